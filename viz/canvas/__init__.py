@@ -1,0 +1,1 @@
+"""Shapes and typeset text, and how they become SVG, PNG and PDF. Nothing here knows of graphs."""

@@ -1,0 +1,123 @@
+"""A finished picture, and the files it can become."""
+
+import os
+import warnings
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from chalkgrad.autograd.files import replacing
+from chalkgrad.viz.canvas.scene import Scene
+from chalkgrad.viz.canvas.svg import to_svg
+from chalkgrad.viz.graphs import exports
+from chalkgrad.viz.graphs.sheet import Sheet
+from chalkgrad.viz.themes import Theme, get_theme
+
+if TYPE_CHECKING:
+    import graphviz
+    from matplotlib.axes import Axes
+
+_NOTEBOOK_SCALE = 0.62  # the smallest text is then about as large as a notebook's own
+
+
+class Drawing:
+    """A picture made by ``draw``. Notebooks show it inline, and ``save`` writes it to a file.
+
+    >>> x = Value(3.0)
+    >>> drawing = cg.draw(x * x)
+    >>> drawing.min_font_px >= 24
+    True
+    >>> drawing.svg[:4]
+    '<svg'
+    """
+
+    def __init__(
+        self,
+        scene: Scene,
+        theme: str | Theme = "light",
+        sheet: Sheet | None = None,
+        down: bool = False,
+    ) -> None:
+        """Wrap a scene. DOT and Mermaid are written from ``sheet``, which may run ``down``."""
+        self.scene, self.theme, self.sheet, self._down = scene, get_theme(theme), sheet, down
+        missing = "".join(line.missing for text in scene.texts for line, _, _ in text.lines())
+        if missing:
+            names = ", ".join(f"{c!r} (U+{ord(c):04X})" for c in dict.fromkeys(missing))
+            message = f"no installed font has {names}, so the picture shows an empty box instead"
+            warnings.warn(message, stacklevel=3)
+
+    @property
+    def min_font_px(self) -> float:
+        """The size of the smallest text, scripts aside, when fitted to a 1920×1080 slide."""
+        sizes = [text.size for text in self.scene.texts]
+        return min(sizes, default=float("inf")) * self._scale
+
+    @property
+    def _scale(self) -> float:
+        return self.scene.bounds.slide_scale
+
+    @cached_property
+    def svg(self) -> str:
+        """The picture as SVG: transparent, with text as paths, sized to fit a 1920×1080 slide."""
+        return to_svg(self.scene, self._scale)
+
+    @property
+    def png(self) -> bytes:
+        """The picture as PNG, on the theme's paper, sized to fit a 1920×1080 slide."""
+        from chalkgrad.viz.canvas.paint import to_png
+
+        return to_png(self.scene, self._scale, self.theme.paper)
+
+    @property
+    def pdf(self) -> bytes:
+        """The picture as a transparent one-page PDF."""
+        from chalkgrad.viz.canvas.paint import to_pdf
+
+        return to_pdf([self.scene])
+
+    def to_graphviz(self) -> "graphviz.Digraph":
+        """The same nodes and edges as a ``graphviz.Digraph``, labelled in plain Unicode."""
+        return exports.to_graphviz(self._graph(), self.theme, self._down)
+
+    def to_mermaid(self) -> str:
+        """The same nodes and edges as a Mermaid flowchart, for Quarto and GitHub."""
+        return exports.to_mermaid(self._graph(), self.theme, self._down)
+
+    def _graph(self) -> Sheet:
+        if self.sheet is None:
+            raise ValueError("this picture is not a graph; save it as .svg, .png or .pdf")
+        return self.sheet
+
+    def paint(self, ax: "Axes") -> None:
+        """Fill matplotlib axes with the picture, keeping its proportions."""
+        from chalkgrad.viz.canvas.paint import paint
+
+        paint(self.scene, ax)
+
+    def save(self, path: str | os.PathLike[str]) -> Path:
+        """Write .svg, .png, .pdf, .dot or .mmd, by the extension, and return the path.
+
+        If it fails, no partial file is left, and an older file at the path is untouched.
+        """
+        path = Path(path).expanduser()
+        formats = {
+            ".svg": lambda: self.svg.encode(),
+            ".png": lambda: self.png,
+            ".pdf": lambda: self.pdf,
+            ".dot": lambda: self.to_graphviz().source.encode(),
+            ".mmd": lambda: self.to_mermaid().encode(),
+        }
+        if path.suffix.lower() not in formats:
+            problem = f"unknown extension {path.suffix}" if path.suffix else "no extension"
+            raise ValueError(f"can't save '{path}': {problem}; use {', '.join(formats)}")
+        content = formats[path.suffix.lower()]()
+        with replacing(path) as file:
+            file.write(content)
+        return path
+
+    def _repr_svg_(self) -> str:
+        # On its own paper, because a notebook may be light or dark.
+        return to_svg(self.scene, min(_NOTEBOOK_SCALE, self._scale / 2), self.theme.paper)
+
+    def __repr__(self) -> str:
+        return f"<Drawing {self.scene.title!r}; write it with .save('figure.svg')>"

@@ -1,0 +1,1 @@
+"""Recorded graphs as pictures: fold, choose a view, lay out, compose."""

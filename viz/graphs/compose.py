@@ -1,0 +1,171 @@
+"""From a sheet to a scene: find the arrangement that suits a slide, then draw into it."""
+
+from collections.abc import Hashable, Iterable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+from chalkgrad.viz.canvas.scene import LEGIBLE_PX, MARGIN, SLIDE, Bounds, Line, Scene, Shape
+from chalkgrad.viz.graphs import margins
+from chalkgrad.viz.graphs.cards import (
+    LIT_WIDTH,
+    NOTE_PX,
+    WIRE_WIDTH,
+    Place,
+    Room,
+    card_shapes,
+    color_of,
+    largest,
+    note_shapes,
+    note_size,
+    room_for,
+)
+from chalkgrad.viz.graphs.columns import Size
+from chalkgrad.viz.graphs.exports import describe
+from chalkgrad.viz.graphs.layout import Layout, Planner, Strokes
+from chalkgrad.viz.graphs.sheet import Card, Sheet, Wire
+from chalkgrad.viz.maths.markup import plain
+from chalkgrad.viz.themes import Theme
+
+Direction = Literal["right", "down"]
+
+_SECTION_GAP = 34.0
+_NARROWEST_LEGEND = 640.0
+_SIMILAR_HEIGHTS = 1.5  # boxes within this ratio are made equally tall
+
+
+@dataclass(frozen=True)
+class Arrangement:
+    """A layout with room around it. Any sheet that it was made for can be drawn into it."""
+
+    layout: Layout
+    frame: Bounds
+    caption_top: float
+    legend_top: float
+    legend_limit: float
+
+    @property
+    def min_font_px(self) -> float:
+        return NOTE_PX * self.frame.slide_scale
+
+
+def arrange(
+    sheet: Sheet,
+    reserve: Iterable[Sheet] = (),
+    direction: Direction | None = None,
+    rows: int | None = None,
+) -> Arrangement:
+    """Lay a sheet out: in one row if that is legible on a slide, or else as large as it can be.
+
+    ``reserve`` holds sheets with the same cards and wires but other texts. There is room for each.
+    """
+    sheets = [sheet, *reserve]
+    rooms = _rooms(sheets)
+    labels = [
+        largest(*(note_size(wire.label) for wire in versions))
+        for versions in zip(*(each.wires for each in sheets), strict=True)
+    ]
+    best = None
+    for layout in _layouts(sheet, rooms, labels, direction, rows):
+        candidate = _framed(layout, sheets)
+        if best is None or candidate.min_font_px > 1.05 * best.min_font_px:
+            best = candidate
+        if best.min_font_px >= LEGIBLE_PX:
+            break
+    assert best is not None
+    return best
+
+
+def _rooms(sheets: list[Sheet]) -> dict[Hashable, Room]:
+    cards = sheets[0].cards
+    rooms = {}
+    for key in cards:
+        versions = map(room_for, dict.fromkeys(sheet.cards[key] for sheet in sheets))
+        rooms[key] = Room(*(largest(*sizes) for sizes in zip(*versions, strict=True)))
+    boxes = [key for key, card in cards.items() if card.gate is None]
+    height = float("inf")
+    for key in sorted(boxes, key=lambda key: -rooms[key].body[1]):
+        width, own = rooms[key].body
+        height = height if height < _SIMILAR_HEIGHTS * own else own
+        rooms[key] = rooms[key]._replace(body=(max(width, min(height, 96.0)), height))
+    return rooms
+
+
+def _layouts(
+    sheet: Sheet,
+    rooms: dict[Hashable, Room],
+    labels: list[Size],
+    direction: Direction | None,
+    rows: int | None,
+) -> Iterator[Layout]:
+    """The layouts worth trying, the plainest first."""
+    planner = Planner(sheet, rooms, labels, down=direction == "down")
+    yield (single := planner.lay_out(rows or 1))
+    if rows is None and direction != "down":
+        # In r rows a graph is about r times narrower and r times taller.
+        bounds = single.bounds
+        ideal = round((bounds.width / (bounds.height + 60) * SLIDE[1] / SLIDE[0]) ** 0.5)
+        for count in range(max(2, ideal - 2), min(planner.ranks // 2, ideal + 2) + 1):
+            yield planner.lay_out(count)
+        if direction is None and bounds.height > SLIDE[1] / 2:
+            yield Planner(sheet, rooms, labels, down=True).lay_out()
+
+
+def _framed(layout: Layout, sheets: list[Sheet]) -> Arrangement:
+    graph = layout.bounds
+    limit = max(graph.width, 1.4 * graph.height, _NARROWEST_LEGEND)
+    heading = largest(*(margins.heading_size(title) for title in {s.title for s in sheets}))
+    caption = largest(*(margins.caption_size(lines) for lines in {s.caption for s in sheets}))
+    legend = largest(*(margins.legend_size(keys, limit) for keys in {s.legend for s in sheets}))
+    above, for_caption, for_legend = (
+        height + _SECTION_GAP if height else 0.0 for _, height in (heading, caption, legend)
+    )
+    half = max(graph.width, heading[0], caption[0], legend[0]) / 2
+    x, bottom = graph.centre[0], graph.bottom + for_caption + for_legend
+    frame = Bounds(x - half, graph.top - above, x + half, bottom).grown(MARGIN)
+    caption_top = graph.bottom + _SECTION_GAP
+    return Arrangement(layout, frame, caption_top, caption_top + for_caption, limit)
+
+
+def compose(sheet: Sheet, arrangement: Arrangement, theme: Theme) -> Scene:
+    """Draw a sheet into an arrangement that was made for it, or with room reserved for it."""
+    layout, frame = arrangement.layout, arrangement.frame
+    name, description = describe(sheet)
+    scene = Scene(title=plain(sheet.title) or name, description=description, frame=frame)
+    # Wires from one card share their first stretch, so those that stand out are painted last.
+    for i, wire in sorted(enumerate(sheet.wires), key=lambda w: (bool(w[1].lit), not w[1].dimmed)):
+        scene.add(*_wire_shapes(wire, layout.wires[i], theme))
+        if wire.label.text:
+            scene.add(*note_shapes(wire.label, *layout.labels[i].centre, theme, wire.dimmed))
+    feeding = {wire.source for wire in sheet.wires}
+    for key, card in sheet.cards.items():
+        place = layout.cards[key]
+        if card.gate is not None and (card.role == "output" or key not in feeding):
+            scene.add(_last_wire(card, place, theme, layout.down))
+        scene.add(*card_shapes(card, place, theme, layout.down))
+    x = frame.centre[0]
+    if sheet.title:
+        scene.add(margins.heading_shape(sheet.title, x, frame.top + MARGIN, theme))
+    scene.add(*margins.caption_shapes(sheet.caption, x, arrangement.caption_top, theme))
+    limit, top = arrangement.legend_limit, arrangement.legend_top
+    scene.add(*margins.legend_shapes(sheet.legend, limit, x, top, theme))
+    return scene
+
+
+def _pen(part: Wire | Card, theme: Theme) -> tuple[str, float]:
+    if part.lit:
+        return color_of(part.lit, theme), LIT_WIDTH
+    return (theme.faint if part.dimmed else theme.wire), WIRE_WIDTH
+
+
+def _wire_shapes(wire: Wire, strokes: Strokes, theme: Theme) -> Iterator[Shape]:
+    if wire.backward:
+        strokes = [stroke[::-1] for stroke in reversed(strokes)]
+    for stroke in strokes:
+        yield Line(stroke, *_pen(wire, theme), head=stroke is strokes[-1], curved=True)
+
+
+def _last_wire(card: Card, place: Place, theme: Theme, down: bool) -> Line:
+    """The wire that leaves a circuit."""
+    (x, y), tail = place.tail.centre, place.tail
+    ends = [(x, tail.top), (x, tail.bottom)] if down else [(tail.left, y), (tail.right, y)]
+    return Line(ends, *_pen(card, theme), head=bool(card.gate))

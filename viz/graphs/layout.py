@@ -1,0 +1,293 @@
+"""Giving every card, label and wire of a sheet its place.
+
+The work is done as if the graph ran left to right. One that runs down is laid out with its widths
+and heights swapped, and is then mirrored in the diagonal.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate, pairwise
+
+from chalkgrad.viz.canvas.scene import Bounds, Point
+from chalkgrad.viz.graphs.cards import CLEARANCE, Place, Room, tail_length
+from chalkgrad.viz.graphs.columns import Size, Slot, into_columns
+from chalkgrad.viz.graphs.routes import Pen, bend_room, on_rim, ports
+from chalkgrad.viz.graphs.sheet import Sheet
+
+_LEAVE, _HEAD = 14.0, 22.0  # straight wire after a card, and before one
+_BARE = 60.0  # the shortest wire between two boxes
+_LANE, _LANE_MARGIN = 14.0, 28.0  # for wires that return to the start of the next row
+
+Strokes = list[list[Point]]
+
+
+@dataclass
+class Layout:
+    """Places for a sheet's cards by key, and for its wires and their labels by index."""
+
+    down: bool
+    cards: dict[Hashable, Place] = field(default_factory=dict)
+    wires: dict[int, Strokes] = field(default_factory=dict)
+    labels: dict[int, Bounds] = field(default_factory=dict)
+
+    @property
+    def bounds(self) -> Bounds:
+        points = (p for strokes in self.wires.values() for stroke in strokes for p in stroke)
+        parts = [part for place in self.cards.values() for part in place]
+        return Bounds.around([*parts, *self.labels.values(), *(Bounds(*p, *p) for p in points)])
+
+    def mirrored(self) -> "Layout":
+        def flip(bounds: Bounds) -> Bounds:
+            return Bounds(bounds.top, bounds.left, bounds.bottom, bounds.right)
+
+        return Layout(
+            True,
+            {key: Place(*map(flip, place)) for key, place in self.cards.items()},
+            {i: [[(y, x) for x, y in s] for s in strokes] for i, strokes in self.wires.items()},
+            {i: flip(bounds) for i, bounds in self.labels.items()},
+        )
+
+
+class Planner:
+    """Settles heights once, and then lays the sheet out in any number of rows."""
+
+    def __init__(
+        self, sheet: Sheet, rooms: Mapping[Hashable, Room], labels: Sequence[Size], down: bool
+    ) -> None:
+        self.sheet, self.down = sheet, down
+        self.tails = {key: tail_length(room, down) for key, room in rooms.items()}
+        self.rooms = {key: Room(*map(self._turned, room)) for key, room in rooms.items()}
+        self.labels = [self._turned(size) for size in labels]
+        self.asides = {} if down else _asides(sheet)
+        set_aside = {i for wires in self.asides.values() for i in wires}
+        self.main = [i for i in range(len(sheet.wires)) if i not in set_aside]
+        leaves_aside = {sheet.wires[i].source for i in set_aside}
+        columns = into_columns(
+            {key: self._footprint(key) for key in sheet.cards if key not in leaves_aside},
+            [(sheet.wires[i].source, sheet.wires[i].target) for i in self.main],
+            [self._label_footprint(i) for i in self.main],
+        )
+        self.slots = columns.cards
+        self.tracks = dict(zip(self.main, columns.tracks, strict=True))
+        self.widths: dict[int, float] = defaultdict(float)
+        for slot in [*self.slots.values(), *(s for track in columns.tracks for s in track)]:
+            self.widths[slot.column] = max(self.widths[slot.column], slot.width)
+        self.order = sorted(self.widths)
+        self.ports = self._ports()
+        self.gaps = self._gaps()
+
+    @property
+    def ranks(self) -> int:
+        return self.order[-1] // 2 + 1
+
+    def _turned(self, size: Size) -> Size:
+        return (size[1], size[0]) if self.down else size
+
+    def _is_gate(self, key: Hashable) -> bool:
+        return bool(self.sheet.cards[key].gate)
+
+    def _aside_gap(self, wire: int) -> float:
+        return self.labels[wire][1] + 2 * CLEARANCE + _LEAVE + _HEAD + 10
+
+    def _footprint(self, key: Hashable) -> Size:
+        body, beside, end = self.rooms[key]
+        width = body[0] + self.tails[key] + end[0]
+        height = max(body[1], end[1], 2 * (beside[1] + 2 * CLEARANCE) if beside[1] else 0)
+        for i in self.asides.get(key, ()):
+            aside = self.rooms[self.sheet.wires[i].source].body
+            width = max(width, aside[0], self.labels[i][0])
+            height = max(height, body[1] + 2 * (self._aside_gap(i) + aside[1]))
+        return width, height
+
+    def _label_footprint(self, wire: int) -> Size | None:
+        width, height = self.labels[wire]
+        if not width:
+            return None
+        # A label stands above a level wire, and interrupts one that runs down.
+        return (width + 2 * CLEARANCE, height) if self.down else (width, 2 * (height + CLEARANCE))
+
+    def _ports(self) -> dict[int, float]:
+        entering = defaultdict(list)
+        for i in self.main:
+            entering[self.sheet.wires[i].target].append(i)
+        found: dict[int, float] = {}
+        for key, wires in entering.items():
+            if not self.sheet.cards[key].ordered:
+                wires.sort(key=lambda i: self.tracks[i][-2].y)
+            arrivals = [self.tracks[i][-2].y - self.slots[key].y for i in wires]
+            places = ports(arrivals, self.rooms[key].body[1] / 2, self._is_gate(key))
+            found.update(zip(wires, places, strict=True))
+        return found
+
+    def _gaps(self) -> dict[int, float]:
+        """The width before each column: enough for the steepest wire that enters it."""
+        bends = dict.fromkeys(self.order, 0.0)
+        for i, track in self.tracks.items():
+            for before, after in pairwise(track):
+                rise = after.y - before.y
+                if after is track[-1] and self._is_gate(self.sheet.wires[i].target):
+                    rise = 0.6 * abs(rise) + bool(self.ports[i])
+                elif after is track[-1]:
+                    rise += self.ports[i]
+                bends[after.column] = max(bends[after.column], bend_room(rise))
+        gaps = {self.order[0]: 0.0}
+        has_tails = any(self.tails.values())
+        for before, column in pairwise(self.order):
+            if column % 2:
+                gaps[column] = _LEAVE + bends[column]
+            else:
+                bare = before % 2 == 0 and not has_tails
+                gaps[column] = max(_HEAD + bends[column], _BARE if bare else 0.0)
+        return gaps
+
+    def _leaving(self, column: int) -> list[Slot]:
+        """The slots of a column from which wires go on, from the top."""
+        slots = (s for track in self.tracks.values() for s in track[:-1] if s.column == column)
+        return sorted(dict.fromkeys(slots), key=lambda slot: slot.y)
+
+    def _cuts(self, rows: int) -> list[int]:
+        """The columns that end rows: at even lengths, but rather where few wires pass."""
+        lengths = accumulate(self.gaps[c] + self.widths[c] for c in self.order)
+        ends = dict(zip(self.order, lengths, strict=True))
+        wires = Counter(s.column for s in {s for t in self.tracks.values() for s in t[:-1]})
+        cuts: list[int] = []
+        start, total = 0.0, ends[self.order[-1]]
+        for left in range(rows, 1, -1):
+            goal = start + (total - start) / left
+            choices = [c for c in self.order[:-1] if c % 2 == 0 and ends[c] > start]
+            if choices:
+                cuts.append(min(choices, key=lambda c: abs(ends[c] - goal) + 90 * wires[c]))
+                start = ends[cuts[-1]]
+        return cuts
+
+    def lay_out(self, rows: int = 1) -> Layout:
+        cuts = self._cuts(rows)
+        lefts, drops, returns = self._rows(cuts)
+        layout = Layout(False)
+        for key, slot in self.slots.items():
+            self._place_card(layout, key, lefts[slot.column], slot.y + drops[slot.column])
+        for i, track in self.tracks.items():
+            wire = self.sheet.wires[i]
+            source = layout.cards[wire.source].body
+            pen = Pen((source.right, source.centre[1]))
+            for before, after in pairwise(track):
+                pen.line_to((lefts[before.column] + self.widths[before.column], pen.at[1]))
+                if before in returns:
+                    pen.turn_through(*returns[before])
+                x, y = lefts[after.column], after.y + drops[after.column]
+                if after is track[-1]:
+                    self._enter(pen, i, layout.cards[wire.target].body, x)
+                else:
+                    pen.bend_to((x, y))
+                    if after is track[-2] and self.labels[i][0]:
+                        self._place_label(layout, pen, i, x + self.widths[after.column] / 2, y)
+            layout.wires[i] = pen.strokes
+        return layout.mirrored() if self.down else layout
+
+    def _rows(
+        self, cuts: list[int]
+    ) -> tuple[dict[int, float], dict[int, float], dict[Slot, list[Point]]]:
+        """Each column's left edge and drop, and the way back for wires at the end of a row."""
+        lefts: dict[int, float] = {}
+        drops: dict[int, float] = {}
+        returns: dict[Slot, list[Point]] = {}
+        arriving: list[Slot] = []
+        right = floor = drop = 0.0
+        for first, last in pairwise([-1, *cuts, self.order[-1]]):
+            columns = [c for c in self.order if first < c <= last]
+            heights = [*self._heights(first, last), *(slot.y for slot in arriving)]
+            lanes = floor + _LANE_MARGIN + _LANE * (len(arriving) - 1)
+            old_drop, drop = drop, lanes + _LANE_MARGIN - min(heights)
+            for n, slot in enumerate(arriving):
+                out = right + _LANE_MARGIN + _LANE * (len(arriving) - 1 - n)
+                lane, back = lanes - _LANE * n, -_LANE_MARGIN - _LANE * n
+                y = slot.y + drop
+                corners = [(out, slot.y + old_drop), (out, lane), (back, lane), (back, y)]
+                returns[slot] = [*corners, (-10.0, y)]
+            right = 0.0
+            for column in columns:
+                lefts[column], drops[column] = right + self.gaps[column], drop
+                right = lefts[column] + self.widths[column]
+            floor, arriving = max(heights) + drop, self._leaving(last)
+        return lefts, drops, returns
+
+    def _heights(self, first: int, last: int) -> Iterator[float]:
+        """The tops and bottoms of what stands after column ``first``, up to ``last``."""
+        for key, slot in self.slots.items():
+            if first < slot.column <= last:
+                only_below = len(self.asides.get(key, ())) == 1
+                yield slot.y - (self.rooms[key].body[1] if only_below else slot.height) / 2
+                yield slot.y + slot.height / 2
+        for track in self.tracks.values():
+            for slot in track[1:-1]:
+                if first < slot.column <= last:
+                    yield slot.y - slot.height / 2
+                    yield slot.y + slot.height / 2 * self.down
+
+    def _place_card(self, layout: Layout, key: Hashable, left: float, y: float) -> None:
+        room, slot = self.rooms[key], self.slots[key]
+        boxed = self.sheet.cards[key].gate is None
+        x = left + (self.widths[slot.column] if boxed else room.body[0]) / 2
+        body = Bounds.centred(x, y, *room.body)
+        length = self.tails[key]
+        breadth = 2 * (room.beside[1] + 2 * CLEARANCE) if room.beside[1] else 0.0
+        tail = Bounds.centred(body.right + length / 2, y, length, breadth)
+        end = Bounds.centred(tail.right + room.end[0] / 2, y, *room.end)
+        layout.cards[key] = Place(body, tail, end)
+        for side, i in zip((1, -1), self.asides.get(key, ()), strict=False):
+            self._place_aside(layout, i, x, y + side * body.height / 2, side)
+
+    def _place_aside(self, layout: Layout, wire: int, x: float, edge: float, side: int) -> None:
+        """Put a leaf below (``side`` 1) or above (−1) the ``edge`` of the card it feeds."""
+        key = self.sheet.wires[wire].source
+        size, start = self.rooms[key].body, edge + side * self._aside_gap(wire)
+        body = Bounds.centred(x, start + side * size[1] / 2, *size)
+        layout.cards[key] = Place(body, *[Bounds.centred(*body.centre, 0, 0)] * 2)
+        pen = Pen((x, start))
+        width, height = self.labels[wire]
+        if width:
+            pen.line_to((x, start - side * (_LEAVE + 2)))
+            middle = pen.at[1] - side * (CLEARANCE + height / 2)
+            layout.labels[wire] = Bounds.centred(x, middle, width, height)
+            pen.skip_to((x, middle - side * (CLEARANCE + height / 2)))
+        pen.line_to((x, edge))
+        layout.wires[wire] = pen.strokes
+
+    def _place_label(self, layout: Layout, pen: Pen, wire: int, x: float, y: float) -> None:
+        width, height = self.labels[wire]
+        if self.down:
+            pen.line_to((x - width / 2 - CLEARANCE, y))
+            pen.skip_to((x + width / 2 + CLEARANCE, y))
+        else:
+            y -= CLEARANCE + height / 2
+        layout.labels[wire] = Bounds.centred(x, y, width, height)
+
+    def _enter(self, pen: Pen, wire: int, body: Bounds, column_left: float) -> None:
+        port = self.ports[wire]
+        if self._is_gate(self.sheet.wires[wire].target):
+            pen.bend_to(on_rim(body, port, _HEAD - 6), port)
+            pen.line_to(on_rim(body, port))
+        else:
+            pen.bend_to((column_left - _HEAD + 6, body.centre[1] + port))
+            pen.line_to((body.left, body.centre[1] + port))
+
+
+def _asides(sheet: Sheet) -> dict[Hashable, list[int]]:
+    """For each card, the wires from the leaves that stand below and above it."""
+    uses = Counter(wire.source for wire in sheet.wires)
+    fed = {wire.target for wire in sheet.wires}
+    entering = defaultdict(list)
+    for i, wire in enumerate(sheet.wires):
+        entering[wire.target].append(i)
+    found = {}
+    for key, wires in entering.items():
+        sources = {i: sheet.wires[i].source for i in wires}
+        aside = [i for i, s in sources.items() if sheet.cards[s].aside and s not in fed]
+        aside = [i for i in aside if uses[sources[i]] == 1]
+        if len(aside) == len(wires):
+            # Something must come from the left: data, if there is any.
+            aside.remove(min(aside, key=lambda i: sheet.cards[sources[i]].role == "parameter"))
+        if aside and len(aside) <= 2:
+            found[key] = aside[::-1]
+    return found

@@ -1,0 +1,1 @@
+"""What nodes are called and how formulas are written, as Unicode and as LaTeX."""

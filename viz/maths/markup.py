@@ -1,0 +1,126 @@
+"""The one rule for text in figures: only ``$…$`` is maths, and everything else stays as typed."""
+
+import re
+import textwrap
+import unicodedata
+
+# As in Pandoc, "$5 to $10" is not maths: no space inside a dollar, and no digit after the last.
+_MATHS = re.compile(r"(?<!\\)\$(?=\S)((?:\\.|[^$\\\n])+?)(?<!\s)\$(?!\d)")
+
+_ESCAPES = {c: "\\" + c for c in "{}$&#%_"} | {
+    "\\": r"\textbackslash{}",
+    "^": r"\textasciicircum{}",
+    "~": r"\textasciitilde{}",
+    "<": r"\textless{}",
+    ">": r"\textgreater{}",
+    "|": r"\textbar{}",
+}
+_UNESCAPES = {escape: c for c, escape in _ESCAPES.items()}
+_ESCAPE = "|".join(map(re.escape, _UNESCAPES))
+TEXT_IN_MATHS = re.compile(rf"\\text\{{((?:{_ESCAPE}|[^{{}}])*)\}}")
+
+GREEK = {
+    name: unicodedata.lookup(f"GREEK SMALL LETTER {name.replace('mbd', 'md')}")
+    for name in (
+        *("alpha", "beta", "gamma", "delta", "epsilon", "zeta", "eta", "theta", "iota", "kappa"),
+        *("lambda", "mu", "nu", "xi", "pi", "rho", "sigma", "tau", "upsilon", "phi", "chi"),
+        *("psi", "omega"),
+    )
+}
+GREEK |= {n.title(): c.upper() for n, c in GREEK.items() if c.upper() in "ΓΔΘΛΞΠΣΥΦΨΩ"}
+LETTERS = GREEK | {"ell": "ℓ"}
+_SIGNS = LETTERS | {
+    **{"partial": "∂", "nabla": "∇", "cdot": "·", "times": "×", "div": "÷", "odot": "⊙"},
+    **{"top": "T", "sum": "Σ", "prod": "Π", "sqrt": "√", "infty": "∞", "to": "→", "pm": "±"},
+    **{"cdots": "⋯", "ldots": "…", "dots": "…", "vdots": "⋮", "leq": "≤", "geq": "≥"},
+    **{"neq": "≠", "approx": "≈", "langle": "⟨", "rangle": "⟩", "varphi": "φ", "|": "‖"},
+    **{"varepsilon": "ε", ",": " ", ";": " ", " ": " ", "quad": " ", "!": ""},
+}
+_ACCENTS = {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303"}
+_STYLE = re.compile(r"math[a-z]+|boldsymbol|operatorname|left|right")
+
+SUBSCRIPTS = dict(
+    zip("0123456789+−=()aehijklmnoprstuvx,", "₀₁₂₃₄₅₆₇₈₉₊₋₌₍₎ₐₑₕᵢⱼₖₗₘₙₒₚᵣₛₜᵤᵥₓ,", strict=True)
+)
+SUPERSCRIPTS = dict(zip("0123456789+−=()inTL", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁼⁽⁾ⁱⁿᵀᴸ", strict=True))
+
+
+def split_maths(line: str) -> list[tuple[str, bool]]:
+    """The pieces of a line, each with whether it is maths."""
+    pieces = enumerate(_MATHS.split(line))
+    return [(s, True) if i % 2 else (s.replace("\\$", "$"), False) for i, s in pieces if s]
+
+
+def latex_text(text: str) -> str:
+    """LaTeX maths that prints ``text`` as it stands, on one line."""
+    return r"\text{" + "".join(_ESCAPES.get(c, c) for c in text.replace("\n", " ")) + "}"
+
+
+def unescape(latex: str) -> str:
+    """The text that the inside of a ``\\text{…}`` stands for."""
+    return re.sub(_ESCAPE, lambda match: _UNESCAPES[match[0]], latex)
+
+
+def subscript(text: str) -> str:
+    """``"12"`` as ``"₁₂"``, or with an underscore where Unicode has no small letters."""
+    return _script(text, SUBSCRIPTS, "_")
+
+
+def superscript(text: str) -> str:
+    """``"2"`` as ``"²"``, or with a caret where Unicode has no small letters."""
+    return _script(text, SUPERSCRIPTS, "^")
+
+
+def _script(text: str, small: dict[str, str], mark: str) -> str:
+    if all(c in small for c in text):
+        return "".join(small[c] for c in text)
+    return mark + (text if re.fullmatch(r"[\w.]+", text) else f"({text})")
+
+
+def plain(text: str) -> str:
+    """Text with its maths spelt in Unicode, for titles, terminals and screen readers."""
+    return "".join(_unicode(s) if is_maths else s for s, is_maths in split_maths(text))
+
+
+def _unicode(latex: str) -> str:
+    tokens = [m[0] for m in re.finditer(rf"{TEXT_IN_MATHS.pattern}|\\[a-zA-Z]+ ?|\\.|.", latex)]
+    tokens.reverse()
+
+    def read() -> str:
+        token = tokens.pop() if tokens else ""
+        if token == "{":
+            group = ""
+            while tokens and tokens[-1] != "}":
+                group += read()
+            del tokens[-1:]
+            return group
+        if token in ("_", "^"):
+            return subscript(read()) if token == "_" else superscript(read())
+        if token.startswith(r"\text{"):
+            return unescape(token[6:-1])
+        if not token.startswith("\\"):
+            return token.replace("-", "−")
+        command = token[1:].strip() or " "
+        if command in ("frac", "dfrac"):
+            return "/".join(f"({s})" if " " in s else s for s in (read(), read()))
+        if command in _ACCENTS:
+            return unicodedata.normalize("NFC", read() + _ACCENTS[command])
+        if command == "mathcal":
+            return read().replace("L", "ℒ")
+        return "" if _STYLE.fullmatch(command) else _SIGNS.get(command, command)
+
+    text = ""
+    while tokens:
+        text += read()
+    return text
+
+
+def wrapped(text: str, letters: int) -> str:
+    """Text with its long lines broken at spaces. Lines with maths in them are left whole."""
+    lines = [
+        textwrap.fill(line, letters, break_long_words=False)
+        if len(line) > letters and not _MATHS.search(line)
+        else line
+        for line in text.split("\n")
+    ]
+    return "\n".join(lines)

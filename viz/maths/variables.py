@@ -1,0 +1,122 @@
+"""Finding out what the caller's variables call each node."""
+
+import inspect
+from collections.abc import Container, Iterator, Mapping
+from dataclasses import dataclass, field
+from types import FrameType
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from chalkgrad.autograd.node import Node
+
+_NESTING = 3  # as in weights[layer][neuron][input]
+_SHELL_HISTORY = ("In", "Out")
+
+
+class Variable(NamedTuple):
+    """``w`` or, with indices, ``w[0][1]``."""
+
+    name: str
+    indices: tuple[object, ...] = ()
+
+
+@dataclass
+class Scope:
+    """What the caller can see. Nodes are keyed by ``id``."""
+
+    nodes: dict[int, Variable] = field(default_factory=dict)
+    arrays: list[tuple[str, NDArray[Any]]] = field(default_factory=list)
+    modules: list[tuple[str, Any]] = field(default_factory=list)
+
+
+def look_around(wanted: Container[int]) -> Scope:
+    """Search the callers' variables, innermost first, for the nodes with these ids."""
+    scope = Scope()
+    passed_in: dict[int, Variable] = {}
+    for variables, arguments in _namespaces():
+        for name, value in variables.items():
+            if isinstance(value, np.ndarray):
+                scope.arrays.append((name, value))
+            elif hasattr(type(value), "named_parameters"):
+                scope.modules.append((name, value))
+        for key, (variable, node) in _nodes_in(variables, wanted).items():
+            # In `def show(node): draw(node)`, the name that show's caller uses says more.
+            vague = variable.name in arguments and len(variable.name) > 2 and node.op is not None
+            (passed_in if vague else scope.nodes).setdefault(key, variable)
+    scope.nodes = passed_in | scope.nodes
+    return scope
+
+
+def _is_users(frame: FrameType) -> bool:
+    package = str(frame.f_globals.get("__name__", "")).split(".")
+    return package[0] != "chalkgrad" or package[1:2] == ["demos"]
+
+
+def _namespaces() -> Iterator[tuple[dict[str, Any], tuple[str, ...]]]:
+    """The variables of each calling function, with its arguments' names, and then the globals."""
+    frames = []
+    frame = inspect.currentframe()
+    while frame is not None:
+        if _is_users(frame):
+            frames.append(frame)
+        frame = frame.f_back
+    for frame in frames:
+        if frame.f_locals is not frame.f_globals:
+            yield _public(frame.f_locals), frame.f_code.co_varnames[: frame.f_code.co_argcount]
+    for variables in {id(frame.f_globals): frame.f_globals for frame in frames}.values():
+        yield _public(variables), ()
+
+
+def _public(variables: Mapping[str, Any]) -> dict[str, Any]:
+    return {
+        name: value
+        for name, value in list(variables.items())
+        if str(name).isidentifier() and not name.startswith("_") and name not in _SHELL_HISTORY
+    }
+
+
+def _nodes_in(
+    variables: Mapping[str, Any], wanted: Container[int]
+) -> dict[int, tuple[Variable, Node]]:
+    """A node's own variable beats its place in a list, and an older variable beats a newer."""
+    found: dict[int, tuple[Variable, Node]] = {}
+    for name, value in variables.items():
+        if id(value) in wanted:
+            found.setdefault(id(value), (Variable(name), value))
+    order = list(variables)
+    direct = {key: order.index(variable.name) for key, (variable, _) in found.items()}
+    for place, (name, value) in enumerate(variables.items()):
+        elements = [(v, n) for v, n in _elements(Variable(name), value) if id(n) in wanted]
+        named = [id(node) for _, node in elements if id(node) in direct]
+        # After `for w in weights`, w is a mere leftover, and the last weight keeps its index.
+        if len(elements) > 1 and named == [id(elements[-1][1])] and direct[named[0]] > place:
+            del found[named[0]], direct[named[0]]
+        for variable, node in elements:
+            found.setdefault(id(node), (variable, node))
+    return found
+
+
+def _elements(holder: Variable, value: object) -> Iterator[tuple[Variable, Node]]:
+    if len(holder.indices) == _NESTING:
+        return
+    if isinstance(value, np.ndarray) and value.dtype == object:
+        value = value.tolist()
+    if isinstance(value, dict):
+        items: Any = value.items()
+    elif isinstance(value, list | tuple):
+        items = enumerate(value)
+    else:
+        return
+    misses = 0
+    for index, element in items:
+        is_name = isinstance(index, str) and not holder.indices  # as in params["W1"]
+        variable = Variable(index) if is_name else Variable(holder.name, (*holder.indices, index))
+        misses += 1
+        inside = [(variable, element)] if isinstance(element, Node) else None
+        for pair in inside or _elements(variable, element):
+            misses = 0
+            yield pair
+        if misses > 8:  # a list of something else, which may be very long
+            return

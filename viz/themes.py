@@ -1,0 +1,110 @@
+"""The colours of every figure. Hues are told apart by readers with any common colour blindness."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Look:
+    """How one kind of node is filled and outlined."""
+
+    fill: str
+    stroke: str
+    width: float = 2.0
+
+
+@dataclass(frozen=True)
+class Theme:
+    """A set of colours. Derive your own with ``dataclasses.replace`` and pass it as ``theme=``."""
+
+    name: str
+    paper: str  # what the figure is meant to lie on; SVG and PDF leave it transparent
+    ink: str
+    muted: str  # secondary text
+    faint: str  # what is not computed yet, and grid lines
+    wire: str
+    value: str
+    gradient: str
+    highlight: str
+    positive: str
+    negative: str
+    palette: tuple[str, ...]  # classes and curves
+    roles: Mapping[str, Look]  # input, parameter, result, output, folded
+
+
+LIGHT = Theme(
+    name="light",
+    paper="#ffffff",
+    ink="#161b26",
+    muted="#4d5666",
+    faint="#b4bac5",
+    wire="#596273",
+    value="#00629b",
+    gradient="#c2440c",
+    highlight="#9c2a8f",
+    positive="#0072b2",
+    negative="#d55e00",
+    palette=("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#7a7a7a"),
+    roles={
+        "input": Look("#e9ebef", "#7a8394"),
+        "parameter": Look("#d9eafb", "#2472b8"),
+        "result": Look("#ffffff", "#323a49"),
+        "output": Look("#fdf0c8", "#b07a0a"),
+        "folded": Look("#f7f7f9", "#596273"),
+    },
+)
+
+DARK = Theme(
+    name="dark",
+    paper="#161a22",
+    ink="#f4f6fa",
+    muted="#bcc4d2",
+    faint="#586072",
+    wire="#a3adbe",
+    value="#7cc7f5",
+    gradient="#ffa566",
+    highlight="#f08be0",
+    positive="#56b4e9",
+    negative="#ff9147",
+    palette=("#56b4e9", "#e69f00", "#2fc79b", "#e394bf", "#f0e442", "#ff7a45", "#b0b0b0"),
+    roles={
+        "input": Look("#363c49", "#949eb0"),
+        "parameter": Look("#16385c", "#63aef0"),
+        "result": Look("#1d222c", "#d3d9e4"),
+        "output": Look("#4a3a10", "#eab945"),
+        "folded": Look("#252a35", "#a3adbe"),
+    },
+)
+
+PRINT = Theme(
+    name="print",
+    paper="#ffffff",
+    ink="#000000",
+    muted="#333333",
+    faint="#aaaaaa",
+    wire="#222222",
+    value="#000000",
+    gradient="#555555",
+    highlight="#000000",
+    positive="#000000",
+    negative="#8c8c8c",
+    palette=("#000000", "#999999", "#555555", "#c4c4c4", "#2b2b2b", "#777777", "#b0b0b0"),
+    roles={
+        "input": Look("#f0f0f0", "#777777", 1.4),
+        "parameter": Look("#d2d2d2", "#000000"),
+        "result": Look("#ffffff", "#000000", 1.6),
+        "output": Look("#ffffff", "#000000", 3.6),
+        "folded": Look("#ffffff", "#000000", 1.6),
+    },
+)
+
+THEMES = {theme.name: theme for theme in (LIGHT, DARK, PRINT)}
+
+
+def get_theme(theme: str | Theme) -> Theme:
+    """The theme of this name, or the theme itself."""
+    if isinstance(theme, Theme):
+        return theme
+    if theme not in THEMES:
+        raise ValueError(f"unknown theme {theme!r}; choose from {', '.join(THEMES)}")
+    return THEMES[theme]
