@@ -1,0 +1,20 @@
+"""Pictures of graphs and models. Each name loads on first use, since matplotlib is slow to import."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from chalkgrad.viz.drawing import Drawing
+    from chalkgrad.viz.figures import draw
+    from chalkgrad.viz.interchange import to_networkx
+    from chalkgrad.viz.themes import Theme
+
+__all__ = ["Drawing", "Theme", "draw", "to_networkx"]
+
+_HOMES = {"Drawing": "drawing", "Theme": "themes", "draw": "figures", "to_networkx": "interchange"}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"chalkgrad.viz.{_HOMES[name]}"), name)

@@ -1,5 +1,6 @@
 """How large a card is, and the shapes that draw it."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ TITLE_PX, GATE_PX, NUMBER_PX, NOTE_PX = 34.0, 30.0, 26.0, 24.0
 WIRE_WIDTH, LIT_WIDTH = 2.0, 3.6
 CLEARANCE = 5.0  # between a wire and the text beside it
 
+_FORMULA_PX = 28.0
 _PADDING = (16.0, 11.0)
 _ROW_GAP = 4.0
 _GATE = 58.0  # the smallest diameter
@@ -77,7 +79,7 @@ def _box_size(card: Card) -> Size:
 
 
 def _notes(card: Card) -> list[Note]:
-    return [note for note in (card.detail, card.value, card.gradient) if note.text]
+    return [note for note in (card.formula, card.detail, card.value, card.gradient) if note.text]
 
 
 def _circuit_texts(card: Card) -> tuple[str, Note, Note]:
@@ -91,7 +93,9 @@ def _circuit_texts(card: Card) -> tuple[str, Note, Note]:
 
 def _font(note: Note) -> tuple[float, Face]:
     """Numbers are set like maths, and words in the sans serif of slides."""
-    words = isinstance(note.text, str) and any(c.isalpha() for c in note.text)
+    if note.tone == "ink":
+        return _FORMULA_PX, "serif"
+    words = isinstance(note.text, str) and re.search(r"[^\W\d]{2}", note.text)
     if note.tone in ("value", "gradient") or not words:
         return (NOTE_PX if note.tone == "muted" else NUMBER_PX), "serif"
     return NOTE_PX, "sans"

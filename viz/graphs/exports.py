@@ -26,7 +26,8 @@ def _lines(card: Card) -> list[str]:
     gradient = _words(card.gradient)
     if gradient and not gradient.startswith("∇"):
         gradient = f"∇ {gradient}"
-    lines = plain(card.gate or ""), plain(card.title), _words(card.detail), _words(card.value)
+    name = f"{plain(card.title)} {_words(card.formula)}" if card.formula.text else plain(card.title)
+    lines = plain(card.gate or ""), name, _words(card.detail), _words(card.value)
     return [line for line in (*lines, gradient) if line]
 
 

@@ -30,6 +30,7 @@ class Card:
     detail: Note = Note()  # a shape, or what a fold hides
     value: Note = Note()
     gradient: Note = Note()
+    formula: Note = Note()  # "= a + b", where the title has no room for it
     gate: str | None = None
     stacked: bool = False  # stands for several nodes
     aside: bool = False  # a leaf that may stand below or above the one card it feeds

@@ -1,0 +1,211 @@
+"""``draw``: from a result or a model to a picture."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
+from importlib import import_module
+from typing import TYPE_CHECKING, Any, Literal
+
+import numpy as np
+
+from chalkgrad.autograd.node import Node, ancestors
+from chalkgrad.autograd.recording import enable_grad
+from chalkgrad.autograd.tensor import Tensor
+from chalkgrad.viz.drawing import Drawing
+from chalkgrad.viz.graphs.chain import chain_sheet, spine
+from chalkgrad.viz.graphs.compose import Direction, arrange, compose
+from chalkgrad.viz.graphs.fitting import first_legible, foldings
+from chalkgrad.viz.graphs.options import Options
+from chalkgrad.viz.graphs.sheet import Sheet
+from chalkgrad.viz.graphs.views import sheet_of
+from chalkgrad.viz.maths.names import Names
+from chalkgrad.viz.snapshot import as_roots
+from chalkgrad.viz.themes import Theme, get_theme
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+View = Literal["flow", "circuit", "neuron", "network"]
+
+_MODEL_VIEWS: dict[str, View] = {"Neuron": "neuron", "Layer": "neuron", "MLP": "network"}
+
+
+def draw(
+    root_or_model: Any,
+    view: View | None = None,
+    symbols: Mapping[Any, str] | None = None,
+    theme: str | Theme = "light",
+    *,
+    title: str = "",
+    digits: int = 3,
+    values: bool | None = None,
+    grads: bool | None = None,
+    shapes: bool = True,
+    legend: bool = True,
+    highlight: Any = (),
+    path: Any = None,
+    notation: Literal["chain", "matrix", "layers"] | None = None,
+    fold: Any = "auto",
+    direction: Direction | None = None,
+    rows: int | None = None,
+    ax: "Axes | None" = None,
+    **model_options: Any,
+) -> Drawing:
+    """Draw the graph behind a result, or a list of results, or draw a model.
+
+    Nodes take their names from their labels, their modules and your variables.
+
+    view       "flow" has results in nodes and ops on edges, and is the default for tensors.
+               "circuit" has a gate for each op, and is the default for Values.
+               "neuron" and "network" draw models.
+    symbols    other names for ops, variables or nodes, such as {"relu": "α", "w": "θ"}
+    theme      "light", "dark" or "print"
+    title      a heading. Here and in labels, only $…$ is maths.
+    digits     significant digits
+    values     True or False to show or hide values. Large tensors hide theirs by default.
+    grads      the same for gradients
+    shapes     False hides shapes
+    legend     False hides the legend
+    highlight  a node, or a list of them
+    path       (a, b) highlights every path from a to b; a single node, its paths to the results
+    notation   for layers of tensors: "layers" is Z¹ = X(W¹)ᵀ + b¹, "matrix" is α(XU)W, and
+               "chain" is x → W¹ → f¹ → … → g, the default for a model
+    fold       "auto" folds just enough to fit a slide. Or False, "neuron", "layer", "module",
+               the most nodes to show, or the nodes and modules to fold.
+    direction  "right" or "down"; chosen to fit by default
+    rows       how many rows to wrap a long chain into; chosen to fit by default
+    ax         matplotlib axes to paint into
+    x          for a model, an input to run it on
+
+    >>> a, b = Value(2.0), Value(1.0)
+    >>> e = (a + b) * (b + 1)
+    >>> e.backward()
+    >>> cg.draw(e, path=b)
+    <Drawing 'Computational graph of e'; write it with .save('figure.svg')>
+    """
+    _check(view, symbols, digits, notation, direction, rows)
+    theme, subject = get_theme(theme), root_or_model
+    is_model = hasattr(type(subject), "named_parameters")
+    if is_model and view is None:
+        kinds = (_MODEL_VIEWS.get(kind.__name__) for kind in type(subject).__mro__)
+        view = next(filter(None, kinds), None)
+
+    if view in ("neuron", "network"):
+        if not is_model:
+            raise TypeError(f"the {view} view draws a model: pass the model rather than its output")
+        shared = {"symbols": dict(symbols or {}), "title": title, "digits": digits}
+        model_options |= shared | ({} if values is None else {"values": values})
+        diagram = getattr(import_module("chalkgrad.viz.diagrams"), f"draw_{view}")
+        drawing: Drawing = diagram(subject, theme=theme, legend=legend, **model_options)
+    else:
+        example = model_options.pop("x", None) if is_model else None
+        if model_options:
+            raise TypeError(f"draw() has no option {next(iter(model_options))!r} for this view")
+        roots = as_roots(_run(subject, example) if is_model else subject)
+        modules = [subject] if is_model else []
+        names = Names(roots, symbols, digits, matrix=notation == "matrix", modules=modules)
+        if is_model and example is None:  # The numbers come from a stand-in, and mean nothing.
+            values, grads = False, False
+            names.batch_axis = True
+        if is_model and notation is None and view != "circuit" and spine(names):
+            notation = "chain"
+        lit = _highlighted(names, highlight, path)
+        options = Options("flow", values, grads, shapes, digits, str(title or ""), legend, lit)
+        sheets = (
+            _chains(names, options, fold)
+            if notation == "chain"
+            else _sheets(names, options, view, fold)
+        )
+        sheet, arrangement = first_legible(sheets)
+        if direction or rows:
+            arrangement = arrange(sheet, direction=direction, rows=rows)
+        scene = compose(sheet, arrangement, theme)
+        drawing = Drawing(scene, theme, sheet, arrangement.layout.down)
+    if ax is not None:
+        drawing.paint(ax)
+    return drawing
+
+
+def _check(view: Any, symbols: Any, digits: Any, notation: Any, direction: Any, rows: Any) -> None:
+    if isinstance(view, Node):
+        raise TypeError("to draw several results, put them in a list: draw([a, b])")
+    for option, choice, choices in (
+        ("view", view, ("flow", "circuit", "neuron", "network")),
+        ("notation", notation, ("layers", "matrix", "chain")),
+        ("direction", direction, ("right", "down")),
+    ):
+        if choice is not None and choice not in choices:
+            raise ValueError(f"unknown {option} {choice!r}; choose from {', '.join(choices)}")
+    if not isinstance(digits, int | np.integer) or not 1 <= digits <= 17:
+        raise ValueError(f"digits must be a whole number from 1 to 17, not {digits!r}")
+    if rows is not None and (not isinstance(rows, int | np.integer) or rows < 1):
+        raise ValueError(f"rows must be a whole number from 1 up, not {rows!r}")
+    if symbols is not None and not (
+        isinstance(symbols, Mapping) and all(isinstance(sign, str) for sign in symbols.values())
+    ):
+        raise TypeError(f"symbols maps names to text, as in {{'relu': 'α'}}, but got {symbols!r}")
+
+
+def _run(model: Any, example: Any) -> Any:
+    """The model's output for an example input, or for a batch of zeros that fits its first layer."""
+    if example is None:
+        sizes = (getattr(module, "in_features", None) for module in model.modules())
+        size = next(filter(None, sizes), None)
+        if size is None:
+            raise ValueError("can't tell what input this model takes; give one, as in x=[1.0, 2.0]")
+        example = Tensor(np.zeros((2, size)))
+    with enable_grad():
+        return model(example)
+
+
+def _sheets(names: Names, options: Options, view: View | None, fold: Any) -> Iterator[Sheet]:
+    scalar = not any(node.shape for node in names.graph.nodes)
+    for parts in foldings(names, fold):
+        mostly_nodes = sum(part.kind != "node" for part in parts) <= 1
+        circuit = view == "circuit" or (view is None and scalar and mostly_nodes)
+        chosen = replace(options, view="circuit" if circuit else "flow")
+        yield sheet_of(names.graph.roots, names, chosen, parts)
+
+
+def _chains(names: Names, options: Options, fold: Any) -> Iterator[Sheet]:
+    nodes = spine(names)
+    if nodes is None:
+        raise ValueError(
+            "notation='chain' needs one chain of tensor layers, with no branches; "
+            "leave it out to draw this graph"
+        )
+    if fold is False or len(names.units) <= 16:
+        yield chain_sheet(nodes, names, options)
+    if fold is not False:
+        yield from (chain_sheet(nodes, names, options, outer) for outer in (3, 2, 1))
+
+
+def _highlighted(names: Names, highlight: Any, path: Any) -> frozenset[Node]:
+    def inside(nodes: Any, option: str) -> list[Node]:
+        found = as_roots(list(nodes) if isinstance(nodes, Iterator | set) else nodes)
+        for node in found:
+            if node not in names.graph.operands:
+                raise ValueError(f"{option}= has {node!r}, but the result was not computed from it")
+        return found
+
+    empty = isinstance(highlight, list | tuple) and not highlight
+    lit = set() if empty or highlight is None else set(inside(highlight, "highlight"))
+    if path is not None:
+        stops = sorted(inside(path, "path"), key=lambda node: node.serial)
+        legs: Iterable[tuple[Node, list[Node]]] = (
+            [(a, [b]) for a, b in zip(stops, stops[1:], strict=False)]
+            if len(stops) > 1
+            else [(stops[0], names.graph.roots)]
+        )
+        for start, ends in legs:
+            lit |= _between(start, ends, names)
+    return frozenset(lit)
+
+
+def _between(start: Node, ends: list[Node], names: Names) -> set[Node]:
+    reached: set[Node] = set()
+    for node in ancestors(*ends):
+        if node is start or not reached.isdisjoint(names.graph.inputs(node)):
+            reached.add(node)
+    if not reached:
+        raise ValueError(f"there is no path from {names[start]} to {names[ends[0]]}")
+    return reached

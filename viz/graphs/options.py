@@ -1,0 +1,20 @@
+"""What a view of a graph should show."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from chalkgrad.autograd.node import Node
+
+
+@dataclass(frozen=True, eq=False)
+class Options:
+    """As ``draw`` takes them. None leaves the choice to the view."""
+
+    view: Literal["flow", "circuit"] = "flow"
+    values: bool | None = None
+    grads: bool | None = None
+    shapes: bool = True
+    digits: int = 3
+    title: str = ""
+    legend: bool = True
+    highlight: frozenset[Node] = frozenset()

@@ -1,0 +1,222 @@
+"""What each node is called: its label, else its place in a module, else its variable, else its
+formula. A formula that grows too long gives way to a short name."""
+
+from collections.abc import Iterable, Mapping
+from copy import copy
+from functools import cached_property
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from chalkgrad.autograd.node import Node
+from chalkgrad.viz.maths import conventions, notation
+from chalkgrad.viz.maths.layers import Unit, find_units, form_of
+from chalkgrad.viz.maths.symbols import labelled, variable
+from chalkgrad.viz.maths.terms import Term, number
+from chalkgrad.viz.maths.variables import Scope, Variable, look_around
+from chalkgrad.viz.snapshot import Snapshot
+
+LONGEST_FORMULA = 20  # characters
+
+
+class Names:
+    """The names of all the nodes behind ``roots``, from the variables that the caller has now.
+
+    ``symbols`` renames ops, variables and nodes. Without ``formulas``, every unnamed node gets a
+    short name. With ``matrix``, a layer is written XU rather than XWᵀ.
+    """
+
+    def __init__(
+        self,
+        roots: Iterable[Node],
+        symbols: Mapping[Any, str] | None = None,
+        digits: int = 3,
+        formulas: bool = True,
+        matrix: bool = False,
+        modules: Iterable[Any] = (),
+    ) -> None:
+        self.graph = Snapshot(roots)
+        self.symbols, self.digits = dict(symbols or {}), digits
+        self.uses_formulas, self._matrix = formulas, matrix
+        self._shown = self.graph.nodes
+        self.batch_axis = False  # whether the first axis of the data is written n
+        scope = look_around({id(node) for node in self.graph.nodes})
+        self.variables = self._variables(scope)
+        self.paths: dict[Node, str] = {}  # such as "0.weight"
+        self.owners: dict[Node, Any] = {}  # the outermost module that holds each parameter
+        self._module_names = {id(module): name for name, module in reversed(scope.modules)}
+        for module in [*modules, *(module for _, module in scope.modules)]:
+            self._read(module)
+
+    def _variables(self, scope: Scope) -> dict[Node, Variable]:
+        found = {n: scope.nodes[id(n)] for n in self.graph.nodes if id(n) in scope.nodes}
+        for leaf in self.graph.constants.values():  # copies, so they are known by their entries
+            for name, array in scope.arrays:
+                if array.shape == leaf.shape and np.array_equal(array, leaf.value):
+                    found.setdefault(leaf, Variable(name))
+        return found
+
+    def _read(self, module: Any) -> None:
+        for path, parameter in module.named_parameters():
+            deeper = path.count(".") >= self.paths.get(parameter, "").count(".")
+            if parameter in self.graph.operands and (parameter not in self.paths or deeper):
+                self.paths[parameter], self.owners[parameter] = path, module
+
+    @cached_property
+    def units(self) -> list[Unit]:
+        return find_units(self.graph)
+
+    @cached_property
+    def _matrix_names(self) -> tuple[dict[Node, Term], dict[Node, str]]:
+        return conventions.matrix_names(self.units if self._matrix else [])
+
+    @cached_property
+    def _conventional(self) -> dict[Node, Term]:
+        if self._matrix and self._matrix_names[0]:
+            return self._matrix_names[0]
+        inputs = (x for unit in self.units if unit.depth == 1 for x in unit.inputs)
+        known = {x: t for x in inputs if isinstance(x, Node) and (t := self._written(x))}
+        return conventions.layer_names(self.units, known, self.paths)
+
+    def is_transposed(self, node: Node) -> bool:
+        """Whether the node is a layer's weight that is shown as the U in XU."""
+        return node in self._matrix_names[0] and len(node.shape) == 2
+
+    def given(self, node: Node) -> Term | None:
+        """The name that the user's code gives the node, if any."""
+        if node in self.paths and node not in self.symbols and not node.label:
+            path = self.paths[node]
+            if path in self.symbols:
+                return labelled(self.symbols[path], len(node.shape))
+            return self._conventional.get(node) or self._named(_as_variable(path), node)
+        return self._written(node)
+
+    def _written(self, node: Node) -> Term | None:
+        if label := self.symbols.get(node) or node.label:
+            return labelled(self.symbols.get(label, str(label)), len(node.shape))
+        return self._named(self.variables[node], node) if node in self.variables else None
+
+    def _named(self, name: Variable, node: Node) -> Term:
+        if name.name in self.symbols and not name.indices:
+            return labelled(self.symbols[name.name], len(node.shape))
+        return variable(self.symbols.get(name.name, name.name), len(node.shape), name.indices)
+
+    def has_name(self, node: Node) -> bool:
+        """Whether the user's code names this very node, rather than a list that holds it."""
+        own = node in self.variables and not self.variables[node].indices
+        return own or bool(node.label) or node in self.symbols
+
+    def family(self, node: Node) -> str:
+        """The name of the list that holds the node, such as "scores", or else ""."""
+        name = self.variables.get(node)
+        return name.name if name and name.indices and node not in self.paths else ""
+
+    def module_name(self, module: Any) -> str:
+        """The variable or attribute that holds a module, or else its class."""
+        held = {
+            id(child): path
+            for owner in {id(owner): owner for owner in self.owners.values()}.values()
+            for path, child in owner.named_modules()
+            if path and not path.isdigit()
+        }
+        return (held | self._module_names).get(id(module), type(module).__name__)
+
+    def among(self, nodes: Iterable[Node]) -> "Names":
+        """These names for a picture that shows only some nodes, given inputs first."""
+        names = copy(self)
+        names._shown = list(nodes)
+        names.__dict__.pop("_all", None)
+        return names
+
+    @cached_property
+    def _all(self) -> "_Naming":
+        return _Naming(self, self._shown, self._conventional, self.uses_formulas)
+
+    def __getitem__(self, node: Node) -> Term:
+        return self._all.name(node)
+
+    def is_formula(self, node: Node) -> bool:
+        """Whether the node goes by its formula, for want of a name."""
+        return node in self._all.formulas
+
+    def operands(self, node: Node) -> list[Term]:
+        """The names of the node's operands, with plain numbers as they are."""
+        return self._all.operands(node)
+
+    def definition(self, node: Node) -> Term:
+        """The node's op on the names of its operands."""
+        return self.write(node, self.operands(node))
+
+    def write(self, node: Node, operands: list[Term]) -> Term:
+        """The node's op on these terms, in the chosen notation."""
+        assert node.op is not None
+        symbols = self.symbols
+        if node in self._matrix_names[1]:
+            symbols = {node.op.notation.symbol: self._matrix_names[1][node]} | symbols
+        if form_of(node) == "affine" and self.is_transposed(self.graph.operands[node][1]):
+            product = notation.juxtapose(*operands[:2])
+            return notation.add(product, operands[2]) if operands[2:] else product
+        return notation.write(node, operands, symbols)
+
+
+def _as_variable(path: str) -> Variable:
+    """The last name in a module path, with the numbers after it: "block.w.0" is w₀."""
+    parts = path.split(".")
+    last = max((i for i, part in enumerate(parts) if not part.isdigit()), default=0)
+    return Variable(parts[last], tuple(parts[last + 1 :]))
+
+
+class _Naming:
+    """One pass over the nodes, inputs first, that settles which keep their formulas."""
+
+    def __init__(
+        self, names: Names, nodes: list[Node], conventional: Mapping[Node, Term], formulas: bool
+    ) -> None:
+        self._names, self._conventional = names, conventional
+        self._short = {node: term for node in nodes if (term := names.given(node))}
+        self._taken = {term.text for term in self._short.values()}
+        self._numbers = count(1)
+        self.formulas: dict[Node, Term] = {}
+        self._spelt_out: set[Node] = set()  # formulas that stand inside other formulas
+        for node in nodes:
+            if node in conventional and conventional[node].text not in self._taken:
+                self._short.setdefault(node, conventional[node])
+        leaves = [node for node in nodes if node.op is None and node not in self._short]
+        self._short |= conventions.leaf_names(names.graph, leaves, self._taken)
+        for node in nodes:
+            if node not in self._short:
+                self._try_formula(node) if formulas else self._shorten(node)
+
+    def name(self, node: Node) -> Term:
+        if node not in self._short and node not in self.formulas:  # It is folded away.
+            if term := self._names.given(node) or self._conventional.get(node):
+                return term
+            self._shorten(node)
+        return self._short.get(node) or self.formulas[node]
+
+    def operands(self, node: Node) -> list[Term]:
+        operands, digits = self._names.graph.operands[node], self._names.digits
+        return [self.name(x) if isinstance(x, Node) else number(x, digits) for x in operands]
+
+    def _try_formula(self, node: Node) -> None:
+        inputs = self._names.graph.inputs(node)
+        formula = self._names.write(node, self.operands(node))
+        # Name the longest operands until the rest is short enough to read.
+        nameable = [x for x in dict.fromkeys(inputs) if x in self.formulas]
+        nameable = [x for x in nameable if x not in self._spelt_out]
+        nameable.sort(key=lambda x: len(self.formulas[x].text))
+        while len(formula.text) > LONGEST_FORMULA and nameable:
+            self._shorten(nameable.pop())
+            formula = self._names.write(node, self.operands(node))
+        if len(formula.text) > LONGEST_FORMULA or "⋯" in formula.text:
+            self._shorten(node)
+        else:
+            self.formulas[node] = formula
+            self._spelt_out.update(inputs)
+
+    def _shorten(self, node: Node) -> None:
+        self.formulas.pop(node, None)
+        name = "h" if node.shape else "v"
+        terms = (conventions.letter(name, node, [i]) for i in self._numbers)
+        self._short[node] = next(term for term in terms if term.text not in self._taken)

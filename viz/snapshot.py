@@ -1,0 +1,79 @@
+"""The recorded graph behind some results, read once so that it can be walked in both directions."""
+
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from chalkgrad.autograd.node import Node, Operand, ancestors
+from chalkgrad.autograd.tensor import Tensor
+
+
+def as_roots(results: object) -> list[Node]:
+    """The nodes in a node, or in lists of them, once each."""
+    if isinstance(results, Node):
+        return [results]
+    if isinstance(results, np.ndarray) and results.dtype == object:
+        results = results.ravel().tolist()
+    if not isinstance(results, list | tuple):
+        kind = type(results).__name__
+        raise TypeError(
+            f"expected a Value, a Tensor or a list of them, not {kind}. Only they record a graph, "
+            "so pass the result itself rather than its .data or .item()"
+        )
+    if not results:
+        raise ValueError("there is nothing to show: the list of results is empty")
+    return list(dict.fromkeys(root for result in results for root in as_roots(result)))
+
+
+class Snapshot:
+    """``nodes``, inputs first, and for each its ``operands``: nodes and plain numbers.
+
+    An array that was used as a constant gets a leaf here, so that it can be named and drawn.
+    """
+
+    def __init__(self, roots: Iterable[Node]) -> None:
+        self.roots = list(roots)
+        self.nodes: list[Node] = []
+        self.operands: dict[Node, tuple[Operand, ...]] = {}
+        self.constants: dict[int, Node] = {}
+        for node in ancestors(*self.roots):
+            operands = tuple(node.call.inputs) if node.op else ()
+            if np.ndarray in map(type, operands):
+                operands = tuple(map(self._with_leaf, operands))
+            self.operands[node] = operands
+            self.nodes.append(node)
+
+    def _with_leaf(self, operand: Operand) -> Operand:
+        if not isinstance(operand, np.ndarray) or not operand.ndim:
+            return operand
+        if id(operand) not in self.constants:
+            leaf = self.constants[id(operand)] = Tensor(operand)
+            self.operands[leaf] = ()
+            self.nodes.append(leaf)
+        return self.constants[id(operand)]
+
+    def inputs(self, node: Node) -> list[Node]:
+        return [operand for operand in self.operands[node] if isinstance(operand, Node)]
+
+    def edges(self, node: Node) -> list[tuple[int, Node]]:
+        """The node's inputs, each with its position among the operands."""
+        return [(i, x) for i, x in enumerate(self.operands[node]) if isinstance(x, Node)]
+
+    @cached_property
+    def users(self) -> dict[Node, list[Node]]:
+        """For each node, the nodes computed from it, oldest first and once for each edge."""
+        users: dict[Node, list[Node]] = {node: [] for node in self.nodes}
+        for node, operands in self.operands.items():
+            for operand in operands:
+                if isinstance(operand, Node):
+                    users[operand].append(node)
+        return users
+
+    def value(self, node: Node) -> Any:
+        """What the node held when it was used. A parameter may have been updated since."""
+        if node.op is not None or not self.users[node]:
+            return node.value
+        user = self.users[node][-1]
+        return next(user.operands[i] for i, source in self.edges(user) if source is node)
