@@ -1,1 +1,142 @@
+"""chalkgrad: write the maths once, then differentiate it, check it, draw it and step through it.
+
+>>> a, b = cg.Value(2.0), cg.Value(1.0)
+>>> e = (a + b) * (b + 1)
+>>> e.backward()
+>>> a.grad, b.grad
+(2.0, 5.0)
+"""
+
+# ruff: noqa: F401
+from importlib import import_module as _import_module
+from typing import TYPE_CHECKING as _TYPE_CHECKING
+
+from chalkgrad.autograd.arrays import bool_ as bool
+from chalkgrad.autograd.arrays import float32, float64, int64
+from chalkgrad.autograd.constructors import (
+    arange,
+    as_tensor,
+    eye,
+    from_numpy,
+    full,
+    full_like,
+    linspace,
+    meshgrid,
+    ones,
+    ones_like,
+    tensor,
+    zeros,
+    zeros_like,
+)
+from chalkgrad.autograd.custom import elementwise, structural
+from chalkgrad.autograd.extremes import max, min
+from chalkgrad.autograd.ops.activations import elu, leaky_relu, relu, sigmoid, silu, softplus, tanh
+from chalkgrad.autograd.ops.arithmetic import (
+    add,
+    div,
+    exp,
+    expm1,
+    log,
+    log1p,
+    mul,
+    neg,
+    pow,
+    sqrt,
+    sub,
+)
+from chalkgrad.autograd.ops.choices import (
+    clip,
+    greater,
+    greater_equal,
+    isfinite,
+    isnan,
+    less,
+    less_equal,
+    logical_and,
+    logical_not,
+    logical_or,
+    maximum,
+    minimum,
+    not_equal,
+    where,
+)
+from chalkgrad.autograd.ops.choices import equal as eq
+from chalkgrad.autograd.ops.joining import cat, stack
+from chalkgrad.autograd.ops.matrices import dot, matmul, outer
+from chalkgrad.autograd.ops.reductions import all, any, argmax, argmin, cumsum, mean, prod, sum
+from chalkgrad.autograd.ops.reductions import max as amax
+from chalkgrad.autograd.ops.reductions import min as amin
+from chalkgrad.autograd.ops.shapes import (
+    broadcast_to,
+    clone,
+    flatten,
+    permute,
+    ravel,
+    reshape,
+    squeeze,
+    transpose,
+    unsqueeze,
+)
+from chalkgrad.autograd.ops.softmax import log_softmax, logsumexp, softmax
+from chalkgrad.autograd.ops.statistics import norm, std, var
+from chalkgrad.autograd.ops.steps import abs, sign, step
+from chalkgrad.autograd.ops.trigonometry import cos, sin, tan
+from chalkgrad.autograd.randomness import (
+    manual_seed,
+    rand,
+    rand_like,
+    randint,
+    randn,
+    randn_like,
+    randperm,
+)
+from chalkgrad.autograd.recording import enable_grad, is_grad_enabled, no_grad
+from chalkgrad.autograd.tensor import Tensor
+from chalkgrad.autograd.transforms import grad, hessian, jacobian, jvp, value_and_grad
+from chalkgrad.autograd.value import Value
+
 __version__ = "0.1.0"
+
+# PyTorch's other names
+float, double, long = float32, float64, int64
+clamp = clip
+
+# These load on first use, so that `import chalkgrad` costs little more than `import numpy`.
+_MODULES = {
+    "nn": "chalkgrad.nn",
+    "optim": "chalkgrad.nn.optim",
+    "datasets": "chalkgrad.nn.datasets",
+    "features": "chalkgrad.nn.features",
+    "viz": "chalkgrad.viz",
+    "plot": "chalkgrad.viz.plot",
+}
+_HOMES = {
+    "gradcheck": "chalkgrad.autograd.check",
+    "GradcheckError": "chalkgrad.autograd.check",
+    "compile": "chalkgrad.autograd.compiler",
+    "CompileError": "chalkgrad.autograd.compiler",
+    "fit": "chalkgrad.nn.training",
+    "save": "chalkgrad.nn.saving",
+    "load": "chalkgrad.nn.saving",
+    "draw": "chalkgrad.viz",
+    "Drawing": "chalkgrad.viz",
+    "to_networkx": "chalkgrad.viz",
+    "Stepper": "chalkgrad.viz.stepping",
+    "formula": "chalkgrad.viz.stepping",
+    "trace_table": "chalkgrad.viz.stepping",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name in _MODULES:
+        found = _import_module(_MODULES[name])
+    elif name in _HOMES:
+        found = getattr(_import_module(_HOMES[name]), name)
+    else:
+        raise AttributeError(f"module 'chalkgrad' has no attribute {name!r}")
+    globals()[name] = found
+    return found
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *_MODULES, *_HOMES})

@@ -1,0 +1,42 @@
+"""Turn what users pass into the arrays that tensors hold: bool, int64, float32 or float64."""
+
+from typing import Any
+
+import numpy as np
+
+from chalkgrad.autograd.node import Array
+
+float32, float64 = np.dtype(np.float32), np.dtype(np.float64)
+int64, bool_ = np.dtype(np.int64), np.dtype(np.bool_)
+
+
+def as_dtype(dtype: Any) -> np.dtype[Any]:
+    """The dtype that tensors use for this one. Small integers widen, so they never wrap around."""
+    given = np.dtype(dtype)
+    if given.kind == "f":
+        return float32 if given.itemsize <= 4 else float64
+    if given.kind in "iu":
+        return int64
+    if given.kind == "b":
+        return bool_
+    what = {"c": "complex numbers", "U": "text", "S": "bytes", "M": "dates"}.get(given.kind, given)
+    raise TypeError(f"a tensor holds real numbers or booleans, not {what}")
+
+
+def as_array(data: Any, dtype: Any = None) -> Array:
+    """A new array with the numbers in `data`, which nothing else can write to."""
+    if isinstance(data, np.ma.MaskedArray) and np.ma.is_masked(data):
+        raise TypeError("a tensor has no masked entries; choose their value with .filled(value)")
+    try:
+        array = np.array(data)
+    except ValueError as error:
+        raise ValueError(f"cannot make a tensor from rows of unequal length ({error})") from None
+    if array.dtype == object:  # as from a table with columns of several types
+        for entry in array.flat:
+            if not hasattr(entry, "__float__") or isinstance(entry, str):
+                raise TypeError(f"a tensor holds real numbers or booleans, not {entry!r:.40}")
+        array = array.astype(float64)
+    if array.dtype == np.uint64 and array.max(initial=0) >= 2**63:
+        array = array.astype(float64)
+    natural = as_dtype(array.dtype)
+    return array.astype(natural if dtype is None else as_dtype(dtype), copy=False)

@@ -1,0 +1,111 @@
+"""The chain rule at one node: from the gradient at its result to a gradient for each input."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from chalkgrad.autograd.node import Node, Operand, Shape
+from chalkgrad.autograd.op import Elementwise, Op
+from chalkgrad.autograd.ops.chain import chain
+from chalkgrad.autograd.ops.indexing import Patch
+from chalkgrad.autograd.ops.reductions import sum_over
+from chalkgrad.autograd.ops.shapes import cast, reshape
+
+
+def contributions(
+    node: Node, g: Operand, positions: Sequence[int], on_nodes: bool = False
+) -> list[Operand]:
+    """What `node`, whose gradient is g, adds to the gradients of its inputs at `positions`.
+
+    With `on_nodes`, the rules run on the nodes instead of their numbers, and so are recorded.
+    Call this with NumPy's warnings off: a partial may be inf or nan in a branch that is not used.
+    """
+    op, call = node.op, node.call
+    assert op is not None
+    args = [*call.operands, call.out]
+    if on_nodes:
+        args = [
+            _as_recorded(x, seen, op) for x, seen in zip([*call.inputs, node], args, strict=True)
+        ]
+
+    if isinstance(op, Elementwise):
+        found = [_times(g, partial, op) for partial in op.partials(positions, *args)]
+    else:
+        g = _with_axes(g) if on_nodes else g
+        if op.variadic:
+            every = op.rules[0](g, *args, **call.params)
+            found = [every[position] for position in positions]
+        else:
+            found = [op.rules[position](g, *args, **call.params) for position in positions]
+    return [_fitted(c, call.inputs[i]) for c, i in zip(found, positions, strict=True)]
+
+
+def _times(g: Operand, partial: Operand, op: Elementwise) -> Operand:
+    if type(partial) is float and partial == 1.0:
+        return g
+    return chain(partial, g) if op.selects else chain(g, partial)
+
+
+def _fitted(gradient: Operand, source: Node) -> Operand:
+    """The gradient in the shape and type of `source`. This is where broadcasting is undone."""
+    like = source._data
+    if type(gradient) is Patch:
+        return gradient
+    if type(like) is not np.ndarray:  # The source is a Value.
+        if getattr(gradient, "shape", ()):
+            gradient = gradient.sum()
+        return gradient if isinstance(gradient, Node) else float(gradient)
+    if type(gradient) is not np.ndarray:
+        gradient = _with_axes(gradient)
+    if gradient.shape != like.shape:
+        gradient = _unbroadcast(gradient, like.shape)
+    return gradient if gradient.dtype == like.dtype else cast(gradient, dtype=like.dtype)
+
+
+def _unbroadcast(gradient: Operand, shape: Shape) -> Operand:
+    """An input that was repeated along an axis gets the sum of the gradient along that axis."""
+    added = gradient.ndim - len(shape)
+    if added:
+        gradient = sum_over(gradient, axis=tuple(range(added)), keepdims=False)
+    if gradient.shape != shape:
+        stretched = tuple(axis for axis, size in enumerate(shape) if size == 1)
+        gradient = sum_over(gradient, axis=stretched, keepdims=True)
+    return _with_axes(gradient)
+
+
+def _with_axes(x: Operand) -> Operand:
+    """A number as an array and a Value as a Tensor, which structural rules can index."""
+    if isinstance(x, Node):
+        return x if isinstance(x._data, np.ndarray) else reshape(x, ())
+    return np.asarray(x)
+
+
+def _as_recorded(source: Operand, seen: Any, op: Op) -> Operand:
+    """A node that stands for `source` and holds the numbers that the op saw."""
+    if not isinstance(source, Node):
+        return source
+    now = source._data
+    if seen is not None and seen is not now and not np.array_equal(seen, now, equal_nan=True):
+        source = (seen - now) + source
+    return source if isinstance(op, Elementwise) or op.variadic else _with_axes(source)
+
+
+class Totals(dict[Node, Operand]):
+    """Each node's gradient so far in one pass: the sum of the contributions that have come in."""
+
+    def __init__(self) -> None:
+        self._private: set[Node] = set()  # whose array nothing else shares, so we may write to it
+
+    def add(self, node: Node, contribution: Operand) -> None:
+        total = self.get(node)
+        if type(contribution) is Patch:
+            if node not in self._private:
+                total = np.zeros_like(node._data) if total is None else np.array(total)
+                self._private.add(node)
+            self[node] = contribution.add_to(total)
+        elif total is None:
+            self[node] = contribution
+        else:
+            total = total + contribution
+            self[node] = np.asarray(total) if isinstance(total, np.generic) else total

@@ -1,0 +1,117 @@
+"""Make tensors, under PyTorch's names. Floats are float64 unless you ask otherwise."""
+
+from typing import Any, TypedDict, Unpack
+
+import numpy as np
+
+from chalkgrad.autograd.node import Node, Operand
+from chalkgrad.autograd.ops.axes import whole_numbers
+from chalkgrad.autograd.ops.joining import holds_nodes, stack
+from chalkgrad.autograd.ops.shapes import broadcast_to, reshape
+from chalkgrad.autograd.shared_methods import SharedMethods
+from chalkgrad.autograd.tensor import Tensor
+
+
+class Settings(TypedDict, total=False):
+    """The keywords that every constructor takes."""
+
+    dtype: Any
+    requires_grad: bool
+    label: str | None
+
+
+def tensor(
+    data: Any, dtype: Any = None, requires_grad: bool = False, label: str | None = None
+) -> Tensor:
+    """A new leaf with a copy of `data`: a number, nested lists, an array or a pandas table.
+
+    >>> cg.tensor([1, 2], requires_grad=True)
+    Tensor([1., 2.], requires_grad=True)
+    """
+    if isinstance(data, SharedMethods) and not requires_grad:
+        data._refuse_to_cut("a new leaf")
+    return Tensor(data, dtype, requires_grad, label)
+
+
+def as_tensor(data: Any, dtype: Any = None) -> Tensor:
+    """`data` itself if it is a Tensor, and otherwise a Tensor of it. Nodes keep their gradients."""
+    if holds_nodes(data):
+        data = stack(data)
+    elif not isinstance(data, Tensor):
+        data = reshape(data, ()) if isinstance(data, Node) else Tensor(data)
+    result: Tensor = data if dtype is None else data.to(dtype)
+    return result
+
+
+def from_numpy(array: Any) -> Tensor:
+    """A new leaf with a copy of the array."""
+    return Tensor(array)
+
+
+def zeros(*shape: Any, **settings: Unpack[Settings]) -> Tensor:
+    """A tensor of zeros: zeros(2, 3) or zeros((2, 3))."""
+    return Tensor(np.zeros(whole_numbers(shape)), **settings)
+
+
+def ones(*shape: Any, **settings: Unpack[Settings]) -> Tensor:
+    """A tensor of ones: ones(2, 3) or ones((2, 3))."""
+    return Tensor(np.ones(whole_numbers(shape)), **settings)
+
+
+def full(shape: Any, fill_value: float, **settings: Unpack[Settings]) -> Tensor:
+    """A tensor with one number in every entry."""
+    return Tensor(np.full(whole_numbers([shape]), _plain(fill_value)), **settings)
+
+
+def full_like(x: Operand, fill_value: float, **settings: Unpack[Settings]) -> Tensor:
+    """A tensor of x's shape and dtype, with one number in every entry."""
+    settings.setdefault("dtype", as_tensor(x).dtype)
+    return full(np.shape(x), fill_value, **settings)
+
+
+def zeros_like(x: Operand, **settings: Unpack[Settings]) -> Tensor:
+    """Zeros of x's shape and dtype."""
+    return full_like(x, 0.0, **settings)
+
+
+def ones_like(x: Operand, **settings: Unpack[Settings]) -> Tensor:
+    """Ones of x's shape and dtype."""
+    return full_like(x, 1.0, **settings)
+
+
+def eye(n: int, m: int | None = None, **settings: Unpack[Settings]) -> Tensor:
+    """The identity matrix, n×n or n×m."""
+    return Tensor(np.eye(n, m), **settings)
+
+
+def arange(start: Any, end: Any = None, step: Any = 1, **settings: Unpack[Settings]) -> Tensor:
+    """The numbers from start up to, but not including, end. arange(n) starts at 0."""
+    if step == 0:
+        raise ValueError("arange needs a step that is not 0")
+    bounds = (0, start) if end is None else (start, end)
+    return Tensor(np.arange(*map(_plain, (*bounds, step))), **settings)
+
+
+def linspace(start: Any, end: Any, steps: int, **settings: Unpack[Settings]) -> Tensor:
+    """`steps` evenly spaced numbers from start to end, both included."""
+    return Tensor(np.linspace(_plain(start), _plain(end), steps), **settings)
+
+
+def meshgrid(*vectors: Operand, indexing: str = "ij") -> tuple[Tensor, ...]:
+    """The coordinates of each point of a grid. With indexing="xy", the first two axes swap."""
+    if indexing not in ("ij", "xy"):
+        raise ValueError(f'indexing is "ij" or "xy", not {indexing!r}')
+    lines = [as_tensor(vector) for vector in vectors]
+    axes = list(range(len(lines)))
+    if indexing == "xy":
+        axes[:2] = axes[1::-1]
+    shape = [lines[axis].numel() for axis in axes]
+    return tuple(
+        broadcast_to(reshape(line, [-1 if i == axis else 1 for i in range(len(axes))]), shape)
+        for line, axis in zip(lines, axes, strict=True)
+    )
+
+
+def _plain(number: Any) -> Any:
+    """A bound or a fill value as a plain number. No gradient can flow through these."""
+    return np.asarray(number).item() if isinstance(number, Node) else number

@@ -1,0 +1,92 @@
+"""The nonlinear functions that neurons apply."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from chalkgrad.autograd.node import Operand
+from chalkgrad.autograd.notation import Notation, function
+from chalkgrad.autograd.op import Elementwise
+from chalkgrad.autograd.ops.arithmetic import exp, expm1
+from chalkgrad.autograd.ops.choices import greater, minimum, where
+from chalkgrad.autograd.ops.steps import step
+
+
+@np.errstate(over="ignore")  # Far to the left exp overflows, and 1/inf is the right answer.
+def _sigmoid(x: Any) -> Any:
+    return 1 / (1 + np.exp(-1.0 * x))
+
+
+tanh = Elementwise(
+    "tanh",
+    np.tanh,
+    lambda x, out: 1 - out**2,
+    on_floats=math.tanh,
+    doc="The hyperbolic tangent, which runs from −1 to 1.",
+)
+sigmoid = Elementwise(
+    "sigmoid",
+    _sigmoid,
+    lambda x, out: out * (1 - out),
+    on_floats=lambda x: 1 / (1 + math.exp(-x)),
+    notation=Notation("sigmoid", "σ", r"\sigma"),
+    doc="σ(x) = 1 / (1 + exp(−x)), which runs from 0 to 1.",
+)
+relu = Elementwise(
+    "relu",
+    lambda x: np.maximum(x, 0),
+    lambda x, out: step(x),
+    on_floats=lambda x: 0.0 if x <= 0 else x,
+    selects=True,
+    notation=function("ReLU"),
+    doc="ReLU(x) = max(0, x). At 0 the gradient is 0.",
+)
+softplus = Elementwise(
+    "softplus",
+    lambda x: np.maximum(x, 0) + np.log1p(np.exp(-1.0 * np.abs(x))),
+    lambda x, out: sigmoid(x),
+    on_floats=lambda x: max(x, 0.0) + math.log1p(math.exp(-abs(x))),
+    doc="log(1 + exp(x)), a smooth ReLU, computed so that it can't overflow.",
+)
+
+
+def _silu_slope(x: Operand, out: Operand) -> Operand:
+    gate = sigmoid(x)
+    return gate + out * (1 - gate)
+
+
+silu = Elementwise(
+    "silu",
+    lambda x: x * _sigmoid(x),
+    _silu_slope,
+    on_floats=lambda x: x / (1 + math.exp(-x)),
+    notation=function("SiLU"),
+    doc="x · σ(x), also called swish.",
+)
+_leaky_relu = Elementwise(
+    "leaky_relu",
+    lambda x, slope: np.maximum(x, 0) + slope * np.minimum(x, 0),
+    lambda x, slope, out: step(x) + slope * (1 - step(x)),
+    lambda x, slope, out: minimum(x, 0.0),
+    on_floats=lambda x, slope: x if x > 0 else slope * x,
+    notation=function("LeakyReLU", "leaky ReLU"),
+)
+_elu = Elementwise(
+    "elu",
+    lambda x, alpha: np.maximum(x, 0) + alpha * np.expm1(np.minimum(x, 0)),
+    lambda x, alpha, out: where(greater(x, 0), 1.0, alpha * exp(x)),
+    lambda x, alpha, out: expm1(minimum(x, 0.0)),
+    on_floats=lambda x, alpha: x if x > 0 else alpha * math.expm1(x),
+    notation=function("ELU"),
+)
+
+
+def leaky_relu(x: Operand, negative_slope: Operand = 0.01) -> Operand:
+    """x where it is positive, and negative_slope · x elsewhere."""
+    return _leaky_relu(x, negative_slope)
+
+
+def elu(x: Operand, alpha: Operand = 1.0) -> Operand:
+    """x where it is positive, and alpha · (exp(x) − 1) elsewhere."""
+    return _elu(x, alpha)

@@ -1,0 +1,95 @@
+"""+ − × ÷, powers, exponentials and logarithms."""
+
+import math
+import operator
+
+import numpy as np
+
+from chalkgrad.autograd.notation import Notation, function
+from chalkgrad.autograd.op import Elementwise
+from chalkgrad.autograd.ops.chain import chain
+
+add = Elementwise(
+    "add",
+    np.add,
+    1.0,
+    1.0,
+    on_floats=operator.add,
+    notation=Notation("add", "+", "+", "sum"),
+    doc="add(a, b): a + b.",
+)
+sub = Elementwise(
+    "sub",
+    np.subtract,
+    1.0,
+    -1.0,
+    on_floats=operator.sub,
+    notation=Notation("subtract", "−", "-", "sum"),
+    doc="sub(a, b): a − b.",
+)
+mul = Elementwise(
+    "mul",
+    np.multiply,
+    lambda a, b, out: b,
+    lambda a, b, out: a,
+    on_floats=operator.mul,
+    notation=Notation("multiply", "·", r"\cdot", "product"),
+    doc="mul(a, b): a · b, entry by entry.",
+)
+div = Elementwise(
+    "div",
+    np.true_divide,
+    lambda a, b, out: 1 / b,
+    lambda a, b, out: -(a / b) / b,  # b² would overflow sooner
+    on_floats=operator.truediv,
+    notation=Notation("divide", "/", "/", "fraction"),
+    doc="div(a, b): a / b.",
+)
+pow = Elementwise(
+    "pow",
+    operator.pow,  # Unlike np.power, this has a fast path for squares.
+    lambda a, b, out: chain(b, a ** (b - 1)),  # `chain`, so that a⁰ has slope 0 at a = 0 too
+    lambda a, b, out: chain(a**b, log(a)),
+    on_floats=math.pow,
+    notation=Notation("power", "^", "^", "power"),
+    doc="pow(a, b): a to the power b. Never a complex number.",
+)
+neg = Elementwise(
+    "neg",
+    np.negative,
+    -1.0,
+    on_floats=operator.neg,
+    notation=Notation("negate", "−", "-", "prefix"),
+    doc="−x.",
+)
+exp = Elementwise("exp", np.exp, lambda x, out: out, on_floats=math.exp, doc="e to the power x.")
+expm1: Elementwise = Elementwise(
+    "expm1",
+    np.expm1,
+    lambda x, out: exp(x),
+    on_floats=math.expm1,
+    doc="exp(x) − 1, accurate for small x.",
+)
+log: Elementwise = Elementwise(
+    "log",
+    np.log,
+    lambda x, out: 1 / x,
+    on_floats=math.log,
+    notation=function("ln", "logarithm"),
+    doc="The natural logarithm.",
+)
+log1p = Elementwise(
+    "log1p",
+    np.log1p,
+    lambda x, out: 1 / (1 + x),
+    on_floats=math.log1p,
+    doc="log(1 + x), accurate for small x.",
+)
+sqrt = Elementwise(
+    "sqrt",
+    np.sqrt,
+    lambda x, out: 1 / (2 * out),
+    on_floats=math.sqrt,
+    notation=Notation("square root", "√", r"\sqrt"),
+    doc="The square root.",
+)

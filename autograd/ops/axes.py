@@ -1,0 +1,40 @@
+"""Read the axis arguments, which have PyTorch's names (dim, keepdim) and NumPy's."""
+
+from collections.abc import Sequence
+from operator import index
+from typing import Any, TypeAlias
+
+from numpy.lib.array_utils import normalize_axis_tuple
+
+from chalkgrad.autograd.node import Shape
+
+Dim: TypeAlias = int | Sequence[int] | None
+
+
+def either(dim: Any, axis: Any, default: Any = None) -> Any:
+    if dim is not None and axis is not None:
+        raise TypeError("give dim= or axis=, not both: they are two names for one thing")
+    return dim if dim is not None else axis if axis is not None else default
+
+
+def axes_of(shape: Shape, dim: Dim) -> tuple[int, ...]:
+    """The axes that `dim` names, counted from 0. None names them all."""
+    if dim is None:
+        return tuple(range(len(shape)))
+    if type(dim) is int and -len(shape) <= dim < len(shape):
+        return (dim % len(shape),)
+    if not shape and dim in (0, -1):  # as in NumPy and PyTorch
+        return ()
+    return tuple(sorted(normalize_axis_tuple(dim, len(shape))))
+
+
+def kept(shape: Shape, axes: Sequence[int]) -> Shape:
+    """The shape with each of these axes shrunk to length 1."""
+    return tuple([1 if axis in axes else size for axis, size in enumerate(shape)])
+
+
+def whole_numbers(sizes: Sequence[Any]) -> tuple[int, ...]:
+    """Read both f(2, 3) and f((2, 3))."""
+    if len(sizes) == 1 and isinstance(sizes[0], Sequence):
+        sizes = sizes[0]
+    return tuple(map(index, sizes))

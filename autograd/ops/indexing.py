@@ -1,0 +1,94 @@
+"""x[key]: slices, integer arrays and masks."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from operator import index as as_integer
+from typing import Any
+
+import numpy as np
+
+from chalkgrad.autograd.node import Array, Node, Operand, Shape
+from chalkgrad.autograd.notation import Notation
+from chalkgrad.autograd.op import Structural
+from chalkgrad.autograd.ops.joining import as_operand
+
+Key = tuple[Any, ...]
+
+# Index arrays are inputs of the op, like any others. This marks their places in the key.
+ARRAY = "array"
+
+
+def split_key(key: Any) -> tuple[Key, list[Operand]]:
+    """A key as its fixed part and its index arrays."""
+    fixed: list[Any] = []
+    arrays = []
+    for part in key if type(key) is tuple else (key,):
+        if type(part) is int or part is None or part is Ellipsis:
+            fixed.append(part)
+        elif type(part) is slice:
+            bounds = part.start, part.stop, part.step
+            fixed.append(slice(*[None if n is None else as_integer(n) for n in bounds]))
+        elif isinstance(part, np.integer):
+            fixed.append(int(part))
+        else:
+            empty = isinstance(part, list | tuple | range) and not part
+            arrays.append(np.zeros(0, int) if empty else as_operand(part))
+            fixed.append(ARRAY)
+    return tuple(fixed), arrays
+
+
+def join_key(key: Key, arrays: Sequence[Any]) -> Key:
+    if not arrays:
+        return key
+    remaining = iter(arrays)
+    return tuple([next(remaining) if part is ARRAY else part for part in key])
+
+
+@dataclass(slots=True)
+class Patch:
+    """A gradient that is zero except at one key. Adding it costs only as much as its entries."""
+
+    values: Any
+    key: Key
+    arrays: Sequence[Any]
+
+    def add_to(self, total: Array) -> Array:
+        key = join_key(self.key, self.arrays)
+        if any(array.dtype != bool for array in self.arrays):
+            np.add.at(total, key, self.values)  # `+=` would count a repeated index only once
+        else:
+            total[key] += self.values
+        return total
+
+
+def _pick(x: Any, *arrays: Any, key: Key) -> Any:
+    picked = x[join_key(key, arrays)]
+    return picked if arrays else picked.copy()  # not a view: x is not saved, and may be written to
+
+
+def _unpick(g: Operand, x: Operand, *arrays_and_out: Operand, key: Key) -> Operand:
+    arrays = arrays_and_out[:-1]
+    if isinstance(x, Node):
+        return scatter(g, *arrays, key=key, shape=x.shape)
+    return Patch(g, key, arrays)
+
+
+def _scatter(values: Any, *arrays: Any, key: Key, shape: Shape) -> Array:
+    return Patch(values, key, arrays).add_to(np.zeros(shape, values.dtype))
+
+
+pick: Structural = Structural(
+    "index",
+    _pick,
+    _unpick,
+    keeps_operands=False,
+    view=True,
+    notation=Notation("index", "[]", "[]", "index"),
+    example=lambda x, y: x[[0, 0, 1], 1:],
+)
+scatter: Structural = Structural(
+    "scatter",
+    _scatter,
+    lambda g, values, *arrays_and_out, key, shape: pick(g, *arrays_and_out[:-1], key=key),
+    example=lambda x, y: scatter(x, np.array([1, 1]), key=(ARRAY,), shape=(3, 3)),
+)

@@ -1,0 +1,84 @@
+"""Join tensors, or Values, into one tensor."""
+
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, pairwise
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
+
+from chalkgrad.autograd.node import Node, Operand
+from chalkgrad.autograd.notation import function
+from chalkgrad.autograd.op import Structural
+from chalkgrad.autograd.ops.axes import either
+
+
+def _along(axis: int, key: int | slice) -> tuple[Any, ...]:
+    return (slice(None),) * axis + (key,)
+
+
+def _split(g: Operand, *parts_and_out: Operand, axis: int) -> Sequence[Operand]:
+    ends = accumulate((part.shape[axis] for part in parts_and_out[:-1]), initial=0)
+    return [g[_along(axis, slice(start, stop))] for start, stop in pairwise(ends)]
+
+
+def _stack_forward(*parts: Any, axis: int) -> Any:
+    if len({getattr(part, "shape", ()) for part in parts}) > 1:
+        shapes = dict.fromkeys(np.shape(part) for part in parts)
+        raise ValueError(f"stack needs equal shapes, but got {' and '.join(map(str, shapes))}")
+    return np.array(parts) if axis == 0 else np.stack(parts, axis)
+
+
+_cat = Structural(
+    "cat",
+    lambda *parts, axis: np.concatenate(parts, axis),
+    _split,
+    variadic=True,
+    notation=function("cat", "concatenate"),
+    example=lambda x, y: cat([x, y[:, :2]], dim=1),
+)
+_stack = Structural(
+    "stack",
+    _stack_forward,
+    lambda g, *parts_and_out, axis: [g[_along(axis, i)] for i in range(g.shape[axis])],
+    variadic=True,
+    example=lambda x, y: stack([x, y], dim=1),
+)
+
+
+def as_operand(x: Operand) -> Operand:
+    """A list of numbers as an array, a list that holds nodes as a Tensor, and a node as it is."""
+    if isinstance(x, Node | np.ndarray):
+        return x
+    return stack(x) if holds_nodes(x) else np.asarray(x)
+
+
+def holds_nodes(x: object) -> bool:
+    return isinstance(x, list | tuple) and any(isinstance(i, Node) or holds_nodes(i) for i in x)
+
+
+def _parts(tensors: Iterable[Operand], name: str) -> list[Operand]:
+    parts = [as_operand(part) for part in tensors]
+    if not parts:
+        raise ValueError(f"{name} needs at least one tensor, but the list is empty")
+    return parts
+
+
+def cat(tensors: Iterable[Operand], dim: int | None = None, *, axis: int | None = None) -> Operand:
+    """Join tensors end to end along an axis that they have, by default the first."""
+    parts = _parts(tensors, "cat")
+    if not all(part.shape for part in parts):
+        raise ValueError("cat cannot join single numbers, which have no axis; use cg.stack")
+    return _cat(*parts, axis=normalize_axis_index(either(dim, axis, 0), len(parts[0].shape)))
+
+
+def stack(
+    tensors: Iterable[Operand], dim: int | None = None, *, axis: int | None = None
+) -> Operand:
+    """Join tensors of one shape, or Values, along a new axis, by default the first.
+
+    >>> cg.stack([Value(1.0), Value(2.0)])
+    Tensor([1., 2.], op=stack)
+    """
+    parts = _parts(tensors, "stack")
+    return _stack(*parts, axis=normalize_axis_index(either(dim, axis, 0), len(parts[0].shape) + 1))

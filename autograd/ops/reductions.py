@@ -1,0 +1,176 @@
+"""Ops that reduce an axis to one number: sums, extremes and products."""
+
+import builtins
+import math
+from collections.abc import Iterator
+from typing import Any, Protocol
+
+import numpy as np
+
+from chalkgrad.autograd.node import Node, Operand, Shape
+from chalkgrad.autograd.notation import Notation, function
+from chalkgrad.autograd.op import Elementwise, Function, Structural
+from chalkgrad.autograd.ops.axes import Dim, axes_of, either, kept
+from chalkgrad.autograd.ops.chain import chain
+from chalkgrad.autograd.ops.choices import equal
+from chalkgrad.autograd.ops.joining import as_operand, cat
+from chalkgrad.autograd.ops.shapes import broadcast, permute, ravel
+from chalkgrad.autograd.ops.sums import average, total
+
+Axes = tuple[int, ...]
+
+
+class Reduction(Protocol):
+    def __call__(
+        self,
+        x: Operand,
+        dim: Dim = None,
+        keepdim: bool = False,
+        *,
+        axis: Dim = None,
+        keepdims: bool = False,
+    ) -> Operand: ...
+
+
+def reduce(op: Structural, x: Operand, dim: Dim, keepdims: bool, **params: Any) -> Operand:
+    x = as_operand(list(x) if isinstance(x, Iterator) else x)
+    return op(x, axis=axes_of(x.shape, dim), keepdims=keepdims, **params)
+
+
+def reduction(op: Structural, doc: str, on_values: Elementwise | None = None) -> Reduction:
+    """The function that users call for `op`. With `on_values`, a list of Values gives a Value."""
+
+    def call(
+        x: Operand,
+        dim: Dim = None,
+        keepdim: bool = False,
+        *,
+        axis: Dim = None,
+        keepdims: bool = False,
+    ) -> Operand:
+        dim, keepdims = either(dim, axis), keepdim or keepdims
+        if on_values and dim is None and not keepdims and isinstance(x, list | tuple | Iterator):
+            x = list(x)
+            if x and builtins.all(isinstance(term, Node) and not term.shape for term in x):
+                return on_values(*x)
+        return reduce(op, x, dim, keepdims)
+
+    call.__name__ = call.__qualname__ = op.name
+    call.__doc__ = doc
+    return call
+
+
+def aligned(reduced: Operand, x: Operand, axis: Axes) -> Operand:
+    """A reduction's result, or its gradient, shaped to broadcast against the input x."""
+    if reduced.ndim == x.ndim or not reduced.ndim:
+        return reduced
+    return reduced.reshape(kept(x.shape, axis))
+
+
+def count(shape: Shape, axis: Axes) -> int:
+    """How many entries go into each result."""
+    return math.prod([shape[i] for i in axis])
+
+
+def sum_of(x: Any, axis: Axes, keepdims: bool) -> Any:
+    return np.add.reduce(x, axis, None, None, keepdims)
+
+
+def _spread(g: Operand, x: Operand, out: Operand, axis: Axes, keepdims: bool) -> Operand:
+    return broadcast(aligned(g, x, axis), shape=x.shape)
+
+
+def _to_extremes(g: Operand, x: Operand, out: Operand, axis: Axes, keepdims: bool) -> Operand:
+    chosen = equal(x, aligned(out, x, axis))
+    return chain(chosen, aligned(g, x, axis) / sum_over(chosen, axis=axis, keepdims=True))
+
+
+def _product_of_others(x: Operand) -> Operand:
+    """For each entry of a row, the product of the rest. It never divides, so zeros are safe."""
+    if x.shape[-1] <= 1:
+        return np.ones(x.shape, x.dtype)
+    half = x.shape[-1] // 2
+    left, right, odd = x[..., :half], x[..., half : 2 * half], x[..., 2 * half :]
+    others = _product_of_others(cat([left * right, odd], -1))
+    return cat([others[..., :half] * right, others[..., :half] * left, others[..., half:]], -1)
+
+
+def _to_factors(g: Operand, x: Operand, out: Operand, axis: Axes, keepdims: bool) -> Operand:
+    order = [i for i in range(x.ndim) if i not in axis] + list(axis)
+    moved = permute(x, order)
+    rows = moved.reshape(*moved.shape[: x.ndim - len(axis)], count(x.shape, axis))
+    others = _product_of_others(rows).reshape(moved.shape)
+    return aligned(g, x, axis) * permute(others, [order.index(i) for i in range(x.ndim)])
+
+
+def _by(ufunc: np.ufunc) -> Function:
+    return lambda x, axis, keepdims: ufunc.reduce(x, axis, keepdims=keepdims)
+
+
+def _position(find: Function) -> Function:
+    def forward(x: Any, axis: Axes, keepdims: bool) -> Any:
+        if 1 < len(axis) < x.ndim:
+            raise ValueError(f"{find.__name__} takes one axis or none, not {axis}")
+        return find(x, axis[0] if len(axis) == 1 else None, keepdims=keepdims)
+
+    return forward
+
+
+sum_over = Structural(
+    "sum",
+    sum_of,
+    _spread,
+    notation=Notation("sum", "Σ", r"\Sigma"),
+    example=lambda x, y: sum(x, 1),
+)
+mean_over = Structural(
+    "mean",
+    lambda x, axis, keepdims: sum_of(x, axis, keepdims) / count(x.shape, axis),
+    lambda g, x, out, axis, keepdims: _spread(g / count(x.shape, axis), x, out, axis, keepdims),
+    notation=function("mean", "average"),
+    example=lambda x, y: mean(x, 0),
+)
+_max = Structural("max", _by(np.maximum), _to_extremes, example=lambda x, y: max(x, 1))
+_min = Structural("min", _by(np.minimum), _to_extremes, example=lambda x, y: min(x, 0))
+_prod = Structural(
+    "prod",
+    _by(np.multiply),
+    _to_factors,
+    notation=Notation("product", "Π", r"\Pi"),
+    example=lambda x, y: prod(x, 1),
+)
+_argmax = Structural("argmax", _position(np.argmax), example=lambda x, y: argmax(x, 1))
+_argmin = Structural("argmin", _position(np.argmin), example=lambda x, y: argmin(x, 1))
+_any = Structural("any", _by(np.logical_or), example=lambda x, y: any(x > y, 1))
+_all = Structural("all", _by(np.logical_and), example=lambda x, y: all(x > y, 1))
+
+sum = reduction(sum_over, "Add up the entries, or those along `dim`, or a list of Values.", total)
+mean = reduction(mean_over, "Average the entries, those along `dim`, or a list of Values.", average)
+max: Reduction = reduction(_max, "The largest entry. Ties split the gradient evenly.")
+min: Reduction = reduction(_min, "The smallest entry. Ties split the gradient evenly.")
+prod: Reduction = reduction(_prod, "Multiply the entries, or those along `dim`.")
+argmax: Reduction = reduction(_argmax, "The position of the first largest entry.")
+argmin: Reduction = reduction(_argmin, "The position of the first smallest entry.")
+any: Reduction = reduction(_any, "Whether any entry is true.")
+all: Reduction = reduction(_all, "Whether every entry is true.")
+
+
+def _backwards(x: Operand, axis: int) -> Operand:
+    return x[(slice(None),) * axis + (slice(None, None, -1),)]
+
+
+_cumsum: Structural = Structural(
+    "cumsum",
+    lambda x, axis: x.cumsum(axis),
+    lambda g, x, out, axis: _backwards(_cumsum(_backwards(g, axis), axis=axis), axis),
+    notation=function("cumsum", "running sum"),
+    example=lambda x, y: cumsum(x, 1),
+)
+
+
+def cumsum(x: Operand, dim: int | None = None, *, axis: int | None = None) -> Operand:
+    """Running totals along `dim`, or over all the entries, row by row."""
+    x, dim = as_operand(x), either(dim, axis)
+    if dim is None or not x.shape:
+        return _cumsum(x if len(x.shape) == 1 else ravel(x), axis=0)
+    return _cumsum(x, axis=axes_of(x.shape, dim)[0])

@@ -1,0 +1,50 @@
+"""Sums of many numbers as one node each: a neuron's Σ, a total and an average."""
+
+from collections.abc import Sequence
+from operator import mul
+from typing import Any
+
+from chalkgrad.autograd.node import Operand
+from chalkgrad.autograd.notation import Notation, function
+from chalkgrad.autograd.op import Elementwise
+
+
+def _weighted_sum(*terms: Any) -> Any:
+    n = len(terms) // 2
+    return sum(map(mul, terms[:n], terms[n:]), terms[-1] if len(terms) % 2 else 0.0)
+
+
+def _weighted_sum_partials(*terms_and_out: Operand) -> Sequence[Operand]:
+    n = (len(terms_and_out) - 1) // 2
+    weights, inputs = terms_and_out[:n], terms_and_out[n : 2 * n]
+    return (*inputs, *weights, 1.0)
+
+
+weighted_sum = Elementwise(
+    "weighted_sum",
+    _weighted_sum,
+    _weighted_sum_partials,
+    on_floats=_weighted_sum,
+    variadic=True,
+    notation=Notation("weighted sum", "Σ", r"\Sigma", "weighted_sum"),
+    example=lambda x, y: weighted_sum(*x[0], *y[0], x[1, 0]),
+    doc="weighted_sum(w₁, …, wₙ, x₁, …, xₙ, b): Σ wᵢxᵢ + b. The bias b is optional.",
+)
+total = Elementwise(
+    "total",
+    lambda *terms: sum(terms),
+    lambda *terms_and_out: [1.0] * len(terms_and_out),
+    on_floats=lambda *terms: sum(terms),
+    variadic=True,
+    notation=Notation("sum", "Σ", r"\Sigma"),
+    example=lambda x, y: total(x, y, x),
+)
+average = Elementwise(
+    "average",
+    lambda *terms: sum(terms) / len(terms),
+    lambda *terms_and_out: [1 / (len(terms_and_out) - 1)] * len(terms_and_out),
+    on_floats=lambda *terms: sum(terms) / len(terms),
+    variadic=True,
+    notation=function("mean", "average"),
+    example=lambda x, y: average(x, y, x),
+)

@@ -1,0 +1,148 @@
+"""The methods that a Value and a Tensor have alike."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+
+from chalkgrad.autograd.node import Array, Node, Operand
+from chalkgrad.autograd.numpy_protocol import array_function, array_ufunc
+from chalkgrad.autograd.ops import activations, arithmetic, choices, shapes
+
+
+def method(function: Callable[..., Any]) -> Callable[..., Any]:
+    """Let `function(x, ...)` be written `x.function(...)`."""
+
+    def call(self: Node, *args: Operand, **settings: Any) -> Operand:
+        return function(self, *args, **settings)
+
+    call.__name__, call.__doc__ = function.__name__, function.__doc__
+    return call
+
+
+class SharedMethods(Node):
+    __slots__ = ()
+    __hash__ = object.__hash__  # Nodes compare by value, but each is its own dictionary key.
+    __array_ufunc__ = array_ufunc
+    __array_function__ = array_function
+    __pandas_priority__ = 5000  # so that `series * node` is left to us
+
+    if TYPE_CHECKING:  # Each elementwise op of one input is made a method. These are for editors.
+
+        def abs(self) -> Self: ...
+        def clone(self) -> Self: ...
+        def cos(self) -> Self: ...
+        def exp(self) -> Self: ...
+        def expm1(self) -> Self: ...
+        def log(self) -> Self: ...
+        def log1p(self) -> Self: ...
+        def neg(self) -> Self: ...
+        def relu(self) -> Self: ...
+        def sigmoid(self) -> Self: ...
+        def sign(self) -> Self: ...
+        def silu(self) -> Self: ...
+        def sin(self) -> Self: ...
+        def softplus(self) -> Self: ...
+        def sqrt(self) -> Self: ...
+        def step(self) -> Self: ...
+        def tan(self) -> Self: ...
+        def tanh(self) -> Self: ...
+
+    add = method(arithmetic.add)
+    sub = method(arithmetic.sub)
+    mul = method(arithmetic.mul)
+    div = method(arithmetic.div)
+    pow = method(arithmetic.pow)
+    maximum = method(choices.maximum)
+    minimum = method(choices.minimum)
+    clip = clamp = choices.clip
+    leaky_relu = activations.leaky_relu
+    elu = activations.elu
+
+    def where(self, condition: Operand, other: Operand) -> Operand:
+        """This where the condition holds, and `other` elsewhere."""
+        return choices.where(condition, self, other)
+
+    def __neg__(self) -> Self:
+        return self.neg()
+
+    def __pos__(self) -> Self:
+        return self
+
+    def __abs__(self) -> Self:
+        return self.abs()
+
+    def detach(self) -> Self:
+        """The same numbers as a constant: no history, and no gradient flows through it."""
+        constant: Self = shapes.cut(self)
+        constant._forget()
+        return constant
+
+    def item(self) -> Any:
+        """The one number in this node, as a plain Python number, outside the graph."""
+        data = np.asarray(self._data)
+        if data.size != 1:
+            raise ValueError(
+                f"a tensor of shape {data.shape} is not one number; use .tolist() or .numpy(),"
+                " or reduce it with .sum(), .any() or .all()"
+            )
+        return data.item()
+
+    def __bool__(self) -> bool:
+        return bool(self.item())
+
+    def __int__(self) -> int:
+        return int(self.item())
+
+    def __round__(self, digits: int | None = None) -> Any:
+        return round(self.item(), digits)
+
+    def __float__(self) -> float:
+        self._refuse_to_cut("a float")
+        return float(self.item())
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        self._refuse_to_cut("a NumPy array")
+        return np.array(self.data, dtype, copy=copy)
+
+    def _refuse_to_cut(self, target: str) -> None:
+        if self._needs_grad:
+            raise TypeError(
+                f"this {type(self).__name__} needs a gradient, and turning it into {target} would"
+                " cut it out of the graph. To keep the gradient, use cg.exp, cg.log, … in place of"
+                " math's functions, and cg.stack for a list. For the bare numbers, use .item() or"
+                " .data"
+            )
+
+    def __format__(self, spec: str) -> str:
+        if not spec:
+            return str(self)
+        if np.size(self._data) == 1:
+            return format(self.item(), spec)
+        return np.array2string(self._data, separator=", ", formatter={"all": f"{{:{spec}}}".format})
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        if not self.is_leaf:
+            raise TypeError(
+                f"cannot pickle or copy a {type(self).__name__} that has a graph behind it."
+                " Copy the leaves, or call .detach() to keep only the numbers"
+            )
+        grad = self._grad if self.has_grad else None
+        state = (self.value, grad, self._needs_grad, self.label)
+        return _restore, (type(self), *state), getattr(self, "__dict__", None)
+
+    def _start_as_leaf(self, data: Any, needs_grad: bool, label: str | None) -> None:
+        raise NotImplementedError
+
+
+# Pickles name this function, so it keeps its name, place and arguments.
+def _restore(
+    kind: type[SharedMethods], data: Any, grad: Any, needs_grad: bool, label: str | None
+) -> Node:
+    node = object.__new__(kind)
+    node._start_as_leaf(data, needs_grad, label)
+    if grad is not None:
+        node._grad = grad.copy() if isinstance(grad, np.ndarray) else grad
+    return node

@@ -1,0 +1,283 @@
+"""Tensor: an array that remembers how it was computed.
+
+A recorded op keeps the arrays that it saw, and no later write may reach them. Copying them all
+would be slow, so an array is shared either with the graph or with the user, and is copied only
+when it must go from one to the other while the first still holds it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from sys import getrefcount
+from typing import Any, Self
+
+import numpy as np
+
+from chalkgrad.autograd.arrays import as_array, bool_, float32, float64, int64
+from chalkgrad.autograd.backward import backward
+from chalkgrad.autograd.node import NO_PARAMS, NOT_YET, Array, Call, Node, Operand, serials
+from chalkgrad.autograd.op import OPS, Elementwise, Op
+from chalkgrad.autograd.ops import arithmetic
+from chalkgrad.autograd.ops.indexing import join_key, split_key
+from chalkgrad.autograd.ops.joining import holds_nodes, stack
+from chalkgrad.autograd.recording import is_grad_enabled
+from chalkgrad.autograd.tensor_methods import TensorMethods
+
+_ONLY_OURS = 2  # the references to an array that only we hold: our slot, and getrefcount's own
+
+
+def _in_place(op: Elementwise) -> Callable[[Tensor, Operand], Operand]:
+    def update(self: Tensor, other: Operand) -> Operand:
+        if self.op is not None or not self._needs_grad:
+            return op(self, other)
+        if is_grad_enabled():
+            raise RuntimeError(
+                "cannot update a leaf that needs a gradient while recording. To change the"
+                " parameter, do it under `with cg.no_grad():`; for a new node, write `z = z + …`"
+            )
+        updated = np.asarray(op.forward(self._data, _numbers(other)), self.dtype)
+        if updated.shape != self.shape:
+            raise ValueError(f"this update would change shape {self.shape} to {updated.shape}")
+        self._replace(updated)
+        return self
+
+    return update
+
+
+class Tensor(TensorMethods):
+    """An array that records what is done with it. It copies its input.
+
+    >>> w = cg.tensor([1.0, 2.0], requires_grad=True)
+    >>> (w * w).sum().backward()
+    >>> w.grad
+    array([2., 4.])
+    """
+
+    __slots__ = ("__weakref__", "_is_view", "_lent", "_lent_grad", "call")
+    call: Call
+    _lent: bool  # whether the user, rather than the graph, may hold `_data`
+    _lent_grad: Any  # the gradient array that the user was last given
+    _is_view: bool  # whether in PyTorch it would share its memory with another tensor
+    _left = None
+
+    def __init__(
+        self, data: Any, dtype: Any = None, requires_grad: bool = False, label: str | None = None
+    ) -> None:
+        array = as_array(data.value if isinstance(data, Node) else data, dtype)
+        if requires_grad and dtype is None and array.dtype == int64:
+            array = array.astype(float64)
+        self._start(array, label)
+        self.requires_grad = requires_grad
+
+    def _start(self, array: Array, label: str | None) -> None:
+        self._data = array
+        self._grad = NOT_YET
+        self._needs_grad = self._lent = self._is_view = False
+        self.label = label
+        self.op = self._lent_grad = None
+        self.serial = next(serials)
+
+    def _start_as_leaf(self, data: Any, needs_grad: bool, label: str | None) -> None:
+        Tensor.__init__(self, data, None, needs_grad, label)
+
+    @classmethod
+    def _record(cls, op: Op, args: Sequence[Operand], params: Mapping[str, Any]) -> Operand:
+        inputs, operands, wanted = list(args), [], []
+        for position, arg in enumerate(args):
+            if not isinstance(arg, Node):
+                if type(arg) is not float and type(arg) is not int:
+                    arg = inputs[position] = _constant_or_stack(arg)
+                if not isinstance(arg, Node):
+                    operands.append(arg)
+                    continue
+            if not isinstance(arg, Tensor):  # A Value is a number, or an array with no axes.
+                operands.append(arg._data if isinstance(op, Elementwise) else np.array(arg._data))
+            elif arg._lent and (op.keeps_operands or position):
+                operands.append(arg._reclaim())
+            else:
+                operands.append(arg._data)
+            if arg._needs_grad and op.differentiates(position):
+                wanted.append(position)
+
+        data = np.asarray(op.forward(*operands, **params))
+        if data.dtype is not float64 and data.dtype is not float32:
+            if data.dtype == np.float16:  # NumPy's choice for exp of a mask is too coarse.
+                data = np.asarray(op.forward(*[1.0 * x for x in operands], **params))
+            elif data.dtype.kind != "f":
+                wanted = []
+        if not op.keeps_operands:
+            operands[0] = None
+
+        out = object.__new__(Tensor)
+        out._start(data, None)
+        out.op = op
+        out.call = Call(inputs, operands, params, data, wanted)
+        out._needs_grad = bool(wanted)
+        out._is_view = op.view and len(args) == 1
+        if not is_grad_enabled():
+            out._forget()
+        return out
+
+    def _forget(self) -> None:
+        if self.op is not None:
+            self.op, self._needs_grad = None, False
+            del self.call
+
+    def _reclaim(self) -> Array:
+        """An array for the graph to keep, when ours has been lent to the user."""
+        self._lent = getrefcount(self._data) > _ONLY_OURS
+        array: Array = self._data.copy() if self._lent else self._data
+        return array
+
+    def _replace(self, array: Array) -> None:
+        """Take over an array that the user can't reach. The graph keeps the old one."""
+        self._data, self._lent = array, False
+
+    @property
+    def data(self) -> Any:
+        """The entries, as an array. Writing to it changes this tensor, but no recorded op."""
+        if not self._lent:
+            if self._data.base is not None or getrefcount(self._data) > _ONLY_OURS:
+                self._data = self._data.copy()
+            self._lent = True
+        return self._data
+
+    @data.setter
+    def data(self, data: Any) -> None:
+        if data is not self._data:  # `p.data -= …` hands back the array that it was given
+            array = as_array(_numbers(data))
+            needs_floats = self._needs_grad and array.dtype.kind != "f"
+            self._replace(array.astype(self.dtype) if needs_floats else array)
+
+    @property
+    def grad(self) -> Any:
+        """The gradient, as an array of this tensor's shape, or None if there is none yet."""
+        if type(self._grad) is float:
+            return None
+        if self._grad is not self._lent_grad:
+            # One array may be the gradient of several tensors, as it is of a and b in a + b.
+            if self._grad.base is not None or getrefcount(self._grad) > _ONLY_OURS:
+                self._grad = self._grad.copy()
+            self._lent_grad = self._grad
+        return self._grad
+
+    @grad.setter
+    def grad(self, grad: Any) -> None:
+        if grad is None:
+            self._grad, self._lent_grad = NOT_YET, None
+        elif grad is not self._grad:
+            array = as_array(_numbers(grad), self.dtype)
+            if array.shape not in (self.shape, ()):
+                raise ValueError(f"a gradient of shape {array.shape} doesn't fit {self.shape}")
+            self._grad = np.full(self.shape, array)
+
+    @property
+    def requires_grad(self) -> bool:
+        """Whether `backward` gives this tensor a gradient."""
+        return self._needs_grad
+
+    @requires_grad.setter
+    def requires_grad(self, wanted: bool) -> None:
+        if bool(wanted) == self._needs_grad:
+            return
+        if not self.is_leaf:
+            raise RuntimeError("only a leaf can stop needing a gradient; use .detach() on a result")
+        if wanted and self.dtype.kind != "f":
+            raise TypeError(f"a tensor of {self.dtype} carries no gradient; call .double() first")
+        self._forget()
+        self._needs_grad, self._is_view = bool(wanted), False
+
+    def requires_grad_(self, requires_grad: bool = True) -> Self:
+        """Set `requires_grad`, and return this tensor."""
+        self.requires_grad = requires_grad
+        return self
+
+    def backward(self, gradient: Any = None, retain_graph: bool = True) -> None:
+        """Set `.grad` of every node behind this one to ∂this/∂node. Leaves accumulate.
+
+        For a result with several entries, `gradient` weighs them. The graph is always retained.
+        """
+        if gradient is not None:
+            seed = as_array(_numbers(gradient), self.dtype)
+            if seed.shape != self.shape:
+                raise ValueError(f"a gradient of shape {seed.shape} doesn't fit {self.shape}")
+        elif self._data.size == 1:
+            seed = np.array(1, self._data.dtype, ndmin=self._data.ndim)
+        else:
+            raise RuntimeError(
+                f"backward() needs one number, but this result has shape {self.shape}. Reduce it"
+                " with .sum() or .mean() first, pass gradient=, or use cg.jacobian"
+            )
+        backward(self, seed)
+
+    __iadd__ = _in_place(arithmetic.add)
+    __isub__ = _in_place(arithmetic.sub)
+    __imul__ = _in_place(arithmetic.mul)
+    __itruediv__ = _in_place(arithmetic.div)
+    __ipow__ = _in_place(arithmetic.pow)
+
+    def __setitem__(self, key: Any, entries: Any) -> None:
+        if not self.is_leaf or (is_grad_enabled() and _needs_grad([self, entries])):
+            raise RuntimeError(
+                "item assignment is not recorded, so it would lose a gradient. Build the result"
+                " with cg.where, cg.stack or cg.cat, or change a leaf under `with cg.no_grad():`"
+            )
+        if self._is_view:
+            raise RuntimeError(
+                "this tensor is a slice, reshape, transpose or detach of another, which a write"
+                " here would not reach. Write to the original, as in t[i, j] = …, or to a .clone()"
+            )
+        fixed, arrays = split_key(key)
+        self.data[join_key(fixed, _numbers(arrays))] = _numbers(entries)
+        self._forget()  # Its history no longer explains its entries.
+
+    def __repr__(self) -> str:
+        notes = [f"shape={self.shape}"] if not 0 < self._data.size <= _SHOWN else []
+        if self.dtype not in (float64, int64, bool_):
+            notes.append(f"dtype={self.dtype}")
+        if self.label is not None:
+            notes.append(f"label={self.label!r}")
+        if self._needs_grad:
+            notes.append(f"op={self.op.name}" if self.op else "requires_grad=True")
+        start = f"{type(self).__name__}("
+        entries = np.array2string(self._data, None, 4, None, ", ", start, threshold=_SHOWN)
+        return f"{start}{', '.join([entries, *notes])})"
+
+
+_SHOWN = 200  # entries; a larger tensor prints only its corners
+
+
+def _numbers(x: Any) -> Any:
+    """x with each node in it replaced by its numbers."""
+    if isinstance(x, list | tuple):
+        return [_numbers(entry) for entry in x]
+    return x.value if isinstance(x, Node) else x
+
+
+def _needs_grad(x: Any) -> bool:
+    if isinstance(x, list | tuple):
+        return any(map(_needs_grad, x))
+    return isinstance(x, Node) and x._needs_grad
+
+
+def _constant_or_stack(arg: Any) -> Operand:
+    """An operand that is not a node: a private copy, or a Tensor if it is a list of nodes."""
+    if isinstance(arg, np.generic | bool) and not isinstance(arg, str):
+        return as_array(arg).item()  # A plain number leaves a float32 tensor float32.
+    return stack(arg) if holds_nodes(arg) else as_array(arg)
+
+
+def add_method(op: Elementwise) -> None:
+    """Let f(tensor) also be written tensor.f()."""
+
+    def method(self: Tensor) -> Operand:
+        return Tensor._record(op, (self,), NO_PARAMS)
+
+    method.__name__, method.__doc__ = op.name, op.__doc__
+    setattr(Tensor, op.name, method)
+
+
+for _op in OPS.values():
+    if isinstance(_op, Elementwise) and len(_op.rules) == 1 and not hasattr(Tensor, _op.name):
+        if not _op.variadic:
+            add_method(_op)

@@ -1,0 +1,213 @@
+"""A Tensor's operators and methods. Each is an op, under PyTorch's name."""
+
+from __future__ import annotations
+
+import builtins
+from collections.abc import Callable, Iterator
+from operator import index
+from typing import Any
+
+import numpy as np
+
+from chalkgrad.autograd.arrays import as_dtype, bool_, float32, float64, int64
+from chalkgrad.autograd.node import NO_PARAMS, Node, Operand, Shape
+from chalkgrad.autograd.op import Op
+from chalkgrad.autograd.ops import (
+    arithmetic,
+    choices,
+    matrices,
+    reductions,
+    shapes,
+    softmax,
+    statistics,
+    steps,
+)
+from chalkgrad.autograd.ops.indexing import pick, split_key
+from chalkgrad.autograd.shared_methods import SharedMethods, method
+
+Binary = Callable[[Node, Any], Operand]
+
+
+def _operator(op: Op) -> Binary:
+    return lambda self, other: self._record(op, (self, other), NO_PARAMS)
+
+
+def _both_ways(op: Op) -> tuple[Binary, Binary]:
+    return _operator(op), lambda self, other: self._record(op, (other, self), NO_PARAMS)
+
+
+def _equality(op: Op) -> Binary:
+    def compare(self: Node, other: Any) -> Operand:
+        numeric = isinstance(other, builtins.float | int | list | tuple) or hasattr(
+            other, "__array__"
+        )
+        return self._record(op, (self, other), NO_PARAMS) if numeric else NotImplemented
+
+    return compare
+
+
+def _on_masks(op: Op) -> Callable[..., Operand]:
+    def combine(*masks: Any) -> Operand:
+        if any(getattr(mask, "dtype", type(mask)) != bool_ for mask in masks):
+            raise TypeError("& | ^ ~ combine boolean masks, as in (x > 0) & (x < 1); a power is **")
+        return masks[0]._record(op, masks, NO_PARAMS)
+
+    return combine
+
+
+class TensorMethods(SharedMethods):
+    __slots__ = ()
+
+    __add__, __radd__ = _both_ways(arithmetic.add)
+    __sub__, __rsub__ = _both_ways(arithmetic.sub)
+    __mul__, __rmul__ = _both_ways(arithmetic.mul)
+    __truediv__, __rtruediv__ = _both_ways(arithmetic.div)
+    __floordiv__, __rfloordiv__ = _both_ways(steps.floor_divide)
+    __mod__, __rmod__ = _both_ways(steps.remainder)
+    __pow__, __rpow__ = _both_ways(arithmetic.pow)
+    __matmul__, __rmatmul__ = _both_ways(matrices.matmul)
+
+    __lt__, __le__ = _operator(choices.less), _operator(choices.less_equal)
+    __gt__, __ge__ = _operator(choices.greater), _operator(choices.greater_equal)
+    __eq__, __ne__ = _equality(choices.equal), _equality(choices.not_equal)
+    __hash__ = object.__hash__
+    __and__ = __rand__ = _on_masks(choices.logical_and)
+    __or__ = __ror__ = _on_masks(choices.logical_or)
+    __xor__ = __rxor__ = _on_masks(choices.logical_xor)
+    __invert__ = _on_masks(choices.logical_not)
+    eq = method(choices.equal)
+
+    @property
+    def shape(self) -> Shape:
+        """The length of each axis."""
+        shape: Shape = self._data.shape
+        return shape
+
+    @property
+    def ndim(self) -> builtins.int:
+        """The number of axes."""
+        return len(self._data.shape)
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        """The type of the entries."""
+        dtype: np.dtype[Any] = self._data.dtype
+        return dtype
+
+    def dim(self) -> builtins.int:
+        """The number of axes."""
+        return self.ndim
+
+    def size(self, dim: builtins.int | None = None) -> Any:
+        """The shape, or the length of one axis."""
+        return self.shape if dim is None else self.shape[dim]
+
+    def numel(self) -> builtins.int:
+        """The number of entries."""
+        return builtins.int(self._data.size)
+
+    def __len__(self) -> builtins.int:
+        if not self.shape:
+            raise TypeError("a tensor with no axes has no length; .item() gives its one number")
+        return self.shape[0]
+
+    def __iter__(self) -> Iterator[Any]:
+        return (self[row] for row in range(len(self)))
+
+    def __contains__(self, number: Any) -> builtins.bool:
+        return builtins.bool(reductions.any(choices.equal(self, number)))
+
+    def __index__(self) -> builtins.int:
+        if self.dtype != int64 or self.shape:
+            raise TypeError(f"an index is one integer, not {self.dtype} of shape {self.shape}")
+        return index(self.item())
+
+    def __getitem__(self, key: Any) -> Operand:
+        fixed, arrays = split_key(key)
+        return self._record(pick, (self, *arrays), {"key": fixed})
+
+    @property
+    def T(self) -> Operand:
+        """The transpose: all the axes reversed."""
+        return shapes.transpose(self)
+
+    @property
+    def mT(self) -> Operand:
+        """Each matrix of a batch transposed: the last two axes swapped."""
+        return shapes.transpose(self, -2, -1)
+
+    t = transpose = shapes.transpose
+    permute = shapes.permute
+    reshape = view = shapes.reshape
+    flatten = shapes.flatten
+    ravel = shapes.ravel
+    squeeze = shapes.squeeze
+    unsqueeze = shapes.unsqueeze
+    broadcast_to = shapes.broadcast_to
+    matmul = mm = method(matrices.matmul)
+    dot = matrices.dot
+    outer = matrices.outer
+
+    sum: Callable[..., Operand] = reductions.sum
+    mean: Callable[..., Operand] = reductions.mean
+    prod: Callable[..., Operand] = reductions.prod
+    amax: Callable[..., Operand] = reductions.max
+    amin: Callable[..., Operand] = reductions.min
+    argmax: Callable[..., Operand] = reductions.argmax
+    argmin: Callable[..., Operand] = reductions.argmin
+    any: Callable[..., Operand] = reductions.any
+    all: Callable[..., Operand] = reductions.all
+    logsumexp: Callable[..., Operand] = softmax.logsumexp
+    cumsum = reductions.cumsum
+    var = statistics.var
+    std = statistics.std
+    norm = statistics.norm
+    log_softmax = softmax.log_softmax
+    softmax = softmax.softmax
+
+    def max(self, *args: Any, **kwargs: Any) -> Operand:
+        """The largest entry, or with `dim` the largest of each line and its position. See cg.max."""
+        from chalkgrad.autograd import extremes  # Its results are a kind of Tensor.
+
+        return extremes.max(self, *args, **kwargs)
+
+    def min(self, *args: Any, **kwargs: Any) -> Operand:
+        """The smallest entry, or with `dim` the smallest of each line and its position."""
+        from chalkgrad.autograd import extremes
+
+        return extremes.min(self, *args, **kwargs)
+
+    def to(self, dtype: Any) -> Operand:
+        """The entries as another type. Gradients flow between float32 and float64."""
+        if isinstance(dtype, str) and dtype == "cpu":
+            return self
+        dtype = as_dtype(dtype)
+        return self if dtype == self.dtype else shapes.cast(self, dtype=dtype)
+
+    astype = to
+
+    def float(self) -> Operand:
+        """The entries as float32, as in PyTorch."""
+        return self.to(float32)
+
+    def double(self) -> Operand:
+        """The entries as float64."""
+        return self.to(float64)
+
+    def long(self) -> Operand:
+        """The entries as integers, rounded towards 0."""
+        return self.to(int64)
+
+    int = long
+
+    def bool(self) -> Operand:
+        """Whether each entry is not 0."""
+        return self.to(bool_)
+
+    def numpy(self) -> Any:
+        """The entries as an array, outside the graph: the same as `.data`."""
+        return self.data
+
+    def tolist(self) -> Any:
+        """The entries as nested Python lists, outside the graph."""
+        return self._data.tolist()

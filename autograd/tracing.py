@@ -1,0 +1,99 @@
+"""Run a function on fresh variables, so that it can be differentiated with respect to them."""
+
+from collections.abc import Callable, Sequence
+from contextvars import ContextVar
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from chalkgrad.autograd.constructors import as_tensor
+from chalkgrad.autograd.node import Node, Operand
+from chalkgrad.autograd.ops.shapes import clone
+from chalkgrad.autograd.pullback import Pullback
+from chalkgrad.autograd.recording import enable_grad, is_grad_enabled
+from chalkgrad.autograd.tensor import Tensor
+from chalkgrad.autograd.value import Value
+
+Tree = Any  # a number, an array or a node, or lists, tuples and dicts of them
+
+_inside_transform = ContextVar("inside_transform", default=False)
+# For callers that need a derivative's graph even where no gradient will flow through it.
+always_on_nodes = ContextVar("always_on_nodes", default=False)
+
+
+def map_tree(function: Callable[..., Any], tree: Tree, *others: Tree) -> Tree:
+    """Apply `function` to each entry of a tree, and to the matching entries of others like it."""
+    if isinstance(tree, dict):
+        return {key: map_tree(function, x, *[t[key] for t in others]) for key, x in tree.items()}
+    if isinstance(tree, list | tuple):
+        if any(not hasattr(t, "__len__") or len(t) != len(tree) for t in others):
+            raise ValueError(f"expected {len(tree)} entries, one for each input, in {others!r:.60}")
+        entries = [map_tree(function, *group) for group in zip(tree, *others, strict=True)]
+        return getattr(tree, "_make", type(tree))(entries)
+    return function(tree, *others)
+
+
+def entries_of(tree: Tree) -> list[Any]:
+    entries: list[Any] = []
+    map_tree(entries.append, tree)
+    return entries
+
+
+def _variable(x: Operand) -> Node:
+    """A new node for x. Being new is what keeps nested derivatives apart."""
+    variable: Value | Tensor
+    if isinstance(x, Node):
+        is_whole = isinstance(x, Tensor) and x.dtype.kind != "f"
+        variable = as_tensor(x).double() if is_whole else clone(x)
+        variable._needs_grad = True
+        return variable
+    return Value(x) if isinstance(x, Real) else Tensor(x, requires_grad=True)
+
+
+class Trace:
+    """One run of f, with the arguments at `positions` turned into variables."""
+
+    def __init__(
+        self,
+        f: Callable[..., Any],
+        args: Sequence[Any],
+        kwargs: dict[str, Any],
+        positions: Sequence[int],
+    ) -> None:
+        for position in positions:
+            if not -len(args) <= position < len(args):
+                raise TypeError(f"argnums names argument {position}, but f was given {len(args)}")
+        self._given_nodes = any(isinstance(x, Node) for x in entries_of(list(args)))
+        self._records = is_grad_enabled() and (self._given_nodes or _inside_transform.get())
+        args = list(args)
+        token = _inside_transform.set(True)
+        try:
+            with enable_grad():
+                for position in sorted({i % len(args) for i in positions}):
+                    args[position] = map_tree(_variable, args[position])
+                self.variables = tuple(args[position] for position in positions)
+                self.output = f(*args, **kwargs)
+        finally:
+            _inside_transform.reset(token)
+
+    def pullback(self, output: Node) -> Pullback:
+        return Pullback(output, entries_of(self.variables))
+
+    def stays_recorded(self, pullback: Pullback) -> bool:
+        """Whether the derivative may itself be differentiated, and so needs a graph."""
+        return always_on_nodes.get() or (self._records and pullback.reaches_other)
+
+    def like_variables(self, entries: Sequence[Operand]) -> tuple[Tree, ...]:
+        remaining = iter(entries)
+        return tuple(map_tree(lambda _: next(remaining), self.variables))
+
+    def deliver(self, result: Operand, recorded: bool) -> Operand:
+        """A result for the caller: a node if they gave nodes, and plain numbers otherwise."""
+        if isinstance(result, Node):
+            if recorded:
+                return result
+            result = result._data
+        if self._given_nodes:
+            return Tensor(result) if isinstance(result, np.ndarray) else Value(result).detach()
+        return np.array(result) if np.ndim(result) else float(result)

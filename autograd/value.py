@@ -1,0 +1,240 @@
+"""Value: one number that remembers how it was computed."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping, Sequence
+from math import isfinite, nan
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from chalkgrad.autograd.backward import backward
+from chalkgrad.autograd.node import NO_PARAMS, NOT_YET, Call, Node, Operand, serials
+from chalkgrad.autograd.op import OPS, Elementwise, Op
+from chalkgrad.autograd.ops import arithmetic, choices, steps
+from chalkgrad.autograd.recording import is_grad_enabled
+from chalkgrad.autograd.shared_methods import SharedMethods
+from chalkgrad.autograd.tensor import Tensor
+
+_new = object.__new__
+
+
+def _operator(op: Elementwise, reflected: bool = False) -> Callable[[Value, Operand], Operand]:
+    """The method for `value ∘ other`, or if reflected for `other ∘ value`."""
+    compute = op.on_floats
+
+    def method(left: Any, right: Any) -> Operand:
+        x = left._data
+        if type(right) is Value:
+            y = right._data
+        elif type(right) is float or type(right) is int:
+            y, right = right, _CONSTANT
+        else:
+            right = float(right) if isinstance(right, np.number) else right
+            return op(right, left) if reflected else op(left, right)
+        if reflected:
+            left, right, x, y = right, left, y, x
+        try:
+            data = compute(x, y)
+        except (ArithmeticError, ValueError):
+            data = nan
+
+        out = _new(Value)  # This is `_result`, written out: it is the hottest line in a program.
+        out._data = data if isfinite(data) else op(x, y)  # The op warns, as NumPy does.
+        out._grad = NOT_YET
+        out._needs_grad = left._needs_grad or right._needs_grad
+        out.label = None
+        out.op = op
+        out.serial = next(serials)
+        out._left = left
+        out._right = right
+        out._x = x
+        out._y = y
+        if not is_grad_enabled():
+            out._forget()
+        return out
+
+    return method
+
+
+def _function(op: Elementwise) -> Callable[[Value], Value]:
+    """The method `value.f()` for an op of one input."""
+    compute, differentiable = op.on_floats, op.differentiates(0)
+
+    def method(self: Value) -> Value:
+        x = self._data
+        try:
+            data = compute(x)
+        except (ArithmeticError, ValueError):
+            data = nan
+        data = float(data if isfinite(data) else op(x))
+        return _result(op, data, differentiable and self._needs_grad, self, x, data)
+
+    method.__name__, method.__doc__ = op.name, op.__doc__
+    return method
+
+
+def _result(op: Op, data: float, needs_grad: bool, left: Value | None, x: Any, y: Any) -> Value:
+    out = _new(Value)
+    out._data = data
+    out._grad = NOT_YET
+    out._needs_grad = needs_grad
+    out.label = None
+    out.op = op
+    out.serial = next(serials)
+    out._left = left
+    out._right = None
+    out._x = x
+    out._y = y
+    if not is_grad_enabled():
+        out._forget()
+    return out
+
+
+def _comparison(op: Elementwise) -> Callable[[Value, Any], Any]:
+    def method(self: Value, other: Any) -> Any:
+        if isinstance(other, Value):
+            return bool(op.on_floats(self._data, other._data))
+        if isinstance(other, (float, int, Real)):
+            return bool(op.on_floats(self._data, other))
+        return op(self, other) if isinstance(other, np.ndarray | Tensor) else NotImplemented
+
+    return method
+
+
+class Value(SharedMethods):
+    """A number that records what is done with it, so that `backward` can find its gradient.
+
+    >>> a, b = Value(2.0), Value(1.0)
+    >>> e = (a + b) * (b + 1)
+    >>> e.backward()
+    >>> a.grad, b.grad
+    (2.0, 5.0)
+    """
+
+    # The edges, and the numbers that the op saw, lie in slots to keep a node small and quick.
+    #   a ∘ b:        _left = a,    _right = b,    _x = a's number, _y = b's number
+    #   f(a):         _left = a,    _right = None, _x = a's number, _y = the result
+    #   more inputs:  _left = None,                _x = a Call
+    __slots__ = ("_left", "_right", "_x", "_y")
+    _left: Any
+    _right: Any
+    _x: Any
+    _y: Any
+
+    data: float = vars(Node)["_data"]  # public names for the slots, with no call in between
+    grad: float = vars(Node)["_grad"]
+    requires_grad: bool = vars(Node)["_needs_grad"]
+    shape: tuple[()] = ()
+    ndim = 0
+
+    def __init__(self, data: Any, label: str | None = None) -> None:
+        self._start_as_leaf(data if type(data) is float else _as_float(data), True, label)
+
+    def _start_as_leaf(self, data: float, needs_grad: bool, label: str | None) -> None:
+        self._data = data
+        self._grad = NOT_YET
+        self._needs_grad = needs_grad
+        self.label = label
+        self.op = None
+        self.serial = next(serials)
+
+    def backward(self) -> None:
+        """Set `.grad` of every node behind this one to ∂this/∂node. Leaves accumulate."""
+        backward(self, 1.0)
+
+    __add__, __radd__ = _operator(arithmetic.add), _operator(arithmetic.add, reflected=True)
+    __sub__, __rsub__ = _operator(arithmetic.sub), _operator(arithmetic.sub, reflected=True)
+    __mul__, __rmul__ = _operator(arithmetic.mul), _operator(arithmetic.mul, reflected=True)
+    __pow__, __rpow__ = _operator(arithmetic.pow), _operator(arithmetic.pow, reflected=True)
+    __mod__, __rmod__ = _operator(steps.remainder), _operator(steps.remainder, reflected=True)
+    __truediv__ = _operator(arithmetic.div)
+    __rtruediv__ = _operator(arithmetic.div, reflected=True)
+    __floordiv__ = _operator(steps.floor_divide)
+    __rfloordiv__ = _operator(steps.floor_divide, reflected=True)
+
+    __lt__, __le__ = _comparison(choices.less), _comparison(choices.less_equal)
+    __gt__, __ge__ = _comparison(choices.greater), _comparison(choices.greater_equal)
+    __eq__, __ne__ = _comparison(choices.equal), _comparison(choices.not_equal)
+    __hash__ = object.__hash__
+
+    def __repr__(self) -> str:
+        label = "" if self.label is None else f", label={self.label!r}"
+        return f"Value(data={self._data}, grad={self._grad}{label})"
+
+    @classmethod
+    def _record(cls, op: Op, args: Sequence[Operand], params: Mapping[str, Any]) -> Operand:
+        if not isinstance(op, Elementwise):
+            return Tensor._record(op, args, params)
+        inputs, numbers, wanted = list(args), [], []
+        for position, arg in enumerate(args):
+            if isinstance(arg, Value):
+                numbers.append(arg._data)
+                if arg._needs_grad:
+                    wanted.append(position)
+            elif type(arg) is float or type(arg) is int:
+                numbers.append(arg)
+            elif isinstance(arg, Real | np.bool_):
+                inputs[position] = float(arg)
+                numbers.append(inputs[position])
+            else:
+                return Tensor._record(op, args, params)
+        if not op.variadic:
+            wanted = [position for position in wanted if op.differentiates(position)]
+        data = float(op._evaluate(numbers, params))
+        if len(inputs) == 1 and not op.variadic:
+            return _result(op, data, bool(wanted), inputs[0], numbers[0], data)
+        return _result(
+            op, data, bool(wanted), None, Call(inputs, numbers, params, data, wanted), None
+        )
+
+    def _pass_back(self) -> bool:
+        """For a sum of many terms: while all is finite, each input gets g times its partial."""
+        g, call = self._grad, self._x
+        assert self.op is not None
+        if not (self.op.variadic and isfinite(g * call.out)):
+            return False
+        inputs, partials = call.inputs, self.op.rules[0](*call.operands, call.out)
+        for position in call.wanted:
+            inputs[position]._grad += g * partials[position]
+        return True
+
+    def _forget(self) -> None:
+        self.op = self._left = self._right = self._x = self._y = None
+        self._needs_grad = False
+
+    @property
+    def call(self) -> Call:
+        if self._left is None:
+            many: Call = self._x
+            return many
+        unary = self._right is None
+        sources = (self._left,) if unary else (self._left, self._right)
+        numbers = (self._x,) if unary else (self._x, self._y)
+        inputs = [
+            x if node is _CONSTANT else node for node, x in zip(sources, numbers, strict=True)
+        ]
+        wanted = [i for i, node in enumerate(sources) if node._needs_grad and self._needs_grad]
+        return Call(inputs, numbers, NO_PARAMS, self._y if unary else self._data, wanted)
+
+
+def _as_float(data: Any) -> float:
+    if isinstance(data, str | bytes | complex) or not hasattr(data, "__float__") or np.ndim(data):
+        hint = "; for several, use cg.tensor" if isinstance(data, list | np.ndarray) else ""
+        raise TypeError(f"a Value holds one real number, not {data!r:.40}{hint}")
+    return float(data)
+
+
+def add_method(op: Elementwise) -> None:
+    """Let f(value) also be written value.f()."""
+    setattr(Value, op.name, _function(op))
+
+
+_CONSTANT = Value(0.0)  # stands at the end of an edge for any plain number
+_CONSTANT.requires_grad = False
+
+for _op in OPS.values():
+    if isinstance(_op, Elementwise) and len(_op.rules) == 1 and not hasattr(Value, _op.name):
+        if not _op.variadic:
+            add_method(_op)
