@@ -1,4 +1,4 @@
-"""Pictures of graphs and models. Each name loads on first use, since matplotlib is slow to import."""
+"""Pictures of graphs and models. Each name loads on first use, as matplotlib is slow to load."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any

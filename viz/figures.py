@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from importlib import import_module
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -109,7 +110,9 @@ def draw(
         if is_model and notation is None and view != "circuit" and spine(names):
             notation = "chain"
         lit = _highlighted(names, highlight, path)
-        options = Options("flow", values, grads, shapes, digits, str(title or ""), legend, lit)
+        options = Options(
+            "flow", values, grads, shapes, True, digits, str(title or ""), legend, lit
+        )
         sheets = (
             _chains(names, options, fold)
             if notation == "chain"
@@ -146,7 +149,7 @@ def _check(view: Any, symbols: Any, digits: Any, notation: Any, direction: Any, 
 
 
 def _run(model: Any, example: Any) -> Any:
-    """The model's output for an example input, or for a batch of zeros that fits its first layer."""
+    """The model's output for an example input, or for zeros that fit its first layer."""
     if example is None:
         sizes = (getattr(module, "in_features", None) for module in model.modules())
         size = next(filter(None, sizes), None)
@@ -163,7 +166,9 @@ def _sheets(names: Names, options: Options, view: View | None, fold: Any) -> Ite
         mostly_nodes = sum(part.kind != "node" for part in parts) <= 1
         circuit = view == "circuit" or (view is None and scalar and mostly_nodes)
         chosen = replace(options, view="circuit" if circuit else "flow")
-        yield sheet_of(names.graph.roots, names, chosen, parts)
+        yield (sheet := sheet_of(names.graph.roots, names, chosen, parts))
+        if not all(isinstance(card.value.text, str) for card in sheet.cards.values()):
+            yield sheet_of(names.graph.roots, names, replace(chosen, entries=False), parts)
 
 
 def _chains(names: Names, options: Options, fold: Any) -> Iterator[Sheet]:
@@ -192,7 +197,7 @@ def _highlighted(names: Names, highlight: Any, path: Any) -> frozenset[Node]:
     if path is not None:
         stops = sorted(inside(path, "path"), key=lambda node: node.serial)
         legs: Iterable[tuple[Node, list[Node]]] = (
-            [(a, [b]) for a, b in zip(stops, stops[1:], strict=False)]
+            [(a, [b]) for a, b in pairwise(stops)]
             if len(stops) > 1
             else [(stops[0], names.graph.roots)]
         )

@@ -1,4 +1,4 @@
-"""A scene painted by matplotlib: into axes, as PNG, as PDF. Neither pyplot nor its settings count."""
+"""A scene painted by matplotlib: into axes, as PNG, as PDF. It needs no pyplot."""
 
 import io
 from collections.abc import Iterable

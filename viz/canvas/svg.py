@@ -53,7 +53,8 @@ def _number(x: float) -> str:
 def _lettering(text: Text) -> Iterator[str]:
     turn = f" rotate({_number(-text.angle)})" if text.angle else ""
     place = f"translate({_number(text.x)} {_number(text.y)}){turn}"
-    yield f'<g aria-label="{_text(plain(text.text))}" fill="{escape(text.color)}" transform="{place}">'
+    words = _text(plain(text.text))
+    yield f'<g aria-label="{words}" fill="{escape(text.color)}" transform="{place}">'
     for line, x, y in text.lines():
         if len(line.codes):
             place = f"translate({_number(x)} {_number(y)}) scale({text.size / _GRID:.5g})"

@@ -36,6 +36,8 @@ def _maths(latex: str) -> Outline:
         _, marker_width, space_width = _marker()
         return rf"{{{_MARKER}\hspace{{{(words[-1].width - marker_width) / space_width:.3f}}}}}"
 
+    # mathtext spaces \top as a relation, even in a transpose.
+    latex = re.sub(r"\\top(?![a-z])", r"{\\mathsf{T}}", latex)
     source = f"${_WORDS.sub(hold_place, latex)}$"
     glyphs, shapes, rules = text_to_path.get_glyphs_mathtext(_COMPUTER_MODERN, source)
     parts = [traced(*rule) for rule in rules]

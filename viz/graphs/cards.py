@@ -19,7 +19,7 @@ _PADDING = (16.0, 11.0)
 _ROW_GAP = 4.0
 _GATE = 58.0  # the smallest diameter
 _STACK = 5.0  # how far each card of a stack shows behind the one before
-_ENTRY_GAP, _BRACKET = 16.0, 9.0
+_ENTRY_GAP, _BRACKET, _ROW = 18.0, 10.0, NOTE_PX + 4  # in a matrix
 _ARROW = 24.0  # room for the arrow into a circuit's output
 
 
@@ -105,10 +105,12 @@ def note_size(note: Note) -> Size:
     if isinstance(note.text, str):
         return measure(note.text, *_font(note))
     widths = _column_widths(note.text)
-    return sum(widths) + _ENTRY_GAP * (len(widths) - 1) + 2 * _BRACKET, _ROW * len(note.text) + 6
+    width = sum(widths) + _ENTRY_GAP * (len(widths) - 1) + 2 * _BRACKET
+    return width + _prefix_width(note), _ROW * len(note.text) + 6
 
 
-_ROW = NOTE_PX + 4
+def _prefix_width(note: Note) -> float:
+    return measure(note.prefix, NUMBER_PX, "serif")[0]
 
 
 def _column_widths(grid: Grid) -> list[float]:
@@ -128,7 +130,8 @@ def note_shapes(note: Note, x: float, y: float, theme: Theme, dimmed: bool = Fal
         size, face = _font(note)
         return [Text(x, y, note.text, size, color, face=face)] if note.text else []
     left, top, right, bottom = Bounds.centred(x, y, *note_size(note))
-    top, bottom = top + 2, bottom - 2
+    prefix = Text(left, y, note.prefix, NUMBER_PX, color, "left", face="serif")
+    left, top, bottom = left + _prefix_width(note), top + 2, bottom - 2
     shapes: list[Shape] = [
         Line([(side + lip, top), (side, top), (side, bottom), (side + lip, bottom)], color, 1.3)
         for side, lip in ((left + 1, 5), (right - 1, -5))
@@ -140,7 +143,7 @@ def note_shapes(note: Note, x: float, y: float, theme: Theme, dimmed: bool = Fal
             middle = top + 2 + _ROW * (i + 0.5)
             shapes.append(Text(edge, middle, entry, NOTE_PX, color, "right", face="serif"))
         edge += _ENTRY_GAP
-    return shapes
+    return [prefix, *shapes] if note.prefix else shapes
 
 
 def card_shapes(card: Card, place: Place, theme: Theme, down: bool) -> Iterator[Shape]:

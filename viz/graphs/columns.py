@@ -1,75 +1,60 @@
-"""Sorting a graph into columns, and asking Graphviz how high each thing in them should stand.
+"""Sorting a graph into columns: cards in the even ones, and the labels of wires in the odd.
 
-Every card, wire label and passing wire gets a slot of its own in some column, and wires bend only
-between columns. That is why nothing can overlap. Only numbers reach Graphviz, never text.
+Every card, label and passing wire gets a slot of its own in some column, and wires bend only
+between columns. That is why nothing can overlap.
 """
 
-import json
-import math
 from collections import defaultdict
-from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass
-from itertools import pairwise
-from typing import Any
+from collections.abc import Container, Hashable, Mapping, Sequence
 
-_SPACING = 22  # between neighbours in a column
+from chalkgrad.viz.graphs.heights import MANY_SLOTS, Slot, Track, ask_graphviz, straighten
 
-_NO_GRAPHVIZ = """\
-can't load the Graphviz inside pygraphviz ({error}). On Linux it needs glib and X11's client \
-libraries:
-    apt-get install libglib2.0-0 libx11-6 libxext6 libxrender1 libexpat1    (Debian, Ubuntu)
-    dnf install glib2 libX11 libXext libXrender expat                       (Fedora)"""
+_MOST_SLOTS = 8000
 
 Size = tuple[float, float]
-
-
-@dataclass(eq=False)
-class Slot:
-    """Room in a column. Cards stand in even columns, and the labels of wires in odd ones."""
-
-    column: int
-    width: float = 0.0
-    height: float = 0.0
-    y: float = 0.0
-
-
-@dataclass
-class Columns:
-    cards: dict[Hashable, Slot]
-    tracks: list[list[Slot]]  # for each edge, the slots it passes from its source to its target
+Extent = tuple[float, float, float]  # a width, and the room needed above and below the wire
+Edge = tuple[Hashable, Hashable]
 
 
 def into_columns(
-    sizes: Mapping[Hashable, Size],
-    edges: Sequence[tuple[Hashable, Hashable]],
-    labels: Sequence[Size | None],
-) -> Columns:
-    """Slots for cards of these sizes, given inputs first, and for the edges between them."""
-    depth, rank = _ranks(list(sizes), edges)
-    cards = {key: Slot(2 * rank[key], *size) for key, size in sizes.items()}
-    labelled = {cards[end].column - 1 for (_, end), size in zip(edges, labels, strict=True) if size}
-    passing: dict[tuple[Hashable, int], Slot] = {}  # wires from one card travel together
-    tracks = []
-    for (source, target), size in zip(edges, labels, strict=True):
-        first, last = cards[source], cards[target]
-        between = [c for c in range(first.column + 1, last.column) if c % 2 == 0 or c in labelled]
-        track = [passing.setdefault((source, c), Slot(c)) for c in between]
-        if size:
-            track[-1] = Slot(last.column - 1, *size)
-        tracks.append([first, *track, last])
+    extents: Mapping[Hashable, Extent],
+    edges: Sequence[Edge],
+    labels: Sequence[Extent | None],
+    ordered: Container[Hashable],
+) -> tuple[dict[Hashable, Slot], list[Track]]:
+    """A slot for each card, given inputs first, and a track for each edge.
 
-    # A wire from the one deepest input of a card is the main line, and is kept straight.
-    deepest: dict[Hashable, set[Hashable]] = defaultdict(set)
+    The operands of ``ordered`` cards should stand in their written order if they can.
+    """
+    depth, rank = _ranks(list(extents), edges)
+    cards = {key: Slot(2 * rank[key], *extent) for key, extent in extents.items()}
+    tracks = _tracks(cards, edges, labels)
+    slots = list(dict.fromkeys([*cards.values(), *(slot for track in tracks for slot in track)]))
+
+    # The wire from a card's deepest input is its main line, and is kept straight. Where several
+    # tie, the mean of two layouts, for the first and for the last, centres the card among them.
+    deepest: dict[Hashable, list[Hashable]] = defaultdict(list)
     for source, target in edges:
         if depth[source] == depth[target] - 1:
-            deepest[target].add(source)
-    main = [deepest[target] == {source} for source, target in edges]
-    _set_heights(list(cards.values()), tracks, main)
-    return Columns(cards, tracks)
+            deepest[target].append(source)
+    pulls = [[_pull(source, deepest[target], i) for source, target in edges] for i in (0, -1)]
+    first = last = ask_graphviz(slots, tracks, pulls[0], flip=False)
+    if len(slots) < MANY_SLOTS:
+        if flip := _is_upside_down(first, edges, tracks, ordered):
+            first = last = ask_graphviz(slots, tracks, pulls[0], flip)
+        if pulls[0] != pulls[1]:
+            last = ask_graphviz(slots, tracks, pulls[1], flip)
+    if _in_order(first) != _in_order(last):
+        last = first
+    for slot in slots:
+        slot.y = (first[slot] + last[slot]) / 2
+    if len(slots) < MANY_SLOTS:
+        straighten(slots, tracks)
+    return cards, tracks
 
 
 def _ranks(
-    keys: list[Hashable], edges: Sequence[tuple[Hashable, Hashable]]
+    keys: list[Hashable], edges: Sequence[Edge]
 ) -> tuple[dict[Hashable, int], dict[Hashable, int]]:
     """How early each card could stand, and where it does: just before its first use."""
     targets = defaultdict(list)
@@ -85,44 +70,50 @@ def _ranks(
     return depth, rank
 
 
-def _set_heights(cards: list[Slot], tracks: list[list[Slot]], main: list[bool]) -> None:
-    import graphviz
+def _tracks(
+    cards: Mapping[Hashable, Slot], edges: Sequence[Edge], labels: Sequence[Extent | None]
+) -> list[Track]:
+    labelled = {cards[end].column - 1 for (_, end), size in zip(edges, labels, strict=True) if size}
+    passing: dict[tuple[Hashable, int], Slot] = {}  # Wires from one card travel together.
+    tracks = []
+    for (source, target), label in zip(edges, labels, strict=True):
+        first, last = cards[source], cards[target]
+        between = [c for c in range(first.column + 1, last.column) if c % 2 == 0 or c in labelled]
+        track = [passing.setdefault((source, c), Slot(c)) for c in between]
+        if label:
+            track[-1] = Slot(last.column - 1, *label)
+        tracks.append([first, *track, last])
+        if len(passing) + len(tracks) > _MOST_SLOTS:
+            raise ValueError(
+                f"this graph is too tangled to draw: its edges span over {_MOST_SLOTS:,} columns "
+                "in all. Leave out fold= to fold it to fit a slide, or draw an earlier result"
+            )
+    return tracks
 
-    try:
-        import pygraphviz
-    except ImportError as error:
-        raise ImportError(_NO_GRAPHVIZ.format(error=error)) from error
 
-    stiffness: dict[tuple[Slot, Slot], int] = {}
-    for track, is_main in zip(tracks, main, strict=True):
-        for hop in pairwise(track):
-            weight = 12 if is_main else 2 if hop[1] is track[-1] else 5
-            stiffness[hop] = max(weight, stiffness.get(hop, 0))
+def _pull(source: Hashable, deepest: list[Hashable], favourite: int) -> int:
+    """How hard a wire pulls its ends level."""
+    if source != deepest[favourite]:
+        return 1
+    return 60 if len(set(deepest)) == 1 else 8
 
-    # Graphviz works downwards from the results, which keeps operands in their written order.
-    slots = list(dict.fromkeys([*cards, *(slot for track in tracks for slot in track)]))
-    ids = {slot: str(i) for i, slot in enumerate(slots)}
-    effort = "1" if len(slots) < 400 else "0.1"
-    dot = graphviz.Digraph(
-        graph_attr={"nodesep": f"{_SPACING / 72}", "splines": "none", "mclimit": effort},
-        node_attr={"shape": "box", "label": "", "fixedsize": "true", "height": "0.1"},
+
+def _is_upside_down(
+    heights: Mapping[Slot, float],
+    edges: Sequence[Edge],
+    tracks: Sequence[Track],
+    ordered: Container[Hashable],
+) -> bool:
+    """Whether first operands mostly come in below last ones."""
+    arrivals = defaultdict(list)
+    for (_, target), track in zip(edges, tracks, strict=True):
+        arrivals[target].append(heights[track[-2]])
+    votes = (
+        ((ys[0] > ys[-1]) - (ys[0] < ys[-1])) * (5 if key in ordered else 1)
+        for key, ys in arrivals.items()
     )
-    for slot in slots:
-        dot.node(ids[slot], width=f"{2 * math.ceil(slot.height / 2 + 0.5) / 72:.5f}")
-    for (before, after), weight in stiffness.items():
-        dot.edge(ids[after], ids[before], weight=str(weight))
-    _align_results(dot, ids, stiffness)
-    placed = json.loads(pygraphviz.AGraph(string=dot.source).draw(format="json0", prog="dot"))
-    heights = {node["name"]: float(node["pos"].split(",")[0]) for node in placed["objects"]}
-    for slot in slots:
-        slot.y = round(heights[ids[slot]])
+    return sum(votes) > 0
 
 
-def _align_results(dot: Any, ids: dict[Slot, str], hops: Mapping[tuple[Slot, Slot], int]) -> None:
-    """Make Graphviz's ranks our columns, even for parts of the graph that don't touch."""
-    used = sorted({slot.column for slot in ids}, reverse=True)
-    feeding = {before for before, _ in hops}
-    results = [slot for slot in ids if slot not in feeding]
-    if len(results) > 1:
-        for slot in results:
-            dot.edge("end", ids[slot], minlen=str(used.index(slot.column) + 1), weight="0")
+def _in_order(heights: Mapping[Slot, float]) -> list[Slot]:
+    return sorted(heights, key=lambda slot: (slot.column, heights[slot]))

@@ -29,7 +29,7 @@ from chalkgrad.viz.themes import Theme
 Direction = Literal["right", "down"]
 
 _SECTION_GAP = 34.0
-_NARROWEST_LEGEND = 640.0
+_NARROWEST_LEGEND, _SMALLEST_LEGEND, _LARGE_ENOUGH_LEGEND_PX = 520.0, 0.6, 36.0
 _SIMILAR_HEIGHTS = 1.5  # boxes within this ratio are made equally tall
 
 
@@ -42,10 +42,11 @@ class Arrangement:
     caption_top: float
     legend_top: float
     legend_limit: float
+    legend_scale: float  # below 1 when a small graph will be much enlarged
 
     @property
     def min_font_px(self) -> float:
-        return NOTE_PX * self.frame.slide_scale
+        return NOTE_PX * self.legend_scale * self.frame.slide_scale
 
 
 def arrange(
@@ -67,9 +68,10 @@ def arrange(
     best = None
     for layout in _layouts(sheet, rooms, labels, direction, rows):
         candidate = _framed(layout, sheets)
-        if best is None or candidate.min_font_px > 1.05 * best.min_font_px:
+        legible = candidate.min_font_px >= LEGIBLE_PX
+        if best is None or candidate.min_font_px > 1.05 * best.min_font_px or legible:
             best = candidate
-        if best.min_font_px >= LEGIBLE_PX:
+        if legible:
             break
     assert best is not None
     return best
@@ -99,23 +101,40 @@ def _layouts(
 ) -> Iterator[Layout]:
     """The layouts worth trying, the plainest first."""
     planner = Planner(sheet, rooms, labels, down=direction == "down")
-    yield (single := planner.lay_out(rows or 1))
-    if rows is None and direction != "down":
-        # In r rows a graph is about r times narrower and r times taller.
-        bounds = single.bounds
-        ideal = round((bounds.width / (bounds.height + 60) * SLIDE[1] / SLIDE[0]) ** 0.5)
-        for count in range(max(2, ideal - 2), min(planner.ranks // 2, ideal + 2) + 1):
-            yield planner.lay_out(count)
-        if direction is None and bounds.height > SLIDE[1] / 2:
-            yield Planner(sheet, rooms, labels, down=True).lay_out()
+    yield planner.lay_out(rows or 1)
+    if rows is not None or direction == "down":
+        return
+    yield from _wrapped(planner)
+    if planner.asides:
+        planner = Planner(sheet, rooms, labels, down=False, asides=False)
+        yield planner.lay_out()
+        yield from _wrapped(planner)
+    if direction is None and planner.lay_out().bounds.height > SLIDE[1] / 2:
+        yield Planner(sheet, rooms, labels, down=True, asides=False).lay_out()
+
+
+def _wrapped(planner: Planner) -> Iterator[Layout]:
+    # In r rows a graph is about r times narrower and r times taller.
+    bounds = planner.lay_out().bounds
+    ideal = round((bounds.width / (bounds.height + 60) * SLIDE[1] / SLIDE[0]) ** 0.5)
+    for count in range(max(2, ideal - 2), min(planner.ranks // 2, ideal + 2) + 1):
+        yield planner.lay_out(count)
 
 
 def _framed(layout: Layout, sheets: list[Sheet]) -> Arrangement:
+    full = _framed_with(layout, sheets, 1.0)
+    scale = max(_LARGE_ENOUGH_LEGEND_PX / full.min_font_px, _SMALLEST_LEGEND)
+    return _framed_with(layout, sheets, scale) if scale < 1 else full
+
+
+def _framed_with(layout: Layout, sheets: list[Sheet], legend_scale: float) -> Arrangement:
     graph = layout.bounds
     limit = max(graph.width, 1.4 * graph.height, _NARROWEST_LEGEND)
+    limit /= legend_scale
     heading = largest(*(margins.heading_size(title) for title in {s.title for s in sheets}))
     caption = largest(*(margins.caption_size(lines) for lines in {s.caption for s in sheets}))
     legend = largest(*(margins.legend_size(keys, limit) for keys in {s.legend for s in sheets}))
+    legend = legend[0] * legend_scale, legend[1] * legend_scale
     above, for_caption, for_legend = (
         height + _SECTION_GAP if height else 0.0 for _, height in (heading, caption, legend)
     )
@@ -123,7 +142,7 @@ def _framed(layout: Layout, sheets: list[Sheet]) -> Arrangement:
     x, bottom = graph.centre[0], graph.bottom + for_caption + for_legend
     frame = Bounds(x - half, graph.top - above, x + half, bottom).grown(MARGIN)
     caption_top = graph.bottom + _SECTION_GAP
-    return Arrangement(layout, frame, caption_top, caption_top + for_caption, limit)
+    return Arrangement(layout, frame, caption_top, caption_top + for_caption, limit, legend_scale)
 
 
 def compose(sheet: Sheet, arrangement: Arrangement, theme: Theme) -> Scene:
@@ -147,7 +166,8 @@ def compose(sheet: Sheet, arrangement: Arrangement, theme: Theme) -> Scene:
         scene.add(margins.heading_shape(sheet.title, x, frame.top + MARGIN, theme))
     scene.add(*margins.caption_shapes(sheet.caption, x, arrangement.caption_top, theme))
     limit, top = arrangement.legend_limit, arrangement.legend_top
-    scene.add(*margins.legend_shapes(sheet.legend, limit, x, top, theme))
+    for shape in margins.legend_shapes(sheet.legend, limit, x, top, theme):
+        scene.add(margins.shrunk(shape, x, top, arrangement.legend_scale))
     return scene
 
 

@@ -175,8 +175,11 @@ def _into(parts: list[Part], names: Names, heads: set[Node], foldable: set[Node]
     return _merged(parts, groups)
 
 
-def by_sum(parts: list[Part], names: Names) -> list[Part]:
-    """Fold each run of additions, such as Python's ``sum`` leaves, into one Σ."""
+def by_sum(parts: list[Part], names: Names, products: bool = False) -> list[Part]:
+    """Fold each run of additions, such as Python's ``sum`` leaves, into one Σ.
+
+    With ``products``, the products that it adds up go into it too.
+    """
 
     def adds(part: Part) -> bool:
         op = part.nodes[0].op
@@ -188,11 +191,16 @@ def by_sum(parts: list[Part], names: Names) -> list[Part]:
         node = part.nodes[0]
         inner = len(users[part]) == 1 and not names.has_name(node) and node not in roots
         groups[part] = groups.get(users[part][0], ("sum", part)) if inner else ("sum", part)
+    for part in parts if products else ():
+        is_term = len(users[part]) == 1 and users[part][0] in groups
+        if is_term and form_of(part.nodes[-1]) == "product" and not names.has_name(part.nodes[-1]):
+            groups[part] = groups[users[part][0]]
     return _merged(parts, groups)
 
 
 def by_likeness(parts: list[Part], names: Names) -> list[Part]:
     """Stack the parts that do the same thing side by side, as for each example of a batch."""
+    users = users_of(parts)
     depth: dict[Part, int] = {}
     groups: dict[Part, Group] = {}
     for part in parts:
@@ -200,8 +208,9 @@ def by_likeness(parts: list[Part], names: Names) -> list[Part]:
         op = part.nodes[-1].op
         if op is not None and part.kind in ("node", "sum"):
             adds = part.kind == "sum" or form_of(part.nodes[-1]) == "weighted_sum"
-            groups[part] = "alike", ("Σ" if adds else op.name, depth[part])
-    users, groups = users_of(parts), _crowds(groups, names)
+            next_op = users[part][0].nodes[-1].op if users[part] else None
+            groups[part] = "alike", ("Σ" if adds else op, depth[part], next_op)
+    groups = _crowds(groups, names)
     for part in parts:
         node = part.nodes[0]
         if part.kind == "node" and node.op is None:
@@ -247,7 +256,9 @@ def ever_smaller(parts: list[Part], names: Names, most: int | None = None) -> It
         layers = parts
     yield layers
     yield by_step(layers, names)
-    yield (parts := by_likeness(by_sum(layers, names), names))
+    # In a large graph, Σ wᵢxᵢ is clearer as one part than as two.
+    yield (parts := by_sum(layers, names, products=len(layers) > 500))
+    yield (parts := by_likeness(parts, names))
     yield by_step(parts, names)
     yield (parts := by_module(parts, names) if names.paths else parts)
     for count in [most] if most else [25, 17, 13, 9, 7, 5, 3]:

@@ -10,7 +10,7 @@ from chalkgrad.viz.maths.terms import Binding, Term, number
 
 _SIGNS = {"product": r"$\times$", "fraction": r"$\div$", "juxtapose": "@", "affine": "linear"}
 _FROM_TWO_SIDES = ("fraction", "power", "compare", "juxtapose")
-_BLANK = Term("x", "x")
+_BLANK = Term("·", r"{\cdot}", Binding.SUM)  # stands for what comes in on a wire
 _WORDS_LETTERS = 9
 
 
@@ -23,16 +23,16 @@ def sign(node: Node, names: Names) -> str:
     if form in _SIGNS and term.text in ("·", "/", ""):
         return _SIGNS[form]
     if form == "power":
-        return "$x^{y}$"
+        return "pow"
     if form == "prefix" and term.text == "−":
-        return r"$\times{-1}$"
+        return r"${\times}(-1)$"
     if form in ("postfix", "brackets", "index") or term.text == "√":
         return _with_constants(node, names)
     return term.markup
 
 
 def gate(node: Node, names: Names) -> str:
-    """The op with any plain number that it takes, as CS231n writes it: +1, ×2, 1/x."""
+    """The op with any plain number that it takes, as CS231n writes it: +1, ×2, 1/(·)."""
     operands, form = names.graph.operands[node], form_of(node)
     constants = [x for x in operands if not isinstance(x, Node)]
     if not constants or form == "weighted_sum" or len(operands) > 3:
@@ -45,9 +45,9 @@ def gate(node: Node, names: Names) -> str:
 
 
 def _with_constants(node: Node, names: Names) -> str:
-    blanks = iter(Term(letter, letter) for letter in "xyzuvw")
+    blank = _BLANK.tight() if form_of(node) == "compare" else _BLANK
     operands = [
-        next(blanks, _BLANK) if isinstance(x, Node) else number(x, names.digits)
+        blank if isinstance(x, Node) else number(x, names.digits)
         for x in names.graph.operands[node]
     ]
     return names.write(node, operands).markup

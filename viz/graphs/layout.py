@@ -11,7 +11,8 @@ from itertools import accumulate, pairwise
 
 from chalkgrad.viz.canvas.scene import Bounds, Point
 from chalkgrad.viz.graphs.cards import CLEARANCE, Place, Room, tail_length
-from chalkgrad.viz.graphs.columns import Size, Slot, into_columns
+from chalkgrad.viz.graphs.columns import Extent, Size, into_columns
+from chalkgrad.viz.graphs.heights import Slot
 from chalkgrad.viz.graphs.routes import Pen, bend_room, on_rim, ports
 from chalkgrad.viz.graphs.sheet import Sheet
 
@@ -53,25 +54,31 @@ class Planner:
     """Settles heights once, and then lays the sheet out in any number of rows."""
 
     def __init__(
-        self, sheet: Sheet, rooms: Mapping[Hashable, Room], labels: Sequence[Size], down: bool
+        self,
+        sheet: Sheet,
+        rooms: Mapping[Hashable, Room],
+        labels: Sequence[Size],
+        down: bool,
+        asides: bool = True,
     ) -> None:
         self.sheet, self.down = sheet, down
         self.tails = {key: tail_length(room, down) for key, room in rooms.items()}
         self.rooms = {key: Room(*map(self._turned, room)) for key, room in rooms.items()}
         self.labels = [self._turned(size) for size in labels]
-        self.asides = {} if down else _asides(sheet)
+        self.asides = _asides(sheet) if asides else {}
         set_aside = {i for wires in self.asides.values() for i in wires}
         self.main = [i for i in range(len(sheet.wires)) if i not in set_aside]
         leaves_aside = {sheet.wires[i].source for i in set_aside}
-        columns = into_columns(
+        self.slots, tracks = into_columns(
             {key: self._footprint(key) for key in sheet.cards if key not in leaves_aside},
             [(sheet.wires[i].source, sheet.wires[i].target) for i in self.main],
             [self._label_footprint(i) for i in self.main],
+            {key for key, card in sheet.cards.items() if card.ordered},
         )
-        self.slots = columns.cards
-        self.tracks = dict(zip(self.main, columns.tracks, strict=True))
+        self.tracks = dict(zip(self.main, tracks, strict=True))
         self.widths: dict[int, float] = defaultdict(float)
-        for slot in [*self.slots.values(), *(s for track in columns.tracks for s in track)]:
+        self.every_slot = {*self.slots.values(), *(slot for track in tracks for slot in track)}
+        for slot in self.every_slot:
             self.widths[slot.column] = max(self.widths[slot.column], slot.width)
         self.order = sorted(self.widths)
         self.ports = self._ports()
@@ -90,22 +97,25 @@ class Planner:
     def _aside_gap(self, wire: int) -> float:
         return self.labels[wire][1] + 2 * CLEARANCE + _LEAVE + _HEAD + 10
 
-    def _footprint(self, key: Hashable) -> Size:
+    def _footprint(self, key: Hashable) -> Extent:
         body, beside, end = self.rooms[key]
         width = body[0] + self.tails[key] + end[0]
-        height = max(body[1], end[1], 2 * (beside[1] + 2 * CLEARANCE) if beside[1] else 0)
-        for i in self.asides.get(key, ()):
+        half = max(body[1] / 2, end[1] / 2, beside[1] + 2 * CLEARANCE if beside[1] else 0)
+        below_and_above = [half, half]
+        for side, i in enumerate(self.asides.get(key, ())):
             aside = self.rooms[self.sheet.wires[i].source].body
             width = max(width, aside[0], self.labels[i][0])
-            height = max(height, body[1] + 2 * (self._aside_gap(i) + aside[1]))
-        return width, height
+            below_and_above[side] = body[1] / 2 + self._aside_gap(i) + aside[1]
+        return width, below_and_above[1], below_and_above[0]
 
-    def _label_footprint(self, wire: int) -> Size | None:
+    def _label_footprint(self, wire: int) -> Extent | None:
         width, height = self.labels[wire]
         if not width:
             return None
         # A label stands above a level wire, and interrupts one that runs down.
-        return (width + 2 * CLEARANCE, height) if self.down else (width, 2 * (height + CLEARANCE))
+        if self.down:
+            return width + 2 * CLEARANCE, height / 2, height / 2
+        return width, height + CLEARANCE, 0.0
 
     def _ports(self) -> dict[int, float]:
         entering = defaultdict(list)
@@ -151,6 +161,9 @@ class Planner:
         lengths = accumulate(self.gaps[c] + self.widths[c] for c in self.order)
         ends = dict(zip(self.order, lengths, strict=True))
         wires = Counter(s.column for s in {s for t in self.tracks.values() for s in t[:-1]})
+        # A leaf at the end of a row would be far from its use.
+        fed = {track[-1] for track in self.tracks.values()}
+        wires.update(2 * [slot.column for slot in self.slots.values() if slot not in fed])
         cuts: list[int] = []
         start, total = 0.0, ends[self.order[-1]]
         for left in range(rows, 1, -1):
@@ -214,16 +227,9 @@ class Planner:
 
     def _heights(self, first: int, last: int) -> Iterator[float]:
         """The tops and bottoms of what stands after column ``first``, up to ``last``."""
-        for key, slot in self.slots.items():
+        for slot in self.every_slot:
             if first < slot.column <= last:
-                only_below = len(self.asides.get(key, ())) == 1
-                yield slot.y - (self.rooms[key].body[1] if only_below else slot.height) / 2
-                yield slot.y + slot.height / 2
-        for track in self.tracks.values():
-            for slot in track[1:-1]:
-                if first < slot.column <= last:
-                    yield slot.y - slot.height / 2
-                    yield slot.y + slot.height / 2 * self.down
+                yield from (slot.y - slot.above, slot.y + slot.below)
 
     def _place_card(self, layout: Layout, key: Hashable, left: float, y: float) -> None:
         room, slot = self.rooms[key], self.slots[key]

@@ -1,8 +1,9 @@
 """The words around a graph: a title above it, and a caption and a legend below."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from chalkgrad.viz.canvas.scene import Box, Shape, Text, measure
+from chalkgrad.viz.canvas.scene import Box, Line, Shape, Text, measure
 from chalkgrad.viz.graphs.cards import LIT_WIDTH, NOTE_PX, color_of, note_shapes, note_size
 from chalkgrad.viz.graphs.columns import Size
 from chalkgrad.viz.graphs.sheet import Key, Note
@@ -67,6 +68,16 @@ def _legend_rows(legend: Sequence[Key], limit: float) -> list[Sequence[Key]]:
 def legend_size(legend: Sequence[Key], limit: float) -> Size:
     rows = _legend_rows(legend, limit)
     return max(map(_row_width, rows), default=0.0), _KEY_ROW * len(rows)
+
+
+def shrunk(shape: Shape, x: float, y: float, scale: float) -> Shape:
+    """A text or a box of the legend, scaled towards (x, y)."""
+    assert not isinstance(shape, Line)
+    shape = replace(shape, x=x + (shape.x - x) * scale, y=y + (shape.y - y) * scale)
+    if isinstance(shape, Text):
+        return replace(shape, size=shape.size * scale)
+    sizes = shape.width * scale, shape.height * scale
+    return Box(shape.x, shape.y, *sizes, shape.fill, shape.stroke, shape.stroke_width * scale, 4)
 
 
 def legend_shapes(

@@ -23,7 +23,7 @@ def is_small(shape: tuple[int, ...]) -> bool:
 
 
 def entries(data: Any, digits: int = 3, abridge: bool = False) -> str | Grid:
-    """A number as text, or an array as a grid. A large one gives "", or its corners if ``abridge``."""
+    """A number as text, or an array as a grid. A large one gives "", unless abridged."""
     array = np.asarray(data)
     if not array.ndim:
         return format_number(array.item(), digits)
@@ -49,7 +49,7 @@ class Notes:
 
     def __init__(self, names: Names, shown: list[Node], options: Options) -> None:
         self._names, self._options = names, options
-        tiny = all(is_small(node.shape) for node in shown) and len(shown) <= 10
+        tiny = options.entries and all(is_small(node.shape) for node in shown) and len(shown) <= 10
         self._array_values = options.values or (options.values is None and tiny)
         self._array_grads = options.grads or (options.grads is None and self._array_values and tiny)
         # A lone "gradient 1" under the loss would say nothing.
@@ -60,6 +60,8 @@ class Notes:
 
     def _entries(self, node: Node, data: Any) -> str | Grid:
         data = data.T if self._names.is_transposed(node) else data
+        if len(node.shape) == 1 and self._options.view == "flow":
+            data = data[:, None]  # a column, as in Wx + b
         return entries(data, self._options.digits, abridge=True)
 
     def shape(self, node: Node) -> Note:

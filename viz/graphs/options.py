@@ -14,6 +14,7 @@ class Options:
     values: bool | None = None
     grads: bool | None = None
     shapes: bool = True
+    entries: bool = True  # whether a graph of small arrays shows their entries unasked
     digits: int = 3
     title: str = ""
     legend: bool = True

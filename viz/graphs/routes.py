@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import pairwise
 
 from chalkgrad.viz.canvas.scene import Bounds, Point
 
@@ -35,7 +36,7 @@ class Pen:
 
     def turn_through(self, *points: Point) -> None:
         """Straight lines through the points, with round corners."""
-        for corner, following in zip(points, points[1:], strict=False):
+        for corner, following in pairwise(points):
             radius = min(_CORNER, math.dist(self.at, corner), math.dist(corner, following) / 2)
             self.line_to(_towards(corner, self.at, radius))
             handles = [_towards(corner, end, 0.45 * radius) for end in (self.at, following)]

@@ -15,6 +15,7 @@ class Note:
 
     text: str | Grid = ""
     tone: Tone = "muted"
+    prefix: str = ""  # stands before a matrix
 
 
 @dataclass(frozen=True)

@@ -5,12 +5,13 @@ from dataclasses import replace
 
 from chalkgrad.autograd.node import Node
 from chalkgrad.viz.graphs import gates
-from chalkgrad.viz.graphs.fold_cards import fold_card, results_of
+from chalkgrad.viz.graphs.fold_cards import FoldCards
 from chalkgrad.viz.graphs.folding import Part, unfolded
 from chalkgrad.viz.graphs.legend import with_legend
-from chalkgrad.viz.graphs.notes import Notes
+from chalkgrad.viz.graphs.notes import Notes, is_small
 from chalkgrad.viz.graphs.options import Options
 from chalkgrad.viz.graphs.sheet import Card, Note, Role, Sheet, Wire
+from chalkgrad.viz.maths.layers import form_of
 from chalkgrad.viz.maths.names import Names
 
 _ONE_LINE = 12  # characters, for "c = a + b"
@@ -31,6 +32,7 @@ class _View:
         self.shown = [part.nodes[0] for part in parts if part.kind == "node"]
         self.names = names.among(self.shown) if len(self.shown) < len(self.part_of) else names
         self.notes = Notes(self.names, self.shown, options)
+        self.folds = FoldCards(self.names, self.part_of, roots)
         self.weights = {p for unit in names.units for p in unit.parameters} | set(names.paths)
         self.arrays = any(node.shape for node in self.part_of)
 
@@ -59,12 +61,13 @@ class _View:
 
     def _numbered(self, card: Card, node: Node) -> Card:
         value, gradient = self.notes.value(node), self.notes.gradient(node)
-        if card.gate is None and isinstance(gradient.text, str) and gradient.text:
-            gradient = replace(gradient, text=f"∇ {gradient.text}")
-        card = replace(card, value=value, gradient=gradient)
-        return (
-            card if value.text or card.detail.text else replace(card, detail=self.notes.shape(node))
-        )
+        if card.gate is None and gradient.text:
+            is_number = isinstance(gradient.text, str)
+            text = f"∇ {gradient.text}" if is_number else gradient.text
+            gradient = Note(text, gradient.tone, "" if is_number else "∇ ")
+        evident = value.text and is_small(node.shape)
+        detail = card.detail if card.detail.text or evident else self.notes.shape(node)
+        return replace(card, detail=detail, value=value, gradient=gradient)
 
     def _flow_card(self, node: Node) -> Card:
         name = self.names[node]
@@ -98,8 +101,8 @@ class _View:
         return self._numbered(card, node)
 
     def _fold_card(self, part: Part) -> Card:
-        results = results_of(part, self.names.graph, self.roots)
-        card = fold_card(part, results, self.names)
+        results = self.folds.results(part)
+        card = self.folds.card(part, results)
         if all(node.op is None for node in part.nodes):
             card = replace(card, role=self._role(part.nodes[0]), aside=True)
         elif not self.roots.isdisjoint(results):
@@ -109,10 +112,14 @@ class _View:
     def _wires(self, part: Part) -> Iterator[Wire]:
         lit = self.options.highlight
         if part.kind != "node":
-            edges = ((s, n) for n in part.nodes if n in lit for s in self.names.graph.inputs(n))
-            lit_from = {self.part_of[source] for source, _ in edges if source in lit}
+            feeding = (s for n in part.nodes if n in lit for s in self.names.graph.inputs(n))
+            lit_from = {self.part_of[source] for source in feeding if source in lit}
+            repeats = part.kind in ("alike", "sum") and part.inputs
+            label = self._label(part.nodes[-1], 0) if repeats else Note()
+            if label.text and any(form_of(node) == "product" for node in part.nodes[:4]):
+                label = Note("weighted\nsum") if form_of(part.nodes[-1]) == "sum" else label
             for i, source in enumerate(part.inputs):
-                wire = Wire(_key(source), _key(part), i)
+                wire = Wire(_key(source), _key(part), i, label)
                 yield replace(wire, lit="highlight") if source in lit_from else wire
             return
         node = part.nodes[0]

@@ -80,9 +80,12 @@ def matrix_names(units: Sequence[Unit]) -> tuple[dict[Node, Term], dict[Node, st
 def leaf_names(graph: Snapshot, leaves: Sequence[Node], taken: set[str]) -> dict[Node, Term]:
     """x for an input, y for a target and w for weights, numbered where there are several."""
     groups = defaultdict(list)
+    has_x = any(name.startswith("x") for name in taken)
     for leaf in leaves:
         is_target = any(is_loss(u) and graph.operands[u][-1] is leaf for u in graph.users[leaf])
         name = "y" if is_target else "w" if leaf.shape and leaf.requires_grad else "x"
+        if name == "x" and not leaf.shape and has_x:
+            name = "c"  # beside the user's own x, most likely a constant
         groups[name, len(leaf.shape) > 1].append(leaf)
     names = {}
     for (name, _), group in groups.items():

@@ -1,6 +1,7 @@
 """Writing an operation on terms, with only the parentheses that it needs."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -22,6 +23,10 @@ def _is_negative(term: Term) -> bool:
 
 def _is_number(term: Term) -> bool:
     return re.fullmatch(r"-?[\d.]+", term.latex) is not None
+
+
+def _is_letter(text: str) -> bool:
+    return len(text) == 1 and unicodedata.category(text) in ("Ll", "Lu")  # and not a small ᵢ
 
 
 def _after_sign(term: Term, binding: Binding) -> Term:
@@ -65,8 +70,8 @@ def multiply(a: Term, b: Term) -> Term:
     if _is_number(b) and not _is_number(a) and not (a.text[:1].isdigit() or _is_negative(a)):
         a, b = b, a
     a, b = _factors(a, b)
-    letters = a.text[-1:].isalpha() and (b.text.isalpha() or b.text.startswith("("))
-    if letters and not b.latex.startswith(r"\text") and not _ENDS_IN_WORD.search(a.latex):
+    letters = _is_letter(a.text[-1:]) and (_is_letter(b.text) or b.text.startswith("("))
+    if letters and not _ENDS_IN_WORD.search(a.latex):
         return joined([a, b], "·", r" \cdot ", Binding.PRODUCT)
     return juxtapose(a, b)
 
