@@ -2,6 +2,7 @@
 
 import os
 import warnings
+from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -100,7 +101,7 @@ class Drawing:
         If it fails, no partial file is left, and an older file at the path is untouched.
         """
         path = Path(path).expanduser()
-        formats = {
+        formats: dict[str, Callable[[], bytes]] = {
             ".svg": lambda: self.svg.encode(),
             ".png": lambda: self.png,
             ".pdf": lambda: self.pdf,

@@ -14,7 +14,7 @@ from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.viz.drawing import Drawing
 from chalkgrad.viz.graphs.chain import chain_sheet, spine
 from chalkgrad.viz.graphs.compose import Direction, arrange, compose
-from chalkgrad.viz.graphs.fitting import first_legible, foldings
+from chalkgrad.viz.graphs.fitting import first_legible, foldings, refuse_too_many
 from chalkgrad.viz.graphs.options import Options
 from chalkgrad.viz.graphs.sheet import Sheet
 from chalkgrad.viz.graphs.views import sheet_of
@@ -102,6 +102,10 @@ def draw(
         if model_options:
             raise TypeError(f"draw() has no option {next(iter(model_options))!r} for this view")
         roots = as_roots(_run(subject, example) if is_model else subject)
+        if fold is None or (isinstance(fold, str) and fold == "none"):
+            fold = False
+        if fold is False:
+            refuse_too_many(len(ancestors(*roots)))
         modules = [subject] if is_model else []
         names = Names(roots, symbols, digits, matrix=notation == "matrix", modules=modules)
         if is_model and example is None:  # The numbers come from a stand-in, and mean nothing.

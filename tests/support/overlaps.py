@@ -28,7 +28,10 @@ def faults(scene):
             found.append(f"{text.text!r} crosses the edge of a box")
     for box in boxes:
         if _inside(points, box.bounds.grown(-2), box.radius - 2).any():
-            found.append(f"a line crosses {box}")
+            # The brackets of a matrix lie wholly inside their card.
+            parts = (_inside(line, box.bounds.grown(-2), box.radius - 2) for line in lines)
+            if any(part.any() and not part.all() for part in parts):
+                found.append(f"a line crosses {box}")
     ink = [i.vertices[np.array(i.codes) != Path.CLOSEPOLY] for s in scene.shapes for i in s.inks()]
     if not _inside(np.concatenate(ink), scene.bounds.grown(-2)).all():
         found.append("something is cut off")

@@ -1,6 +1,7 @@
 """Outlines of plain text: Computer Modern where it has the letters, else any font that does."""
 
 import string
+import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
@@ -79,11 +80,16 @@ def in_a_row(parts: Iterable[Outline]) -> Outline:
 
 def plain_outline(text: str, face: Face) -> Outline:
     """One line of text with no maths in it."""
-    text = text.expandtabs(4)
+    text = unicodedata.normalize("NFC", text).expandtabs(4).replace("\r", "")
     # A word such as "größe" looks better all in one font than with two letters borrowed.
     modern = not any(c.isalpha() and "\xc0" <= c <= "\u024f" for c in text)
     runs = groupby(text, lambda c: _font_with(c, face, modern))
     return in_a_row(_run("".join(characters), font) for font, characters in runs)
+
+
+def mathtext_has(character: str) -> bool:
+    """Whether the font that mathtext falls back on has this character."""
+    return bool(get_font(_STIX).get_char_index(ord(character)))
 
 
 @cache

@@ -29,7 +29,7 @@ class SceneArtist(Artist):
         self.set_transform(transform)
 
     def draw(self, renderer: RendererBase) -> None:
-        transform = self.get_transform().frozen()
+        transform = Affine2D(self.get_transform().get_matrix())
         points_per_unit = abs(transform.get_matrix()[0, 0]) / renderer.points_to_pixels(1.0)
         for ink in (ink for shape in self.scene.shapes for ink in shape.inks() if len(ink.codes)):
             pen = renderer.new_gc()
@@ -57,10 +57,10 @@ def to_image(scene: Scene, scale: float, paper: str) -> Image.Image:
     """The scene on its paper, at ``scale`` times its own size."""
     bounds = scene.bounds
     width, height = max(1, round(bounds.width * scale)), max(1, round(bounds.height * scale))
-    renderer = RendererAgg(width, height, 72)
+    renderer = RendererAgg(width, height, 72)  # type: ignore[no-untyped-call]
     to_pixels = Affine2D().translate(-bounds.left, -bounds.bottom).scale(scale, -scale)
     SceneArtist(scene, to_pixels).draw(renderer)
-    ink = Image.fromarray(np.asarray(renderer.buffer_rgba()))
+    ink = Image.fromarray(np.asarray(renderer.buffer_rgba()))  # type: ignore[no-untyped-call]
     image = Image.new("RGB", ink.size, paper)
     image.paste(ink, mask=ink)
     return image

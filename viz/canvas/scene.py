@@ -132,7 +132,8 @@ class Text:
 
     def _placed(self, points: NDArray[np.float64]) -> NDArray[np.float64]:
         cos, sin = math.cos(math.radians(self.angle)), math.sin(math.radians(self.angle))
-        return points @ np.array([[cos, -sin], [sin, cos]]) + (self.x, self.y)
+        turn: NDArray[np.float64] = np.array([[cos, -sin], [sin, cos]])
+        return np.asarray(points @ turn + (self.x, self.y))
 
 
 _SHARE_BEFORE = {"left": 0.0, "top": 0.0, "center": 0.5, "middle": 0.5, "right": 1.0, "bottom": 1.0}

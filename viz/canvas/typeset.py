@@ -6,7 +6,16 @@ from functools import cache, lru_cache
 from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
-from chalkgrad.viz.canvas.fonts import EM, Face, Outline, in_a_row, overlay, plain_outline, traced
+from chalkgrad.viz.canvas.fonts import (
+    EM,
+    Face,
+    Outline,
+    in_a_row,
+    mathtext_has,
+    overlay,
+    plain_outline,
+    traced,
+)
 from chalkgrad.viz.maths.markup import TEXT_IN_MATHS, split_maths, unescape
 
 _COMPUTER_MODERN = FontProperties(family="STIXGeneral", size=EM, math_fontfamily="cm")
@@ -14,7 +23,7 @@ _COMPUTER_MODERN = FontProperties(family="STIXGeneral", size=EM, math_fontfamily
 # mathtext can't fall back to other fonts, so words inside maths are set by us. A marker and a
 # space hold their place, and tell us where they go and how large they are.
 _MARKER = r"\maltese"
-_WORDS = re.compile(rf"{TEXT_IN_MATHS.pattern}|([\u0400-\u1cff\u2e80-\uffff]+)")
+_WORDS = re.compile(rf"{TEXT_IN_MATHS.pattern}|([^\x00-\x7f]+)")
 
 
 @lru_cache(maxsize=4096)
@@ -32,6 +41,8 @@ def _maths(latex: str) -> Outline:
     words: list[Outline] = []
 
     def hold_place(match: re.Match[str]) -> str:
+        if match[2] and all(map(mathtext_has, match[2])):
+            return match[2]
         words.append(plain_outline(match[2] or unescape(match[1]), "serif"))
         _, marker_width, space_width = _marker()
         return rf"{{{_MARKER}\hspace{{{(words[-1].width - marker_width) / space_width:.3f}}}}}"

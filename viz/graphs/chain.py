@@ -8,7 +8,7 @@ from chalkgrad.viz.graphs import gates
 from chalkgrad.viz.graphs.legend import with_legend
 from chalkgrad.viz.graphs.notes import Notes
 from chalkgrad.viz.graphs.options import Options
-from chalkgrad.viz.graphs.sheet import Card, Note, Sheet, Wire
+from chalkgrad.viz.graphs.sheet import Card, Note, Role, Sheet, Wire
 from chalkgrad.viz.maths.layers import Unit, is_loss
 from chalkgrad.viz.maths.names import Names
 from chalkgrad.viz.maths.symbols import labelled, symbol
@@ -67,7 +67,7 @@ class _Chain:
                 detail = Note(f"{len(hidden_units)} layers")
                 self._append(node, Card(r"$\cdots$", "folded", detail, stacked=True))
             if i == guess:
-                role = "output" if node is self.nodes[-1] else "result"
+                role: Role = "output" if node is self.nodes[-1] else "result"
                 self.carried = Note()
                 self._append(node, Card(self._letter("g").markup, role, self._size(node)), "g")
         sheet = Sheet(self.cards, tuple(self.wires), self.options.title)
@@ -118,7 +118,7 @@ class _Chain:
             x for x in self.names.graph.inputs(node) if x.op is None and x is not self.nodes[0]
         ]
         for leaf in others:
-            role = "parameter" if leaf.requires_grad else "input"
+            role: Role = "parameter" if leaf.requires_grad else "input"
             self.cards[id(leaf)] = Card(self.names[leaf].markup, role, self._size(leaf), aside=True)
         self._append(node, card)
         self.wires += [Wire(id(leaf), id(node), 1) for leaf in others]

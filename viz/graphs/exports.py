@@ -56,7 +56,7 @@ def to_graphviz(sheet: Sheet, theme: Theme, down: bool) -> "graphviz.Digraph":
 
     def text(lines: str) -> str:
         # Graphviz reads entities in any label, and backslashes as commands.
-        escaped = lines.replace("&", "&amp;").replace("\\", "&#92;").replace("\n", "\\n")
+        escaped = lines.replace("&", "&amp;").replace("\\", "\\\\").replace("\n", "\\n")
         return str(graphviz.nohtml(escaped))
 
     font = {"fontname": "Helvetica", "fontcolor": theme.ink}

@@ -20,9 +20,9 @@ _LEVELS = {"neuron": folding.by_neuron, "layer": folding.by_layer, "module": fol
 def foldings(names: Names, fold: Any) -> Iterator[list[Part]]:
     """The ways of folding that ``draw``'s ``fold`` allows, the least folded first."""
     parts = folding.unfolded(names)
-    if fold is True or fold is None or (isinstance(fold, str) and fold == "auto"):
+    if fold is True or (isinstance(fold, str) and fold == "auto"):
         yield from (p for p in _shrinking(parts, names) if _may_fit(p))
-    elif fold is False or (isinstance(fold, str) and fold == "none"):
+    elif fold is False:
         yield _within_limit(parts)
     elif type(fold) is int:
         if not 2 <= fold <= MOST_CARDS:
@@ -67,12 +67,16 @@ def _may_fit(parts: list[Part]) -> bool:
 
 
 def _within_limit(parts: list[Part]) -> list[Part]:
-    if len(parts) > MOST_CARDS:
+    refuse_too_many(len(parts))
+    return parts
+
+
+def refuse_too_many(count: int) -> None:
+    if count > MOST_CARDS:
         raise ValueError(
-            f"this would draw {len(parts):,} nodes, and the limit is {MOST_CARDS:,}. Leave out "
+            f"this would draw {count:,} nodes, and the limit is {MOST_CARDS:,}. Leave out "
             "fold= to fold it to fit a slide, or draw one example or an earlier result"
         )
-    return parts
 
 
 def first_legible(sheets: Iterable[Sheet]) -> tuple[Sheet, Arrangement]:

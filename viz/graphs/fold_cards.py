@@ -12,6 +12,8 @@ from chalkgrad.viz.maths.names import LONGEST_FORMULA, Names
 from chalkgrad.viz.maths.symbols import labelled, symbol, variable
 from chalkgrad.viz.maths.terms import Term, number
 
+MOST_NAMED_RESULTS = 3
+
 
 def _counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'s' * (count != 1)}"
@@ -41,6 +43,15 @@ class FoldCards:
             title, details = name.markup, [title, *details]
         detail = "\n".join([*filter(None, details), _counted(len(part.nodes), "node")])
         return Card(title, "folded", detail=Note(detail), stacked=True)
+
+    def results_note(self, part: Part, results: list[Node]) -> Note:
+        """The names by which the formulas of unfolded nodes know this part's results."""
+        users = self._names.graph.users
+        used = [r for r in results if any(self._part_of[u].kind == "node" for u in users[r])]
+        titled = len(results) == 1 and (self._names.given(results[0]) or part.kind == "step")
+        if not 0 < len(used) <= MOST_NAMED_RESULTS or (titled and part.kind != "more"):
+            return Note()
+        return Note("→ " + ", ".join(self._names[node].markup for node in used), "ink")
 
     def _feeds_a_stack(self, results: list[Node]) -> bool:
         users = self._names.graph.users[results[0]]

@@ -143,11 +143,11 @@ class Planner:
                 bends[after.column] = max(bends[after.column], bend_room(rise))
         gaps = {self.order[0]: 0.0}
         has_tails = any(self.tails.values())
-        for before, column in pairwise(self.order):
+        for previous, column in pairwise(self.order):
             if column % 2:
                 gaps[column] = _LEAVE + bends[column]
             else:
-                bare = before % 2 == 0 and not has_tails
+                bare = previous % 2 == 0 and not has_tails
                 gaps[column] = max(_HEAD + bends[column], _BARE if bare else 0.0)
         return gaps
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from chalkgrad.autograd.node import Node
 from chalkgrad.viz.graphs import gates
-from chalkgrad.viz.graphs.fold_cards import FoldCards
+from chalkgrad.viz.graphs.fold_cards import MOST_NAMED_RESULTS, FoldCards
 from chalkgrad.viz.graphs.folding import Part, unfolded
 from chalkgrad.viz.graphs.legend import with_legend
 from chalkgrad.viz.graphs.notes import Notes, is_small
@@ -33,6 +33,7 @@ class _View:
         self.names = names.among(self.shown) if len(self.shown) < len(self.part_of) else names
         self.notes = Notes(self.names, self.shown, options)
         self.folds = FoldCards(self.names, self.part_of, roots)
+        self.named_folds: set[Part] = set()  # those whose cards name all their results
         self.weights = {p for unit in names.units for p in unit.parameters} | set(names.paths)
         self.arrays = any(node.shape for node in self.part_of)
 
@@ -86,7 +87,7 @@ class _View:
             return False
         # A formula may only use names that the picture shows.
         sources = (self.part_of[source] for source in self.names.graph.inputs(node))
-        return all(part.kind in ("node", "step") for part in sources)
+        return all(part.kind == "node" or part in self.named_folds for part in sources)
 
     def _gate_card(self, node: Node) -> Card:
         if node.op is None:
@@ -103,6 +104,9 @@ class _View:
     def _fold_card(self, part: Part) -> Card:
         results = self.folds.results(part)
         card = self.folds.card(part, results)
+        if self.options.view == "flow" and len(results) <= MOST_NAMED_RESULTS:
+            card = replace(card, formula=self.folds.results_note(part, results))
+            self.named_folds.add(part)
         if all(node.op is None for node in part.nodes):
             card = replace(card, role=self._role(part.nodes[0]), aside=True)
         elif not self.roots.isdisjoint(results):

@@ -4,8 +4,12 @@ import re
 import textwrap
 import unicodedata
 
-# As in Pandoc, "$5 to $10" is not maths: no space inside a dollar, and no digit after the last.
-_MATHS = re.compile(r"(?<!\\)\$(?=\S)((?:\\.|[^$\\\n])+?)(?<!\s)\$(?!\d)")
+# "$5 to $10" and "in $ or in $" are not maths. As in Pandoc, no digit may follow the last dollar,
+# and no space may stand just inside one, unless there is plainly TeX between them.
+_INSIDE = r"(?:\\.|[^$\\\n])"
+_MATHS = re.compile(
+    rf"(?<!\\)\$((?=[^$\n]*[\\^_])(?:{_INSIDE})+?|(?=\S){_INSIDE}+?(?<!\s))\$(?!\d)"
+)
 
 _ESCAPES = {c: "\\" + c for c in "{}$&#%_"} | {
     "\\": r"\textbackslash{}",

@@ -114,7 +114,7 @@ class Names:
 
     def module_name(self, module: Any) -> str:
         """The variable or attribute that holds a module, or else its class."""
-        held = {
+        held: dict[int, str] = {
             id(child): path
             for owner in {id(owner): owner for owner in self.owners.values()}.values()
             for path, child in owner.named_modules()

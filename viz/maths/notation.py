@@ -11,7 +11,7 @@ from chalkgrad.viz.maths.markup import latex_text, subscript, superscript
 from chalkgrad.viz.maths.symbols import labelled
 from chalkgrad.viz.maths.terms import Binding, Term, joined
 
-ELLIPSIS = Term("⋯", r"\cdots ")
+ELLIPSIS = Term("⋯", r"\cdots")
 
 _MOST_TERMS = 4  # longer sums and argument lists are written with ⋯
 _ENDS_IN_WORD = re.compile(r"\\text\{[^}]*\}(_\{.*\})?$")
@@ -95,7 +95,7 @@ def power(base: Term, exponent: Term) -> Term:
 
 
 def transpose(a: Term) -> Term:
-    return power(a, Term("T", r"\top "))
+    return power(a, Term("T", r"\top"))
 
 
 def call(function: Term, *arguments: Term) -> Term:
@@ -114,7 +114,7 @@ def sign_of(name: str, notation: Notation, symbols: Mapping[str, str]) -> Term:
             return labelled(symbols[key])
     if notation.latex.startswith(r"\mathrm") and not re.fullmatch(r"[A-Za-z0-9]+", notation.symbol):
         return Term(notation.symbol, latex_text(notation.symbol))  # a user's op, freely named
-    return Term(notation.symbol, notation.latex + " " * notation.latex[-1:].isalpha())
+    return Term(notation.symbol, notation.latex)
 
 
 def write(
@@ -175,8 +175,8 @@ def _product(node: Node, a: Term, b: Term, sign: Term) -> Term:
     if sign.text == "·":
         if not all(map(_shape, node.inputs)):
             return multiply(a, b)
-        sign = Term("⊙", r"\odot ")  # side by side, two arrays would mean a matrix product
-    return joined(_factors(a, b), f" {sign.text} ", f" {sign.latex}", Binding.QUOTIENT)
+        sign = Term("⊙", r"\odot")  # side by side, two arrays would mean a matrix product
+    return joined(_factors(a, b), f" {sign.text} ", f" {sign.latex} ", Binding.QUOTIENT)
 
 
 def _affine(node: Node, x: Term, weight: Term, *bias: Term) -> Term:

@@ -17,7 +17,7 @@ from chalkgrad.viz.maths.markup import (
 from chalkgrad.viz.maths.terms import Binding, Term
 
 _SPELLINGS = LETTERS | {"lam": "λ", "lambda_": "λ", "eps": "ε"}
-_COMMANDS = {sign: rf"\{name} " for name, sign in LETTERS.items()} | {"ℒ": r"\mathcal{L}"}
+_COMMANDS = {sign: rf"\{name}" for name, sign in LETTERS.items()} | {"ℒ": r"\mathcal{L}"}
 _ACCENTS = {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303"}
 _LETTER = "|".join([*sorted(_SPELLINGS, key=len, reverse=True), *_COMMANDS, "[A-Za-z]"])
 _SYMBOL = re.compile(

@@ -1,6 +1,7 @@
 """Pieces of maths, held as Unicode and as LaTeX side by side."""
 
 import math
+import string
 from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
@@ -49,12 +50,22 @@ class Term:
         opening, closing = latex or (left, right)
         if r"\frac" in self.latex:
             opening, closing = rf"\left{opening}", rf"\right{closing}"
-        return Term(f"{left}{self.text}{right}", f"{opening}{self.latex}{closing}")
+        return Term(f"{left}{self.text}{right}", glued(opening, self.latex, closing))
 
 
 def joined(terms: Sequence[Term], text: str, latex: str, binding: Binding) -> Term:
     """Terms with a sign between each two."""
-    return Term(text.join(t.text for t in terms), latex.join(t.latex for t in terms), binding)
+    pieces = [piece for term in terms for piece in (latex, term.latex)][1:]
+    return Term(text.join(term.text for term in terms), glued(*pieces), binding)
+
+
+def glued(*pieces: str) -> str:
+    """Pieces of LaTeX in a row, with a space only where a command would run into a letter."""
+    latex = ""
+    for piece in pieces:
+        runs_on = piece[:1].isalpha() and latex.rstrip(string.ascii_letters).endswith("\\")
+        latex += " " * (runs_on and latex[-1] != "\\") + piece
+    return latex
 
 
 def _digits_and_exponent(x: float, digits: int) -> tuple[str, int | None]:
@@ -78,7 +89,7 @@ def number(value: SupportsFloat, digits: int = 3) -> Term:
     if math.isnan(x):
         return Term("nan", r"\mathrm{nan}")
     if math.isinf(x):
-        return Term("∞", r"\infty ") if x > 0 else Term("−∞", r"-\infty ", binding)
+        return Term("∞", r"\infty") if x > 0 else Term("−∞", r"-\infty", binding)
     latex, exponent = _digits_and_exponent(x, digits)
     text = latex.replace("-", "−")
     if exponent is None:

@@ -1,0 +1,66 @@
+"""How long a figure takes, from the recorded graph to the SVG, with nothing typeset beforehand."""
+
+import random
+
+from harness import heading, race, report_time
+from matplotlib.mathtext import MathTextParser
+
+import chalkgrad as cg
+from chalkgrad import Value, nn
+from chalkgrad.autograd.node import ancestors
+from chalkgrad.viz.canvas import fonts, svg, typeset
+
+
+def forget_typesetting():
+    for cache in (typeset.outline, fonts._shaped, svg._letters, MathTextParser._parse_cached):
+        cache.cache_clear()
+
+
+def scalar_graph(size):
+    rng = random.Random(size)
+    result = Value(0.5, label="x")
+    while (count := len(ancestors(result))) < size:
+        if count < size - 1 and rng.random() < 0.5:
+            weight = Value(rng.uniform(-1, 1), label=f"w{count}")
+            result = result * weight if rng.random() < 0.5 else result + weight
+        else:
+            result = rng.choice([cg.tanh, cg.sin, cg.sigmoid])(result)
+    result.backward()
+    return result
+
+
+def tensor_graph(size):
+    result = cg.randn(100, 8)
+    for _ in range((size - 2) // 3):
+        result = cg.tanh(result @ cg.randn(8, 8, requires_grad=True))
+    return result.mean()
+
+
+def scalar_network_loss():
+    model, rng = nn.MLP(2, [16, 16, 1]), random.Random(0)
+    scores = [model([Value(rng.random()), Value(rng.random())]) for _ in range(100)]
+    losses = [(1 - rng.choice([-1, 1]) * score).relu() for score in scores]
+    loss = sum(losses) / 100 + 1e-4 * sum(p * p for p in model.parameters())
+    loss.backward()
+    return loss
+
+
+def time_figure(work, root, limit, **options):
+    def figure():
+        forget_typesetting()
+        return cg.draw(root, **options).svg
+
+    report_time(work, race({"figure": figure}, rounds=3)["figure"], limit)
+
+
+def main():
+    heading("Figures")
+    for size, limit in ((20, 0.3), (50, 1.0)):
+        time_figure(f"a circuit of {size} nodes", scalar_graph(size), limit)
+        time_figure(f"a flow chart of {size} tensors", tensor_graph(size), limit)
+    time_figure("the same, unfolded", tensor_graph(50), 1.0, fold=False)
+    time_figure("a scalar 2-16-16-1 loss over 100 points", scalar_network_loss(), 3.0)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,160 @@
+"""Every format is portable and repeatable, and users' text stays text in it."""
+
+import io
+import os
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+import matplotlib
+import numpy as np
+import pytest
+from awkward_labels import LABELS
+from matplotlib.figure import Figure
+from PIL import Image
+
+import chalkgrad as cg
+from chalkgrad import Value
+from chalkgrad.viz.canvas.typeset import outline
+
+FORMATS = ["svg", "png", "pdf", "dot", "mmd"]
+
+
+def example(**options):
+    a, b = Value(2.0), Value(1.0)
+    e = (a + b) * (b + 1)
+    e.backward()
+    return cg.draw(e, **options)
+
+
+def test_svg_is_plain_paths_with_a_title_and_a_description():
+    root = ElementTree.fromstring(example().svg)
+    tags = {element.tag.split("}")[1] for element in root.iter()}
+    attributes = {name for element in root.iter() for name in element.attrib}
+    assert tags == {"svg", "title", "desc", "g", "path"}
+    assert not any(name.endswith(("id", "href", "style", "class")) for name in attributes)
+    assert root[0].text == "Computational graph of e"
+    assert "b (1, ∇ 5)" in root[1].text
+    assert 1920 in (int(root.get("width")), int(root.get("height")) * 16 // 9)
+
+
+def test_min_font_px_is_the_smallest_text_in_the_svg_on_a_slide():
+    drawing = example()
+    root = ElementTree.fromstring(drawing.svg)
+    *_, width, height = map(float, root.get("viewBox").split())
+    transforms = [path.get("transform") for group in root for path in group]
+    smallest = min(1000 * float(t.split("scale(")[1][:-1]) for t in transforms)
+    fitted = smallest * min(1920 / width, 1080 / height)
+    assert drawing.min_font_px == pytest.approx(fitted, rel=1e-3)
+
+
+@pytest.mark.parametrize(("theme", "paper"), [("light", 255), ("dark", 22), ("print", 255)])
+def test_png_lies_on_the_themes_paper(theme, paper):
+    pixels = np.asarray(Image.open(io.BytesIO(example(theme=theme).png))).astype(int)
+    assert pixels[0, 0, 0] == paper
+    assert pixels.shape[0] == 1080 or pixels.shape[1] == 1920
+    assert (np.ptp(pixels, axis=2).max() == 0) == (theme == "print")
+
+
+def test_the_same_program_gives_the_same_bytes(tmp_path):
+    script = f"""if True:
+        import sys, chalkgrad as cg
+        X, w = cg.ones(5, 2), cg.ones(2, requires_grad=True)
+        L = ((X @ w - X.sum(1)) ** 2).mean() + w @ w
+        drawing = cg.draw(L, path=w)
+        for extension in {FORMATS}:
+            drawing.save(f"{{sys.argv[1]}}.{{extension}}")
+    """
+    runs = [
+        subprocess.Popen(
+            [sys.executable, "-c", script, tmp_path / seed],
+            env=os.environ | {"PYTHONHASHSEED": seed, "SOURCE_DATE_EPOCH": seed * 6},
+        )
+        for seed in "12"
+    ]
+    assert [run.wait() for run in runs] == [0, 0]
+    for extension in FORMATS:
+        first, second = ((tmp_path / f"{seed}.{extension}").read_bytes() for seed in "12")
+        assert first == second, extension
+
+
+def test_matplotlibs_settings_neither_matter_nor_change():
+    plain = example()
+    expected = plain.svg, plain.png, plain.pdf
+    outline.cache_clear()
+    settings = {"font.family": "monospace", "mathtext.fontset": "stix", "savefig.bbox": "tight"}
+    with matplotlib.rc_context(settings | {"figure.facecolor": "red", "text.usetex": True}):
+        styled = example()
+        assert (styled.svg, styled.png, styled.pdf) == expected
+        assert matplotlib.rcParams["mathtext.fontset"] == "stix"
+
+
+def test_drawing_into_axes():
+    figure = Figure((4, 2))
+    left, right = figure.subplots(1, 2)
+    right.set_axis_off()
+    example(ax=left)
+    file = io.BytesIO()
+    figure.savefig(file, format="png")
+    ink = np.asarray(Image.open(file).convert("L")) < 200
+    assert ink[:, :200].any()
+    assert not ink[:, 200:].any()
+
+
+def test_a_notebook_shows_it_on_its_own_paper():
+    root = ElementTree.fromstring(example(theme="dark")._repr_svg_())
+    assert root[2].tag.endswith("rect")
+    assert int(root.get("width")) <= 960
+
+
+@pytest.mark.parametrize("name", ["figure.jpg", "figure"])
+def test_an_unknown_extension_is_refused(tmp_path, name):
+    with pytest.raises(ValueError, match=r"use \.svg, \.png"):
+        example().save(tmp_path / name)
+    assert not list(tmp_path.iterdir())
+
+
+def test_an_unwritable_path_is_refused(tmp_path):
+    with pytest.raises(OSError, match="does not exist"):
+        example().save(tmp_path / "missing" / "figure.svg")
+    assert not list(tmp_path.iterdir())
+
+
+def test_extensions_may_be_capitals(tmp_path):
+    assert example().save(tmp_path / "FIGURE.PDF").read_bytes().startswith(b"%PDF")
+
+
+@pytest.mark.filterwarnings("ignore:no installed font")
+@pytest.mark.parametrize("label", LABELS)
+def test_labels_stay_text(label):
+    import pygraphviz
+
+    drawing = cg.draw(Value(1.0, label=label) + 1, view="flow", title=label)
+    root = ElementTree.fromstring(drawing.svg)
+    assert root[0].text == label
+    one_line = label.replace("\n", " ")
+    written = [group.get("aria-label") for group in root if group.get("aria-label")]
+    assert {one_line, f"{one_line} + 1"} <= set(written)
+
+    graph = pygraphviz.AGraph(string=drawing.to_graphviz().source)
+    picture = ElementTree.fromstring(graph.draw(format="svg", prog="dot"))
+    lines = [text.text for text in picture.findall(".//{*}g[@id='node1']/{*}text")]
+    assert lines[:-1] == label.split("\n")
+
+
+def test_two_nodes_with_one_label_stay_two():
+    total = Value(1.0, label="x") + Value(2.0, label="x")
+    drawing = cg.draw(total)
+    assert len(cg.to_networkx(total)) == len(drawing.sheet.cards) == 3
+    assert drawing.to_graphviz().source.count("->") == drawing.to_mermaid().count("-->") == 2
+
+
+def test_bad_maths_names_the_label():
+    with pytest.raises(ValueError, match=r"label '\$\\nosuch\{x\}\$'"):
+        cg.draw(Value(1.0, label=r"$\nosuch{x}$") + 1, view="flow")
+
+
+@pytest.mark.parametrize("label", ["\U0010fffd", "$x_{\U0010fffd}$"])
+def test_a_glyph_that_no_font_has_is_named(label):
+    with pytest.warns(UserWarning, match=r"U\+10FFFD"):
+        cg.draw(Value(1.0, label=label))
