@@ -1,5 +1,6 @@
 """The backward pass: visit each result after everything that used it, and apply the chain rule."""
 
+from collections.abc import Iterator
 from math import isfinite
 from typing import Any
 
@@ -20,10 +21,11 @@ def backward(root: Node, seed: Any) -> None:
             "this result needs no gradient, so there is nothing to go back through. Compute it"
             " outside no_grad(), without detach(), from a Value or a tensor with requires_grad=True"
         )
-    loss_is_finite = isfinite(root._data) if not root.shape else np.isfinite(root._data).all()
+    loss_is_finite = np.isfinite(root._data).all() if root.shape else isfinite(root._data)
     if not loss_is_finite:
         warn_about_loss(root)
 
+    # An inf or nan on the way may still be dropped, so NumPy notes them and we look afterwards.
     trouble: list[object] = []
     with np.errstate(all="call", under="ignore", call=lambda *why: trouble.append(why)):
         _walk(root, seed, trouble)
@@ -31,7 +33,7 @@ def backward(root: Node, seed: Any) -> None:
         warn_about_gradients(root)
 
 
-def _walk(root: Any, seed: Any, trouble: list[object]) -> None:
+def _walk(root: Node, seed: Any, trouble: list[object]) -> None:
     results = _newest_first(root)
     tensors = Totals()  # Values need no such table: they add up their gradients in place.
     if type(seed) is float:
@@ -39,47 +41,17 @@ def _walk(root: Any, seed: Any, trouble: list[object]) -> None:
     else:
         tensors[root] = seed
 
-    for node in results:
-        left = node._left
-        if left is not None:
-            # A Value with one or two inputs: each gets g times the local partial. This is the
-            # general case below, spelled out on floats, where calls would cost more than the sums.
-            g, right, rules = node._grad, node._right, node.op.rules
-            to_left = to_right = 0.0
-            try:
-                if left._needs_grad:
-                    rule = rules[0]
-                    if type(rule) is float:
-                        to_left = g * rule
-                    elif right is None:
-                        to_left = g * rule(node._x, node._y)
-                    else:
-                        to_left = g * rule(node._x, node._y, node._data)
-                if right is not None and right._needs_grad:
-                    rule = rules[1]
-                    to_right = g * (rule if type(rule) is float else rule(node._x, node._y, None))
-                    if isfinite(to_left + to_right):
-                        right._grad += to_right
-                        left._grad += to_left
-                        continue
-                elif isfinite(to_left):
-                    left._grad += to_left
-                    continue
-            except (ArithmeticError, TypeError):
-                pass
-            trouble.append(node)
-        elif node._pass_back():
-            continue
-
-        if node in tensors:
-            node._grad = tensors.pop(node)
+    for node in _on_floats_where_possible(results):
+        g = node._grad = tensors.pop(node, node._grad)
         call = node.call
-        for position, part in zip(call.wanted, contributions(node, node._grad, call.wanted)):
-            source = call.inputs[position]
-            if type(part) is float:
-                source._grad += part
-            else:
+        for i, part in enumerate(contributions(node, g, call.wanted)):
+            source = call.inputs[call.wanted[i]]
+            if type(part) is not float:
                 tensors.add(source, part)
+                continue
+            source._grad += part
+            if not isfinite(part):
+                trouble.append(node)
 
     for leaf, total in tensors.items():
         if leaf._needs_grad:
@@ -93,26 +65,64 @@ def _newest_first(root: Any) -> list[Any]:
     zero = root._grad = float("0")  # A new object, so it also marks the nodes that we have seen.
     results = [root]
     for node in results:  # The list grows as it is read, so there is no recursion.
-        left = node._left
-        if left is None:
+        a = node._left
+        if a is None:
             call = node.call
+            inputs = call.inputs
             for position in call.wanted:
-                source = call.inputs[position]
+                source = inputs[position]
                 if source.op is not None and source._grad is not zero:
                     source._grad = zero
                     results.append(source)
             continue
-        if left.op is not None and left._grad is not zero and left._needs_grad:
-            left._grad = zero
-            results.append(left)
-        right = node._right
-        if (
-            right is not None
-            and right.op is not None
-            and right._grad is not zero
-            and right._needs_grad
-        ):
-            right._grad = zero
-            results.append(right)
+        # The same for a Value with one or two inputs, without the cost of a loop.
+        if a.op is not None and a._grad is not zero and a._needs_grad:
+            a._grad = zero
+            results.append(a)
+        b = node._right
+        if b is not None and b.op is not None and b._grad is not zero and b._needs_grad:
+            b._grad = zero
+            results.append(b)
     results.sort(key=by_serial, reverse=True)
     return results
+
+
+def _on_floats_where_possible(results: list[Any]) -> Iterator[Node]:
+    """The chain rule for Values: each input gets g, the result's gradient, times its partial.
+
+    That is all there is to it while the numbers are finite. Any other node, and every Tensor,
+    is yielded at its turn, for the general chain rule.
+    """
+    for node in results:
+        g, a, rules = node._grad, node._left, node.op.rules
+        try:
+            if a is None:
+                if node.op.variadic and type(node._data) is float and isfinite(g * node._data):
+                    call = node.call  # a sum of many terms
+                    inputs, partials = call.inputs, rules[0](*call.operands, call.out)
+                    for position in call.wanted:
+                        inputs[position]._grad += g * partials[position]
+                    continue
+            elif (b := node._right) is None:  # f(a)
+                rule = rules[0]
+                to_a = g * (rule if type(rule) is float else rule(node._x, node._y))
+                if isfinite(to_a):
+                    a._grad += to_a
+                    continue
+            else:  # a ∘ b
+                to_a = to_b = 0.0
+                if a._needs_grad:
+                    rule = rules[0]
+                    to_a = g * (rule if type(rule) is float else rule(node._x, node._y, node._data))
+                if b._needs_grad:
+                    rule = rules[1]
+                    to_b = g * (rule if type(rule) is float else rule(node._x, node._y, node._data))
+                if isfinite(to_a + to_b):
+                    if a._needs_grad:
+                        a._grad += to_a
+                    if b._needs_grad:
+                        b._grad += to_b
+                    continue
+        except (ArithmeticError, TypeError):  # A partial divided by zero, or came out complex.
+            pass
+        yield node

@@ -98,7 +98,7 @@ class Totals(dict[Node, Operand]):
         self._private: set[Node] = set()  # whose array nothing else shares, so we may write to it
 
     def add(self, node: Node, contribution: Operand) -> None:
-        total = self.get(node)
+        total: Any = self.get(node)
         if type(contribution) is Patch:
             if node not in self._private:
                 total = np.zeros_like(node._data) if total is None else np.array(total)

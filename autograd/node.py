@@ -69,10 +69,6 @@ class Node:
         """Run `op` on the numbers in `args`, and return a node that remembers it."""
         raise NotImplementedError
 
-    def _pass_back(self) -> bool:
-        """Add to the inputs' gradients by a short cut, if there is one that is safe here."""
-        return False
-
     def _forget(self) -> None:
         """Drop the history, and become a constant."""
         raise NotImplementedError

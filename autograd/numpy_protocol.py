@@ -50,7 +50,6 @@ def _squeeze(a: Operand, axis: Any = None) -> Operand:
 
 RECORDED: dict[Any, Any] = {
     **{op.forward: op for op in OPS.values() if isinstance(op.forward, np.ufunc)},
-    np.power: pow,
     np.fabs: abs,
     np.positive: shapes.clone,
     np.square: lambda x: pow(x, 2),
@@ -96,15 +95,19 @@ RECORDED: dict[Any, Any] = {
     np.copy: lambda a: shapes.clone(a),
 }
 
+_COMPARISONS = {np.less, np.less_equal, np.greater, np.greater_equal, np.equal, np.not_equal}
+
 # Their answers have no gradient to lose, so they may look at any node's numbers.
 _ABOUT_SHAPE = {np.shape, np.ndim, np.size, np.zeros_like, np.ones_like, np.result_type}
 _ABOUT_NUMBERS = {np.allclose, np.isclose, np.array_equal, np.isinf, np.argsort}
 
 
 def array_ufunc(self: Node, ufunc: np.ufunc, method: str, *args: Any, **kwargs: Any) -> Any:
-    return array_function(
-        self, ufunc if method == "__call__" else getattr(ufunc, method), (), args, kwargs
-    )
+    function = ufunc if method == "__call__" else getattr(ufunc, method)
+    out = array_function(self, function, (), args, kwargs)
+    # `np.float64(1) < value` comes here too, and must give what `1.0 < value` does.
+    is_test = isinstance(out, Node) and type(out._data) is float and ufunc in _COMPARISONS
+    return bool(out) if is_test else out
 
 
 def array_function(

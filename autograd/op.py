@@ -151,6 +151,12 @@ class Elementwise(Op):
         return [_partial(self.rules[position], args) for position in positions]
 
 
+def unary_ops() -> list[Elementwise]:
+    """The built-in elementwise ops of one input."""
+    elementwise = [op for op in OPS.values() if isinstance(op, Elementwise)]
+    return [op for op in elementwise if len(op.rules) == 1 and not op.variadic]
+
+
 def _partial(rule: Any, args: Sequence[Operand]) -> Operand:
     if type(rule) is float:
         return rule

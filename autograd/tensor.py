@@ -16,7 +16,7 @@ import numpy as np
 from chalkgrad.autograd.arrays import as_array, bool_, float32, float64, int64
 from chalkgrad.autograd.backward import backward
 from chalkgrad.autograd.node import NO_PARAMS, NOT_YET, Array, Call, Node, Operand, serials
-from chalkgrad.autograd.op import OPS, Elementwise, Op
+from chalkgrad.autograd.op import Elementwise, Op, unary_ops
 from chalkgrad.autograd.ops import arithmetic
 from chalkgrad.autograd.ops.indexing import join_key, split_key
 from chalkgrad.autograd.ops.joining import holds_nodes, stack
@@ -277,7 +277,6 @@ def add_method(op: Elementwise) -> None:
     setattr(Tensor, op.name, method)
 
 
-for _op in OPS.values():
-    if isinstance(_op, Elementwise) and len(_op.rules) == 1 and not hasattr(Tensor, _op.name):
-        if not _op.variadic:
-            add_method(_op)
+for _op in unary_ops():
+    if not hasattr(Tensor, _op.name):
+        add_method(_op)

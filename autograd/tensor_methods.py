@@ -5,7 +5,7 @@ from __future__ import annotations
 import builtins
 from collections.abc import Callable, Iterator
 from operator import index
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -25,7 +25,10 @@ from chalkgrad.autograd.ops import (
 from chalkgrad.autograd.ops.indexing import pick, split_key
 from chalkgrad.autograd.shared_methods import SharedMethods, method
 
-Binary = Callable[[Node, Any], Operand]
+if TYPE_CHECKING:
+    from chalkgrad.autograd.tensor import Tensor
+
+Binary = Callable[[Node, Any], "Tensor"]
 
 
 def _operator(op: Op) -> Binary:
@@ -36,7 +39,7 @@ def _both_ways(op: Op) -> tuple[Binary, Binary]:
     return _operator(op), lambda self, other: self._record(op, (other, self), NO_PARAMS)
 
 
-def _equality(op: Op) -> Binary:
+def _equality(op: Op) -> Callable[[Node, Any], Operand]:
     def compare(self: Node, other: Any) -> Operand:
         numeric = isinstance(other, builtins.float | int | list | tuple) or hasattr(
             other, "__array__"
@@ -148,16 +151,16 @@ class TensorMethods(SharedMethods):
     dot = matrices.dot
     outer = matrices.outer
 
-    sum: Callable[..., Operand] = reductions.sum
-    mean: Callable[..., Operand] = reductions.mean
-    prod: Callable[..., Operand] = reductions.prod
-    amax: Callable[..., Operand] = reductions.max
-    amin: Callable[..., Operand] = reductions.min
-    argmax: Callable[..., Operand] = reductions.argmax
-    argmin: Callable[..., Operand] = reductions.argmin
-    any: Callable[..., Operand] = reductions.any
-    all: Callable[..., Operand] = reductions.all
-    logsumexp: Callable[..., Operand] = softmax.logsumexp
+    sum: Callable[..., Tensor] = reductions.sum
+    mean: Callable[..., Tensor] = reductions.mean
+    prod: Callable[..., Tensor] = reductions.prod
+    amax: Callable[..., Tensor] = reductions.max
+    amin: Callable[..., Tensor] = reductions.min
+    argmax: Callable[..., Tensor] = reductions.argmax
+    argmin: Callable[..., Tensor] = reductions.argmin
+    any: Callable[..., Tensor] = reductions.any
+    all: Callable[..., Tensor] = reductions.all
+    logsumexp: Callable[..., Tensor] = softmax.logsumexp
     cumsum = reductions.cumsum
     var = statistics.var
     std = statistics.std
@@ -166,7 +169,7 @@ class TensorMethods(SharedMethods):
     softmax = softmax.softmax
 
     def max(self, *args: Any, **kwargs: Any) -> Operand:
-        """The largest entry, or with `dim` the largest of each line and its position. See cg.max."""
+        """The largest entry, or with `dim` the largest of each line and its position."""
         from chalkgrad.autograd import extremes  # Its results are a kind of Tensor.
 
         return extremes.max(self, *args, **kwargs)

@@ -42,10 +42,9 @@ def entries_of(tree: Tree) -> list[Any]:
 
 def _variable(x: Operand) -> Node:
     """A new node for x. Being new is what keeps nested derivatives apart."""
-    variable: Value | Tensor
     if isinstance(x, Node):
         is_whole = isinstance(x, Tensor) and x.dtype.kind != "f"
-        variable = as_tensor(x).double() if is_whole else clone(x)
+        variable: Node = as_tensor(x).double() if is_whole else clone(x)
         variable._needs_grad = True
         return variable
     return Value(x) if isinstance(x, Real) else Tensor(x, requires_grad=True)

@@ -36,7 +36,7 @@ def value_and_grad(f: Function, argnums: Argnums = 0) -> Function:
     def value_and_gradient(*args: Any, **kwargs: Any) -> tuple[Operand, Tree]:
         trace = Trace(f, args, kwargs, _positions(argnums))
         output = _as_node(trace.output)
-        if np.size(output) != 1:
+        if np.size(output._data) != 1:
             raise ValueError(
                 f"grad needs a function that returns one number, but it returned shape"
                 f" {output.shape}. Reduce it with .sum() or .mean(), or use cg.jacobian"
@@ -133,7 +133,7 @@ def jvp(f: Function, primals: Sequence[Tree], tangents: Sequence[Tree]) -> tuple
         with enable_grad(), np.errstate(all="ignore"):
             u = _probe(output)
             gradients = Pullback(output, [x for x, _ in pairs])(u, on_nodes=True)
-            product = sum(_dot(g, v) for g, (_, v) in zip(gradients, pairs, strict=True))
+            product: Operand = sum(_dot(g, v) for g, (_, v) in zip(gradients, pairs, strict=True))
         change = Pullback(product, [u])(_filled(product, 1.0), recorded)[0]
         return trace.deliver(output, recorded), trace.deliver(change, recorded)
 

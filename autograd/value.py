@@ -11,7 +11,7 @@ import numpy as np
 
 from chalkgrad.autograd.backward import backward
 from chalkgrad.autograd.node import NO_PARAMS, NOT_YET, Call, Node, Operand, serials
-from chalkgrad.autograd.op import OPS, Elementwise, Op
+from chalkgrad.autograd.op import Elementwise, Op, unary_ops
 from chalkgrad.autograd.ops import arithmetic, choices, steps
 from chalkgrad.autograd.recording import is_grad_enabled
 from chalkgrad.autograd.shared_methods import SharedMethods
@@ -20,7 +20,7 @@ from chalkgrad.autograd.tensor import Tensor
 _new = object.__new__
 
 
-def _operator(op: Elementwise, reflected: bool = False) -> Callable[[Value, Operand], Operand]:
+def _operator(op: Elementwise, reflected: bool = False) -> Callable[[Value, Operand], Value | Any]:
     """The method for `value ∘ other`, or if reflected for `other ∘ value`."""
     compute = op.on_floats
 
@@ -175,7 +175,7 @@ class Value(SharedMethods):
                     wanted.append(position)
             elif type(arg) is float or type(arg) is int:
                 numbers.append(arg)
-            elif isinstance(arg, Real | np.bool_):
+            elif isinstance(arg, Real | np.bool_) or (type(arg) is np.ndarray and not arg.shape):
                 inputs[position] = float(arg)
                 numbers.append(inputs[position])
             else:
@@ -188,17 +188,6 @@ class Value(SharedMethods):
         return _result(
             op, data, bool(wanted), None, Call(inputs, numbers, params, data, wanted), None
         )
-
-    def _pass_back(self) -> bool:
-        """For a sum of many terms: while all is finite, each input gets g times its partial."""
-        g, call = self._grad, self._x
-        assert self.op is not None
-        if not (self.op.variadic and isfinite(g * call.out)):
-            return False
-        inputs, partials = call.inputs, self.op.rules[0](*call.operands, call.out)
-        for position in call.wanted:
-            inputs[position]._grad += g * partials[position]
-        return True
 
     def _forget(self) -> None:
         self.op = self._left = self._right = self._x = self._y = None
@@ -232,9 +221,8 @@ def add_method(op: Elementwise) -> None:
 
 
 _CONSTANT = Value(0.0)  # stands at the end of an edge for any plain number
-_CONSTANT.requires_grad = False
+_CONSTANT._needs_grad = False
 
-for _op in OPS.values():
-    if isinstance(_op, Elementwise) and len(_op.rules) == 1 and not hasattr(Value, _op.name):
-        if not _op.variadic:
-            add_method(_op)
+for _op in unary_ops():
+    if not hasattr(Value, _op.name):
+        add_method(_op)

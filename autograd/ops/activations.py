@@ -69,7 +69,7 @@ _leaky_relu = Elementwise(
     lambda x, slope: np.maximum(x, 0) + slope * np.minimum(x, 0),
     lambda x, slope, out: step(x) + slope * (1 - step(x)),
     lambda x, slope, out: minimum(x, 0.0),
-    on_floats=lambda x, slope: x if x > 0 else slope * x,
+    on_floats=lambda x, slope: max(x, 0.0) + slope * min(x, 0.0),
     notation=function("LeakyReLU", "leaky ReLU"),
 )
 _elu = Elementwise(
@@ -77,7 +77,7 @@ _elu = Elementwise(
     lambda x, alpha: np.maximum(x, 0) + alpha * np.expm1(np.minimum(x, 0)),
     lambda x, alpha, out: where(greater(x, 0), 1.0, alpha * exp(x)),
     lambda x, alpha, out: expm1(minimum(x, 0.0)),
-    on_floats=lambda x, alpha: x if x > 0 else alpha * math.expm1(x),
+    on_floats=lambda x, alpha: max(x, 0.0) + alpha * math.expm1(min(x, 0.0)),
     notation=function("ELU"),
 )
 

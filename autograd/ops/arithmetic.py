@@ -47,7 +47,7 @@ div = Elementwise(
 )
 pow = Elementwise(
     "pow",
-    operator.pow,  # Unlike np.power, this has a fast path for squares.
+    np.power,
     lambda a, b, out: chain(b, a ** (b - 1)),  # `chain`, so that a⁰ has slope 0 at a = 0 too
     lambda a, b, out: chain(a**b, log(a)),
     on_floats=math.pow,

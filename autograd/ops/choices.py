@@ -43,7 +43,7 @@ isfinite = Elementwise(
 )
 isnan = Elementwise("isnan", np.isnan, None, on_floats=math.isnan, doc="Whether each entry is nan.")
 
-where = Elementwise(
+where: Elementwise = Elementwise(
     "where",
     np.where,
     None,
@@ -89,7 +89,9 @@ _clip = Elementwise(
     lambda x, low, high, out: logical_and(less_equal(low, x), less_equal(x, high)),
     lambda x, low, high, out: logical_and(less(x, low), less_equal(low, high)),
     lambda x, low, high, out: logical_or(less(high, x), less(high, low)),
-    on_floats=lambda x, low, high: high if x > high or low > high else low if x < low else x,
+    on_floats=lambda x, low, high: (
+        min(max(x, low), high) if low == low and high == high else math.nan
+    ),
     selects=True,
     example=lambda x, y: clip(x, y - 0.2, y + 0.2),
 )

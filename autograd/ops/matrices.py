@@ -76,7 +76,7 @@ _outer: Structural = Structural(
     notation=Notation("outer product", "⊗", r"\otimes", "product"),
     example=lambda x, y: outer(x[:, 0], y[0]),
 )
-linear = Structural(
+linear: Structural = Structural(
     "linear",
     _linear,
     lambda g, x, weight, *bias_and_out: g @ weight,

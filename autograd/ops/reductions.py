@@ -72,8 +72,8 @@ def count(shape: Shape, axis: Axes) -> int:
     return math.prod([shape[i] for i in axis])
 
 
-def sum_of(x: Any, axis: Axes, keepdims: bool) -> Any:
-    return np.add.reduce(x, axis, None, None, keepdims)
+def sum_of(x: Any, axis: Axes, keepdims: Any) -> Any:
+    return np.add.reduce(x, axis, keepdims=keepdims)
 
 
 def _spread(g: Operand, x: Operand, out: Operand, axis: Axes, keepdims: bool) -> Operand:
@@ -144,8 +144,12 @@ _argmin = Structural("argmin", _position(np.argmin), example=lambda x, y: argmin
 _any = Structural("any", _by(np.logical_or), example=lambda x, y: any(x > y, 1))
 _all = Structural("all", _by(np.logical_and), example=lambda x, y: all(x > y, 1))
 
-sum = reduction(sum_over, "Add up the entries, or those along `dim`, or a list of Values.", total)
-mean = reduction(mean_over, "Average the entries, those along `dim`, or a list of Values.", average)
+sum: Reduction = reduction(
+    sum_over, "Add up the entries, or those along `dim`, or a list of Values.", total
+)
+mean: Reduction = reduction(
+    mean_over, "Average the entries, those along `dim`, or a list of Values.", average
+)
 max: Reduction = reduction(_max, "The largest entry. Ties split the gradient evenly.")
 min: Reduction = reduction(_min, "The smallest entry. Ties split the gradient evenly.")
 prod: Reduction = reduction(_prod, "Multiply the entries, or those along `dim`.")

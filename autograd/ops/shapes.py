@@ -41,7 +41,7 @@ broadcast = Structural(
     view=True,
     example=lambda x, y: broadcast_to(x, (2, 2, 3)),
 )
-cast = Structural(
+cast: Structural = Structural(
     "cast",
     lambda x, dtype: np.asarray(x).astype(dtype),
     lambda g, x, out, dtype: g,

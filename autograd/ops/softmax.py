@@ -14,7 +14,7 @@ from chalkgrad.autograd.ops.reductions import Axes, aligned, reduction, sum_of, 
 
 
 def _largest(x: Any, axis: Axes) -> Any:
-    return np.maximum.reduce(x, axis, None, None, True, -np.inf)
+    return np.maximum.reduce(x, axis, keepdims=True, initial=-np.inf)
 
 
 def _in_columns(x: Any) -> Any:

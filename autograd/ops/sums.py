@@ -20,7 +20,7 @@ def _weighted_sum_partials(*terms_and_out: Operand) -> Sequence[Operand]:
     return (*inputs, *weights, 1.0)
 
 
-weighted_sum = Elementwise(
+weighted_sum: Elementwise = Elementwise(
     "weighted_sum",
     _weighted_sum,
     _weighted_sum_partials,
@@ -30,7 +30,7 @@ weighted_sum = Elementwise(
     example=lambda x, y: weighted_sum(*x[0], *y[0], x[1, 0]),
     doc="weighted_sum(w₁, …, wₙ, x₁, …, xₙ, b): Σ wᵢxᵢ + b. The bias b is optional.",
 )
-total = Elementwise(
+total: Elementwise = Elementwise(
     "total",
     lambda *terms: sum(terms),
     lambda *terms_and_out: [1.0] * len(terms_and_out),
@@ -39,7 +39,7 @@ total = Elementwise(
     notation=Notation("sum", "Σ", r"\Sigma"),
     example=lambda x, y: total(x, y, x),
 )
-average = Elementwise(
+average: Elementwise = Elementwise(
     "average",
     lambda *terms: sum(terms) / len(terms),
     lambda *terms_and_out: [1 / (len(terms_and_out) - 1)] * len(terms_and_out),
