@@ -29,7 +29,7 @@ def into_columns(
     depth, rank = _ranks(list(extents), edges)
     cards = {key: Slot(2 * rank[key], *extent) for key, extent in extents.items()}
     tracks = _tracks(cards, edges, labels)
-    slots = list(dict.fromkeys([*cards.values(), *(slot for track in tracks for slot in track)]))
+    slots = _as_written(list(cards.values()), tracks)
 
     # The wire from a card's deepest input is its main line, and is kept straight. Where several
     # tie, the mean of two layouts, for the first and for the last, centres the card among them.
@@ -89,6 +89,21 @@ def _tracks(
                 "in all. Leave out fold= to fold it to fit a slide, or draw an earlier result"
             )
     return tracks
+
+
+def _as_written(cards: list[Slot], tracks: Sequence[Track]) -> list[Slot]:
+    """Every slot, in the order of the formula. Graphviz keeps this order where it can."""
+    entering = defaultdict(list)
+    for track in tracks:
+        entering[track[-1]].append(track)
+    feeding = {track[0] for track in tracks}
+    found: dict[Slot, None] = {}
+    waiting = [slot for slot in reversed(cards) if slot not in feeding]
+    while waiting:
+        if (slot := waiting.pop()) not in found:
+            found[slot] = None
+            waiting += [earlier for track in reversed(entering[slot]) for earlier in track[:-1]]
+    return list(found)
 
 
 def _pull(source: Hashable, deepest: list[Hashable], favourite: int) -> int:

@@ -27,7 +27,7 @@ def _lines(card: Card) -> list[str]:
     if gradient and not gradient.startswith("∇"):
         gradient = f"∇ {gradient}"
     name = f"{plain(card.title)} {_words(card.formula)}" if card.formula.text else plain(card.title)
-    lines = plain(card.gate or ""), name, _words(card.detail), _words(card.value)
+    lines = name, plain(card.gate or ""), _words(card.detail), _words(card.value)
     return [line for line in (*lines, gradient) if line]
 
 
@@ -92,7 +92,7 @@ def to_mermaid(sheet: Sheet, theme: Theme, down: bool) -> str:
     lines = []
     for key, card in sheet.cards.items():
         text = _mermaid_text("\n".join(_lines(card)))
-        shape = f"([{text}])" if card.gate else f"({text})"
+        shape = f"(({text}))" if card.gate else f"({text})"
         lines.append(f"{ids[key]}{shape}:::{card.role}")
     for wire in sheet.wires:
         label = f"|{_mermaid_text(_words(wire.label))}|" if wire.label.text else ""

@@ -73,10 +73,16 @@ def _sorted(parts: list[Part]) -> list[Part]:
     """Inputs first. What lies on a path that leaves a group and comes back joins the group."""
     try:
         return list(TopologicalSorter({part: part.inputs for part in parts}).static_order())
-    except CycleError as error:
-        cycle = error.args[1]
-    largest = max(cycle, key=lambda part: len(part.nodes))
-    return _merged(parts, dict.fromkeys(cycle, (largest.kind, largest.name)))
+    except CycleError:
+        import networkx as nx  # slow to import, and rarely needed
+
+    place = {part: i for i, part in enumerate(parts)}
+    groups: dict[Part, Group] = {}
+    for loop in nx.strongly_connected_components(nx.DiGraph({p: p.inputs for p in parts})):
+        largest = max(loop, key=lambda part: (len(part.nodes), place[part]))
+        if len(loop) > 1:
+            groups |= dict.fromkeys(loop, (largest.kind, largest.name))
+    return _merged(parts, groups)
 
 
 def _with_own_leaves(parts: list[Part], groups: dict[Part, Group], leaves: set[Node]) -> None:

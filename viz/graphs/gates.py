@@ -45,7 +45,7 @@ def gate(node: Node, names: Names) -> str:
 
 
 def _with_constants(node: Node, names: Names) -> str:
-    blank = _BLANK.tight() if form_of(node) == "compare" else _BLANK
+    blank = _BLANK.tight() if form_of(node) in ("compare", "power") else _BLANK
     operands = [
         blank if isinstance(x, Node) else number(x, names.digits)
         for x in names.graph.operands[node]

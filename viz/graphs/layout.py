@@ -5,20 +5,19 @@ and heights swapped, and is then mirrored in the diagonal.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
 from chalkgrad.viz.canvas.scene import Bounds, Point
 from chalkgrad.viz.graphs.cards import CLEARANCE, Place, Room, tail_length
 from chalkgrad.viz.graphs.columns import Extent, Size, into_columns
-from chalkgrad.viz.graphs.heights import Slot
 from chalkgrad.viz.graphs.routes import Pen, bend_room, on_rim, ports
 from chalkgrad.viz.graphs.sheet import Sheet
+from chalkgrad.viz.graphs.wrapping import Wrapper
 
 _LEAVE, _HEAD = 14.0, 22.0  # straight wire after a card, and before one
 _BARE = 60.0  # the shortest wire between two boxes
-_LANE, _LANE_MARGIN = 14.0, 28.0  # for wires that return to the start of the next row
 
 Strokes = list[list[Point]]
 
@@ -151,32 +150,9 @@ class Planner:
                 gaps[column] = max(_HEAD + bends[column], _BARE if bare else 0.0)
         return gaps
 
-    def _leaving(self, column: int) -> list[Slot]:
-        """The slots of a column from which wires go on, from the top."""
-        slots = (s for track in self.tracks.values() for s in track[:-1] if s.column == column)
-        return sorted(dict.fromkeys(slots), key=lambda slot: slot.y)
-
-    def _cuts(self, rows: int) -> list[int]:
-        """The columns that end rows: at even lengths, but rather where few wires pass."""
-        lengths = accumulate(self.gaps[c] + self.widths[c] for c in self.order)
-        ends = dict(zip(self.order, lengths, strict=True))
-        wires = Counter(s.column for s in {s for t in self.tracks.values() for s in t[:-1]})
-        # A leaf at the end of a row would be far from its use.
-        fed = {track[-1] for track in self.tracks.values()}
-        wires.update(2 * [slot.column for slot in self.slots.values() if slot not in fed])
-        cuts: list[int] = []
-        start, total = 0.0, ends[self.order[-1]]
-        for left in range(rows, 1, -1):
-            goal = start + (total - start) / left
-            choices = [c for c in self.order[:-1] if c % 2 == 0 and ends[c] > start]
-            if choices:
-                cuts.append(min(choices, key=lambda c: abs(ends[c] - goal) + 90 * wires[c]))
-                start = ends[cuts[-1]]
-        return cuts
-
     def lay_out(self, rows: int = 1) -> Layout:
-        cuts = self._cuts(rows)
-        lefts, drops, returns = self._rows(cuts)
+        wrapper = Wrapper(self.every_slot, list(self.tracks.values()), self.widths, self.gaps)
+        lefts, drops, returns = wrapper.into_rows(rows)
         layout = Layout(False)
         for key, slot in self.slots.items():
             self._place_card(layout, key, lefts[slot.column], slot.y + drops[slot.column])
@@ -197,39 +173,6 @@ class Planner:
                         self._place_label(layout, pen, i, x + self.widths[after.column] / 2, y)
             layout.wires[i] = pen.strokes
         return layout.mirrored() if self.down else layout
-
-    def _rows(
-        self, cuts: list[int]
-    ) -> tuple[dict[int, float], dict[int, float], dict[Slot, list[Point]]]:
-        """Each column's left edge and drop, and the way back for wires at the end of a row."""
-        lefts: dict[int, float] = {}
-        drops: dict[int, float] = {}
-        returns: dict[Slot, list[Point]] = {}
-        arriving: list[Slot] = []
-        right = floor = drop = 0.0
-        for first, last in pairwise([-1, *cuts, self.order[-1]]):
-            columns = [c for c in self.order if first < c <= last]
-            heights = [*self._heights(first, last), *(slot.y for slot in arriving)]
-            lanes = floor + _LANE_MARGIN + _LANE * (len(arriving) - 1)
-            old_drop, drop = drop, lanes + _LANE_MARGIN - min(heights)
-            for n, slot in enumerate(arriving):
-                out = right + _LANE_MARGIN + _LANE * (len(arriving) - 1 - n)
-                lane, back = lanes - _LANE * n, -_LANE_MARGIN - _LANE * n
-                y = slot.y + drop
-                corners = [(out, slot.y + old_drop), (out, lane), (back, lane), (back, y)]
-                returns[slot] = [*corners, (-10.0, y)]
-            right = 0.0
-            for column in columns:
-                lefts[column], drops[column] = right + self.gaps[column], drop
-                right = lefts[column] + self.widths[column]
-            floor, arriving = max(heights) + drop, self._leaving(last)
-        return lefts, drops, returns
-
-    def _heights(self, first: int, last: int) -> Iterator[float]:
-        """The tops and bottoms of what stands after column ``first``, up to ``last``."""
-        for slot in self.every_slot:
-            if first < slot.column <= last:
-                yield from (slot.y - slot.above, slot.y + slot.below)
 
     def _place_card(self, layout: Layout, key: Hashable, left: float, y: float) -> None:
         room, slot = self.rooms[key], self.slots[key]

@@ -41,7 +41,7 @@ def entries(data: Any, digits: int = 3, abridge: bool = False) -> str | Grid:
 
 
 def _kept(length: int, most: int) -> list[int | None]:
-    return list(range(length)) if length <= most else [0, 1, None, length - 1]
+    return list(range(length)) if length <= most else [0, None, length - 1]
 
 
 class Notes:

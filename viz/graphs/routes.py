@@ -31,7 +31,10 @@ class Pen:
     def bend_to(self, point: Point, angle: float = 0.0) -> None:
         """Leave level, and arrive level or, from below, rising at ``angle``."""
         (x, y), reach = self.at, (point[0] - self.at[0]) / 2
-        handle = point[0] - reach * math.cos(angle), point[1] + reach * math.sin(angle)
+        # A longer handle than this would swing the wire out beyond where it starts.
+        level = (y - point[1]) / math.sin(angle) if angle else reach
+        length = min(level, reach) if level >= 0 else reach
+        handle = point[0] - length * math.cos(angle), point[1] + length * math.sin(angle)
         self.strokes[-1] += [(x + reach, y), handle, point]
 
     def turn_through(self, *points: Point) -> None:
