@@ -21,19 +21,27 @@ def backward(root: Node, seed: Any) -> None:
             "this result needs no gradient, so there is nothing to go back through. Compute it"
             " outside no_grad(), without detach(), from a Value or a tensor with requires_grad=True"
         )
-    loss_is_finite = np.isfinite(root._data).all() if root.shape else isfinite(root._data)
+    data = root._data
+    loss_is_finite = np.isfinite(data).all() if getattr(data, "ndim", 0) else isfinite(data)
     if not loss_is_finite:
         warn_about_loss(root)
-
-    # An inf or nan on the way may still be dropped, so NumPy notes them and we look afterwards.
-    trouble: list[object] = []
-    with np.errstate(all="call", under="ignore", call=lambda *why: trouble.append(why)):
-        _walk(root, seed, trouble)
-    if trouble and loss_is_finite:
+    troubles_before = _troubles
+    _walk(root, seed)
+    if _troubles != troubles_before and loss_is_finite:
         warn_about_gradients(root)
 
 
-def _walk(root: Node, seed: Any, trouble: list[object]) -> None:
+_troubles = 0
+
+
+def _note_trouble(*details: object) -> None:
+    """An inf or nan on the way may yet be dropped, so only note it, and look afterwards."""
+    global _troubles
+    _troubles += 1
+
+
+@np.errstate(all="call", under="ignore", call=_note_trouble)
+def _walk(root: Node, seed: Any) -> None:
     results = _newest_first(root)
     tensors = Totals()  # Values need no such table: they add up their gradients in place.
     if type(seed) is float:
@@ -44,14 +52,14 @@ def _walk(root: Node, seed: Any, trouble: list[object]) -> None:
     for node in _on_floats_where_possible(results):
         g = node._grad = tensors.pop(node, node._grad)
         call = node.call
-        for i, part in enumerate(contributions(node, g, call.wanted)):
-            source = call.inputs[call.wanted[i]]
+        for position, part in zip(call.wanted, contributions(node, g, call.wanted)):  # noqa: B905
+            source = call.inputs[position]
             if type(part) is not float:
                 tensors.add(source, part)
                 continue
             source._grad += part
             if not isfinite(part):
-                trouble.append(node)
+                _note_trouble()
 
     for leaf, total in tensors.items():
         if leaf._needs_grad:

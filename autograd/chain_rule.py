@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from chalkgrad.autograd.node import Node, Operand, Shape
-from chalkgrad.autograd.op import Elementwise, Op
+from chalkgrad.autograd.op import Elementwise, Op, local_partial
 from chalkgrad.autograd.ops.chain import chain
 from chalkgrad.autograd.ops.indexing import Patch
 from chalkgrad.autograd.ops.reductions import sum_over
@@ -23,44 +23,41 @@ def contributions(
     """
     op, call = node.op, node.call
     assert op is not None
-    args = [*call.operands, call.out]
+    args: Sequence[Operand] = (*call.operands, call.out)
+    elementwise = isinstance(op, Elementwise)
     if on_nodes:
-        args = [
-            _as_recorded(x, seen, op) for x, seen in zip([*call.inputs, node], args, strict=True)
-        ]
+        args = [_as_recorded(x, args[i], op) for i, x in enumerate((*call.inputs, node))]
+        g = g if elementwise else _with_axes(g)
+    if op.variadic:
+        every = op.rules[0](*args) if elementwise else op.rules[0](g, *args, **call.params)
 
-    if isinstance(op, Elementwise):
-        found = [_times(g, partial, op) for partial in op.partials(positions, *args)]
-    else:
-        g = _with_axes(g) if on_nodes else g
-        if op.variadic:
-            every = op.rules[0](g, *args, **call.params)
-            found = [every[position] for position in positions]
-        else:
-            found = [op.rules[position](g, *args, **call.params) for position in positions]
-    return [_fitted(c, call.inputs[i]) for c, i in zip(found, positions, strict=True)]
-
-
-def _times(g: Operand, partial: Operand, op: Elementwise) -> Operand:
-    if type(partial) is float and partial == 1.0:
-        return g
-    return chain(partial, g) if op.selects else chain(g, partial)
+    found = []
+    for position in positions:
+        if not elementwise:  # The rule gives the whole product with g.
+            part = every[position] if op.variadic else op.rules[position](g, *args, **call.params)
+        else:  # The rule gives the local partial.
+            partial = every[position] if op.variadic else local_partial(op.rules[position], args)
+            if type(partial) is float and partial == 1.0:
+                part = g
+            else:
+                part = chain(partial, g) if op.selects else chain(g, partial)
+        found.append(_fitted(part, call.inputs[position]._data))
+    return found
 
 
-def _fitted(gradient: Operand, source: Node) -> Operand:
-    """The gradient in the shape and type of `source`. This is where broadcasting is undone."""
-    like = source._data
-    if type(gradient) is Patch:
-        return gradient
-    if type(like) is not np.ndarray:  # The source is a Value.
+def _fitted(gradient: Operand, like: Any) -> Operand:
+    """The gradient in the shape and type of an input's data. Here broadcasting is undone."""
+    if type(like) is not np.ndarray:  # The input is a Value.
         if getattr(gradient, "shape", ()):
             gradient = gradient.sum()
         return gradient if isinstance(gradient, Node) else float(gradient)
     if type(gradient) is not np.ndarray:
+        if type(gradient) is Patch:
+            return gradient
         gradient = _with_axes(gradient)
     if gradient.shape != like.shape:
         gradient = _unbroadcast(gradient, like.shape)
-    return gradient if gradient.dtype == like.dtype else cast(gradient, dtype=like.dtype)
+    return gradient if gradient.dtype is like.dtype else cast(gradient, dtype=like.dtype)
 
 
 def _unbroadcast(gradient: Operand, shape: Shape) -> Operand:
@@ -94,14 +91,14 @@ def _as_recorded(source: Operand, seen: Any, op: Op) -> Operand:
 class Totals(dict[Node, Operand]):
     """Each node's gradient so far in one pass: the sum of the contributions that have come in."""
 
-    def __init__(self) -> None:
-        self._private: set[Node] = set()  # whose array nothing else shares, so we may write to it
+    _private: set[Node] | None = None  # whose arrays nothing else shares, so we may write to them
 
     def add(self, node: Node, contribution: Operand) -> None:
         total: Any = self.get(node)
         if type(contribution) is Patch:
+            self._private = self._private or set()
             if node not in self._private:
-                total = np.zeros_like(node._data) if total is None else np.array(total)
+                total = np.zeros(node.shape, node._data.dtype) if total is None else np.array(total)
                 self._private.add(node)
             self[node] = contribution.add_to(total)
         elif total is None:

@@ -6,7 +6,8 @@ they run on numbers, which is fast, and on nodes, which records the derivative a
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+import sys
+from collections.abc import Callable, Sequence
 from math import isfinite
 from typing import Any
 
@@ -30,6 +31,7 @@ class Op:
     example         applies the op to two 2×3 tensors, where `op(x, y)` would not do
     keeps_operands  False if the rules never read the first operand, which then needs no saving
     view            in PyTorch, a write to the result would reach the input
+    selects         a partial of 0 means that the input was not used, so it blocks even an inf
     """
 
     def __init__(
@@ -43,6 +45,7 @@ class Op:
         example: Function | None = None,
         keeps_operands: bool = True,
         view: bool = False,
+        selects: bool = False,
         built_in: bool = True,
     ) -> None:
         self.name = self.__name__ = name
@@ -54,26 +57,12 @@ class Op:
         self.example = example
         self.keeps_operands = keeps_operands
         self.view = view
+        self.selects = selects
+        flows = [position for position, rule in enumerate(rules) if rule is not None]
+        # Whether a gradient flows to the input at a position.
+        self.differentiates = (range(sys.maxsize) if variadic else frozenset(flows)).__contains__
         if built_in:
             OPS[name] = self
-
-    def _apply(self, args: Sequence[Operand], params: Mapping[str, Any]) -> Operand:
-        for arg in args:
-            if isinstance(arg, Node):
-                return arg._record(self, args, params)
-            if type(arg) is list or type(arg) is tuple:
-                from chalkgrad.autograd.ops.joining import as_operand  # `stack` is an Op too
-
-                return self._apply([as_operand(x) for x in args], params)
-        return self._evaluate(args, params)
-
-    def _evaluate(self, numbers: Sequence[Any], params: Mapping[str, Any]) -> Any:
-        """The result for plain numbers and arrays."""
-        return self.forward(*numbers, **params)
-
-    def differentiates(self, position: int) -> bool:
-        """Whether a gradient flows to the input at this position."""
-        return self.variadic or (position < len(self.rules) and self.rules[position] is not None)
 
     def __repr__(self) -> str:
         return f"<op {self.name}>"
@@ -88,6 +77,15 @@ class Op:
         return self
 
 
+_SEQUENCES = (list, tuple)
+
+
+def _without_lists(args: Sequence[Operand]) -> list[Operand]:
+    from chalkgrad.autograd.ops.joining import as_operand  # It needs `stack`, which is an Op.
+
+    return [as_operand(arg) if type(arg) in _SEQUENCES else arg for arg in args]
+
+
 def _look_up(name: str) -> Op:
     return OPS[name]
 
@@ -100,7 +98,13 @@ class Structural(Op):
     """
 
     def __call__(self, *args: Operand, **params: Any) -> Operand:
-        return self._apply(args, params)
+        for arg in args:
+            if type(arg) is not np.ndarray:
+                if isinstance(arg, Node):
+                    return arg._record(self, args, params)
+                if type(arg) in _SEQUENCES:
+                    return self(*_without_lists(args), **params)
+        return self.forward(*args, **params)
 
 
 class Elementwise(Op):
@@ -109,7 +113,6 @@ class Elementwise(Op):
     Each rule is a local partial derivative, `rule(*inputs, out)`.
 
     on_floats  the same function with `math`, which on one number is far faster than NumPy
-    selects    a partial of 0 means that the input was not used, so it blocks even an inf
     """
 
     def __init__(
@@ -118,22 +121,26 @@ class Elementwise(Op):
         forward: Function,
         *rules: Rule,
         on_floats: Function,
-        selects: bool = False,
         **settings: Any,
     ) -> None:
         super().__init__(name, forward, *rules, **settings)
         self.on_floats = on_floats
-        self.selects = selects
 
     def __call__(self, *args: Operand) -> Operand:
         if len(args) != len(self.rules) and not self.variadic:
             raise TypeError(f"{self.name}() takes {len(self.rules)} input(s), not {len(args)}")
-        return self._apply(args, NO_PARAMS)
+        has_arrays = False
+        for arg in args:
+            if type(arg) is not float and type(arg) is not int:
+                if isinstance(arg, Node):
+                    return arg._record(self, args, NO_PARAMS)
+                if type(arg) in _SEQUENCES:
+                    return self(*_without_lists(args))
+                has_arrays = True
+        return self.forward(*args) if has_arrays else self.evaluate(*args)
 
-    def _evaluate(self, numbers: Sequence[Any], params: Mapping[str, Any]) -> Any:
-        for x in numbers:
-            if type(x) is not float and type(x) is not int:
-                return self.forward(*numbers)
+    def evaluate(self, *numbers: float) -> Any:
+        """The result for plain numbers."""
         try:
             out = self.on_floats(*numbers)
             if isfinite(out):
@@ -148,7 +155,7 @@ class Elementwise(Op):
         if self.variadic:
             every = self.rules[0](*args)
             return [every[position] for position in positions]
-        return [_partial(self.rules[position], args) for position in positions]
+        return [local_partial(self.rules[position], args) for position in positions]
 
 
 def unary_ops() -> list[Elementwise]:
@@ -157,7 +164,8 @@ def unary_ops() -> list[Elementwise]:
     return [op for op in elementwise if len(op.rules) == 1 and not op.variadic]
 
 
-def _partial(rule: Any, args: Sequence[Operand]) -> Operand:
+def local_partial(rule: Any, args: Sequence[Operand]) -> Operand:
+    """Run one elementwise rule."""
     if type(rule) is float:
         return rule
     try:

@@ -23,6 +23,7 @@ from chalkgrad.autograd.ops.joining import holds_nodes, stack
 from chalkgrad.autograd.recording import is_grad_enabled
 from chalkgrad.autograd.tensor_methods import TensorMethods
 
+_new = object.__new__
 _ONLY_OURS = 2  # the references to an array that only we hold: our slot, and getrefcount's own
 
 
@@ -82,20 +83,24 @@ class Tensor(TensorMethods):
 
     @classmethod
     def _record(cls, op: Op, args: Sequence[Operand], params: Mapping[str, Any]) -> Operand:
-        inputs, operands, wanted = list(args), [], []
-        for position, arg in enumerate(args):
-            if not isinstance(arg, Node):
-                if type(arg) is not float and type(arg) is not int:
-                    arg = inputs[position] = _constant_or_stack(arg)
-                if not isinstance(arg, Node):
-                    operands.append(arg)
-                    continue
-            if not isinstance(arg, Tensor):  # A Value is a number, or an array with no axes.
+        inputs = list(args)
+        operands: list[Any] = []
+        wanted = []
+        for arg in args:
+            position = len(operands)
+            if isinstance(arg, Tensor):
+                shared = arg._lent and (op.keeps_operands or position)
+                operands.append(arg._reclaim() if shared else arg._data)
+            elif type(arg) is float or type(arg) is int:
+                operands.append(arg)
+                continue
+            elif isinstance(arg, Node):  # A Value is a number, or an array with no axes.
                 operands.append(arg._data if isinstance(op, Elementwise) else np.array(arg._data))
-            elif arg._lent and (op.keeps_operands or position):
-                operands.append(arg._reclaim())
             else:
-                operands.append(arg._data)
+                arg = inputs[position] = _constant_or_stack(arg)
+                operands.append(arg._data if isinstance(arg, Tensor) else arg)
+                if not isinstance(arg, Tensor):
+                    continue
             if arg._needs_grad and op.differentiates(position):
                 wanted.append(position)
 
@@ -108,12 +113,16 @@ class Tensor(TensorMethods):
         if not op.keeps_operands:
             operands[0] = None
 
-        out = object.__new__(Tensor)
-        out._start(data, None)
-        out.op = op
-        out.call = Call(inputs, operands, params, data, wanted)
-        out._needs_grad = bool(wanted)
+        out = _new(Tensor)
+        out._data = data
+        out._grad = NOT_YET
+        out._needs_grad = len(wanted) > 0
+        out._lent = False
         out._is_view = op.view and len(args) == 1
+        out.label = out._lent_grad = None
+        out.op = op
+        out.serial = next(serials)
+        out.call = Call(inputs, operands, params, data, wanted)
         if not is_grad_enabled():
             out._forget()
         return out
@@ -202,7 +211,7 @@ class Tensor(TensorMethods):
             if seed.shape != self.shape:
                 raise ValueError(f"a gradient of shape {seed.shape} doesn't fit {self.shape}")
         elif self._data.size == 1:
-            seed = np.array(1, self._data.dtype, ndmin=self._data.ndim)
+            seed = np.ones_like(self._data) if self._data.ndim else np.array(1, self._data.dtype)
         else:
             raise RuntimeError(
                 f"backward() needs one number, but this result has shape {self.shape}. Reduce it"

@@ -58,21 +58,14 @@ def _operator(op: Elementwise, reflected: bool = False) -> Callable[[Value, Oper
     return method
 
 
-def _function(op: Elementwise) -> Callable[[Value], Value]:
-    """The method `value.f()` for an op of one input."""
-    compute, differentiable = op.on_floats, op.differentiates(0)
-
-    def method(self: Value) -> Value:
-        x = self._data
-        try:
-            data = compute(x)
-        except (ArithmeticError, ValueError):
-            data = nan
-        data = float(data if isfinite(data) else op(x))
-        return _result(op, data, differentiable and self._needs_grad, self, x, data)
-
-    method.__name__, method.__doc__ = op.name, op.__doc__
-    return method
+def _unary(op: Elementwise, a: Value) -> Value:
+    x = a._data
+    try:
+        data = op.on_floats(x)
+    except (ArithmeticError, ValueError):
+        data = nan
+    data = float(data if isfinite(data) else op(x))
+    return _result(op, data, a._needs_grad and op.rules[0] is not None, a, x, data)
 
 
 def _result(op: Op, data: float, needs_grad: bool, left: Value | None, x: Any, y: Any) -> Value:
@@ -167,6 +160,8 @@ class Value(SharedMethods):
     def _record(cls, op: Op, args: Sequence[Operand], params: Mapping[str, Any]) -> Operand:
         if not isinstance(op, Elementwise):
             return Tensor._record(op, args, params)
+        if len(args) == 1 and not op.variadic:
+            return _unary(op, args[0])
         inputs, numbers, wanted = list(args), [], []
         for position, arg in enumerate(args):
             if isinstance(arg, Value):
@@ -182,9 +177,7 @@ class Value(SharedMethods):
                 return Tensor._record(op, args, params)
         if not op.variadic:
             wanted = [position for position in wanted if op.differentiates(position)]
-        data = float(op._evaluate(numbers, params))
-        if len(inputs) == 1 and not op.variadic:
-            return _result(op, data, bool(wanted), inputs[0], numbers[0], data)
+        data = float(op.evaluate(*numbers))
         return _result(
             op, data, bool(wanted), None, Call(inputs, numbers, params, data, wanted), None
         )
@@ -198,14 +191,14 @@ class Value(SharedMethods):
         if self._left is None:
             many: Call = self._x
             return many
-        unary = self._right is None
-        sources = (self._left,) if unary else (self._left, self._right)
-        numbers = (self._x,) if unary else (self._x, self._y)
-        inputs = [
-            x if node is _CONSTANT else node for node, x in zip(sources, numbers, strict=True)
-        ]
-        wanted = [i for i, node in enumerate(sources) if node._needs_grad and self._needs_grad]
-        return Call(inputs, numbers, NO_PARAMS, self._y if unary else self._data, wanted)
+        a, b, x, y = self._left, self._right, self._x, self._y
+        wanted = [0] if a._needs_grad and self._needs_grad else []
+        if b is None:
+            return Call((a,), (x,), NO_PARAMS, y, wanted)
+        if b._needs_grad:
+            wanted.append(1)
+        inputs = (x if a is _CONSTANT else a, y if b is _CONSTANT else b)
+        return Call(inputs, (x, y), NO_PARAMS, self._data, wanted)
 
 
 def _as_float(data: Any) -> float:
@@ -217,7 +210,12 @@ def _as_float(data: Any) -> float:
 
 def add_method(op: Elementwise) -> None:
     """Let f(value) also be written value.f()."""
-    setattr(Value, op.name, _function(op))
+
+    def method(self: Value) -> Value:
+        return _unary(op, self)
+
+    method.__name__, method.__doc__ = op.name, op.__doc__
+    setattr(Value, op.name, method)
 
 
 _CONSTANT = Value(0.0)  # stands at the end of an edge for any plain number

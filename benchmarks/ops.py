@@ -52,11 +52,10 @@ OPS = {
 def forward_and_backward(lib, op, shape):
     arrays = np.random.default_rng(0).uniform(0.5, 1.5, (2, *shape))
     x, y = (lib.tensor(array, requires_grad=True) for array in arrays)
-    seed = lib.tensor(np.random.default_rng(1).normal(size=tuple(op(lib, x, y).shape)))
 
     def work():
         x.grad = y.grad = None
-        op(lib, x, y).backward(seed)
+        op(lib, x, y).sum().backward()
         return x.grad
 
     return work

@@ -18,6 +18,12 @@ def _sigmoid(x: Any) -> Any:
     return 1 / (1 + np.exp(-1.0 * x))
 
 
+def _relu(x: Any) -> Any:
+    if type(x) is np.ndarray and x.size > 1000 and x.dtype.kind == "f":
+        return x.clip(0.0, math.inf)  # NumPy vectorises this, but not a maximum with one number.
+    return np.maximum(x, 0)
+
+
 tanh = Elementwise(
     "tanh",
     np.tanh,
@@ -35,7 +41,7 @@ sigmoid = Elementwise(
 )
 relu = Elementwise(
     "relu",
-    lambda x: np.maximum(x, 0),
+    _relu,
     lambda x, out: step(x),
     on_floats=lambda x: 0.0 if x <= 0 else x,
     selects=True,
@@ -44,7 +50,7 @@ relu = Elementwise(
 )
 softplus = Elementwise(
     "softplus",
-    lambda x: np.maximum(x, 0) + np.log1p(np.exp(-1.0 * np.abs(x))),
+    lambda x: _relu(x) + np.log1p(np.exp(-1.0 * np.abs(x))),
     lambda x, out: sigmoid(x),
     on_floats=lambda x: max(x, 0.0) + math.log1p(math.exp(-abs(x))),
     doc="log(1 + exp(x)), a smooth ReLU, computed so that it can't overflow.",
@@ -66,15 +72,15 @@ silu = Elementwise(
 )
 _leaky_relu = Elementwise(
     "leaky_relu",
-    lambda x, slope: np.maximum(x, 0) + slope * np.minimum(x, 0),
-    lambda x, slope, out: step(x) + slope * (1 - step(x)),
+    lambda x, slope: _relu(x) + slope * np.minimum(x, 0),
+    lambda x, slope, out: (1 - slope) * step(x) + slope,
     lambda x, slope, out: minimum(x, 0.0),
     on_floats=lambda x, slope: max(x, 0.0) + slope * min(x, 0.0),
     notation=function("LeakyReLU", "leaky ReLU"),
 )
 _elu = Elementwise(
     "elu",
-    lambda x, alpha: np.maximum(x, 0) + alpha * np.expm1(np.minimum(x, 0)),
+    lambda x, alpha: _relu(x) + alpha * np.expm1(np.minimum(x, 0)),
     lambda x, alpha, out: where(greater(x, 0), 1.0, alpha * exp(x)),
     lambda x, alpha, out: expm1(minimum(x, 0.0)),
     on_floats=lambda x, alpha: max(x, 0.0) + alpha * math.expm1(min(x, 0.0)),

@@ -4,7 +4,7 @@ In `where(x > 0, sqrt(x), 0)` at −1, the unused branch has gradient 0 and part
 product must be 0, or a branch that played no part would spoil the answer.
 """
 
-from math import isnan
+import math
 from typing import Any
 
 import numpy as np
@@ -17,11 +17,15 @@ from chalkgrad.autograd.ops.choices import isfinite, logical_or, where
 
 def chain(first: Operand, second: Operand) -> Operand:
     """first · second, but 0 wherever `first` is 0."""
+    if type(first) is np.ndarray and type(second) is np.ndarray:
+        return _on_arrays(first, second)
     if isinstance(first, (float, int)):
         if first:
             return first * second
         if isinstance(second, (float, complex)):
             return 0.0
+    elif isinstance(second, (float, int)) and math.isfinite(second):
+        return first * second
     if isinstance(first, Node) or isinstance(second, Node):
         return chain_product(first, second)
     return _on_arrays(first, second)
@@ -30,7 +34,7 @@ def chain(first: Operand, second: Operand) -> Operand:
 def _on_arrays(first: Any, second: Any) -> Any:
     product = first * second
     # 0·inf and 0·nan both give nan, and a dot product is the quickest way to find one.
-    if isnan(np.vdot(product, product)):
+    if math.isnan(np.vdot(product, product)):
         return np.where(first == 0, 0, product)
     return product
 

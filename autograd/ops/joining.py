@@ -48,7 +48,7 @@ _stack = Structural(
 
 def as_operand(x: Operand) -> Operand:
     """A list of numbers as an array, a list that holds nodes as a Tensor, and a node as it is."""
-    if isinstance(x, Node | np.ndarray):
+    if isinstance(x, (Node, np.ndarray)):
         return x
     return stack(x) if holds_nodes(x) else np.asarray(x)
 

@@ -11,9 +11,15 @@ from chalkgrad.autograd.ops.joining import as_operand
 from chalkgrad.autograd.ops.shapes import ravel
 
 
+def _product(a: Any, b: Any) -> Any:
+    """a @ b. For vectors and matrices `dot` is the same, and starts sooner."""
+    small = type(a) is np.ndarray is type(b) and 0 < a.ndim <= 2 and 0 < b.ndim <= 2
+    return a.dot(b) if small else a @ b
+
+
 def _matmul(a: Any, b: Any) -> Any:
     try:
-        return np.matmul(a, b)
+        return _product(np.asarray(a), b)
     except ValueError:
         raise ValueError(_misfit(np.shape(a), np.shape(b))) from None
 
@@ -33,7 +39,7 @@ def _to_left(g: Operand, a: Operand, b: Operand, out: Operand) -> Operand:
         return g * b if a.ndim == 1 else _outer(g, b)
     if a.ndim == 1:
         return b @ g if b.ndim == 2 else (b @ g[..., None])[..., 0]
-    return g @ b.mT
+    return _product(g, b.mT)
 
 
 def _to_right(g: Operand, a: Operand, b: Operand, out: Operand) -> Operand:
@@ -41,7 +47,7 @@ def _to_right(g: Operand, a: Operand, b: Operand, out: Operand) -> Operand:
         return g * a if b.ndim == 1 else _outer(g, a).mT if b.ndim > 2 else _outer(a, g)
     if a.ndim > 2 and b.ndim <= 2:  # One b served the whole batch, so stack the batch's rows.
         return _rows(a).T @ (ravel(g) if b.ndim == 1 else _rows(g))
-    return a.mT @ g
+    return _product(a.mT, g)
 
 
 def _rows(x: Operand) -> Operand:
@@ -50,7 +56,7 @@ def _rows(x: Operand) -> Operand:
 
 def _linear(x: Any, weight: Any, bias: Any = None) -> Any:
     try:
-        product = np.matmul(x, weight.T)
+        product = _product(x, weight.T)
     except ValueError:
         raise ValueError(
             f"this layer takes {weight.shape[-1]} features, but the input has shape {np.shape(x)}:"
@@ -79,8 +85,8 @@ _outer: Structural = Structural(
 linear: Structural = Structural(
     "linear",
     _linear,
-    lambda g, x, weight, *bias_and_out: g @ weight,
-    lambda g, x, weight, *bias_and_out: _rows(g).T @ _rows(x),
+    lambda g, x, weight, *bias_and_out: _product(g, weight),
+    lambda g, x, weight, *bias_and_out: _product(_rows(g).T, _rows(x)),
     lambda g, x, weight, bias, out: g,
     notation=Notation("linear", "", "", "affine"),
     example=lambda x, y: linear(x, y, y[:, 0]),

@@ -33,7 +33,7 @@ class Reduction(Protocol):
 
 
 def reduce(op: Structural, x: Operand, dim: Dim, keepdims: bool, **params: Any) -> Operand:
-    x = as_operand(list(x) if isinstance(x, Iterator) else x)
+    x = as_operand(x)
     return op(x, axis=axes_of(x.shape, dim), keepdims=keepdims, **params)
 
 
@@ -48,10 +48,11 @@ def reduction(op: Structural, doc: str, on_values: Elementwise | None = None) ->
         axis: Dim = None,
         keepdims: bool = False,
     ) -> Operand:
-        dim, keepdims = either(dim, axis), keepdim or keepdims
-        if on_values and dim is None and not keepdims and isinstance(x, list | tuple | Iterator):
+        dim, keepdims = dim if axis is None else either(dim, axis), keepdim or keepdims
+        if not isinstance(x, Node) and isinstance(x, list | tuple | Iterator):
             x = list(x)
-            if x and builtins.all(isinstance(term, Node) and not term.shape for term in x):
+            scalars = x and builtins.all(isinstance(term, Node) and not term.shape for term in x)
+            if scalars and on_values and dim is None and not keepdims:
                 return on_values(*x)
         return reduce(op, x, dim, keepdims)
 
@@ -62,17 +63,27 @@ def reduction(op: Structural, doc: str, on_values: Elementwise | None = None) ->
 
 def aligned(reduced: Operand, x: Operand, axis: Axes) -> Operand:
     """A reduction's result, or its gradient, shaped to broadcast against the input x."""
-    if reduced.ndim == x.ndim or not reduced.ndim:
+    if not reduced.ndim or reduced.ndim == x.ndim:
         return reduced
     return reduced.reshape(kept(x.shape, axis))
 
 
 def count(shape: Shape, axis: Axes) -> int:
     """How many entries go into each result."""
-    return math.prod([shape[i] for i in axis])
+    return shape[axis[0]] if len(axis) == 1 else math.prod([shape[i] for i in axis])
+
+
+_ONES = np.ones(2048)
 
 
 def sum_of(x: Any, axis: Axes, keepdims: Any) -> Any:
+    # On a small matrix, a product with ones is several times faster than NumPy's sum.
+    if x.ndim == 2 and len(axis) == 1 and x.dtype is _ONES.dtype and x.shape[axis[0]] <= len(_ONES):
+        if axis[0] == 0:
+            sums = _ONES[: len(x)].dot(x)
+            return sums[None] if keepdims else sums
+        sums = x.dot(_ONES[: x.shape[1]])
+        return sums[:, None] if keepdims else sums
     return np.add.reduce(x, axis, keepdims=keepdims)
 
 

@@ -14,7 +14,7 @@ from chalkgrad.autograd.ops.joining import as_operand
 
 
 def _broadcast(x: Any, shape: Shape) -> Array:
-    out = np.empty(shape, np.result_type(x))  # Several times faster than np.broadcast_to.
+    out = np.empty(shape, x.dtype)  # Several times faster than np.broadcast_to.
     out[...] = x
     return out
 

@@ -9,8 +9,12 @@ from chalkgrad.autograd.notation import Notation, function
 from chalkgrad.autograd.op import Elementwise
 
 
+_ZERO = np.zeros((), np.float32)  # NumPy compares with an array sooner than with a number.
+
+
 def _step(x: Any) -> Any:
-    return np.greater(x, 0).astype(np.result_type(x, 1.0))
+    x = np.asarray(x)
+    return (x > _ZERO).astype(np.float32 if x.dtype.char == "f" else np.float64)
 
 
 step = Elementwise(
