@@ -115,15 +115,12 @@ def read_only(x: Any) -> Any:
     return x
 
 
-def ancestors(*roots: Node, since: int = 0) -> list[Node]:
-    """The roots and every node that they were computed from, oldest first.
-
-    The search does not look behind a node whose serial is below `since`.
-    """
+def ancestors(*roots: Node) -> list[Node]:
+    """The roots and every node that they were computed from, oldest first."""
     found = list(dict.fromkeys(roots))
     seen = set(found)
     for node in found:  # The list grows as it is read, so there is no recursion.
-        if node.op is not None and node.serial >= since:
+        if node.op is not None:
             for source in node.call.inputs:
                 if isinstance(source, Node) and source not in seen:
                     seen.add(source)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from chalkgrad.autograd.chain_rule import Totals, contributions
-from chalkgrad.autograd.node import Node, Operand, ancestors, by_serial
+from chalkgrad.autograd.node import Call, Node, Operand, by_serial
 
 
 class Pullback:
@@ -17,36 +17,39 @@ class Pullback:
 
     def __init__(self, root: Node, wrt: Sequence[Node]) -> None:
         self.root, self.wrt = root, wrt
-        self.reaches_other = False
-        oldest = min((x.serial for x in wrt), default=root.serial)
-        leads_to_wrt: dict[Node, list[int]] = {x: [] for x in wrt}
-        for node in ancestors(root, since=oldest):
-            call = None if node.is_leaf else node.call
-            positions = [i for i in call.wanted if call.inputs[i] in leads_to_wrt] if call else []
-            if positions:
-                leads_to_wrt[node] = positions
-            elif node._needs_grad and node not in leads_to_wrt:
-                self.reaches_other = True
+        oldest = min([x.serial for x in wrt], default=root.serial)
 
-        # A node that feeds only a comparison leads to `wrt`, but no gradient ever reaches it.
+        # Going back from the root finds what it depends on. Coming forward finds what leads to wrt.
+        calls: dict[Node, Call] = {}
+        reached = [root]
+        for node in reached:
+            if node.op is not None and node.serial >= oldest and node not in calls:
+                call = calls[node] = node.call
+                for position in call.wanted:
+                    reached.append(call.inputs[position])
         self.order: list[tuple[Node, list[int]]] = []
-        reached = {root}
-        for node in sorted(leads_to_wrt, key=by_serial, reverse=True):
-            if node in reached and (positions := leads_to_wrt[node]):
+        leads_to_wrt = set(wrt)
+        for node in sorted(calls, key=by_serial):
+            call, positions = calls[node], []
+            for position in call.wanted:
+                if call.inputs[position] in leads_to_wrt:
+                    positions.append(position)
+            if positions:
+                leads_to_wrt.add(node)
                 self.order.append((node, positions))
-                inputs = node.call.inputs
-                reached.update([inputs[i] for i in positions])
+        self.order.reverse()
+        self._calls = calls
+        self.reaches_other = root._needs_grad and not leads_to_wrt.issuperset(reached)
 
+    @np.errstate(all="ignore")
     def __call__(self, seed: Operand, on_nodes: bool = False) -> list[Operand]:
         """One gradient for each of `wrt`. With `on_nodes` they are recorded, unless constant."""
         totals = Totals()
         totals[self.root] = seed
-        with np.errstate(all="ignore"):
-            for node, positions in self.order:
-                inputs = node.call.inputs
-                parts = contributions(node, totals[node], positions, on_nodes)
-                for position, part in zip(positions, parts, strict=True):
-                    totals.add(inputs[position], part)
+        for node, positions in self.order:
+            inputs = self._calls[node].inputs
+            for i, part in enumerate(contributions(node, totals[node], positions, on_nodes)):
+                totals.add(inputs[positions[i]], part)
         return [totals[x] if x in totals else _zero_like(x._data) for x in self.wrt]
 
 

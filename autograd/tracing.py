@@ -26,8 +26,8 @@ def map_tree(function: Callable[..., Any], tree: Tree, *others: Tree) -> Tree:
     """Apply `function` to each entry of a tree, and to the matching entries of others like it."""
     if isinstance(tree, dict):
         return {key: map_tree(function, x, *[t[key] for t in others]) for key, x in tree.items()}
-    if isinstance(tree, list | tuple):
-        if any(not hasattr(t, "__len__") or len(t) != len(tree) for t in others):
+    if isinstance(tree, (list, tuple)):
+        if others and any(not hasattr(t, "__len__") or len(t) != len(tree) for t in others):
             raise ValueError(f"expected {len(tree)} entries, one for each input, in {others!r:.60}")
         entries = [map_tree(function, *group) for group in zip(tree, *others, strict=True)]
         return getattr(tree, "_make", type(tree))(entries)
@@ -35,9 +35,11 @@ def map_tree(function: Callable[..., Any], tree: Tree, *others: Tree) -> Tree:
 
 
 def entries_of(tree: Tree) -> list[Any]:
-    entries: list[Any] = []
-    map_tree(entries.append, tree)
-    return entries
+    if isinstance(tree, dict):
+        tree = list(tree.values())
+    if isinstance(tree, (list, tuple)):
+        return [entry for branch in tree for entry in entries_of(branch)]
+    return [tree]
 
 
 def _variable(x: Operand) -> Node:
@@ -47,7 +49,7 @@ def _variable(x: Operand) -> Node:
         variable: Node = as_tensor(x).double() if is_whole else clone(x)
         variable._needs_grad = True
         return variable
-    return Value(x) if isinstance(x, Real) else Tensor(x, requires_grad=True)
+    return Value(x) if isinstance(x, (float, Real)) else Tensor(x, requires_grad=True)
 
 
 class Trace:
@@ -63,7 +65,7 @@ class Trace:
         for position in positions:
             if not -len(args) <= position < len(args):
                 raise TypeError(f"argnums names argument {position}, but f was given {len(args)}")
-        self._given_nodes = any(isinstance(x, Node) for x in entries_of(list(args)))
+        self._given_nodes = any(isinstance(x, Node) for x in entries_of(args))
         self._records = is_grad_enabled() and (self._given_nodes or _inside_transform.get())
         args = list(args)
         token = _inside_transform.set(True)
@@ -85,7 +87,7 @@ class Trace:
 
     def like_variables(self, entries: Sequence[Operand]) -> tuple[Tree, ...]:
         remaining = iter(entries)
-        return tuple(map_tree(lambda _: next(remaining), self.variables))
+        return tuple([map_tree(lambda _: next(remaining), x) for x in self.variables])
 
     def deliver(self, result: Operand, recorded: bool) -> Operand:
         """A result for the caller: a node if they gave nodes, and plain numbers otherwise."""
@@ -95,4 +97,4 @@ class Trace:
             result = result._data
         if self._given_nodes:
             return Tensor(result) if isinstance(result, np.ndarray) else Value(result).detach()
-        return np.array(result) if np.ndim(result) else float(result)
+        return np.array(result) if getattr(result, "ndim", 0) else float(result)

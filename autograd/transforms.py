@@ -1,5 +1,6 @@
 """Derivatives as functions. They nest, and all come from the one set of reverse-mode rules."""
 
+import math
 from collections.abc import Callable, Sequence
 from functools import wraps
 from numbers import Real
@@ -36,12 +37,12 @@ def value_and_grad(f: Function, argnums: Argnums = 0) -> Function:
     def value_and_gradient(*args: Any, **kwargs: Any) -> tuple[Operand, Tree]:
         trace = Trace(f, args, kwargs, _positions(argnums))
         output = _as_node(trace.output)
-        if np.size(output._data) != 1:
+        if math.prod(output.shape) != 1:
             raise ValueError(
                 f"grad needs a function that returns one number, but it returned shape"
                 f" {output.shape}. Reduce it with .sum() or .mean(), or use cg.jacobian"
             )
-        if not np.isfinite(output._data).all():
+        if not math.isfinite(np.asarray(output._data).item()):
             warn_about_loss(output)
         pullback = trace.pullback(output)
         recorded = trace.stays_recorded(pullback)
@@ -129,11 +130,12 @@ def jvp(f: Function, primals: Sequence[Tree], tangents: Sequence[Tree]) -> tuple
 
     def along(output: Node) -> tuple[Operand, Operand]:
         # The gradients uᵀJ are linear in u. So the gradient of uᵀJ·v with respect to u is J·v.
-        recorded = trace.stays_recorded(trace.pullback(output))
         with enable_grad(), np.errstate(all="ignore"):
             u = _probe(output)
             gradients = Pullback(output, [x for x, _ in pairs])(u, on_nodes=True)
             product: Operand = sum(_dot(g, v) for g, (_, v) in zip(gradients, pairs, strict=True))
+        ours = [u, *entries_of(trace.variables)]
+        recorded = any(trace.stays_recorded(Pullback(x, ours)) for x in (output, product))
         change = Pullback(product, [u])(_filled(product, 1.0), recorded)[0]
         return trace.deliver(output, recorded), trace.deliver(change, recorded)
 
@@ -144,11 +146,11 @@ def jvp(f: Function, primals: Sequence[Tree], tangents: Sequence[Tree]) -> tuple
 
 
 def _positions(argnums: Argnums) -> tuple[int, ...]:
-    return tuple(argnums) if isinstance(argnums, Sequence) else (argnums,)
+    return (argnums,) if isinstance(argnums, int) else tuple(argnums)
 
 
 def _chosen(gradients: tuple[Tree, ...], argnums: Argnums) -> Tree:
-    return gradients if isinstance(argnums, Sequence) else gradients[0]
+    return gradients[0] if isinstance(argnums, int) else gradients
 
 
 def _as_vector(x: Tree) -> Tree:

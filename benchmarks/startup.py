@@ -1,5 +1,6 @@
 """`import chalkgrad` beside `import numpy`, each in a new process."""
 
+import os
 import subprocess
 import sys
 
@@ -7,7 +8,9 @@ from harness import OURS, heading, race, report
 
 
 def importing(statement):
-    return lambda: subprocess.run([sys.executable, "-P", "-c", statement], check=True)
+    with_bytecode = os.environ | {"PYTHONDONTWRITEBYTECODE": ""}  # as an installed package has
+    command = [sys.executable, "-P", "-c", statement]
+    return lambda: subprocess.run(command, env=with_bytecode, check=True)
 
 
 def main():

@@ -41,6 +41,10 @@ def test_nested_levels_are_not_confused(one):
     assert jvp(lambda x: x * jvp(lambda y: x * y, (1.0,), (x,))[1], (one,), (1.0,))[1] == 3
 
 
+def test_a_jvp_depends_on_its_tangent():
+    assert grad(lambda v: jvp(lambda y: y**3, (2.0,), (v,))[1])(1.0) == 12
+
+
 def test_one_node_in_two_places_is_two_variables():
     x = Value(3.0)
     assert grad(lambda a, b: a * b * b, (0, 1))(x, x) == (9, 18)

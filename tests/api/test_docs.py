@@ -1,0 +1,92 @@
+"""Every example in the README, the manual and the docstrings runs, and prints what it shows."""
+
+import doctest
+import importlib
+import pkgutil
+import re
+import sys
+import types
+from pathlib import Path
+
+import numpy as np
+import pytest
+from markdown_it import MarkdownIt
+
+import chalkgrad as cg
+from chalkgrad import nn
+from chalkgrad.nn import functional as F
+
+ROOT = Path(__file__).parents[2]
+PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
+FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+MODULES = [
+    module.name
+    for module in pkgutil.walk_packages(cg.__path__, "chalkgrad.")
+    if not module.name.endswith("__main__")
+] + [
+    module.name
+    for package in ("autograd", "nn", "viz")
+    for module in pkgutil.walk_packages([str(ROOT / package)], f"chalkgrad.{package}.")
+]
+
+
+def blocks(page):
+    tokens = MarkdownIt().parse(page.read_text(encoding="utf-8"))
+    return [token for token in tokens if token.info in ("python", "pycon")]
+
+
+def needs_pytorch(block):
+    return re.search(r"^(>>> )?(import|from) torch", block.content, re.MULTILINE)
+
+
+def run(test):
+    report = []
+    failed, _ = doctest.DocTestRunner(optionflags=FLAGS).run(test, None, report.append, False)
+    assert not failed, "".join(report)
+
+
+RUNS = [(page, False) for page in PAGES if blocks(page)] + [
+    pytest.param(page, True, marks=pytest.mark.peers)
+    for page in PAGES
+    if any(map(needs_pytorch, blocks(page)))
+]
+
+
+@pytest.mark.parametrize(("page", "with_peers"), RUNS, ids=lambda x: getattr(x, "name", x))
+def test_the_examples_on_a_page(page, with_peers, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    script = types.ModuleType("example")  # importable, so that its classes can be pickled
+    monkeypatch.setitem(sys.modules, "example", script)
+    for block in blocks(page):
+        line = block.map[0] + 1
+        if needs_pytorch(block) and not with_peers:
+            continue
+        if block.info == "python":
+            exec(compile("\n" * line + block.content, str(page), "exec"), vars(script))
+        else:
+            test = doctest.DocTestParser().get_doctest(block.content, {}, "", str(page), line)
+            test.globs = vars(script)
+            run(test)
+
+
+def test_the_examples_in_docstrings(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {"cg": cg, "np": np, "nn": nn, "F": F, "Value": cg.Value}
+    tests = [
+        test
+        for name in ["chalkgrad", *dict.fromkeys(MODULES)]
+        for test in doctest.DocTestFinder().find(importlib.import_module(name), extraglobs=names)
+        if test.examples
+    ]
+    assert len(tests) > 10
+    for test in tests:
+        run(test)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for token in MarkdownIt().enable("table").parse(page.read_text(encoding="utf-8")):
+        for child in token.children or []:
+            target = child.attrs.get("href") or child.attrs.get("src") or "#"
+            if not target.startswith(("http", "#")):
+                assert (page.parent / target.partition("#")[0]).exists(), target
