@@ -1,0 +1,143 @@
+"""The function that `compile` returns: it finds a recording that fits each call, or makes one."""
+
+from __future__ import annotations
+
+import warnings
+from collections.abc import Callable, Sequence
+from functools import update_wrapper
+from threading import RLock
+from traceback import walk_tb
+from types import MethodType
+from typing import Any
+
+from chalkgrad.autograd.compiler.arguments import Keywords, Level
+from chalkgrad.autograd.compiler.errors import CompileError, refusal, where
+from chalkgrad.autograd.compiler.recorder import active
+from chalkgrad.autograd.compiler.recording import Recording, call
+from chalkgrad.autograd.compiler.replay import DOES_NOT_FIT, FAILED, Replay
+from chalkgrad.autograd.compiler.training import Optimizer, eager_step, loss_in
+from chalkgrad.autograd.node import Node
+from chalkgrad.autograd.tracing import _inside_transform, entries_of, map_tree
+
+_MOST_RECORDINGS = 32
+_PATIENCE = 10  # calls in a row that gain nothing from compiling, before we say so
+_RUNS_EAGERLY = (
+    "each had to run eagerly, since a result was inf or nan, a check failed, or a shape depends on"
+    " the numbers. In place of x[mask], use cg.where(mask, x, 0)"
+)
+
+
+class Compiled:
+    """A function that is recorded once and then replayed. Print it to see its program.
+
+    recordings  how many times it has been recorded
+    eager_calls  how many calls had to run eagerly, as one with a bad label or a nan loss does
+    """
+
+    def __init__(self, function: Callable[..., Any], optimizer: Optimizer | None) -> None:
+        update_wrapper(self, function, updated=())
+        self._function, self._optimizer = function, optimizer
+        self._replays: list[Replay] = []  # the most recently used first
+        self._level = Level.INTEGERS
+        self._lowered_at = ""  # the line that needed a lower level
+        self._lock = RLock()  # A program has one set of buffers.
+        self._misses = self.recordings = self.eager_calls = 0
+
+    def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        if kwargs:
+            args = (*args, Keywords(kwargs))
+        if active.get() or _inside_transform.get():  # The caller needs the graph.
+            return self._eagerly(args)
+        with self._lock:
+            result = self._replays[0](args) if self._replays else DOES_NOT_FIT
+            if result is DOES_NOT_FIT or result is FAILED:
+                return self._the_long_way(args, result)
+            self._misses = 0
+            return result
+
+    def _the_long_way(self, args: Sequence[Any], result: Any) -> Any:
+        if result is DOES_NOT_FIT:
+            result = self._try_older(args)
+        if result is DOES_NOT_FIT:
+            if self._replays:
+                self._miss(self._why_recorded_again)
+            self._replays = [self._record(args), *self._replays[: _MOST_RECORDINGS - 1]]
+            result = self._replays[0](args)
+        if result is DOES_NOT_FIT or result is FAILED:
+            self.eager_calls += 1
+            result = self._eagerly(args)
+            self._miss(lambda: _RUNS_EAGERLY)
+        return result
+
+    def _try_older(self, args: Sequence[Any]) -> Any:
+        for i, replay in enumerate(self._replays[1:], start=1):
+            result = replay(args)
+            if result is not DOES_NOT_FIT:
+                self._replays.insert(0, self._replays.pop(i))
+                if result is not FAILED:
+                    self._misses = 0
+                return result
+        return DOES_NOT_FIT
+
+    def _eagerly(self, args: Sequence[Any]) -> Any:
+        output = call(self._function, args)
+        if self._optimizer is None:
+            return output
+        eager_step(self._optimizer, output)
+        return map_tree(lambda x: x.detach() if isinstance(x, Node) else x, output)
+
+    def _record(self, args: Sequence[Any]) -> Replay:
+        """Record with as many stand-ins as the function can work with. See `arguments`."""
+        has_plain = not all(isinstance(x, Node) for x in entries_of(list(args)))
+        levels = [x for x in reversed(Level) if x <= self._level] if has_plain else [self._level]
+        place = self._lowered_at
+        for level in levels:
+            try:
+                recording = Recording(self._function, self._optimizer, args, level)
+            except Exception as error:
+                failure, place = error, where(reversed(list(walk_tb(error.__traceback__))))
+            else:
+                self._level, self._lowered_at = level, place
+                self.recordings += 1
+                return Replay(recording)
+        if isinstance(failure, CompileError):
+            raise failure
+        output = call(self._function, args)  # If the function itself is at fault, this says how.
+        if self._optimizer:
+            loss_in(output)
+        deed = f"runs eagerly but fails while it is recorded, with {failure!r}"
+        raise refusal(deed, "Write that line with chalkgrad's ops", place) from failure
+
+    def _why_recorded_again(self) -> str:
+        if changed := self._replays[0].guards.broken():
+            cause = f"{changed} keeps changing. Pass it in as a float, an array or a tensor"
+        elif self._level is Level.NODES:
+            cause = f"it needs the numbers in its plain arguments, which keep changing, at{self._lowered_at}"
+        else:
+            cause = (
+                "its arguments keep changing in shape or type, or one that is an integer or an"
+                " object keeps changing. Pass that as a float or a tensor"
+            )
+        return f"it is recorded again for each, since {cause}"
+
+    def _miss(self, why: Callable[[], str]) -> None:
+        self._misses += 1
+        if self._misses == _PATIENCE:
+            message = f"compiling has slowed down the last {_PATIENCE} calls: {why()}"
+            warnings.warn(message, stacklevel=4)
+
+    def __get__(self, instance: object, owner: type | None = None) -> Any:
+        return self if instance is None else MethodType(self, instance)
+
+    def __repr__(self) -> str:
+        name = getattr(self._function, "__name__", type(self._function).__name__)
+        title = f"compiled {name}" + (
+            f" with {type(self._optimizer).__name__}" if self._optimizer else ""
+        )
+        if not self._replays:
+            return f"<{title}: call it once to record it>"
+        return f"<{title}: {len(self._replays[0].listing)} lines; print it to see them>"
+
+    def __str__(self) -> str:
+        """The program that the latest call ran."""
+        return "\n".join(self._replays[0].listing) if self._replays else repr(self)

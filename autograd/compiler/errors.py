@@ -1,0 +1,36 @@
+"""Refusals, each with the user's line and the way out."""
+
+import linecache
+import sys
+from collections.abc import Iterable
+from traceback import walk_stack
+from types import FrameType
+
+
+class CompileError(RuntimeError):
+    """A function does something that a replay could not repeat, so it was not compiled."""
+
+
+def is_ours(module: str) -> bool:
+    """Whether the module is part of the library, which the demos are not."""
+    return module.partition(".")[0] == "chalkgrad" and not module.startswith("chalkgrad.demos")
+
+
+def is_users(frame: FrameType) -> bool:
+    module = frame.f_globals.get("__name__") or ""
+    return not is_ours(module) and module.partition(".")[0] not in {"numpy", "contextlib", "random"}
+
+
+def where(frames: Iterable[tuple[FrameType, int]] | None = None) -> str:
+    """The first of these lines, by default those now running, that is the user's own."""
+    for frame, line in walk_stack(sys._getframe()) if frames is None else frames:
+        if is_users(frame):
+            file = frame.f_code.co_filename
+            source = linecache.getline(file, line, frame.f_globals).strip()
+            return f"\n  {file}, line {line}" + (f"\n    {source}" if source else "")
+    return ""
+
+
+def refusal(deed: str, way_out: str, place: str | None = None) -> CompileError:
+    place = where() if place is None else place
+    return CompileError(f"cannot compile a function that {deed}.{place}\n{way_out}")

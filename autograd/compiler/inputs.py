@@ -1,0 +1,99 @@
+"""Bring each call's numbers into the program. `load` returns False for what doesn't fit it."""
+
+from __future__ import annotations
+
+from collections.abc import Container, Sequence
+from functools import partial
+from operator import attrgetter, getitem
+from struct import Struct
+from typing import Any
+
+import numpy as np
+
+from chalkgrad.autograd.node import Array, Node
+from chalkgrad.autograd.tensor import Tensor
+from chalkgrad.autograd.value import Value
+
+_data_of = attrgetter("_data")
+
+
+class Input:
+    """One node's worth of numbers.
+
+    node     what the function was given, or found, while it was recorded
+    entries  where the program reads them; until it is linked, or if it never does, a spare array
+    """
+
+    def __init__(self, node: Node, example: Any, trained: Container[Node] = ()) -> None:
+        self.node = node
+        self.entries: Array = np.empty(node.shape, np.result_type(node._data))
+        self._kind, self._needs_grad, self._trained = type(example), node._needs_grad, trained
+
+    def load(self, x: Any) -> bool:
+        raise NotImplementedError
+
+    def _leads_to_training(self, x: Node) -> bool:
+        return bool(self._trained) and (x.op is not None or x in self._trained)
+
+
+class TensorInput(Input):
+    def __init__(self, node: Node, example: Any, trained: Container[Node] = ()) -> None:
+        super().__init__(node, example, trained)
+        self._shape, self._dtype = node.shape, node._data.dtype
+        self._loaded: Array | None = None
+
+    def load(self, x: Any) -> bool:
+        if not isinstance(x, Tensor) or x._needs_grad is not self._needs_grad:
+            return False
+        if x._needs_grad and self._leads_to_training(x):
+            return False
+        data = x._data
+        if data is not self._loaded:
+            if data.shape != self._shape or data.dtype != self._dtype:
+                return False
+            self.entries[...] = data
+            # While we hold an array that isn't lent, anyone who would write to it gets a copy.
+            self._loaded = None if x._lent else data
+        return True
+
+
+class ArrayInput(Input):
+    def __init__(self, node: Node, example: Array) -> None:
+        super().__init__(node, example)
+        self._shape, self._dtype = example.shape, example.dtype
+
+    def load(self, x: Any) -> bool:
+        if type(x) is not np.ndarray or x.shape != self._shape or x.dtype != self._dtype:
+            return False
+        self.entries[...] = x
+        return True
+
+
+class ValueInput(Input):
+    def load(self, x: Any) -> bool:
+        if not isinstance(x, Value) or x._needs_grad != self._needs_grad:
+            return False
+        self.entries[()] = x._data
+        return not (x._needs_grad and self._leads_to_training(x))
+
+
+class NumberInput(Input):
+    def load(self, x: Any) -> bool:
+        if type(x) is not self._kind:
+            return False
+        self.entries[()] = x
+        return True
+
+
+class Numbers:
+    """Many Python numbers, which go into the program at one stroke."""
+
+    def __init__(
+        self, values: Sequence[Node], entries: Sequence[tuple[dict[str, Any], str]], place: Array
+    ) -> None:
+        self._values = values
+        self._holders, self._keys = [holder for holder, _ in entries], [key for _, key in entries]
+        self._pack = partial(Struct(f"{len(place)}d").pack_into, place, 0)
+
+    def load(self) -> None:
+        self._pack(*map(_data_of, self._values), *map(getitem, self._holders, self._keys))

@@ -1,0 +1,207 @@
+"""Write instructions: choose a kernel for some places, and work out the sizes that it needs."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from itertools import count
+from typing import Any
+
+import numpy as np
+
+from chalkgrad.autograd.compiler.kernels import matrices, structural
+from chalkgrad.autograd.compiler.kernels.build import Loop
+from chalkgrad.autograd.compiler.kernels.elementwise import elementwise
+from chalkgrad.autograd.compiler.memory import Buffer, Place
+from chalkgrad.autograd.node import Shape
+from chalkgrad.autograd.op import Elementwise
+from chalkgrad.autograd.ops import arithmetic
+
+_LARGE_PRODUCT = 2**22  # multiplications; beyond this BLAS wins, with its blocking and its threads
+_SYMBOLS = {"add": "+", "sub": "-", "mul": "*", "div": "/", "pow": "**", "chain": "*"}
+
+
+@dataclass(slots=True)
+class Instruction:
+    """A kernel's address, or else a Python function of the arrays at `places`."""
+
+    action: int | Callable[..., object]
+    places: Sequence[Place]  # the result, and then the inputs
+    sizes: Sequence[int]
+    text: str  # the right-hand side, for the listing
+    has_result: bool = True
+
+
+class Writer:
+    """A growing list of instructions. Each method returns the place of its result."""
+
+    def __init__(self) -> None:
+        self.instructions: list[Instruction] = []
+        self.shared: dict[Any, Any] = {}  # partial results that several ops can use
+        self._numbers = count(1)
+        self._packed: dict[tuple[Buffer, int, Any, Any, Any], Place] = {}
+
+    def new(self, shape: Shape, dtype: Any, in_columns: bool = False) -> Place:
+        name = f"t{next(self._numbers)}"
+        if in_columns:
+            return Place.new(name, shape[::-1], dtype).view(np.transpose)
+        return Place.new(name, shape, dtype)
+
+    def native(
+        self, kernel: int, places: Sequence[Place], sizes: Sequence[int], text: str
+    ) -> Place:
+        if places[0].model.size:
+            self.instructions.append(Instruction(kernel, places, sizes, text))
+        return places[0]
+
+    def numpy(self, function: Callable[..., object], places: Sequence[Place], text: str) -> Place:
+        self.instructions.append(Instruction(function, places, (), text))
+        return places[0]
+
+    def check(self, loop: Loop, x: Place, text: str) -> None:
+        """Stop the program unless the loop is content with x."""
+        x = self.packed(x.T if x.is_in_columns else x)
+        kernel = structural.structural(loop, x.dtype)
+        self.instructions.append(Instruction(kernel, [x, x], [x.model.size], text, False))
+
+    def copy(self, source: Place, out: Place) -> Place:
+        text = source.name
+        source = source.view(lambda x: np.broadcast_to(x, out.shape))
+        if out.is_in_columns:
+            self._copy(source.T, out.T, text, out)
+        else:
+            self._copy(source, out, text, out)
+        return out
+
+    def _copy(self, source: Place, out: Place, text: str, shown: Place) -> None:
+        axes = _merged_axes(out, source)
+        kernel = None
+        if len(axes) == 2 and out.is_packed and out.dtype == source.dtype and out.dtype.kind == "f":
+            (rows, _, row_step), (columns, _, column_step) = axes
+            if row_step == 1 and min(rows, columns) >= matrices.lanes(out.dtype):
+                kernel, sizes = matrices.transpose(out.dtype), [columns, rows, column_step]
+        if kernel is None and len(axes) <= 3:
+            if len(axes) > 1 and axes[-1][0] < min(8, axes[-2][0]):
+                axes[-2:] = axes[:-3:-1]  # The inner loop should be the long one.
+            kernel = structural.structural(structural.copy, out.dtype, source.dtype)
+            sizes = [n for axis in [[1, 0, 0]] * (3 - len(axes)) + axes for n in axis]
+        if kernel is None:
+            self.numpy(lambda out, x: np.copyto(out, x, "unsafe"), [out, source], text)
+        else:
+            self.native(kernel, [shown, source], sizes, text)
+
+    def packed(self, x: Place, dtype: Any = None) -> Place:
+        """x with its entries row by row, and in this dtype. It is copied only if it must be."""
+        dtype = x.dtype if dtype is None else dtype
+        if x.is_packed and x.dtype == dtype:
+            return x
+        if x.buffer.initial is not None and x.model is x.buffer.model:
+            return Place.holding(x.buffer.initial, dtype, x.name)
+        key = (x.buffer, x.start, x.shape, x.model.strides, dtype)
+        if key not in self._packed:
+            self._packed[key] = self.copy(x, self.new(x.shape, dtype))
+        return self._packed[key]
+
+    def converted(self, x: Place, dtype: Any) -> Place:
+        if x.dtype == dtype:
+            return x
+        return self.packed(x.T, dtype).T if x.is_in_columns else self.packed(x, dtype)
+
+    def elementwise(
+        self, op: Elementwise, inputs: Sequence[Place], dtype: Any, out: Place | None = None
+    ) -> Place:
+        kernel = elementwise(op, dtype)
+        assert kernel is not None
+        names = [x.name for x in inputs]
+        symbol = _SYMBOLS.get(op.name)
+        text = f" {symbol} ".join(names) if symbol else f"{op.name}({', '.join(names)})"
+        shape = np.broadcast_shapes(*[x.shape for x in inputs])
+        inputs = [
+            self.converted(x, dtype).view(lambda x: np.broadcast_to(x, shape)) for x in inputs
+        ]
+        in_columns = out is None and _prefers_columns(inputs)
+        out = out or self.new(shape, dtype, in_columns)
+        rows = [x.T if in_columns else x for x in [out, *inputs]]
+        if len(inputs) == 1:
+            return self.native(kernel, [out, self.packed(rows[1])], [out.model.size], text)
+
+        # Pack the inputs, most awkward first, until they all fit a table of rows.
+        while not _is_table(axes := _merged_axes(*rows)):
+            loose = [i for i, x in enumerate(rows) if not x.is_packed]
+            worst = max(loose, key=lambda i: _awkwardness(rows[0], rows[i]))
+            rows[worst] = self.packed(rows[worst])
+        outer, inner = [[1] + [0] * len(rows)] * (2 - len(axes)) + axes
+        steps = [step for pair in zip(outer[2:], inner[2:], strict=True) for step in pair]
+        return self.native(kernel, [out, *rows[1:]], [outer[0], inner[0], *steps], text)
+
+    def matmul(self, a: Place, b: Place, bias: Place | None = None, text: str = "") -> Place:
+        """a @ b + bias, for two matrices of one dtype and a vector."""
+        (m, k), n = a.shape, b.shape[1]
+        text = text or f"{a.name} @ {b.name}"
+        if m * n * k > _LARGE_PRODUCT and min(m, n, k) > 16:
+            out = self.new((m, n), a.dtype)
+            self.numpy(lambda out, a, b: np.matmul(a, b, out=out), [out, a, b], text)
+            return self.elementwise(arithmetic.add, [out, bias], a.dtype) if bias else out
+        text += f" + {bias.name}" if bias else ""
+        if n > 1 and b.steps[1] != 1:
+            b = self.packed(b)
+        bias = self.packed(bias) if bias else Place.holding(np.zeros(n), a.dtype)
+        places, sizes = [self.new((m, n), a.dtype), a, b, bias], [m, n, k, *a.steps, b.steps[0]]
+        return self.native(matrices.matmul(a.dtype), places, sizes, text)
+
+    def reduce(self, name: str, x: Place, axis: Sequence[int]) -> Place:
+        """The "sum" or the "max" of x along these axes, each of which stays with length 1."""
+        text = f"{name}({x.name}, axis={axis[0] if len(axis) == 1 else tuple(axis)})"
+        others = [i for i in range(len(x.shape)) if i not in axis]
+        shape = tuple(1 if i in axis else n for i, n in enumerate(x.shape))
+        length, results = math.prod(x.shape[i] for i in axis), math.prod(shape)
+        columns = x.view(lambda x: x.transpose(*axis, *others))
+        if columns.is_packed and results > 1:
+            columns = columns.view(lambda x: x.reshape(length, results))
+            if name == "sum":
+                ones = Place.holding(np.ones((1, length)), x.dtype)
+                out = self.matmul(ones, columns, text=text)
+            else:
+                kernel = structural.structural(structural.column_maxima, x.dtype)
+                out = self.native(kernel, [self.new(shape, x.dtype), columns], columns.shape, text)
+        else:
+            rows = (
+                x.T
+                if results == 1 and x.is_in_columns
+                else x.view(lambda x: x.transpose(*others, *axis))
+            )
+            loop = structural.row_sums if name == "sum" else structural.row_maxima
+            rows = self.packed(rows)
+            places = [self.new(shape, x.dtype), rows]
+            out = self.native(structural.structural(loop, x.dtype), places, [results, length], text)
+        return out.view(lambda x: x.reshape(shape))
+
+
+def _merged_axes(*places: Place) -> list[list[int]]:
+    """[length, each place's step] for each axis, joining axes wherever all the places allow it."""
+    axes: list[list[int]] = []
+    for length, *steps in zip(places[0].shape, *[x.steps for x in places], strict=True):
+        if axes and axes[-1][1:] == [step * length for step in steps]:
+            axes[-1] = [axes[-1][0] * length, *steps]
+        elif length != 1:
+            axes.append([length, *steps])
+    return axes or [[1] * (1 + len(places))]
+
+
+def _is_table(axes: list[list[int]]) -> bool:
+    steps = set(axes[-1][2:])
+    return len(axes) <= 2 and steps <= {0, 1} and 1 in steps
+
+
+def _awkwardness(out: Place, x: Place) -> tuple[bool, int, bool]:
+    axes = _merged_axes(out, x)
+    return axes[-1][2] not in (0, 1), len(axes), any(x.steps)
+
+
+def _prefers_columns(inputs: Sequence[Place]) -> bool:
+    """Follow the inputs' layout. If they have none, make the inner loop the long one."""
+    shape = inputs[0].shape
+    if len(shape) != 2 or 1 in shape or any(x.is_packed for x in inputs):
+        return False
+    return any(x.is_in_columns for x in inputs) or shape[1] < min(shape[0], 32)

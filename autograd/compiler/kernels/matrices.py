@@ -1,0 +1,126 @@
+"""Products and transposes of small matrices, where BLAS would spend most of its time setting up."""
+
+from functools import cache
+from itertools import product
+from typing import Any
+
+import numba
+import numpy as np
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+from chalkgrad.autograd.compiler.kernels.build import Pointer, kernel
+from chalkgrad.autograd.compiler.kernels.vectors import VECTOR_BYTES, WIDE, Vectors, integer
+
+LANES = 0  # Each kernel is compiled with the number of its entries that fill a vector here.
+WIDTH = 4 if WIDE else 2  # the vectors across a wide tile
+
+
+def _tile(rows: int, width: int, masked: bool = False) -> Any:
+    """Compute the block of a product at row i and column j, keeping all its sums in registers."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        out, a, b, bias, sizes, i, j = args
+        m, n, k, a_row, a_column, b_row = (
+            builder.load(builder.gep(sizes, [integer(at)])) for at in range(6)
+        )
+        add, times = builder.add, builder.mul
+        vectors = Vectors(builder, context.get_value_type(signature.args[0].dtype))
+        mask = vectors.first_lanes(builder.sub(n, j)) if masked else None
+        columns = [add(j, integer(v * vectors.lanes)) for v in range(width)]
+        # A tile that hangs over the bottom edge computes the last row several times.
+        last = builder.sub(m, integer(1))
+        lines = [add(i, integer(r)) for r in range(rows)]
+        lines = [builder.select(builder.icmp_signed("<", r, m), r, last) for r in lines]
+
+        starts = [vectors.load(bias, column, mask) for column in columns]
+        sums = [[cgutils.alloca_once_value(builder, start) for start in starts] for _ in lines]
+        with cgutils.for_range(builder, k) as loop:
+            right = [vectors.load(b, add(times(loop.index, b_row), at), mask) for at in columns]
+            for line, totals in zip(lines, sums, strict=True):
+                at = add(times(line, a_row), times(loop.index, a_column))
+                left = vectors.repeat(builder.load(builder.gep(a, [at])))
+                for total, vector in zip(totals, right, strict=True):
+                    builder.store(vectors.multiply_add(left, vector, builder.load(total)), total)
+        for r, v in product(range(rows), range(width)):
+            vectors.store(builder.load(sums[r][v]), out, add(times(lines[r], n), columns[v]), mask)
+
+    def tile(typing: Any, out: Any, a: Any, b: Any, bias: Any, sizes: Any, i: Any, j: Any) -> Any:
+        return numba.void(out, a, b, bias, sizes, numba.int64, numba.int64), emit
+
+    return intrinsic(tile)
+
+
+_wide, _flat = _tile(4, WIDTH), _tile(2, WIDTH)
+_narrow, _small = _tile(8, 1, masked=True), _tile(2, 1, masked=True)
+
+
+def _matmul(out: Pointer, a: Pointer, b: Pointer, bias: Pointer, sizes: Pointer) -> bool:
+    """out = a @ b + bias. `sizes` has m, n, k, a's two strides, and the stride of b's rows."""
+    m, n = sizes[0], sizes[1]
+    edge = n - n % (WIDTH * LANES)
+    for j in range(0, edge, WIDTH * LANES):
+        for i in range(0, m, 4):
+            if m - i > 2:
+                _wide(out, a, b, bias, sizes, i, j)
+            else:
+                _flat(out, a, b, bias, sizes, i, j)
+    for j in range(edge, n, LANES):
+        for i in range(0, m, 8):
+            if m - i > 2:
+                _narrow(out, a, b, bias, sizes, i, j)
+            else:
+                _small(out, a, b, bias, sizes, i, j)
+    return True
+
+
+def _square(typing: Any, out: Any, a: Any, sizes: Any, i: Any, j: Any) -> Any:
+    """Transpose one square block of vectors, by shuffling its halves together like cards."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        out, a, sizes, i, j = args
+        m, step = (builder.load(builder.gep(sizes, [integer(at)])) for at in (0, 2))
+        vectors = Vectors(builder, context.get_value_type(signature.args[0].dtype))
+        lanes, half = vectors.lanes, vectors.lanes // 2
+
+        def at(row: Any, more: int, stride: Any, column: Any) -> Any:
+            return builder.add(builder.mul(builder.add(row, integer(more)), stride), column)
+
+        block = [vectors.load(a, at(i, r, step, j)) for r in range(lanes)]
+        riffle = [lane // 2 + lane % 2 * lanes for lane in range(2 * lanes)]
+        for _ in range(lanes.bit_length() - 1):
+            block = [
+                vectors.shuffle(block[r], block[r + half], part)
+                for r in range(half)
+                for part in (riffle[:lanes], riffle[lanes:])
+            ]
+        for r, vector in enumerate(block):
+            vectors.store(vector, out, at(j, r, m, i))
+
+    return numba.void(out, a, sizes, numba.int64, numba.int64), emit
+
+
+_transpose_square = intrinsic(_square)
+
+
+def _transpose(out: Pointer, a: Pointer, b: Pointer, c: Pointer, sizes: Pointer) -> bool:
+    """`sizes` has a's shape, at least one vector each way, and the stride of its rows."""
+    m, n = sizes[0], sizes[1]
+    for j in range(0, n, LANES):
+        for i in range(0, m, LANES):  # The last blocks overlap their neighbours.
+            _transpose_square(out, a, sizes, min(i, m - LANES), min(j, n - LANES))
+    return True
+
+
+def lanes(dtype: np.dtype[Any]) -> int:
+    return VECTOR_BYTES // dtype.itemsize
+
+
+@cache
+def matmul(dtype: np.dtype[Any]) -> int:
+    return kernel(_matmul, dtype, recipe=str(VECTOR_BYTES), LANES=lanes(dtype))
+
+
+@cache
+def transpose(dtype: np.dtype[Any]) -> int:
+    return kernel(_transpose, dtype, recipe=str(VECTOR_BYTES), LANES=lanes(dtype))

@@ -1,0 +1,65 @@
+"""Spell out vector instructions, for the two loops where Numba's own choice is not good enough."""
+
+from typing import Any
+
+from llvmlite import binding, ir
+from numba.core import cgutils
+
+# AVX-512 has 32 registers of 64 bytes. Elsewhere, count on 16 of 32 bytes.
+WIDE = bool(binding.get_host_cpu_features().get("avx512f"))
+VECTOR_BYTES = 64 if WIDE else 32
+
+
+def integer(n: int) -> Any:
+    return ir.Constant(ir.IntType(64), n)
+
+
+class Vectors:
+    """Writes LLVM instructions on vectors of one kind of float."""
+
+    def __init__(self, builder: Any, entry: Any) -> None:
+        self.builder, self.entry = builder, entry
+        self.entry_bytes = 4 if entry == ir.FloatType() else 8
+        self.lanes = VECTOR_BYTES // self.entry_bytes
+        self.type = ir.VectorType(entry, self.lanes)
+        self._suffix = f"v{self.lanes}f{8 * self.entry_bytes}"
+
+    def _call(self, name: str, result: Any, *args: Any) -> Any:
+        signature = ir.FunctionType(result, [arg.type for arg in args])
+        function = cgutils.get_or_insert_function(self.builder.module, signature, name)
+        return self.builder.call(function, args)
+
+    def _at(self, pointer: Any, index: Any) -> Any:
+        return self.builder.bitcast(self.builder.gep(pointer, [index]), self.type.as_pointer())
+
+    def shuffle(self, first: Any, second: Any, lanes: list[int]) -> Any:
+        order = ir.Constant(ir.VectorType(ir.IntType(32), len(lanes)), lanes)
+        return self.builder.shuffle_vector(first, second, order)
+
+    def repeat(self, number: Any) -> Any:
+        empty = ir.Constant(ir.VectorType(number.type, self.lanes), None)
+        first = self.builder.insert_element(empty, number, integer(0))
+        return self.shuffle(first, empty, [0] * self.lanes)
+
+    def first_lanes(self, count: Any) -> Any:
+        """A mask. A load or store that is given it touches no memory beyond `count` entries."""
+        lanes = ir.Constant(ir.VectorType(count.type, self.lanes), list(range(self.lanes)))
+        return self.builder.icmp_signed("<", lanes, self.repeat(count))
+
+    def load(self, pointer: Any, index: Any, mask: Any = None) -> Any:
+        at, alignment = self._at(pointer, index), ir.Constant(ir.IntType(32), self.entry_bytes)
+        if mask is None:
+            return self.builder.load(at, align=self.entry_bytes)
+        name, zeros = f"llvm.masked.load.{self._suffix}.p0", ir.Constant(self.type, None)
+        return self._call(name, self.type, at, alignment, mask, zeros)
+
+    def store(self, vector: Any, pointer: Any, index: Any, mask: Any = None) -> None:
+        at, alignment = self._at(pointer, index), ir.Constant(ir.IntType(32), self.entry_bytes)
+        if mask is None:
+            self.builder.store(vector, at, align=self.entry_bytes)
+        else:
+            name = f"llvm.masked.store.{self._suffix}.p0"
+            self._call(name, ir.VoidType(), vector, at, alignment, mask)
+
+    def multiply_add(self, a: Any, b: Any, c: Any) -> Any:
+        return self._call(f"llvm.fmuladd.{self._suffix}", self.type, a, b, c)

@@ -1,0 +1,110 @@
+"""Turn each term into instructions.
+
+Elementwise ops get their kernel from the op table. A small core of structural ops is spelled out
+in `structural_ops`. Any other op calls its own NumPy forward, so a new op needs nothing here.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from chalkgrad.autograd.arrays import bool_, float32, float64
+from chalkgrad.autograd.compiler.instructions import Writer
+from chalkgrad.autograd.compiler.kernels.elementwise import elementwise
+from chalkgrad.autograd.compiler.memory import Place
+from chalkgrad.autograd.compiler.scalars import Scalars
+from chalkgrad.autograd.compiler.structural_ops import NATIVE
+from chalkgrad.autograd.compiler.sums import is_scalar
+from chalkgrad.autograd.compiler.terms import Term, is_built_in
+from chalkgrad.autograd.node import Array
+from chalkgrad.autograd.op import Elementwise
+
+
+class ShapeChanged(Exception):
+    """A result's shape depends on the numbers, as that of x[x > 0] does."""
+
+
+def stored_as(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    """Masks are kept as the floats 0 and 1, so that one kernel per op and dtype is enough."""
+    return float64 if dtype == bool_ else dtype
+
+
+class Lowering:
+    def __init__(self, most_scalars: int) -> None:
+        self.writer = Writer()
+        self.scalars = Scalars(self.writer, self.place, most_scalars)
+        self.places: dict[Term, Place] = {}
+
+    def place(self, term: Term) -> Place:
+        if term not in self.places:
+            if term.constant is None:
+                self.places[term] = self.scalars.place(term)
+            else:
+                self.places[term] = Place.holding(term.constant, stored_as(term.dtype))
+        return self.places[term]
+
+    def lower(self, term: Term) -> None:
+        assert term.op is not None
+        if is_scalar(term):
+            self.scalars.add(term)
+        elif term.op.name == "stack" and is_built_in(term.op) and _are_floats(term):
+            self.places[term] = self.scalars.gather(term.inputs)
+        else:
+            inputs = [self.place(x) for x in term.inputs]
+            self.places[term] = self._native(term, inputs) or self._by_numpy(term, inputs)
+
+    def _native(self, term: Term, inputs: list[Place]) -> Place | None:
+        op = term.op
+        assert op is not None
+        if not is_built_in(op) or not all(all(x.shape) for x in (term, *inputs)):
+            return None
+        if op.name in NATIVE:
+            return NATIVE[op.name](self.writer, term, *inputs, **term.params)
+        if isinstance(op, Elementwise):
+            dtype = _working_dtype(op, term, inputs)
+            if dtype is not None and elementwise(op, dtype):
+                return self.writer.elementwise(op, inputs, dtype)
+        return None
+
+    def _by_numpy(self, term: Term, inputs: list[Place]) -> Place:
+        assert term.op is not None
+        forward, params = term.op.forward, term.params
+        readers = [_reader(x, isinstance(term.op, Elementwise)) for x in term.inputs]
+
+        def run(out: Array, *arrays: Array) -> None:
+            result = forward(*[read(x) for read, x in zip(readers, arrays, strict=True)], **params)
+            if np.shape(result) != out.shape:
+                raise ShapeChanged
+            out[...] = result
+
+        shown = [x.name for x in inputs] + [f"{name}={x}" for name, x in params.items()]
+        out = self.writer.new(term.shape, stored_as(term.dtype))
+        return self.writer.numpy(run, [out, *inputs], f"{term.op.name}({', '.join(shown)})")
+
+
+def _are_floats(term: Term) -> bool:
+    return term.dtype == float64 and not any(x.shape for x in term.inputs)
+
+
+def _working_dtype(op: Elementwise, term: Term, inputs: Sequence[Place]) -> np.dtype[Any] | None:
+    """The floats to compute in, or None for whole numbers, which floats can't always hold."""
+    if term.dtype.kind == "f":
+        return term.dtype
+    arrays = [x for x in term.inputs if not x.is_number]
+    if term.dtype != bool_ or any(op.rules) or any(x.dtype.kind == "i" for x in arrays):
+        return None
+    floats = [x.dtype for x in arrays if x.dtype.kind == "f"]
+    dtypes = floats or [x.dtype for x in inputs]
+    return float32 if all(dtype == float32 for dtype in dtypes) else float64
+
+
+def _reader(term: Term, takes_numbers: bool) -> Callable[[Array], Any]:
+    """From how an input is stored to what its op gets in eager code."""
+    if term.constant is not None:
+        return lambda stored: term.constant
+    if term.is_number and takes_numbers:
+        return float
+    return lambda stored: stored.astype(term.dtype, copy=False)

@@ -1,0 +1,144 @@
+"""Where each result lives. All memory is laid out once, so a replay allocates nothing."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any
+
+import numpy as np
+
+from chalkgrad.autograd.node import Array, Shape
+
+_ALIGNMENT = 64  # one cache line, and the widest vector
+
+
+class Region(IntEnum):
+    SCRATCH = 0
+    NOW = 1  # the parameters and the optimizer's state before the step
+    FOLLOWING = 2  # the same after it, and the gradients
+
+
+@dataclass(eq=False)
+class Buffer:
+    """A stretch of memory, which has no address until the whole program is known."""
+
+    name: str
+    model: Array  # an array like it, whose views tell us how NumPy would lay out ours
+    size: int  # in bytes
+    is_kept: bool = False  # False if only the program uses it, so it can share its memory
+    initial: Array | None = None
+    region: Region = Region.SCRATCH
+    offset: int = 0
+
+
+@dataclass(frozen=True, eq=False)
+class Place:
+    """A view of a buffer."""
+
+    buffer: Buffer
+    model: Array
+    name: str
+
+    @classmethod
+    def new(cls, name: str, shape: Shape, dtype: Any, is_kept: bool = False) -> Place:
+        model = np.empty(shape, dtype)
+        return cls(Buffer(name, model, model.nbytes, is_kept), model, name)
+
+    @classmethod
+    def holding(cls, data: Any, dtype: Any, name: str | None = None) -> Place:
+        array = np.asarray(data, dtype)
+        default = f"constant{list(array.shape)}" if array.ndim else f"{array:g}"
+        place = cls.new(name or default, array.shape, dtype, is_kept=True)
+        place.buffer.initial = array
+        return place
+
+    def view(self, function: Callable[[Array], Array], name: str = "{}") -> Place:
+        return Place(self.buffer, function(self.model), name.format(self.name))
+
+    @property
+    def T(self) -> Place:
+        name = self.name.removesuffix(".T") if self.name.endswith(".T") else f"{self.name}.T"
+        return Place(self.buffer, self.model.T, name)
+
+    @property
+    def shape(self) -> Shape:
+        return self.model.shape
+
+    @property
+    def dtype(self) -> np.dtype[Any]:
+        return self.model.dtype
+
+    @property
+    def steps(self) -> list[int]:
+        """How many entries apart the neighbours along each axis are."""
+        return [stride // self.model.itemsize for stride in self.model.strides]
+
+    @property
+    def is_packed(self) -> bool:
+        """Whether the entries lie row by row, with no gaps."""
+        return self.model.flags.c_contiguous
+
+    @property
+    def is_in_columns(self) -> bool:
+        return self.model.flags.f_contiguous and not self.is_packed
+
+    @property
+    def start(self) -> int:
+        """The first entry's distance in bytes from the start of the region."""
+        within = address_of(self.model) - address_of(self.buffer.model) if self.model.size else 0
+        return self.buffer.offset + within
+
+    def viewer(self) -> Callable[[Sequence[Block]], Array]:
+        """A function that finds this place in the three regions."""
+        shape, dtype, strides = self.shape, self.dtype, self.model.strides
+        region, start = self.buffer.region, self.start
+        return lambda blocks: blocks[region].view(shape, dtype, start, strides)
+
+
+class Block:
+    """Real memory for a region."""
+
+    def __init__(self, size: int) -> None:
+        self.memory = np.empty(size + 2 * _ALIGNMENT, np.uint8)
+        self._skipped = -address_of(self.memory) % _ALIGNMENT
+        self.address = address_of(self.memory) + self._skipped
+
+    def view(self, shape: Shape, dtype: Any, start: int, strides: Any = None) -> Array:
+        return np.ndarray(shape, dtype, self.memory, self._skipped + start, strides)
+
+
+def address_of(array: Array) -> int:
+    address: int = array.__array_interface__["data"][0]
+    return address
+
+
+def padded(size: int) -> int:
+    return size + -size % _ALIGNMENT
+
+
+def lay_out(kept: Sequence[Buffer], uses: Sequence[Sequence[Buffer]]) -> int:
+    """Give each scratch buffer its offset, given each instruction's buffers. Returns the size.
+
+    A buffer that is no longer needed passes its memory on, which then is still in the cache.
+    """
+    last_use = {buffer: i for i, buffers in enumerate(uses) for buffer in buffers}
+    free: dict[int, list[int]] = defaultdict(list)
+    placed: set[Buffer] = set()
+    end = 0
+    for i, buffers in enumerate([kept, *uses], start=-1):
+        scratch = [buffer for buffer in dict.fromkeys(buffers) if buffer.region is Region.SCRATCH]
+        for buffer in scratch:
+            if buffer not in placed:
+                placed.add(buffer)
+                size = padded(buffer.size)
+                if free[size] and not buffer.is_kept:
+                    buffer.offset = free[size].pop()
+                else:
+                    buffer.offset, end = end, end + size
+        for buffer in scratch:
+            if not buffer.is_kept and last_use[buffer] == i:
+                free[padded(buffer.size)].append(buffer.offset)
+    return end

@@ -1,0 +1,143 @@
+"""Run a function once on stand-ins, and keep all that is needed to build its program."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from inspect import Parameter, signature
+from typing import Any
+
+import numpy as np
+
+from chalkgrad.autograd.compiler.arguments import (
+    Arguments,
+    Keywords,
+    Level,
+    refuse_if_history_matters,
+)
+from chalkgrad.autograd.compiler.chance import OtherGenerators
+from chalkgrad.autograd.compiler.errors import refusal
+from chalkgrad.autograd.compiler.guards import Guards
+from chalkgrad.autograd.compiler.reach import Reach, Variable
+from chalkgrad.autograd.compiler.recorder import Recorder
+from chalkgrad.autograd.compiler.terms import Terms
+from chalkgrad.autograd.compiler.training import Optimizer, Training, parameters_of
+from chalkgrad.autograd.extremes import Extremes
+from chalkgrad.autograd.node import Node, Operand
+from chalkgrad.autograd.tracing import Tree, entries_of
+from chalkgrad.autograd.value import Value
+
+_CONSTANTS = (float, int, str, bytes, np.generic, np.ndarray, type(None))
+
+
+def call(function: Callable[..., Any], args: Sequence[Any]) -> Any:
+    if args and type(args[-1]) is Keywords:
+        return function(*args[:-1], **args[-1])
+    return function(*args)
+
+
+class Recording:
+    """output   what the function returned
+    results  the nodes in it
+    outside  the nodes that it used but was not given: parameters, and data in other variables
+    names    what to call each input in a listing
+    """
+
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        optimizer: Optimizer | None,
+        args: Sequence[Any],
+        level: Level,
+    ) -> None:
+        trained = set(parameters_of(optimizer))
+        self.arguments = Arguments(args, _names_of(function, args), level, trained)
+        self.training = optimizer and Training(optimizer)
+        self.recorder = Recorder()
+        before = Reach(function, self.arguments.fixed, optimizer)
+        generators = OtherGenerators(before.generators)
+
+        state: dict[Node, str] = {}
+        with self.recorder.watching():
+            self.output = call(function, self.arguments.stand_ins)
+            if self.training:
+                self.training.record(self.output, state)
+        generators.refuse_if_used(lambda: call(function, args))
+        self.results = _nodes_in(self.output)
+        self.roots = self._roots()
+        self.terms = Terms(self.recorder, self.roots, state.keys())
+
+        drawn = {draw.node for draw in self.recorder.draws.made if draw.node is not None}
+        self.names = {source.node: name for source, name in self.arguments.inputs} | state
+        self.names |= dict.fromkeys(self.training.rates if self.training else (), "lr")
+        self.outside = [x for x in self.terms.inputs if x not in self.names and x not in drawn]
+        for node in self.outside:
+            refuse_if_history_matters(node, trained)
+
+        after = Reach(function, self.arguments.fixed, optimizer)
+        self.guards = Guards(before, after, set(self.outside), drawn)
+        self.guards.add(self.training.variables() if self.training else ())
+        values = [x for x in self.outside if isinstance(x, Value) and x not in trained]
+        self.guards.add(Variable.of(x, "_needs_grad", True, "requires_grad") for x in values)
+        for i, node in enumerate(self.outside):
+            self.names[node] = node.label or after.nodes.get(node) or f"input{i}"
+
+    def _roots(self) -> list[Operand]:
+        recorder = self.recorder
+        roots = [*self.results, *recorder.assumptions, *recorder.differentiated]
+        roots += [draw.node for draw in recorder.draws.made]
+        for update in self.training.updates if self.training else ():
+            roots += [update.parameter, update.gradient, update.updated]
+            roots += [*update.before.values(), *update.after.values()]
+        return roots
+
+    def is_plain(self, result: Node) -> bool:
+        """Whether eager code, with no stand-ins, would have had a plain number or array here."""
+        found, seen = [result], {result}
+        for node in found:
+            if node in self.arguments.plain:
+                continue
+            if node in self.recorder.given:
+                sources: Sequence[Operand] = self.recorder.given[node]
+            elif node.op is None or node.serial < self.recorder.start or node._needs_grad:
+                return False
+            else:
+                sources = node.call.inputs
+            fresh = dict.fromkeys(x for x in sources if isinstance(x, Node) and x not in seen)
+            seen.update(fresh)
+            found += fresh
+        return True
+
+    def needs_grad(self, result: Node) -> bool:
+        """Whether in eager code a gradient could flow from the result to outside the function."""
+        found, seen = [result], {result}
+        for node in found:
+            if node._needs_grad and node.serial < self.recorder.start:
+                return True
+            if not node.is_leaf:
+                recorded = node.call
+                fresh = {recorded.inputs[i] for i in recorded.wanted} - seen
+                seen |= fresh
+                found += fresh
+        return False
+
+
+def _nodes_in(output: Tree) -> list[Node]:
+    nodes: list[Node] = []
+    for entry in entries_of(output):
+        if isinstance(entry, Node):
+            nodes += entry if isinstance(entry, Extremes) else [entry]
+        elif not isinstance(entry, _CONSTANTS) or getattr(entry, "dtype", None) == object:  # noqa: E721
+            raise refusal(
+                f"returns an object of type {type(entry).__name__}",
+                "Return nodes and numbers, or lists, tuples and dicts of them",
+            )
+    return nodes
+
+
+def _names_of(function: Callable[..., Any], args: Sequence[Any]) -> list[str]:
+    try:
+        parameters = signature(function).parameters.values()
+    except ValueError:
+        return [f"args[{i}]" for i in range(len(args))]
+    names = [x.name for x in parameters if x.kind <= Parameter.POSITIONAL_OR_KEYWORD]
+    return [names[i] if i < len(names) else f"args[{i}]" for i in range(len(args))]

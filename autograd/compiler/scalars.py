@@ -1,0 +1,142 @@
+"""Run a graph of single numbers many nodes at a time.
+
+All the numbers live in one array, `v`. Nodes of equal depth can't depend on each other, so those
+that also have the same op make up one instruction, whose results lie side by side.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+
+from chalkgrad.autograd.arrays import float64
+from chalkgrad.autograd.compiler.instructions import Writer
+from chalkgrad.autograd.compiler.kernels import structural
+from chalkgrad.autograd.compiler.kernels.elementwise import elementwise, sums_of
+from chalkgrad.autograd.compiler.memory import Place
+from chalkgrad.autograd.compiler.sums import SUM_OF_PRODUCTS
+from chalkgrad.autograd.compiler.terms import Term
+from chalkgrad.autograd.node import Array
+from chalkgrad.autograd.op import Elementwise, Op
+from chalkgrad.autograd.ops import arithmetic
+
+_POSITIONS = np.dtype(np.uint32)
+
+
+class Scalars:
+    def __init__(self, writer: Writer, place_of: Callable[[Term], Place], most: int) -> None:
+        self._writer, self._place_of = writer, place_of
+        self._all = Place.new("v", (most,), float64, is_kept=True)
+        self._all.buffer.size = 0
+        self._positions: dict[Term, int] = {}
+        self._depths: dict[Term, int] = {}  # of the terms that wait for an instruction
+        self.constants: dict[int, float] = {}
+        self._names: dict[int, str] = {}  # for the listing
+
+    def reserve(self, terms: Sequence[Term], names: Sequence[str] = ()) -> Place:
+        """Room for these terms, side by side."""
+        start = self._all.buffer.size // 8
+        self._all.buffer.size += 8 * len(terms)
+        self._positions.update(zip(terms, range(start, start + len(terms)), strict=True))
+        self._names.update(enumerate(names, start))
+        return self._span(start, len(terms))
+
+    def _name(self, position: int) -> str:
+        return self._names.get(position) or f"v[{position}]"
+
+    def _span(self, start: int, n: int) -> Place:
+        name = self._name(start) if n == 1 else f"v[{start}:{start + n}]"
+        return Place(self._all.buffer, self._all.model[start : start + n], name)
+
+    @property
+    def whole(self) -> Place:
+        return self._span(0, self._all.buffer.size // 8)
+
+    def add(self, term: Term) -> None:
+        """Accept a term. Its instruction can wait until something else needs the result."""
+        depths = self._depths
+        depths[term] = 1 + max([depths.get(x, 0) for x in term.inputs], default=0)
+
+    def place(self, term: Term) -> Place:
+        if term in self._depths:
+            self.flush()
+        return self._span(self._positions[term], 1).view(lambda x: x.reshape(()))
+
+    def flush(self) -> None:
+        groups: dict[tuple[int, Any, Any, int], list[Term]] = defaultdict(list)
+        for term, depth in self._depths.items():
+            if term.op is SUM_OF_PRODUCTS:
+                groups[depth, term.op, term.params["product"] or arithmetic.mul, 0].append(term)
+            else:
+                groups[depth, term.op, None, len(term.inputs)].append(term)
+        self._depths = {}
+        for (_, op, product, _), terms in sorted(groups.items(), key=lambda group: group[0][0]):
+            if product:
+                self._sums(product, terms)
+            else:
+                self._apply(op, terms)
+
+    def _find(self, terms: Sequence[Term]) -> list[int]:
+        """Each term's position. Constants, and results of tensor ops, are first brought in."""
+        for term in dict.fromkeys(terms):
+            if term in self._positions:
+                continue
+            if term.constant is None:
+                source = self._place_of(term)
+                self._writer.copy(source, self.reserve([term]))
+            else:
+                self.reserve([term], [f"{term.constant:g}"])
+                self.constants[self._positions[term]] = float(term.constant)
+        return [self._positions[term] for term in terms]
+
+    def gather(self, terms: Sequence[Term]) -> Place:
+        """The terms as a vector."""
+        if any(term in self._depths for term in terms):
+            self.flush()
+        positions = self._find(terms)
+        if positions == list(range(positions[0], positions[0] + len(terms))):
+            return self._span(positions[0], len(terms))
+        kernel = structural.structural(structural.gather, float64, float64, _POSITIONS)
+        out = self._writer.new((len(terms),), float64)
+        shown = ", ".join(map(str, positions[:3])) + (", …" if len(terms) > 3 else "")
+        places = [out, self._all, Place.holding(positions, _POSITIONS)]
+        return self._writer.native(kernel, places, [len(terms)], f"v[[{shown}]]")
+
+    def _sums(self, product: Elementwise, terms: Sequence[Term]) -> None:
+        pairs = self._find([x for term in terms for x in term.inputs])
+        ends = list(accumulate(len(term.inputs) // 2 for term in terms))
+        tables = [Place.holding(table, _POSITIONS) for table in (pairs, ends)]
+        if len(terms) == 1 and len(pairs) <= 8:
+            text = " + ".join(map(self._product, pairs[::2], pairs[1::2]))
+        else:
+            text = f"Σ v[i] * v[j], with {ends[-1]} products in all"
+        places = [self.reserve(terms), self._all, *tables]
+        self._writer.native(sums_of(product), places, [len(terms)], text)
+
+    def _product(self, *factors: int) -> str:
+        return " * ".join(map(self._name, factors)).removeprefix("1 * ")
+
+    def _apply(self, op: Op, terms: Sequence[Term]) -> None:
+        assert isinstance(op, Elementwise)
+        inputs = [self._column(column) for column in zip(*[x.inputs for x in terms], strict=True)]
+        out = self.reserve(terms)
+        if elementwise(op, float64):
+            self._writer.elementwise(op, inputs, float64, out)
+        else:
+
+            def one_by_one(out: Array, *columns: Array) -> None:
+                rows = zip(*[column.tolist() for column in columns], strict=True)
+                out[:] = [op(*numbers) for numbers in rows]
+
+            text = f"{op.name}({', '.join(x.name for x in inputs)})"
+            self._writer.numpy(one_by_one, [out, *inputs], text)
+
+    def _column(self, terms: Sequence[Term]) -> Place:
+        if terms[0].constant is not None and len(set(terms)) == 1:
+            number = Place.holding(terms[0].constant, float64)
+            return number.view(lambda x: np.broadcast_to(x, len(terms)))
+        return self.gather(terms)

@@ -1,0 +1,188 @@
+"""The structural ops that run natively. Each returns None for a case that it leaves to NumPy.
+
+These are forward computations only. Their gradients are made of the same ops, by the eager rules.
+"""
+
+from collections.abc import Callable
+from itertools import accumulate
+from typing import Any
+
+import numpy as np
+
+from chalkgrad.autograd.arrays import bool_, float64, int64
+from chalkgrad.autograd.compiler.instructions import Writer
+from chalkgrad.autograd.compiler.kernels import structural
+from chalkgrad.autograd.compiler.memory import Place
+from chalkgrad.autograd.compiler.terms import Term
+from chalkgrad.autograd.node import Shape
+from chalkgrad.autograd.ops import arithmetic, choices
+from chalkgrad.autograd.ops.indexing import Key
+from chalkgrad.autograd.ops.reductions import Axes, count
+
+Result = Place | None
+
+
+def _reshape(writer: Writer, term: Term, x: Place, shape: Shape) -> Result:
+    if [n for n in x.shape if n != 1] != [n for n in term.shape if n != 1]:
+        x = writer.packed(x)
+    return x.view(lambda x: x.reshape(shape))
+
+
+def _transpose(writer: Writer, term: Term, x: Place, axes: Axes) -> Result:
+    return x.T if axes == (1, 0) else x.view(lambda x: x.transpose(axes), f"{{}}.permute{axes}")
+
+
+def _broadcast(writer: Writer, term: Term, x: Place, shape: Shape) -> Result:
+    return x.view(lambda x: np.broadcast_to(x, shape))
+
+
+def _cast(writer: Writer, term: Term, x: Place, dtype: Any) -> Result:
+    return None if dtype == bool_ else writer.converted(x, dtype)
+
+
+def _part(x: Place, key: Key) -> Place:
+    shown = ", ".join(_shown(part) for part in key)
+    key = key if Ellipsis in key else (*key, ...)  # With it, even one entry comes as a view.
+    return x.view(lambda x: x[key], f"{{}}[{shown}]")
+
+
+def _shown(part: Any) -> str:
+    if type(part) is not slice:
+        return "..." if part is Ellipsis else str(part)
+    bounds = part.start, part.stop, part.step
+    return ":".join("" if n is None else str(n) for n in bounds).removesuffix(":")
+
+
+def _index(writer: Writer, term: Term, x: Place, *arrays: Place, key: Key) -> Result:
+    return None if arrays else _part(x, key)
+
+
+def _scatter(
+    writer: Writer, term: Term, values: Place, *arrays: Place, key: Key, shape: Shape
+) -> Result:
+    if arrays:
+        return None
+    out = writer.copy(Place.holding(0, values.dtype), writer.new(shape, values.dtype))
+    writer.copy(values, _part(out, key))
+    return out
+
+
+def _cat(writer: Writer, term: Term, *parts: Place, axis: int) -> Result:
+    if term.dtype == bool_:
+        return None
+    out = writer.new(term.shape, term.dtype)
+    for part, end in zip(parts, accumulate(part.shape[axis] for part in parts), strict=True):
+        writer.copy(part, _part(out, (*[slice(None)] * axis, slice(end - part.shape[axis], end))))
+    return out
+
+
+def _stack(writer: Writer, term: Term, *parts: Place, axis: int) -> Result:
+    slabs = [part.view(lambda x: np.expand_dims(x, axis)) for part in parts]
+    return _cat(writer, term, *slabs, axis=axis)
+
+
+def _product(writer: Writer, term: Term, a: Place, b: Place, bias: Place | None = None) -> Result:
+    """a @ b + bias, where b is one vector or matrix that serves all of a's rows."""
+    if term.dtype.kind != "f" or len(b.shape) > 2 or (bias and bias.shape != b.shape[1:]):
+        return None
+    a, b = writer.converted(a, term.dtype), writer.converted(b, term.dtype)
+    if len(a.shape) > 2:
+        a = writer.packed(a)
+    a = a.view(lambda a: a.reshape(-1, a.shape[-1]))
+    b = b.view(lambda b: b.reshape(len(b), -1))
+    out = writer.matmul(a, b, bias and writer.converted(bias, term.dtype))
+    return out.view(lambda out: out.reshape(term.shape))
+
+
+def _linear(writer: Writer, term: Term, x: Place, weight: Place, *bias: Place) -> Result:
+    return _product(writer, term, x, weight.T, *bias)
+
+
+def _outer(writer: Writer, term: Term, a: Place, b: Place) -> Result:
+    if term.dtype.kind != "f":
+        return None
+    return writer.elementwise(arithmetic.mul, [_part(a, (..., None)), b], term.dtype)
+
+
+def _reduction(name: str) -> Callable[..., Result]:
+    def lower(writer: Writer, term: Term, x: Place, axis: Axes, keepdims: bool) -> Result:
+        is_count = name == "sum" and term.inputs[0].dtype == bool_
+        if term.dtype.kind != "f" and not is_count:
+            return None
+        x = writer.converted(x, float64 if is_count else term.dtype)
+        out = writer.reduce("max" if name == "max" else "sum", x, axis)
+        if name == "mean":
+            entries = Place.holding(count(x.shape, axis), x.dtype)
+            out = writer.elementwise(arithmetic.div, [out, entries], x.dtype)
+        return writer.converted(out, term.dtype).view(lambda out: out.reshape(term.shape))
+
+    return lower
+
+
+def _exponentials(writer: Writer, term: Term, x: Place, axis: Axes) -> tuple[Place, Place, Place]:
+    """x less its largest entry, the exponential of that, and its sum. Softmax and its log share them."""
+    key = (term.inputs[0], axis)
+    if key not in writer.shared:
+        dtype = term.dtype
+        x = writer.converted(x, dtype)
+        if len(x.shape) == 2 and x.shape[1] < min(x.shape[0], 32):
+            x = writer.packed(x.T).T  # Many short rows go faster as a few long columns.
+        shifted = writer.elementwise(arithmetic.sub, [x, writer.reduce("max", x, axis)], dtype)
+        weights = writer.elementwise(arithmetic.exp, [shifted], dtype)
+        writer.shared[key] = shifted, weights, writer.reduce("sum", weights, axis)
+    found: tuple[Place, Place, Place] = writer.shared[key]
+    return found
+
+
+def _softmax(writer: Writer, term: Term, x: Place, axis: Axes) -> Result:
+    _, weights, total = _exponentials(writer, term, x, axis)
+    return writer.elementwise(arithmetic.div, [weights, total], term.dtype)
+
+
+def _log_softmax(writer: Writer, term: Term, x: Place, axis: Axes) -> Result:
+    shifted, _, total = _exponentials(writer, term, x, axis)
+    log_total = writer.elementwise(arithmetic.log, [total], term.dtype)
+    return writer.elementwise(arithmetic.sub, [shifted, log_total], term.dtype)
+
+
+def _cross_entropy(writer: Writer, term: Term, z: Place, labels: Place) -> Result:
+    if labels.dtype != int64 or labels.shape != term.shape:
+        return None
+    shifted, _, total = _exponentials(writer, term, z, (1,))
+    labels = writer.packed(labels)
+    picked = writer.native(
+        structural.structural(structural.pick_labels, term.dtype, term.dtype, int64),
+        [writer.new(term.shape, term.dtype), shifted, labels],
+        [*shifted.shape, *shifted.steps],
+        f"{shifted.name}[:, {labels.name}], with the labels checked",
+    )
+    log_total = writer.elementwise(arithmetic.log, [total.view(np.ravel)], term.dtype)
+    return writer.elementwise(arithmetic.sub, [log_total, picked], term.dtype)
+
+
+def _one_hot(writer: Writer, term: Term, labels: Place, classes: int) -> Result:
+    every_class = Place.holding(np.arange(classes), float64, f"arange({classes})")
+    labels = _part(writer.converted(labels, float64), (slice(None), None))
+    return writer.elementwise(choices.equal, [labels, every_class], float64)
+
+
+NATIVE: dict[str, Callable[..., Result]] = {
+    "reshape": _reshape,
+    "transpose": _transpose,
+    "broadcast": _broadcast,
+    "cast": _cast,
+    "index": _index,
+    "scatter": _scatter,
+    "cat": _cat,
+    "stack": _stack,
+    "matmul": _product,
+    "linear": _linear,
+    "outer": _outer,
+    "sum": _reduction("sum"),
+    "mean": _reduction("mean"),
+    "max": _reduction("max"),
+    "softmax": _softmax,
+    "log_softmax": _log_softmax,
+    "cross_entropy": _cross_entropy,
+    "one_hot": _one_hot,
+}

@@ -1,0 +1,156 @@
+"""Turn recorded nodes into terms: the same graph without its numbers, and with less to compute."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from chalkgrad.autograd.arrays import float64
+from chalkgrad.autograd.compiler.recorder import Recorder
+from chalkgrad.autograd.node import NO_PARAMS, Call, Node, Operand, Shape, by_serial
+from chalkgrad.autograd.op import OPS, Op
+from chalkgrad.autograd.ops import arithmetic, shapes
+from chalkgrad.autograd.ops.chain import chain_product
+
+_COPIES = {shapes.clone, shapes.cut, shapes.cast}
+
+
+@dataclass(slots=True, eq=False)
+class Term:
+    """A result of an op. With no op, it is a constant or an input of the program."""
+
+    op: Op | None
+    inputs: Sequence[Term]
+    params: Mapping[str, Any]
+    shape: Shape
+    dtype: np.dtype[Any]
+    is_number: bool  # a Python number in eager code, where it takes on the dtype of arrays
+    constant: Any = None
+
+
+class Terms:
+    """Builds terms. It computes nothing twice, and nothing whose inputs are all constants.
+
+    results  the terms that have an op, each after its inputs
+    inputs   the term for each node whose numbers a call must supply
+    """
+
+    def __init__(self, recorder: Recorder, roots: Iterable[Operand], state: Set[Node]) -> None:
+        self.results: list[Term] = []
+        self.inputs: dict[Node, Term] = {}
+        self._of_node: dict[Node, Term] = {}  # Constant nodes have no entry.
+        self._known: dict[Any, Term] = {}
+        supplied = state | {draw.node for draw in recorder.draws.made}
+        for node, call in _history(recorder, roots):
+            if node.serial < recorder.start or node in supplied:
+                self._of_node[node] = self.inputs[node] = Term(None, (), NO_PARAMS, *_kind(node))
+            elif node in recorder.copies:
+                source = self._of_node[recorder.copies[node]]
+                params = {"dtype": _kind(node)[1]}
+                self._of_node[node] = self._simplified(shapes.cast, [source], params, *_kind(node))
+            elif call:
+                self._add(node, call)
+
+    def __len__(self) -> int:
+        return len(self.inputs) + len(self._known)
+
+    def __getitem__(self, x: Operand) -> Term:
+        if isinstance(x, Node):
+            return self._of_node.get(x) or self.constant(x._data)
+        return self.constant(x)
+
+    def constant(self, data: Any) -> Term:
+        is_number = not isinstance(data, np.ndarray)
+        if is_number:
+            key: Any = repr(data)
+        else:
+            key = (data.shape, data.dtype, data.tobytes())
+        if key not in self._known:
+            data = float(data) if isinstance(data, np.floating) else data
+            dtype = float64 if type(data) is float else np.result_type(data)
+            self._known[key] = Term(None, (), NO_PARAMS, np.shape(data), dtype, is_number, data)
+        return self._known[key]
+
+    def _add(self, node: Node, call: Call) -> None:
+        inputs, varies = [], False
+        for source, seen in zip(call.inputs, call.operands, strict=True):
+            term = self._of_node.get(source) if isinstance(source, Node) else None
+            varies = varies or term is not None
+            inputs.append(term or (self[source] if seen is None else self.constant(seen)))
+        if varies:
+            assert node.op is not None
+            self._of_node[node] = self._simplified(node.op, inputs, call.params, *_kind(node))
+
+    def _simplified(
+        self, op: Op, inputs: list[Term], params: Mapping[str, Any], *kind: Any
+    ) -> Term:
+        if op in _COPIES and kind == (inputs[0].shape, inputs[0].dtype, inputs[0].is_number):
+            return inputs[0]
+        # Powers are slow, and most of them are squares or the derivatives of squares.
+        if op is arithmetic.pow and inputs[1].is_number and inputs[0].dtype.kind == "f":
+            x, power = inputs[0], inputs[1].constant
+            if power == 1:
+                return x
+            if power in (2, 3, 4):
+                square = self._result(arithmetic.mul, [x, x], params, *kind)
+                if power == 2:
+                    return square
+                op, inputs = arithmetic.mul, [square, x if power == 3 else square]
+            elif power == -1:
+                op, inputs = arithmetic.div, [self.constant(1.0), x]
+            elif power == 0.5:
+                op, inputs = arithmetic.sqrt, [x]
+        if op is chain_product and _is_plain_factor(inputs[0].constant):
+            op = arithmetic.mul
+        return self._result(op, inputs, params, *kind)
+
+    def _result(self, op: Op, inputs: list[Term], params: Mapping[str, Any], *kind: Any) -> Term:
+        key = (op, *inputs, repr(params) if params and is_built_in(op) else id(params), kind[2])
+        term = self._known.get(key)
+        if term is None:
+            term = self._known[key] = Term(op, inputs, params, *kind)
+            self.results.append(term)
+        return term
+
+
+def _is_plain_factor(constant: Any) -> bool:
+    return constant is not None and bool(np.all(constant))
+
+
+def is_built_in(op: Op) -> bool:
+    return OPS.get(op.name) is op or op is shapes.cut
+
+
+def _kind(node: Node) -> tuple[Shape, np.dtype[Any], bool]:
+    data = node._data
+    return (data.shape, data.dtype, False) if type(data) is np.ndarray else ((), float64, True)
+
+
+def _history(recorder: Recorder, roots: Iterable[Operand]) -> list[tuple[Node, Call | None]]:
+    """The nodes behind the roots, oldest first, as far back as the start of the recording."""
+    calls: dict[Node, Call | None] = {root: None for root in roots if isinstance(root, Node)}
+    found = list(calls)
+    for node in found:
+        sources: Sequence[Operand] = ()
+        if node in recorder.copies:
+            sources = [recorder.copies[node]]
+        elif node.op is not None and node.serial > recorder.start:
+            call = calls[node] = node.call
+            sources = call.inputs
+        for source in sources:
+            if isinstance(source, Node) and source not in calls:
+                calls[source] = None
+                found.append(source)
+    return [(node, calls[node]) for node in sorted(found, key=by_serial)]
+
+
+def needed(results: Sequence[Term], roots: Iterable[Term]) -> list[Term]:
+    """Those of the results that the roots depend on."""
+    wanted = set(roots)
+    for term in reversed(results):
+        if term in wanted:
+            wanted.update(term.inputs)
+    return [term for term in results if term in wanted]
