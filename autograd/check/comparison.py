@@ -1,0 +1,80 @@
+"""Compare a Jacobian with finite differences, spending more runs of f only where in doubt."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from chalkgrad.autograd.check.differences import (
+    EPSILON,
+    FIRST_STEP,
+    Slopes,
+    Verdict,
+    exact,
+    glance,
+)
+from chalkgrad.autograd.check.ladder import measure
+from chalkgrad.autograd.node import Array
+
+Moved = Callable[[int, float], Array]  # the outputs, when one input entry is moved to a number
+
+ENOUGH = 8  # input entries with a wrong derivative, after which no more are measured with care
+_BLOCK = 2**15  # derivatives to compare at once, which bounds the memory in use
+
+
+def compare(
+    moved: Moved, point: Array, scale: Array, centre: Array, analytic: Array, epsilon: float
+) -> Slopes:
+    """Judge `analytic`, which has a row for each input entry and a column for each output."""
+    shape = analytic.shape
+    found = Slopes(np.empty(shape), np.empty(shape), np.empty(shape, np.int8))
+
+    def at(entries: Array, step: Array) -> Slopes:
+        x, h = point[entries], exact(step[entries], point[entries])
+        below, above = (
+            np.array([moved(i, to) for i, to in zip(entries.tolist(), side.tolist(), strict=True)])
+            for side in (x - h, x + h)
+        )
+        return glance(below, centre, above, h[:, None], analytic[entries])
+
+    def blocks(entries: Array) -> list[Array]:
+        rows = _BLOCK // len(centre) + 1
+        return [entries[start : start + rows] for start in range(0, len(entries), rows)]
+
+    def retry(doubts: Array, step: Array) -> None:
+        for entries in blocks(np.flatnonzero(doubts.any(1))):
+            again = at(entries, step)
+            rows, columns = np.nonzero(doubts[entries] & (again.verdict == Verdict.AGREES))
+            found.adopt((entries[rows], columns), again, (rows, columns))
+
+    for entries in blocks(np.arange(len(point))):
+        found.adopt(entries, at(entries, FIRST_STEP * scale))
+    if not found.verdict.any():
+        return found
+
+    # A mismatch that rounding can explain calls for a larger step, and any other for a smaller.
+    is_faint = np.abs(found.numeric - analytic) <= 1e3 * found.error * (epsilon / EPSILON)
+    retry(is_faint & (found.verdict > 0), 1e-3 * scale)
+    retry(is_faint & (found.verdict > 0) & (scale < 0.1)[:, None], np.full_like(scale, 1e-3))
+    retry(~is_faint & (found.verdict > 0) & (analytic != 0), 1e-7 * scale)
+
+    wrong = 0
+    doubtful = np.flatnonzero(found.verdict.any(1))
+    mismatch = np.abs(found.numeric[doubtful] - analytic[doubtful]).max(1)
+    for entry in doubtful[np.argsort(-mismatch, kind="stable")].tolist():
+        columns, x = np.flatnonzero(found.verdict[entry]), point[entry : entry + 1]
+        claimed = analytic[entry, columns]
+        if not np.isfinite(x[0]):  # A masked logit is −inf. It can't be moved, and has no effect.
+            found.numeric[entry] = found.error[entry] = 0
+            found.verdict[entry, columns] = np.where(claimed == 0, Verdict.AGREES, Verdict.EDGE)
+            continue
+        line = _line(moved, entry, columns)
+        slopes = measure(line, x, scale[entry], centre[columns], claimed, epsilon)
+        found.adopt((entry, columns), slopes)
+        wrong += Verdict.DIFFERS in slopes.verdict
+        if wrong == ENOUGH:
+            break
+    return found
+
+
+def _line(moved: Moved, entry: int, columns: Array) -> Callable[[Array], Array]:
+    return lambda x: moved(entry, x[0])[columns]

@@ -1,0 +1,55 @@
+"""All of f's derivatives beside their finite differences, from which a report is made."""
+
+import numpy as np
+
+from chalkgrad.autograd.check import explanations
+from chalkgrad.autograd.check.comparison import compare
+from chalkgrad.autograd.check.differences import Verdict, typical_size
+from chalkgrad.autograd.check.report import Entries, Entry, GradcheckReport, Status
+from chalkgrad.autograd.check.subject import Subject
+from chalkgrad.autograd.node import Array
+
+
+class Outcome:
+    def __init__(self, subject: Subject, analytic: Array, epsilon: float, order: int) -> None:
+        self.subject, self.analytic, self.epsilon, self.order = subject, analytic, epsilon, order
+        self.scale = np.concatenate([typical_size(x.point) for x in subject.variables])
+        self.slopes = compare(
+            subject.moved, subject.point, self.scale, subject.centre, analytic, epsilon
+        )
+
+    @property
+    def worst(self) -> Verdict:
+        return Verdict(self.slopes.verdict.max())
+
+    def inputs_with(self, verdict: Verdict) -> list[int]:
+        entries: list[int] = np.flatnonzero((self.slopes.verdict == verdict).any(1)).tolist()
+        return entries
+
+    def passed(self) -> GradcheckReport:
+        by_rules = np.count_nonzero(self.slopes.verdict)
+        return self.report(
+            "passed", explanations.agreement(self.analytic.size, by_rules, self.order)
+        )
+
+    def report(self, status: Status, reason: str, op: str | None = None) -> GradcheckReport:
+        verdicts = self.slopes.verdict.ravel()
+
+        def entry(place: int) -> Entry:
+            at, verdict = divmod(int(place), self.analytic.shape[1]), Verdict(verdicts[place])
+            output, index = self.subject.output_at(at[1])
+            unclear: Status = status if verdict == Verdict.DIFFERS else "inconclusive"
+            return Entry(
+                *self.subject.input_at(at[0]),
+                output=f"{output}{list(index) or ''}",
+                analytic=float(self.analytic[at]),
+                numeric=float(self.slopes.numeric[at]),
+                uncertainty=float(self.slopes.error[at]),
+                status="passed" if verdict <= Verdict.BY_RULES else unclear,
+                note=explanations.NOTES.get(verdict, ""),
+            )
+
+        places = np.flatnonzero(verdicts > Verdict.BY_RULES)
+        problems = Entries(places[np.argsort(-verdicts[places], kind="stable")].tolist(), entry)
+        entries = Entries(range(verdicts.size), entry)
+        return GradcheckReport(status, reason, op, entries, problems, self.order)

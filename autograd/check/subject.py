@@ -1,0 +1,147 @@
+"""The function under test, seen as a map from a flat vector of inputs to one of outputs."""
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from numbers import Real
+from typing import Any
+from warnings import catch_warnings
+
+import numpy as np
+
+from chalkgrad.autograd.check.variables import Variable
+from chalkgrad.autograd.node import Array, Node, Operand
+from chalkgrad.autograd.pullback import Pullback
+from chalkgrad.autograd.randomness import generator
+from chalkgrad.autograd.recording import enable_grad
+from chalkgrad.autograd.tracing import entries_of
+
+MOST_DERIVATIVES = 10**7
+
+Place = tuple[str, tuple[int, ...]]  # a name, and an index into what it names
+
+
+class Subject:
+    """One run of f at the point, and the means to run it again with one entry moved.
+
+    outputs  what f returned, as a flat list of nodes and plain numbers
+    centre   all their entries, as one vector
+    entries  (variable, flat index) for each input entry
+    """
+
+    def __init__(
+        self,
+        f: Callable[[], Any],
+        variables: Sequence[Variable],
+        output_names: Sequence[str] | None = None,
+    ) -> None:
+        self.variables = variables
+        self.entries = [(x, i) for x in variables for i in range(x.point.size)]
+        self.point = np.concatenate([x.point.ravel() for x in variables])
+
+        # Every run gets the same random numbers, so dropout drops the same units each time.
+        bits = generator().bit_generator
+        state = bits.state
+
+        def rewound() -> Any:
+            try:
+                return f()
+            finally:
+                bits.state = state
+
+        self.outputs = entries_of(f())
+        self.run = f if bits.state == state else rewound
+        bits.state = state
+
+        for output in self.outputs:
+            if not isinstance(output, Node | Real | np.ndarray | np.bool_):
+                raise TypeError(f"f must return numbers, but it returned {output!r:.40}")
+        self.centre = flat(self.outputs)
+        several = [f"f[{i}]" for i in range(len(self.outputs))]
+        self._output_names = output_names or (["f"] if len(several) == 1 else several)
+        if self.point.size * self.centre.size > MOST_DERIVATIVES:
+            raise ValueError(
+                f"{self.point.size:,} inputs and {self.centre.size:,} outputs make more than"
+                f" {MOST_DERIVATIVES:,} derivatives. Use smaller inputs, or return one number"
+            )
+
+    def is_repeatable(self) -> bool:
+        return np.array_equal(flat(self.run()), self.centre, equal_nan=True)
+
+    def moved(self, entry: int, to: float, run: Callable[[], Any] | None = None) -> Array:
+        """The outputs when one input entry is changed, or nan if f is not defined there."""
+        variable, index = self.entries[entry]
+        entries = variable.point.copy()
+        entries.flat[index] = to
+        variable.put(entries)
+        try:
+            outputs = flat((run or self.run)())
+        except (ArithmeticError, ValueError, IndexError):
+            outputs = None
+        finally:
+            variable.put(variable.point)
+        defined = outputs is not None and outputs.shape == self.centre.shape
+        return outputs if defined else np.full_like(self.centre, np.nan)  # type: ignore[return-value]
+
+    def jacobian(self) -> Array:
+        """∂output/∂input by backpropagation: a row for each input, a column for each output."""
+        jacobian = np.zeros((self.point.size, self.centre.size))
+        start = 0
+        for output in self.outputs:
+            size = np.size(numbers(output))
+            if isinstance(output, Node) and output.requires_grad:
+                pullback = Pullback(output, [x.node for x in self.variables])
+                for i in range(size):
+                    jacobian[:, start + i] = flat(pullback(_unit(output, i)))
+            start += size
+        return jacobian
+
+    def input_at(self, entry: int) -> Place:
+        variable, index = self.entries[entry]
+        return variable.name, index_of(index, variable.point.shape)
+
+    def output_at(self, column: int) -> Place:
+        for name, output in zip(self._output_names, self.outputs, strict=True):
+            if column < (size := np.size(numbers(output))):
+                return name, index_of(column, np.shape(output))
+            column -= size
+        raise IndexError(column)
+
+
+def index_of(flat_index: int, shape: tuple[int, ...]) -> tuple[int, ...]:
+    return tuple(map(int, np.unravel_index(flat_index, shape)))
+
+
+def numbers(x: Operand) -> Any:
+    return x._data if isinstance(x, Node) else x
+
+
+def flat(tree: Any) -> Array:
+    """Every number in a tree of nodes and arrays, as one float64 vector."""
+    if isinstance(tree, Node):
+        return np.array(tree._data, float).ravel()
+    parts = [np.asarray(numbers(x), float).ravel() for x in entries_of(tree)]
+    return np.concatenate(parts) if parts else np.zeros(0)
+
+
+def _unit(output: Node, index: int) -> Operand:
+    if not isinstance(output._data, np.ndarray):
+        return 1.0
+    seed = np.zeros(output.shape, output._data.dtype)
+    seed.flat[index] = 1
+    return seed
+
+
+def uneven(like: Any) -> Any:
+    """Weights of x's shape that look random, so that no mistake cancels, but never change."""
+    if not isinstance(like, np.ndarray):
+        return 1.0
+    count = np.arange(1.0, like.size + 1)
+    wave = np.sin(count * count)
+    return (wave + np.sign(wave) / 2).reshape(like.shape)
+
+
+@contextmanager
+def exploring() -> Iterator[None]:
+    """Record, and keep quiet: a step may well leave f's domain."""
+    with enable_grad(), np.errstate(all="ignore"), catch_warnings(action="ignore"):
+        yield

@@ -1,0 +1,180 @@
+"""Find the numbers to check among f's inputs, and borrow them for as long as the check runs."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from inspect import Parameter, signature
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from chalkgrad.autograd.node import NOT_YET, Array, Node
+from chalkgrad.autograd.tensor import Tensor
+from chalkgrad.autograd.tracing import Tree, map_tree
+from chalkgrad.autograd.value import Value
+
+
+@dataclass(slots=True, eq=False)
+class Variable:
+    """An input whose gradient is checked."""
+
+    name: str
+    node: Node
+    point: Array  # its entries, in float64
+    is_plain: bool  # whether the user gave a number or an array rather than a node
+
+    def put(self, entries: Array) -> None:
+        if isinstance(self.node, Tensor):
+            self.node._replace(entries)
+        else:
+            self.node._data = float(entries)
+
+
+class Inputs:
+    """f's arguments, and the variables in them.
+
+    A leaf is checked in place, so that f may also reach it through a model or a closure.
+    """
+
+    def __init__(self, f: Callable[..., Any], given: Any) -> None:
+        if not callable(f):
+            raise TypeError(
+                f"gradcheck takes a function, which it calls at nearby points, not {f!r:.40}."
+                " Write gradcheck(lambda x: ..., x)"
+            )
+        given = list(given) if isinstance(given, Iterator) else given
+        self._by_keyword = isinstance(given, dict)
+        self._given = given if isinstance(given, dict | list | tuple) else [given]
+        self._names = list(given) if self._by_keyword else _argument_names(f, len(self._given))
+        self._owner = getattr(f, "__self__", f)
+        self.modules: list[Any] = []
+        self._found: dict[int, Variable] = {}
+        # Labels and data usually come along as constants, unless there is nothing else to check.
+        for self._takes_constants in (False, True):
+            self._collect()
+            if self._found:
+                break
+        else:
+            raise ValueError("there is nothing to check: give numbers, arrays, nodes or a module")
+        self.variables = list(self._found.values())
+
+    def _collect(self) -> None:
+        entries = self._given.values() if self._by_keyword else self._given
+        self._arguments = [self._visit(x, n) for x, n in zip(entries, self._names, strict=False)]
+        if _is_module(self._owner):
+            self._visit(self._owner, "")
+
+    def _visit(self, x: Tree, name: str) -> Tree:
+        """x, with a Variable in place of each thing to check."""
+        if _is_module(x):
+            self.modules.append(x)
+            for path, parameter in _named_parameters(x):
+                if parameter.requires_grad:
+                    self._add(parameter, path, parameter)
+            return x
+        if isinstance(x, dict):
+            return {key: self._visit(entry, f"{name}[{key!r}]") for key, entry in x.items()}
+        if isinstance(x, list | tuple):
+            entries = [self._visit(entry, f"{name}[{i}]") for i, entry in enumerate(x)]
+            return getattr(x, "_make", type(x))(entries)
+        if isinstance(x, Node):
+            if x.op is None and x.requires_grad:
+                return self._add(x, x.label or name, x)
+            if not x.requires_grad and not (self._takes_constants and _is_numeric(x.value)):
+                return x
+            if x.op is None and np.result_type(x.value).kind == "f":
+                return self._add(x, x.label or name, x)
+            leaf = Tensor(x.value, float) if isinstance(x, Tensor) else Value(x.value)
+            return self._add(x, x.label or name, leaf)
+        if isinstance(x, Real) and not isinstance(x, bool):
+            leaf = Value(x)
+            return self._add(leaf, name, leaf, is_plain=True)
+        if hasattr(x, "__array__") and _is_numeric(array := np.asarray(x)):
+            leaf = Tensor(array)
+            if leaf.dtype.kind == "f" or self._takes_constants:
+                return self._add(leaf, name, leaf, is_plain=True)
+        return x
+
+    def _add(self, given: Node, name: str, leaf: Node, is_plain: bool = False) -> Variable:
+        variable = Variable(name, leaf, np.array(leaf._data, float), is_plain)
+        return self._found.setdefault(id(given), variable)
+
+    def bind(self, f: Callable[..., Any], as_given: bool = False) -> Callable[[], Any]:
+        """f as a function of no arguments. With `as_given`, plain numbers stay plain."""
+
+        def argument(x: Any) -> Any:
+            if not isinstance(x, Variable):
+                return x
+            return np.array(x.node._data)[()] if as_given and x.is_plain else x.node
+
+        def call(arguments: list[Tree]) -> Any:
+            if self._by_keyword:
+                return f(**dict(zip(self._names, arguments, strict=True)))
+            return f(*arguments)
+
+        if _takes_nothing(f) and not any(x.is_plain for x in self.variables):
+            return f
+        if as_given:
+            return lambda: call(map_tree(argument, self._arguments))
+        arguments = map_tree(argument, self._arguments)
+        return lambda: call(arguments)
+
+    @contextmanager
+    def borrowed(self) -> Iterator[None]:
+        """Make each variable a float64 leaf with no gradient, and afterwards put it all back."""
+        buffers = [x for m in self.modules if hasattr(m, "buffers") for x in m.buffers()]
+        saved = [
+            (node, {slot: getattr(node, slot) for slot in _STATE if hasattr(node, slot)})
+            for node in [*(x.node for x in self.variables), *buffers]
+        ]
+        try:
+            for buffer in buffers:
+                buffer._replace(buffer._data.copy())
+            for x in self.variables:
+                x.put(x.point)
+                x.node._needs_grad, x.node._grad = True, NOT_YET
+            yield
+        finally:
+            for node, state in saved:
+                for slot, content in state.items():
+                    setattr(node, slot, content)
+
+
+_STATE = ("_data", "_grad", "_needs_grad", "_lent", "_lent_grad")
+
+
+def _is_numeric(x: Any) -> bool:
+    return np.result_type(x).kind in "fiu"
+
+
+def _is_module(x: Any) -> bool:
+    return hasattr(x, "named_parameters") or callable(getattr(x, "parameters", None))
+
+
+def _named_parameters(module: Any) -> list[tuple[str, Node]]:
+    if hasattr(module, "named_parameters"):
+        return list(module.named_parameters())
+    return [(x.label or f"parameter {i}", x) for i, x in enumerate(module.parameters())]
+
+
+def _takes_nothing(f: Callable[..., Any]) -> bool:
+    code = getattr(f, "__code__", None)
+    return code is not None and not code.co_argcount and not signature(f).parameters
+
+
+def _argument_names(f: Callable[..., Any], count: int) -> list[str]:
+    """What f calls its arguments, or else x, or x1, x2 and so on."""
+    try:
+        parameters = signature(getattr(f, "forward", f) if _is_module(f) else f).parameters
+    except ValueError:  # Some built-in functions don't tell.
+        parameters = signature(lambda *args: None).parameters
+    positional = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
+    names = [name for name, p in parameters.items() if p.kind in positional]
+    if 0 < len(names) == len(parameters) < count:
+        raise TypeError(
+            f"f takes {len(names)} argument(s), but inputs holds {count}. A list or tuple is read"
+            " as one entry per argument; to pass a vector, use np.array([...])"
+        )
+    spare = ["x"] if count == 1 else [f"x{i + 1}" for i in range(count)]
+    return names[:count] + spare[len(names) :]
