@@ -1,4 +1,4 @@
-"""Record a function once, and replay it natively. `docs/compile.md` gives the order to read it in."""
+"""Record a function once, and replay it natively. `docs/compile.md` says what to read first."""
 
 from __future__ import annotations
 

@@ -130,7 +130,7 @@ class Arguments:
 
     def _container(self, x: Any, name: str) -> tuple[Any, Load]:
         kind, is_dict = type(x), isinstance(x, dict)
-        keys = list(x) if is_dict else range(len(x))
+        keys: Sequence[Any] = list(x) if is_dict else range(len(x))
         pairs = [
             self._stand_in(x[key], key if kind is Keywords else f"{name}[{key!r}]", kind is list)
             for key in keys

@@ -17,6 +17,7 @@ from chalkgrad.autograd.compiler.recording import Recording, call
 from chalkgrad.autograd.compiler.replay import DOES_NOT_FIT, FAILED, Replay
 from chalkgrad.autograd.compiler.training import Optimizer, eager_step, loss_in
 from chalkgrad.autograd.node import Node
+from chalkgrad.autograd.shared_methods import SharedMethods
 from chalkgrad.autograd.tracing import _inside_transform, entries_of, map_tree
 
 _MOST_RECORDINGS = 32
@@ -84,7 +85,7 @@ class Compiled:
         if self._optimizer is None:
             return output
         eager_step(self._optimizer, output)
-        return map_tree(lambda x: x.detach() if isinstance(x, Node) else x, output)
+        return map_tree(lambda x: x.detach() if isinstance(x, SharedMethods) else x, output)
 
     def _record(self, args: Sequence[Any]) -> Replay:
         """Record with as many stand-ins as the function can work with. See `arguments`."""
@@ -112,7 +113,7 @@ class Compiled:
         if changed := self._replays[0].guards.broken():
             cause = f"{changed} keeps changing. Pass it in as a float, an array or a tensor"
         elif self._level is Level.NODES:
-            cause = f"it needs the numbers in its plain arguments, which keep changing, at{self._lowered_at}"
+            cause = f"its arguments keep changing, and it reads their numbers at{self._lowered_at}"
         else:
             cause = (
                 "its arguments keep changing in shape or type, or one that is an integer or an"

@@ -18,7 +18,8 @@ def is_ours(module: str) -> bool:
 
 def is_users(frame: FrameType) -> bool:
     module = frame.f_globals.get("__name__") or ""
-    return not is_ours(module) and module.partition(".")[0] not in {"numpy", "contextlib", "random"}
+    package = module.partition(".")[0]
+    return not is_ours(module) and package != "numpy" and package not in sys.stdlib_module_names
 
 
 def where(frames: Iterable[tuple[FrameType, int]] | None = None) -> str:

@@ -20,6 +20,8 @@ def is_same(a: Any, b: Any) -> bool:
 
 
 def snapshot(table: Any) -> tuple[Any, ...]:
+    if isinstance(table, set):
+        return (frozenset(table),)
     array = np.asarray(table)
     labels = [list(axis) for axis in getattr(table, "axes", ())]  # pandas picks entries by these
     return (

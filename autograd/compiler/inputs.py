@@ -93,7 +93,7 @@ class Numbers:
     ) -> None:
         self._values = values
         self._holders, self._keys = [holder for holder, _ in entries], [key for _, key in entries]
-        self._pack = partial(Struct(f"{len(place)}d").pack_into, place, 0)
+        self._pack = partial(Struct(f"{len(place)}d").pack_into, place.data, 0)
 
     def load(self) -> None:
         self._pack(*map(_data_of, self._values), *map(getitem, self._holders, self._keys))

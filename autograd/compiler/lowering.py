@@ -59,7 +59,7 @@ class Lowering:
     def _native(self, term: Term, inputs: list[Place]) -> Place | None:
         op = term.op
         assert op is not None
-        if not is_built_in(op) or not all(all(x.shape) for x in (term, *inputs)):
+        if not is_built_in(op) or 0 in term.shape or any(0 in x.shape for x in inputs):
             return None
         if op.name in NATIVE:
             return NATIVE[op.name](self.writer, term, *inputs, **term.params)

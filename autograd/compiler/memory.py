@@ -65,11 +65,12 @@ class Place:
 
     @property
     def shape(self) -> Shape:
-        return self.model.shape
+        return tuple(self.model.shape)
 
     @property
     def dtype(self) -> np.dtype[Any]:
-        return self.model.dtype
+        dtype: np.dtype[Any] = self.model.dtype
+        return dtype
 
     @property
     def steps(self) -> list[int]:

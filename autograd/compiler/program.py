@@ -30,7 +30,8 @@ class Program:
         self._tables: list[Array] = []
         self._stages: list[Stage] = []
         for is_native, steps in groupby(instructions, lambda step: isinstance(step.action, int)):
-            self._stages += [self._native(list(steps))] if is_native else map(self._python, steps)
+            run = list(steps)
+            self._stages += [self._native(run)] if is_native else map(self._python, run)
         is_all_native = len(self._stages) == len(self._tables) == 1
         self.run: Stage = self._stages[0] if is_all_native else self._run_stages
 
@@ -42,7 +43,7 @@ class Program:
         table = np.zeros((len(steps), ROW_LENGTH), np.int64)
         for row, step in zip(table, steps, strict=True):
             pointers = [n for place in step.places for n in (place.buffer.region, place.start)]
-            row[: 1 + len(pointers)] = step.action, *pointers
+            row[0], row[1 : 1 + len(pointers)] = step.action, pointers
             row[SIZES_AT : SIZES_AT + len(step.sizes)] = step.sizes
         self._tables.append(table)
         run = partial(machine(), address_of(table), len(table), self._scratch.address)

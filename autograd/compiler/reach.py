@@ -72,7 +72,7 @@ class Reach:
     """variables   every variable found
     containers  every list and dict, as a variable whose value is its length
     nodes       every node, with its path
-    tables      every array, with its path
+    tables      every array and set, with its path
     generators  every random generator
     iterators   the path of every iterator
     loads       how often the user's code reads each name
@@ -121,6 +121,8 @@ class Reach:
         elif isinstance(x, Op):
             if OPS.get(x.name) is not x:
                 self._queue.append(((x.forward, *x.rules), path, word))
+        elif callable(x) and "__wrapped__" in getattr(x, "__dict__", ()):
+            self._queue.append((x.__wrapped__, path, word))  # cached, or compiled
         elif isinstance(x, tuple):
             self._queue += [(entry, f"{path}[{i}]", word) for i, entry in enumerate(x)]
         elif isinstance(x, list | dict | deque):
@@ -131,7 +133,7 @@ class Reach:
             self.generators.append(x)
         elif isinstance(x, BuiltinMethodType):  # as in `get = settings.get`
             self._queue.append((x.__self__, path, word))
-        elif is_table(x) and not isinstance(x, type):
+        elif is_table(x) or isinstance(x, set):
             self.tables.append((x, path))
         elif isinstance(x, Iterator) and not hasattr(x, "write"):
             self.iterators.append(path)
@@ -205,7 +207,7 @@ def _is_filled(cell: Any) -> bool:
 @cache
 def _names_in(code: CodeType) -> tuple[set[str], set[str], Counter[str]]:
     """All the names and strings in the code, the globals among them, and each one's reads."""
-    names, global_names, loads = set(code.co_names), set(), Counter[str]()
+    names, global_names, loads = set(code.co_names), set[str](), Counter[str]()
     for step in get_instructions(code):
         if isinstance(step.argval, CodeType):
             inner = _names_in(step.argval)

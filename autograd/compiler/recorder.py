@@ -7,7 +7,7 @@ and for other threads the replacements do just what the originals did.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence, Set
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from inspect import getattr_static
@@ -16,13 +16,15 @@ from typing import Any, NoReturn
 
 import numpy as np
 
+from chalkgrad.autograd import transforms
 from chalkgrad.autograd.compiler import assumptions
 from chalkgrad.autograd.compiler.chance import Draws
 from chalkgrad.autograd.compiler.errors import CompileError, refusal
 from chalkgrad.autograd.compiler.user_ops import recordable
-from chalkgrad.autograd.node import Node, serials
+from chalkgrad.autograd.node import Node, Operand, serials
 from chalkgrad.autograd.op import OPS, Elementwise
 from chalkgrad.autograd.ops import choices
+from chalkgrad.autograd.ops.joining import holds_nodes, stack
 from chalkgrad.autograd.pullback import Pullback
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.tracing import Trace, always_on_nodes, entries_of
@@ -35,7 +37,8 @@ _one_at_a_time = RLock()
 class Recorder:
     """What one run of a function did, beyond what its graph shows."""
 
-    def __init__(self) -> None:
+    def __init__(self, plain: Set[Node]) -> None:
+        self._plain = plain  # the stand-ins for arguments that are not nodes
         self.start = next(serials)  # Older nodes come from outside, and may change between calls.
         self.draws = Draws()
         self.copies: dict[Node, Node] = {}  # new leaves that took their numbers from a node
@@ -57,6 +60,23 @@ class Recorder:
                     seen.add(source)
                     found.append(source)
         return False
+
+    def is_plain(self, result: Node) -> bool:
+        """Whether eager code, with no stand-ins, would have had a plain number or array here."""
+        found, seen = [result], {result}
+        for node in found:
+            if node in self._plain:
+                continue
+            if node in self.given:
+                sources: Sequence[Operand] = self.given[node]
+            elif node.op is None or node.serial < self.start or node._needs_grad:
+                return False
+            else:
+                sources = node.call.inputs
+            fresh = dict.fromkeys(x for x in sources if isinstance(x, Node) and x not in seen)
+            seen.update(fresh)
+            found += fresh
+        return True
 
     def refuse(self, deed: str, way_out: str) -> NoReturn:
         self.refusal = refusal(deed, way_out)
@@ -131,6 +151,9 @@ def _note_source(start: Callable[..., None]) -> Callable[..., None]:
 
     def start_leaf(leaf: Node, data: Any, *args: Any, **kwargs: Any) -> None:
         recorder = active.get()
+        is_list = recorder and isinstance(leaf, Tensor) and holds_nodes(data)
+        if is_list and not (stacked := stack(data))._needs_grad:
+            data = stacked
         if recorder and isinstance(data, Node) and recorder.varies(data):
             if isinstance(leaf, Tensor) or not data._needs_grad:  # Otherwise eager code raises.
                 recorder.copies[leaf], data = data, data._data
@@ -189,6 +212,19 @@ def _note_result(deliver: Callable[..., Any]) -> Callable[..., Any]:
     return deliver_result
 
 
+def _vector_of_stand_ins(as_vector: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """To `jacobian`, a list of plain numbers is a vector. So is a list of their stand-ins."""
+
+    def convert(x: Any) -> Any:
+        if (recorder := active.get()) and isinstance(x, list) and holds_nodes(x):
+            nodes = [entry for entry in entries_of(x) if isinstance(entry, Node)]
+            if all(isinstance(node, Value) and recorder.is_plain(node) for node in nodes):
+                return stack(x)
+        return as_vector(x)
+
+    return convert
+
+
 _reads = _refused(
     "reads or branches on a node's numbers (if, .item(), .data, float(), max(), …)",
     "A replay would keep the first call's answer. Choose with cg.where, cg.maximum or cg.clip,"
@@ -204,7 +240,7 @@ _writes = _refused(
     "A replay would not repeat the change. Build a new tensor with cg.where, cg.stack or cg.cat,"
     " and leave updates to the optimizer that you give to cg.compile",
 )
-_REPLACEMENTS: list[tuple[type, str, Callable[[Any], Any]]] = [
+_REPLACEMENTS: list[tuple[object, str, Callable[[Any], Any]]] = [
     *[(kind, name, _reads) for kind in (Value, Tensor) for name in ("data", "value", "item")],
     (Tensor, "tolist", _reads),
     *[(kind, name, _gradients) for kind in (Value, Tensor) for name in ("grad", "backward")],
@@ -221,4 +257,5 @@ _REPLACEMENTS: list[tuple[type, str, Callable[[Any], Any]]] = [
     (Pullback, "__init__", _note_root),
     (Trace, "__init__", _note_arguments),
     (Trace, "deliver", _note_result),
+    (transforms, "_as_vector", _vector_of_stand_ins),
 ]

@@ -52,7 +52,7 @@ class Recording:
         trained = set(parameters_of(optimizer))
         self.arguments = Arguments(args, _names_of(function, args), level, trained)
         self.training = optimizer and Training(optimizer)
-        self.recorder = Recorder()
+        self.recorder = Recorder(self.arguments.plain)
         before = Reach(function, self.arguments.fixed, optimizer)
         generators = OtherGenerators(before.generators)
 
@@ -83,32 +83,17 @@ class Recording:
 
     def _roots(self) -> list[Operand]:
         recorder = self.recorder
-        roots = [*self.results, *recorder.assumptions, *recorder.differentiated]
+        roots: list[Operand] = [*self.results, *recorder.assumptions, *recorder.differentiated]
         roots += [draw.node for draw in recorder.draws.made]
         for update in self.training.updates if self.training else ():
             roots += [update.parameter, update.gradient, update.updated]
             roots += [*update.before.values(), *update.after.values()]
         return roots
 
-    def is_plain(self, result: Node) -> bool:
-        """Whether eager code, with no stand-ins, would have had a plain number or array here."""
-        found, seen = [result], {result}
-        for node in found:
-            if node in self.arguments.plain:
-                continue
-            if node in self.recorder.given:
-                sources: Sequence[Operand] = self.recorder.given[node]
-            elif node.op is None or node.serial < self.recorder.start or node._needs_grad:
-                return False
-            else:
-                sources = node.call.inputs
-            fresh = dict.fromkeys(x for x in sources if isinstance(x, Node) and x not in seen)
-            seen.update(fresh)
-            found += fresh
-        return True
-
     def needs_grad(self, result: Node) -> bool:
         """Whether in eager code a gradient could flow from the result to outside the function."""
+        if self.training or self.recorder.is_plain(result):
+            return False
         found, seen = [result], {result}
         for node in found:
             if node._needs_grad and node.serial < self.recorder.start:

@@ -44,13 +44,14 @@ class Replay:
         self._unreached: Sequence[Any] = training.unreached if training else ()
 
         readers = {
-            node: reader(node, program.array(place), not training and recording.is_plain(node))
+            node: reader(
+                node, program.array(place), not training and recording.recorder.is_plain(node)
+            )
             for node, place in assembly.results.items()
         }
         self._read = tree_reader(recording.output, readers)
         flags = [
-            isinstance(x, Node) and not training and recording.needs_grad(x)
-            for x in entries_of(recording.output)
+            isinstance(x, Node) and recording.needs_grad(x) for x in entries_of(recording.output)
         ]
         self._differentiable = flags if any(flags) else None
         self._sources = [x for x in recording.outside if x._needs_grad]

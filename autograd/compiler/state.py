@@ -7,7 +7,7 @@ interrupted leaves the model as it was.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from sys import getrefcount
 from typing import Any
@@ -28,10 +28,14 @@ class Layout:
 
 
 class Bank(Block):
-    def __init__(self, layout: Layout, viewers: Callable[[Place, Block], Array]) -> None:
+    def __init__(self, layout: Layout) -> None:
         super().__init__(layout.size)
-        self.parameters = [(p, viewers(x, self), viewers(g, self)) for p, x, g in layout.parameters]
-        self.state = [(state, name, viewers(x, self)) for state, name, x in layout.state]
+
+        def at(place: Place) -> Array:
+            return self.view(place.shape, place.dtype, place.buffer.offset)
+
+        self.parameters = [(p, at(x), at(gradient)) for p, x, gradient in layout.parameters]
+        self.state = [(state, name, at(x)) for state, name, x in layout.state]
         self._arrays = [self.memory]  # A view of a view refers to this.
         self._arrays += [x for _, *pair in self.parameters for x in pair]
         self._arrays += [x for _, _, x in self.state]
@@ -65,19 +69,17 @@ class Bank(Block):
 
 class Banks:
     def __init__(self, layout: Layout) -> None:
-        places = [x for _, *pair in layout.parameters for x in pair] + [x for *_, x in layout.state]
-        starts = {x: x.start for x in places}
-        self._new = lambda: Bank(layout, lambda x, bank: bank.view(x.shape, x.dtype, starts[x]))
-        self.now, self.following = self._new(), self._new()
+        self._layout = layout
+        self.now, self.following = Bank(layout), Bank(layout)
 
     def load(self) -> bool:
         if not self.now.is_current():
             if self.now.is_held():
-                self.now = self._new()
+                self.now = Bank(self._layout)
             if not self.now.fill():
                 return False
         if self.following.is_held():
-            self.following = self._new()
+            self.following = Bank(self._layout)
         return True
 
     def publish(self) -> None:

@@ -120,7 +120,7 @@ def _reduction(name: str) -> Callable[..., Result]:
 
 
 def _exponentials(writer: Writer, term: Term, x: Place, axis: Axes) -> tuple[Place, Place, Place]:
-    """x less its largest entry, the exponential of that, and its sum. Softmax and its log share them."""
+    """x less its largest entry, exp of that, and its sum: shared by softmax and its relatives."""
     key = (term.inputs[0], axis)
     if key not in writer.shared:
         dtype = term.dtype

@@ -6,7 +6,7 @@ sum is rounded just as eager code rounds it.
 
 import math
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import chain
 
 from chalkgrad.autograd.arrays import float32, float64
@@ -85,7 +85,9 @@ def join_sums(terms: Terms, roots: Sequence[Term]) -> list[Term]:
 
 
 _JOINED = {add, sub, neg, mul, chain_product, weighted_sum, total, average}
-_PARAMS = {product: {"product": product} for product in (None, mul, chain_product)}
+_PARAMS: dict[Op | None, Mapping[str, Op | None]] = {
+    product: {"product": product} for product in (None, mul, chain_product)
+}
 
 
 def _is_ordinary(constant: object) -> bool:

@@ -61,7 +61,7 @@ def _sums(out: Pointer, numbers: Pointer, pairs: Pointer, ends: Pointer, sizes: 
     """For graphs of single numbers: each result is a sum of products, taken from anywhere."""
     start = 0
     for i in range(sizes[0]):
-        total, end = -0.0, np.int64(ends[i])
+        total, end = -0.0, int(ends[i])
         for j in range(start, end):
             total += formula(numbers[pairs[2 * j]], numbers[pairs[2 * j + 1]])
         out[i], start = total, end

@@ -33,7 +33,8 @@ def _call(typing: Any, kernel: Any, out: Any, a: Any, b: Any, c: Any, sizes: Any
     return numba.boolean(*[numba.int64] * 6), emit
 
 
-integers_at, call = intrinsic(_integers_at), intrinsic(_call)
+integers_at: Any = intrinsic(_integers_at)
+call: Any = intrinsic(_call)
 
 
 @inline

@@ -100,7 +100,7 @@ def _square(typing: Any, out: Any, a: Any, sizes: Any, i: Any, j: Any) -> Any:
     return numba.void(out, a, sizes, numba.int64, numba.int64), emit
 
 
-_transpose_square = intrinsic(_square)
+_transpose_square: Any = intrinsic(_square)
 
 
 def _transpose(out: Pointer, a: Pointer, b: Pointer, c: Pointer, sizes: Pointer) -> bool:

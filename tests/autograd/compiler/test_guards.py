@@ -1,0 +1,149 @@
+"""A change to any variable that the function names takes effect."""
+
+import dataclasses
+import functools
+import types
+
+import numpy as np
+import pytest
+from replays import assert_equal
+
+import chalkgrad as cg
+from chalkgrad import Value
+
+SCALE = 2.0
+
+
+def scaled(x):
+    return SCALE * x
+
+
+def assert_takes_effect(function, change, recordings=2):
+    compiled, x = cg.compile(function), cg.tensor([1.0, 2.0])
+    before = compiled(x)
+    assert_equal(compiled(x), function(x))
+    change()
+    assert_equal(compiled(x), function(x))
+    assert compiled(x).tolist() != before.tolist()
+    assert (compiled.recordings, compiled.eager_calls) == (recordings, 0)
+
+
+@pytest.mark.parametrize(
+    "function",
+    [
+        scaled,
+        lambda x: scaled(x) + 1,
+        lambda x: sum(SCALE * x for _ in range(2)),
+        lambda x, helper=scaled: helper(x),
+        functools.partial(lambda k, x: k * scaled(x), 3),
+        cg.grad(lambda x: scaled(x).sum()),
+        cg.compile(scaled),
+        cg.elementwise("scaled", scaled, lambda x, out: SCALE),
+    ],
+)
+def test_a_global(function, monkeypatch):
+    assert_takes_effect(function, lambda: monkeypatch.setitem(globals(), "SCALE", 5.0))
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [(2.0, 3.0), (cg.ones(2), cg.zeros(2)), (np.ones(2), np.zeros(2)), (1, Value(2))],
+)
+def test_a_closure_variable(old, new):
+    def change():
+        nonlocal old
+        old = new
+
+    assert_takes_effect(lambda x: old * x, change)
+
+
+def test_entries_of_lists_dicts_and_arrays():
+    weights, settings, array = [1.0], {"inner": {"k": 2.0}}, np.ones(2)
+    assert_takes_effect(lambda x: sum(weights) * x, lambda: weights.append(4.0))
+    assert_takes_effect(lambda x: sum(weights) * x, weights.pop)
+    assert_takes_effect(lambda x: settings["inner"]["k"] * x, lambda: settings["inner"].update(k=1))
+    assert_takes_effect(lambda x: settings.get("new", 1) * x, lambda: settings.update(new=3))
+    assert_takes_effect(lambda x: array * x, lambda: array.fill(3))
+
+
+def test_a_set():
+    chosen = {"double"}
+    assert_takes_effect(lambda x: x * (2 if "double" in chosen else 1), chosen.clear)
+
+
+@dataclasses.dataclass(slots=True)
+class Slotted:
+    k: float = 2.0
+
+
+class WithProperty:
+    def __init__(self):
+        self.k = 2.0
+
+    @property
+    def twice(self):
+        return 2 * self.k
+
+    def __call__(self, x):
+        return self.twice * x
+
+
+def test_attributes():
+    class Settings:
+        k = 2.0
+
+    module = types.ModuleType("settings")
+    module.k = 2.0
+    for holder in (Slotted(), types.SimpleNamespace(k=2.0), Settings(), Settings, module):
+        change = functools.partial(setattr, holder, "k", 7.0)
+        assert_takes_effect(lambda x, holder=holder: holder.k * x, change)
+    for use in (lambda it: it, lambda it: it.__call__, lambda it: lambda x: it.twice * x):
+        holder = WithProperty()
+        assert_takes_effect(use(holder), functools.partial(setattr, holder, "k", 7.0))
+
+
+def test_a_redefined_helper(monkeypatch):
+    assert_takes_effect(
+        lambda x: scaled(x), lambda: monkeypatch.setitem(globals(), "scaled", cg.sin)
+    )
+
+
+def test_new_numbers_in_a_node_need_no_new_recording():
+    w, v = cg.ones(2), Value(2.0)
+    assert_takes_effect(lambda x: w * x, lambda: w.data.fill(3), recordings=1)
+    assert_takes_effect(lambda x: w * x, lambda: setattr(w, "data", [4.0, 5.0]), recordings=1)
+    assert_takes_effect(lambda x: v * x, lambda: setattr(v, "data", 4), recordings=1)
+    assert_takes_effect(lambda x: w * x, lambda: setattr(w, "data", np.ones((3, 2))))
+
+
+def test_an_equal_value_or_an_earlier_one_needs_no_new_recording():
+    compiled = cg.compile(lambda x: k * x)
+    for text in ["2.5", "2.5", "3.5", "2.5", "3.5"]:
+        k = float(text)
+        assert compiled(1.0) == k
+    assert compiled.recordings == 2
+
+
+def test_what_the_function_only_writes_or_never_names_is_not_guarded():
+    log, count, holder = [], 0, types.SimpleNamespace(k=2.0, last=None, unrelated=0)
+
+    def function(x):
+        nonlocal count
+        count += 1
+        log.append("called")
+        holder.last = holder.k * x
+        return holder.last + 1
+
+    compiled = cg.compile(function)
+    for i in range(3):
+        holder.unrelated = i
+        assert_equal(compiled(Value(i)), function(Value(i)))
+    assert (compiled.recordings, count, len(log)) == (1, 4, 4)
+
+
+def test_a_variable_that_changes_with_every_call_is_right_and_gets_a_warning():
+    compiled = cg.compile(lambda x: temperature * x)
+    with pytest.warns(UserWarning, match="temperature keeps changing") as caught:
+        for temperature in range(40):
+            assert compiled(2.0) == 2 * temperature
+    assert [warning.filename for warning in caught] == [__file__]
