@@ -126,7 +126,7 @@ def _gradient(f: Callable[[], Any], variables: Sequence[Variable]) -> list[Any]:
 def _rule_is_recorded(use: Use) -> bool:
     leaves = use.leaves()
     variables = [Variable("", leaves[i], np.array(leaves[i].value), False) for i in use.positions]
-    forward = partial(use.op._apply, leaves, use.node.params)
+    forward = partial(use.run, leaves)
     subject = Subject(partial(_gradient, forward, variables), variables)
     return _check_graph(subject, 2).status != "failed"
 

@@ -46,9 +46,9 @@ OUTSIDE_THE_GRAPH = (
     " `if` that treats this very point specially."
 )
 RULES_HOLD = (
-    "the gradient and the finite differences disagree, yet each op's rule is right by itself. Either"
-    " f loses its digits to rounding or overflow, as (x + 1e20) − 1e20 does, or a `where` treats"
-    " this very point specially. Check at another point."
+    "the gradient and the finite differences disagree, yet each op's rule is right by itself."
+    " Either f loses its digits to rounding or overflow, as (x + 1e20) − 1e20 does, or a `where`"
+    " treats this very point specially. Check at another point."
 )
 RULE_OUTSIDE_THE_GRAPH = (
     "the rule of {name} gives the right numbers, but not their derivatives. Write it with operators"
@@ -84,9 +84,7 @@ def wrong_rule(finding: Finding, shows: bool) -> str:
         f"the rule of {use.op.name}{which} is wrong.",
         f"{where} it gives {analytic:.8g}, but the measured slope is {numeric:.8g}.",
         pattern(finding.analytic, finding.numeric),
-        ""
-        if shows
-        else "At this point the mistake is too small to show in f's gradient, or cancels.",
+        "" if shows else "In f's own gradient the mistake cancels, or is too small to see.",
     ]
     return " ".join(filter(None, sentences))
 

@@ -24,8 +24,8 @@ def replay_of(subject: Subject) -> Callable[[], list[Any]]:
 
         for node, op, call, operands in steps:
             args = list(map(now, call.inputs, operands))
-            if isinstance(node, Value):
-                fresh[node] = float(op._evaluate(args, call.params))
+            if isinstance(node, Value) and isinstance(op, Elementwise):
+                fresh[node] = float(op.evaluate(*args))
             else:
                 args = args if isinstance(op, Elementwise) else list(map(np.asarray, args))
                 fresh[node] = np.asarray(op.forward(*args, **call.params))

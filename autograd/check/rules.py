@@ -24,7 +24,7 @@ from chalkgrad.autograd.check.differences import (
 from chalkgrad.autograd.check.ladder import measure
 from chalkgrad.autograd.check.subject import Subject, index_of, uneven
 from chalkgrad.autograd.node import Array, Node, ancestors
-from chalkgrad.autograd.op import OPS, Elementwise, Op
+from chalkgrad.autograd.op import OPS, Elementwise, Op, Structural
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.value import Value
 
@@ -40,6 +40,11 @@ class Use:
     @property
     def is_custom(self) -> bool:
         return OPS.get(self.op.name) is not self.op
+
+    def run(self, operands: Sequence[Any]) -> Any:
+        """The op again, with the same settings. It is recorded if any operand is a node."""
+        assert isinstance(self.op, Elementwise | Structural)
+        return self.op(*operands, **self.node.params)
 
     def leaves(self) -> list[Any]:
         """The op's operands, with new float64 leaves at `positions`."""
@@ -81,7 +86,7 @@ def uses_in(subject: Subject) -> list[Use]:
 def findings(uses: Sequence[Use]) -> Iterator[Finding]:
     for use in uses:
         leaves = use.leaves()
-        node = use.op._apply(leaves, use.node.params)
+        node = use.run(leaves)
         check = _check_partial if isinstance(use.op, Elementwise) else _check_product
         for position in use.positions:
             if np.size(node._data):
