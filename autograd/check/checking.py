@@ -9,8 +9,9 @@ import numpy as np
 
 from chalkgrad.autograd.check import explanations
 from chalkgrad.autograd.check.by_hand import as_jacobian, formula_of
+from chalkgrad.autograd.check.comparison import along
 from chalkgrad.autograd.check.differences import EPSILON, Verdict
-from chalkgrad.autograd.check.ladder import measure
+from chalkgrad.autograd.check.ladder import Line, measure
 from chalkgrad.autograd.check.outcome import Outcome
 from chalkgrad.autograd.check.replay import replay_of
 from chalkgrad.autograd.check.report import GradcheckError, GradcheckReport
@@ -18,7 +19,7 @@ from chalkgrad.autograd.check.rules import Use, findings, precision, uses_in
 from chalkgrad.autograd.check.subject import Subject, exploring, uneven
 from chalkgrad.autograd.check.variables import Inputs, Variable
 from chalkgrad.autograd.diagnosis import first_non_finite
-from chalkgrad.autograd.node import Node
+from chalkgrad.autograd.node import Array, Node
 from chalkgrad.autograd.pullback import Pullback
 from chalkgrad.autograd.tracing import entries_of
 
@@ -83,7 +84,11 @@ def unfit(subject: Subject) -> str | None:
 def _check_formula(subject: Subject, formula: Callable[[], Any]) -> GradcheckReport:
     if reason := unfit(subject):
         return GradcheckReport("inconclusive", reason)
-    outcome = Outcome(subject, as_jacobian(formula(), subject), EPSILON, order=1)
+
+    def moved_row(entry: int, to: float) -> Array:
+        return subject.moved(entry, to, lambda: as_jacobian(formula(), subject)[entry])
+
+    outcome = Outcome(subject, as_jacobian(formula(), subject), EPSILON, formula=moved_row)
     if outcome.worst == Verdict.AGREES:
         return outcome.passed()
     if outcome.worst != Verdict.DIFFERS:
@@ -153,9 +158,8 @@ def _check_graph(subject: Subject, order: int) -> GradcheckReport:
     if (entry := _unrecorded_input(outcome)) is not None:
         name = subject.input_at(entry)[0]
         return outcome.report("failed", explanations.OUTSIDE_THE_GRAPH.format(name=name))
-    if doubts and (doubt := max(doubts, key=lambda finding: finding.verdict)).verdict >= (
-        Verdict.KINK if worst > Verdict.BLURRED else Verdict.BLURRED
-    ):
+    doubt = max(doubts, key=lambda finding: finding.verdict, default=None)
+    if doubt and (doubt.verdict > Verdict.BLURRED or worst == Verdict.BLURRED):
         return outcome.report("inconclusive", explanations.obstacle(doubt.verdict, doubt))
     if worst == Verdict.DIFFERS or not np.isfinite(outcome.analytic).all():
         return outcome.report("inconclusive", explanations.RULES_HOLD)
@@ -168,12 +172,14 @@ def _check_graph(subject: Subject, order: int) -> GradcheckReport:
 def _unrecorded_input(outcome: Outcome) -> int | None:
     """An input entry whose gradient is wrong for f, but right for the graph that f recorded."""
     subject = outcome.subject
-    replay = replay_of(subject)
+    replayed = partial(subject.moved, run=replay_of(subject))
     for i in outcome.inputs_with(Verdict.DIFFERS):
-        line = partial(lambda i, x: subject.moved(i, x[0], replay), i)
-        at = subject.point[i : i + 1], outcome.scale[i], subject.centre, outcome.analytic[i]
-        graph = measure(line, *at, outcome.epsilon)
-        if (graph.verdict[outcome.slopes.verdict[i] == Verdict.DIFFERS] == Verdict.AGREES).any():
+        wrong = np.flatnonzero(outcome.slopes.verdict[i] == Verdict.DIFFERS)
+        x, centre, analytic = subject.point[[i]], subject.centre[wrong], outcome.analytic[i, wrong]
+        graph = Line(
+            along(replayed, i, wrong), x, outcome.scale[i], centre, analytic, outcome.epsilon
+        )
+        if Verdict.AGREES in measure(graph).verdict:
             return i
     return None
 

@@ -12,7 +12,7 @@ from chalkgrad.autograd.check.differences import (
     exact,
     glance,
 )
-from chalkgrad.autograd.check.ladder import measure
+from chalkgrad.autograd.check.ladder import Line, measure
 from chalkgrad.autograd.node import Array
 
 Moved = Callable[[int, float], Array]  # the outputs, when one input entry is moved to a number
@@ -22,10 +22,19 @@ _BLOCK = 2**15  # derivatives to compare at once, which bounds the memory in use
 
 
 def compare(
-    moved: Moved, point: Array, scale: Array, centre: Array, analytic: Array, epsilon: float
+    moved: Moved,
+    point: Array,
+    scale: Array,
+    centre: Array,
+    analytic: Array,
+    epsilon: float,
+    formula: Moved | None = None,
 ) -> Slopes:
-    """Judge `analytic`, which has a row for each input entry and a column for each output."""
-    shape = analytic.shape
+    """Judge `analytic`, which has a row for each input entry and a column for each output.
+
+    `formula` gives an entry's row again, after that entry has moved.
+    """
+    shape, rows_at_once = analytic.shape, _BLOCK // len(centre) + 1
     found = Slopes(np.empty(shape), np.empty(shape), np.empty(shape, np.int8))
 
     def at(entries: Array, step: Array) -> Slopes:
@@ -36,17 +45,13 @@ def compare(
         )
         return glance(below, centre, above, h[:, None], analytic[entries])
 
-    def blocks(entries: Array) -> list[Array]:
-        rows = _BLOCK // len(centre) + 1
-        return [entries[start : start + rows] for start in range(0, len(entries), rows)]
-
     def retry(doubts: Array, step: Array) -> None:
-        for entries in blocks(np.flatnonzero(doubts.any(1))):
+        for entries in blocks(np.flatnonzero(doubts.any(1)), rows_at_once):
             again = at(entries, step)
             rows, columns = np.nonzero(doubts[entries] & (again.verdict == Verdict.AGREES))
             found.adopt((entries[rows], columns), again, (rows, columns))
 
-    for entries in blocks(np.arange(len(point))):
+    for entries in blocks(np.arange(len(point)), rows_at_once):
         found.adopt(entries, at(entries, FIRST_STEP * scale))
     if not found.verdict.any():
         return found
@@ -67,8 +72,8 @@ def compare(
             found.numeric[entry] = found.error[entry] = 0
             found.verdict[entry, columns] = np.where(claimed == 0, Verdict.AGREES, Verdict.EDGE)
             continue
-        line = _line(moved, entry, columns)
-        slopes = measure(line, x, scale[entry], centre[columns], claimed, epsilon)
+        f, claim = along(moved, entry, columns), formula and along(formula, entry, columns)
+        slopes = measure(Line(f, x, scale[entry], centre[columns], claimed, epsilon, claim))
         found.adopt((entry, columns), slopes)
         wrong += Verdict.DIFFERS in slopes.verdict
         if wrong == ENOUGH:
@@ -76,5 +81,10 @@ def compare(
     return found
 
 
-def _line(moved: Moved, entry: int, columns: Array) -> Callable[[Array], Array]:
+def blocks(entries: Array, size: int) -> list[Array]:
+    return [entries[start : start + size] for start in range(0, len(entries), size)]
+
+
+def along(moved: Moved, entry: int, columns: Array) -> Callable[[Array], Array]:
+    """Some of the outputs, as a function of one input entry."""
     return lambda x: moved(entry, x[0])[columns]

@@ -49,7 +49,7 @@ def error_curve(
             analytic = subject.jacobian()
         else:
             analytic = as_jacobian(formula_of(gradient, given)(), subject)
-        outcome = Outcome(subject, analytic, EPSILON, order=1)
+        outcome = Outcome(subject, analytic, EPSILON)
         suspects = outcome.inputs_with(outcome.worst)
         entry = max(suspects, key=lambda i: np.linalg.norm(analytic[i]))
 

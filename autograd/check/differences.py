@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import Any
 
 import numpy as np
 
@@ -31,7 +32,7 @@ class Slopes:
     error: Array
     verdict: Array
 
-    def adopt(self, where: object, other: "Slopes", source: object = ...) -> None:
+    def adopt(self, where: Any, other: "Slopes", source: Any = ...) -> None:
         for field in self.__slots__:
             getattr(self, field)[where] = getattr(other, field)[source]
 

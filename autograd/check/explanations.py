@@ -107,7 +107,9 @@ def pattern(analytic: Array, numeric: Array) -> str:
         return f"It is off by {offset[0]:+.6g} everywhere." if is_offset and len(ratio) > 1 else ""
     if abs(factor - 1) < 0.1:
         return f"That is {100 * abs(factor - 1):.2g}% too {'large' if factor > 1 else 'small'}."
-    return f"That is {factor:.6g} times the true value."
+    # A single wrong number is always some multiple of the right one, so it must be a simple one.
+    is_simple = any(abs(float(f"{x:.2g}") / x - 1) < 1e-6 for x in (factor, 1 / factor))
+    return f"That is {factor:.6g} times the true value." if is_simple or len(ratio) > 1 else ""
 
 
 def _call(finding: Finding) -> str:

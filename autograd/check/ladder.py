@@ -7,6 +7,8 @@ In the arrays here, each row is one step, largest first, and each column is one 
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -18,31 +20,157 @@ MARGIN = 10  # a mismatch counts only at this many times the error of the measur
 NEGLIGIBLE = 1e-9  # a slope near 0 has no relative accuracy, so there we ask for this much
 
 
-def measure(
-    f: Callable[[Array], Array],
-    x: Array,
-    scale: Array,
-    centre: Array,
-    analytic: Array,
-    epsilon: float = EPSILON,
-) -> Slopes:
-    """Judge the slopes of f at x. Either x is one number, or each output has an x of its own."""
-    return _Ladder(f, x, np.maximum(scale, 1.0), centre, analytic, epsilon).judge()
+@dataclass(slots=True)
+class Line:
+    """Slopes to judge. Either x is one number, or each output of f has an x of its own.
+
+    scale    the size of x, or of its neighbours
+    centre   f(x)
+    epsilon  the relative rounding error of f
+    formula  gives `analytic` at another x, if that is to be had
+    longest  a step to try, for an f that is so large that ordinary ones don't change it
+    """
+
+    f: Callable[[Array], Array]
+    x: Array
+    scale: Array
+    centre: Array
+    analytic: Array
+    epsilon: float
+    formula: Callable[[Array], Array] | None = None
+    longest: Any = 0.0
 
 
-def _steps(x: Array, reach: Array) -> Array:
-    largest = np.minimum(1e3 * reach, 1e307)
-    smallest = np.maximum(4 * EPSILON * np.where(x == 0, 1e-9, np.abs(x)), 1e-307)
-    count = int(np.max(np.log(largest) - np.log(smallest)) / np.log(RATIO)) + 1
-    steps = np.exp(np.log(largest) - np.log(RATIO) * np.arange(count)[:, None])
+def measure(line: Line) -> Slopes:
+    ladder = _Ladder(line)
+    obstacle = ladder.obstacle()
+    supports, objects = ladder.supports(), ladder.objects()
+    proves = ladder.proves(objects) & ~np.isin(obstacle, (Verdict.JUMP, Verdict.EDGE))
+
+    # Where steps disagree among themselves, the finer ones know better, unless f stood still.
+    has_finer_support = np.logical_or.accumulate(supports[::-1] & (line.analytic != 0))[::-1]
+    disputed = (objects & ~has_finer_support & (ladder.change > 0)).any(0)
+    differs = proves.any(0)
+    agrees = supports.any(0) & ~disputed & ~differs
+    verdict = np.select([differs, agrees], [Verdict.DIFFERS, Verdict.AGREES], obstacle)
+
+    is_kink = verdict == Verdict.KINK
+    telling = np.select([differs, agrees, is_kink], [proves, supports, ladder.kinked], ladder.near)
+    best = np.where(telling, ladder.error, np.inf).argmin(0)
+    slope, error = _pick(ladder.slope, best), _pick(ladder.error, best)
+    slope[agrees & (np.abs(slope) <= error)] = 0
+    slope[np.isin(verdict, (Verdict.JUMP, Verdict.EDGE))] = np.nan
+    return Slopes(slope, error, verdict)
+
+
+class _Ladder:
+    def __init__(self, line: Line) -> None:
+        self.line, x = line, line.x
+        self.reach = np.maximum(line.scale, 1.0)
+        steps = _steps(x, np.maximum(1e3 * self.reach, line.longest))
+        taken = np.nan_to_num(steps)
+        rise = np.array([line.f(x + h) for h in taken]) - line.centre
+        fall = line.centre - np.array([line.f(x - h) for h in taken])
+        h = self.h = np.broadcast_to(steps, rise.shape)
+        self.near = h <= self.reach / 10
+        self.change = np.maximum(np.abs(rise), np.abs(fall))
+        self.height = np.abs(line.centre) + self.change
+        central = (rise + fall) / (2 * h)
+        rounding = 2 * line.epsilon * (self.height / h + np.abs(central) * (np.abs(x) / h))
+
+        # Richardson: the central difference errs by c·h², so two steps can cancel that term.
+        ratio = _coarser(h) / h
+        slope = self.slope = central + (central - _coarser(central)) / (ratio**2 - 1)
+        drift = np.maximum(np.abs(slope - _finer(slope)), np.abs(slope - _coarser(slope)))
+
+        # The right slope minus the left shrinks with h where f is smooth. What stays is a kink.
+        bend = (rise - fall) / h
+        corner = np.abs(bend + (bend - _coarser(bend)) / (ratio - 1))
+        is_steady = np.abs(corner - _finer(corner)) < corner / 100
+        self.kinked = is_steady & (corner > 100 * rounding) & (h <= 1e-6 * self.reach)
+
+        self.error = _or_inf(drift + rounding + corner / 2 + _TINY / h)
+        self.gap = _or_inf(np.abs(slope - line.analytic))
+        self.worst_case = self.gap + self.error
+
+        # A rule is rounded too: σ(z) − 1 is 0 at z = 40, so it errs by ε times its usual size.
+        steepest = _largest(central, h <= 4 * np.where(x == 0, 1, np.abs(x)))
+        self.slack = 16 * EPSILON * np.minimum(steepest, 1e3)
+        usual_slope = np.minimum(_largest(self.height, self.near) / self.reach, 1)
+        self.negligible = np.maximum(NEGLIGIBLE * usual_slope, self.slack) + 1e3 * _TINY
+
+    def supports(self) -> Array:
+        """The steps at which the analytic slope is surely close enough."""
+        size = np.abs(self.line.analytic)
+        is_close = self.worst_case <= TOLERANCE * size
+        is_flat = self.near & (self.worst_case <= self.negligible)
+        supports: Array = (is_close | is_flat) & np.isfinite(size)
+        return supports
+
+    def objects(self) -> Array:
+        """The steps at which it is surely not. One alone could be luck, so the next must agree."""
+        objects: Array = self.gap > MARGIN * self.error + TOLERANCE * np.abs(self.slope)
+        rounded_away = (self.gap <= self.slack) & ((self.slope == 0) | (self.line.analytic == 0))
+        return objects & _finer(objects) & ~rounded_away
+
+    def proves(self, objects: Array) -> Array:
+        """The objections that have no innocent explanation."""
+        line, size = self.line, np.abs(self.line.analytic)
+        # No other step may come down on the side of the analytic slope.
+        stands = objects & (self.gap < 2 * np.where(self.near, self.worst_case, np.inf).min(0))
+        is_measured = self.error <= 1e-3 * np.abs(self.slope) + self.negligible
+        stands |= ~np.isfinite(size) & is_measured
+
+        # A coarse step can stride over a ripple, so it may only report an exactly opposite slope.
+        is_fine = self.h <= np.maximum(0.3, 1e-8 * np.abs(line.x))
+        is_opposite = np.abs(self.slope + line.analytic) + self.error < size / 100
+        proves: Array = stands & ((is_fine & (self.gap > self.slack)) | is_opposite)
+
+        # A ripple may also be lower than f's rounding. Then it shows in the formula alone.
+        if line.formula and proves.any():
+            finest = np.where(proves, self.h, np.inf).argmin(0)
+            h, gap = _pick(self.h, finest), _pick(self.gap, finest)
+            step = h if line.x.size > 1 else h[proves.any(0)].min()
+            for share in (1, -1, 0.37):
+                proves &= ~(np.abs(line.formula(line.x + share * step) - line.analytic) > gap / 10)
+        return proves
+
+    def obstacle(self) -> Array:
+        """What stands in the way, if a slope can't be measured."""
+        finest = np.isfinite(self.h).sum(0) - 1
+        last_change = _pick(self.change, finest)
+        jumps = last_change > 1e-3 * _largest(self.change, self.near)
+        jumps &= last_change > 1e-9 * _pick(self.height, finest)
+        return np.select(
+            [~np.isfinite(last_change), jumps, self.kinked.any(0)],
+            [Verdict.EDGE, Verdict.JUMP, Verdict.KINK],
+            Verdict.BLURRED,
+        )
+
+
+_TINY = float(np.finfo(float).tiny)  # Below this, floats lose their digits.
+
+
+def _steps(x: Array, largest: Array) -> Array:
+    """Steps from the largest down. Those too small to move an x are nan."""
+    top = np.log(np.minimum(largest, 1e307))
+    smallest = np.maximum(4 * EPSILON * np.where(x == 0, 1e-9, np.abs(x)), _TINY)
+    count = int(np.max(top - np.log(smallest)) / np.log(RATIO)) + 1
+    steps = np.exp(top - np.log(RATIO) * np.arange(count)[:, None])
     return np.where(steps >= smallest, exact(steps, x), np.nan)
 
 
-def _shifted(rows: Array, by: int) -> Array:
-    """Each row's neighbour: the next finer step for 1, and the next coarser for −1."""
-    shifted = np.roll(rows, -by, axis=0)
-    shifted[-1 if by > 0 else 0] = False if rows.dtype == bool else np.nan
-    return shifted
+def _finer(rows: Array) -> Array:
+    """In each row's place, the row of the next smaller step."""
+    return np.concatenate([rows[1:], np.full_like(rows[:1], rows.dtype != bool and np.nan)])
+
+
+def _coarser(rows: Array) -> Array:
+    return _finer(rows[::-1])[::-1]
+
+
+def _or_inf(rows: Array) -> Array:
+    return np.where(np.isnan(rows), np.inf, rows)
 
 
 def _largest(rows: Array, where: Array) -> Array:
@@ -51,92 +179,4 @@ def _largest(rows: Array, where: Array) -> Array:
 
 
 def _pick(rows: Array, row: Array) -> Array:
-    picked: Array = np.take_along_axis(rows, row[None], 0)[0]
-    return picked
-
-
-class _Ladder:
-    def __init__(
-        self,
-        f: Callable[[Array], Array],
-        x: Array,
-        reach: Array,
-        centre: Array,
-        analytic: Array,
-        epsilon: float,
-    ) -> None:
-        steps = _steps(x, reach)
-        taken = np.nan_to_num(steps)
-        rise = np.array([f(x + h) for h in taken]) - centre
-        fall = centre - np.array([f(x - h) for h in taken])
-        h = np.broadcast_to(steps, rise.shape)
-        self.x, self.h, self.analytic, self.reach = x, h, analytic, reach
-        self.near = h <= reach / 10
-        self.change = np.maximum(np.abs(rise), np.abs(fall))
-        self.height = np.abs(centre) + self.change
-        self.central = (rise + fall) / (2 * h)
-        rounding = epsilon * (self.height / h + np.abs(self.central) * (np.abs(x) / h))
-        self.rounding = 2 * rounding + 1e-307 / h
-
-        # Richardson: the central difference errs by c·h², so two steps can cancel that term.
-        ratio = _shifted(h, -1) / h
-        self.slope = self.central + (self.central - _shifted(self.central, -1)) / (ratio**2 - 1)
-        # The right slope minus the left shrinks with h where f is smooth. The rest is a kink.
-        bend = (rise - fall) / h
-        self.corner = bend + (bend - _shifted(bend, -1)) / (ratio - 1)
-        drift = np.maximum(*[np.abs(self.slope - _shifted(self.slope, by)) for by in (1, -1)])
-        error = drift + self.rounding + np.abs(self.corner) / 2
-        self.error = np.where(np.isnan(error), np.inf, error)
-
-    def judge(self) -> Slopes:
-        slope, error, size = self.slope, self.error, np.abs(self.analytic)
-        gap = np.nan_to_num(np.abs(slope - self.analytic), nan=np.inf, posinf=np.inf)
-        worst_case = gap + error
-        # A rule is rounded too: σ(z) − 1 is 0 at z = 40, and is off by ε times its usual size.
-        steepest = _largest(self.central, self.h <= 4 * np.where(self.x, np.abs(self.x), 1))
-        slack = 16 * EPSILON * np.minimum(steepest, 1e3)
-        height = _largest(self.height, self.near)
-        negligible = np.maximum(NEGLIGIBLE * np.minimum(height / self.reach, 1), slack)
-        supports = worst_case <= TOLERANCE * size
-        supports |= self.near & (worst_case <= np.maximum(negligible, 1e-300))
-        supports &= np.isfinite(size)
-
-        objects = gap > MARGIN * error + TOLERANCE * np.abs(slope)
-        objects &= _shifted(objects, 1) & ((gap > slack) | ((slope != 0) & (size != 0)))
-        # Where steps disagree among themselves, the finer ones know better, unless f stood still.
-        finer_support = np.logical_or.accumulate(supports[::-1] & (size != 0))[::-1]
-        disputed = (objects & ~finer_support & (self.change > 0)).any(0)
-        objects &= gap < 2 * np.where(self.near, worst_case, np.inf).min(0)
-        objects |= ~np.isfinite(size) & (error <= 1e-3 * np.abs(slope) + negligible)
-        # A coarse step can stride over a ripple, so it may only report an exactly opposite slope.
-        is_fine = self.h <= np.maximum(0.3, 1e-8 * np.abs(self.x))
-        opposite = np.abs(slope + self.analytic) + error < 1e-2 * size
-        proves = objects & ((is_fine & (gap > slack)) | opposite)
-
-        obstacle = self._obstacle()
-        differs = proves.any(0) & (obstacle != Verdict.JUMP) & (obstacle != Verdict.EDGE)
-        agrees = supports.any(0) & ~disputed & ~differs
-        verdict = np.select([differs, agrees], [Verdict.DIFFERS, Verdict.AGREES], obstacle)
-        shown = np.where(differs, proves, np.where(agrees, supports, self.near))
-        shown = np.where(verdict == Verdict.KINK, self._kinked(), shown)
-        best = np.where(shown, error, np.inf).argmin(0)
-        unknown = np.isin(verdict, (Verdict.JUMP, Verdict.EDGE))
-        return Slopes(np.where(unknown, np.nan, _pick(slope, best)), _pick(error, best), verdict)
-
-    def _kinked(self) -> Array:
-        corner = np.abs(self.corner)
-        steady = np.abs(self.corner - _shifted(self.corner, 1)) < corner / 100
-        kinked: Array = steady & (corner > 100 * self.rounding) & (self.h <= 1e-6 * self.reach)
-        return kinked
-
-    def _obstacle(self) -> Array:
-        """What stands in the way, if a slope can't be measured."""
-        finest = np.isfinite(self.h).sum(0) - 1
-        last_change = _pick(self.change, finest)
-        jumps = last_change > 1e-3 * _largest(self.change, self.near)
-        jumps &= last_change > 1e-9 * _pick(self.height, finest)
-        return np.select(
-            [~np.isfinite(last_change), jumps, self._kinked().any(0)],
-            [Verdict.EDGE, Verdict.JUMP, Verdict.KINK],
-            Verdict.BLURRED,
-        )
+    return np.take_along_axis(rows, row[None], 0)[0]

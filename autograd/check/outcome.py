@@ -3,19 +3,26 @@
 import numpy as np
 
 from chalkgrad.autograd.check import explanations
-from chalkgrad.autograd.check.comparison import compare
-from chalkgrad.autograd.check.differences import Verdict, typical_size
+from chalkgrad.autograd.check.comparison import Moved, compare
+from chalkgrad.autograd.check.differences import TOLERANCE, Verdict, typical_size
 from chalkgrad.autograd.check.report import Entries, Entry, GradcheckReport, Status
 from chalkgrad.autograd.check.subject import Subject
 from chalkgrad.autograd.node import Array
 
 
 class Outcome:
-    def __init__(self, subject: Subject, analytic: Array, epsilon: float, order: int) -> None:
+    def __init__(
+        self,
+        subject: Subject,
+        analytic: Array,
+        epsilon: float,
+        order: int = 1,
+        formula: Moved | None = None,
+    ) -> None:
         self.subject, self.analytic, self.epsilon, self.order = subject, analytic, epsilon, order
         self.scale = np.concatenate([typical_size(x.point) for x in subject.variables])
         self.slopes = compare(
-            subject.moved, subject.point, self.scale, subject.centre, analytic, epsilon
+            subject.moved, subject.point, self.scale, subject.centre, analytic, epsilon, formula
         )
 
     @property
@@ -39,14 +46,16 @@ class Outcome:
             at, verdict = divmod(int(place), self.analytic.shape[1]), Verdict(verdicts[place])
             output, index = self.subject.output_at(at[1])
             unclear: Status = status if verdict == Verdict.DIFFERS else "inconclusive"
+            analytic, numeric = float(self.analytic[at]), float(self.slopes.numeric[at])
+            is_flat = not verdict and abs(analytic - numeric) > TOLERANCE * abs(analytic)
             return Entry(
                 *self.subject.input_at(at[0]),
                 output=f"{output}{list(index) or ''}",
-                analytic=float(self.analytic[at]),
-                numeric=float(self.slopes.numeric[at]),
+                analytic=analytic,
+                numeric=numeric,
                 uncertainty=float(self.slopes.error[at]),
                 status="passed" if verdict <= Verdict.BY_RULES else unclear,
-                note=explanations.NOTES.get(verdict, ""),
+                note="both are nearly 0" if is_flat else explanations.NOTES.get(verdict, ""),
             )
 
         places = np.flatnonzero(verdicts > Verdict.BY_RULES)

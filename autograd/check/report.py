@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 from textwrap import fill
 from typing import Any, Literal, TypeAlias
 
@@ -76,6 +77,8 @@ class GradcheckReport:
         """The first few problems, or if there are none the first few entries, as aligned text."""
         entries = self.problems or self.entries
         shown = entries[:rows]
+        if not self.problems and len(entries) > rows:  # Most of a Jacobian is zeros, and dull.
+            shown = list(islice((x for x in islice(entries, 5000) if x.analytic), rows)) or shown
         columns = {
             "output": [x.output if x.output != "f" else "" for x in shown],
             "input": [x.input for x in shown],
@@ -92,8 +95,8 @@ class GradcheckReport:
                 width = max(map(len, [title, *cells]))
                 aligned.append([pad(cell, width) for cell in [title, *cells]])
         lines = ["  ".join(row).rstrip() for row in zip(*aligned, strict=True)]
-        if len(entries) > rows:
-            lines.append(f"… and {len(entries) - rows:,} more")
+        if len(entries) > len(shown):
+            lines.append(f"… and {len(entries) - len(shown):,} more")
         return "\n".join(lines)
 
     def __repr__(self) -> str:

@@ -4,6 +4,7 @@ This names the op behind a wrong gradient. It is also far more precise than a ch
 since no other op's rounding gets in the way.
 """
 
+import functools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from chalkgrad.autograd.chain_rule import Totals, contributions
-from chalkgrad.autograd.check.comparison import compare
+from chalkgrad.autograd.check.comparison import blocks, compare
 from chalkgrad.autograd.check.differences import (
     EPSILON,
     FIRST_STEP,
@@ -21,9 +22,9 @@ from chalkgrad.autograd.check.differences import (
     glance,
     typical_size,
 )
-from chalkgrad.autograd.check.ladder import measure
+from chalkgrad.autograd.check.ladder import Line, measure
 from chalkgrad.autograd.check.subject import Subject, index_of, uneven
-from chalkgrad.autograd.node import Array, Node, ancestors
+from chalkgrad.autograd.node import Array, Node, Shape, ancestors
 from chalkgrad.autograd.op import OPS, Elementwise, Op, Structural
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.value import Value
@@ -102,51 +103,52 @@ def _given_by_rule(use: Use, node: Node, position: int, g: Any) -> Array:
     return np.asarray(totals[source], float)
 
 
-def _forward(use: Use, operands: Sequence[Any], position: int, shape: Any) -> Callable[..., Array]:
-    """The op as a function of one operand, which gives nan outside its domain."""
-
-    def run(x: Any) -> Array:
-        moved = [*operands[:position], x, *operands[position + 1 :]]
-        try:
-            return np.asarray(use.op.forward(*moved, **use.node.params), float).reshape(shape)
-        except (ArithmeticError, ValueError, IndexError):
-            return np.full(shape, np.nan)
-
-    return run
+def _forward(use: Use, operands: Sequence[Any], position: int, x: Any, shape: Shape) -> Array:
+    """The op's result with x for one operand, or nan outside its domain."""
+    moved = [*operands[:position], x, *operands[position + 1 :]]
+    try:
+        return np.asarray(use.op.forward(*moved, **use.node.params), float).reshape(shape)
+    except (ArithmeticError, ValueError, IndexError):
+        return np.full(shape, np.nan)
 
 
 def _check_partial(use: Use, node: Node, position: int) -> Iterator[Finding]:
     """An elementwise op's entries are independent, so they can all be moved at once."""
-    assert isinstance(use.op, Elementwise)
-    operands, shape = node.operands, node.shape
-    partial = 0.0
-    if use.op.differentiates(position):
-        partial = use.op.partials([position], *operands, node.value)[0]
-    x, analytic, centre = (
-        np.broadcast_to(np.asarray(a, float), shape).ravel()
-        for a in (operands[position], partial, node._data)
-    )
-    forward = _forward(use, operands, position, x.shape)
+    op, operands, shape = use.op, node.operands, node.shape
+    assert isinstance(op, Elementwise)
 
-    def line(to: Array) -> Array:
-        return forward(to.reshape(shape)[()])
+    def entries(operand: Any) -> Array:
+        return np.broadcast_to(np.asarray(operand, float), shape).ravel()
 
-    scale = np.where(x == 0, 1.0, np.abs(x))
+    def forward(x: Array) -> Array:
+        return _forward(use, operands, position, x.reshape(shape)[()], shape).ravel()
+
+    def partial(x: Array) -> Array:
+        moved = [*operands[:position], x.reshape(shape)[()], *operands[position + 1 :]]
+        out = forward(x).reshape(shape)[()]
+        return entries(
+            op.partials([position], *moved, out)[0] if op.differentiates(position) else 0
+        )
+
+    x, centre = entries(operands[position]), entries(node._data)
+    analytic, scale = partial(x), np.where(x == 0, 1.0, np.abs(x))
     h = exact(FIRST_STEP * scale, x)
-    slopes = glance(line(x - h), centre, line(x + h), h, analytic)
+    slopes = glance(forward(x - h), centre, forward(x + h), h, analytic)
     # An inf or nan here is in a branch that was dropped, or else shows in f itself.
     slopes.verdict[~(np.isfinite(x) & np.isfinite(centre))] = Verdict.AGREES
-    doubts = np.flatnonzero(slopes.verdict)
-    if doubts.size:
 
-        def doubtful_line(to: Array) -> Array:
-            moved = x.copy()
-            moved[doubts] = to
-            return line(moved)[doubts]
+    def of_some(function: Callable[[Array], Array], some: Array, to: Array) -> Array:
+        moved = x.copy()
+        moved[some] = to
+        return function(moved)[some]
 
-        at = [a[doubts] for a in (x, scale, centre, analytic)]
-        slopes.adopt(doubts, measure(doubtful_line, *at, epsilon=precision(node)))
-        yield from _worst(use, position, slopes, analytic, shape, operands)
+    for some in blocks(np.flatnonzero(slopes.verdict), 2048):
+        f, formula = (functools.partial(of_some, function, some) for function in (forward, partial))
+        line = Line(f, x[some], scale[some], centre[some], analytic[some], precision(node), formula)
+        if not use.is_custom:  # In 1e20 + x, only a very long step shows the slope.
+            line.longest = np.abs(line.centre)
+        slopes.adopt(some, measure(line))
+    yield from _worst(use, position, slopes, analytic, shape, operands)
 
 
 def _check_product(use: Use, node: Node, position: int) -> Iterator[Finding]:
@@ -155,10 +157,11 @@ def _check_product(use: Use, node: Node, position: int) -> Iterator[Finding]:
     counts = np.isfinite(node._data)
     g = np.where(counts, uneven(node._data), 0.0).astype(node._data.dtype)
     analytic = _given_by_rule(use, node, position, g).ravel()
-    forward = _forward(use, node.operands, position, node.shape)
+    operands = node.operands
 
     def weighed(x: Array) -> Array:
-        return np.array([np.vdot(g, np.where(counts, forward(x), 0.0))])
+        out = _forward(use, operands, position, x, node.shape)
+        return np.array([np.vdot(g, np.where(counts, out, 0.0))])
 
     def moved(entry: int, to: float) -> Array:
         entries = x.copy()

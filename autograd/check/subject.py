@@ -75,12 +75,13 @@ class Subject:
         variable.put(entries)
         try:
             outputs = flat((run or self.run)())
+            if outputs.size == self.centre.size:
+                return outputs
         except (ArithmeticError, ValueError, IndexError):
-            outputs = None
+            pass
         finally:
             variable.put(variable.point)
-        defined = outputs is not None and outputs.shape == self.centre.shape
-        return outputs if defined else np.full_like(self.centre, np.nan)  # type: ignore[return-value]
+        return np.full_like(self.centre, np.nan)
 
     def jacobian(self) -> Array:
         """∂output/∂input by backpropagation: a row for each input, a column for each output."""

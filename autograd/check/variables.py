@@ -51,7 +51,8 @@ class Inputs:
         self.modules: list[Any] = []
         self._found: dict[int, Variable] = {}
         # Labels and data usually come along as constants, unless there is nothing else to check.
-        for self._takes_constants in (False, True):
+        for takes_constants in (False, True):
+            self._takes_constants = takes_constants
             self._collect()
             if self._found:
                 break
@@ -106,7 +107,9 @@ class Inputs:
         def argument(x: Any) -> Any:
             if not isinstance(x, Variable):
                 return x
-            return np.array(x.node._data)[()] if as_given and x.is_plain else x.node
+            if not (as_given and x.is_plain):
+                return x.node
+            return x.node._data.copy() if isinstance(x.node, Tensor) else np.float64(x.node._data)
 
         def call(arguments: list[Tree]) -> Any:
             if self._by_keyword:
