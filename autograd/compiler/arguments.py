@@ -26,6 +26,7 @@ from chalkgrad.autograd.compiler.inputs import (
 from chalkgrad.autograd.compiler.reach import is_table
 from chalkgrad.autograd.node import Node, Operand
 from chalkgrad.autograd.op import Op
+from chalkgrad.autograd.ops.shapes import cast, clone
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.value import Value, _result
 
@@ -53,13 +54,15 @@ class PlainArray(Tensor):
     @classmethod
     def _record(cls, op: Op, args: Sequence[Operand], params: Mapping[str, Any]) -> Operand:
         out = Tensor._record(op, args, params)
-        if not any(type(x) is not cls and isinstance(x, Tensor) for x in args):
-            out.__class__ = Tensor if out._needs_grad else cls
+        met_tensor = any(isinstance(x, Tensor) and type(x) is not cls for x in args)
+        if not (met_tensor or out._needs_grad or op in (clone, cast)):  # Those make variables.
+            out.__class__ = cls
         return out
 
     def __getitem__(self, key: Any) -> Operand:
         picked = super().__getitem__(key)
-        if picked.shape or picked.dtype.kind not in self.entries_are_numbers:
+        is_number = not picked.shape and picked.dtype.kind in self.entries_are_numbers
+        if not is_number or type(picked) is Tensor:
             return picked
         return _result(picked.op, float(picked._data), False, None, picked.call, None)
 

@@ -5,7 +5,12 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
+from chalkgrad.autograd.arrays import float64
 from chalkgrad.autograd.compiler.chance import Draw
+from chalkgrad.autograd.compiler.fusion import fuse
+from chalkgrad.autograd.compiler.instructions import Instruction, Writer
 from chalkgrad.autograd.compiler.kernels import structural
 from chalkgrad.autograd.compiler.lowering import Lowering, stored_as
 from chalkgrad.autograd.compiler.memory import Place, Region, padded
@@ -15,6 +20,7 @@ from chalkgrad.autograd.compiler.state import Layout
 from chalkgrad.autograd.compiler.sums import join_sums
 from chalkgrad.autograd.node import Node, Operand
 from chalkgrad.autograd.tensor import Tensor
+from chalkgrad.autograd.value import Value
 
 
 class Assembly:
@@ -33,7 +39,7 @@ class Assembly:
         self._of_values = [x for x in self._updates if not isinstance(x.parameter, Tensor)]
         self._must_be_finite = [*recorder.differentiated, *recording.results]
         roots = [self._terms[x] for x in recording.roots]
-        results = join_sums(self._terms, roots)
+        results = fuse(join_sums(self._terms, roots), roots)
 
         self._lowering = Lowering(most_scalars=len(self._terms) + len(results))
         self._writer = self._lowering.writer
@@ -50,12 +56,17 @@ class Assembly:
         self._check(structural.all_true, recorder.assumptions, "assume {}")
         gradients = [update.gradient for update in self._updates]
         self._check(structural.all_finite, self._must_be_finite + gradients, "check {} is finite")
-        self.results = {node: self._place(node) for node in recording.results}
+        self.results = {node: self._in_scratch(self._place(node)) for node in recording.results}
         self.new_numbers = self._gather_new_numbers()
         self._finish()
 
     def _place(self, x: Operand) -> Place:
         return self._lowering.place(self._terms[x])
+
+    def _in_scratch(self, x: Place) -> Place:
+        if x.buffer.region is Region.SCRATCH:
+            return x
+        return self._writer.copy(x, self._writer.new(x.shape, x.dtype))
 
     def _in_bank(self, name: str, like: Node) -> tuple[Place, Place]:
         """Room for an array in the bank that a step reads, and the same in the one it writes."""
@@ -90,7 +101,10 @@ class Assembly:
 
     def _place_inputs(self) -> None:
         recording, terms, places = self._recording, self._terms, self._lowering.places
-        self.values = [x for x in recording.outside if not isinstance(x, Tensor)]
+        self.trained_values = [update.parameter for update in self._of_values]
+        trained = set(self.trained_values)
+        self.values = [x for x in recording.outside if isinstance(x, Value) and x not in trained]
+        self.values += self.trained_values
         self.entries = list(self.state)
         together = [*self.values, *[node for node, _ in self._float_state]]
         if training := recording.training:
@@ -129,10 +143,9 @@ class Assembly:
                 self._writer.check(loop, place, text.format(place.name))
 
     def _gather_new_numbers(self) -> Place | None:
-        self.trained_values = [update.parameter for update in self._of_values]
         new = [update.updated for update in self._of_values]
-        new += [update.gradient for update in self._of_values]
         new += [after for _, after in self._float_state]
+        new += [update.gradient for update in self._of_values]
         return self._lowering.scalars.gather([self._terms[x] for x in new]) if new else None
 
     def _finish(self) -> None:
@@ -143,9 +156,25 @@ class Assembly:
             place.buffer.is_kept = True
         for x, destination in self._destinations:
             self._deliver(self._place(x), destination)
-        self.program = Program(self._writer.instructions, kept)
+        self.program = Program(self._writer.instructions, kept, self._between_steps())
         numbers = self.program.array(scalars.whole)
         numbers[list(scalars.constants)] = list(scalars.constants.values())
+
+    def _between_steps(self) -> list[Instruction]:
+        """Note the loss, and move the new numbers to where the next step reads them."""
+        writer = Writer()
+        if self._recording.training:
+            log = Place.new("losses", (), float64)
+            log.buffer.region = Region.LOG
+            writer.copy(self.results[self._recording.results[0]].view(np.squeeze), log)
+        if self.new_numbers:
+            start = len(self.values) - len(self.trained_values)
+            n = len(self.trained_values) + len(self.state)
+            writer.copy(
+                self.new_numbers.view(lambda x: x[:n]),
+                self.numbers.view(lambda x: x[start : start + n]),
+            )
+        return writer.instructions
 
     def listing(self) -> list[str]:
         given = [*self.inputs.values(), *[place for _, place, _ in self.layout.parameters]]

@@ -48,6 +48,10 @@ class Draws:
         self.made: list[Draw] = []
         self._generator, self._thread = randomness.generator(), get_ident()
 
+    @property
+    def nodes(self) -> set[Node]:
+        return {draw.node for draw in self.made if draw.node is not None}
+
     def __enter__(self) -> Self:
         self._state = self._generator.bit_generator.state
         vars(randomness)["_generator"] = self

@@ -6,9 +6,12 @@ import warnings
 from collections.abc import Callable, Sequence
 from functools import update_wrapper
 from threading import RLock
+from time import perf_counter
 from traceback import walk_tb
 from types import MethodType
 from typing import Any
+
+import numpy as np
 
 from chalkgrad.autograd.compiler.arguments import Keywords, Level
 from chalkgrad.autograd.compiler.errors import CompileError, refusal, where
@@ -16,7 +19,7 @@ from chalkgrad.autograd.compiler.recorder import active
 from chalkgrad.autograd.compiler.recording import Recording, call
 from chalkgrad.autograd.compiler.replay import DOES_NOT_FIT, FAILED, Replay
 from chalkgrad.autograd.compiler.training import Optimizer, eager_step, loss_in
-from chalkgrad.autograd.node import Node
+from chalkgrad.autograd.node import Array, Node
 from chalkgrad.autograd.shared_methods import SharedMethods
 from chalkgrad.autograd.tracing import _inside_transform, entries_of, map_tree
 
@@ -55,6 +58,28 @@ class Compiled:
                 return self._the_long_way(args, result)
             self._misses = 0
             return result
+
+    def repeat(self, steps: int, /, *args: Any) -> Array:
+        """Take this many training steps on the same arguments, and return their losses.
+
+        It does what a loop of calls would do, but where it can it never returns to Python.
+        """
+        if self._optimizer is None:
+            raise TypeError(
+                "repeat takes training steps, so it needs cg.compile(loss_fn, optimizer)"
+            )
+        losses, done, stretch = np.empty(steps), 0, 64
+        while done < steps:
+            losses[done] = entries_of(self(*args))[0].item()  # This finds the right recording.
+            done += 1
+            part, start = losses[done : done + stretch], perf_counter()
+            with self._lock:
+                went_well = len(part) and self._replays and self._replays[0].repeat(args, part)
+            done += len(part) if went_well else 0
+            # Come back to Python often enough to notice Ctrl-C, and close in on a step that fails.
+            is_quick = went_well and perf_counter() - start < 0.02
+            stretch = 4 * stretch if is_quick else max(stretch // 2, 1)
+        return losses
 
     def _the_long_way(self, args: Sequence[Any], result: Any) -> Any:
         if result is DOES_NOT_FIT:

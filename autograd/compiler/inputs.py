@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Container, Sequence
-from functools import partial
-from operator import attrgetter, getitem
 from struct import Struct
+from struct import error as StructError
 from typing import Any
 
 import numpy as np
@@ -13,8 +12,6 @@ import numpy as np
 from chalkgrad.autograd.node import Array, Node
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.value import Value
-
-_data_of = attrgetter("_data")
 
 
 class Input:
@@ -91,9 +88,15 @@ class Numbers:
     def __init__(
         self, values: Sequence[Node], entries: Sequence[tuple[dict[str, Any], str]], place: Array
     ) -> None:
-        self._values = values
-        self._holders, self._keys = [holder for holder, _ in entries], [key for _, key in entries]
-        self._pack = partial(Struct(f"{len(place)}d").pack_into, place.data, 0)
+        self._values, self._entries = values, entries
+        self._place, self._pack = place.data, Struct(f"{len(place)}d").pack_into
 
-    def load(self) -> None:
-        self._pack(*map(_data_of, self._values), *map(getitem, self._holders, self._keys))
+    def load(self) -> bool:
+        numbers = [value._data for value in self._values] if self._values else []
+        for holder, key in self._entries:
+            numbers.append(holder[key])
+        try:
+            self._pack(self._place, 0, *numbers)
+        except StructError:  # One of them is no longer a number.
+            return False
+        return True

@@ -12,7 +12,7 @@ import numpy as np
 
 from chalkgrad.autograd.compiler.kernels import matrices, structural
 from chalkgrad.autograd.compiler.kernels.build import Loop
-from chalkgrad.autograd.compiler.kernels.elementwise import elementwise
+from chalkgrad.autograd.compiler.kernels.elementwise import Fused, elementwise
 from chalkgrad.autograd.compiler.memory import Buffer, Place
 from chalkgrad.autograd.node import Shape
 from chalkgrad.autograd.op import Elementwise
@@ -113,9 +113,7 @@ class Writer:
     ) -> Place:
         kernel = elementwise(op, dtype)
         assert kernel is not None
-        names = [x.name for x in inputs]
-        symbol = _SYMBOLS.get(op.name)
-        text = f" {symbol} ".join(names) if symbol else f"{op.name}({', '.join(names)})"
+        text = _written(op, [x.name for x in inputs])
         shape = np.broadcast_shapes(*[x.shape for x in inputs])
         inputs = [
             self.converted(x, dtype).view(lambda x: np.broadcast_to(x, shape)) for x in inputs
@@ -176,6 +174,14 @@ class Writer:
             places = [self.new(shape, x.dtype), rows]
             out = self.native(structural.structural(loop, x.dtype), places, [results, length], text)
         return out.view(lambda x: x.reshape(shape))
+
+
+def _written(op: Elementwise, names: Sequence[str]) -> str:
+    if isinstance(op, Fused):
+        pair = [_written(op.inner, names[1:]), names[0]]
+        return _written(op.outer, pair[::-1] if op.position else pair)
+    symbol = _SYMBOLS.get(op.name)
+    return f" {symbol} ".join(names) if symbol else f"{op.name}({', '.join(names)})"
 
 
 def _merged_axes(*places: Place) -> list[list[int]]:

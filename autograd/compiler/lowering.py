@@ -59,9 +59,9 @@ class Lowering:
     def _native(self, term: Term, inputs: list[Place]) -> Place | None:
         op = term.op
         assert op is not None
-        if not is_built_in(op) or 0 in term.shape or any(0 in x.shape for x in inputs):
+        if 0 in term.shape or any(0 in x.shape for x in inputs):
             return None
-        if op.name in NATIVE:
+        if op.name in NATIVE and is_built_in(op):
             return NATIVE[op.name](self.writer, term, *inputs, **term.params)
         if isinstance(op, Elementwise):
             dtype = _working_dtype(op, term, inputs)

@@ -19,6 +19,7 @@ class Region(IntEnum):
     SCRATCH = 0
     NOW = 1  # the parameters and the optimizer's state before the step
     FOLLOWING = 2  # the same after it, and the gradients
+    LOG = 3  # this step's entry in a list of losses
 
 
 @dataclass(eq=False)

@@ -1,7 +1,6 @@
 """Link instructions into something that runs, and that prints as a listing."""
 
 from collections.abc import Callable, Sequence
-from functools import partial
 from itertools import groupby
 from typing import TypeAlias
 
@@ -18,36 +17,45 @@ Stage: TypeAlias = Callable[[Block, Block], bool]
 class Program:
     """`run(now, following)` does every instruction, and returns False as soon as a check fails."""
 
-    def __init__(self, instructions: Sequence[Instruction], kept: Sequence[Place]) -> None:
+    def __init__(
+        self,
+        instructions: Sequence[Instruction],
+        kept: Sequence[Place],
+        between: Sequence[Instruction],
+    ) -> None:
+        """`kept` is what the caller reads and writes. `between` leads from one step to the next."""
         self._instructions = instructions
-        uses = [[place.buffer for place in step.places] for step in instructions]
+        uses = [[place.buffer for place in step.places] for step in [*instructions, *between]]
         buffers = [place.buffer for place in kept]
         self._scratch = Block(lay_out(buffers, uses))
         for buffer in {*buffers, *[buffer for used in uses for buffer in used]}:
             if buffer.initial is not None:
                 self.array(Place(buffer, buffer.model, ""))[...] = buffer.initial
 
-        self._tables: list[Array] = []
         self._stages: list[Stage] = []
         for is_native, steps in groupby(instructions, lambda step: isinstance(step.action, int)):
             run = list(steps)
             self._stages += [self._native(run)] if is_native else map(self._python, run)
-        is_all_native = len(self._stages) == len(self._tables) == 1
-        self.run: Stage = self._stages[0] if is_all_native else self._run_stages
+        is_all_native = all(isinstance(step.action, int) for step in instructions)
+        self.run: Stage = self._stages[0] if is_all_native and instructions else self._run_stages
+        self.can_repeat = is_all_native and bool(between)
+        self._loop = _table([*instructions, *between] if self.can_repeat else [])
 
     def array(self, place: Place) -> Array:
         """The entries at a place in scratch memory."""
         return place.viewer()([self._scratch])
 
+    def repeat(self, now: Block, following: Block, losses: Array) -> bool:
+        """One step for each entry of `losses`, with no Python in between."""
+        regions = self._scratch.address, now.address, following.address, address_of(losses)
+        return machine()(address_of(self._loop), len(self._loop), *regions, len(losses))
+
     def _native(self, steps: Sequence[Instruction]) -> Stage:
-        table = np.zeros((len(steps), ROW_LENGTH), np.int64)
-        for row, step in zip(table, steps, strict=True):
-            pointers = [n for place in step.places for n in (place.buffer.region, place.start)]
-            row[0], row[1 : 1 + len(pointers)] = step.action, pointers
-            row[SIZES_AT : SIZES_AT + len(step.sizes)] = step.sizes
-        self._tables.append(table)
-        run = partial(machine(), address_of(table), len(table), self._scratch.address)
-        return lambda now, following: run(now.address, following.address)
+        run, table, scratch = machine(), _table(steps), self._scratch
+        start = address_of(table)
+        return lambda now, following: run(
+            start, len(table), scratch.address, now.address, following.address, 0, 1
+        )
 
     def _python(self, step: Instruction) -> Stage:
         function, scratch = step.action, self._scratch
@@ -60,9 +68,9 @@ class Program:
 
         return run
 
+    @np.errstate(all="ignore")
     def _run_stages(self, now: Block, following: Block) -> bool:
-        with np.errstate(all="ignore"):
-            return all(stage(now, following) for stage in self._stages)
+        return all(stage(now, following) for stage in self._stages)
 
     def listing(self) -> list[str]:
         lines = []
@@ -74,6 +82,15 @@ class Program:
             else:
                 lines.append(step.text)
         return lines
+
+
+def _table(steps: Sequence[Instruction]) -> Array:
+    table = np.zeros((len(steps), ROW_LENGTH), np.int64)
+    for row, step in zip(table, steps, strict=True):
+        pointers = [n for place in step.places for n in (place.buffer.region, place.start)]
+        row[0], row[1 : 1 + len(pointers)] = step.action, pointers
+        row[SIZES_AT : SIZES_AT + len(step.sizes)] = step.sizes
+    return table
 
 
 def annotated(code: str, place: Place, remark: str = "") -> str:

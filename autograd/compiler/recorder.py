@@ -7,7 +7,7 @@ and for other threads the replacements do just what the originals did.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from inspect import getattr_static
@@ -16,10 +16,11 @@ from typing import Any, NoReturn
 
 import numpy as np
 
-from chalkgrad.autograd import transforms
+from chalkgrad.autograd import pullback, transforms
 from chalkgrad.autograd.compiler import assumptions
 from chalkgrad.autograd.compiler.chance import Draws
 from chalkgrad.autograd.compiler.errors import CompileError, refusal
+from chalkgrad.autograd.compiler.patches import PatchTotals
 from chalkgrad.autograd.compiler.user_ops import recordable
 from chalkgrad.autograd.node import Node, Operand, serials
 from chalkgrad.autograd.op import OPS, Elementwise
@@ -32,6 +33,20 @@ from chalkgrad.autograd.value import Value
 
 active: ContextVar[Recorder | None] = ContextVar("recorder", default=None)
 _one_at_a_time = RLock()
+
+
+def behind(
+    roots: Iterable[Operand], sources: Callable[[Node], Iterable[Operand]]
+) -> Iterator[Node]:
+    """The nodes among the roots, and all that `sources` leads to from them."""
+    found = list(dict.fromkeys(x for x in roots if isinstance(x, Node)))
+    seen = set(found)
+    for node in found:
+        yield node
+        for source in sources(node):
+            if isinstance(source, Node) and source not in seen:
+                seen.add(source)
+                found.append(source)
 
 
 class Recorder:
@@ -48,35 +63,36 @@ class Recorder:
         self.refusal: CompileError | None = None  # kept in case the function catches it
         self.cut: list[Node] = []  # results that would have dropped their history
 
+    def sources(self, node: Node) -> Sequence[Operand]:
+        """What a replay computes the node from."""
+        if node in self.copies:
+            return [self.copies[node]]
+        return node.call.inputs if node.op is not None and node.serial > self.start else ()
+
     def varies(self, node: Node) -> bool:
         """Whether the node's numbers could be different in another call."""
-        random = {draw.node for draw in self.draws.made}
-        found, seen = [node], {node}
-        for node in found:
-            if node.serial < self.start or node in self.copies or node in random:
-                return True
-            for source in node.call.inputs if node.op else ():
-                if isinstance(source, Node) and source not in seen:
-                    seen.add(source)
-                    found.append(source)
-        return False
+        drawn = self.draws.nodes
+        return any(x.serial < self.start or x in drawn for x in behind([node], self.sources))
 
-    def is_plain(self, result: Node) -> bool:
+    def is_plain(self, node: Node) -> bool:
         """Whether eager code, with no stand-ins, would have had a plain number or array here."""
-        found, seen = [result], {result}
-        for node in found:
-            if node in self._plain:
-                continue
-            if node in self.given:
-                sources: Sequence[Operand] = self.given[node]
-            elif node.op is None or node.serial < self.start or node._needs_grad:
-                return False
-            else:
-                sources = node.call.inputs
-            fresh = dict.fromkeys(x for x in sources if isinstance(x, Node) and x not in seen)
-            seen.update(fresh)
-            found += fresh
-        return True
+        return all(
+            x in self._plain
+            or x in self.given
+            or (x.op and x.serial > self.start and not x._needs_grad)
+            for x in behind([node], lambda x: self.given[x] if x in self.given else self.sources(x))
+        )
+
+    def needs_grad(self, node: Node) -> bool:
+        """Whether in eager code a gradient could flow from the node to outside the function."""
+
+        def wanted(x: Node) -> Sequence[Operand]:
+            if x.is_leaf:
+                return ()
+            call = x.call
+            return [call.inputs[i] for i in call.wanted]
+
+        return any(x._needs_grad and x.serial < self.start for x in behind([node], wanted))
 
     def refuse(self, deed: str, way_out: str) -> NoReturn:
         self.refusal = refusal(deed, way_out)
@@ -257,5 +273,6 @@ _REPLACEMENTS: list[tuple[object, str, Callable[[Any], Any]]] = [
     (Pullback, "__init__", _note_root),
     (Trace, "__init__", _note_arguments),
     (Trace, "deliver", _note_result),
+    (pullback, "Totals", lambda totals: lambda: PatchTotals() if active.get() else totals()),
     (transforms, "_as_vector", _vector_of_stand_ins),
 ]

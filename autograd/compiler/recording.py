@@ -66,7 +66,7 @@ class Recording:
         self.roots = self._roots()
         self.terms = Terms(self.recorder, self.roots, state.keys())
 
-        drawn = {draw.node for draw in self.recorder.draws.made if draw.node is not None}
+        drawn = self.recorder.draws.nodes
         self.names = {source.node: name for source, name in self.arguments.inputs} | state
         self.names |= dict.fromkeys(self.training.rates if self.training else (), "lr")
         self.outside = [x for x in self.terms.inputs if x not in self.names and x not in drawn]
@@ -84,26 +84,17 @@ class Recording:
     def _roots(self) -> list[Operand]:
         recorder = self.recorder
         roots: list[Operand] = [*self.results, *recorder.assumptions, *recorder.differentiated]
-        roots += [draw.node for draw in recorder.draws.made]
+        roots += recorder.draws.nodes
         for update in self.training.updates if self.training else ():
             roots += [update.parameter, update.gradient, update.updated]
             roots += [*update.before.values(), *update.after.values()]
         return roots
 
+    def is_plain(self, result: Node) -> bool:
+        return not self.training and self.recorder.is_plain(result)
+
     def needs_grad(self, result: Node) -> bool:
-        """Whether in eager code a gradient could flow from the result to outside the function."""
-        if self.training or self.recorder.is_plain(result):
-            return False
-        found, seen = [result], {result}
-        for node in found:
-            if node._needs_grad and node.serial < self.recorder.start:
-                return True
-            if not node.is_leaf:
-                recorded = node.call
-                fresh = {recorded.inputs[i] for i in recorded.wanted} - seen
-                seen |= fresh
-                found += fresh
-        return False
+        return not self.training and not self.is_plain(result) and self.recorder.needs_grad(result)
 
 
 def _nodes_in(output: Tree) -> list[Node]:

@@ -12,7 +12,7 @@ from chalkgrad.autograd.compiler.inputs import Numbers, TensorInput
 from chalkgrad.autograd.compiler.recording import Recording
 from chalkgrad.autograd.compiler.results import block_gradients, reader, tree_reader
 from chalkgrad.autograd.compiler.state import Banks, Floats
-from chalkgrad.autograd.node import NOT_YET, Node
+from chalkgrad.autograd.node import NOT_YET, Array, Node
 from chalkgrad.autograd.recording import is_grad_enabled
 from chalkgrad.autograd.tracing import entries_of
 
@@ -30,9 +30,8 @@ class Replay:
         self._with_grad, self._draws = is_grad_enabled(), bool(recording.recorder.draws.made)
 
         self._loads = recording.arguments.loads
-        outside = [TensorInput(x, x) for x in recording.outside if x in assembly.inputs]
-        self._outside = [partial(source.load, source.node) for source in outside]
-        for source in [*outside, *[source for source, _ in recording.arguments.inputs]]:
+        self._outside = [TensorInput(x, x) for x in recording.outside if x in assembly.inputs]
+        for source in [*self._outside, *[source for source, _ in recording.arguments.inputs]]:
             if source.node in assembly.inputs:
                 source.entries = program.array(assembly.inputs[source.node])
         self._numbers = Numbers(assembly.values, assembly.entries, program.array(assembly.numbers))
@@ -44,9 +43,7 @@ class Replay:
         self._unreached: Sequence[Any] = training.unreached if training else ()
 
         readers = {
-            node: reader(
-                node, program.array(place), not training and recording.recorder.is_plain(node)
-            )
+            node: reader(node, program.array(place), recording.is_plain(node))
             for node, place in assembly.results.items()
         }
         self._read = tree_reader(recording.output, readers)
@@ -58,38 +55,51 @@ class Replay:
         recording.recorder.finish()
 
     def __call__(self, args: Sequence[Any]) -> Any:
-        if len(args) != len(self._loads) or is_grad_enabled() is not self._with_grad:
+        if not self._load(args):
             return DOES_NOT_FIT
-        for load, arg in zip(self._loads, args):  # noqa: B905
-            if not load(arg):
-                return DOES_NOT_FIT
-        for load_outside in self._outside:
-            if not load_outside():
-                return DOES_NOT_FIT
-        banks = self._banks
-        if not (self._guards_hold() and banks.load()):
-            return DOES_NOT_FIT
-        self._numbers.load()
-
         if self._draws:
             generator = randomness.generator().bit_generator
             before = generator.state
         try:
-            went_well = self._program.run(banks.now, banks.following)
+            went_well = self._program.run(self._banks.now, self._banks.following)
         except Exception:  # The eager run that comes next raises it, from the user's own line.
             went_well = False
         if not went_well:
             if self._draws:
                 generator.state = before
             return FAILED
-
-        banks.publish()
-        if self._floats:
-            self._floats.publish()
-        for parameter in self._unreached:
-            parameter._grad = NOT_YET
+        self._publish()
         output = self._read()
         if self._differentiable:
             given = [x for x in entries_of(list(args)) if isinstance(x, Node) and x._needs_grad]
             block_gradients(output, self._differentiable, given + self._sources)
         return output
+
+    def repeat(self, args: Sequence[Any], losses: Array) -> bool:
+        """Take a step for each entry of `losses` and fill it in, or else change nothing."""
+        run = partial(self._program.repeat, losses=losses)
+        if not (
+            self._program.can_repeat and self._load(args) and self._banks.repeat(run, len(losses))
+        ):
+            return False
+        self._publish()
+        return True
+
+    def _load(self, args: Sequence[Any]) -> bool:
+        loads = self._loads
+        if len(args) != len(loads) or is_grad_enabled() is not self._with_grad:
+            return False
+        for i, arg in enumerate(args):
+            if not loads[i](arg):
+                return False
+        for source in self._outside:
+            if not source.load(source.node):
+                return False
+        return self._guards_hold() and self._banks.load() and self._numbers.load()
+
+    def _publish(self) -> None:
+        self._banks.publish()
+        if self._floats:
+            self._floats.publish()
+        for parameter in self._unreached:
+            parameter._grad = NOT_YET

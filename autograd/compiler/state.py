@@ -7,7 +7,7 @@ interrupted leaves the model as it was.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from sys import getrefcount
 from typing import Any
@@ -82,6 +82,15 @@ class Banks:
             self.following = Bank(self._layout)
         return True
 
+    def repeat(self, run: Callable[[Block, Block], bool], times: int) -> bool:
+        """Run steps that go back and forth between two banks, and leave `now` untouched."""
+        spare = Bank(self._layout)
+        if not (spare.fill() and run(spare, self.following)):
+            return False
+        if times % 2 == 0:
+            self.following = spare
+        return True
+
     def publish(self) -> None:
         bank = self.following
         self.now, self.following = bank, self.now
@@ -99,14 +108,14 @@ class Floats:
     def __init__(
         self, values: Sequence[Any], state: Sequence[tuple[dict[str, Any], str]], results: Array
     ) -> None:
-        """`results` has the values' new data, then their gradients, and then the new state."""
+        """`results` has the values' new data, then the new state, and then the gradients."""
         self._values, self._state, self._results = values, state, results
 
     def publish(self) -> None:
         numbers = iter(self._results.tolist())
-        for value, data in zip(self._values, numbers, strict=False):
-            value._data = data
-        for value, gradient in zip(self._values, numbers, strict=False):
-            value._grad = gradient
-        for (state, name), entry in zip(self._state, numbers, strict=True):
-            state[name] = entry
+        for value in self._values:
+            value._data = next(numbers)
+        for state, name in self._state:
+            state[name] = next(numbers)
+        for value in self._values:
+            value._grad = next(numbers)

@@ -9,13 +9,15 @@ from typing import Any
 import numpy as np
 
 from chalkgrad.autograd.arrays import float64
-from chalkgrad.autograd.compiler.recorder import Recorder
+from chalkgrad.autograd.compiler.recorder import Recorder, behind
 from chalkgrad.autograd.node import NO_PARAMS, Call, Node, Operand, Shape, by_serial
 from chalkgrad.autograd.op import OPS, Op
 from chalkgrad.autograd.ops import arithmetic, shapes
 from chalkgrad.autograd.ops.chain import chain_product
+from chalkgrad.autograd.value import Value
 
 _COPIES = {shapes.clone, shapes.cut, shapes.cast}
+_CHEAP = {arithmetic.add, arithmetic.mul, chain_product}
 
 
 @dataclass(slots=True, eq=False)
@@ -43,19 +45,19 @@ class Terms:
         self.inputs: dict[Node, Term] = {}
         self._of_node: dict[Node, Term] = {}  # Constant nodes have no entry.
         self._known: dict[Any, Term] = {}
-        supplied = state | {draw.node for draw in recorder.draws.made}
-        for node, call in _history(recorder, roots):
+        supplied = state | recorder.draws.nodes
+        for node in sorted(behind(roots, recorder.sources), key=by_serial):
             if node.serial < recorder.start or node in supplied:
                 self._of_node[node] = self.inputs[node] = Term(None, (), NO_PARAMS, *_kind(node))
             elif node in recorder.copies:
                 source = self._of_node[recorder.copies[node]]
                 params = {"dtype": _kind(node)[1]}
                 self._of_node[node] = self._simplified(shapes.cast, [source], params, *_kind(node))
-            elif call:
-                self._add(node, call)
+            elif node.op is not None:
+                self._add(node, node.op, node.call)
 
     def __len__(self) -> int:
-        return len(self.inputs) + len(self._known)
+        return len(self.inputs) + len(self.results) + len(self._known)
 
     def __getitem__(self, x: Operand) -> Term:
         if isinstance(x, Node):
@@ -74,15 +76,20 @@ class Terms:
             self._known[key] = Term(None, (), NO_PARAMS, np.shape(data), dtype, is_number, data)
         return self._known[key]
 
-    def _add(self, node: Node, call: Call) -> None:
-        inputs, varies = [], False
-        for source, seen in zip(call.inputs, call.operands, strict=True):
-            term = self._of_node.get(source) if isinstance(source, Node) else None
-            varies = varies or term is not None
-            inputs.append(term or (self[source] if seen is None else self.constant(seen)))
-        if varies:
-            assert node.op is not None
-            self._of_node[node] = self._simplified(node.op, inputs, call.params, *_kind(node))
+    def _add(self, node: Node, op: Op, call: Call) -> None:
+        known = self._of_node
+        inputs = [known.get(x) if isinstance(x, Node) else None for x in call.inputs]
+        if not any(inputs):
+            return
+        terms = [
+            term or (self[source] if seen is None else self.constant(seen))
+            for term, source, seen in zip(inputs, call.inputs, call.operands, strict=True)
+        ]
+        if op in _CHEAP and type(node) is Value:  # too many, and too cheap, to look for twins
+            known[node] = Term(op, terms, NO_PARAMS, (), float64, True)
+            self.results.append(known[node])
+        else:
+            known[node] = self._simplified(op, terms, call.params, *_kind(node))
 
     def _simplified(
         self, op: Op, inputs: list[Term], params: Mapping[str, Any], *kind: Any
@@ -121,30 +128,12 @@ def _is_plain_factor(constant: Any) -> bool:
 
 
 def is_built_in(op: Op) -> bool:
-    return OPS.get(op.name) is op or op is shapes.cut
+    return OPS.get(op.name) is op
 
 
 def _kind(node: Node) -> tuple[Shape, np.dtype[Any], bool]:
     data = node._data
     return (data.shape, data.dtype, False) if type(data) is np.ndarray else ((), float64, True)
-
-
-def _history(recorder: Recorder, roots: Iterable[Operand]) -> list[tuple[Node, Call | None]]:
-    """The nodes behind the roots, oldest first, as far back as the start of the recording."""
-    calls: dict[Node, Call | None] = {root: None for root in roots if isinstance(root, Node)}
-    found = list(calls)
-    for node in found:
-        sources: Sequence[Operand] = ()
-        if node in recorder.copies:
-            sources = [recorder.copies[node]]
-        elif node.op is not None and node.serial > recorder.start:
-            call = calls[node] = node.call
-            sources = call.inputs
-        for source in sources:
-            if isinstance(source, Node) and source not in calls:
-                calls[source] = None
-                found.append(source)
-    return [(node, calls[node]) for node in sorted(found, key=by_serial)]
 
 
 def needed(results: Sequence[Term], roots: Iterable[Term]) -> list[Term]:

@@ -3,7 +3,7 @@
 import math
 import operator
 from functools import cache
-from types import FunctionType
+from types import FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,10 @@ from chalkgrad.autograd.compiler.kernels import vector_math
 from chalkgrad.autograd.compiler.kernels.build import Pointer, inline, kernel, variant
 from chalkgrad.autograd.op import OPS, Elementwise
 
-formula: Any = None  # Each kernel is compiled with its own op's function here.
+# Each kernel is compiled with its own values for these.
+formula: Any = None
+inner: Any = None
+INNER_IS_FIRST = False
 
 
 def _one(out: Pointer, a: Pointer, b: Pointer, c: Pointer, sizes: Pointer) -> bool:
@@ -68,34 +71,57 @@ def _sums(out: Pointer, numbers: Pointer, pairs: Pointer, ends: Pointer, sizes: 
     return True
 
 
+def _fused_with_unary(other: float, x: float) -> Any:
+    return formula(inner(x), other) if INNER_IS_FIRST else formula(other, inner(x))
+
+
+def _fused_with_binary(other: float, x: float, y: float) -> Any:
+    return formula(inner(x, y), other) if INNER_IS_FIRST else formula(other, inner(x, y))
+
+
+class Fused(Elementwise):
+    """A binary op with another op's result at one position. Its other input comes first."""
+
+    def __init__(self, outer: Elementwise, position: int, inner: Elementwise) -> None:
+        loop = (_fused_with_unary, _fused_with_binary)[len(inner.rules) - 1]
+        name, rules = f"{outer.name}_{position}_{inner.name}", [None] * (1 + len(inner.rules))
+        super().__init__(name, loop, *rules, on_floats=loop, built_in=False)
+        self.outer, self.position, self.inner = outer, position, inner
+
+
 _FASTER = {
     getattr(math, name): getattr(vector_math, name)
     for name in ("exp", "expm1", "log", "log1p", "tanh")
 }
+_faster_math = ModuleType("math")
+vars(_faster_math).update(vars(math), **{slow.__name__: fast for slow, fast in _FASTER.items()})
 
 
-def _formula(op: Elementwise) -> dict[str, Any]:
-    """The op's function with our faster exp and log in it, and the recipe that identifies it."""
-    function = op.on_floats
+def _formula(op: Elementwise) -> tuple[Any, str]:
+    """The op's function with our faster exp and log in it, and a recipe that identifies it."""
+    function, name = op.on_floats, f"formula_of_{op.name}"
+    if isinstance(op, Fused):
+        (outer, outer_recipe), (inner, inner_recipe) = _formula(op.outer), _formula(op.inner)
+        both = variant(function, name, formula=outer, inner=inner, INNER_IS_FIRST=op.position == 0)
+        return inline(both), name + outer_recipe + inner_recipe
     if not isinstance(function, FunctionType):
         known = abs if function is operator.abs else function  # Numba has only the one spelling.
-        return {"formula": _FASTER.get(known, known), "recipe": repr(function)}
+        return _FASTER.get(known, known), repr(function)
     code = function.__code__
-    faster_math = type(math)("math")
-    vars(faster_math).update(vars(math), **{slow.__name__: f for slow, f in _FASTER.items()})
-    return {
-        "formula": inline(variant(function, f"formula_of_{op.name}", math=faster_math)),
-        "recipe": repr((op.name, code.co_code, code.co_consts, code.co_names)),
-    }
+    recipe = repr((name, code.co_code, code.co_consts, code.co_names))
+    return inline(variant(function, name, math=_faster_math)), recipe
 
 
 @cache
 def elementwise(op: Elementwise, dtype: np.dtype[Any]) -> int | None:
     """The op's kernel, or None if it has to run through NumPy."""
-    if OPS.get(op.name) is not op or op.variadic or len(op.rules) > 3:
+    if not (OPS.get(op.name) is op or isinstance(op, Fused)) or op.variadic or len(op.rules) > 3:
         return None
+    formula, recipe = _formula(op)
     try:
-        return kernel((_one, _two, _three)[len(op.rules) - 1], dtype, **_formula(op))
+        return kernel(
+            (_one, _two, _three)[len(op.rules) - 1], dtype, recipe=recipe, formula=formula
+        )
     except NumbaError:  # Its `on_floats` is more than Numba understands.
         return None
 
@@ -103,4 +129,5 @@ def elementwise(op: Elementwise, dtype: np.dtype[Any]) -> int | None:
 @cache
 def sums_of(product: Elementwise) -> int:
     numbers, positions = np.dtype(np.float64), np.dtype(np.uint32)
-    return kernel(_sums, numbers, numbers, positions, **_formula(product))
+    formula, recipe = _formula(product)
+    return kernel(_sums, numbers, numbers, positions, recipe=recipe, formula=formula)

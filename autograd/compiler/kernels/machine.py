@@ -38,28 +38,32 @@ call: Any = intrinsic(_call)
 
 
 @inline
-def _address(row: Any, operand: int, regions: tuple[int, int, int]) -> int:
+def _address(row: Any, operand: int, regions: tuple[int, int, int, int]) -> int:
     region: int = row[1 + 2 * operand]
     offset: int = row[2 + 2 * operand]
     return regions[region] + offset
 
 
-def _run(table: int, rows: int, scratch: int, now: int, following: int) -> bool:
-    regions = (scratch, now, following)
-    for i in range(rows):
-        start = table + 8 * ROW_LENGTH * i
-        row = integers_at(start)
-        out, a = _address(row, 0, regions), _address(row, 1, regions)
-        b, c = _address(row, 2, regions), _address(row, 3, regions)
-        if not call(row[0], out, a, b, c, start + 8 * SIZES_AT):
-            return False
+def _run(
+    table: int, rows: int, scratch: int, now: int, following: int, log: int, times: int
+) -> bool:
+    for time in range(times):
+        regions = (scratch, now, following, log + 8 * time)
+        for i in range(rows):
+            start = table + 8 * ROW_LENGTH * i
+            row = integers_at(start)
+            out, a = _address(row, 0, regions), _address(row, 1, regions)
+            b, c = _address(row, 2, regions), _address(row, 3, regions)
+            if not call(row[0], out, a, b, c, start + 8 * SIZES_AT):
+                return False
+        now, following = following, now
     return True
 
 
 @cache
-def machine() -> Callable[[int, int, int, int, int], bool]:
-    """run(table's address, its number of rows, the three regions' addresses): did all go well?"""
-    signature = numba.boolean(*[numba.int64] * 5)
+def machine() -> Callable[..., bool]:
+    """`_run`, compiled. It takes addresses, and returns whether all went well."""
+    signature = numba.boolean(*[numba.int64] * 7)
     dispatcher = cached(lambda cache: numba.njit(signature, cache=cache), _run)
     run: Callable[..., bool] = dispatcher.get_overload(signature)  # skips the dispatch on types
     return run

@@ -1,0 +1,40 @@
+"""Do two elementwise ops in one pass over memory, for the few pairs that every network is full of.
+
+The set is kept small, since each pair is one more kernel to compile.
+"""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
+from itertools import chain
+
+from chalkgrad.autograd.compiler.kernels.elementwise import Fused
+from chalkgrad.autograd.compiler.terms import Term, needed
+from chalkgrad.autograd.ops.arithmetic import add, mul, sub
+from chalkgrad.autograd.ops.chain import chain_product
+from chalkgrad.autograd.ops.steps import step
+
+# (outer op, the position of its input that the inner op computes, inner op)
+_PAIRS = {
+    (chain_product, 0, step),  # back through a ReLU
+    (sub, 1, mul),  # p − lr · g
+    (add, 1, mul),
+    (add, 0, mul),
+}
+_fused = cache(Fused)
+
+
+def fuse(results: Sequence[Term], roots: Sequence[Term]) -> list[Term]:
+    """Rewrite the terms in place, and return the results that are still needed, in order."""
+    arrays = [term for term in results if term.shape and all(term.shape) and term.dtype.kind == "f"]
+    if not arrays:
+        return list(results)
+    uses = Counter(chain(roots, *[term.inputs for term in results]))
+    for term in arrays:
+        for position, inner in enumerate(term.inputs):
+            is_alike = (inner.shape, inner.dtype) == (term.shape, term.dtype)
+            if (term.op, position, inner.op) in _PAIRS and is_alike and uses[inner] == 1:
+                term.op = _fused(term.op, position, inner.op)
+                term.inputs = [term.inputs[1 - position], *inner.inputs]
+                break
+    return needed(results, roots)
