@@ -1,6 +1,8 @@
 """The loss ℓ of each example. `chalkgrad.nn.functional` checks the arguments and averages."""
 
 import math
+from collections.abc import Sequence
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -9,11 +11,79 @@ from chalkgrad.autograd.node import Operand
 from chalkgrad.autograd.notation import Notation
 from chalkgrad.autograd.op import Elementwise, Structural
 from chalkgrad.autograd.ops.activations import sigmoid
-from chalkgrad.autograd.ops.chain import chain_product
+from chalkgrad.autograd.ops.arithmetic import exp, log, log1p
+from chalkgrad.autograd.ops.chain import chain, chain_product
+from chalkgrad.autograd.ops.choices import clip, equal, maximum
 from chalkgrad.autograd.ops.reductions import sum_of, sum_over
 from chalkgrad.autograd.ops.softmax import log_softmax_over, softmax_over
+from chalkgrad.autograd.ops.steps import sign, step
+from chalkgrad.autograd.ops.sums import total
 
 LOSS = Notation("apply loss", "ℓ", r"\ell")
+
+squared_error = Elementwise(
+    "squared_error",
+    lambda g, y: np.square(1.0 * g - y),
+    lambda g, y, out: 2 * (g - y),
+    lambda g, y, out: 2 * (y - g),
+    on_floats=lambda g, y: (g - y) * (g - y),
+    notation=LOSS,
+)
+absolute_error = Elementwise(
+    "absolute_error",
+    lambda g, y: np.abs(1.0 * g - y),
+    lambda g, y, out: sign(g - y),
+    lambda g, y, out: sign(y - g),
+    on_floats=lambda g, y: abs(g - y),
+    selects=True,
+    notation=LOSS,
+)
+
+
+def _smooth_l1(g: Any, y: Any, beta: Any) -> Any:
+    size = np.abs(1.0 * g - y)
+    curved = np.minimum(size, beta)  # the part of the error that is squared
+    return size - curved + 0.5 * curved * curved / beta
+
+
+smooth_l1: Elementwise = Elementwise(
+    "smooth_l1",
+    _smooth_l1,
+    lambda g, y, beta, out: clip((g - y) / beta, -1.0, 1.0),
+    lambda g, y, beta, out: clip((y - g) / beta, -1.0, 1.0),
+    None,
+    on_floats=lambda g, y, beta: (
+        abs(g - y) - min(abs(g - y), beta) + 0.5 * min(abs(g - y), beta) ** 2 / beta
+    ),
+    notation=LOSS,
+    example=lambda x, y: smooth_l1(x, y, 0.3),
+)
+hinge = Elementwise(
+    "hinge",
+    lambda score, y: np.maximum(1.0 - y * score, 0.0),
+    lambda score, y, out: -y * step(out),
+    lambda score, y, out: -score * step(out),
+    on_floats=lambda score, y: ((short := 1.0 - y * score) + abs(short)) / 2,
+    selects=True,
+    notation=LOSS,
+)
+
+
+def _log_loss(p: Any, y: Any) -> Any:
+    # A term whose weight is 0 is left out, so that a sure and right answer costs 0 and not nan.
+    return 0.0 - y * np.log(np.where(y == 0, 1, p)) - (1 - y) * np.log1p(np.where(y == 1, 0, -p))
+
+
+binary_cross_entropy = Elementwise(
+    "binary_cross_entropy",
+    _log_loss,
+    lambda p, y, out: chain(1 - y, 1 / (1 - p)) - chain(y, 1 / p),
+    lambda p, y, out: log1p(-p) - log(p),
+    on_floats=lambda p, y: (
+        0.0 - y * math.log(p if y != 0 else 1.0) - (1 - y) * math.log1p(-p if y != 1 else 0.0)
+    ),
+    notation=LOSS,
+)
 
 
 def _logistic_loss(z: Any, y: Any) -> Any:
@@ -26,31 +96,47 @@ binary_cross_entropy_with_logits = Elementwise(
     _logistic_loss,
     lambda z, y, out: sigmoid(z) - y,
     lambda z, y, out: -z,
-    on_floats=lambda z, y: (1 - y if z > 0 else y) * abs(z) + math.log1p(math.exp(-abs(z))),
+    on_floats=lambda z, y: (
+        (wrong * abs(z) if (wrong := 1 - y if z > 0 else y) else 0.0)
+        + math.log1p(math.exp(-abs(z)))
+    ),
     notation=LOSS,
 )
 
 
-def _check_labels(labels: Any, classes: int) -> None:
-    # As unsigned numbers, negative labels are huge, so one comparison finds both mistakes.
-    if labels.astype(np.uint64).max(initial=0) >= classes:
-        wrong = labels[(labels < 0) | (labels >= classes)].flat[0]
-        raise ValueError(f"class label {wrong} is not one of the {classes} classes 0…{classes - 1}")
+def no_such_class(label: Any, classes: int) -> ValueError:
+    return ValueError(f"class label {label} is not one of the {classes} classes 0…{classes - 1}")
+
+
+def _of_true_class(table: Any, labels: Any) -> Any:
+    """From each row, the entry in the column that its label names."""
+    try:  # Unlike indexing, this refuses a negative label.
+        return table.take(np.ravel_multi_index((np.arange(len(table)), labels), table.shape))
+    except ValueError:
+        classes = table.shape[1]
+        raise no_such_class(labels[(labels < 0) | (labels >= classes)][0], classes) from None
 
 
 def _cross_entropy(z: Any, labels: Any) -> Any:
-    _check_labels(labels, z.shape[1])
-    return -log_softmax_over.forward(z, (1,))[np.arange(len(z)), labels]
+    return 0.0 - _of_true_class(log_softmax_over.forward(z, (1,)), labels)
 
 
-one_hot = Structural(
+one_hot: Structural = Structural(
     "one_hot",
     lambda labels, classes: (labels == np.arange(classes)[:, None]).T,
     example=lambda x, y: one_hot(x.argmax(1), classes=3),
 )
 
-# These two take logits of shape (examples, classes).
-cross_entropy = Structural(
+# These three take a table of shape (examples, classes).
+negative_log_likelihood: Structural = Structural(
+    "negative_log_likelihood",
+    lambda log_p, labels: 0.0 - _of_true_class(log_p, labels),
+    lambda g, log_p, labels, out: -g[:, None] * one_hot(labels, classes=log_p.shape[1]),
+    None,
+    notation=LOSS,
+    example=lambda x, y: negative_log_likelihood(x, np.array([2, 0])),
+)
+cross_entropy: Structural = Structural(
     "cross_entropy",
     _cross_entropy,
     lambda g, z, labels, out: (
@@ -77,4 +163,31 @@ soft_cross_entropy = Structural(
     _soft_to_logits,
     lambda g, z, targets, out: -g[:, None] * log_softmax_over(z, axis=(1,)),
     notation=LOSS,
+)
+
+
+def _scalar_cross_entropy(*logits_and_label: Any) -> Any:
+    *logits, label = logits_and_label
+    if label not in range(len(logits)):
+        raise no_such_class(f"{label:g}", len(logits))
+    return 0.0 - log_softmax_over.forward(np.array(logits), (0,))[int(label)]
+
+
+def _scalar_cross_entropy_partials(*logits_label_and_out: Operand) -> Sequence[Operand]:
+    *logits, label, _ = logits_label_and_out
+    largest = reduce(maximum, logits)
+    weights = [exp(z - largest) for z in logits]
+    mass = total(*weights)
+    return [*[w / mass - equal(label, k) for k, w in enumerate(weights)], 0.0]
+
+
+# One example's logits as separate numbers, and then its label: a single gate in a circuit.
+scalar_cross_entropy: Elementwise = Elementwise(
+    "scalar_cross_entropy",
+    _scalar_cross_entropy,
+    _scalar_cross_entropy_partials,
+    on_floats=_scalar_cross_entropy,
+    variadic=True,
+    notation=LOSS,
+    example=lambda x, y: scalar_cross_entropy(*x[0], y[1, 1], 2),
 )

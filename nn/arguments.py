@@ -1,0 +1,88 @@
+"""Read and check what users pass: sizes, settings, tables and lists of Values."""
+
+from collections.abc import Callable, Iterator
+from math import inf
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from chalkgrad.autograd.arrays import as_array
+from chalkgrad.autograd.node import Node, Operand, Shape
+from chalkgrad.autograd.ops.joining import holds_nodes, stack
+from chalkgrad.autograd.randomness import generator
+from chalkgrad.autograd.tensor import Tensor
+from chalkgrad.autograd.tracing import always_on_nodes
+from chalkgrad.autograd.value import Value
+
+# While `cg.compile` records, numbers must stay in nodes, or every replay would get the same ones.
+is_compiling = always_on_nodes.get
+
+
+def count(name: str, given: Any, least: int = 1) -> int:
+    """A size or a number of repeats."""
+    if not isinstance(given, Integral) or isinstance(given, bool):
+        raise TypeError(f"{name} must be a whole number, not {given!r:.40}")
+    if int(given) < least:
+        raise ValueError(f"{name} must be at least {least}, not {given}")
+    return int(given)
+
+
+def amount(name: str, given: Any, most: float = inf) -> float:
+    """A finite setting from 0 to `most`."""
+    if not isinstance(given, Real):
+        raise TypeError(f"{name} must be a number, not {given!r:.40}")
+    if not 0 <= float(given) <= most or given == inf:
+        allowed = "finite and at least 0" if most == inf else f"from 0 to {most:g}"
+        raise ValueError(f"{name} must be {allowed}, not {given}")
+    return float(given)
+
+
+def seeded(seed: int | None) -> "np.random.Generator":
+    """A generator of its own for a seed, and otherwise the one that `cg.manual_seed` resets."""
+    return generator() if seed is None else np.random.default_rng(seed)
+
+
+def tensor_or_array(x: Any) -> Operand:
+    """A node as it is, a list of nodes as a Tensor, and other numbers or tables as an array."""
+    if isinstance(x, Node):
+        return x
+    return stack(x) if holds_nodes(x) else as_array(x)
+
+
+def holds_values(x: Any) -> bool:
+    """Whether x is a list, perhaps of lists, with a Value in it."""
+    if not isinstance(x, (list, tuple)):
+        return False
+    return any(isinstance(entry, Value) or holds_values(entry) for entry in x)
+
+
+def shape_of(x: Any) -> Shape:
+    """The shape of a node, an array, a number or nested lists of them."""
+    if not isinstance(x, (list, tuple)):
+        return () if isinstance(x, (float, int)) else tuple(x.shape)
+    shapes = set(map(shape_of, x)) or {()}
+    if len(shapes) > 1:
+        raise ValueError(f"these rows differ in shape: {' and '.join(map(str, sorted(shapes)))}")
+    return (len(x), *shapes.pop())
+
+
+def as_lists(x: Any) -> Any:
+    """x as nested lists of single numbers, for the code that works on Values."""
+    if isinstance(x, (Value, float, int)):
+        return x
+    if isinstance(x, Tensor):
+        if not x._needs_grad and not is_compiling():
+            return x._data.tolist()
+        return [as_lists(row) for row in x] if x.shape else x
+    if isinstance(x, (list, tuple, Iterator)):
+        return [as_lists(entry) for entry in x]
+    return as_array(x).tolist()
+
+
+def each(function: Callable[..., Any], first: Any, *others: Any) -> Any:
+    """Apply `function` to each entry of nested lists. A single number goes with every entry."""
+    if not isinstance(first, (list, tuple)):
+        return function(first, *others)
+    columns = [x if isinstance(x, list) else [x] * len(first) for x in others]
+    return [each(function, *entries) for entries in zip(first, *columns, strict=True)]

@@ -1,0 +1,107 @@
+"""Layers that work on tensors."""
+
+from typing import Any
+
+from chalkgrad.autograd.arrays import as_array
+from chalkgrad.autograd.constructors import as_tensor
+from chalkgrad.autograd.node import Node, Operand
+from chalkgrad.autograd.ops import matrices, shapes
+from chalkgrad.autograd.randomness import generator, rand
+from chalkgrad.autograd.tensor import Tensor
+from chalkgrad.autograd.value import Value
+from chalkgrad.nn.arguments import (
+    amount,
+    as_lists,
+    count,
+    each,
+    holds_values,
+    is_compiling,
+    shape_of,
+)
+from chalkgrad.nn.module import Module
+from chalkgrad.nn.parameter import Parameter
+
+
+def linear(input: Operand, weight: Operand, bias: Operand = None) -> Operand:
+    """input @ weight.T + bias, as one op. The last axis of the input counts the features."""
+    if not isinstance(input, Tensor):
+        input = as_tensor(input)
+    if not input._data.ndim:
+        raise ValueError(
+            f"this layer takes {shape_of(weight)[-1]} features, but the input is a single number"
+            " with no axes; put it in a list"
+        )
+    return matrices.linear(input, weight) if bias is None else matrices.linear(input, weight, bias)
+
+
+class Linear(Module):
+    """x @ weight.T + bias, where `weight` has a row for each output.
+
+    As in PyTorch, the weights and biases start uniform in ±1/√in_features.
+
+    >>> nn.Linear(3, 2)(cg.zeros(5, 3)).shape
+    (5, 2)
+    """
+
+    def __init__(
+        self, in_features: int, out_features: int, bias: bool = True, *, dtype: Any = None
+    ) -> None:
+        self.in_features = count("in_features", in_features)
+        self.out_features = count("out_features", out_features)
+        self.weight = self._drawn((self.out_features, self.in_features), dtype)
+        self.bias = self._drawn((self.out_features,), dtype) if bias else None
+
+    def _drawn(self, shape: tuple[int, ...], dtype: Any) -> Parameter:
+        bound = self.in_features**-0.5
+        return Parameter(as_array(generator().uniform(-bound, bound, shape), dtype))
+
+    def forward(self, x: Operand) -> Operand:
+        return linear(x, self.weight, self.bias)
+
+    def extra_repr(self) -> str:
+        sizes = f"in_features={self.in_features}, out_features={self.out_features}"
+        return f"{sizes}, bias={self.bias is not None}"
+
+
+class Flatten(Module):
+    """Merge the axes from start_dim to end_dim: by default, each example becomes one row."""
+
+    def __init__(self, start_dim: int = 1, end_dim: int = -1) -> None:
+        self.start_dim, self.end_dim = start_dim, end_dim
+
+    def forward(self, x: Operand) -> Operand:
+        return shapes.flatten(as_tensor(x), self.start_dim, self.end_dim)
+
+    def extra_repr(self) -> str:
+        return f"start_dim={self.start_dim}, end_dim={self.end_dim}"
+
+
+def dropout(
+    input: Operand, p: float = 0.5, training: bool = True, inplace: bool = False
+) -> Operand:
+    """Zero each entry with probability p, and scale the rest by 1/(1 − p) to keep the mean."""
+    if type(p) is not float or not 0 <= p <= 1:
+        p = amount("the dropout probability", p, 1)
+    if not training or p == 0:
+        return input
+    on_values = isinstance(input, Value) or holds_values(input)
+    input = input if on_values or isinstance(input, Node) else as_tensor(input)
+    shape = shape_of(input)
+    draws = rand(shape) if is_compiling() else generator().random(shape)
+    mask = (draws >= p) * (1 / (1 - p) if p < 1 else 0.0)
+    if on_values:
+        return each(lambda value, factor: value * factor, input, as_lists(mask))
+    return input * (mask.astype(input.dtype) if input.dtype == "float32" else mask)
+
+
+class Dropout(Module):
+    """While training, zero each entry with probability p. After `.eval()`, do nothing."""
+
+    def __init__(self, p: float = 0.5, inplace: bool = False) -> None:
+        self.p = amount("the dropout probability", p, 1)
+
+    def forward(self, x: Operand) -> Operand:
+        return dropout(x, self.p, self.training)
+
+    def extra_repr(self) -> str:
+        return f"p={self.p}"
