@@ -160,8 +160,15 @@ def _run(model: Any, example: Any) -> Any:
         if size is None:
             raise ValueError("can't tell what input this model takes; give one, as in x=[1.0, 2.0]")
         example = Tensor(np.zeros((2, size)))
-    with enable_grad():
-        return model(example)
+    # In evaluation mode, dropout neither shows as a mask nor uses up random numbers.
+    modes = [(module, module.training) for module in model.modules()]
+    try:
+        model.eval()
+        with enable_grad():
+            return model(example)
+    finally:
+        for module, training in modes:
+            module.training = training
 
 
 def _sheets(names: Names, options: Options, view: View | None, fold: Any) -> Iterator[Sheet]:

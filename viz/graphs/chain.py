@@ -57,7 +57,8 @@ class _Chain:
         if len(hidden_units) > 1:
             hidden = range(place[hidden_units[0].nodes[0]], place[hidden_units[-1].nodes[-1]] + 1)
         guess = next((i - 1 for i, node in enumerate(self.nodes) if is_loss(node)), None)
-        guess = place[units[-1].nodes[-1]] if guess is None else guess
+        if guess is None:  # A scalar at the end is a loss that was written out by hand.
+            guess = place[self.nodes[-1] if self.nodes[-1].shape else units[-1].nodes[-1]]
         for i, node in enumerate(self.nodes):
             if not i:
                 self._append(node, Card(self._letter("x").markup, "input", self._size(node)))

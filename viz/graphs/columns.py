@@ -50,6 +50,7 @@ def into_columns(
         slot.y = (first[slot] + last[slot]) / 2
     if len(slots) < MANY_SLOTS:
         straighten(slots, tracks)
+    _sort_twins(slots, tracks)
     return cards, tracks
 
 
@@ -104,6 +105,27 @@ def _as_written(cards: list[Slot], tracks: Sequence[Track]) -> list[Slot]:
             found[slot] = None
             waiting += [earlier for track in reversed(entering[slot]) for earlier in track[:-1]]
     return list(found)
+
+
+def _sort_twins(slots: Sequence[Slot], tracks: Sequence[Track]) -> None:
+    """Put back in order the cards that could swap places unseen, such as a layer's neurons."""
+    place = {slot: i for i, slot in enumerate(slots)}
+    own: dict[Slot, list[tuple[int, Slot]]] = defaultdict(list)  # with the far end of each
+    for source, *between, target in tracks:
+        own[source] += [(place[target], slot) for slot in (source, *between)]
+        label = [slot for slot in between[-1:] if slot.width]
+        own[target] += [(place[source], slot) for slot in (target, *label)]
+    twins = defaultdict(list)
+    for card in sorted(own, key=place.__getitem__):
+        ends = sorted(own[card], key=lambda pair: (pair[0], pair[1].column))
+        shape = tuple((end, slot.column, slot.above, slot.below) for end, slot in ends)
+        twins[shape].append((card, [slot for _, slot in ends]))
+    for group in twins.values():
+        downwards = sorted(group, key=lambda twin: twin[0].y)
+        heights = [[slot.y for slot in moved] for _, moved in downwards]
+        for (_, moved), ys in zip(group, heights, strict=True):
+            for slot, y in zip(moved, ys, strict=True):
+                slot.y = y
 
 
 def _pull(source: Hashable, deepest: list[Hashable], favourite: int) -> int:

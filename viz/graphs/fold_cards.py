@@ -41,7 +41,8 @@ class FoldCards:
         name = self._names.given(results[0]) if len(results) == 1 else self._typical.get(part)
         if name and part.kind in ("neuron", "layer", "module"):
             title, details = name.markup, [title, *details]
-        detail = "\n".join([*filter(None, details), _counted(len(part.nodes), "node")])
+        details = [*filter(None, details), _counted(len(part.nodes), "node")]
+        detail = (", " if part.kind == "neuron" and not name else "\n").join(details)
         return Card(title, "folded", detail=Note(detail), stacked=True)
 
     def results_note(self, part: Part, results: list[Node]) -> Note:
@@ -62,6 +63,8 @@ class FoldCards:
         match part.kind:
             case "neuron" | "layer" | "module":
                 return self._network_words(part)
+            case "weights" if part.name is None:
+                return ("weights",)
             case "weights":
                 biased = any(u.bias is not None for u in names.units if u.layer == part.name)
                 letters = (symbol(name, 1, above=part.name).markup for name in "Wb"[: 1 + biased])

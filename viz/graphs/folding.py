@@ -165,7 +165,9 @@ def by_step(parts: list[Part], names: Names) -> list[Part]:
     unnamed = {node for node in nodes if not names.has_name(node) and node not in names.variables}
     if len(named) < 2:
         return parts
-    return _into(parts, names, named, {node for node in unnamed if node not in names.paths})
+    # Layers keep their own cards.
+    unnamed -= {n for p in parts if p.kind in ("layer", "module", "weights") for n in p.nodes}
+    return _into(parts, names, named, unnamed - set(names.paths))
 
 
 def _into(parts: list[Part], names: Names, heads: set[Node], foldable: set[Node]) -> list[Part]:
@@ -197,10 +199,12 @@ def by_sum(parts: list[Part], names: Names, products: bool = False) -> list[Part
         node = part.nodes[0]
         inner = len(users[part]) == 1 and not names.has_name(node) and node not in roots
         groups[part] = groups.get(users[part][0], ("sum", part)) if inner else ("sum", part)
+    terms = defaultdict(list)
     for part in parts if products else ():
         is_term = len(users[part]) == 1 and users[part][0] in groups
         if is_term and form_of(part.nodes[-1]) == "product" and not names.has_name(part.nodes[-1]):
-            groups[part] = groups[users[part][0]]
+            terms[groups[users[part][0]]].append(part)
+    groups |= {part: group for group, found in terms.items() if len(found) > 1 for part in found}
     return _merged(parts, groups)
 
 
@@ -265,6 +269,7 @@ def ever_smaller(parts: list[Part], names: Names, most: int | None = None) -> It
     # In a large graph, Σ wᵢxᵢ is clearer as one part than as two.
     yield (parts := by_sum(layers, names, products=len(layers) > 500))
     yield (parts := by_likeness(parts, names))
+    yield (parts := _merged(parts, {p: ("weights", None) for p in parts if p.kind == "weights"}))
     yield by_step(parts, names)
     yield (parts := by_module(parts, names) if names.paths else parts)
     for count in [most] if most else [25, 17, 13, 9, 7, 5, 3]:

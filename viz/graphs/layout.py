@@ -17,6 +17,7 @@ from chalkgrad.viz.graphs.sheet import Sheet
 from chalkgrad.viz.graphs.wrapping import Wrapper
 
 _LEAVE, _HEAD = 14.0, 22.0  # straight wire after a card, and before one
+_ASIDE_SPACING = 20.0
 _BARE = 60.0  # the shortest wire between two boxes
 
 Strokes = list[list[Point]]
@@ -65,6 +66,7 @@ class Planner:
         self.rooms = {key: Room(*map(self._turned, room)) for key, room in rooms.items()}
         self.labels = [self._turned(size) for size in labels]
         self.asides = _asides(sheet) if asides else {}
+        self._widen_for_asides()
         set_aside = {i for wires in self.asides.values() for i in wires}
         self.main = [i for i in range(len(sheet.wires)) if i not in set_aside]
         leaves_aside = {sheet.wires[i].source for i in set_aside}
@@ -93,19 +95,32 @@ class Planner:
     def _is_gate(self, key: Hashable) -> bool:
         return bool(self.sheet.cards[key].gate)
 
-    def _aside_gap(self, wire: int) -> float:
-        return self.labels[wire][1] + 2 * CLEARANCE + _LEAVE + _HEAD + 10
+    def _aside_gap(self, key: Hashable) -> float:
+        """The length of the wires that rise into a card from below."""
+        label = max(self.labels[i][1] for i in self.asides[key])
+        return label + 2 * CLEARANCE + _LEAVE + _HEAD + 10
+
+    def _aside_pitch(self, key: Hashable) -> float:
+        """The distance between those wires."""
+        leaves = (self.rooms[self.sheet.wires[i].source].body[0] for i in self.asides[key])
+        return max(*leaves, *(self.labels[i][0] for i in self.asides[key])) + _ASIDE_SPACING
+
+    def _widen_for_asides(self) -> None:
+        for key, wires in self.asides.items():
+            width, height = self.rooms[key].body
+            width = max(width, self._aside_pitch(key) * (len(wires) - 1) + 2 * _HEAD)
+            self.rooms[key] = self.rooms[key]._replace(body=(width, height))
 
     def _footprint(self, key: Hashable) -> Extent:
         body, beside, end = self.rooms[key]
         width = body[0] + self.tails[key] + end[0]
         half = max(body[1] / 2, end[1] / 2, beside[1] + 2 * CLEARANCE if beside[1] else 0)
-        below_and_above = [half, half]
-        for side, i in enumerate(self.asides.get(key, ())):
-            aside = self.rooms[self.sheet.wires[i].source].body
-            width = max(width, aside[0], self.labels[i][0])
-            below_and_above[side] = body[1] / 2 + self._aside_gap(i) + aside[1]
-        return width, below_and_above[1], below_and_above[0]
+        if key not in self.asides:
+            return width, half, half
+        wires = self.asides[key]
+        width = max(width, self._aside_pitch(key) * len(wires) - _ASIDE_SPACING)
+        tallest = max(self.rooms[self.sheet.wires[i].source].body[1] for i in wires)
+        return width, half, half + self._aside_gap(key) + tallest
 
     def _label_footprint(self, wire: int) -> Extent | None:
         width, height = self.labels[wire]
@@ -184,24 +199,25 @@ class Planner:
         tail = Bounds.centred(body.right + length / 2, y, length, breadth)
         end = Bounds.centred(tail.right + room.end[0] / 2, y, *room.end)
         layout.cards[key] = Place(body, tail, end)
-        for side, i in zip((1, -1), self.asides.get(key, ()), strict=False):
-            self._place_aside(layout, i, x, y + side * body.height / 2, side)
+        wires = self.asides.get(key, [])
+        for n, i in enumerate(wires):
+            shift = self._aside_pitch(key) * (n - (len(wires) - 1) / 2)
+            self._place_aside(layout, i, x + shift, body.bottom)
 
-    def _place_aside(self, layout: Layout, wire: int, x: float, edge: float, side: int) -> None:
-        """Put a leaf below (``side`` 1) or above (−1) the ``edge`` of the card it feeds."""
-        key = self.sheet.wires[wire].source
-        size, start = self.rooms[key].body, edge + side * self._aside_gap(wire)
-        body = Bounds.centred(x, start + side * size[1] / 2, *size)
-        layout.cards[key] = Place(body, *[Bounds.centred(*body.centre, 0, 0)] * 2)
+    def _place_aside(self, layout: Layout, index: int, x: float, end: float) -> None:
+        """Put a leaf below the card that it feeds, whose bottom is at ``end``."""
+        wire = self.sheet.wires[index]
+        size, start = self.rooms[wire.source].body, end + self._aside_gap(wire.target)
+        body = Bounds.centred(x, start + size[1] / 2, *size)
+        layout.cards[wire.source] = Place(body, *[Bounds.centred(*body.centre, 0, 0)] * 2)
         pen = Pen((x, start))
-        width, height = self.labels[wire]
-        if width:
-            pen.line_to((x, start - side * (_LEAVE + 2)))
-            middle = pen.at[1] - side * (CLEARANCE + height / 2)
-            layout.labels[wire] = Bounds.centred(x, middle, width, height)
-            pen.skip_to((x, middle - side * (CLEARANCE + height / 2)))
-        pen.line_to((x, edge))
-        layout.wires[wire] = pen.strokes
+        if self.labels[index][0]:
+            middle = (start - _LEAVE + end + _HEAD + 6) / 2
+            label = layout.labels[index] = Bounds.centred(x, middle, *self.labels[index])
+            pen.line_to((x, label.bottom + CLEARANCE))
+            pen.skip_to((x, label.top - CLEARANCE))
+        pen.line_to((x, end))
+        layout.wires[index] = pen.strokes
 
     def _place_label(self, layout: Layout, pen: Pen, wire: int, x: float, y: float) -> None:
         width, height = self.labels[wire]
@@ -223,7 +239,7 @@ class Planner:
 
 
 def _asides(sheet: Sheet) -> dict[Hashable, list[int]]:
-    """For each card, the wires from the leaves that stand below and above it."""
+    """For each card, the wires from the leaves that stand below it."""
     uses = Counter(wire.source for wire in sheet.wires)
     fed = {wire.target for wire in sheet.wires}
     entering = defaultdict(list)
@@ -237,6 +253,6 @@ def _asides(sheet: Sheet) -> dict[Hashable, list[int]]:
         if len(aside) == len(wires):
             # Something must come from the left: data, if there is any.
             aside.remove(min(aside, key=lambda i: sheet.cards[sources[i]].role == "parameter"))
-        if aside and len(aside) <= 2:
-            found[key] = aside[::-1]
+        if 0 < len(aside) <= 2 and sheet.cards[key].gate is None:
+            found[key] = aside
     return found

@@ -34,7 +34,7 @@ class Card:
     formula: Note = Note()  # "= a + b", where the title has no room for it
     gate: str | None = None
     stacked: bool = False  # stands for several nodes
-    aside: bool = False  # a leaf that may stand below or above the one card it feeds
+    aside: bool = False  # a leaf that may stand below the one card it feeds
     ordered: bool = False  # wires must enter in the order of the operands, as for a − b
     lit: Tone | None = None
     dimmed: bool = False

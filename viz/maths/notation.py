@@ -58,7 +58,8 @@ def juxtapose(a: Term, b: Term) -> Term:
     a, b = _factors(a, b)
     if b.text[:1].isdigit() or b.latex.startswith(r"\text") or _ENDS_IN_WORD.search(a.latex):
         return joined([a, b], " · ", r" \cdot ", Binding.PRODUCT)
-    if _is_number(a) and (b.text.startswith("(−") or b.latex.startswith(r"\frac")):
+    odd_coefficient = a.latex in ("0", "1", "-1")
+    if odd_coefficient or (_is_number(a) and b.latex.startswith(("(-", r"\frac"))):
         return joined([a, b], " · ", r" \cdot ", Binding.PRODUCT)
     if b.latex.startswith(r"\mathrm"):
         return joined([a, b], " ", r"\,", Binding.PRODUCT)

@@ -64,7 +64,10 @@ def _namespaces() -> Iterator[tuple[dict[str, Any], tuple[str, ...]]]:
         frame = frame.f_back
     for frame in frames:
         if frame.f_locals is not frame.f_globals:
-            yield _public(frame.f_locals), frame.f_code.co_varnames[: frame.f_code.co_argcount]
+            arguments, rest, _ = inspect.getargs(frame.f_code)
+            variables = _public(frame.f_locals)
+            variables.pop(rest or "", None)  # *args names nothing
+            yield variables, tuple(arguments)
     for variables in {id(frame.f_globals): frame.f_globals for frame in frames}.values():
         yield _public(variables), ()
 
