@@ -7,7 +7,7 @@
 (8, 2)
 """
 
-from chalkgrad.nn import functional
+from chalkgrad.nn import functional, init
 from chalkgrad.nn.activations import (
     ELU,
     Activation,
@@ -24,6 +24,7 @@ from chalkgrad.nn.activations import (
     identity,
 )
 from chalkgrad.nn.containers import ModuleList, Sequential
+from chalkgrad.nn.history import DivergenceError, History
 from chalkgrad.nn.layers import Dropout, Flatten, Linear
 from chalkgrad.nn.loss_modules import (
     BCELoss,
@@ -47,9 +48,11 @@ __all__ = [
     "BCELoss",
     "BCEWithLogitsLoss",
     "CrossEntropyLoss",
+    "DivergenceError",
     "Dropout",
     "Flatten",
     "HingeLoss",
+    "History",
     "Identity",
     "L1Loss",
     "Layer",
@@ -73,6 +76,7 @@ __all__ = [
     "Tanh",
     "functional",
     "identity",
+    "init",
     "to_scalar",
     "to_tensor",
 ]

@@ -201,7 +201,7 @@ def _once_each(named: Iterable[tuple[str, Any]]) -> list[tuple[str, Any]]:
 
 def _without_graphs(x: Any) -> Any:
     if any(isinstance(held, Node) and not held.is_leaf for _, held in _held_in([("", x)])):
-        return map_tree(lambda y: y.detach() if isinstance(y, Node) and not y.is_leaf else y, x)
+        return map_tree(lambda y: y if getattr(y, "is_leaf", True) else y.detach(), x)
     return x
 
 

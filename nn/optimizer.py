@@ -10,7 +10,7 @@ from chalkgrad.autograd.recording import enable_grad
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.nn.arguments import amount
 from chalkgrad.nn.parameter import clear_gradients
-from chalkgrad.nn.weights import dtype_of, numbers_in
+from chalkgrad.nn.weights import dtype_of, numbers_in, set_data
 
 Settings = Mapping[str, Any]
 State = Mapping[str, Operand]
@@ -91,13 +91,10 @@ class Optimizer:
             for p in group["params"]:
                 if p._grad is NOT_YET:
                     continue
-                old, state = p._data, self.state_of(p) if remembers else {}
-                new, new_state = self.update(old, p._grad, state, group)
+                state = self.state_of(p) if remembers else {}
+                new, new_state = self.update(p._data, p._grad, state, group)
                 state.update(new_state)
-                if type(old) is np.ndarray:  # a new array: recorded graphs keep the old one
-                    p._replace(np.asarray(new, old.dtype))
-                else:
-                    p._data = float(new)
+                set_data(p, new)
         return loss
 
     def zero_grad(self, set_to_none: bool = True) -> None:
@@ -105,12 +102,13 @@ class Optimizer:
         for group in self.param_groups:
             clear_gradients(group["params"], set_to_none)
 
-    def _parameters(self) -> list[Node]:
+    def parameters(self) -> list[Any]:
+        """The parameters of all the groups."""
         return [p for group in self.param_groups for p in group["params"]]
 
     def state_dict(self) -> dict[str, Any]:
         """A copy of the settings and the state, for `cg.save`. Parameters go by number."""
-        numbers = {p: number for number, p in enumerate(self._parameters())}
+        numbers = {p: number for number, p in enumerate(self.parameters())}
         return {
             "state": {
                 numbers[p]: {name: Tensor(x) for name, x in state.items()}
@@ -135,7 +133,7 @@ class Optimizer:
                 f"this state is not from {type(self).__name__}: it lacks {sorted(missing)}"
             )
         groups = [self._checked(dict(group)) for group in groups]
-        parameters = self._parameters()
+        parameters = self.parameters()
         state = {
             parameters[i]: {name: _restored(name, x, parameters[i]) for name, x in saved.items()}
             for i, saved in state_dict["state"].items()

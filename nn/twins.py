@@ -110,7 +110,7 @@ def _layer_for(linear: Linear, activation: Function) -> Layer:
     layer = Layer(nin, nout, activation=activation, weights=linear.weight.tolist(), bias=bias)
     for neuron in layer.neurons:
         for w in neuron.w:
-            w.requires_grad = linear.weight.requires_grad
+            w._needs_grad = linear.weight.requires_grad
         if neuron.b is not None and linear.bias is not None:
-            neuron.b.requires_grad = linear.bias.requires_grad
+            neuron.b._needs_grad = linear.bias.requires_grad
     return layer

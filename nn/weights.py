@@ -49,11 +49,16 @@ def load_into(nodes: Mapping[str, Node], state_dict: Mapping[str, Any], strict: 
         raise RuntimeError(f"these weights don't fit, so the model is unchanged:{listed}")
 
     for node, array in arrays.items():
-        if isinstance(node, Tensor):
-            node._replace(array)
-        else:
-            node._data = float(array)
+        set_data(node, array)
     return misfit
+
+
+def set_data(node: Node, numbers: Any) -> None:
+    """Give a leaf new numbers that nothing else holds. Recorded graphs keep the old ones."""
+    if isinstance(node, Tensor):
+        node._replace(np.asarray(numbers, node._data.dtype))
+    else:
+        node._data = float(numbers)
 
 
 def numbers_in(x: Any, dtype: Any = None) -> Array:

@@ -1,0 +1,77 @@
+"""Give a tensor new starting values, in place, under PyTorch's names. Each returns the tensor.
+
+>>> layer = nn.Linear(3, 2)
+>>> nn.init.zeros_(layer.bias)
+Parameter([0., 0.], requires_grad=True)
+"""
+
+from math import prod, sqrt
+from typing import Any
+
+import numpy as np
+
+from chalkgrad.autograd.randomness import generator
+from chalkgrad.autograd.tensor import Tensor
+from chalkgrad.nn.weights import set_data
+
+
+def _filled(tensor: Tensor, numbers: Any) -> Tensor:
+    if not isinstance(tensor, Tensor) or tensor.op is not None:
+        raise TypeError("nn.init takes a leaf tensor, such as layer.weight, and not its .data")
+    set_data(tensor, numbers)
+    return tensor
+
+
+def constant_(tensor: Tensor, val: float) -> Tensor:
+    """Set every entry to `val`."""
+    return _filled(tensor, np.full(tensor.shape, val))
+
+
+def zeros_(tensor: Tensor) -> Tensor:
+    """Set every entry to 0."""
+    return constant_(tensor, 0.0)
+
+
+def ones_(tensor: Tensor) -> Tensor:
+    """Set every entry to 1."""
+    return constant_(tensor, 1.0)
+
+
+def uniform_(tensor: Tensor, a: float = 0.0, b: float = 1.0) -> Tensor:
+    """Draw each entry uniformly between a and b."""
+    return _filled(tensor, generator().uniform(a, b, tensor.shape))
+
+
+def normal_(tensor: Tensor, mean: float = 0.0, std: float = 1.0) -> Tensor:
+    """Draw each entry from a normal distribution."""
+    return _filled(tensor, generator().normal(mean, std, tensor.shape))
+
+
+def _fans(weight: Tensor) -> tuple[int, int]:
+    """How many inputs and outputs a layer with this weight has."""
+    if weight.ndim < 2:
+        raise ValueError(f"this needs a weight matrix, not a tensor of shape {weight.shape}")
+    outputs, inputs, *rest = weight.shape
+    return inputs * prod(rest), outputs * prod(rest)
+
+
+def xavier_normal_(tensor: Tensor, gain: float = 1.0) -> Tensor:
+    """Glorot's start for tanh layers: normal, with variance gain² · 2 / (inputs + outputs)."""
+    return normal_(tensor, 0.0, gain * sqrt(2 / sum(_fans(tensor))))
+
+
+def xavier_uniform_(tensor: Tensor, gain: float = 1.0) -> Tensor:
+    """Uniform, with the variance of `xavier_normal_`."""
+    bound = gain * sqrt(6 / sum(_fans(tensor)))
+    return uniform_(tensor, -bound, bound)
+
+
+def kaiming_normal_(tensor: Tensor, a: float = 0.0) -> Tensor:
+    """He's start for ReLU layers with negative slope a: variance 2 / ((1 + a²) · inputs)."""
+    return normal_(tensor, 0.0, sqrt(2 / (1 + a * a) / _fans(tensor)[0]))
+
+
+def kaiming_uniform_(tensor: Tensor, a: float = 0.0) -> Tensor:
+    """Uniform, with the variance of `kaiming_normal_`."""
+    bound = sqrt(6 / (1 + a * a) / _fans(tensor)[0])
+    return uniform_(tensor, -bound, bound)

@@ -1,0 +1,46 @@
+"""The loss of a model on a batch, whether the model is made of Values or of Tensors."""
+
+from collections.abc import Callable
+from typing import Any
+
+from chalkgrad.autograd.node import Node, Operand
+from chalkgrad.autograd.tensor import Tensor
+from chalkgrad.autograd.value import Value
+from chalkgrad.nn.arguments import as_lists, shape_of
+from chalkgrad.nn.module import Module
+from chalkgrad.nn.neurons import Neuron
+
+Objective = Callable[[Any, Any], Any]
+
+
+def is_made_of_values(model: Any) -> bool:
+    """Such a model takes one example at a time."""
+    if not isinstance(model, Module):
+        return False
+    parameters = model.parameters()
+    has_neurons = any(isinstance(module, Neuron) for module in model.modules())
+    return has_neurons or (bool(parameters) and all(isinstance(p, Value) for p in parameters))
+
+
+def objective(model: Callable[[Any], Any], loss: Objective, by_example: bool) -> Objective:
+    """The function from a batch X, y to its loss."""
+
+    def loss_on(X: Any, y: Any) -> Any:
+        predictions = [model(x) for x in as_lists(X)] if by_example else model(X)
+        if isinstance(predictions, Node | list):
+            y = _matching(y, predictions)
+        result = loss(predictions, as_lists(y) if by_example else y)
+        if not isinstance(result, Node) or result.shape not in ((), (1,)):
+            found = f"shape {result.shape}" if isinstance(result, Node) else f"{result!r:.40}"
+            raise TypeError(f"the loss must give one number, as a Value or a Tensor, not {found}")
+        return result
+
+    return loss_on
+
+
+def _matching(y: Tensor, predictions: Operand) -> Operand:
+    """One target for each example fits one prediction for each, as a column or not."""
+    shape, n = shape_of(predictions), len(y)
+    if (shape, y.shape) in (((n, 1), (n,)), ((n,), (n, 1))):
+        return y.reshape(shape)
+    return y

@@ -1,0 +1,227 @@
+"""`fit`: the usual training loop."""
+
+import sys
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from copy import copy
+from math import isfinite
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+from chalkgrad.nn.arguments import count, seeded
+from chalkgrad.nn.history import DivergenceError, History
+from chalkgrad.nn.module import Module
+from chalkgrad.nn.objective import Objective, is_made_of_values, objective
+from chalkgrad.nn.optim import Adam, Optimizer
+from chalkgrad.nn.splits import Data, examples, rows_of, split
+from chalkgrad.nn.weights import set_data
+
+BLOWN_UP = 1e10  # A loss has diverged once it is this many times the first one.
+
+
+def fit(
+    model: Callable[[Any], Any],
+    X: Any,
+    y: Any,
+    loss: Objective,
+    optimizer: Optimizer | None = None,
+    *,
+    epochs: int = 100,
+    lr: float | None = None,
+    batch_size: int | None = None,
+    validation: Any = None,
+    shuffle: bool = True,
+    seed: int | None = None,
+    compile: bool = False,
+    progress: bool | None = None,
+) -> History:
+    """Train `model` to make `loss(model(X), y)` small, and return the losses along the way.
+
+    model       a module of Values or Tensors, or with an optimizer any function of a batch
+    optimizer   by default Adam, with the learning rate `lr` or else 0.01
+    batch_size  by default every step uses all the examples
+    validation  (X_val, y_val), or the fraction of the examples to hold out
+    seed        for that split and the order of the batches; `cg.manual_seed` also covers dropout
+    compile     replay each step natively with `cg.compile`
+    progress    whether to show a bar; by default, in a terminal or notebook after a second
+
+    If the loss diverges, this puts the weights back and raises `nn.DivergenceError`. Ctrl-C stops
+    early and keeps what has been learned. The model ends in the mode, train or eval, that it had.
+
+    >>> model = nn.Sequential(nn.Linear(2, 16), nn.Tanh(), nn.Linear(16, 2))
+    >>> X, y = cg.datasets.xor()
+    >>> history = cg.fit(model, X, y, F.cross_entropy, epochs=200, lr=0.05)
+    >>> model(X).argmax(1).tolist()
+    [0, 1, 1, 0]
+    """
+    if isinstance(loss, type) or not callable(loss):
+        raise TypeError(f"loss is a function such as F.mse_loss or nn.MSELoss(), not {loss!r:.60}")
+    optimizer = _optimizer_for(model, optimizer, lr)
+    epochs = count("epochs", epochs, 0)
+    batch_size = None if batch_size is None else count("batch_size", batch_size)
+    training, held_out = _data(X, y, validation, seed)
+    random = seeded(seed) if shuffle else None
+    by_example = is_made_of_values(model)
+    loss_on = objective(model, loss, by_example)
+    step = _compiled(loss_on, optimizer, by_example) if compile else _eager(loss_on, optimizer)
+    modules = model.modules() if isinstance(model, Module) else []
+
+    history, first = History(), None
+    with _looked_after(modules, optimizer, history), _bar(epochs, progress) as bar:
+        for epoch in range(1, epochs + 1):
+            _set_training(modules, True)
+            mean = 0.0
+            for batch in _batches(training, batch_size, random):
+                latest = step(*batch)
+                if first is None:
+                    first = _checked_start(latest)
+                if not abs(latest) <= BLOWN_UP * max(abs(first), 1):
+                    raise _diverged(
+                        f"the loss went from {first:.4g} to {latest:.4g}", epoch, optimizer
+                    )
+                mean += latest * (len(batch[0]) / len(training[0]))
+            if held_out is not None:
+                _set_training(modules, False)
+                history.val_loss.append(float(loss_on(*held_out).item()))
+            history.loss.append(mean)
+            bar.set_postfix_str(f"loss {mean:.4g}", refresh=False)
+            bar.update()
+        if not all(np.isfinite(p._data).all() for p in optimizer.parameters()):
+            raise _diverged("the weights are no longer finite", epochs, optimizer)
+    return history
+
+
+def _optimizer_for(model: Any, optimizer: Any, lr: float | None) -> Optimizer:
+    if optimizer is None:
+        if not isinstance(model, Module):
+            raise TypeError(
+                "a model that is not an nn.Module needs an optimizer for its parameters"
+            )
+        return Adam(model.parameters(), 0.01 if lr is None else lr)
+    if not isinstance(optimizer, Optimizer):
+        raise TypeError(
+            "optimizer is one such as cg.optim.SGD(model.parameters(), lr=0.1), not"
+            f" {optimizer!r:.60}"
+        )
+    if lr is not None:
+        raise TypeError("the optimizer has its own learning rate, so leave out lr=")
+    return optimizer
+
+
+def _data(X: Any, y: Any, validation: Any, seed: int | None) -> tuple[Data, Data | None]:
+    data = _finite(examples(X, y), "")
+    if validation is None:
+        return data, None
+    if not isinstance(validation, tuple | list):
+        return split(*data, validation, seed=seed)
+    if len(validation) != 2:
+        raise ValueError("validation is the pair (X_val, y_val), or a fraction to hold out")
+    held_out = _finite(examples(*validation), "_val")
+    if held_out[0].shape[1:] != data[0].shape[1:]:
+        raise ValueError(f"X has shape {data[0].shape}, but X_val has {held_out[0].shape}")
+    return data, held_out
+
+
+def _finite(data: Data, suffix: str) -> Data:
+    for name, x in zip("Xy", data, strict=True):
+        if len(wrong := np.argwhere(~np.isfinite(x.value))):
+            at = wrong[0].tolist()
+            raise ValueError(
+                f"{name}{suffix}{at} is {x.value[*at]}; drop or fill in the missing numbers first"
+            )
+    return data
+
+
+def _batches(data: Data, size: int | None, random: "np.random.Generator | None") -> Iterator[Data]:
+    n = len(data[0])
+    if size is None or size >= n:
+        yield data
+        return
+    order = np.arange(n) if random is None else random.permutation(n)
+    for start in range(0, n, size):
+        yield rows_of(data, order[start : start + size])
+
+
+def _eager(loss_on: Objective, optimizer: Optimizer) -> Callable[..., float]:
+    parameters = optimizer.parameters()
+
+    def step(X: Any, y: Any) -> float:
+        loss = loss_on(X, y)
+        optimizer.zero_grad()
+        loss.backward()
+        if not any(p.has_grad for p in parameters):
+            raise ValueError(
+                "the loss depends on none of the optimizer's parameters. If you have made a new"
+                " model, make a new optimizer for it"
+            )
+        optimizer.step()
+        return float(loss.item())
+
+    return step
+
+
+def _compiled(loss_on: Objective, optimizer: Optimizer, by_example: bool) -> Callable[..., float]:
+    from chalkgrad.autograd.compiler import compile
+
+    step = compile(loss_on, optimizer)
+    if by_example:  # An array's entries reach the function as Values.
+        return lambda X, y: float(step(X.value, y.value).item())
+    return lambda X, y: float(step(X, y).item())
+
+
+def _set_training(modules: list[Module], mode: bool) -> None:
+    for module in modules:
+        module.training = mode
+
+
+def _checked_start(loss: float) -> float:
+    if not isfinite(loss):
+        raise DivergenceError(
+            f"the loss is {loss} before any training. To find the op where that begins, run"
+            " loss(model(X), y).backward()"
+        )
+    return loss
+
+
+def _diverged(symptom: str, epoch: int, optimizer: Optimizer) -> DivergenceError:
+    rates = " and ".join(f"{group['lr']:g}" for group in optimizer.param_groups if "lr" in group)
+    return DivergenceError(
+        f"training diverged: by epoch {epoch}, {symptom}. Try a learning rate below {rates}, or"
+        " scale X and y to about 1. The weights have been put back as they were before this call"
+    )
+
+
+@contextmanager
+def _looked_after(modules: list[Module], optimizer: Optimizer, history: History) -> Iterator[None]:
+    """However the run ends, leave a model that can be used and trained again."""
+    modes = [module.training for module in modules]
+    weights = {p: copy(p._data) for p in optimizer.parameters()}
+    state = optimizer.state_dict()
+    try:
+        # One error that says what to do is more use than a warning for each overflow.
+        with np.errstate(all="ignore"), warnings.catch_warnings():
+            warnings.filterwarnings("ignore", "backward from a loss|the gradient is not finite")
+            yield
+    except DivergenceError as error:
+        for p, data in weights.items():
+            set_data(p, data)
+        optimizer.load_state_dict(state)
+        error.history = history
+        raise
+    except KeyboardInterrupt:
+        history.interrupted = True
+        del history.val_loss[len(history.loss) :]
+        print(f"Interrupted after {len(history.loss)} epochs; the model is kept.", file=sys.stderr)
+    finally:
+        optimizer.zero_grad()
+        for module, mode in zip(modules, modes, strict=True):
+            module.training = mode
+
+
+def _bar(epochs: int, progress: bool | None) -> Any:
+    is_watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    shown = is_watched if progress is None else progress
+    return tqdm(total=epochs, unit="epoch", disable=not shown, delay=0 if progress else 1)
