@@ -6,7 +6,7 @@ from collections.abc import Callable
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from chalkgrad.autograd.compiler.errors import CompileError
+from chalkgrad.autograd.compiler.errors import CompileError, is_ours
 
 if TYPE_CHECKING:
     from chalkgrad.autograd.compiler.compiled import Compiled
@@ -40,6 +40,11 @@ def compile(loss_fn: Callable[..., Any], optimizer: Optimizer | None = None) -> 
         raise TypeError(
             f"compile takes an optimizer such as cg.optim.SGD(model.parameters(), lr=0.1), not"
             f" {optimizer!r:.60}"
+        )
+    if optimizer is not None and not is_ours(optimizer.step.__module__):
+        raise CompileError(
+            f"cannot compile {type(optimizer).__name__}, which has a step() of its own that a replay"
+            " would not run. Write its rule in update()"
         )
     if find_spec("numba") is None:
         raise ImportError(

@@ -38,7 +38,9 @@ class Writer:
 
     def __init__(self) -> None:
         self.instructions: list[Instruction] = []
-        self.shared: dict[Any, Any] = {}  # partial results that several ops can use
+        self.shared: dict[
+            Any, tuple[Place, Place, Place]
+        ] = {}  # partial results that several ops can use
         self._numbers = count(1)
         self._packed: dict[tuple[Buffer, int, Any, Any, Any], Place] = {}
 

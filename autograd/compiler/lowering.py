@@ -93,12 +93,13 @@ def _working_dtype(op: Elementwise, term: Term, inputs: Sequence[Place]) -> np.d
     """The floats to compute in, or None for whole numbers, which floats can't always hold."""
     if term.dtype.kind == "f":
         return term.dtype
-    arrays = [x for x in term.inputs if not x.is_number]
-    if term.dtype != bool_ or any(op.rules) or any(x.dtype.kind == "i" for x in arrays):
+    if term.dtype != bool_ or any(op.rules):
         return None
-    floats = [x.dtype for x in arrays if x.dtype.kind == "f"]
-    dtypes = floats or [x.dtype for x in inputs]
-    return float32 if all(dtype == float32 for dtype in dtypes) else float64
+    if any(x.dtype.kind == "i" and not x.is_number for x in term.inputs):
+        small = any(x.is_number and abs(x.constant or 0) < 2**53 for x in term.inputs)
+        return float64 if small else None  # Rounding can't change a comparison with that.
+    dtypes = [x.dtype for x in term.inputs if x.dtype.kind == "f" and not x.is_number]
+    return float32 if all(x == float32 for x in dtypes or [x.dtype for x in inputs]) else float64
 
 
 def _reader(term: Term, takes_numbers: bool) -> Callable[[Array], Any]:

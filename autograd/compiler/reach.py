@@ -78,7 +78,7 @@ class Reach:
     loads       how often the user's code reads each name
     """
 
-    def __init__(self, function: Any, roots: Mapping[str, Any], ignored: Any) -> None:
+    def __init__(self, function: Any, roots: Mapping[str, Any]) -> None:
         self.variables: list[Variable] = []
         self.containers: list[Variable] = []
         self.nodes: dict[Node, str] = {}
@@ -87,7 +87,7 @@ class Reach:
         self.iterators: list[str] = []
         self.loads: Counter[str] = Counter()
         self._package = (getattr(function, "__module__", None) or "").partition(".")[0]
-        self._seen: dict[int, Any] = {id(ignored): ignored}
+        self._seen: dict[int, Any] = {}
         self._names = {"__call__", "__getitem__", "__iter__", "__len__", "__getattr__", "forward"}
         self._objects: list[tuple[Any, str, set[str]]] = []
         self._queue = deque(
@@ -101,6 +101,10 @@ class Reach:
                 for name in sorted(self._attributes(holder) - done):
                     done.add(name)
                     self._visit_attribute(holder, name, f"{path}.{name}")
+
+        if any(name.endswith(("parameters", "modules", "children")) for name in self._names):
+            modules = [(x, path) for x, path, _ in self._objects if _is_module(x)]
+            self.containers += [Variable.of(vars(x), len, False, path) for x, path in modules]
 
     def _found(self, holder: Any, key: Any, is_attribute: bool, path: str, word: str) -> None:
         self.variables.append(Variable.of(holder, key, is_attribute, path, word))
@@ -139,6 +143,8 @@ class Reach:
             self.iterators.append(path)
         elif not isinstance(x, type | ModuleType) or self._is_users(x):
             self._objects.append((x, path, set()))
+            for name, parameter in x.named_parameters() if _is_module(x) else ():
+                self.nodes.setdefault(parameter, f"{path}.{name}")
 
     def _visit_function(self, function: FunctionType) -> None:
         code = function.__code__
@@ -155,12 +161,14 @@ class Reach:
 
     def _attributes(self, x: Any) -> set[str]:
         """The attributes that may matter. The library's modules look at all of their own."""
-        if isinstance(x, type) or not _is_library_object(x):
+        if isinstance(x, type) or not _is_module(x):
             return self._names
         own = getattr(x, "__dict__", {})
         if is_ours(type(x).__module__):
-            return self._names | own.keys()
-        parts = [name for name, value in own.items() if _is_library_object(value)]
+            return self._names | {"training", *own}
+        parts = [
+            name for name, value in own.items() if isinstance(value, Node) or _is_module(value)
+        ]
         return self._names | {"training", *parts}
 
     def _visit_attribute(self, holder: Any, name: str, path: str) -> None:
@@ -192,8 +200,9 @@ class Reach:
         return package == self._package or not is_installed
 
 
-def _is_library_object(x: Any) -> bool:
-    return any(is_ours(base.__module__) for base in type(x).__mro__)
+def _is_module(x: Any) -> bool:
+    """Whether x is an nn.Module, a class that we can't import from here."""
+    return hasattr(type(x), "named_parameters")
 
 
 def _is_filled(cell: Any) -> bool:

@@ -15,7 +15,7 @@ from chalkgrad.autograd.compiler.arguments import (
     refuse_if_history_matters,
 )
 from chalkgrad.autograd.compiler.chance import OtherGenerators
-from chalkgrad.autograd.compiler.errors import refusal
+from chalkgrad.autograd.compiler.errors import is_ours, refusal
 from chalkgrad.autograd.compiler.guards import Guards
 from chalkgrad.autograd.compiler.reach import Reach, Variable
 from chalkgrad.autograd.compiler.recorder import Recorder
@@ -53,7 +53,10 @@ class Recording:
         self.arguments = Arguments(args, _names_of(function, args), level, trained)
         self.training = optimizer and Training(optimizer)
         self.recorder = Recorder(self.arguments.plain)
-        before = Reach(function, self.arguments.fixed, optimizer)
+        roots = dict(self.arguments.fixed)
+        if optimizer and not is_ours(optimizer.update.__module__):
+            roots["optimizer"] = optimizer.update
+        before = Reach(function, roots)
         generators = OtherGenerators(before.generators)
 
         state: dict[Node, str] = {}
@@ -73,7 +76,7 @@ class Recording:
         for node in self.outside:
             refuse_if_history_matters(node, trained)
 
-        after = Reach(function, self.arguments.fixed, optimizer)
+        after = Reach(function, roots)
         self.guards = Guards(before, after, set(self.outside), drawn)
         self.guards.add(self.training.variables() if self.training else ())
         values = [x for x in self.outside if isinstance(x, Value) and x not in trained]

@@ -42,8 +42,9 @@ class Replay:
             self._floats = Floats(assembly.trained_values, assembly.state, new_numbers)
         self._unreached: Sequence[Any] = training.unreached if training else ()
 
+        given = recording.recorder.given
         readers = {
-            node: reader(node, program.array(place), recording.is_plain(node))
+            node: reader(node, program.array(place), recording.is_plain(node), node in given)
             for node, place in assembly.results.items()
         }
         self._read = tree_reader(recording.output, readers)

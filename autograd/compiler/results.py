@@ -18,8 +18,10 @@ Reader = Callable[[], Any]
 _new = object.__new__
 
 
-def reader(like: Node, entries: Array, is_plain: bool) -> Reader:
+def reader(like: Node, entries: Array, is_plain: bool, is_derivative: bool) -> Reader:
     """A function that makes a result of the entries. It copies them: the next call reuses them."""
+    if is_plain and not like.shape and (is_derivative or isinstance(like, Value)):
+        return entries.item
     if not isinstance(like, Tensor):
 
         def value() -> Value:
@@ -27,7 +29,7 @@ def reader(like: Node, entries: Array, is_plain: bool) -> Reader:
             out._start_as_leaf(entries.item(), False, None)
             return out
 
-        return entries.item if is_plain else value
+        return value
 
     dtype = like.dtype
 

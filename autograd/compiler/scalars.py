@@ -13,16 +13,17 @@ from typing import Any
 
 import numpy as np
 
-from chalkgrad.autograd.arrays import float64
+from chalkgrad.autograd.arrays import float64, int64
 from chalkgrad.autograd.compiler.instructions import Writer
 from chalkgrad.autograd.compiler.kernels import structural
 from chalkgrad.autograd.compiler.kernels.elementwise import elementwise, sums_of
 from chalkgrad.autograd.compiler.memory import Place
+from chalkgrad.autograd.compiler.structural_ops import cross_entropy
 from chalkgrad.autograd.compiler.sums import SUM_OF_PRODUCTS
 from chalkgrad.autograd.compiler.terms import Term
 from chalkgrad.autograd.node import Array
 from chalkgrad.autograd.op import Elementwise, Op
-from chalkgrad.autograd.ops import arithmetic
+from chalkgrad.autograd.ops import arithmetic, choices, losses
 
 _POSITIONS = np.dtype(np.uint32)
 
@@ -122,18 +123,35 @@ class Scalars:
 
     def _apply(self, op: Op, terms: Sequence[Term]) -> None:
         assert isinstance(op, Elementwise)
+        if op is losses.scalar_cross_entropy:
+            self._cross_entropy(terms)
+            return
         inputs = [self._column(column) for column in zip(*[x.inputs for x in terms], strict=True)]
         out = self.reserve(terms)
         if elementwise(op, float64):
             self._writer.elementwise(op, inputs, float64, out)
-        else:
+            return
 
-            def one_by_one(out: Array, *columns: Array) -> None:
-                rows = zip(*[column.tolist() for column in columns], strict=True)
-                out[:] = [op(*numbers) for numbers in rows]
+        def by_numpy(out: Array, *columns: Array) -> None:
+            try:
+                out[:] = op.forward(*columns)
+            except (TypeError, ValueError):  # A user's op may take only single numbers.
+                out[:] = list(map(op, *[column.tolist() for column in columns]))
 
-            text = f"{op.name}({', '.join(x.name for x in inputs)})"
-            self._writer.numpy(one_by_one, [out, *inputs], text)
+        text = f"{op.name}({', '.join(x.name for x in inputs)})"
+        self._writer.numpy(by_numpy, [out, *inputs], text)
+
+    def _cross_entropy(self, terms: Sequence[Term]) -> None:
+        """Each term is one example's logits and label, so together they make a table."""
+        writer, logits = self._writer, [x for term in terms for x in term.inputs[:-1]]
+        table = self.gather(logits).view(lambda x: x.reshape(len(terms), -1))
+        labels = self.gather([term.inputs[-1] for term in terms])
+        whole = writer.converted(labels, int64)
+        are_whole = writer.elementwise(choices.equal, [labels, whole], float64)
+        writer.check(structural.all_true, are_whole, f"check {labels.name} is whole")
+        each = cross_entropy(writer, terms[0], table, whole)
+        assert each is not None
+        writer.copy(each, self.reserve(terms))
 
     def _column(self, terms: Sequence[Term]) -> Place:
         if terms[0].constant is not None and len(set(terms)) == 1:

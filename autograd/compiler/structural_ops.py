@@ -16,6 +16,7 @@ from chalkgrad.autograd.compiler.memory import Place
 from chalkgrad.autograd.compiler.terms import Term
 from chalkgrad.autograd.node import Shape
 from chalkgrad.autograd.ops import arithmetic, choices
+from chalkgrad.autograd.ops.chain import chain_product
 from chalkgrad.autograd.ops.indexing import Key
 from chalkgrad.autograd.ops.reductions import Axes, count
 
@@ -119,45 +120,64 @@ def _reduction(name: str) -> Callable[..., Result]:
     return lower
 
 
-def _exponentials(writer: Writer, term: Term, x: Place, axis: Axes) -> tuple[Place, Place, Place]:
+def _exponentials(writer: Writer, x: Place, axis: Axes, dtype: Any) -> tuple[Place, Place, Place]:
     """x less its largest entry, exp of that, and its sum: shared by softmax and its relatives."""
-    key = (term.inputs[0], axis)
-    if key not in writer.shared:
-        dtype = term.dtype
-        x = writer.converted(x, dtype)
-        if len(x.shape) == 2 and x.shape[1] < min(x.shape[0], 32):
-            x = writer.packed(x.T).T  # Many short rows go faster as a few long columns.
-        shifted = writer.elementwise(arithmetic.sub, [x, writer.reduce("max", x, axis)], dtype)
+    if (x, axis) not in writer.shared:
+        z = writer.converted(x, dtype)
+        if len(z.shape) == 2 and z.shape[1] < min(z.shape[0], 32):
+            z = writer.packed(z.T).T  # Many short rows go faster as a few long columns.
+        shifted = writer.elementwise(arithmetic.sub, [z, writer.reduce("max", z, axis)], dtype)
         weights = writer.elementwise(arithmetic.exp, [shifted], dtype)
-        writer.shared[key] = shifted, weights, writer.reduce("sum", weights, axis)
-    found: tuple[Place, Place, Place] = writer.shared[key]
-    return found
+        writer.shared[x, axis] = shifted, weights, writer.reduce("sum", weights, axis)
+    return writer.shared[x, axis]
 
 
 def _softmax(writer: Writer, term: Term, x: Place, axis: Axes) -> Result:
-    _, weights, total = _exponentials(writer, term, x, axis)
+    _, weights, total = _exponentials(writer, x, axis, term.dtype)
     return writer.elementwise(arithmetic.div, [weights, total], term.dtype)
 
 
-def _log_softmax(writer: Writer, term: Term, x: Place, axis: Axes) -> Result:
-    shifted, _, total = _exponentials(writer, term, x, axis)
+def _log_softmax(writer: Writer, term: Term, x: Place, axis: Axes) -> Place:
+    shifted, _, total = _exponentials(writer, x, axis, term.dtype)
     log_total = writer.elementwise(arithmetic.log, [total], term.dtype)
     return writer.elementwise(arithmetic.sub, [shifted, log_total], term.dtype)
 
 
-def _cross_entropy(writer: Writer, term: Term, z: Place, labels: Place) -> Result:
-    if labels.dtype != int64 or labels.shape != term.shape:
-        return None
-    shifted, _, total = _exponentials(writer, term, z, (1,))
+def _of_true_class(writer: Writer, table: Place, labels: Place) -> Place:
     labels = writer.packed(labels)
-    picked = writer.native(
-        structural.structural(structural.pick_labels, term.dtype, term.dtype, int64),
-        [writer.new(term.shape, term.dtype), shifted, labels],
-        [*shifted.shape, *shifted.steps],
-        f"{shifted.name}[:, {labels.name}], with the labels checked",
+    return writer.native(
+        structural.structural(structural.pick_labels, table.dtype, table.dtype, int64),
+        [writer.new(labels.shape, table.dtype), table, labels],
+        [*table.shape, *table.steps],
+        f"{table.name} at the checked labels {labels.name}",
     )
+
+
+def _fits(table: Place, labels: Place) -> bool:
+    return labels.dtype == int64 and labels.shape == table.shape[:1] and len(table.shape) == 2
+
+
+def cross_entropy(writer: Writer, term: Term, z: Place, labels: Place) -> Result:
+    if not _fits(z, labels):
+        return None
+    shifted, _, total = _exponentials(writer, z, (1,), term.dtype)
+    picked = _of_true_class(writer, shifted, labels)
     log_total = writer.elementwise(arithmetic.log, [total.view(np.ravel)], term.dtype)
     return writer.elementwise(arithmetic.sub, [log_total, picked], term.dtype)
+
+
+def _negative_log_likelihood(writer: Writer, term: Term, log_p: Place, labels: Place) -> Result:
+    if not _fits(log_p, labels) or log_p.dtype != term.dtype:
+        return None
+    return writer.elementwise(arithmetic.neg, [_of_true_class(writer, log_p, labels)], term.dtype)
+
+
+def _soft_cross_entropy(writer: Writer, term: Term, z: Place, targets: Place) -> Result:
+    if z.dtype != term.dtype:
+        return None
+    log_p = _log_softmax(writer, term, z, (1,))
+    total = writer.reduce("sum", writer.elementwise(chain_product, [targets, log_p], z.dtype), (1,))
+    return writer.elementwise(arithmetic.neg, [total.view(np.ravel)], z.dtype)
 
 
 def _one_hot(writer: Writer, term: Term, labels: Place, classes: int) -> Result:
@@ -183,6 +203,8 @@ NATIVE: dict[str, Callable[..., Result]] = {
     "max": _reduction("max"),
     "softmax": _softmax,
     "log_softmax": _log_softmax,
-    "cross_entropy": _cross_entropy,
+    "cross_entropy": cross_entropy,
+    "soft_cross_entropy": _soft_cross_entropy,
+    "negative_log_likelihood": _negative_log_likelihood,
     "one_hot": _one_hot,
 }

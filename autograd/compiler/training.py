@@ -8,6 +8,7 @@ from typing import Any, Protocol
 
 import numpy as np
 
+from chalkgrad.autograd.compiler.errors import CompileError
 from chalkgrad.autograd.compiler.reach import Variable
 from chalkgrad.autograd.constructors import as_tensor
 from chalkgrad.autograd.node import Node, Operand
@@ -103,7 +104,12 @@ class Training:
                 if isinstance(g, Tensor) or isinstance(p, Tensor):
                     g = as_tensor(g, np.result_type(p._data))
                 updated, after = self.optimizer.update(p, g, dict(before), group | {"lr": rate})
-                self.updates.append(Update(p, g, updated, state, before, after))
+                if any(np.shape(x) != np.shape(before.get(name, ())) for name, x in after.items()):
+                    raise CompileError(
+                        f"cannot compile {type(self.optimizer).__name__}, since its update changes"
+                        " the names or shapes in its state. List them all in initial_state"
+                    )
+                self.updates.append(Update(p, g, updated, state, before, {**before, **after}))
 
     def variables(self) -> list[Variable]:
         """What the recording took for granted about the optimizer."""
