@@ -147,7 +147,7 @@ def _check_graph(subject: Subject, order: int) -> GradcheckReport:
 
     # A user's own op is always checked by itself too, in case the rest of f drowns it out.
     doubts = []
-    for finding in findings([use for use in uses if worst or use.is_custom]):
+    for finding in findings([use for use in uses if use.is_custom] if outcome.is_exact else uses):
         if finding.verdict == Verdict.DIFFERS:
             reason = explanations.wrong_rule(finding, shows=worst == Verdict.DIFFERS)
             return outcome.report("failed", reason, finding.use.op.name)

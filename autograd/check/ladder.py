@@ -74,6 +74,7 @@ class _Ladder:
         h = self.h = np.broadcast_to(steps, rise.shape)
         self.near = h <= self.reach / 10
         self.change = np.maximum(np.abs(rise), np.abs(fall))
+        self.moves_early = ((rise != 0) & (fall != 0) & (h <= 1e-6 * self.reach)).any(0)
         self.height = np.abs(line.centre) + self.change
         central = (rise + fall) / (2 * h)
         rounding = 2 * line.epsilon * (self.height / h + np.abs(central) * (np.abs(x) / h))
@@ -87,6 +88,7 @@ class _Ladder:
         bend = (rise - fall) / h
         corner = np.abs(bend + (bend - _coarser(bend)) / (ratio - 1))
         is_steady = np.abs(corner - _finer(corner)) < corner / 100
+        is_steady &= _finer(is_steady)
         self.kinked = is_steady & (corner > 100 * rounding) & (h <= 1e-6 * self.reach)
 
         self.error = _or_inf(drift + rounding + corner / 2 + _TINY / h)
@@ -104,6 +106,11 @@ class _Ladder:
         size = np.abs(self.line.analytic)
         is_close = self.worst_case <= TOLERANCE * size
         is_flat = self.near & (self.worst_case <= self.negligible)
+        # A slope of 0 is also right if a fair step changes nothing at all in a fairly small f.
+        is_fair = (self.h >= np.abs(self.line.x) / 100) & (
+            self.height < 1e4 * np.maximum(self.h, 1)
+        )
+        is_flat |= (size == 0) & (self.change == 0) & is_fair
         supports: Array = (is_close | is_flat) & np.isfinite(size)
         return supports
 
@@ -116,6 +123,8 @@ class _Ladder:
     def proves(self, objects: Array) -> Array:
         """The objections that have no innocent explanation."""
         line, size = self.line, np.abs(self.line.analytic)
+        # A step that changes nothing may just be lost in f's own rounding.
+        objects = objects & ((self.change > 0) | ((self.gap > 1e-13) & ~self.moves_early))
         # No other step may come down on the side of the analytic slope.
         stands = objects & (self.gap < 2 * np.where(self.near, self.worst_case, np.inf).min(0))
         is_measured = self.error <= 1e-3 * np.abs(self.slope) + self.negligible

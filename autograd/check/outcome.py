@@ -29,6 +29,13 @@ class Outcome:
     def worst(self) -> Verdict:
         return Verdict(self.slopes.verdict.max())
 
+    @property
+    def is_exact(self) -> bool:
+        """Whether all agree, and none with a mismatch that is small but measurable."""
+        gap = np.abs(self.slopes.numeric - self.analytic)
+        allowed = np.maximum(self.slopes.error, TOLERANCE / 10 * np.abs(self.analytic))
+        return not self.worst and not (gap > allowed).any()
+
     def inputs_with(self, verdict: Verdict) -> list[int]:
         entries: list[int] = np.flatnonzero((self.slopes.verdict == verdict).any(1)).tolist()
         return entries

@@ -126,7 +126,7 @@ class Inputs:
     @contextmanager
     def borrowed(self) -> Iterator[None]:
         """Make each variable a float64 leaf with no gradient, and afterwards put it all back."""
-        buffers = [x for m in self.modules if hasattr(m, "buffers") for x in m.buffers()]
+        buffers = [x for module in self.modules for x in _buffers(module)]
         saved = [
             (node, {slot: getattr(node, slot) for slot in _STATE if hasattr(node, slot)})
             for node in [*(x.node for x in self.variables), *buffers]
@@ -159,6 +159,11 @@ def _named_parameters(module: Any) -> list[tuple[str, Node]]:
     if hasattr(module, "named_parameters"):
         return list(module.named_parameters())
     return [(x.label or f"parameter {i}", x) for i, x in enumerate(module.parameters())]
+
+
+def _buffers(module: Any) -> list[Tensor]:
+    """Running statistics and the like, which each run of a module may update."""
+    return list(module.buffers()) if hasattr(module, "buffers") else []
 
 
 def _takes_nothing(f: Callable[..., Any]) -> bool:
