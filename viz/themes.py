@@ -1,4 +1,4 @@
-"""The colours of every figure. Hues are told apart by readers with any common colour blindness."""
+"""The colours of every figure. Those with a meaning stay distinct in red-green colour blindness."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -40,7 +40,7 @@ LIGHT = Theme(
     faint="#a6adba",
     wire="#596273",
     value="#00629b",
-    gradient="#c2440c",
+    gradient="#b53c08",
     highlight="#9c2a8f",
     positive="#0072b2",
     negative="#d55e00",

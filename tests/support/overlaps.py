@@ -58,5 +58,5 @@ def _holds(outer, inner):
 
 
 def _same_stack(a, b):
-    offset = np.array([a.x - b.x, b.y - a.y, a.width - b.width, a.height - b.height])
-    return np.allclose(offset, [5, 5, 0, 0]) or np.allclose(offset, [10, 10, 0, 0])
+    same_size = np.allclose([a.width, a.height], [b.width, b.height])
+    return same_size and 0 < a.x - b.x < 11 and np.isclose(a.x - b.x, b.y - a.y)

@@ -158,3 +158,9 @@ def test_bad_maths_names_the_label():
 def test_a_glyph_that_no_font_has_is_named(label):
     with pytest.warns(UserWarning, match=r"U\+10FFFD"):
         cg.draw(Value(1.0, label=label))
+
+
+def test_missing_system_libraries_are_named(monkeypatch):
+    monkeypatch.setitem(sys.modules, "pygraphviz", None)  # makes importing it fail
+    with pytest.raises(ImportError, match=r"apt-get install libglib2\.0-0"):
+        example()

@@ -72,6 +72,17 @@ def test_operands_enter_a_minus_gate_in_their_order():
     assert heights[2] < heights[3]
 
 
+def test_a_name_on_a_wire_keeps_its_place_between_frames():
+    sheets = [
+        Sheet({"v": Card("$v$", gate="+", value=Note(text, "value"))}, ())
+        for text in ("?", "−12.34")
+    ]
+    arrangement = arrange(sheets[0], reserve=sheets)
+    scenes = [compose(sheet, arrangement, LIGHT) for sheet in sheets]
+    first, second = ([t.x for t in scene.texts if t.text.startswith("$v$")] for scene in scenes)
+    assert first == second != []
+
+
 def test_reserved_room_keeps_frames_still_and_clean():
     first = Sheet({"a": Card("$a$"), "b": Card("$b$")}, (Wire("a", "b"),))
     second = replace(

@@ -170,3 +170,28 @@ def test_a_deep_chain_leaves_out_its_middle():
 def test_mistakes_are_named(olah, options, error, message):
     with pytest.raises(error, match=message):
         cg.draw(olah[2], **options)
+
+
+def test_drawing_a_model_uses_no_random_numbers_and_keeps_its_mode():
+    model = nn.Sequential(nn.Linear(2, 3), nn.Dropout(0.5), nn.Linear(3, 1))
+    cg.manual_seed(0)
+    expected = cg.rand(1).item()
+    cg.manual_seed(0)
+    with cg.no_grad():
+        assert titles(cg.draw(model)) == ["x", "W¹", "W²", "g"]
+    assert cg.rand(1).item() == expected
+    assert model[1].training
+
+
+def test_a_three_layer_loss_fits_unfolded(model):
+    drawing = cg.draw(F.mse_loss(model(cg.ones(100, 2)), cg.ones(100, 1)))
+    assert {"Z¹", "= X(W¹)ᵀ + b¹", "= ReLU(Z¹)", "W³", "b³"} <= set(written(drawing))
+    assert drawing.min_font_px >= 24
+    assert faults(drawing.scene) == []
+
+
+def test_neurons_stand_in_their_order():
+    drawing = cg.draw(nn.MLP(2, [4, 1])([Value(1.0), Value(2.0)]), fold="neuron")
+    texts = sorted(drawing.scene.texts, key=lambda text: text.y)
+    hidden = [text.text for text in texts if text.text.startswith("neuron 1")]
+    assert hidden == [f"neuron 1.{i}" for i in (1, 2, 3, 4)]

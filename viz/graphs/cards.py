@@ -20,6 +20,7 @@ _ROW_GAP = 4.0
 _GATE = 58.0  # the smallest diameter
 _STACK = 5.0  # how far each card of a stack shows behind the one before
 _ENTRY_GAP, _BRACKET, _ROW = 18.0, 10.0, NOTE_PX + 4  # in a matrix
+_TAIL_PADDING = 11.0
 _ARROW = 24.0  # room for the arrow into a circuit's output
 
 
@@ -61,7 +62,7 @@ def room_for(card: Card) -> Room:
 
 def tail_length(room: Room, down: bool) -> float:
     """How much wire a circuit's card needs after its body."""
-    length = room.beside[down] + 22 if room.beside[0] else 0.0
+    length = room.beside[down] + 2 * _TAIL_PADDING if room.beside[0] else 0.0
     return length + (_ARROW if room.end[0] else 0.0)
 
 
@@ -205,9 +206,11 @@ def _tail_shapes(card: Card, tail: Bounds, ink: str, theme: Theme, down: bool) -
     if down:
         right, middle = x - 2 * CLEARANCE, y
     else:
-        right, middle = x + (name_width + width) / 2, y - CLEARANCE - max(height, name_height) / 2
-    if name:
-        yield Text(right - width, middle, name, GATE_PX, ink, "right", face="serif")
+        right, middle = x + width / 2, y - CLEARANCE - max(height, name_height) / 2
+    if name:  # It keeps its place, however the number after it changes from frame to frame.
+        left = tail.left + (0.0 if down else _TAIL_PADDING)
+        yield Text(left, middle, name, GATE_PX, ink, "left", face="serif")
+        right = left + name_width + width
     # A name is larger than its number, which drops to share its baseline.
     drop = (GATE_PX - NUMBER_PX) / 4 if name and isinstance(value.text, str) else 0.0
     yield from note_shapes(value, right - width / 2, middle + drop, theme, card.dimmed)

@@ -4,7 +4,7 @@ Every card, label and passing wire gets a slot of its own in some column, and wi
 between columns. That is why nothing can overlap.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Container, Hashable, Mapping, Sequence
 
 from chalkgrad.viz.graphs.heights import MANY_SLOTS, Slot, Track, ask_graphviz, straighten
@@ -37,7 +37,11 @@ def into_columns(
     for source, target in edges:
         if depth[source] == depth[target] - 1:
             deepest[target].append(source)
-    pulls = [[_pull(source, deepest[target], i) for source, target in edges] for i in (0, -1)]
+    forks = Counter(source for source, _ in set(edges))
+    pulls = [
+        [_pull(a, deepest[b], i, forks[a] > 1, rank[b] - rank[a] > 1) for a, b in edges]
+        for i in (0, -1)
+    ]
     first = last = ask_graphviz(slots, tracks, pulls[0], flip=False)
     if len(slots) < MANY_SLOTS:
         if flip := _is_upside_down(first, edges, tracks, ordered):
@@ -128,11 +132,15 @@ def _sort_twins(slots: Sequence[Slot], tracks: Sequence[Track]) -> None:
                 slot.y = y
 
 
-def _pull(source: Hashable, deepest: list[Hashable], favourite: int) -> int:
-    """How hard a wire pulls its ends level."""
+def _pull(
+    source: Hashable, deepest: list[Hashable], favourite: int, forks: bool, long: bool
+) -> int:
+    """How hard a wire pulls its ends level. If something must bend, let it be at a fork."""
     if source != deepest[favourite]:
         return 1
-    return 60 if len(set(deepest)) == 1 else 8
+    if len(set(deepest)) > 1:
+        return 1 if long else 8
+    return 12 if long else 30 if forks else 60
 
 
 def _is_upside_down(

@@ -91,7 +91,9 @@ def legend_shapes(
                 yield from note_shapes(key.sample, middle, y, theme)
             elif key.role:
                 look = theme.roles[key.role]
-                yield Box(middle, y, *_SWATCH, look.fill, look.stroke, look.width, radius=5)
+                swatch = Box(middle, y, *_SWATCH, look.fill, look.stroke, look.width, radius=5)
+                shifts = (2.5, -2.5) if key.role == "folded" else (0.0,)  # a fold is a stack
+                yield from (replace(swatch, x=middle + shift, y=y - shift) for shift in shifts)
             else:
                 color = color_of(key.sample.tone, theme)
                 yield Box(middle, y, *_SWATCH, None, color, LIT_WIDTH, radius=5)

@@ -1,0 +1,40 @@
+"""Text stands out from what it lies on, and colours with a meaning survive colour blindness."""
+
+from itertools import combinations
+
+import numpy as np
+import pytest
+from matplotlib.colors import to_rgb
+
+from chalkgrad.viz.themes import THEMES
+
+# Linear RGB as seen without the red or the green cone (after Viénot, Brettel and Mollon).
+PROTAN = [[0.112, 0.888, 0], [0.112, 0.888, 0], [0.004, -0.004, 1]]
+DEUTAN = [[0.293, 0.707, 0], [0.293, 0.707, 0], [-0.022, 0.022, 1]]
+
+
+def linear(color):
+    rgb = np.array(to_rgb(color))
+    return np.where(rgb < 0.04045, rgb / 12.92, ((rgb + 0.055) / 1.055) ** 2.4)
+
+
+def contrast(a, b):
+    dark, light = sorted(linear(color) @ [0.2126, 0.7152, 0.0722] + 0.05 for color in (a, b))
+    return light / dark
+
+
+@pytest.mark.parametrize("theme", THEMES.values(), ids=THEMES)
+def test_text_has_contrast_on_every_card(theme):
+    for ground in (theme.paper, *(look.fill for look in theme.roles.values())):
+        for text in (theme.ink, theme.muted, theme.value, theme.gradient):
+            assert contrast(text, ground) >= 4.5, (text, ground)
+
+
+@pytest.mark.parametrize("eye", [PROTAN, DEUTAN])
+@pytest.mark.parametrize("theme", [THEMES["light"], THEMES["dark"]], ids=["light", "dark"])
+def test_meanings_stay_apart(theme, eye):
+    outlines = [theme.roles[role].stroke for role in ("input", "parameter", "output")]
+    pairs = [(theme.value, theme.gradient), (theme.positive, theme.negative)]
+    for pair in [*pairs, *combinations(outlines, 2)]:
+        a, b = (np.clip(eye @ linear(color), 0, 1) ** (1 / 2.2) for color in pair)
+        assert np.linalg.norm(a - b) > 0.15, pair
