@@ -41,7 +41,9 @@ def contributions(
                 part = g
             else:
                 part = chain(partial, g) if op.selects else chain(g, partial)
-        found.append(_fitted(part, call.inputs[position]._data))
+        like = call.inputs[position]._data
+        fits = type(part) is np.ndarray is type(like) and part.dtype is like.dtype
+        found.append(part if fits and part.shape == like.shape else _fitted(part, like))
     return found
 
 
@@ -63,12 +65,14 @@ def _fitted(gradient: Operand, like: Any) -> Operand:
 def _unbroadcast(gradient: Operand, shape: Shape) -> Operand:
     """An input that was repeated along an axis gets the sum of the gradient along that axis."""
     added = gradient.ndim - len(shape)
+    if added == 1 and gradient.shape[1:] == shape != ():  # the usual case: a bias
+        return sum_over(gradient, axis=(0,), keepdims=False)
+    if gradient.shape[added:] != shape:
+        stretched = tuple([added + axis for axis, size in enumerate(shape) if size == 1])
+        gradient = sum_over(gradient, axis=stretched, keepdims=True)
     if added:
         gradient = sum_over(gradient, axis=tuple(range(added)), keepdims=False)
-    if gradient.shape != shape:
-        stretched = tuple(axis for axis, size in enumerate(shape) if size == 1)
-        gradient = sum_over(gradient, axis=stretched, keepdims=True)
-    return _with_axes(gradient)
+    return gradient if shape else _with_axes(gradient)
 
 
 def _with_axes(x: Operand) -> Operand:

@@ -10,7 +10,7 @@ from chalkgrad.autograd.node import Node, ancestors
 
 
 def warn_about_loss(loss: Node) -> None:
-    _warn(f"backward from a loss that is {_show(loss._data)}: {first_non_finite(loss)}")
+    warn(f"backward from a loss that is {_show(loss._data)}: {first_non_finite(loss)}")
 
 
 def first_non_finite(loss: Node) -> str:
@@ -35,7 +35,7 @@ def warn_about_gradients(root: Node) -> None:
     for node in nodes:
         if any(isinstance(x, Node) and x in spoilt for x in node.inputs) and node._needs_grad:
             if _finite(node._grad):
-                _warn(f"the gradient is not finite at {_describe(node, node._data)}")
+                warn(f"the gradient is not finite at {_describe(node, node._data)}")
                 return
             spoilt.add(node)
 
@@ -68,9 +68,12 @@ def _show(x: Any) -> str:
     return " ".join(entries.split())
 
 
-def _warn(message: str) -> None:
+def warn(message: str, category: type[Warning] = RuntimeWarning) -> None:
     """Warn at the user's line, however deep in chalkgrad we are."""
     level, frame = 1, sys._getframe()
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("chalkgrad."):
         level, frame = level + 1, frame.f_back
-    warnings.warn(message, RuntimeWarning, stacklevel=level)
+    warnings.warn(message, category, stacklevel=level)
+
+
+_warn = warn

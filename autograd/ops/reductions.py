@@ -3,11 +3,13 @@
 import builtins
 import math
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any, Protocol
 
 import numpy as np
 
-from chalkgrad.autograd.node import Node, Operand, Shape
+from chalkgrad.autograd.arrays import float64
+from chalkgrad.autograd.node import Array, Node, Operand, Shape
 from chalkgrad.autograd.notation import Notation, function
 from chalkgrad.autograd.op import Elementwise, Function, Structural
 from chalkgrad.autograd.ops.axes import Dim, axes_of, either, kept
@@ -63,9 +65,9 @@ def reduction(op: Structural, doc: str, on_values: Elementwise | None = None) ->
 
 def aligned(reduced: Operand, x: Operand, axis: Axes) -> Operand:
     """A reduction's result, or its gradient, shaped to broadcast against the input x."""
-    if not reduced.ndim or reduced.ndim == x.ndim:
-        return reduced
-    return reduced.reshape(kept(x.shape, axis))
+    if not reduced.ndim:  # NumPy computes sooner with a number than with an array of no axes.
+        return reduced[()] if type(reduced) is np.ndarray else reduced
+    return reduced if reduced.ndim == x.ndim else reduced.reshape(kept(x.shape, axis))
 
 
 def count(shape: Shape, axis: Axes) -> int:
@@ -73,18 +75,20 @@ def count(shape: Shape, axis: Axes) -> int:
     return shape[axis[0]] if len(axis) == 1 else math.prod([shape[i] for i in axis])
 
 
-_ONES = np.ones(2048)
-
-
 def sum_of(x: Any, axis: Axes, keepdims: Any) -> Any:
-    # On a small matrix, a product with ones is several times faster than NumPy's sum.
-    if x.ndim == 2 and len(axis) == 1 and x.dtype is _ONES.dtype and x.shape[axis[0]] <= len(_ONES):
-        if axis[0] == 0:
-            sums = _ONES[: len(x)].dot(x)
-            return sums[None] if keepdims else sums
-        sums = x.dot(_ONES[: x.shape[1]])
-        return sums[:, None] if keepdims else sums
-    return np.add.reduce(x, axis, keepdims=keepdims)
+    """NumPy's sum. For a small matrix, a product with ones gives it several times sooner."""
+    ones = _ones_to_sum(x.shape, axis, keepdims) if x.dtype is float64 else None
+    if ones is None:
+        return np.add.reduce(x, axis, keepdims=keepdims)
+    return x.dot(ones) if axis[0] else ones.dot(x)
+
+
+@lru_cache(maxsize=256)
+def _ones_to_sum(shape: Shape, axis: Axes, keepdims: bool) -> Array | None:
+    if len(shape) > 2 or len(axis) != 1 or shape[axis[0]] > 2048:
+        return None
+    ones = np.ones(shape[axis[0]])
+    return ones if not keepdims else ones[:, None] if axis[0] else ones[None]
 
 
 def _spread(g: Operand, x: Operand, out: Operand, axis: Axes, keepdims: bool) -> Operand:
@@ -137,7 +141,9 @@ sum_over = Structural(
 mean_over = Structural(
     "mean",
     lambda x, axis, keepdims: sum_of(x, axis, keepdims) / count(x.shape, axis),
-    lambda g, x, out, axis, keepdims: _spread(g / count(x.shape, axis), x, out, axis, keepdims),
+    lambda g, x, out, axis, keepdims: broadcast(
+        aligned(g, x, axis) / count(x.shape, axis), shape=x.shape
+    ),
     notation=function("mean", "average"),
     example=lambda x, y: mean(x, 0),
 )

@@ -1,9 +1,10 @@
-"""Softmax and its relatives. Each subtracts the largest entry first, so exp can't overflow."""
+"""Softmax and its relatives. They subtract the largest entry wherever exp could overflow."""
 
 from typing import Any
 
 import numpy as np
 
+from chalkgrad.autograd.arrays import float64
 from chalkgrad.autograd.node import Operand
 from chalkgrad.autograd.notation import function
 from chalkgrad.autograd.op import Structural
@@ -23,9 +24,16 @@ def _in_columns(x: Any) -> Any:
     return np.asarray(x, None if x.dtype.kind == "f" else float, "F" if short_rows else "K")
 
 
+def is_moderate(x: Any) -> bool:
+    """Whether the entries are so small that their exponentials can't leave the range of floats."""
+    return x.dtype is float64 and float(np.vdot(x, x)) < 300.0**2
+
+
 def _softmax(x: Any, axis: Axes) -> Any:
-    x = _in_columns(x)
-    weights = np.exp(x - _largest(x, axis))
+    if not is_moderate(x):
+        x = _in_columns(x)
+        x = x - _largest(x, axis)
+    weights = np.exp(x)
     return weights / sum_of(weights, axis, True)
 
 
