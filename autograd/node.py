@@ -13,7 +13,7 @@ import numpy as np
 if TYPE_CHECKING:
     from chalkgrad.autograd.op import Op
 
-Array: TypeAlias = "np.ndarray[Any, Any]"
+Array: TypeAlias = np.ndarray[Any, Any]
 Shape: TypeAlias = tuple[int, ...]
 Operand: TypeAlias = Any  # a number, an array, a Value or a Tensor: rules run on them all
 
