@@ -1,0 +1,107 @@
+"""A result, or its gradient, as one formula for the blackboard."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from chalkgrad.autograd.node import Node, Operand
+from chalkgrad.autograd.pullback import Pullback
+from chalkgrad.viz.maths.terms import Term
+from chalkgrad.viz.stepping import algebra
+from chalkgrad.viz.stepping.expressions import Expression, TooLong
+from chalkgrad.viz.stepping.naming import StepNames, equal
+from chalkgrad.viz.stepping.passes import chosen_nodes, one_result, require_one_number
+from chalkgrad.viz.stepping.symbolic import Reader, recording_rules, twin_leaf, twin_result
+
+MOST_NODES = 2000
+
+_ADVICE = "Name some results and pass expand=False, or use trace_table or Stepper"
+
+
+@dataclass(frozen=True, repr=False)
+class Formula:
+    """``str(formula)`` is its text and ``.latex`` its LaTeX. ``.equation`` has both sides."""
+
+    left: Term
+    right: Term
+
+    @property
+    def latex(self) -> str:
+        return self.right.latex
+
+    @property
+    def equation(self) -> Term:
+        """The formula with what it stands for, as ``.text`` and as ``.latex``."""
+        return equal(self.left, self.right)
+
+    def __str__(self) -> str:
+        return self.right.text
+
+    def __repr__(self) -> str:
+        return self.equation.text
+
+    def _repr_latex_(self) -> str:
+        return rf"$\displaystyle {self.equation.latex}$"
+
+
+def formula(
+    root: Node,
+    wrt: Node | None = None,
+    *,
+    symbols: Mapping[Any, str] | None = None,
+    expand: bool = True,
+) -> Formula:
+    """The expression behind a result or, with ``wrt``, its gradient, as text and as LaTeX.
+
+    The gradient comes from the ops' own rules. It is written in terms of the inputs, unless
+    ``expand=False``, which keeps the results that you have named. ``symbols`` is as in ``draw``.
+
+    >>> x, y = Value(3.0), Value(2.0)
+    >>> f = x**2 * y + cg.sin(x)
+    >>> cg.formula(f, wrt=x)
+    ∂f/∂x = 2x·y + cos(x)
+    >>> cg.formula(f, wrt=y).latex
+    'x^{2}'
+    """
+    root = one_result(root)
+    names = StepNames(root, symbols, digits=6, formulas=False)
+    graph = names.graph
+    if len(graph.nodes) > MOST_NODES:
+        raise ValueError(
+            f"this graph has {len(graph.nodes):,} nodes, and a formula's limit is {MOST_NODES:,}. "
+            "Use one example, or use Stepper"
+        )
+    if wrt is not None:
+        wrt = one_result(chosen_nodes(wrt, graph))
+        require_one_number(root)
+
+    twins: dict[Node, Node] = {}
+    known: dict[Node, Callable[[], Expression]] = {}
+    for node in graph.nodes:
+        if node.op is None:
+            twins[node] = twin_leaf(graph.value(node))
+        else:
+            operands = graph.operands[node]
+            inputs = [twins[x] if isinstance(x, Node) else twin_leaf(x, False) for x in operands]
+            twins[node] = twin_result(node, inputs)
+        is_kept = node is wrt or (not expand and names.given(node))
+        if node.op is None or (is_kept and (node is not root or wrt is not None)):
+            known[twins[node]] = partial(_symbol, node, names)
+
+    result: Operand = twins[root]
+    if wrt is not None:
+        with recording_rules():
+            seed = twin_leaf(np.ones(root.shape), varies=False)
+            result = Pullback(twins[root], [twins[wrt]])(seed, on_nodes=True)[0]
+    try:
+        expression = Reader(known, names.symbols, frozenset(twins.values()))(result)
+    except TooLong as error:
+        raise ValueError(f"{error}. {_ADVICE}") from None
+    return Formula(names[root] if wrt is None else names.gradient(wrt), expression.term)
+
+
+def _symbol(node: Node, names: StepNames) -> Expression:
+    return algebra.symbol(id(node), names[node], node.shape)

@@ -1,0 +1,134 @@
+"""A slide for each step: a heading, the graph in one fixed layout, and the equation under it."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+from chalkgrad.viz.canvas.scene import LEGIBLE_PX, SLIDE, Bounds, Box, Scene, Shape, Text
+from chalkgrad.viz.drawing import Drawing
+from chalkgrad.viz.graphs import folding, margins
+from chalkgrad.viz.graphs.cards import NOTE_PX, color_of
+from chalkgrad.viz.graphs.compose import Arrangement, arrange, compose
+from chalkgrad.viz.graphs.fitting import foldings
+from chalkgrad.viz.graphs.sheet import Key, Note, Tone
+from chalkgrad.viz.maths.markup import plain
+from chalkgrad.viz.stepping.captions import caption, fitted
+from chalkgrad.viz.stepping.explain import Explainer
+from chalkgrad.viz.stepping.sheets import INCOMING, Sheets, View
+from chalkgrad.viz.stepping.step import Step
+from chalkgrad.viz.themes import Theme
+
+_WIDTH, _HEIGHT = SLIDE
+_EDGE = 48.0
+_HEADING_Y, _PROGRESS_Y = 52.0, 96.0
+_GRAPH = Bounds(_EDGE / 2, 118.0, _WIDTH - _EDGE / 2, 812.0)
+_CAPTION = Bounds(_EDGE, 826.0, _WIDTH - _EDGE, _HEIGHT - 16.0)
+
+_LARGEST_SCALE = 1.75
+_MOST_UNFOLDED = 48  # nodes
+_WORTH_UNFOLDING_PX = 17.0  # A fold hides steps, which is worse than somewhat small text.
+_MOST_TICKS = 60
+
+
+class Frames:
+    """Lays the graph out once, and then draws any step into that layout."""
+
+    def __init__(self, explainer: Explainer, view: View | None) -> None:
+        self._explainer, self._passes = explainer, explainer.passes
+        self._sheets, self._arrangement = _best_layout(explainer, view)
+
+    def draw(self, index: int, theme: Theme, title: str) -> Drawing:
+        sheet = self._sheets.at(index)
+        graph = compose(sheet, self._arrangement, theme)
+        step = Step(index, self._explainer) if index >= 0 else None
+        phase = f"{step.phase.capitalize()} pass" if step else "Inputs"
+        place = f"step {index + 1} of {len(self._passes)}" if step else f"{len(self._passes)} steps"
+        tone: Tone = "ink" if step is None else "value" if step.phase == "forward" else "gradient"
+        scene = Scene(
+            title=", ".join(filter(None, [plain(title), phase, place])),
+            description=" ".join([*(step.lines()[:2] if step else []), graph.description]),
+            frame=Bounds(0, 0, _WIDTH, _HEIGHT),
+        )
+        scene.add(*self._heading(phase, place, title, color_of(tone, theme), theme))
+        scene.add(*self._progress(index, theme))
+        scene.add(*fitted(graph.shapes, self._arrangement.layout.bounds, _GRAPH, _LARGEST_SCALE))
+        if step:
+            digits = self._explainer.names.digits
+            scene.add(*caption(step.explanation, _CAPTION, tone, digits, theme))
+        return Drawing(scene, theme, sheet, self._arrangement.layout.down)
+
+    def _heading(
+        self, phase: str, place: str, title: str, colour: str, theme: Theme
+    ) -> Iterator[Shape]:
+        yield Text(_EDGE, _HEADING_Y, phase, 40, colour, "left")
+        yield Text(_EDGE + 330, _HEADING_Y + 3, place, 28, theme.muted, "left")
+        keys = [Key("value", sample=Note("1.0", "value"))]
+        if self._passes.edges:
+            sign = "∇" if self._sheets.view == "flow" else "1.0"
+            keys.append(Key("gradient", sample=Note(sign, "gradient")))
+            if self._explainer.names.has_arrays:
+                keys.append(Key("incoming gradient", sample=Note(INCOMING.markup, "gradient")))
+        keys.append(Key("not yet", sample=Note("?", "faint")))
+        width, height = margins.legend_size(keys, _WIDTH)
+        centre, top = _WIDTH - _EDGE - width / 2, _HEADING_Y + 3 - height / 2
+        yield from margins.legend_shapes(keys, _WIDTH, centre, top, theme)
+        if title:
+            heading = Text(0, 0, " ".join(title.splitlines()), 36, theme.ink)
+            room = Bounds(_EDGE + 590, 16, _WIDTH - _EDGE - width - 30, 2 * _HEADING_Y - 16)
+            yield from fitted([heading], heading.bounds, room)
+
+    def _progress(self, index: int, theme: Theme) -> Iterator[Shape]:
+        """A tick for each step or, if there are many, a bar."""
+        count, turn = len(self._passes), len(self._passes.results)
+        done = index + 1
+        if count <= _MOST_TICKS:
+            ends: Sequence[int] = range(count + 1)
+        else:
+            ends = sorted({0, turn, done, count})
+        width, gap = (_WIDTH - 2 * _EDGE) / count, 6.0 if count <= _MOST_TICKS else 0.0
+        for start, end in pairwise(ends):
+            colour = theme.value if start < turn else theme.gradient
+            x, length = _EDGE + width * (start + end) / 2, width * (end - start) - gap
+            yield Box(
+                x, _PROGRESS_Y, length, 7, colour, radius=3, opacity=1 if end <= done else 0.2
+            )
+
+
+def _best_layout(explainer: Explainer, view: View | None) -> tuple[Sheets, Arrangement]:
+    names = explainer.names
+    tried: list[tuple[float, Sheets, Arrangement]] = []
+
+    def is_legible(sheets: Sheets) -> bool:
+        arrangement = _arranged(sheets)
+        bounds = arrangement.layout.bounds
+        size = NOTE_PX * min(_GRAPH.width / bounds.width, _GRAPH.height / bounds.height)
+        tried.append((size, sheets, arrangement))
+        return size >= LEGIBLE_PX
+
+    def best() -> tuple[float, Sheets, Arrangement]:
+        return max(tried, key=lambda attempt: attempt[0])
+
+    if len(names.graph.nodes) <= _MOST_UNFOLDED:
+        candidates = _unfolded(explainer, view)
+        if any(map(is_legible, candidates)) or best()[0] >= _WORTH_UNFOLDING_PX:
+            return best()[1:]
+    folded = (parts for parts in foldings(names, "auto") if len(parts) < len(names.graph.nodes))
+    any(is_legible(Sheets(explainer, parts, view or "flow", False)) for parts in folded)
+    return best()[1:]
+
+
+def _unfolded(explainer: Explainer, view: View | None) -> Iterable[Sheets]:
+    """The ways to show every node, the most telling first."""
+    parts = folding.unfolded(explainer.names)
+    yield Sheets(explainer, parts, view or "flow")
+    if explainer.names.has_arrays:
+        yield Sheets(explainer, parts, view or "flow", with_entries=False)
+    elif view is None:
+        yield Sheets(explainer, parts, "circuit")
+
+
+def _arranged(sheets: Sheets) -> Arrangement:
+    # `arrange` fits a whole slide, so an empty caption takes up the room that the graph won't get.
+    first, *others = sheets.largest()
+    lines = round((_HEIGHT - _GRAPH.height - 74) / (1.06 * margins.CAPTION_PX))
+    return arrange(replace(first, caption=(Note("\n" * (lines - 1) + " "),)), others)
