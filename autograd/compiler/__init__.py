@@ -43,8 +43,8 @@ def compile(loss_fn: Callable[..., Any], optimizer: Optimizer | None = None) -> 
         )
     if optimizer is not None and not is_ours(optimizer.step.__module__):
         raise CompileError(
-            f"cannot compile {type(optimizer).__name__}, which has a step() of its own that a replay"
-            " would not run. Write its rule in update()"
+            f"cannot compile {type(optimizer).__name__}, which has a step() of its own that a"
+            " replay would not run. Write its rule in update()"
         )
     if find_spec("numba") is None:
         raise ImportError(

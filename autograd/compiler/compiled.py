@@ -53,7 +53,7 @@ class Compiled:
         if active.get() or _inside_transform.get():  # The caller needs the graph.
             return self._eagerly(args)
         with self._lock:
-            result = self._replays[0](args) if self._replays else DOES_NOT_FIT
+            result = self._replays[0].run(args) if self._replays else DOES_NOT_FIT
             if result is DOES_NOT_FIT or result is FAILED:
                 return self._the_long_way(args, result)
             self._misses = 0
@@ -88,7 +88,7 @@ class Compiled:
             if self._replays:
                 self._miss(self._why_recorded_again)
             self._replays = [self._record(args), *self._replays[: _MOST_RECORDINGS - 1]]
-            result = self._replays[0](args)
+            result = self._replays[0].run(args)
         if result is DOES_NOT_FIT or result is FAILED:
             self.eager_calls += 1
             result = self._eagerly(args)
@@ -97,7 +97,7 @@ class Compiled:
 
     def _try_older(self, args: Sequence[Any]) -> Any:
         for i, replay in enumerate(self._replays[1:], start=1):
-            result = replay(args)
+            result = replay.run(args)
             if result is not DOES_NOT_FIT:
                 self._replays.insert(0, self._replays.pop(i))
                 if result is not FAILED:

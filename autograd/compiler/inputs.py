@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Container, Sequence
-from struct import Struct
-from struct import error as StructError
 from typing import Any
 
 import numpy as np
@@ -83,20 +81,22 @@ class NumberInput(Input):
 
 
 class Numbers:
-    """Many Python numbers, which go into the program at one stroke."""
+    """Python numbers that lie side by side in the program: Values, then entries of dictionaries."""
 
     def __init__(
         self, values: Sequence[Node], entries: Sequence[tuple[dict[str, Any], str]], place: Array
     ) -> None:
-        self._values, self._entries = values, entries
-        self._place, self._pack = place.data, Struct(f"{len(place)}d").pack_into
+        self._values = list(enumerate(values))
+        self._entries = [(i, *entry) for i, entry in enumerate(entries, len(values))]
+        self._place: Any = place.data  # A memoryview takes single numbers faster than an array.
 
     def load(self) -> bool:
-        numbers = [value._data for value in self._values] if self._values else []
-        for holder, key in self._entries:
-            numbers.append(holder[key])
+        place = self._place
         try:
-            self._pack(self._place, 0, *numbers)
-        except StructError:  # One of them is no longer a number.
+            for i, value in self._values:
+                place[i] = value._data
+            for i, holder, key in self._entries:
+                place[i] = holder[key]
+        except (TypeError, KeyError):  # One of them is no longer a number.
             return False
         return True

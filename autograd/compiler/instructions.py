@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from itertools import count
@@ -16,9 +15,7 @@ from chalkgrad.autograd.compiler.kernels.elementwise import Fused, elementwise
 from chalkgrad.autograd.compiler.memory import Buffer, Place
 from chalkgrad.autograd.node import Shape
 from chalkgrad.autograd.op import Elementwise
-from chalkgrad.autograd.ops import arithmetic
 
-_LARGE_PRODUCT = 2**22  # multiplications; beyond this BLAS wins, with its blocking and its threads
 _SYMBOLS = {"add": "+", "sub": "-", "mul": "*", "div": "/", "pow": "**", "chain": "*"}
 
 
@@ -79,10 +76,13 @@ class Writer:
     def _copy(self, source: Place, out: Place, text: str, shown: Place) -> None:
         axes = _merged_axes(out, source)
         kernel = None
-        if len(axes) == 2 and out.is_packed and out.dtype == source.dtype and out.dtype.kind == "f":
-            (rows, _, row_step), (columns, _, column_step) = axes
-            if row_step == 1 and min(rows, columns) >= matrices.lanes(out.dtype):
-                kernel, sizes = matrices.transpose(out.dtype), [columns, rows, column_step]
+        if len(axes) == 2 and out.dtype == source.dtype and out.dtype.kind == "f":
+            (rows, out_step, row_step), (columns, out_moves, column_step) = axes
+            if row_step == out_moves == 1 and min(rows, columns) >= matrices.lanes(out.dtype):
+                kernel, sizes = (
+                    matrices.transpose(out.dtype),
+                    [columns, rows, column_step, out_step],
+                )
         if kernel is None and len(axes) <= 3:
             if len(axes) > 1 and axes[-1][0] < min(8, axes[-2][0]):
                 axes[-2:] = axes[:-3:-1]  # The inner loop should be the long one.
@@ -134,48 +134,6 @@ class Writer:
         outer, inner = [[1] + [0] * len(rows)] * (2 - len(axes)) + axes
         steps = [step for pair in zip(outer[2:], inner[2:], strict=True) for step in pair]
         return self.native(kernel, [out, *rows[1:]], [outer[0], inner[0], *steps], text)
-
-    def matmul(self, a: Place, b: Place, bias: Place | None = None, text: str = "") -> Place:
-        """a @ b + bias, for two matrices of one dtype and a vector."""
-        (m, k), n = a.shape, b.shape[1]
-        text = text or f"{a.name} @ {b.name}"
-        if m * n * k > _LARGE_PRODUCT and min(m, n, k) > 16:
-            out = self.new((m, n), a.dtype)
-            self.numpy(lambda out, a, b: np.matmul(a, b, out=out), [out, a, b], text)
-            return self.elementwise(arithmetic.add, [out, bias], a.dtype) if bias else out
-        text += f" + {bias.name}" if bias else ""
-        if n > 1 and b.steps[1] != 1:
-            b = self.packed(b)
-        bias = self.packed(bias) if bias else Place.holding(np.zeros(n), a.dtype)
-        places, sizes = [self.new((m, n), a.dtype), a, b, bias], [m, n, k, *a.steps, b.steps[0]]
-        return self.native(matrices.matmul(a.dtype), places, sizes, text)
-
-    def reduce(self, name: str, x: Place, axis: Sequence[int]) -> Place:
-        """The "sum" or the "max" of x along these axes, each of which stays with length 1."""
-        text = f"{name}({x.name}, axis={axis[0] if len(axis) == 1 else tuple(axis)})"
-        others = [i for i in range(len(x.shape)) if i not in axis]
-        shape = tuple(1 if i in axis else n for i, n in enumerate(x.shape))
-        length, results = math.prod(x.shape[i] for i in axis), math.prod(shape)
-        columns = x.view(lambda x: x.transpose(*axis, *others))
-        if columns.is_packed and results > 1:
-            columns = columns.view(lambda x: x.reshape(length, results))
-            if name == "sum":
-                ones = Place.holding(np.ones((1, length)), x.dtype)
-                out = self.matmul(ones, columns, text=text)
-            else:
-                kernel = structural.structural(structural.column_maxima, x.dtype)
-                out = self.native(kernel, [self.new(shape, x.dtype), columns], columns.shape, text)
-        else:
-            rows = (
-                x.T
-                if results == 1 and x.is_in_columns
-                else x.view(lambda x: x.transpose(*others, *axis))
-            )
-            loop = structural.row_sums if name == "sum" else structural.row_maxima
-            rows = self.packed(rows)
-            places = [self.new(shape, x.dtype), rows]
-            out = self.native(structural.structural(loop, x.dtype), places, [results, length], text)
-        return out.view(lambda x: x.reshape(shape))
 
 
 def _written(op: Elementwise, names: Sequence[str]) -> str:

@@ -20,7 +20,7 @@ DOES_NOT_FIT, FAILED = object(), object()
 
 
 class Replay:
-    """Call it with a call's arguments. It gives the function's result, or one of the two above."""
+    """`run` takes a call's arguments, and gives the function's result or one of the two above."""
 
     def __init__(self, recording: Recording) -> None:
         assembly = Assembly(recording)
@@ -55,7 +55,7 @@ class Replay:
         self._sources = [x for x in recording.outside if x._needs_grad]
         recording.recorder.finish()
 
-    def __call__(self, args: Sequence[Any]) -> Any:
+    def run(self, args: Sequence[Any]) -> Any:
         if not self._load(args):
             return DOES_NOT_FIT
         if self._draws:

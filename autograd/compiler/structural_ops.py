@@ -13,6 +13,7 @@ from chalkgrad.autograd.arrays import bool_, float64, int64
 from chalkgrad.autograd.compiler.instructions import Writer
 from chalkgrad.autograd.compiler.kernels import structural
 from chalkgrad.autograd.compiler.memory import Place
+from chalkgrad.autograd.compiler.products import matmul, reduce
 from chalkgrad.autograd.compiler.terms import Term
 from chalkgrad.autograd.node import Shape
 from chalkgrad.autograd.ops import arithmetic, choices
@@ -23,7 +24,7 @@ from chalkgrad.autograd.ops.reductions import Axes, count
 Result = Place | None
 
 
-def _reshape(writer: Writer, term: Term, x: Place, shape: Shape) -> Result:
+def _reshape(writer: Writer, term: Term, x: Place, shape: Shape) -> Place:
     if [n for n in x.shape if n != 1] != [n for n in term.shape if n != 1]:
         x = writer.packed(x)
     return x.view(lambda x: x.reshape(shape))
@@ -91,8 +92,8 @@ def _product(writer: Writer, term: Term, a: Place, b: Place, bias: Place | None 
         a = writer.packed(a)
     a = a.view(lambda a: a.reshape(-1, a.shape[-1]))
     b = b.view(lambda b: b.reshape(len(b), -1))
-    out = writer.matmul(a, b, bias and writer.converted(bias, term.dtype))
-    return out.view(lambda out: out.reshape(term.shape))
+    out = matmul(writer, a, b, bias and writer.converted(bias, term.dtype))
+    return _reshape(writer, term, out, term.shape)
 
 
 def _linear(writer: Writer, term: Term, x: Place, weight: Place, *bias: Place) -> Result:
@@ -111,7 +112,7 @@ def _reduction(name: str) -> Callable[..., Result]:
         if term.dtype.kind != "f" and not is_count:
             return None
         x = writer.converted(x, float64 if is_count else term.dtype)
-        out = writer.reduce("max" if name == "max" else "sum", x, axis)
+        out = reduce(writer, "max" if name == "max" else "sum", x, axis)
         if name == "mean":
             entries = Place.holding(count(x.shape, axis), x.dtype)
             out = writer.elementwise(arithmetic.div, [out, entries], x.dtype)
@@ -126,9 +127,9 @@ def _exponentials(writer: Writer, x: Place, axis: Axes, dtype: Any) -> tuple[Pla
         z = writer.converted(x, dtype)
         if len(z.shape) == 2 and z.shape[1] < min(z.shape[0], 32):
             z = writer.packed(z.T).T  # Many short rows go faster as a few long columns.
-        shifted = writer.elementwise(arithmetic.sub, [z, writer.reduce("max", z, axis)], dtype)
+        shifted = writer.elementwise(arithmetic.sub, [z, reduce(writer, "max", z, axis)], dtype)
         weights = writer.elementwise(arithmetic.exp, [shifted], dtype)
-        writer.shared[x, axis] = shifted, weights, writer.reduce("sum", weights, axis)
+        writer.shared[x, axis] = shifted, weights, reduce(writer, "sum", weights, axis)
     return writer.shared[x, axis]
 
 
@@ -176,7 +177,9 @@ def _soft_cross_entropy(writer: Writer, term: Term, z: Place, targets: Place) ->
     if z.dtype != term.dtype:
         return None
     log_p = _log_softmax(writer, term, z, (1,))
-    total = writer.reduce("sum", writer.elementwise(chain_product, [targets, log_p], z.dtype), (1,))
+    total = reduce(
+        writer, "sum", writer.elementwise(chain_product, [targets, log_p], z.dtype), (1,)
+    )
     return writer.elementwise(arithmetic.neg, [total.view(np.ravel)], z.dtype)
 
 

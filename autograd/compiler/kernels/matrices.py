@@ -14,6 +14,16 @@ from chalkgrad.autograd.compiler.kernels.vectors import VECTOR_BYTES, WIDE, Vect
 
 LANES = 0  # Each kernel is compiled with the number of its entries that fill a vector here.
 WIDTH = 4 if WIDE else 2  # the vectors across a wide tile
+DOTS = 8 if WIDE else 4  # the rows in a tile of dot products
+
+
+def _clamped(builder: Any, start: Any, count: int, end: Any) -> list[Any]:
+    """start, start + 1, … but below `end`. A tile over the edge does its last line many times."""
+    last, lines = (
+        builder.sub(end, integer(1)),
+        [builder.add(start, integer(r)) for r in range(count)],
+    )
+    return [builder.select(builder.icmp_signed("<", line, end), line, last) for line in lines]
 
 
 def _tile(rows: int, width: int, masked: bool = False) -> Any:
@@ -28,10 +38,7 @@ def _tile(rows: int, width: int, masked: bool = False) -> Any:
         vectors = Vectors(builder, context.get_value_type(signature.args[0].dtype))
         mask = vectors.first_lanes(builder.sub(n, j)) if masked else None
         columns = [add(j, integer(v * vectors.lanes)) for v in range(width)]
-        # A tile that hangs over the bottom edge computes the last row several times.
-        last = builder.sub(m, integer(1))
-        lines = [add(i, integer(r)) for r in range(rows)]
-        lines = [builder.select(builder.icmp_signed("<", r, m), r, last) for r in lines]
+        lines = _clamped(builder, i, rows, m)
 
         starts = [vectors.load(bias, column, mask) for column in columns]
         sums = [[cgutils.alloca_once_value(builder, start) for start in starts] for _ in lines]
@@ -55,7 +62,7 @@ _wide, _flat = _tile(4, WIDTH), _tile(2, WIDTH)
 _narrow, _small = _tile(8, 1, masked=True), _tile(2, 1, masked=True)
 
 
-def _matmul(out: Pointer, a: Pointer, b: Pointer, bias: Pointer, sizes: Pointer) -> bool:
+def _by_rows(out: Pointer, a: Pointer, b: Pointer, bias: Pointer, sizes: Pointer) -> bool:
     """out = a @ b + bias. `sizes` has m, n, k, a's two strides, and the stride of b's rows."""
     m, n = sizes[0], sizes[1]
     edge = n - n % (WIDTH * LANES)
@@ -74,12 +81,58 @@ def _matmul(out: Pointer, a: Pointer, b: Pointer, bias: Pointer, sizes: Pointer)
     return True
 
 
+def _dots(typing: Any, out: Any, a: Any, b: Any, bias: Any, sizes: Any, i: Any, j: Any) -> Any:
+    """Compute the dot products of several of a's rows, from i on, with two of b's columns."""
+
+    def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
+        out, a, b, bias, sizes, i, j = args
+        m, n, k, a_row, b_column = (
+            builder.load(builder.gep(sizes, [integer(at)])) for at in range(5)
+        )
+        add, times = builder.add, builder.mul
+        vectors = Vectors(builder, context.get_value_type(signature.args[0].dtype))
+        lines, columns = _clamped(builder, i, DOTS, m), _clamped(builder, j, 2, n)
+        sums = [[cgutils.alloca_once_value(builder, vectors.zeros) for _ in lines] for _ in columns]
+
+        def add_products(at: Any, mask: Any = None) -> None:
+            left = [vectors.load(a, add(times(line, a_row), at), mask) for line in lines]
+            for column, totals in zip(columns, sums, strict=True):
+                right = vectors.load(b, add(times(column, b_column), at), mask)
+                for total, vector in zip(totals, left, strict=True):
+                    builder.store(vectors.multiply_add(vector, right, builder.load(total)), total)
+
+        lanes = integer(vectors.lanes)
+        rest = builder.urem(k, lanes)
+        with cgutils.for_range(builder, builder.udiv(k, lanes)) as loop:
+            add_products(times(loop.index, lanes))
+        with builder.if_then(builder.icmp_signed(">", rest, integer(0))):
+            add_products(builder.sub(k, rest), vectors.first_lanes(rest))
+        mask = vectors.first_lanes(builder.sub(add(lines[-1], integer(1)), i))
+        for column, totals in zip(columns, sums, strict=True):
+            found = vectors.sum_each([builder.load(total) for total in totals])
+            found = builder.fadd(found, vectors.repeat(builder.load(builder.gep(bias, [column]))))
+            vectors.store(found, out, add(times(column, m), i), mask)
+
+    return numba.void(out, a, b, bias, sizes, numba.int64, numba.int64), emit
+
+
+_dot_tile: Any = intrinsic(_dots)
+
+
+def _by_dots(out: Pointer, a: Pointer, b: Pointer, bias: Pointer, sizes: Pointer) -> bool:
+    """The same, column by column. `sizes` has m, n, k and the strides of a's rows and b's columns."""
+    for i in range(0, sizes[0], DOTS):
+        for j in range(0, sizes[1], 2):
+            _dot_tile(out, a, b, bias, sizes, i, j)
+    return True
+
+
 def _square(typing: Any, out: Any, a: Any, sizes: Any, i: Any, j: Any) -> Any:
     """Transpose one square block of vectors, by shuffling its halves together like cards."""
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         out, a, sizes, i, j = args
-        m, step = (builder.load(builder.gep(sizes, [integer(at)])) for at in (0, 2))
+        step, out_step = (builder.load(builder.gep(sizes, [integer(at)])) for at in (2, 3))
         vectors = Vectors(builder, context.get_value_type(signature.args[0].dtype))
         lanes, half = vectors.lanes, vectors.lanes // 2
 
@@ -95,7 +148,7 @@ def _square(typing: Any, out: Any, a: Any, sizes: Any, i: Any, j: Any) -> Any:
                 for part in (riffle[:lanes], riffle[lanes:])
             ]
         for r, vector in enumerate(block):
-            vectors.store(vector, out, at(j, r, m, i))
+            vectors.store(vector, out, at(j, r, out_step, i))
 
     return numba.void(out, a, sizes, numba.int64, numba.int64), emit
 
@@ -104,7 +157,7 @@ _transpose_square: Any = intrinsic(_square)
 
 
 def _transpose(out: Pointer, a: Pointer, b: Pointer, c: Pointer, sizes: Pointer) -> bool:
-    """`sizes` has a's shape, at least one vector each way, and the stride of its rows."""
+    """`sizes` has a's shape, at least one vector each way, and its and out's row strides."""
     m, n = sizes[0], sizes[1]
     for j in range(0, n, LANES):
         for i in range(0, m, LANES):  # The last blocks overlap their neighbours.
@@ -117,8 +170,13 @@ def lanes(dtype: np.dtype[Any]) -> int:
 
 
 @cache
-def matmul(dtype: np.dtype[Any]) -> int:
-    return kernel(_matmul, dtype, recipe=str(VECTOR_BYTES), LANES=lanes(dtype))
+def by_dots(dtype: np.dtype[Any]) -> int:
+    return kernel(_by_dots, dtype, recipe=str(VECTOR_BYTES))
+
+
+@cache
+def by_rows(dtype: np.dtype[Any]) -> int:
+    return kernel(_by_rows, dtype, recipe=str(VECTOR_BYTES), LANES=lanes(dtype))
 
 
 @cache

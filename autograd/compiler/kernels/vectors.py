@@ -1,4 +1,4 @@
-"""Spell out vector instructions, for the two loops where Numba's own choice is not good enough."""
+"""Spell out vector instructions, for the matrix loops where Numba's own choice is not good enough."""
 
 from typing import Any
 
@@ -22,6 +22,7 @@ class Vectors:
         self.entry_bytes = 4 if entry == ir.FloatType() else 8
         self.lanes = VECTOR_BYTES // self.entry_bytes
         self.type = ir.VectorType(entry, self.lanes)
+        self.zeros = ir.Constant(self.type, None)
         self._suffix = f"v{self.lanes}f{8 * self.entry_bytes}"
 
     def _call(self, name: str, result: Any, *args: Any) -> Any:
@@ -41,6 +42,17 @@ class Vectors:
         first = self.builder.insert_element(empty, number, integer(0))
         return self.shuffle(first, empty, [0] * self.lanes)
 
+    def sum_each(self, vectors: list[Any]) -> Any:
+        """A vector that starts with the sum of each of these, whose number is a power of two."""
+        even, odd = (list(range(start, 2 * self.lanes, 2)) for start in (0, 1))
+        for _ in range(self.lanes.bit_length() - 1):
+            pairs = zip(vectors[::2], vectors[1::2] or vectors, strict=True)
+            vectors = [
+                self.builder.fadd(self.shuffle(a, b, even), self.shuffle(a, b, odd))
+                for a, b in pairs
+            ]
+        return vectors[0]
+
     def first_lanes(self, count: Any) -> Any:
         """A mask. A load or store that is given it touches no memory beyond `count` entries."""
         lanes = ir.Constant(ir.VectorType(count.type, self.lanes), list(range(self.lanes)))
@@ -50,8 +62,8 @@ class Vectors:
         at, alignment = self._at(pointer, index), ir.Constant(ir.IntType(32), self.entry_bytes)
         if mask is None:
             return self.builder.load(at, align=self.entry_bytes)
-        name, zeros = f"llvm.masked.load.{self._suffix}.p0", ir.Constant(self.type, None)
-        return self._call(name, self.type, at, alignment, mask, zeros)
+        name = f"llvm.masked.load.{self._suffix}.p0"
+        return self._call(name, self.type, at, alignment, mask, self.zeros)
 
     def store(self, vector: Any, pointer: Any, index: Any, mask: Any = None) -> None:
         at, alignment = self._at(pointer, index), ir.Constant(ir.IntType(32), self.entry_bytes)

@@ -100,8 +100,9 @@ def test_our_own_exp_and_log_are_good_to_the_last_places(name):
 
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
 def test_products_of_every_size_around_the_tiles(dtype):
-    for m, n, k in itertools.product([1, 2, 5, 11, 18], [1, 7, 16, 33, 71], [1, 19]):
+    for m, n, k in itertools.product([1, 2, 5, 11, 18], [1, 7, 16, 33, 71], [1, 19, 128]):
         check(lambda a, b: a @ b, (m, k), (k, n), dtype=dtype)
+        check(OPS["linear"], (m, k), (n, k), (n,), dtype=dtype)
 
 
 SHAPED = {

@@ -1,0 +1,108 @@
+"""Matrix products, and the reductions that are kin to them.
+
+There are two kernels, and each can compute a @ b or its transpose. Which of the four is fastest
+depends on the shapes and on how the factors lie, so we estimate each one's cycles and choose.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from chalkgrad.autograd.compiler.instructions import Writer
+from chalkgrad.autograd.compiler.kernels import matrices, structural
+from chalkgrad.autograd.compiler.memory import Place
+from chalkgrad.autograd.ops.arithmetic import add
+
+_LARGE = 2**22  # multiplications; beyond this BLAS wins, with its blocking and its threads
+
+
+def matmul(writer: Writer, a: Place, b: Place, bias: Place | None = None, text: str = "") -> Place:
+    """a @ b + bias, for two matrices of one dtype and a vector."""
+    (m, k), n = a.shape, b.shape[1]
+    text = text or f"{a.name} @ {b.name}"
+    if m * n * k > _LARGE and min(m, n, k) > 16:
+        out = writer.new((m, n), a.dtype)
+        writer.numpy(lambda out, a, b: np.matmul(a, b, out=out), [out, a, b], text)
+        return writer.elementwise(add, [out, bias], a.dtype) if bias else out
+
+    # A result that lies in columns will probably have to be turned for some later op.
+    turning, adding = m * n * (m > 1 and n > 1), 30 + m * n / 2 if bias else 0
+    _, by_dots, is_flipped = min(
+        (_cycles_by_rows(a, b), False, False),
+        (_cycles_by_dots(a, b) + turning, True, False),
+        (_cycles_by_rows(b.T, a.T) + turning + adding, False, True),
+        (_cycles_by_dots(b.T, a.T) + adding, True, True),
+    )
+    out = writer.new((m, n), a.dtype, in_columns=by_dots != is_flipped)
+    if is_flipped:
+        _write(writer, by_dots, out, b.T, a.T, None, text)
+        return writer.elementwise(add, [out, bias], a.dtype) if bias else out
+    _write(writer, by_dots, out, a, b, bias, f"{text} + {bias.name}" if bias else text)
+    return out
+
+
+def _write(
+    writer: Writer, by_dots: bool, out: Place, a: Place, b: Place, bias: Place | None, text: str
+) -> None:
+    (m, k), n = a.shape, b.shape[1]
+    bias = writer.packed(bias) if bias else Place.holding(np.zeros(n), a.dtype)
+    if by_dots:
+        kernel, sizes = matrices.by_dots(a.dtype), [m, n, k, a.steps[0], b.steps[1]]
+    else:
+        b = b if _has_whole_rows(b) else _with_whole_rows(writer, b)
+        kernel, sizes = matrices.by_rows(a.dtype), [m, n, k, *a.steps, b.steps[0]]
+    writer.native(kernel, [out, a, b, bias], sizes, text)
+
+
+def _has_whole_rows(x: Place) -> bool:
+    """Whether each row's entries lie side by side."""
+    return x.shape[1] == 1 or x.steps[1] == 1
+
+
+def _with_whole_rows(writer: Writer, x: Place) -> Place:
+    rows, n = x.shape
+    if n * x.dtype.itemsize % 512:
+        return writer.packed(x)
+    # Rows that are a round number of bytes apart would all compete for one part of the cache.
+    roomy = writer.new((rows, n + matrices.lanes(x.dtype)), x.dtype)
+    return writer.copy(x, roomy.view(lambda roomy: roomy[:, :n]))
+
+
+def _cycles_by_rows(a: Place, b: Place) -> float:
+    (m, k), n = a.shape, b.shape[1]
+    copying = 0 if _has_whole_rows(b) else 30 + k * n * (0.5 if min(k, n) >= 8 else 1.5)
+    return copying + max(m, 3) * math.ceil(n / matrices.lanes(a.dtype)) * (0.6 * k + 1)
+
+
+def _cycles_by_dots(a: Place, b: Place) -> float:
+    (m, k), n = a.shape, b.shape[1]
+    if not (_has_whole_rows(a) and _has_whole_rows(b.T)):
+        return math.inf
+    return (
+        (m + -m % matrices.DOTS) * (n + n % 2) * (0.6 * math.ceil(k / matrices.lanes(a.dtype)) + 2)
+    )
+
+
+def reduce(writer: Writer, name: str, x: Place, axis: Sequence[int]) -> Place:
+    """The "sum" or the "max" of x along these axes, each of which stays with length 1."""
+    text = f"{name}({x.name}, axis={axis[0] if len(axis) == 1 else tuple(axis)})"
+    others = [i for i in range(len(x.shape)) if i not in axis]
+    shape = tuple(1 if i in axis else n for i, n in enumerate(x.shape))
+    length, results = math.prod(x.shape[i] for i in axis), math.prod(shape)
+
+    columns = x.view(lambda x: x.transpose(*axis, *others))
+    if columns.is_packed and results > 1:
+        table = columns.view(lambda x: x.reshape(length, results))
+        loop, sizes = structural.column_maxima, [length, results]
+    else:
+        rows = x.view(lambda x: x.transpose(*others, *axis))
+        table = writer.packed(rows.T if results == 1 and rows.is_in_columns else rows)
+        loop = structural.row_sums if name == "sum" else structural.row_maxima
+        sizes = [results, length]
+    if name == "sum" and loop is structural.column_maxima:
+        out = matmul(writer, Place.holding(np.ones((1, length)), x.dtype), table, text=text)
+    else:
+        kernel = structural.structural(loop, x.dtype)
+        out = writer.native(kernel, [writer.new(shape, x.dtype), table], sizes, text)
+    return out.view(lambda out: out.reshape(shape))
