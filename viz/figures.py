@@ -9,8 +9,6 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from chalkgrad.autograd.node import Node, ancestors
-from chalkgrad.autograd.recording import enable_grad
-from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.viz.drawing import Drawing
 from chalkgrad.viz.graphs.chain import chain_sheet, spine
 from chalkgrad.viz.graphs.compose import Direction, arrange, compose
@@ -19,6 +17,7 @@ from chalkgrad.viz.graphs.options import Options
 from chalkgrad.viz.graphs.sheet import Sheet
 from chalkgrad.viz.graphs.views import sheet_of
 from chalkgrad.viz.maths.names import Names
+from chalkgrad.viz.models import outputs_of
 from chalkgrad.viz.snapshot import as_roots
 from chalkgrad.viz.themes import Theme, get_theme
 
@@ -101,7 +100,7 @@ def draw(
         example = model_options.pop("x", None) if is_model else None
         if model_options:
             raise TypeError(f"draw() has no option {next(iter(model_options))!r} for this view")
-        roots = as_roots(_run(subject, example) if is_model else subject)
+        roots = outputs_of(subject, example) if is_model else as_roots(subject)
         if fold is None or (isinstance(fold, str) and fold == "none"):
             fold = False
         if fold is False:
@@ -150,25 +149,6 @@ def _check(view: Any, symbols: Any, digits: Any, notation: Any, direction: Any, 
         isinstance(symbols, Mapping) and all(isinstance(sign, str) for sign in symbols.values())
     ):
         raise TypeError(f"symbols maps names to text, as in {{'relu': 'α'}}, but got {symbols!r}")
-
-
-def _run(model: Any, example: Any) -> Any:
-    """The model's output for an example input, or for zeros that fit its first layer."""
-    if example is None:
-        sizes = (getattr(module, "in_features", None) for module in model.modules())
-        size = next(filter(None, sizes), None)
-        if size is None:
-            raise ValueError("can't tell what input this model takes; give one, as in x=[1.0, 2.0]")
-        example = Tensor(np.zeros((2, size)))
-    # In evaluation mode, dropout neither shows as a mask nor uses up random numbers.
-    modes = [(module, module.training) for module in model.modules()]
-    try:
-        model.eval()
-        with enable_grad():
-            return model(example)
-    finally:
-        for module, training in modes:
-            module.training = training
 
 
 def _sheets(names: Names, options: Options, view: View | None, fold: Any) -> Iterator[Sheet]:

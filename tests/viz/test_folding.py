@@ -53,6 +53,12 @@ def test_a_long_chain_keeps_its_ends_and_counts_its_middle():
     assert nodes_accounted_for(drawing) == 5001
 
 
+def test_a_stack_has_one_formula_for_all_its_examples():
+    w, b = Value(1.0), Value(0.0)
+    loss = sum((w * x + b - (2 * x + 1)) ** 2 for x in range(50))
+    assert "(wcᵢ + b − dᵢ)²\n50 nodes" in said(cg.draw(loss))
+
+
 def test_a_small_graph_is_not_folded():
     assert len(cg.draw(chain(10)).sheet.cards) == 11
 

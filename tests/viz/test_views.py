@@ -183,6 +183,23 @@ def test_drawing_a_model_uses_no_random_numbers_and_keeps_its_mode():
     assert model[1].training
 
 
+def test_a_model_that_starts_with_a_feature_map_asks_for_an_input():
+    model = nn.Sequential(cg.features.Polynomial(2), nn.Linear(6, 1))
+    with pytest.raises(ValueError, match="x=X"):
+        cg.draw(model)
+    assert titles(cg.draw(model, x=cg.ones(9, 2))) == ["x", "Φ", "W¹", "g"]
+
+
+def test_a_shortcut_is_not_lost_in_a_chain():
+    class Residual(nn.Linear):
+        def forward(self, x):
+            return x + super().forward(x)
+
+    sheet = cg.draw(Residual(3, 3)).sheet
+    data = next(key for key, card in sheet.cards.items() if card.role == "input")
+    assert sum(wire.source == data for wire in sheet.wires) == 2
+
+
 def test_a_three_layer_loss_fits_unfolded(model):
     drawing = cg.draw(F.mse_loss(model(cg.ones(100, 2)), cg.ones(100, 1)))
     assert {"Z¹", "= X(W¹)ᵀ + b¹", "= ReLU(Z¹)", "W³", "b³"} <= set(written(drawing))

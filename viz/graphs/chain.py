@@ -31,7 +31,8 @@ def spine(names: Names) -> list[Node] | None:
         if len(computed) > 1:
             return None
         nodes.append((computed or sources)[0])
-    return nodes[::-1]
+    has_shortcut = any(len(graph.users[node]) > 1 for node in nodes)
+    return None if has_shortcut else nodes[::-1]
 
 
 def chain_sheet(nodes: list[Node], names: Names, options: Options, outer_layers: int = 0) -> Sheet:
@@ -105,7 +106,7 @@ class _Chain:
         return Card(title, "parameter", detail, lit="highlight" if lit else None)
 
     def _function(self, node: Node) -> None:
-        is_root = node is self.nodes[-1]
+        is_root = node is self.nodes[-1] and (is_loss(node) or not node.shape)  # or else g follows
         title = self._letter("ℒ").markup if is_loss(node) else gates.gate(node, self.names)
         card = Card(title, "output" if is_root else "result")
         if is_root and not node.shape:
@@ -115,9 +116,7 @@ class _Chain:
             card = replace(card, value=self.notes.value(node))
         else:
             card = replace(card, detail=self._size(node))
-        others = [
-            x for x in self.names.graph.inputs(node) if x.op is None and x is not self.nodes[0]
-        ]
+        others = [x for x in self.names.graph.inputs(node) if x.op is None and id(x) != self.last]
         for leaf in others:
             role: Role = "parameter" if leaf.requires_grad else "input"
             self.cards[id(leaf)] = Card(self.names[leaf].markup, role, self._size(leaf), aside=True)

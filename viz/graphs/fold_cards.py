@@ -24,6 +24,7 @@ class FoldCards:
 
     def __init__(self, names: Names, part_of: Mapping[Node, Part], roots: Container[Node]) -> None:
         self._names, self._part_of, self._roots = names, part_of, roots
+        self._spare_letters = iter("cdkmpq")  # for plain numbers that differ within a stack
         self._typical: dict[Part, Term] = {}  # any one of a part's results, such as xᵢ
 
     def results(self, part: Part) -> list[Node]:
@@ -96,8 +97,12 @@ class FoldCards:
             sources = {self._part_of[x] if isinstance(x, Node) else float(x) for x in operands}
             source = next(iter(sources))
             if not any(isinstance(each, Part) for each in sources):
-                varying = symbol("y" if is_loss(first) else "c", below=["i"])
-                terms.append(varying if len(sources) > 1 else number(operands[0], names.digits))
+                if len(sources) == 1:
+                    terms.append(number(operands[0], names.digits))
+                elif letter := "y" if is_loss(first) else next(self._spare_letters, ""):
+                    terms.append(symbol(letter, below=["i"]))
+                else:
+                    return None
             elif len(sources) > 1 or source is part:
                 return None
             elif isinstance(source, Part) and source.kind == "node":

@@ -10,6 +10,7 @@ from chalkgrad.viz.graphs.sheet import Grid, Note
 from chalkgrad.viz.maths.layers import is_trainable
 from chalkgrad.viz.maths.names import Names
 from chalkgrad.viz.maths.terms import format_number, format_shape
+from chalkgrad.viz.models import STAND_IN_ROWS
 
 NOT_YET = Note("?", "faint")
 
@@ -66,7 +67,7 @@ class Notes:
 
     def shape(self, node: Node) -> Note:
         shape: list[object] = list(node.shape[:: -1 if self._names.is_transposed(node) else 1])
-        if self._names.batch_axis and shape[:1] == [2] and not is_trainable(node):
+        if self._names.batch_axis and shape[:1] == [STAND_IN_ROWS] and not is_trainable(node):
             shape[0] = "$n$"
         return Note(format_shape(shape) if self._options.shapes else "")
 

@@ -84,7 +84,7 @@ def leaf_names(graph: Snapshot, leaves: Sequence[Node], taken: set[str]) -> dict
     for leaf in leaves:
         is_target = any(is_loss(u) and graph.operands[u][-1] is leaf for u in graph.users[leaf])
         name = "y" if is_target else "w" if leaf.shape and leaf.requires_grad else "x"
-        joins_later = any(x.op for user in graph.users[leaf] for x in graph.inputs(user))
+        joins_later = any(x.op for user in graph.users[leaf][:1] for x in graph.inputs(user))
         if name == "x" and (joins_later if leaf.shape else has_x):
             name = "c"  # most likely a constant
         groups[name, len(leaf.shape) > 1].append(leaf)
