@@ -13,7 +13,7 @@ from chalkgrad.autograd.check.comparison import along
 from chalkgrad.autograd.check.differences import EPSILON, Verdict
 from chalkgrad.autograd.check.ladder import Line, measure
 from chalkgrad.autograd.check.outcome import Outcome
-from chalkgrad.autograd.check.replay import replay_of
+from chalkgrad.autograd.check.replay import Replay
 from chalkgrad.autograd.check.report import GradcheckError, GradcheckReport
 from chalkgrad.autograd.check.rules import Use, findings, precision, uses_in
 from chalkgrad.autograd.check.subject import Subject, exploring, uneven
@@ -141,6 +141,8 @@ def _check_graph(subject: Subject, order: int) -> GradcheckReport:
     if reason := unfit(subject):
         return GradcheckReport("inconclusive", reason, order=order)
     uses = uses_in(subject)
+    if any(use.node.serial < subject.first_serial for use in uses):
+        raise ValueError(explanations.COMPUTED_BEFORE)
     epsilon = max((precision(use.node) for use in uses), default=EPSILON)
     outcome = Outcome(subject, subject.jacobian(), epsilon, order)
     worst = outcome.worst
@@ -172,7 +174,7 @@ def _check_graph(subject: Subject, order: int) -> GradcheckReport:
 def _unrecorded_input(outcome: Outcome) -> int | None:
     """An input entry whose gradient is wrong for f, but right for the graph that f recorded."""
     subject = outcome.subject
-    replayed = partial(subject.moved, run=replay_of(subject))
+    replayed = Replay(subject).moved
     for i in outcome.inputs_with(Verdict.DIFFERS):
         wrong = np.flatnonzero(outcome.slopes.verdict[i] == Verdict.DIFFERS)
         x, centre, analytic = subject.point[[i]], subject.centre[wrong], outcome.analytic[i, wrong]
@@ -187,9 +189,9 @@ def _unrecorded_input(outcome: Outcome) -> int | None:
 def _is_all_recorded(outcome: Outcome) -> bool:
     """Whether the graph gives just what f does, when the entries in doubt are moved."""
     subject = outcome.subject
-    replay = replay_of(subject)
+    replay = Replay(subject)
     for i in outcome.inputs_with(Verdict.BLURRED):
         to = subject.point[i] + 1e-3 * outcome.scale[i]
-        if not np.array_equal(subject.moved(i, to), subject.moved(i, to, replay), equal_nan=True):
+        if not np.array_equal(subject.moved(i, to), replay.moved(i, to), equal_nan=True):
             return False
     return True

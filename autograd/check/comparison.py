@@ -29,15 +29,17 @@ def compare(
     analytic: Array,
     epsilon: float,
     formula: Moved | None = None,
+    shortcut: Moved | None = None,
 ) -> Slopes:
     """Judge `analytic`, which has a row for each input entry and a column for each output.
 
-    `formula` gives an entry's row again, after that entry has moved.
+    `formula` gives an entry's row again, after that entry has moved. `shortcut` is a faster
+    `moved` that holds for the first, small step.
     """
     shape, rows_at_once = analytic.shape, _BLOCK // len(centre) + 1
     found = Slopes(np.empty(shape), np.empty(shape), np.empty(shape, np.int8))
 
-    def at(entries: Array, step: Array) -> Slopes:
+    def at(entries: Array, step: Array, moved: Moved = moved) -> Slopes:
         x, h = point[entries], exact(step[entries], point[entries])
         below, above = (
             np.array([moved(i, to) for i, to in zip(entries.tolist(), side.tolist(), strict=True)])
@@ -52,7 +54,7 @@ def compare(
             found.adopt((entries[rows], columns), again, (rows, columns))
 
     for entries in blocks(np.arange(len(point)), rows_at_once):
-        found.adopt(entries, at(entries, FIRST_STEP * scale))
+        found.adopt(entries, at(entries, FIRST_STEP * scale, shortcut or moved))
     if not found.verdict.any():
         return found
 

@@ -12,7 +12,7 @@ NOTES = {
     Verdict.KINK: "kink",
     Verdict.JUMP: "jump",
     Verdict.EDGE: "edge of the domain",
-    Verdict.UNMEASURED: "one step only",
+    Verdict.UNMEASURED: "not measured closely",
 }
 
 _OBSTACLES = {
@@ -38,6 +38,10 @@ NOT_REPEATABLE = (
     "f gave two different results for the same inputs, so a change in f says nothing about its"
     " slope. Draw random numbers outside f or with cg.rand and cg.randn, which are held fixed"
     " here, and don't let f change its inputs or other state."
+)
+COMPUTED_BEFORE = (
+    "f uses a result that was computed from the inputs before the check began, and so stays as it"
+    " is when they move. Compute it inside f: gradcheck(lambda: loss(model(X), y), model)"
 )
 EMPTY = "there are no derivatives to compare, because the inputs or the outputs are empty."
 OUTSIDE_THE_GRAPH = (

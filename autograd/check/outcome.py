@@ -5,9 +5,12 @@ import numpy as np
 from chalkgrad.autograd.check import explanations
 from chalkgrad.autograd.check.comparison import Moved, compare
 from chalkgrad.autograd.check.differences import TOLERANCE, Verdict, typical_size
+from chalkgrad.autograd.check.replay import Replay
 from chalkgrad.autograd.check.report import Entries, Entry, GradcheckReport, Status
 from chalkgrad.autograd.check.subject import Subject
 from chalkgrad.autograd.node import Array
+
+_WORTH_REPLAYING = 12  # input entries
 
 
 class Outcome:
@@ -21,13 +24,21 @@ class Outcome:
     ) -> None:
         self.subject, self.analytic, self.epsilon, self.order = subject, analytic, epsilon, order
         self.scale = np.concatenate([typical_size(x.point) for x in subject.variables])
+        shortcut = None
+        if not formula and subject.point.size > _WORTH_REPLAYING:
+            replay = Replay(subject)
+            shortcut = replay.moved if replay.is_faithful(self.scale) else None
         self.slopes = compare(
-            subject.moved, subject.point, self.scale, subject.centre, analytic, epsilon, formula
+            subject.moved,
+            subject.point,
+            self.scale,
+            subject.centre,
+            analytic,
+            epsilon,
+            formula,
+            shortcut,
         )
-
-    @property
-    def worst(self) -> Verdict:
-        return Verdict(self.slopes.verdict.max())
+        self.worst = Verdict(self.slopes.verdict.max())
 
     @property
     def is_exact(self) -> bool:
@@ -65,7 +76,9 @@ class Outcome:
                 note="both are nearly 0" if is_flat else explanations.NOTES.get(verdict, ""),
             )
 
+        entries = Entries(range(verdicts.size), entry)
+        if status == "passed":
+            return GradcheckReport(status, reason, op, entries, (), self.order)
         places = np.flatnonzero(verdicts > Verdict.BY_RULES)
         problems = Entries(places[np.argsort(-verdicts[places], kind="stable")].tolist(), entry)
-        entries = Entries(range(verdicts.size), entry)
         return GradcheckReport(status, reason, op, entries, problems, self.order)

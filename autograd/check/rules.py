@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from chalkgrad.autograd.arrays import float32, float64
 from chalkgrad.autograd.chain_rule import Totals, contributions
 from chalkgrad.autograd.check.comparison import blocks, compare
 from chalkgrad.autograd.check.differences import (
@@ -24,7 +25,7 @@ from chalkgrad.autograd.check.differences import (
 )
 from chalkgrad.autograd.check.ladder import Line, measure
 from chalkgrad.autograd.check.subject import Subject, index_of, uneven
-from chalkgrad.autograd.node import Array, Node, Shape, ancestors
+from chalkgrad.autograd.node import Array, Node, Shape
 from chalkgrad.autograd.op import OPS, Elementwise, Op, Structural
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.value import Value
@@ -73,8 +74,8 @@ def uses_in(subject: Subject) -> list[Use]:
     """The ops that carry a gradient from the variables, or should. Users' own ops come first."""
     depends = {x.node for x in subject.variables}
     uses = []
-    for node in ancestors(*[x for x in subject.outputs if isinstance(x, Node)]):
-        if node.op is not None and np.result_type(node._data).kind == "f":
+    for node in subject.nodes:
+        if node.op is not None and _dtype(node).kind == "f":
             inputs = enumerate(node.call.inputs)
             positions = [i for i, x in inputs if isinstance(x, Node) and x in depends]
             if positions:
@@ -179,8 +180,11 @@ def _check_product(use: Use, node: Node, position: int) -> Iterator[Finding]:
 
 
 def precision(node: Node) -> float:
-    is_single = np.result_type(node._data) == np.float32
-    return float(np.finfo(np.float32).eps) if is_single else EPSILON
+    return float(np.finfo(float32).eps) if _dtype(node) == float32 else EPSILON
+
+
+def _dtype(node: Node) -> np.dtype[Any]:
+    return node.dtype if isinstance(node, Tensor) else float64
 
 
 def _worst(

@@ -9,7 +9,7 @@ from warnings import catch_warnings
 import numpy as np
 
 from chalkgrad.autograd.check.variables import Variable
-from chalkgrad.autograd.node import Array, Node, Operand
+from chalkgrad.autograd.node import Array, Node, Operand, ancestors, serials
 from chalkgrad.autograd.pullback import Pullback
 from chalkgrad.autograd.randomness import generator
 from chalkgrad.autograd.recording import enable_grad
@@ -24,6 +24,7 @@ class Subject:
     """One run of f at the point, and the means to run it again with one entry moved.
 
     outputs  what f returned, as a flat list of nodes and plain numbers
+    nodes    the graph behind them, oldest first
     centre   all their entries, as one vector
     entries  (variable, flat index) for each input entry
     """
@@ -31,7 +32,7 @@ class Subject:
     def __init__(
         self,
         f: Callable[[], Any],
-        variables: Sequence[Variable],
+        variables: list[Variable],
         output_names: Sequence[str] | None = None,
     ) -> None:
         self.variables = variables
@@ -48,6 +49,7 @@ class Subject:
             finally:
                 bits.state = state
 
+        self.first_serial = next(serials)  # Nodes below this were not made by f.
         self.outputs = entries_of(f())
         self.run = f if bits.state == state else rewound
         bits.state = state
@@ -56,6 +58,7 @@ class Subject:
             if not isinstance(output, Node | Real | np.ndarray | np.bool_):
                 raise TypeError(f"f must return numbers, but it returned {output!r:.40}")
         self.centre = flat(self.outputs)
+        self.nodes = ancestors(*[x for x in self.outputs if isinstance(x, Node)])
         several = [f"f[{i}]" for i in range(len(self.outputs))]
         self._output_names = output_names or (["f"] if len(several) == 1 else several)
         if self.point.size * self.centre.size > MOST_DERIVATIVES:
@@ -65,7 +68,7 @@ class Subject:
             )
 
     def is_repeatable(self) -> bool:
-        return np.array_equal(flat(self.run()), self.centre, equal_nan=True)
+        return flat(self.run()).tobytes() == self.centre.tobytes()
 
     def moved(self, entry: int, to: float, run: Callable[[], Any] | None = None) -> Array:
         """The outputs when one input entry is changed, or nan if f is not defined there."""
@@ -73,14 +76,28 @@ class Subject:
         entries = variable.point.copy()
         entries.flat[index] = to
         variable.put(entries)
+        outputs = self._outputs_of(run or self.run)
+        variable.put(variable.point)
+        return outputs
+
+    def at(self, point: Array, run: Callable[[], Any]) -> Array:
+        """The outputs when every input entry is changed."""
+        start = 0
+        for x in self.variables:
+            x.put(point[start : start + x.point.size].reshape(x.point.shape))
+            start += x.point.size
+        outputs = self._outputs_of(run)
+        for x in self.variables:
+            x.put(x.point)
+        return outputs
+
+    def _outputs_of(self, run: Callable[[], Any]) -> Array:
         try:
-            outputs = flat((run or self.run)())
+            outputs = flat(run())
             if outputs.size == self.centre.size:
                 return outputs
         except (ArithmeticError, ValueError, IndexError):
             pass
-        finally:
-            variable.put(variable.point)
         return np.full_like(self.centre, np.nan)
 
     def jacobian(self) -> Array:
@@ -118,8 +135,10 @@ def numbers(x: Operand) -> Any:
 
 def flat(tree: Any) -> Array:
     """Every number in a tree of nodes and arrays, as one float64 vector."""
-    if isinstance(tree, Node):
-        return np.array(tree._data, float).ravel()
+    if type(tree) is list and len(tree) == 1:
+        tree = tree[0]
+    if isinstance(tree, (Node, np.ndarray, float)):
+        return np.array(numbers(tree), float).ravel()
     parts = [np.asarray(numbers(x), float).ravel() for x in entries_of(tree)]
     return np.concatenate(parts) if parts else np.zeros(0)
 
@@ -133,7 +152,7 @@ def _unit(output: Node, index: int) -> Operand:
 
 
 def uneven(like: Any) -> Any:
-    """Weights of x's shape that look random, so that no mistake cancels, but never change."""
+    """Weights of this shape that look random, so that no mistake cancels, but never change."""
     if not isinstance(like, np.ndarray):
         return 1.0
     count = np.arange(1.0, like.size + 1)

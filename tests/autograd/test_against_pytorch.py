@@ -60,6 +60,8 @@ def test_random_shapes(kind, data):
     parts = case.key if isinstance(case.key, tuple) else [case.key]
     assume(not any(isinstance(x, slice) and (x.step or 1) < 0 for x in parts))  # not in PyTorch
 
+    assume("clip" not in case.expression or len(set(case.shapes)) == 1)  # Its backward raises.
+
     def f(*inputs, lib=cg):
         out = case(*inputs, lib=lib).ravel()
         return lib.sin(out * lib.arange(1, len(out) + 1)).sum()

@@ -141,6 +141,28 @@ def test_a_constant_stays_a_constant_and_no_grad_does_not_matter():
     assert not x.requires_grad
 
 
+def test_a_loss_that_was_computed_beforehand_is_refused():
+    w = Value(2.0)
+    loss = w * w
+    with pytest.raises(ValueError, match="Compute it inside f"):
+        cg.gradcheck(lambda: loss, w)
+
+
+def test_a_modules_running_statistics_are_put_back():
+    class Counting(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.register_buffer("calls", cg.zeros(1))
+
+        def forward(self, x):
+            self.calls.data += 1
+            return x * x
+
+    module = Counting()
+    assert cg.gradcheck(module, np.ones(2))
+    assert module.calls.tolist() == [0]
+
+
 def test_a_function_that_takes_a_gradient_itself():
     assert cg.gradcheck(cg.grad(lambda x: (x**3).sum()), np.array([1.0, 2.0]))
 

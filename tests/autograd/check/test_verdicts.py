@@ -183,6 +183,16 @@ def test_work_outside_the_graph_fails_without_blaming_a_rule(f, x):
     assert ".detach()" in report.reason
 
 
+def test_one_unrecorded_entry_among_many_fails():
+    report = check(lambda x: x.sin().sum() + 1e-3 * x.data[77], np.linspace(-1, 1, 100))
+    assert (report.status, [entry.index for entry in report.problems]) == ("failed", [(77,)])
+
+
+def test_a_python_branch_at_the_point_is_seen_among_many_entries():
+    report = check(lambda x: x.sum() + max(x[0], 0), np.arange(100.0))
+    assert (report.status, report.problems[0].note) == ("inconclusive", "kink")
+
+
 def test_a_detach_that_changes_nothing_passes():
     def softmax(x):
         weights = (x - x.amax().detach()).exp()
