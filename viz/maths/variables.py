@@ -51,7 +51,8 @@ def look_around(wanted: Container[int]) -> Scope:
 
 def _is_users(frame: FrameType) -> bool:
     package = str(frame.f_globals.get("__name__", "")).split(".")
-    return package[0] != "chalkgrad" or package[1:2] == ["demos"]
+    typed_in = frame.f_code.co_filename.startswith("<")  # as a docstring's example is
+    return typed_in or package[0] != "chalkgrad" or package[1:2] == ["demos"]
 
 
 def _namespaces() -> Iterator[tuple[dict[str, Any], tuple[str, ...]]]:
