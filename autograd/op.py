@@ -137,9 +137,9 @@ class Elementwise(Op):
                 if type(arg) in _SEQUENCES:
                     return self(*_without_lists(args))
                 has_arrays = True
-        return self.forward(*args) if has_arrays else self.evaluate(*args)
+        return self.forward(*args) if has_arrays else self.evaluate(args)
 
-    def evaluate(self, *numbers: float) -> Any:
+    def evaluate(self, numbers: Sequence[float]) -> Any:
         """The result for plain numbers."""
         try:
             out = self.on_floats(*numbers)

@@ -162,25 +162,24 @@ class Value(SharedMethods):
             return Tensor._record(op, args, params)
         if len(args) == 1 and not op.variadic:
             return _unary(op, args[0])
-        inputs, numbers, wanted = list(args), [], []
-        for position, arg in enumerate(args):
-            if isinstance(arg, Value):
-                numbers.append(arg._data)
-                if arg._needs_grad:
-                    wanted.append(position)
-            elif type(arg) is float or type(arg) is int:
-                numbers.append(arg)
-            elif isinstance(arg, Real | np.bool_) or (type(arg) is np.ndarray and not arg.shape):
-                inputs[position] = float(arg)
-                numbers.append(inputs[position])
-            else:
-                return Tensor._record(op, args, params)
-        if not op.variadic:
-            wanted = [position for position in wanted if op.differentiates(position)]
-        data = float(op.evaluate(*numbers))
-        return _result(
-            op, data, bool(wanted), None, Call(inputs, numbers, params, data, wanted), None
-        )
+        numbers = [x._data for x in args if type(x) is Value and x._needs_grad]
+        wanted: Sequence[int] = range(len(args))
+        if len(numbers) < len(args) or not op.variadic:  # Not simply a sum of variables.
+            args, numbers, wanted = list(args), [], []
+            for position, x in enumerate(args):
+                if isinstance(x, Value):
+                    if x._needs_grad and op.differentiates(position):
+                        wanted.append(position)
+                    x = x._data
+                elif type(x) is not float and type(x) is not int:
+                    if not _is_number(x):
+                        return Tensor._record(op, args, params)
+                    x = args[position] = float(x)
+                numbers.append(x)
+        operands = tuple(numbers)
+        data = float(op.evaluate(operands))
+        call = Call(args, operands, params, data, wanted)
+        return _result(op, data, len(wanted) > 0, None, call, None)
 
     def _forget(self) -> None:
         self.op = self._left = self._right = self._x = self._y = None
@@ -199,6 +198,10 @@ class Value(SharedMethods):
             wanted.append(1)
         inputs = (x if a is _CONSTANT else a, y if b is _CONSTANT else b)
         return Call(inputs, (x, y), NO_PARAMS, self._data, wanted)
+
+
+def _is_number(x: Any) -> bool:
+    return isinstance(x, Real | np.bool_) or (type(x) is np.ndarray and not x.shape)
 
 
 def _as_float(data: Any) -> float:

@@ -11,13 +11,14 @@ from chalkgrad.autograd.op import Elementwise
 
 def _weighted_sum(*terms: Any) -> Any:
     n = len(terms) // 2
-    return sum(map(mul, terms[:n], terms[n:]), terms[-1] if len(terms) % 2 else 0.0)
+    bias = terms[-1] if len(terms) % 2 else 0.0
+    return sum(map(mul, terms[:n], terms[n:]), bias)
 
 
 def _weighted_sum_partials(*terms_and_out: Operand) -> Sequence[Operand]:
     n = (len(terms_and_out) - 1) // 2
     weights, inputs = terms_and_out[:n], terms_and_out[n : 2 * n]
-    return (*inputs, *weights, 1.0)
+    return inputs + weights + (1.0,)  # noqa: RUF005 (quicker than unpacking)
 
 
 weighted_sum: Elementwise = Elementwise(
