@@ -7,7 +7,6 @@
 (2.0, 5.0)
 """
 
-# ruff: noqa: F401
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
@@ -95,7 +94,47 @@ from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.transforms import grad, hessian, jacobian, jvp, value_and_grad
 from chalkgrad.autograd.value import Value
 
+if _TYPE_CHECKING:  # for editors; at run time these come from `_load`
+    from chalkgrad import nn, viz
+    from chalkgrad.autograd.check import GradcheckError, GradcheckReport, gradcheck
+    from chalkgrad.autograd.compiler import CompileError, compile
+    from chalkgrad.nn import datasets, features, optim
+    from chalkgrad.nn.saving import load, save
+    from chalkgrad.nn.training import fit
+    from chalkgrad.viz import Drawing, draw, plot, to_networkx
+    from chalkgrad.viz.stepping import Stepper, formula, trace_table
+
 __version__ = "0.1.0"
+
+__all__ = [  # noqa: RUF022
+    # Nodes
+    "Value", "Tensor", "no_grad", "enable_grad", "is_grad_enabled",
+    # Making tensors
+    "tensor", "as_tensor", "from_numpy", "zeros", "ones", "full", "zeros_like", "ones_like",
+    "full_like", "eye", "arange", "linspace", "meshgrid", "manual_seed", "rand", "randn",
+    "rand_like", "randn_like", "randint", "randperm",
+    # Types
+    "float", "float32", "double", "float64", "long", "int64", "bool",
+    # Elementwise ops
+    "add", "sub", "mul", "div", "pow", "neg", "exp", "expm1", "log", "log1p", "sqrt", "abs", "sign",
+    "sin", "cos", "tan", "tanh", "sigmoid", "relu", "leaky_relu", "elu", "silu", "softplus", "step",
+    "maximum", "minimum", "clip", "clamp", "where", "clone", "eq", "not_equal", "less",
+    "less_equal", "greater", "greater_equal", "logical_and", "logical_or", "logical_not",
+    "isfinite", "isnan",
+    # Ops along an axis
+    "sum", "mean", "prod", "max", "min", "amax", "amin", "argmax", "argmin", "any", "all", "var",
+    "std", "norm", "logsumexp", "softmax", "log_softmax", "cumsum",
+    # Products and shapes
+    "matmul", "dot", "outer", "transpose", "permute", "reshape", "flatten", "ravel", "squeeze",
+    "unsqueeze", "broadcast_to", "cat", "stack",
+    # Derivatives
+    "grad", "value_and_grad", "jacobian", "hessian", "jvp", "elementwise", "structural",
+    "gradcheck", "GradcheckError", "GradcheckReport",
+    # Training
+    "nn", "optim", "datasets", "features", "fit", "save", "load", "compile", "CompileError",
+    # Showing
+    "draw", "Drawing", "to_networkx", "plot", "Stepper", "formula", "trace_table", "viz",
+]  # fmt: skip
 
 # PyTorch's other names
 float, double, long = float32, float64, int64
@@ -113,6 +152,7 @@ _MODULES = {
 _HOMES = {
     "gradcheck": "chalkgrad.autograd.check",
     "GradcheckError": "chalkgrad.autograd.check",
+    "GradcheckReport": "chalkgrad.autograd.check",
     "compile": "chalkgrad.autograd.compiler",
     "CompileError": "chalkgrad.autograd.compiler",
     "fit": "chalkgrad.nn.training",
@@ -127,7 +167,7 @@ _HOMES = {
 }
 
 
-def __getattr__(name: str) -> object:
+def _load(name: str) -> object:
     if name in _MODULES:
         found = _import_module(_MODULES[name])
     elif name in _HOMES:
@@ -138,5 +178,9 @@ def __getattr__(name: str) -> object:
     return found
 
 
+if not _TYPE_CHECKING:  # so that a type checker still catches a misspelt name
+    __getattr__ = _load
+
+
 def __dir__() -> list[str]:
-    return sorted({*globals(), *_MODULES, *_HOMES})
+    return [*__all__, "__version__"]
