@@ -18,6 +18,8 @@ from chalkgrad.autograd.value import Value
 # While `cg.compile` records, numbers must stay in nodes, or every replay would get the same ones.
 is_compiling = always_on_nodes.get
 
+_NUMBERS = frozenset([Value, float, int])
+
 
 def count(name: str, given: Any, least: int = 1) -> int:
     """A size or a number of repeats."""
@@ -47,6 +49,8 @@ def tensor_or_array(x: Any) -> Operand:
     """A node as it is, a list of nodes as a Tensor, and other numbers or tables as an array."""
     if isinstance(x, Node):
         return x
+    if isinstance(x, Iterator):
+        x = list(x)
     return stack(x) if holds_nodes(x) else as_array(x)
 
 
@@ -69,12 +73,16 @@ def shape_of(x: Any) -> Shape:
 
 def as_lists(x: Any) -> Any:
     """x as nested lists of single numbers, for the code that works on Values."""
-    if isinstance(x, (Value, float, int)):
+    if type(x) in _NUMBERS or (type(x) is list and _NUMBERS.issuperset(map(type, x))):
+        return x
+    if isinstance(x, Value):
         return x
     if isinstance(x, Tensor):
         if not x._needs_grad and not is_compiling():
             return x._data.tolist()
-        return [as_lists(row) for row in x] if x.shape else x
+        if x.shape:
+            return [as_lists(row) for row in x]
+        return x if x._needs_grad else Value(x).detach()
     if isinstance(x, (list, tuple, Iterator)):
         return [as_lists(entry) for entry in x]
     return as_array(x).tolist()

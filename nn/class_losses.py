@@ -50,7 +50,9 @@ def cross_entropy(
         " Remove the softmax from the model",
     )
     is_plain = weight is None and ignore_index is None and not label_smoothing
-    if type(input) is not Tensor and is_plain and holds_values(input):
+    if is_plain and _is_table_with_labels(input, target):  # the usual case, by the shortest way
+        return reduced(losses.cross_entropy(input, target), reduction)
+    if is_plain and holds_values(input):
         shape, labels = shape_of(input), as_lists(target)
         if len(shape) <= 2 and shape_of(labels) == shape[:-1] and shape[-1] > 1:
             return reduced(_on_values(input, labels), reduction)
@@ -97,6 +99,13 @@ def one_hot(tensor: Any, num_classes: int = -1) -> Operand:
         num_classes = max(labels.value.max(initial=0) + 1, 1)
     _check_range(labels, count("num_classes", num_classes))
     return (labels[..., None] == np.arange(num_classes)).long()
+
+
+def _is_table_with_labels(scores: Any, labels: Any) -> bool:
+    if type(scores) is not Tensor or type(labels) is not Tensor or labels._data.dtype is not int64:
+        return False
+    shape = scores._data.shape
+    return len(shape) == 2 and shape[1] > 1 and labels._data.shape == shape[:1]
 
 
 def _on_values(logits: Any, labels: Any) -> Operand:

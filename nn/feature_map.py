@@ -46,7 +46,7 @@ class FeatureMap(Module):
 
     def forward(self, X: Any) -> Operand:
         if holds_values(X) and len(shape_of(X)) == 1 and not self.batched:
-            return self.phi(X)  # A circuit shows every gate.
+            return self._on_values(X)
         X = as_tensor(X)
         try:
             if X.requires_grad and is_grad_enabled():
@@ -59,6 +59,13 @@ class FeatureMap(Module):
         latex = r"\Phi" if self.name == "Φ" else function(self.name).latex
         notation = Notation("apply feature map", self.name, latex)
         return Structural("feature_map", forward, rule, notation=notation, built_in=False)
+
+    def _on_values(self, example: Any) -> Operand:
+        """A list of Values gives a list, recorded gate by gate for a circuit."""
+        x = np.fromiter(example, object)  # so that φ can write x**2, as it can for numbers
+        features = self.phi(x)
+        is_several = isinstance(features, list | tuple) or getattr(features, "shape", ())
+        return list(features) if is_several else [features]
 
     def _on_numbers(self, X: Any) -> Any:
         # φ gets a copy, which it may change. Arrays are fast, and NumPy and math can take them.

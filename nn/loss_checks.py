@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from chalkgrad.autograd.diagnosis import _warn
+from chalkgrad.autograd.diagnosis import warn
 from chalkgrad.autograd.node import Node, Operand, Shape
 from chalkgrad.autograd.ops import choices
 from chalkgrad.nn.arguments import is_compiling
@@ -67,4 +67,4 @@ def made_by(x: Any, op_name: str) -> bool:
 
 def warn_if_made_by(x: Any, op_name: str, message: str) -> None:
     if made_by(x, op_name):
-        _warn(message)
+        warn(message, UserWarning)

@@ -13,6 +13,7 @@ from chalkgrad.autograd.node import Operand, Shape
 from chalkgrad.autograd.ops import choices, losses, steps
 from chalkgrad.autograd.ops.chain import chain
 from chalkgrad.autograd.ops.shapes import broadcast_to
+from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.value import Value
 from chalkgrad.nn.arguments import (
     amount,
@@ -38,6 +39,9 @@ def _compare(
     loss: Callable[..., Operand], input: Any, target: Any, reduction: str, *factors: Any
 ) -> Operand:
     """Apply `loss` to whole tensors at once, or to Values one at a time."""
+    are_tensors = type(input) is Tensor and type(target) is Tensor
+    if are_tensors and input._data.shape == target._data.shape and all(x is None for x in factors):
+        return reduced(loss(input, target, *factors), reduction)  # the usual case
     if isinstance(input, Iterator):
         input = list(input)
     on_values = isinstance(input, Value) or holds_values(input)

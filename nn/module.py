@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from reprlib import recursive_repr
 from textwrap import indent
 from typing import Any, Self
@@ -11,8 +11,11 @@ from chalkgrad.autograd.arrays import as_dtype, float32, float64
 from chalkgrad.autograd.node import Node
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.tracing import map_tree
+from chalkgrad.autograd.value import Value
 from chalkgrad.nn import weights
-from chalkgrad.nn.parameter import Parameters, clear_gradients, is_parameter
+from chalkgrad.nn.parameter import Parameter, Parameters, clear_gradients
+
+Named = list[tuple[str, Any]]
 
 
 class Module:
@@ -33,6 +36,7 @@ class Module:
     # Defaults on the class, so that a forgotten super().__init__() does no harm.
     training: bool = True
     _buffer_names: tuple[str, ...] = ()
+    _adopted_names: tuple[str, ...] = ()  # plain tensors that have been found to need a gradient
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         return self.forward(*args, **kwargs)
@@ -45,32 +49,44 @@ class Module:
 
     def _members(self) -> list[tuple[str, Any]]:
         """The modules and nodes that this module itself holds, by name."""
-        return list(_held_in(vars(self).items()))
+        return _held_in(vars(self).items())
 
     def named_children(self) -> list[tuple[str, Module]]:
         """The modules directly inside this one, once each, with their names."""
-        return _once_each((name, x) for name, x in self._members() if isinstance(x, Module))
+        return _once_each([(name, x) for name, x in self._members() if isinstance(x, Module)])
 
     def children(self) -> list[Module]:
         """The modules directly inside this one."""
         return [child for _, child in self.named_children()]
 
-    def _walk(self, path: str = "", outer: tuple[int, ...] = ()) -> Iterator[tuple[str, Any]]:
-        """This module, its parameters and buffers, and then the same for each child."""
-        yield path, self
-        prefix, outer, children = path and f"{path}.", (*outer, id(self)), []
+    def _walk(self, buffers: bool = False, path: str = "", outer: tuple[int, ...] = ()) -> Named:
+        """This module and its parameters, and then the same for each child."""
+        prefix, outer = path and f"{path}.", (*outer, id(self))
+        own: Named = [(path, self)]
+        inner: Named = []
         for name, member in self._members():
             if isinstance(member, Module):
-                children.append((prefix + name, member))
-            elif is_parameter(member) or name in self._buffer_names:
-                yield prefix + name, member
-        for child_path, child in children:
-            if id(child) not in outer:  # A child may refer back to its parent.
-                yield from child._walk(child_path, outer)
+                if id(member) not in outer:  # A child may refer back to its parent.
+                    inner += member._walk(buffers, prefix + name, outer)
+            elif buffers if name in self._buffer_names else self._trains(name, member):
+                own.append((prefix + name, member))
+        return own + inner
+
+    def _trains(self, name: str, node: Node) -> bool:
+        """Whether the node is a parameter. Freezing one doesn't stop it from being saved."""
+        if node.op is not None:
+            return False
+        if isinstance(node, Value):  # Results from under no_grad have edge slots; leaves don't.
+            return node._needs_grad or not hasattr(node, "_left")
+        if isinstance(node, Parameter) or name in self._adopted_names:
+            return True
+        if node._needs_grad:
+            self._adopted_names += (name,)
+        return node._needs_grad
 
     def named_modules(self) -> list[tuple[str, Module]]:
         """This module and all inside it, once each, with paths such as "layers.0"."""
-        return _once_each((path, x) for path, x in self._walk() if isinstance(x, Module))
+        return _once_each([(path, x) for path, x in self._walk() if isinstance(x, Module)])
 
     def modules(self) -> list[Module]:
         """This module and all inside it."""
@@ -78,16 +94,21 @@ class Module:
 
     def named_parameters(self) -> list[tuple[str, Any]]:
         """Every parameter, once each, with paths such as "layers.0.weight"."""
-        return _once_each((path, x) for path, x in self._walk() if is_parameter(x))
+        return _once_each([(path, x) for path, x in self._walk() if isinstance(x, Node)])
 
     def parameters(self) -> list[Any]:
         """Every Parameter, and every other leaf that needs a gradient, once each."""
-        return Parameters([parameter for _, parameter in self.named_parameters()])
+        return Parameters(dict.fromkeys([x for _, x in self._walk() if isinstance(x, Node)]))
 
     def register_buffer(self, name: str, tensor: Any) -> None:
         """Keep a tensor that is saved with the weights but is not trained."""
         setattr(self, name, Tensor(tensor))
         self._buffer_names = (*self._buffer_names, name)
+
+    def buffers(self) -> list[Any]:
+        """The tensors from `register_buffer`, here and in the modules inside."""
+        parameters = set(self.parameters())
+        return [x for x in dict.fromkeys(self._saved().values()) if x not in parameters]
 
     def zero_grad(self, set_to_none: bool = True) -> None:
         """Forget the gradients: a Value's becomes 0, and a Tensor's None."""
@@ -100,7 +121,7 @@ class Module:
         return self
 
     def _saved(self) -> dict[str, Node]:
-        found = [(path, x) for path, x in self._walk() if isinstance(x, Node)]
+        found = [(path, x) for path, x in self._walk(buffers=True) if isinstance(x, Node)]
         saved = dict(found)
         for path, node in found:
             if saved[path] is not node:
@@ -139,7 +160,7 @@ class Module:
         dtype = as_dtype(dtype)
         if dtype.kind != "f":
             raise TypeError(f"parameters are float32 or float64, not {dtype}")
-        for _, x in self._walk():
+        for _, x in self._walk(buffers=True):
             if isinstance(x, Tensor) and x.dtype.kind == "f":
                 x._replace(x._data.astype(dtype))
                 x.grad = None if x.grad is None else x.grad.astype(dtype)
@@ -155,9 +176,16 @@ class Module:
 
     def apply(self, function: Callable[[Module], object]) -> Self:
         """Call `function` on each module, children first, for example to set their weights."""
-        for child in self.children():
-            child.apply(function)
-        function(self)
+        seen = set()
+
+        def visit(module: Module) -> None:
+            seen.add(id(module))
+            for child in module.children():
+                if id(child) not in seen:
+                    visit(child)
+            function(module)
+
+        visit(self)
         return self
 
     def extra_repr(self) -> str:
@@ -183,16 +211,18 @@ class Module:
 
 def _held_in(
     entries: Iterable[tuple[Any, Any]], prefix: str = "", outer: tuple[int, ...] = ()
-) -> Iterator[tuple[str, Any]]:
+) -> Named:
+    found = []
     for key, x in entries:
         if isinstance(x, (Node, Module)):
-            yield f"{prefix}{key}", x
+            found.append((f"{prefix}{key}", x))
         elif isinstance(x, (list, tuple, dict)) and id(x) not in outer:
             inner = x.items() if isinstance(x, dict) else enumerate(x)
-            yield from _held_in(inner, f"{prefix}{key}.", (*outer, id(x)))
+            found += _held_in(inner, f"{prefix}{key}.", (*outer, id(x)))
+    return found
 
 
-def _once_each(named: Iterable[tuple[str, Any]]) -> list[tuple[str, Any]]:
+def _once_each(named: Named) -> Named:
     first: dict[int, tuple[str, Any]] = {}
     for pair in named:
         first.setdefault(id(pair[1]), pair)

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
-from chalkgrad.autograd.node import Operand
+from chalkgrad.autograd.node import NO_PARAMS, Operand
 from chalkgrad.autograd.ops.activations import relu
 from chalkgrad.autograd.ops.sums import weighted_sum
 from chalkgrad.autograd.value import Value
 from chalkgrad.nn.activations import Function, function_for, identity, name_of
-from chalkgrad.nn.arguments import as_lists, count
+from chalkgrad.nn.arguments import as_lists, count, shape_of
 from chalkgrad.nn.module import Module
 
 
@@ -22,7 +22,7 @@ class _OnValues(Module):
         inputs = as_lists(x)
         if not isinstance(inputs, list):
             inputs = [inputs]
-        if inputs and isinstance(inputs[0], list):
+        if list in map(type, inputs) and len(shape_of(inputs)) > 1:
             return [self.forward(row) for row in inputs]
         return self._output(inputs)
 
@@ -70,10 +70,8 @@ class Neuron(_OnValues):
     def _output(self, inputs: list[Operand]) -> Any:
         if len(inputs) != len(self.w):
             raise ValueError(f"each neuron takes {len(self.w)} inputs, but got {len(inputs)}")
-        if self.b is None:
-            self.z = weighted_sum(*self.w, *inputs)
-        else:
-            self.z = weighted_sum(*self.w, *inputs, self.b)
+        terms = (*self.w, *inputs) if self.b is None else (*self.w, *inputs, self.b)
+        self.z = Value._record(weighted_sum, terms, NO_PARAMS)  # weighted_sum(*terms), but sooner
         self.a = self.activation(self.z)
         return self.a
 

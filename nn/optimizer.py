@@ -1,6 +1,7 @@
 """What every optimizer shares: its parameters, their state, and the loop over them."""
 
 from collections.abc import Callable, Iterable, Mapping
+from types import MappingProxyType
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,8 @@ from chalkgrad.nn.weights import dtype_of, numbers_in, set_data
 
 Settings = Mapping[str, Any]
 State = Mapping[str, Operand]
+
+_NO_STATE: State = MappingProxyType({})
 
 
 class Optimizer:
@@ -87,13 +90,14 @@ class Optimizer:
             with enable_grad():
                 loss = closure()
         for group in self.param_groups:
-            remembers = bool(self.initial_state(group))
+            remembers = self.initial_state(group)
             for p in group["params"]:
                 if p._grad is NOT_YET:
                     continue
-                state = self.state_of(p) if remembers else {}
+                state = self.state_of(p) if remembers else _NO_STATE
                 new, new_state = self.update(p._data, p._grad, state, group)
-                state.update(new_state)
+                if remembers:
+                    self.state[p].update(new_state)
                 set_data(p, new)
         return loss
 

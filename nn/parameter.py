@@ -3,9 +3,8 @@
 from collections.abc import Iterable
 from typing import Any
 
-from chalkgrad.autograd.node import NOT_YET, Node
+from chalkgrad.autograd.node import NOT_YET
 from chalkgrad.autograd.tensor import Tensor
-from chalkgrad.autograd.value import Value
 
 
 class Parameter(Tensor):
@@ -28,14 +27,6 @@ class Parameters(list[Any]):
         if not self:
             raise StopIteration
         return self.pop(0)
-
-
-def is_parameter(x: object) -> bool:
-    if not isinstance(x, Node) or x.op is not None:
-        return False
-    # A frozen Value still counts. A result from under no_grad doesn't, and only results have edges.
-    is_frozen_value = isinstance(x, Value) and not x._needs_grad and not hasattr(x, "_left")
-    return x._needs_grad or is_frozen_value or isinstance(x, Parameter)
 
 
 def clear_gradients(parameters: Iterable[Any], set_to_none: bool) -> None:

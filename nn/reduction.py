@@ -16,7 +16,7 @@ def check_reduction(reduction: Any) -> str:
 
 def reduced(losses: Operand, reduction: str) -> Operand:
     """The mean or the sum of a tensor, or of a list of Values."""
-    if check_reduction(reduction) == "none":
+    if reduction != "mean" and check_reduction(reduction) == "none":
         return losses
     if type(losses) is list:
         return (average if reduction == "mean" else total)(*entries_of(losses))

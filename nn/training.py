@@ -77,7 +77,7 @@ def fit(
             for batch in _batches(training, batch_size, random):
                 latest = step(*batch)
                 if first is None:
-                    first = _checked_start(latest)
+                    first = _checked_start(latest, optimizer)
                 if not abs(latest) <= BLOWN_UP * max(abs(first), 1):
                     raise _diverged(
                         f"the loss went from {first:.4g} to {latest:.4g}", epoch, optimizer
@@ -146,17 +146,10 @@ def _batches(data: Data, size: int | None, random: "np.random.Generator | None")
 
 
 def _eager(loss_on: Objective, optimizer: Optimizer) -> Callable[..., float]:
-    parameters = optimizer.parameters()
-
     def step(X: Any, y: Any) -> float:
         loss = loss_on(X, y)
         optimizer.zero_grad()
         loss.backward()
-        if not any(p.has_grad for p in parameters):
-            raise ValueError(
-                "the loss depends on none of the optimizer's parameters. If you have made a new"
-                " model, make a new optimizer for it"
-            )
         optimizer.step()
         return float(loss.item())
 
@@ -177,7 +170,12 @@ def _set_training(modules: list[Module], mode: bool) -> None:
         module.training = mode
 
 
-def _checked_start(loss: float) -> float:
+def _checked_start(loss: float, optimizer: Optimizer) -> float:
+    if not any(p.has_grad for p in optimizer.parameters()):
+        raise ValueError(
+            "the loss depends on none of the optimizer's parameters. If you have made a new model,"
+            " make a new optimizer for it"
+        )
     if not isfinite(loss):
         raise DivergenceError(
             f"the loss is {loss} before any training. To find the op where that begins, run"

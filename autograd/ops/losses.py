@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from functools import reduce
+from functools import lru_cache, reduce
 from typing import Any
 
 import numpy as np
@@ -10,20 +10,26 @@ import numpy as np
 from chalkgrad.autograd.node import Operand
 from chalkgrad.autograd.notation import Notation
 from chalkgrad.autograd.op import Elementwise, Structural
-from chalkgrad.autograd.ops.activations import sigmoid
+from chalkgrad.autograd.ops.activations import relu, sigmoid
 from chalkgrad.autograd.ops.arithmetic import exp, log, log1p
 from chalkgrad.autograd.ops.chain import chain, chain_product
 from chalkgrad.autograd.ops.choices import clip, equal, maximum
 from chalkgrad.autograd.ops.reductions import sum_of, sum_over
-from chalkgrad.autograd.ops.softmax import log_softmax_over, softmax_over
+from chalkgrad.autograd.ops.softmax import is_moderate, log_softmax_over, softmax_over
 from chalkgrad.autograd.ops.steps import sign, step
 from chalkgrad.autograd.ops.sums import total
 
 LOSS = Notation("apply loss", "ℓ", r"\ell")
 
+
+def _error(g: Any, y: Any) -> Any:
+    """g − y as floats, even between two masks."""
+    return np.subtract(g, y, dtype=np.result_type(g, y, 1.0))
+
+
 squared_error = Elementwise(
     "squared_error",
-    lambda g, y: np.square(1.0 * g - y),
+    lambda g, y: np.square(_error(g, y)),
     lambda g, y, out: 2 * (g - y),
     lambda g, y, out: 2 * (y - g),
     on_floats=lambda g, y: (g - y) * (g - y),
@@ -31,7 +37,7 @@ squared_error = Elementwise(
 )
 absolute_error = Elementwise(
     "absolute_error",
-    lambda g, y: np.abs(1.0 * g - y),
+    lambda g, y: np.abs(_error(g, y)),
     lambda g, y, out: sign(g - y),
     lambda g, y, out: sign(y - g),
     on_floats=lambda g, y: abs(g - y),
@@ -41,9 +47,14 @@ absolute_error = Elementwise(
 
 
 def _smooth_l1(g: Any, y: Any, beta: Any) -> Any:
-    size = np.abs(1.0 * g - y)
-    curved = np.minimum(size, beta)  # the part of the error that is squared
-    return size - curved + 0.5 * curved * curved / beta
+    error = _error(g, y)
+    curved = clip(error, -beta, beta)  # the part of the error that is squared
+    return curved / beta * (error - 0.5 * curved)
+
+
+def _smooth_l1_of_floats(g: float, y: float, beta: float) -> float:
+    curved = min(max(g - y, -beta), beta)
+    return curved / beta * (g - y - 0.5 * curved)
 
 
 smooth_l1: Elementwise = Elementwise(
@@ -52,18 +63,16 @@ smooth_l1: Elementwise = Elementwise(
     lambda g, y, beta, out: clip((g - y) / beta, -1.0, 1.0),
     lambda g, y, beta, out: clip((y - g) / beta, -1.0, 1.0),
     None,
-    on_floats=lambda g, y, beta: (
-        abs(g - y) - min(abs(g - y), beta) + 0.5 * min(abs(g - y), beta) ** 2 / beta
-    ),
+    on_floats=_smooth_l1_of_floats,
     notation=LOSS,
     example=lambda x, y: smooth_l1(x, y, 0.3),
 )
 hinge = Elementwise(
     "hinge",
-    lambda score, y: np.maximum(1.0 - y * score, 0.0),
+    np.errstate(over="ignore")(lambda score, y: relu.forward(1.0 - y * score)),
     lambda score, y, out: -y * step(out),
     lambda score, y, out: -score * step(out),
-    on_floats=lambda score, y: ((short := 1.0 - y * score) + abs(short)) / 2,
+    on_floats=lambda score, y: 0.0 if y * score >= 1 else 1.0 - y * score,
     selects=True,
     notation=LOSS,
 )
@@ -87,8 +96,12 @@ binary_cross_entropy = Elementwise(
 
 
 def _logistic_loss(z: Any, y: Any) -> Any:
-    size = np.abs(z)
-    return chain_product.forward(np.where(z > 0, 1 - y, y), size) + np.log1p(np.exp(-size))
+    return chain_product.forward(step.forward(z) - y, z) + np.log1p(np.exp(np.copysign(z, -1)))
+
+
+def _logistic_loss_of_floats(z: float, y: float) -> float:
+    wrong_share = 1 - y if z > 0 else y
+    return (wrong_share * abs(z) if wrong_share else 0.0) + math.log1p(math.exp(-abs(z)))
 
 
 binary_cross_entropy_with_logits = Elementwise(
@@ -96,10 +109,7 @@ binary_cross_entropy_with_logits = Elementwise(
     _logistic_loss,
     lambda z, y, out: sigmoid(z) - y,
     lambda z, y, out: -z,
-    on_floats=lambda z, y: (
-        (wrong * abs(z) if (wrong := 1 - y if z > 0 else y) else 0.0)
-        + math.log1p(math.exp(-abs(z)))
-    ),
+    on_floats=_logistic_loss_of_floats,
     notation=LOSS,
 )
 
@@ -108,22 +118,37 @@ def no_such_class(label: Any, classes: int) -> ValueError:
     return ValueError(f"class label {label} is not one of the {classes} classes 0…{classes - 1}")
 
 
+_row_numbers = lru_cache(maxsize=4)(np.arange)
+
+
 def _of_true_class(table: Any, labels: Any) -> Any:
     """From each row, the entry in the column that its label names."""
     try:  # Unlike indexing, this refuses a negative label.
-        return table.take(np.ravel_multi_index((np.arange(len(table)), labels), table.shape))
+        return table.take(np.ravel_multi_index((_row_numbers(len(table)), labels), table.shape))
     except ValueError:
         classes = table.shape[1]
         raise no_such_class(labels[(labels < 0) | (labels >= classes)][0], classes) from None
 
 
 def _cross_entropy(z: Any, labels: Any) -> Any:
+    if is_moderate(z):
+        weights = np.exp(z)
+        return np.log(sum_of(weights, (1,), False) / _of_true_class(weights, labels))
     return 0.0 - _of_true_class(log_softmax_over.forward(z, (1,)), labels)
+
+
+_FEW_CLASSES = [np.eye(classes, dtype=bool) for classes in range(33)]
+
+
+def _one_hot(labels: Any, classes: int) -> Any:
+    if classes < len(_FEW_CLASSES):  # Copying short rows is quicker than comparing them.
+        return _FEW_CLASSES[classes].take(labels, 0)
+    return labels[:, None] == np.arange(classes)
 
 
 one_hot: Structural = Structural(
     "one_hot",
-    lambda labels, classes: (labels == np.arange(classes)[:, None]).T,
+    _one_hot,
     example=lambda x, y: one_hot(x.argmax(1), classes=3),
 )
 
