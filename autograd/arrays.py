@@ -20,7 +20,7 @@ def as_dtype(dtype: Any) -> np.dtype[Any]:
     if given.kind == "b":
         return bool_
     what = {"c": "complex numbers", "U": "text", "S": "bytes", "M": "dates"}.get(given.kind, given)
-    raise TypeError(f"a tensor holds real numbers or booleans, not {what}")
+    raise TypeError(f"chalkgrad computes with real numbers and booleans, not {what}")
 
 
 def as_array(data: Any, dtype: Any = None) -> Array:
@@ -34,7 +34,9 @@ def as_array(data: Any, dtype: Any = None) -> Array:
     if array.dtype == object:  # as from a table with columns of several types
         for entry in array.flat:
             if not hasattr(entry, "__float__") or isinstance(entry, str):
-                raise TypeError(f"a tensor holds real numbers or booleans, not {entry!r:.40}")
+                raise TypeError(
+                    f"chalkgrad computes with real numbers and booleans, not {entry!r:.40}"
+                )
         array = array.astype(float64)
     if array.dtype == np.uint64 and array.max(initial=0) >= 2**63:
         array = array.astype(float64)

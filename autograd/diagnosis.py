@@ -74,6 +74,3 @@ def warn(message: str, category: type[Warning] = RuntimeWarning) -> None:
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("chalkgrad."):
         level, frame = level + 1, frame.f_back
     warnings.warn(message, category, stacklevel=level)
-
-
-_warn = warn

@@ -50,6 +50,7 @@ def _squeeze(a: Operand, axis: Any = None) -> Operand:
 
 RECORDED: dict[Any, Any] = {
     **{op.forward: op for op in OPS.values() if isinstance(op.forward, np.ufunc)},
+    np.power: pow,
     np.fabs: abs,
     np.positive: shapes.clone,
     np.square: lambda x: pow(x, 2),
@@ -106,7 +107,7 @@ def array_ufunc(self: Node, ufunc: np.ufunc, method: str, *args: Any, **kwargs: 
     function = ufunc if method == "__call__" else getattr(ufunc, method)
     out = array_function(self, function, (), args, kwargs)
     # `np.float64(1) < value` comes here too, and must give what `1.0 < value` does.
-    is_test = isinstance(out, Node) and type(out._data) is float and ufunc in _COMPARISONS
+    is_test = ufunc in _COMPARISONS and isinstance(out, Node) and type(out._data) is float
     return bool(out) if is_test else out
 
 

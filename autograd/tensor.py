@@ -153,10 +153,19 @@ class Tensor(TensorMethods):
 
     @data.setter
     def data(self, data: Any) -> None:
-        if data is not self._data:  # `p.data -= …` hands back the array that it was given
-            array = as_array(_numbers(data))
-            needs_floats = self._needs_grad and array.dtype.kind != "f"
-            self._replace(array.astype(self.dtype) if needs_floats else array)
+        if data is self._data:  # `p.data -= …` hands back the array that it was given.
+            return
+        array = as_array(_numbers(data))
+        if self._needs_grad and array.shape != self.shape:
+            raise ValueError(
+                f"this tensor has shape {self.shape} and needs a gradient, so its data can't take"
+                f" shape {array.shape}. Reshape the data, or make a new tensor"
+            )
+        if self._needs_grad and array.dtype.kind != "f":
+            array = array.astype(self.dtype)
+        if self._needs_grad and isinstance(self._grad, np.ndarray):
+            self._grad = self._grad.astype(array.dtype, copy=False)
+        self._replace(array)
 
     @property
     def grad(self) -> Any:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from math import isfinite, nan
+from math import isfinite
 from numbers import Real
 from typing import Any
 
@@ -17,11 +17,20 @@ from chalkgrad.autograd.recording import is_grad_enabled
 from chalkgrad.autograd.shared_methods import SharedMethods
 from chalkgrad.autograd.tensor import Tensor
 
+Operator = Callable[["Value", Operand], "Value | Any"]
+
+_OPERATORS: dict[Op, tuple[Operator, Operator]] = {}
+_NUMPY_NUMBERS = (np.floating, np.integer)
 _new = object.__new__
 
 
-def _operator(op: Elementwise, reflected: bool = False) -> Callable[[Value, Operand], Value | Any]:
-    """The method for `value ∘ other`, or if reflected for `other ∘ value`."""
+def _operators(op: Elementwise) -> tuple[Operator, Operator]:
+    """The methods for `value ∘ other` and for `other ∘ value`."""
+    _OPERATORS[op] = _operator(op, reflected=False), _operator(op, reflected=True)
+    return _OPERATORS[op]
+
+
+def _operator(op: Elementwise, reflected: bool) -> Operator:
     compute = op.on_floats
 
     def method(left: Any, right: Any) -> Operand:
@@ -30,18 +39,21 @@ def _operator(op: Elementwise, reflected: bool = False) -> Callable[[Value, Oper
             y = right._data
         elif type(right) is float or type(right) is int:
             y, right = right, _CONSTANT
+        elif isinstance(right, _NUMPY_NUMBERS):
+            y, right = float(right), _CONSTANT
         else:
-            right = float(right) if isinstance(right, np.number) else right
             return op(right, left) if reflected else op(left, right)
         if reflected:
             left, right, x, y = right, left, y, x
         try:
             data = compute(x, y)
-        except (ArithmeticError, ValueError):
-            data = nan
+            if not isfinite(data):
+                raise OverflowError
+        except (ArithmeticError, TypeError, ValueError):
+            data = _carefully(op, x, y)
 
-        out = _new(Value)  # This is `_result`, written out: it is the hottest line in a program.
-        out._data = data if isfinite(data) else op(x, y)  # The op warns, as NumPy does.
+        out = _new(Value)  # This is `_result` written out, as a program spends most time here.
+        out._data = data
         out._grad = NOT_YET
         out._needs_grad = left._needs_grad or right._needs_grad
         out.label = None
@@ -61,11 +73,23 @@ def _operator(op: Elementwise, reflected: bool = False) -> Callable[[Value, Oper
 def _unary(op: Elementwise, a: Value) -> Value:
     x = a._data
     try:
-        data = op.on_floats(x)
-    except (ArithmeticError, ValueError):
-        data = nan
-    data = float(data if isfinite(data) else op(x))
+        data = float(op.on_floats(x))
+        if not isfinite(data):
+            raise OverflowError
+    except (ArithmeticError, TypeError, ValueError):
+        data = _carefully(op, x)
     return _result(op, data, a._needs_grad and op.rules[0] is not None, a, x, data)
+
+
+def _carefully(op: Elementwise, *numbers: Any) -> float:
+    """Where Python's arithmetic fails or overflows, NumPy's gives inf or nan, and a warning."""
+    for x in numbers:
+        if not isinstance(x, Real):
+            raise TypeError(
+                f"a Value's .data must be a plain number, but it was set to {x!r:.40}. An update"
+                " reads `v.data -= rate * v.grad`"
+            )
+    return float(op.evaluate(numbers))
 
 
 def _result(op: Op, data: float, needs_grad: bool, left: Value | None, x: Any, y: Any) -> Value:
@@ -137,15 +161,13 @@ class Value(SharedMethods):
         """Set `.grad` of every node behind this one to ∂this/∂node. Leaves accumulate."""
         backward(self, 1.0)
 
-    __add__, __radd__ = _operator(arithmetic.add), _operator(arithmetic.add, reflected=True)
-    __sub__, __rsub__ = _operator(arithmetic.sub), _operator(arithmetic.sub, reflected=True)
-    __mul__, __rmul__ = _operator(arithmetic.mul), _operator(arithmetic.mul, reflected=True)
-    __pow__, __rpow__ = _operator(arithmetic.pow), _operator(arithmetic.pow, reflected=True)
-    __mod__, __rmod__ = _operator(steps.remainder), _operator(steps.remainder, reflected=True)
-    __truediv__ = _operator(arithmetic.div)
-    __rtruediv__ = _operator(arithmetic.div, reflected=True)
-    __floordiv__ = _operator(steps.floor_divide)
-    __rfloordiv__ = _operator(steps.floor_divide, reflected=True)
+    __add__, __radd__ = _operators(arithmetic.add)
+    __sub__, __rsub__ = _operators(arithmetic.sub)
+    __mul__, __rmul__ = _operators(arithmetic.mul)
+    __truediv__, __rtruediv__ = _operators(arithmetic.div)
+    __pow__, __rpow__ = _operators(arithmetic.pow)
+    __floordiv__, __rfloordiv__ = _operators(steps.floor_divide)
+    __mod__, __rmod__ = _operators(steps.remainder)
 
     __lt__, __le__ = _comparison(choices.less), _comparison(choices.less_equal)
     __gt__, __ge__ = _comparison(choices.greater), _comparison(choices.greater_equal)
@@ -162,6 +184,8 @@ class Value(SharedMethods):
             return Tensor._record(op, args, params)
         if len(args) == 1 and not op.variadic:
             return _unary(op, args[0])
+        if op in _OPERATORS and isinstance(args[0], _NUMPY_NUMBERS):  # np.float64(2) * value
+            return _OPERATORS[op][1](args[1], args[0])
         numbers = [x._data for x in args if type(x) is Value and x._needs_grad]
         wanted: Sequence[int] = range(len(args))
         if len(numbers) < len(args) or not op.variadic:  # Not simply a sum of variables.

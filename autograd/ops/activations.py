@@ -70,10 +70,17 @@ silu = Elementwise(
     notation=function("SiLU"),
     doc="x · σ(x), also called swish.",
 )
+
+
+def _leaky_slope(x: Operand, slope: Operand, out: Operand) -> Operand:
+    on = step(x)
+    return on + slope * (1 - on)
+
+
 _leaky_relu = Elementwise(
     "leaky_relu",
     lambda x, slope: _relu(x) + slope * np.minimum(x, 0),
-    lambda x, slope, out: (1 - slope) * step(x) + slope,
+    _leaky_slope,
     lambda x, slope, out: minimum(x, 0.0),
     on_floats=lambda x, slope: max(x, 0.0) + slope * min(x, 0.0),
     notation=function("LeakyReLU", "leaky ReLU"),

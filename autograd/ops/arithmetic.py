@@ -47,7 +47,7 @@ div = Elementwise(
 )
 pow = Elementwise(
     "pow",
-    np.power,
+    lambda a, b: np.power(a, 1.0 * b),  # in floats: a power of integers soon wraps around
     lambda a, b, out: chain(b, a ** (b - 1)),  # `chain`, so that a⁰ has slope 0 at a = 0 too
     lambda a, b, out: chain(a**b, log(a)),
     on_floats=math.pow,

@@ -97,7 +97,7 @@ def _spread(g: Operand, x: Operand, out: Operand, axis: Axes, keepdims: bool) ->
 
 def _to_extremes(g: Operand, x: Operand, out: Operand, axis: Axes, keepdims: bool) -> Operand:
     chosen = equal(x, aligned(out, x, axis))
-    return chain(chosen, aligned(g, x, axis) / sum_over(chosen, axis=axis, keepdims=True))
+    return chain(chosen / sum_over(chosen, axis=axis, keepdims=True), aligned(g, x, axis))
 
 
 def _product_of_others(x: Operand) -> Operand:

@@ -61,6 +61,17 @@ def _length_rule(
     return aligned(g, x, axis) * direction
 
 
+def _deviation(x: Any, axis: Axes, keepdims: bool, correction: float) -> Any:
+    return _length(_centred(x, axis), axis, keepdims, 2) / math.sqrt(_freedom(x, axis, correction))
+
+
+def _deviation_rule(
+    g: Operand, x: Operand, out: Operand, axis: Axes, keepdims: bool, correction: float
+) -> Operand:
+    standardised = _centred(x, axis) / aligned(_nonzero(out), x, axis)
+    return aligned(g / _freedom(x, axis, correction), x, axis) * standardised
+
+
 _var = Structural(
     "var",
     _variance,
@@ -70,8 +81,8 @@ _var = Structural(
 )
 _std = Structural(
     "std",
-    lambda x, **params: np.sqrt(_variance(x, **params)),
-    lambda g, x, out, **params: _variance_rule(g / (2 * _nonzero(out)), x, out, **params),
+    _deviation,
+    _deviation_rule,
     notation=function("std", "standard deviation"),
     example=lambda x, y: std(x, 1),
 )
@@ -135,4 +146,4 @@ def norm(
         raise ValueError(f"norm needs a number p of at least 1, not {p!r}")
     if p == math.inf:
         return reductions.max(abs(x), dim, keepdims)
-    return reduce(_norm, x, dim, keepdims, p=p)
+    return reduce(_norm, x, dim, keepdims, p=float(p))

@@ -225,6 +225,14 @@ def test_a_value_holds_a_plain_float_whatever_it_meets(number):
         assert (type(out.data), type(x.grad), out.data) == (float, float, 4)
 
 
+def test_a_node_put_into_data_is_named_as_the_mistake():
+    x = Value(2.0)
+    x.data -= 0.1 * x
+    for use in (lambda: x + 1, x.exp):
+        with pytest.raises(TypeError, match=r"\.data must be a plain number"):
+            use()
+
+
 def test_an_op_counts_its_inputs(leaf):
     with pytest.raises(TypeError, match=r"exp\(\) takes 1"):
         cg.exp(leaf(1.0), leaf(2.0))

@@ -87,6 +87,16 @@ def test_minus_equals_updates_a_parameter_only_under_no_grad():
     assert p.item() == 2
 
 
+def test_a_parameter_keeps_its_shape_and_its_gradient_follows_its_dtype():
+    p = parameter(1.0, 2.0)
+    p.sum().backward()
+    with pytest.raises(ValueError, match=r"shape \(2,\).*shape \(3,\)"):
+        p.data = np.ones(3)
+    p.data = np.ones(2, np.float32)
+    p.sum().backward()
+    assert (p.grad.dtype, p.grad.tolist()) == (np.float32, [2, 2])
+
+
 def test_minus_equals_on_other_tensors_is_a_new_node():
     for start in (cg.ones(1), parameter(1.0) * 1):
         z = start

@@ -58,6 +58,7 @@ SCALARS = {
     "elu high": (cg.elu, 1000, 1000, 1),
     "elu at 0": (cg.elu, 0, 0, 1),
     "leaky relu at 0": (cg.leaky_relu, 0, 0, 0.01),
+    "steep leaky relu": (lambda x: cg.leaky_relu(x, 1e17), 1, 1, 1),
     "logistic loss at 0": (lambda z: F.binary_cross_entropy_with_logits(z, 0.0), 0, log(2), 0.5),
     "unused root": (lambda x: cg.where(x > 0, cg.relu(x) ** 0.5, 0), -1, 0, 0),
     "root of a dead relu": (lambda x: cg.sqrt(cg.relu(x)), -1, 0, 0),
@@ -100,6 +101,8 @@ ARRAYS = {
     "1-norm": (lambda x: x.norm(1), [-2, 0, 3], 5, [-1, 0, 1]),
     "inf-norm": (lambda x: x.norm(inf), [-4, 0, 3], 4, [-1, 0, 0]),
     "std of equal numbers": (cg.std, [0.1, 0.1, 0.1], 0, [0, 0, 0]),
+    "tiny std": (lambda x: x.std(ddof=0), [1e-200, 3e-200], 1e-200, [-0.5, 0.5]),
+    "huge std": (lambda x: x.std(ddof=0), [1e200, 3e200], 1e200, [-0.5, 0.5]),
     "tie in max": (cg.max, [3, 1, 3], 3, [0.5, 0, 0.5]),
     "tie in min along an axis": (lambda x: x.min(0).values, [1, 1], 1, [0.5, 0.5]),
     "product with a zero": (cg.prod, [0, 2, 3], 0, [6, 0, 0]),
@@ -190,5 +193,7 @@ def test_an_infinite_gradient_of_a_finite_loss_is_reported(kind):
 def test_small_integers_and_masks_are_computed_in_full_precision():
     pixels = cg.tensor(np.array([200, 100], np.uint8))
     assert (pixels + pixels).tolist() == [400, 200]
+    assert (cg.tensor([2]) ** 70).item() == 2.0**70
+    assert (cg.tensor([2]) ** -1).item() == 0.5
     assert cg.exp(pixels > 150).tolist() == [math.e, 1]
     assert cg.sigmoid(np.array([3], np.uint8))[0] == pytest.approx(cg.sigmoid(3.0))
