@@ -118,7 +118,8 @@ class _Ladder:
         """The steps at which it is surely not. One alone could be luck, so the next must agree."""
         objects: Array = self.gap > MARGIN * self.error + TOLERANCE * np.abs(self.slope)
         rounded_away = (self.gap <= self.slack) & ((self.slope == 0) | (self.line.analytic == 0))
-        return objects & _finer(objects) & ~rounded_away
+        objects &= _finer(objects) & ~rounded_away
+        return objects
 
     def proves(self, objects: Array) -> Array:
         """The objections that have no innocent explanation."""
@@ -140,8 +141,9 @@ class _Ladder:
             finest = np.where(proves, self.h, np.inf).argmin(0)
             h, gap = _pick(self.h, finest), _pick(self.gap, finest)
             step = h if line.x.size > 1 else h[proves.any(0)].min()
-            for share in (1, -1, 0.37):
-                proves &= ~(np.abs(line.formula(line.x + share * step) - line.analytic) > gap / 10)
+            for shift in (step, 0.37 * step, 0.11 * step):
+                around = (line.formula(line.x + shift) + line.formula(line.x - shift)) / 2
+                proves &= ~(np.abs(around - line.analytic) > gap / 10)
         return proves
 
     def obstacle(self) -> Array:
@@ -188,4 +190,5 @@ def _largest(rows: Array, where: Array) -> Array:
 
 
 def _pick(rows: Array, row: Array) -> Array:
-    return np.take_along_axis(rows, row[None], 0)[0]
+    picked: Array = np.take_along_axis(rows, row[None], 0)[0]
+    return picked

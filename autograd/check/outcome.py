@@ -42,17 +42,16 @@ class Outcome:
 
     @property
     def is_exact(self) -> bool:
-        """Whether all agree, and none with a mismatch that is small but measurable."""
+        """Whether all agree to six digits, rather than narrowly or by both being nearly 0."""
         gap = np.abs(self.slopes.numeric - self.analytic)
-        allowed = np.maximum(self.slopes.error, TOLERANCE / 10 * np.abs(self.analytic))
-        return not self.worst and not (gap > allowed).any()
+        return not self.worst and bool((gap <= TOLERANCE / 10 * np.abs(self.analytic)).all())
 
     def inputs_with(self, verdict: Verdict) -> list[int]:
         entries: list[int] = np.flatnonzero((self.slopes.verdict == verdict).any(1)).tolist()
         return entries
 
     def passed(self) -> GradcheckReport:
-        by_rules = np.count_nonzero(self.slopes.verdict)
+        by_rules = int(np.count_nonzero(self.slopes.verdict))
         return self.report(
             "passed", explanations.agreement(self.analytic.size, by_rules, self.order)
         )

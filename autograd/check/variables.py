@@ -45,7 +45,8 @@ class Inputs:
             )
         given = list(given) if isinstance(given, Iterator) else given
         self._by_keyword = isinstance(given, dict)
-        self._given = given if isinstance(given, dict | list | tuple) else [given]
+        entries = list(given.values()) if self._by_keyword else given
+        self._given = entries if isinstance(entries, list | tuple) else [entries]
         self._names = list(given) if self._by_keyword else _argument_names(f, len(self._given))
         self._owner = getattr(f, "__self__", f)
         self.modules: list[Any] = []
@@ -61,8 +62,7 @@ class Inputs:
         self.variables = list(self._found.values())
 
     def _collect(self) -> None:
-        entries = self._given.values() if self._by_keyword else self._given
-        self._arguments = [self._visit(x, n) for x, n in zip(entries, self._names, strict=False)]
+        self._arguments = list(map(self._visit, self._given, self._names))
         if _is_module(self._owner):
             self._visit(self._owner, "")
 

@@ -48,3 +48,16 @@ def test_a_corrupted_rule_is_caught_and_named(op, position, factor):
     with corrupted(op, position, factor):
         report = cg.gradcheck(example(op), point(op), raise_exception=False)
     assert (report.status, report.op) == ("failed", op.name)
+
+
+@pytest.mark.parametrize(
+    ("name", "f", "x"),
+    [
+        ("sin", cg.sin, 51565.5),
+        ("cos", cg.cos, 1e-3),
+        ("tanh", lambda x: 10 + 1e-20 * cg.tanh(x), 0.5),
+    ],
+)
+def test_a_slightly_corrupted_rule_is_caught_where_it_is_hard_to_see(name, f, x):
+    with corrupted(OPS[name], 0, 1.00005):
+        assert cg.gradcheck(f, x, raise_exception=False).op == name
