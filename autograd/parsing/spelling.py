@@ -74,7 +74,8 @@ def _flattened(groups: list[_Group], text: str) -> list[Token]:
             if len(waiting) < 2 or waiting[-1].inside is None or waiting[-2].inside is None:
                 raise FormulaError.at(text, first.start, first.end, r"write \frac{top}{bottom}")
             top, bottom = waiting.pop(), waiting.pop()
-            over = _Group(*[first._replace(kind="sign", text="/")] * 2)
+            bar = first._replace(kind="sign", text="/")
+            over = _Group(bar, bar)
             found += _enclosed(_Group(first, bottom.last), _flattened([top, over, bottom], text))
         else:
             found.append(first)

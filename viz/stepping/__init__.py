@@ -1,7 +1,7 @@
 """The two passes, explained: step by step, as one formula, and as a table.
 
-Reading order: passes, naming, expressions, algebra, symbolic, rules, worked, explain, step,
-stepper. Then screen; sheets, frames and exports; formulas and tables.
+Reading order: passes and naming; expressions, algebra, twins and reading; rules, worked, explain,
+step and stepper. Then screen; sheets, captions, frames and exports; formulas and tables.
 """
 
 from chalkgrad.viz.stepping.formulas import Formula, formula

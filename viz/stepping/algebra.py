@@ -94,13 +94,18 @@ def _key_of(factors: Iterable[Factor]) -> str:
 
 
 def multiply(*parts: Expression, shape: Shape | None = None, ordered: bool = False) -> Expression:
-    """The product, entry by entry. Unless it is ``ordered``, plain symbols come first."""
+    """The product, entry by entry. Unless it is ``ordered``, symbols lead, by the alphabet."""
     factors = [factor for part in parts for factor in _factors(part)]
     if not ordered:
-        factors.sort(key=lambda factor: _PLACES.get(factor[0].kind, len(_PLACES)))
+        factors.sort(key=_place_in_product)
     coefficients = [part.coefficient for part in parts]
     coefficient = math.prod(coefficients) if all(coefficients) else 0.0
     return _product(coefficient, factors, _shape(parts) if shape is None else shape)
+
+
+def _place_in_product(factor: Factor) -> tuple[int, str]:
+    base = factor[0]
+    return _PLACES.get(base.kind, len(_PLACES)), base.term.text if base.kind == "symbol" else ""
 
 
 def negate(x: Expression) -> Expression:
@@ -108,7 +113,7 @@ def negate(x: Expression) -> Expression:
 
 
 def power(base: Expression, n: Number) -> Expression:
-    if n != int(n) or abs(n) > _LARGEST_SHARED_POWER or not base.coefficient:
+    if n != int(n) or abs(float(n)) > _LARGEST_SHARED_POWER or not base.coefficient:
         return _product(_ONE, [(base, n)], base.shape)
     size = base.coefficient if n > 0 else 1 / base.coefficient
     factors = [(x, m * n) for x, m in _factors(base)]
@@ -127,7 +132,7 @@ def add(*parts: Expression) -> Expression:
         alike[key] = term
     kept = [term for term in alike.values() if term.coefficient]
     if len(kept) < len(terms):  # The written order is lost anyway, so choose the usual one.
-        kept.sort(key=_place)
+        kept.sort(key=_place_in_sum)
     if len(kept) == 2 and kept[0].coefficient < 0 < kept[1].coefficient:
         kept.reverse()
     if len(kept) < 2:
@@ -136,10 +141,11 @@ def add(*parts: Expression) -> Expression:
     return multiply(Expression("sum", key, _shape(kept), write_sum(kept), tuple(kept)), shape=shape)
 
 
-def _place(term: Expression) -> tuple[float, str]:
+def _place_in_sum(term: Expression) -> tuple[float, str]:
     """Higher powers first, then by the alphabet, and numbers last."""
     factors = _factors(term)
-    return -max((abs(n) for _, n in factors), default=0), factors[0][0].term.text if factors else ""
+    degree = max((abs(float(n)) for _, n in factors), default=0)
+    return -degree, factors[0][0].term.text if factors else ""
 
 
 def split(x: Expression) -> tuple[Expression, Expression]:

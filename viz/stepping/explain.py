@@ -8,6 +8,7 @@ from functools import cached_property
 from chalkgrad.autograd.node import Node, Operand
 from chalkgrad.viz.graphs.notes import is_small
 from chalkgrad.viz.maths import notation
+from chalkgrad.viz.maths.markup import subscript
 from chalkgrad.viz.maths.terms import Term
 from chalkgrad.viz.stepping import worked
 from chalkgrad.viz.stepping.expressions import Expression, dotted
@@ -76,6 +77,15 @@ class Explainer:
             return None
         return float(self._op(edge).rules.slope(edge.position))
 
+    def local(self, edge: Edge) -> Term:
+        """∂c/∂b. Each edge of x·x has its own, marked with its place."""
+        op = self._op(edge)
+        term = self.names.derivative(op.node, edge.node)
+        if op.uses[id(edge.node)] == 1:
+            return term
+        term, place = term.tight(), str(edge.position + 1)
+        return Term(term.text + subscript(place), f"{term.latex}_{{{place}}}")
+
     def rule(self, edge: Edge, g: Term) -> Expression | None:
         """What the edge passes back of a gradient called g. None if it is too long to read."""
         op = self._op(edge)
@@ -124,7 +134,7 @@ class Explainer:
 
     def _scalar(self, step: int, edge: Edge) -> Explanation:
         names, op = self.names, self._op(edge)
-        local, slope = names.derivative(op.node, edge.node), op.rules.slope_terms(edge.position)
+        local, slope = self.local(edge), op.rules.slope_terms(edge.position)
         amount = equal(
             dotted(names.gradient(op.node), local),
             dotted(names.number(op.g), slope[-1]),

@@ -14,7 +14,8 @@ from chalkgrad.viz.stepping import algebra
 from chalkgrad.viz.stepping.expressions import Expression, TooLong
 from chalkgrad.viz.stepping.naming import StepNames, equal
 from chalkgrad.viz.stepping.passes import chosen_nodes, one_result, require_one_number
-from chalkgrad.viz.stepping.symbolic import Reader, recording_rules, twin_leaf, twin_result
+from chalkgrad.viz.stepping.reading import Reader
+from chalkgrad.viz.stepping.twins import recording_rules, twin_leaf, twin_result
 
 MOST_NODES = 2000
 

@@ -1,10 +1,11 @@
 """A slide for each step: a heading, the graph in one fixed layout, and the equation under it."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
-from chalkgrad.viz.canvas.scene import LEGIBLE_PX, SLIDE, Bounds, Box, Scene, Shape, Text
+from chalkgrad.viz.canvas.scene import LEGIBLE_PX, MARGIN, SLIDE, Bounds, Box, Scene, Shape, Text
 from chalkgrad.viz.drawing import Drawing
 from chalkgrad.viz.graphs import folding, margins
 from chalkgrad.viz.graphs.cards import NOTE_PX, color_of
@@ -21,7 +22,7 @@ from chalkgrad.viz.themes import Theme
 _WIDTH, _HEIGHT = SLIDE
 _EDGE = 48.0
 _HEADING_Y, _PROGRESS_Y = 52.0, 96.0
-_GRAPH = Bounds(_EDGE / 2, 118.0, _WIDTH - _EDGE / 2, 812.0)
+_GRAPH = Bounds(MARGIN, 118.0, _WIDTH - MARGIN, 812.0)
 _CAPTION = Bounds(_EDGE, 826.0, _WIDTH - _EDGE, _HEIGHT - 16.0)
 
 _LARGEST_SCALE = 1.75
@@ -41,8 +42,9 @@ class Frames:
         sheet = self._sheets.at(index)
         graph = compose(sheet, self._arrangement, theme)
         step = Step(index, self._explainer) if index >= 0 else None
+        count = len(self._passes)
         phase = f"{step.phase.capitalize()} pass" if step else "Inputs"
-        place = f"step {index + 1} of {len(self._passes)}" if step else f"{len(self._passes)} steps"
+        place = f"step {index + 1:,} of {count:,}" if step else f"{count:,} steps"
         tone: Tone = "ink" if step is None else "value" if step.phase == "forward" else "gradient"
         scene = Scene(
             title=", ".join(filter(None, [plain(title), phase, place])),
@@ -113,7 +115,9 @@ def _best_layout(explainer: Explainer, view: View | None) -> tuple[Sheets, Arran
         if any(map(is_legible, candidates)) or best()[0] >= _WORTH_UNFOLDING_PX:
             return best()[1:]
     folded = (parts for parts in foldings(names, "auto") if len(parts) < len(names.graph.nodes))
-    any(is_legible(Sheets(explainer, parts, view or "flow", False)) for parts in folded)
+    any(
+        is_legible(Sheets(explainer, parts, view or "flow", with_entries=False)) for parts in folded
+    )
     return best()[1:]
 
 
@@ -123,6 +127,7 @@ def _unfolded(explainer: Explainer, view: View | None) -> Iterable[Sheets]:
     yield Sheets(explainer, parts, view or "flow")
     if explainer.names.has_arrays:
         yield Sheets(explainer, parts, view or "flow", with_entries=False)
+        yield Sheets(explainer, parts, view or "flow", with_entries=False, terse=True)
     elif view is None:
         yield Sheets(explainer, parts, "circuit")
 
@@ -130,5 +135,5 @@ def _unfolded(explainer: Explainer, view: View | None) -> Iterable[Sheets]:
 def _arranged(sheets: Sheets) -> Arrangement:
     # `arrange` fits a whole slide, so an empty caption takes up the room that the graph won't get.
     first, *others = sheets.largest()
-    lines = round((_HEIGHT - _GRAPH.height - 74) / (1.06 * margins.CAPTION_PX))
+    lines = math.ceil((_HEIGHT - _GRAPH.height - 74) / (1.06 * margins.CAPTION_PX))
     return arrange(replace(first, caption=(Note("\n" * (lines - 1) + " "),)), others)

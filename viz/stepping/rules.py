@@ -17,7 +17,8 @@ from chalkgrad.viz.maths.terms import Term
 from chalkgrad.viz.stepping import algebra
 from chalkgrad.viz.stepping.expressions import Expression, TooLong, dotted
 from chalkgrad.viz.stepping.naming import StepNames
-from chalkgrad.viz.stepping.symbolic import Reader, recording_rules, twin_leaf, twin_result
+from chalkgrad.viz.stepping.reading import Reader
+from chalkgrad.viz.stepping.twins import recording_rules, twin_leaf, twin_result
 
 _LONGEST_RULE = 110  # characters. A longer one is written as a Jacobian.
 

@@ -1,10 +1,11 @@
 """The graph as it stands after each step: what is lit, what is known, and what is still dim."""
 
+import re
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from typing import Any, Literal
 
-from chalkgrad.autograd.node import Node
+from chalkgrad.autograd.node import Node, by_serial
 from chalkgrad.viz.graphs.folding import Part
 from chalkgrad.viz.graphs.notes import NOT_YET, entries, is_small
 from chalkgrad.viz.graphs.options import Options
@@ -19,12 +20,12 @@ from chalkgrad.viz.stepping.rules import is_scalar
 View = Literal["flow", "circuit"]
 
 INCOMING = Term("δ", r"\delta")  # on a wire, the gradient that comes in along it
-_LONGEST_LABEL = 24  # characters
+_LONGEST_LABEL, _LONGEST_SUM = 24, 14  # characters
 
 
 def painted(term: Term) -> str:
     """A term as a figure's text, with fractions at full size."""
-    return "$" + term.latex.replace(r"\frac{\partial", r"\dfrac{\partial") + "$"
+    return "$" + re.sub(r"(?<!\^\{)(?<!\^\{-)\\frac", r"\\dfrac", term.latex) + "$"
 
 
 def _unknown(note: Note) -> Note:
@@ -38,8 +39,15 @@ class Sheets:
     """A sheet for every step. They all have the same cards and wires."""
 
     def __init__(
-        self, explainer: Explainer, parts: list[Part], view: View, with_entries: bool = True
+        self,
+        explainer: Explainer,
+        parts: list[Part],
+        view: View,
+        with_entries: bool = True,
+        terse: bool = False,
     ) -> None:
+        """If ``terse``, wires don't name their ops, and carry only the shortest rules."""
+        self._terse = terse
         self._explainer, self._passes, self._names = explainer, explainer.passes, explainer.names
         self.view = view
         options = Options(view, grads=False, entries=with_entries, digits=self._names.digits)
@@ -48,6 +56,7 @@ class Sheets:
         self._parts = dict(zip(self._plain.cards, parts, strict=True))
         self._keys = {node: key for key, part in self._parts.items() for node in part.nodes}
         self._first = {k: min(p.nodes, key=self._when) for k, p in self._parts.items()}
+        self._last = {k: max(p.nodes, key=by_serial) for k, p in self._parts.items()}
         self._crossings: dict[tuple[Hashable, Hashable, int | None], list[int]] = {}
         for step, edge in enumerate(self._passes.edges, len(self._passes.results)):
             if edge.via is not None:
@@ -81,12 +90,13 @@ class Sheets:
             return ""
         edge = self._passes.edge(steps[0])
         assert edge is not None and edge.via is not None
+        longest = _LONGEST_LABEL // 2 if self._terse else _LONGEST_LABEL
         if not is_scalar(edge.via):
             rule = self._explainer.rule(edge, INCOMING)
-            return painted(rule.term) if rule and len(rule.term.text) <= _LONGEST_LABEL else ""
+            return painted(rule.term) if rule and len(rule.term.text) <= longest else ""
         slope = self._names.number(self._explainer.slope(edge))
-        local = self._names.derivative(edge.via, edge.node)
-        if self.view == "circuit" or len(local.text) > _LONGEST_LABEL / 2:
+        local = self._explainer.local(edge)
+        if self.view == "circuit" or len(local.text) > longest / 2:
             return rf"${{\times}}{slope.tight().latex}$"
         return painted(equal(local, slope))
 
@@ -103,8 +113,7 @@ class Sheets:
             card = replace(card, lit="gradient") if key in ends else card
         elif step >= 0 and self._keys[passes.results[step]] == key:
             card = replace(card, lit="value")
-        last = node if node is not None else max(self._parts[key].nodes, key=lambda x: x.serial)
-        if card.value.text and not passes.is_computed(last, step):
+        if card.value.text and not passes.is_computed(self._last[key], step):
             card = replace(card, value=_unknown(card.value))
         if not passes.is_computed(self._first[key], step):
             card = replace(card, dimmed=True)
@@ -127,7 +136,7 @@ class Sheets:
             edge = self._passes.edge(step)
             grows = edge is not None and edge.node is node and self.view == "flow"
             now = self._explainer.now(step) if grows else None
-            now = now if now and len(now.text) <= _LONGEST_LABEL else None
+            now = now if now and len(now.text) <= _LONGEST_SUM else None
             return Note(sign + (now.text if now else self._digits(gradient)), "gradient")
         if not value.text or not is_small(node.shape):
             is_complete = step >= self._passes.arrivals[node][-1]
@@ -140,13 +149,15 @@ class Sheets:
 
     def _wire(self, wire: Wire, step: int, edge: Edge | None) -> Wire:
         label, steps = self._labels[wire], self._steps_along(wire)
-        if not self._names.has_arrays:
+        if self._terse or not self._names.has_arrays:
             wire = replace(wire, label=Note())  # The card or the gate says what the op is.
         if edge is not None:
             if step in steps:
                 note = Note(label or wire.label.text, "gradient")
                 return replace(wire, label=note, lit="gradient", backward=True)
-            return replace(wire, label=Note(label)) if label and steps[0] < step else wire
+            # On a circuit's wire, a label that stayed would run into the value beside it.
+            stays = label and steps[0] < step and self.view == "flow"
+            return replace(wire, label=Note(label)) if stays else wire
         if not self._passes.is_computed(self._first[wire.target], step):
             return replace(wire, dimmed=True)
         active = self._passes.results[step]

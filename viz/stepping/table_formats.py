@@ -12,6 +12,7 @@ from chalkgrad.viz.maths.terms import Term
 _NUMBERS = ("value", "result")  # the columns that are set flush right
 _BLANK_LETTERS = {"rule": 24}  # room to write in; a blank's size must not give its answer away
 _BLANK_NUMBER = 8
+_STRUT = r"\rule[-2.6ex]{0pt}{6.4ex}"  # room for a fraction in each row
 
 
 class Cell(NamedTuple):
@@ -71,13 +72,13 @@ class TraceTable:
         columns = "".join("r" if column in _NUMBERS else "l" for column in self.header)
         return "\n".join(
             [
-                rf"{{\renewcommand{{\arraystretch}}{{2.2}}\begin{{tabular}}{{{columns}}}",
+                rf"\begin{{tabular}}{{{columns}}}",
                 r"\hline",
                 " & ".join(self.header) + r" \\",
                 r"\hline",
-                *(" & ".join(row) + r" \\" for row in self._cells("latex")),
+                *(_STRUT + " & ".join(row) + r" \\" for row in self._cells("latex")),
                 r"\hline",
-                r"\end{tabular}}",
+                r"\end{tabular}",
             ]
         )
 

@@ -15,7 +15,9 @@ Piece: TypeAlias = "Term | Array"  # a sign, or an operand
 
 EQUALS, PLUS = Term(" = ", "="), Term(" + ", "+")
 _COMMA = Term(", ", r",\ ")
+_NOW = Term("     now ", r"\qquad\mathrm{now}\ ")
 _MOST_OPERANDS = 4
+_WIDEST = 70  # characters
 
 
 def pieces_of(result: Operand, names: Names, as_written: bool = False) -> list[Piece]:
@@ -32,8 +34,9 @@ def pieces_of(result: Operand, names: Names, as_written: bool = False) -> list[P
     if op.name == "cast" and not as_written:
         return pieces_of(result.inputs[0], names)
     if form == "affine":
-        product = [operands[1], first] if first.ndim == 1 else [first, operands[1].T]
-        return [*product, *([PLUS, last] if operands[2:] else [])]
+        weight = operands[1]
+        product: list[Piece] = [weight, first] if first.ndim == 1 else [first, weight.T]
+        return [*product, PLUS, last] if operands[2:] else product
     if form == "juxtapose":
         if first.ndim == 1 and last.ndim == 2 and not as_written:
             return [last.T, first]
@@ -107,16 +110,13 @@ def with_entries(pieces: Sequence[Piece], result: Any, before: Any = None) -> li
     if before is not None:
         before = np.asarray(before)
         with np.errstate(all="ignore"):
-            row += [Term("     now ", r"\qquad\mathrm{now}\ "), before, PLUS, result, EQUALS]
+            row += [_NOW, before, PLUS, result, EQUALS]
             row.append(np.asarray(before + result))
-    # A vector stands upright, unless it is added to each row of a matrix.
-    multiplies = len(pieces) > 1 and not any(isinstance(piece, Term) for piece in pieces[:2])
-    as_rows = result.ndim == 2 or not multiplies
-    upright = [multiplies and (i < 2 or not as_rows) for i in range(len(row))]
-    upright = upright if len(row) > len(pieces) else [False] * len(row)
+    # A vector stands upright, unless it is applied to each row of a matrix.
+    as_rows = result.ndim == 2
     return [
-        piece[:, None] if up and not isinstance(piece, Term) and piece.ndim == 1 else piece
-        for piece, up in zip(row, upright, strict=True)
+        piece if as_rows or isinstance(piece, Term) or piece.ndim != 1 else piece[:, None]
+        for piece in row
     ]
 
 
@@ -128,7 +128,11 @@ def as_lines(row: Sequence[Piece], digits: int) -> list[str]:
     for block in blocks:
         above, blank = (height - len(block)) // 2, " " * len(block[0])
         columns.append([blank] * above + block + [blank] * (height - above - len(block)))
-    return ["".join(line).rstrip() for line in zip(*columns, strict=True)]
+    lines = ["".join(line).rstrip() for line in zip(*columns, strict=True)]
+    now = next((i for i, piece in enumerate(row) if piece is _NOW), None)
+    if now is None or max(map(len, lines)) <= _WIDEST:
+        return lines
+    return as_lines(row[:now], digits) + as_lines([Term("now ", ""), *row[now + 1 :]], digits)
 
 
 def _block(array: Array, digits: int) -> list[str]:
@@ -138,7 +142,7 @@ def _block(array: Array, digits: int) -> list[str]:
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     rows = ["  ".join(map(str.rjust, row, widths)) for row in cells]
     sides = ["[]"] if len(rows) == 1 else ["⎡⎤", *["⎢⎥"] * (len(rows) - 2), "⎣⎦"]
-    return [left + row + right for row, (left, right) in zip(rows, sides, strict=True)]
+    return [side[0] + row + side[1] for row, side in zip(rows, sides, strict=True)]
 
 
 def in_one_line(data: Any, digits: int) -> Term:

@@ -1,81 +1,24 @@
-"""From recorded ops to tidy formulas.
-
-Rules are ordinary expressions, so running one on nodes records what it does. They run here on
-twins of the user's nodes: Tensors, on which even ``x > 0`` is recorded, holding what the op saw.
-"""
+"""From recorded ops to tidy formulas."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
 import numpy as np
 
-from chalkgrad.autograd.node import Call, Node, Operand, by_serial
-from chalkgrad.autograd.op import OPS, Elementwise, Op, Structural
-from chalkgrad.autograd.recording import enable_grad
-from chalkgrad.autograd.tensor import Tensor
+from chalkgrad.autograd.node import Node, Operand, by_serial
+from chalkgrad.autograd.op import OPS, Elementwise
 from chalkgrad.viz.maths import notation
 from chalkgrad.viz.maths.markup import latex_text
 from chalkgrad.viz.maths.terms import Term, format_shape, number
 from chalkgrad.viz.stepping import algebra
 from chalkgrad.viz.stepping.expressions import Expression
+from chalkgrad.viz.stepping.twins import recorded
 
 _REARRANGING = ("reshape", "transpose", "index", "broadcast")
 _MULTIPLES_OF_PI = (0.25, 0.5, 1, 2, 4, -0.5, -1, -2)
 _MOST_LISTED = 6  # entries of an array that has no name
-
-
-@contextmanager
-def recording_rules() -> Iterator[None]:
-    with enable_grad(), np.errstate(all="ignore"):
-        yield
-
-
-def twin_leaf(data: Any, varies: bool = True) -> Tensor:
-    """If it ``varies`` it needs a gradient, so that no rule can turn it into a plain number."""
-    leaf = Tensor(data)
-    return leaf.requires_grad_(varies and leaf.dtype.kind == "f")
-
-
-def twin_result(node: Node, inputs: Sequence[Node]) -> Tensor:
-    """The node's op and numbers on other inputs. The op is not run again."""
-    assert node.op is not None
-    call = node.call
-    is_built_in = OPS.get(node.op.name) is node.op
-    op = node.op if is_built_in else _with_named_rules(node.op)
-    return _result(op, inputs, call.out, call.params, call.wanted)
-
-
-def _result(
-    op: Op, inputs: Sequence[Node], out: Any, params: Mapping[str, Any], wanted: Sequence[int]
-) -> Tensor:
-    result = twin_leaf(out)
-    result.op = op
-    result.call = Call(inputs, [x._data for x in inputs], params, result._data, wanted)
-    return result
-
-
-def _with_named_rules(op: Op) -> Op:
-    """A user's op, in which a rule that only works on plain numbers is written f′(x)."""
-
-    def guarded(rule: Callable[..., Operand], position: int) -> Callable[..., Operand]:
-        def run(*args: Operand, **params: Any) -> Operand:
-            try:
-                return rule(*args, **params)
-            except Exception:  # If the rule itself is broken, it fails again on the next line.
-                numbers = rule(*(x.value[()] for x in args), **params)
-            name = op.name + ("′" if isinstance(op, Elementwise) else "_backward")
-            name += f"_{position + 1}" * (len(op.rules) > 1)
-            return _result(Structural(name, rule, built_in=False), args[:-1], numbers, {}, [])
-
-        return run
-
-    named = object.__new__(type(op))
-    vars(named).update(vars(op))
-    named.rules = tuple(guarded(r, i) if callable(r) else r for i, r in enumerate(op.rules))
-    return named
 
 
 class Reader:
@@ -270,6 +213,6 @@ def _settings(node: Node) -> list[Term]:
 
 def _places(scatter: Node) -> str:
     """Where a scatter puts its entries, as in [0, 1:]. A dot stands for each index array."""
-    index = _result(OPS["index"], [], 0.0, scatter.params, [])
+    index = recorded(OPS["index"], [], 0.0, scatter.params, [])
     dots = [Term("·", "")] * (len(scatter.inputs) - 1)
     return notation.write(index, [Term("", ""), *dots]).text
