@@ -12,10 +12,12 @@ from chalkgrad.autograd.compiler.chance import Draw
 from chalkgrad.autograd.compiler.fusion import fuse
 from chalkgrad.autograd.compiler.instructions import Instruction, Writer
 from chalkgrad.autograd.compiler.kernels import structural
+from chalkgrad.autograd.compiler.listing import annotated
 from chalkgrad.autograd.compiler.lowering import Lowering, stored_as
 from chalkgrad.autograd.compiler.memory import Place, Region, padded
-from chalkgrad.autograd.compiler.program import Program, annotated
+from chalkgrad.autograd.compiler.program import Program
 from chalkgrad.autograd.compiler.recording import Recording
+from chalkgrad.autograd.compiler.scalars import FEW
 from chalkgrad.autograd.compiler.state import Layout
 from chalkgrad.autograd.compiler.sums import join_sums
 from chalkgrad.autograd.node import Node, Operand
@@ -57,6 +59,8 @@ class Assembly:
         gradients = [update.gradient for update in self._updates]
         self._check(structural.all_finite, self._must_be_finite + gradients, "check {} is finite")
         self.results = {node: self._in_scratch(self._place(node)) for node in recording.results}
+        others = training.other_gradients.items() if training else ()
+        self.other_gradients = {leaf: self._in_scratch(self._place(g)) for leaf, g in others}
         self.new_numbers = self._gather_new_numbers()
         self._finish()
 
@@ -103,8 +107,8 @@ class Assembly:
         recording, terms, places = self._recording, self._terms, self._lowering.places
         self.trained_values = [update.parameter for update in self._of_values]
         trained = set(self.trained_values)
-        self.values = [x for x in recording.outside if isinstance(x, Value) and x not in trained]
-        self.values += self.trained_values
+        fixed = [x for x in recording.outside if isinstance(x, Value) and x not in trained]
+        self.values = [*fixed, *self.trained_values]
         self.entries = list(self.state)
         together = [*self.values, *[node for node, _ in self._float_state]]
         if training := recording.training:
@@ -143,14 +147,23 @@ class Assembly:
                 self._writer.check(loop, place, text.format(place.name))
 
     def _gather_new_numbers(self) -> Place | None:
-        new = [update.updated for update in self._of_values]
-        new += [after for _, after in self._float_state]
-        new += [update.gradient for update in self._of_values]
-        return self._lowering.scalars.gather([self._terms[x] for x in new]) if new else None
+        names, scalars = self._recording.names, self._lowering.scalars
+        new = [(names[x.parameter], x.updated) for x in self._of_values]
+        new += [(names[before], after) for before, after in self._float_state]
+        new += [(f"{names[x.parameter]}.grad", x.gradient) for x in self._of_values]
+        if not new:
+            return None
+        place = scalars.gather([self._terms[x] for _, x in new])
+        if len(new) > FEW:
+            self._notes.append(f"the Values, their gradients and their state ← {place.name}")
+        else:
+            self._notes += [f"{name} ← {self._place(x).name}" for name, x in new]
+        return place
 
     def _finish(self) -> None:
         scalars = self._lowering.scalars
         kept = [*self.inputs.values(), *self.results.values(), scalars.whole]
+        kept += self.other_gradients.values()
         kept += [self.new_numbers] if self.new_numbers else []
         for place in kept:
             place.buffer.is_kept = True
@@ -179,9 +192,7 @@ class Assembly:
     def listing(self) -> list[str]:
         given = [*self.inputs.values(), *[place for _, place, _ in self.layout.parameters]]
         lines = [annotated(f"given {place.name}", place) for place in given if place.shape]
-        lines += self.program.listing() + self._notes
-        if self.new_numbers:
-            lines.append(f"the Values and the optimizer's numbers ← {self.new_numbers.name}")
+        lines += [line for step in self._writer.instructions for line in step.lines] + self._notes
         return [*lines, f"return {', '.join(place.name for place in self.results.values())}"]
 
     def _deliver(self, result: Place, destination: Place) -> None:

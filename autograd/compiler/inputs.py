@@ -20,15 +20,17 @@ class Input:
     """
 
     def __init__(self, node: Node, example: Any, trained: Container[Node] = ()) -> None:
-        self.node = node
+        self.node = self.latest = node
         self.entries: Array = np.empty(node.shape, np.result_type(node._data))
         self._kind, self._needs_grad, self._trained = type(example), node._needs_grad, trained
 
     def load(self, x: Any) -> bool:
         raise NotImplementedError
 
-    def _leads_to_training(self, x: Node) -> bool:
-        return bool(self._trained) and (x.op is not None or x in self._trained)
+    def _takes_gradient(self, x: Node) -> bool:
+        """Note which node a step's gradient belongs to. It can't go further back from there."""
+        self.latest = x
+        return not self._trained or (x.op is None and x not in self._trained)
 
 
 class TensorInput(Input):
@@ -40,7 +42,7 @@ class TensorInput(Input):
     def load(self, x: Any) -> bool:
         if not isinstance(x, Tensor) or x._needs_grad is not self._needs_grad:
             return False
-        if x._needs_grad and self._leads_to_training(x):
+        if x._needs_grad and not self._takes_gradient(x):
             return False
         data = x._data
         if data is not self._loaded:
@@ -69,7 +71,7 @@ class ValueInput(Input):
         if not isinstance(x, Value) or x._needs_grad != self._needs_grad:
             return False
         self.entries[()] = x._data
-        return not (x._needs_grad and self._leads_to_training(x))
+        return not x._needs_grad or self._takes_gradient(x)
 
 
 class NumberInput(Input):

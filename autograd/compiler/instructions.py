@@ -11,12 +11,11 @@ import numpy as np
 
 from chalkgrad.autograd.compiler.kernels import matrices, structural
 from chalkgrad.autograd.compiler.kernels.build import Loop
-from chalkgrad.autograd.compiler.kernels.elementwise import Fused, elementwise
+from chalkgrad.autograd.compiler.kernels.elementwise import elementwise
+from chalkgrad.autograd.compiler.listing import assignment, written
 from chalkgrad.autograd.compiler.memory import Buffer, Place
 from chalkgrad.autograd.node import Shape
 from chalkgrad.autograd.op import Elementwise
-
-_SYMBOLS = {"add": "+", "sub": "-", "mul": "*", "div": "/", "pow": "**", "chain": "*"}
 
 
 @dataclass(slots=True)
@@ -26,8 +25,7 @@ class Instruction:
     action: int | Callable[..., object]
     places: Sequence[Place]  # the result, and then the inputs
     sizes: Sequence[int]
-    text: str  # the right-hand side, for the listing
-    has_result: bool = True
+    lines: Sequence[str]  # for the listing
 
 
 class Writer:
@@ -51,18 +49,21 @@ class Writer:
         self, kernel: int, places: Sequence[Place], sizes: Sequence[int], text: str
     ) -> Place:
         if places[0].model.size:
-            self.instructions.append(Instruction(kernel, places, sizes, text))
+            self.instructions.append(
+                Instruction(kernel, places, sizes, [assignment(places[0], text)])
+            )
         return places[0]
 
     def numpy(self, function: Callable[..., object], places: Sequence[Place], text: str) -> Place:
-        self.instructions.append(Instruction(function, places, (), text))
+        line = assignment(places[0], text) + ", by NumPy"
+        self.instructions.append(Instruction(function, places, (), [line]))
         return places[0]
 
     def check(self, loop: Loop, x: Place, text: str) -> None:
         """Stop the program unless the loop is content with x."""
         x = self.packed(x.T if x.is_in_columns else x)
         kernel = structural.structural(loop, x.dtype)
-        self.instructions.append(Instruction(kernel, [x, x], [x.model.size], text, False))
+        self.instructions.append(Instruction(kernel, [x, x], [x.model.size], [text]))
 
     def copy(self, source: Place, out: Place) -> Place:
         text = source.name
@@ -115,7 +116,7 @@ class Writer:
     ) -> Place:
         kernel = elementwise(op, dtype)
         assert kernel is not None
-        text = _written(op, [x.name for x in inputs])
+        text = written(op, [x.name for x in inputs])
         shape = np.broadcast_shapes(*[x.shape for x in inputs])
         inputs = [
             self.converted(x, dtype).view(lambda x: np.broadcast_to(x, shape)) for x in inputs
@@ -134,14 +135,6 @@ class Writer:
         outer, inner = [[1] + [0] * len(rows)] * (2 - len(axes)) + axes
         steps = [step for pair in zip(outer[2:], inner[2:], strict=True) for step in pair]
         return self.native(kernel, [out, *rows[1:]], [outer[0], inner[0], *steps], text)
-
-
-def _written(op: Elementwise, names: Sequence[str]) -> str:
-    if isinstance(op, Fused):
-        pair = [_written(op.inner, names[1:]), names[0]]
-        return _written(op.outer, pair[::-1] if op.position else pair)
-    symbol = _SYMBOLS.get(op.name)
-    return f" {symbol} ".join(names) if symbol else f"{op.name}({', '.join(names)})"
 
 
 def _merged_axes(*places: Place) -> list[list[int]]:

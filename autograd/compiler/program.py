@@ -24,7 +24,6 @@ class Program:
         between: Sequence[Instruction],
     ) -> None:
         """`kept` is what the caller reads and writes. `between` leads from one step to the next."""
-        self._instructions = instructions
         uses = [[place.buffer for place in step.places] for step in [*instructions, *between]]
         buffers = [place.buffer for place in kept]
         self._scratch = Block(lay_out(buffers, uses))
@@ -72,26 +71,12 @@ class Program:
     def _run_stages(self, now: Block, following: Block) -> bool:
         return all(stage(now, following) for stage in self._stages)
 
-    def listing(self) -> list[str]:
-        lines = []
-        for step in self._instructions:
-            out = step.places[0]
-            if step.has_result:
-                how = "" if isinstance(step.action, int) else ", by NumPy"
-                lines.append(annotated(f"{out.name} = {step.text}", out, how))
-            else:
-                lines.append(step.text)
-        return lines
-
 
 def _table(steps: Sequence[Instruction]) -> Array:
     table = np.zeros((len(steps), ROW_LENGTH), np.int64)
     for row, step in zip(table, steps, strict=True):
+        assert isinstance(step.action, int)
         pointers = [n for place in step.places for n in (place.buffer.region, place.start)]
         row[0], row[1 : 1 + len(pointers)] = step.action, pointers
         row[SIZES_AT : SIZES_AT + len(step.sizes)] = step.sizes
     return table
-
-
-def annotated(code: str, place: Place, remark: str = "") -> str:
-    return f"{code:<52}  # {place.dtype}{list(place.shape) or ''}{remark}"

@@ -27,12 +27,13 @@ from typing import Any
 import numpy as np
 
 from chalkgrad.autograd.compiler.chance import GENERATORS
-from chalkgrad.autograd.compiler.errors import is_ours
+from chalkgrad.autograd.compiler.errors import is_ours, refusal
 from chalkgrad.autograd.node import Node
 from chalkgrad.autograd.op import OPS, Op
 
 _INSTALLED = tuple({get_paths()[kind] for kind in ("stdlib", "purelib", "platlib")})
 _MISSING = object()
+_MOST_VARIABLES = 100_000
 
 
 @dataclass(slots=True)
@@ -107,6 +108,11 @@ class Reach:
             self.containers += [Variable.of(vars(x), len, False, path) for x, path in modules]
 
     def _found(self, holder: Any, key: Any, is_attribute: bool, path: str, word: str) -> None:
+        if len(self.variables) == _MOST_VARIABLES:
+            raise refusal(
+                f"can reach over {_MOST_VARIABLES:,} Python objects, such as {path}",
+                "Each call would have to check them all. Keep large data in a tensor",
+            )
         self.variables.append(Variable.of(holder, key, is_attribute, path, word))
         self._queue.append((self.variables[-1].value, path, word))
 
@@ -151,8 +157,8 @@ class Reach:
         for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
             if _is_filled(cell):
                 self._found(cell, "cell_contents", True, name, name)
-        self._queue.append(((function.__defaults__, function.__kwdefaults__), "a default", ""))
         if self._is_users_module(function.__globals__):
+            self._queue.append(((function.__defaults__, function.__kwdefaults__), "a default", ""))
             names, global_names, loads = _names_in(code)
             self._names |= names
             self.loads += loads

@@ -1,38 +1,17 @@
-"""Watch a function while it is recorded, and stop it wherever numbers would leave the graph.
-
-A number that leaves the graph becomes a constant of the program, and would go stale. The eager
-classes pay nothing for these checks: their attributes are swapped only while a recording lasts,
-and for other threads the replacements do just what the originals did.
-"""
+"""What one run of a function did, beyond what its graph shows."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
-from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
-from inspect import getattr_static
-from threading import RLock
-from typing import Any, NoReturn
+from typing import NoReturn
 
-import numpy as np
-
-from chalkgrad.autograd import pullback, transforms
-from chalkgrad.autograd.compiler import assumptions
 from chalkgrad.autograd.compiler.chance import Draws
 from chalkgrad.autograd.compiler.errors import CompileError, refusal
-from chalkgrad.autograd.compiler.patches import PatchTotals
-from chalkgrad.autograd.compiler.user_ops import recordable
 from chalkgrad.autograd.node import Node, Operand, serials
-from chalkgrad.autograd.op import OPS, Elementwise
-from chalkgrad.autograd.ops import choices
-from chalkgrad.autograd.ops.joining import holds_nodes, stack
-from chalkgrad.autograd.pullback import Pullback
-from chalkgrad.autograd.tensor import Tensor
-from chalkgrad.autograd.tracing import Trace, always_on_nodes, entries_of
-from chalkgrad.autograd.value import Value
+from chalkgrad.autograd.tracing import Trace
 
 active: ContextVar[Recorder | None] = ContextVar("recorder", default=None)
-_one_at_a_time = RLock()
 
 
 def behind(
@@ -50,7 +29,7 @@ def behind(
 
 
 class Recorder:
-    """What one run of a function did, beyond what its graph shows."""
+    """`watch` fills this in."""
 
     def __init__(self, plain: Set[Node]) -> None:
         self._plain = plain  # the stand-ins for arguments that are not nodes
@@ -58,6 +37,7 @@ class Recorder:
         self.draws = Draws()
         self.copies: dict[Node, Node] = {}  # new leaves that took their numbers from a node
         self.assumptions: list[Node] = []
+        self.risky: list[Node] = []  # results that could fail or change shape, even if unused
         self.differentiated: list[Node] = []
         self.given: dict[Trace | Node, list[Node]] = {}  # by transform, and by each of its results
         self.refusal: CompileError | None = None  # kept in case the function catches it
@@ -83,196 +63,23 @@ class Recorder:
             for x in behind([node], lambda x: self.given[x] if x in self.given else self.sources(x))
         )
 
-    def needs_grad(self, node: Node) -> bool:
-        """Whether in eager code a gradient could flow from the node to outside the function."""
+    def variables_behind(self, node: Node) -> list[Node]:
+        """The nodes from outside the function that a gradient could reach from this one."""
 
         def wanted(x: Node) -> Sequence[Operand]:
-            if x.is_leaf:
+            if x.is_leaf or x.serial < self.start:
                 return ()
             call = x.call
             return [call.inputs[i] for i in call.wanted]
 
-        return any(x._needs_grad and x.serial < self.start for x in behind([node], wanted))
+        return [x for x in behind([node], wanted) if x._needs_grad and x.serial < self.start]
 
     def refuse(self, deed: str, way_out: str) -> NoReturn:
         self.refusal = refusal(deed, way_out)
         raise self.refusal
-
-    @contextmanager
-    def watching(self) -> Iterator[None]:
-        with _one_at_a_time, ExitStack() as undo, self.draws, np.errstate(all="ignore"):
-            settings: list[tuple[ContextVar[Any], Any]] = [
-                (active, self),
-                (always_on_nodes, True),
-                (assumptions.collected, self.assumptions),
-            ]
-            for variable, setting in settings:
-                undo.callback(variable.reset, variable.set(setting))
-            for kind, name, replace in _REPLACEMENTS:
-                original = getattr_static(kind, name)
-                if name in vars(kind):
-                    undo.callback(setattr, kind, name, original)
-                else:
-                    undo.callback(delattr, kind, name)
-                setattr(kind, name, replace(original))
-            yield
-        if self.refusal:
-            raise self.refusal
 
     def finish(self) -> None:
         """Drop the histories that were kept only for the recording."""
         for node in self.cut:
             if not node._needs_grad:
                 node._forget()
-
-
-def _refused(deed: str, way_out: str) -> Callable[[Any], property]:
-    """A replacement that refuses to touch an attribute of any node that varies."""
-
-    def replace(original: Any) -> property:
-        def check(node: Node) -> None:
-            recorder = active.get()
-            if recorder and recorder.varies(node):
-                recorder.refuse(deed, way_out)
-
-        def get(node: Node) -> Any:
-            check(node)
-            return original.__get__(node, type(node))
-
-        def set(node: Node, value: Any) -> None:
-            check(node)
-            original.__set__(node, value)
-
-        return property(get, set)
-
-    return replace
-
-
-def _keep_history(forget: Callable[[Node], None]) -> Callable[[Node], None]:
-    """no_grad and detach stop gradients, but a replay must still compute their results."""
-
-    def stop_gradient(node: Node) -> None:
-        recorder = active.get()
-        if recorder is None or node.serial < recorder.start or node.op is None:
-            return forget(node)
-        node._needs_grad = False
-        node.call.wanted = []
-        recorder.cut.append(node)
-
-    return stop_gradient
-
-
-def _note_source(start: Callable[..., None]) -> Callable[..., None]:
-    """Value(x) and Tensor(x) make a leaf, whose numbers a replay must take from x again."""
-
-    def start_leaf(leaf: Node, data: Any, *args: Any, **kwargs: Any) -> None:
-        recorder = active.get()
-        is_list = recorder and isinstance(leaf, Tensor) and holds_nodes(data)
-        if is_list and not (stacked := stack(data))._needs_grad:
-            data = stacked
-        if recorder and isinstance(data, Node) and recorder.varies(data):
-            if isinstance(leaf, Tensor) or not data._needs_grad:  # Otherwise eager code raises.
-                recorder.copies[leaf], data = data, data._data
-        elif recorder and recorder.draws.made and data is recorder.draws.made[-1].result:
-            recorder.draws.made[-1].node = leaf
-        start(leaf, data, *args, **kwargs)
-
-    return start_leaf
-
-
-def _recorded(op: Elementwise) -> Callable[[Any], Any]:
-    """Values compare to a plain bool. As a node, the answer can go into `where` instead."""
-
-    def replace(compare: Callable[[Value, Any], Any]) -> Any:
-        def method(value: Value, other: Any) -> Any:
-            answer = compare(value, other)
-            return op(value, other) if active.get() and type(answer) is bool else answer
-
-        return method
-
-    return replace
-
-
-def _note_root(start: Callable[..., None]) -> Callable[..., None]:
-    def start_pullback(pullback: Pullback, root: Node, *args: Any, **kwargs: Any) -> None:
-        start(pullback, root, *args, **kwargs)
-        if recorder := active.get():
-            recorder.differentiated.append(root)
-            for node, _ in pullback.order:
-                if (
-                    node.op
-                    and OPS.get(node.op.name) is not node.op
-                    and node.serial > recorder.start
-                ):
-                    node.op = recordable(node.op)
-
-    return start_pullback
-
-
-def _note_arguments(start: Callable[..., None]) -> Callable[..., None]:
-    def start_trace(trace: Trace, f: Any, args: Any, *rest: Any) -> None:
-        if recorder := active.get():
-            recorder.given[trace] = [x for x in entries_of(list(args)) if isinstance(x, Node)]
-        start(trace, f, args, *rest)
-
-    return start_trace
-
-
-def _note_result(deliver: Callable[..., Any]) -> Callable[..., Any]:
-    def deliver_result(trace: Trace, *args: Any) -> Any:
-        result = deliver(trace, *args)
-        if (recorder := active.get()) and isinstance(result, Node):
-            recorder.given[result] = recorder.given[trace]
-        return result
-
-    return deliver_result
-
-
-def _vector_of_stand_ins(as_vector: Callable[[Any], Any]) -> Callable[[Any], Any]:
-    """To `jacobian`, a list of plain numbers is a vector. So is a list of their stand-ins."""
-
-    def convert(x: Any) -> Any:
-        if (recorder := active.get()) and isinstance(x, list) and holds_nodes(x):
-            nodes = [entry for entry in entries_of(x) if isinstance(entry, Node)]
-            if all(isinstance(node, Value) and recorder.is_plain(node) for node in nodes):
-                return stack(x)
-        return as_vector(x)
-
-    return convert
-
-
-_reads = _refused(
-    "reads or branches on a node's numbers (if, .item(), .data, float(), max(), …)",
-    "A replay would keep the first call's answer. Choose with cg.where, cg.maximum or cg.clip,"
-    " stop a gradient with .detach(), and return whatever you want to print or keep",
-)
-_gradients = _refused(
-    "calls backward() or uses .grad",
-    "Return the loss and give the optimizer to cg.compile(loss_fn, optimizer), or compile"
-    " cg.value_and_grad(f)",
-)
-_writes = _refused(
-    "changes a tensor in place",
-    "A replay would not repeat the change. Build a new tensor with cg.where, cg.stack or cg.cat,"
-    " and leave updates to the optimizer that you give to cg.compile",
-)
-_REPLACEMENTS: list[tuple[object, str, Callable[[Any], Any]]] = [
-    *[(kind, name, _reads) for kind in (Value, Tensor) for name in ("data", "value", "item")],
-    (Tensor, "tolist", _reads),
-    *[(kind, name, _gradients) for kind in (Value, Tensor) for name in ("grad", "backward")],
-    (Tensor, "_replace", _writes),
-    (Tensor, "__setitem__", _writes),
-    *[(kind, "_forget", _keep_history) for kind in (Value, Tensor)],
-    *[(kind, "__init__", _note_source) for kind in (Value, Tensor)],
-    (Value, "__lt__", _recorded(choices.less)),
-    (Value, "__le__", _recorded(choices.less_equal)),
-    (Value, "__gt__", _recorded(choices.greater)),
-    (Value, "__ge__", _recorded(choices.greater_equal)),
-    (Value, "__eq__", _recorded(choices.equal)),
-    (Value, "__ne__", _recorded(choices.not_equal)),
-    (Pullback, "__init__", _note_root),
-    (Trace, "__init__", _note_arguments),
-    (Trace, "deliver", _note_result),
-    (pullback, "Totals", lambda totals: lambda: PatchTotals() if active.get() else totals()),
-    (transforms, "_as_vector", _vector_of_stand_ins),
-]

@@ -21,6 +21,7 @@ from chalkgrad.autograd.compiler.reach import Reach, Variable
 from chalkgrad.autograd.compiler.recorder import Recorder
 from chalkgrad.autograd.compiler.terms import Terms
 from chalkgrad.autograd.compiler.training import Optimizer, Training, parameters_of
+from chalkgrad.autograd.compiler.watch import watching
 from chalkgrad.autograd.extremes import Extremes
 from chalkgrad.autograd.node import Node, Operand
 from chalkgrad.autograd.tracing import Tree, entries_of
@@ -59,13 +60,13 @@ class Recording:
         before = Reach(function, roots)
         generators = OtherGenerators(before.generators)
 
-        state: dict[Node, str] = {}
-        with self.recorder.watching():
+        with watching(self.recorder):
             self.output = call(function, self.arguments.stand_ins)
             if self.training:
-                self.training.record(self.output, state)
+                self.training.record(self.output, self.recorder)
         generators.refuse_if_used(lambda: call(function, args))
         self.results = _nodes_in(self.output)
+        state = self.training.state_names() if self.training else {}
         self.roots = self._roots()
         self.terms = Terms(self.recorder, self.roots, state.keys())
 
@@ -87,7 +88,8 @@ class Recording:
     def _roots(self) -> list[Operand]:
         recorder = self.recorder
         roots: list[Operand] = [*self.results, *recorder.assumptions, *recorder.differentiated]
-        roots += recorder.draws.nodes
+        roots += [*recorder.draws.nodes, *recorder.risky]
+        roots += self.training.other_gradients.values() if self.training else ()
         for update in self.training.updates if self.training else ():
             roots += [update.parameter, update.gradient, update.updated]
             roots += [*update.before.values(), *update.after.values()]
@@ -97,7 +99,9 @@ class Recording:
         return not self.training and self.recorder.is_plain(result)
 
     def needs_grad(self, result: Node) -> bool:
-        return not self.training and not self.is_plain(result) and self.recorder.needs_grad(result)
+        if self.training or self.is_plain(result):
+            return False
+        return bool(self.recorder.variables_behind(result))
 
 
 def _nodes_in(output: Tree) -> list[Node]:

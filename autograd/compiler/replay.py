@@ -6,14 +6,17 @@ from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from chalkgrad.autograd import randomness
 from chalkgrad.autograd.compiler.assembly import Assembly
-from chalkgrad.autograd.compiler.inputs import Numbers, TensorInput
+from chalkgrad.autograd.compiler.inputs import Input, Numbers, TensorInput
 from chalkgrad.autograd.compiler.recording import Recording
 from chalkgrad.autograd.compiler.results import block_gradients, reader, tree_reader
 from chalkgrad.autograd.compiler.state import Banks, Floats
 from chalkgrad.autograd.node import NOT_YET, Array, Node
 from chalkgrad.autograd.recording import is_grad_enabled
+from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.tracing import entries_of
 
 DOES_NOT_FIT, FAILED = object(), object()
@@ -40,6 +43,11 @@ class Replay:
         if assembly.new_numbers:
             new_numbers = program.array(assembly.new_numbers)
             self._floats = Floats(assembly.trained_values, assembly.state, new_numbers)
+        holders = {source.node: source for source, _ in recording.arguments.inputs}
+        self._other_gradients = [
+            (holders.get(leaf) or Input(leaf, leaf), program.array(place))
+            for leaf, place in assembly.other_gradients.items()
+        ]
         self._unreached: Sequence[Any] = training.unreached if training else ()
 
         given = recording.recorder.given
@@ -79,9 +87,8 @@ class Replay:
     def repeat(self, args: Sequence[Any], losses: Array) -> bool:
         """Take a step for each entry of `losses` and fill it in, or else change nothing."""
         run = partial(self._program.repeat, losses=losses)
-        if not (
-            self._program.can_repeat and self._load(args) and self._banks.repeat(run, len(losses))
-        ):
+        can_repeat = self._program.can_repeat and not self._other_gradients
+        if not (can_repeat and self._load(args) and self._banks.repeat(run, len(losses))):
             return False
         self._publish()
         return True
@@ -104,3 +111,7 @@ class Replay:
             self._floats.publish()
         for parameter in self._unreached:
             parameter._grad = NOT_YET
+        for source, gradient in self._other_gradients:  # No zero_grad clears these, so they add up.
+            leaf = source.latest
+            total = gradient + leaf._grad
+            leaf._grad = np.asarray(total) if isinstance(leaf, Tensor) else float(total)

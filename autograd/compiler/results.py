@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from copy import copy
+from functools import partial
 from typing import Any, NoReturn
 
 from chalkgrad.autograd.compiler.errors import CompileError
@@ -31,14 +32,15 @@ def reader(like: Node, entries: Array, is_plain: bool, is_derivative: bool) -> R
 
         return value
 
-    dtype = like.dtype
+    is_stored_as_is = entries.dtype == like.dtype  # A mask is not.
+    copied = entries.copy if is_stored_as_is else partial(entries.astype, like.dtype, "C")
 
     def tensor() -> Tensor:
         out = _new(Tensor)
-        out._start(entries.astype(dtype, "C"), None)
+        out._start(copied(), None)
         return out
 
-    return (lambda: entries.astype(dtype, "C")[()]) if is_plain else tensor
+    return (lambda: copied()[()]) if is_plain else tensor
 
 
 def tree_reader(output: Tree, readers: dict[Node, Reader]) -> Reader:

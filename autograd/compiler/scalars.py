@@ -17,7 +17,8 @@ from chalkgrad.autograd.arrays import float64, int64
 from chalkgrad.autograd.compiler.instructions import Writer
 from chalkgrad.autograd.compiler.kernels import structural
 from chalkgrad.autograd.compiler.kernels.elementwise import elementwise, sums_of
-from chalkgrad.autograd.compiler.memory import Place
+from chalkgrad.autograd.compiler.listing import sum_of_products, written
+from chalkgrad.autograd.compiler.memory import Buffer, Place
 from chalkgrad.autograd.compiler.structural_ops import cross_entropy
 from chalkgrad.autograd.compiler.sums import SUM_OF_PRODUCTS
 from chalkgrad.autograd.compiler.terms import Term
@@ -25,6 +26,7 @@ from chalkgrad.autograd.node import Array
 from chalkgrad.autograd.op import Elementwise, Op
 from chalkgrad.autograd.ops import arithmetic, choices, losses
 
+FEW = 12  # So many numbers are listed one by one.
 _POSITIONS = np.dtype(np.uint32)
 
 
@@ -76,22 +78,43 @@ class Scalars:
                 groups[depth, term.op, None, len(term.inputs)].append(term)
         self._depths = {}
         for (_, op, product, _), terms in sorted(groups.items(), key=lambda group: group[0][0]):
+            inputs = self._find([x for term in terms for x in term.inputs])
+            first = len(self._writer.instructions)
             if product:
-                self._sums(product, terms)
+                self._sums(product, terms, inputs)
             else:
                 self._apply(op, terms)
+            if (
+                len(terms) <= FEW
+                and len(inputs) <= 6 * FEW
+                and (product or elementwise(op, float64))
+            ):
+                for step in self._writer.instructions[first:]:
+                    step.lines = []
+                self._writer.instructions[-1].lines = [self._spelled_out(term) for term in terms]
+
+    def _spelled_out(self, term: Term) -> str:
+        assert term.op is not None
+        out, *names = [self._name(self._positions[x]) for x in (term, *term.inputs)]
+        is_sum = term.op is SUM_OF_PRODUCTS
+        return f"{out} = {sum_of_products(names) if is_sum else written(term.op, names)}"
 
     def _find(self, terms: Sequence[Term]) -> list[int]:
         """Each term's position. Constants, and results of tensor ops, are first brought in."""
+        elsewhere: dict[Buffer, dict[Term, Place]] = defaultdict(dict)
         for term in dict.fromkeys(terms):
             if term in self._positions:
                 continue
             if term.constant is None:
                 source = self._place_of(term)
-                self._writer.copy(source, self.reserve([term]))
+                elsewhere[source.buffer][term] = source
             else:
                 self.reserve([term], [f"{term.constant:g}"])
                 self.constants[self._positions[term]] = float(term.constant)
+        for buffer, sources in elsewhere.items():
+            whole, out = Place(buffer, buffer.model, buffer.name), self.reserve(list(sources))
+            positions = [(x.start - whole.start) // x.dtype.itemsize for x in sources.values()]
+            self._gather(out, whole, positions, [x.name for x in sources.values()])
         return [self._positions[term] for term in terms]
 
     def gather(self, terms: Sequence[Term]) -> Place:
@@ -101,25 +124,21 @@ class Scalars:
         positions = self._find(terms)
         if positions == list(range(positions[0], positions[0] + len(terms))):
             return self._span(positions[0], len(terms))
-        kernel = structural.structural(structural.gather, float64, float64, _POSITIONS)
-        out = self._writer.new((len(terms),), float64)
-        shown = ", ".join(map(str, positions[:3])) + (", …" if len(terms) > 3 else "")
-        places = [out, self._all, Place.holding(positions, _POSITIONS)]
-        return self._writer.native(kernel, places, [len(terms)], f"v[[{shown}]]")
+        names = [self._name(i) for i in positions[:4]]
+        return self._gather(self._writer.new((len(terms),), float64), self._all, positions, names)
 
-    def _sums(self, product: Elementwise, terms: Sequence[Term]) -> None:
-        pairs = self._find([x for term in terms for x in term.inputs])
+    def _gather(self, out: Place, source: Place, positions: list[int], names: list[str]) -> Place:
+        kernel = structural.structural(structural.gather, float64, source.dtype, _POSITIONS)
+        shown = ", ".join(names[:3]) + (", …" if len(positions) > 3 else "")
+        places = [out, source, Place.holding(positions, _POSITIONS)]
+        return self._writer.native(kernel, places, [len(positions)], f"[{shown}]")
+
+    def _sums(self, product: Elementwise, terms: Sequence[Term], pairs: list[int]) -> None:
         ends = list(accumulate(len(term.inputs) // 2 for term in terms))
         tables = [Place.holding(table, _POSITIONS) for table in (pairs, ends)]
-        if len(terms) == 1 and len(pairs) <= 8:
-            text = " + ".join(map(self._product, pairs[::2], pairs[1::2]))
-        else:
-            text = f"Σ v[i] * v[j], with {ends[-1]} products in all"
+        text = f"Σ v[i] * v[j], with {ends[-1]} products in all"
         places = [self.reserve(terms), self._all, *tables]
         self._writer.native(sums_of(product), places, [len(terms)], text)
-
-    def _product(self, *factors: int) -> str:
-        return " * ".join(map(self._name, factors)).removeprefix("1 * ")
 
     def _apply(self, op: Op, terms: Sequence[Term]) -> None:
         assert isinstance(op, Elementwise)
@@ -138,8 +157,7 @@ class Scalars:
             except (TypeError, ValueError):  # A user's op may take only single numbers.
                 out[:] = list(map(op, *[column.tolist() for column in columns]))
 
-        text = f"{op.name}({', '.join(x.name for x in inputs)})"
-        self._writer.numpy(by_numpy, [out, *inputs], text)
+        self._writer.numpy(by_numpy, [out, *inputs], written(op, [x.name for x in inputs]))
 
     def _cross_entropy(self, terms: Sequence[Term]) -> None:
         """Each term is one example's logits and label, so together they make a table."""

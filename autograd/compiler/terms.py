@@ -85,7 +85,8 @@ class Terms:
             term or (self[source] if seen is None else self.constant(seen))
             for term, source, seen in zip(inputs, call.inputs, call.operands, strict=True)
         ]
-        if op in _CHEAP and type(node) is Value:  # too many, and too cheap, to look for twins
+        # A scalar network has too many sums and products to look for twins among them.
+        if op in _CHEAP and type(node) is Value and terms[0].constant is None:
             known[node] = Term(op, terms, NO_PARAMS, (), float64, True)
             self.results.append(known[node])
         else:
@@ -94,7 +95,9 @@ class Terms:
     def _simplified(
         self, op: Op, inputs: list[Term], params: Mapping[str, Any], *kind: Any
     ) -> Term:
-        if op in _COPIES and kind == (inputs[0].shape, inputs[0].dtype, inputs[0].is_number):
+        if op is shapes.cast and kind[2] and inputs[0].dtype.kind in "fi":
+            op, params = shapes.clone, NO_PARAMS  # Value(x) is scalar work.
+        if op in _COPIES and kind == _kind_of(inputs[0]):
             return inputs[0]
         # Powers are slow, and most of them are squares or the derivatives of squares.
         if op is arithmetic.pow and inputs[1].is_number and inputs[0].dtype.kind == "f":
@@ -110,8 +113,10 @@ class Terms:
                 op, inputs = arithmetic.div, [self.constant(1.0), x]
             elif power == 0.5:
                 op, inputs = arithmetic.sqrt, [x]
-        if op is chain_product and _is_plain_factor(inputs[0].constant):
-            op = arithmetic.mul
+        if op in (chain_product, arithmetic.mul) and (factor := inputs[0].constant) is not None:
+            if kind == _kind_of(inputs[1]) and np.all(factor == 1):
+                return inputs[1]
+            op = arithmetic.mul if np.all(factor) else op
         return self._result(op, inputs, params, *kind)
 
     def _result(self, op: Op, inputs: list[Term], params: Mapping[str, Any], *kind: Any) -> Term:
@@ -123,8 +128,8 @@ class Terms:
         return term
 
 
-def _is_plain_factor(constant: Any) -> bool:
-    return constant is not None and bool(np.all(constant))
+def _kind_of(term: Term) -> tuple[Shape, np.dtype[Any], bool]:
+    return term.shape, term.dtype, term.is_number
 
 
 def is_built_in(op: Op) -> bool:

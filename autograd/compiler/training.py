@@ -10,6 +10,7 @@ import numpy as np
 
 from chalkgrad.autograd.compiler.errors import CompileError
 from chalkgrad.autograd.compiler.reach import Variable
+from chalkgrad.autograd.compiler.recorder import Recorder
 from chalkgrad.autograd.constructors import as_tensor
 from chalkgrad.autograd.node import Node, Operand
 from chalkgrad.autograd.pullback import Pullback
@@ -82,34 +83,34 @@ class Training:
         self.rates = [Value(group["lr"], "lr").detach() for group in optimizer.param_groups]
         self.updates: list[Update] = []
         self.unreached: list[Node] = []
+        self.other_gradients: dict[Node, Node] = {}  # for leaves that the optimizer doesn't train
 
-    def record(self, output: Tree, inputs: dict[Node, str]) -> None:
-        """Fill `updates`, and add the stand-ins for the optimizer's state to `inputs`."""
-        loss, every = loss_in(output), parameters_of(self.optimizer)
-        pullback = Pullback(loss, [p for p in every if p._needs_grad])
-        reached = {loss}
-        for node, positions in pullback.order:
-            sources = node.call.inputs
-            reached.update([sources[i] for i in positions])
+    def record(self, output: Tree, recorder: Recorder) -> None:
+        loss, parameters = loss_in(output), parameters_of(self.optimizer)
+        pullback = Pullback(loss, recorder.variables_behind(loss))
         seed = np.ones_like(loss._data) if isinstance(loss, Tensor) else 1.0
-        gradients = dict(zip(pullback.wrt, pullback(seed, on_nodes=True), strict=True))
-        self.unreached = [p for p in every if p not in reached]
-
+        found = zip(pullback.wrt, pullback(seed, on_nodes=True), strict=True)
+        gradients = {leaf: _as_node(gradient, leaf) for leaf, gradient in found}
+        self.unreached = [p for p in parameters if p not in gradients]
         for group, rate in zip(self.optimizer.param_groups, self.rates, strict=True):
-            for p in filter(reached.__contains__, group["params"]):
-                state = self.optimizer.state_of(p)
-                before = {name: _leaf(entry) for name, entry in state.items()}
-                inputs.update({node: name for name, node in before.items()})
-                g = gradients[p] if isinstance(gradients[p], Node) else _leaf(gradients[p])
-                if isinstance(g, Tensor) or isinstance(p, Tensor):
-                    g = as_tensor(g, np.result_type(p._data))
-                updated, after = self.optimizer.update(p, g, dict(before), group | {"lr": rate})
-                if any(np.shape(x) != np.shape(before.get(name, ())) for name, x in after.items()):
-                    raise CompileError(
-                        f"cannot compile {type(self.optimizer).__name__}, since its update changes"
-                        " the names or shapes in its state. List them all in initial_state"
-                    )
-                self.updates.append(Update(p, g, updated, state, before, {**before, **after}))
+            for p in group["params"]:
+                if p in gradients:
+                    self._record_update(p, gradients.pop(p), group | {"lr": rate})
+        self.other_gradients = gradients
+
+    def _record_update(self, p: Node, gradient: Node, settings: dict[str, Any]) -> None:
+        state = self.optimizer.state_of(p)
+        before = {name: _leaf(entry) for name, entry in state.items()}
+        updated, after = self.optimizer.update(p, gradient, dict(before), settings)
+        if any(name not in before or np.shape(after[name]) != before[name].shape for name in after):
+            raise CompileError(
+                f"cannot compile {type(self.optimizer).__name__}, since its update changes the"
+                " names or shapes in its state. List them all in initial_state"
+            )
+        self.updates.append(Update(p, gradient, updated, state, before, {**before, **after}))
+
+    def state_names(self) -> dict[Node, str]:
+        return {node: name for update in self.updates for name, node in update.before.items()}
 
     def variables(self) -> list[Variable]:
         """What the recording took for granted about the optimizer."""
@@ -127,6 +128,13 @@ class Training:
             places.append((optimizer, "state", True, "state"))
             places += [(optimizer.state, p, False, "state") for p in stateful]
         return [Variable.of(*place[:3], f"the optimizer's {place[3]}") for place in places]
+
+
+def _as_node(gradient: Operand, leaf: Node) -> Node:
+    node = gradient if isinstance(gradient, Node) else _leaf(gradient)
+    if isinstance(node, Tensor) or isinstance(leaf, Tensor):
+        return as_tensor(node, np.result_type(leaf._data))
+    return node
 
 
 def _leaf(data: Any) -> Node:

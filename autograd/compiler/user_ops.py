@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from chalkgrad.autograd.compiler.errors import CompileError
+from chalkgrad.autograd.compiler.recorder import active
 from chalkgrad.autograd.node import Operand
 from chalkgrad.autograd.op import Elementwise, Function, Op, Structural
 
@@ -19,8 +20,6 @@ def recordable(op: Op) -> Op:
 
 def _recordable(op: Op, rule: Function) -> Function:
     def run(*args: Operand, **params: Any) -> Operand:
-        from chalkgrad.autograd.compiler.recorder import active
-
         try:
             return rule(*args, **params)
         except Exception:

@@ -3,6 +3,7 @@
 import math
 import operator
 from functools import cache
+from inspect import getclosurevars
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -108,7 +109,13 @@ def _formula(op: Elementwise) -> tuple[Any, str]:
         known = abs if function is operator.abs else function  # Numba has only the one spelling.
         return _FASTER.get(known, known), repr(function)
     code = function.__code__
-    recipe = repr((name, code.co_code, code.co_consts, code.co_names))
+    outside = getclosurevars(function)
+    numbers = [
+        x
+        for x in {**outside.globals, **outside.nonlocals}.values()
+        if not isinstance(x, ModuleType)
+    ]
+    recipe = repr((name, code.co_code, code.co_consts, code.co_names, numbers))
     return inline(variant(function, name, math=_faster_math)), recipe
 
 

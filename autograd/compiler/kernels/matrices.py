@@ -120,7 +120,7 @@ _dot_tile: Any = intrinsic(_dots)
 
 
 def _by_dots(out: Pointer, a: Pointer, b: Pointer, bias: Pointer, sizes: Pointer) -> bool:
-    """The same, column by column. `sizes` has m, n, k and the strides of a's rows and b's columns."""
+    """The same, in columns. `sizes` has m, n, k and the strides of a's rows and b's columns."""
     for i in range(0, sizes[0], DOTS):
         for j in range(0, sizes[1], 2):
             _dot_tile(out, a, b, bias, sizes, i, j)

@@ -1,12 +1,12 @@
-"""Spell out vector instructions, for the matrix loops where Numba's own choice is not good enough."""
+"""Spell out vector instructions, for the matrix loops, where Numba's own choice is too slow."""
 
 from typing import Any
 
-from llvmlite import binding, ir
-from numba.core import cgutils
+from llvmlite import ir
+from numba.core import cgutils, codegen
 
 # AVX-512 has 32 registers of 64 bytes. Elsewhere, count on 16 of 32 bytes.
-WIDE = bool(binding.get_host_cpu_features().get("avx512f"))
+WIDE = "+avx512f" in codegen.get_host_cpu_features()
 VECTOR_BYTES = 64 if WIDE else 32
 
 

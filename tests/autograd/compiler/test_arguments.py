@@ -141,6 +141,10 @@ def test_detach_no_grad_and_new_leaves_stay_in_the_program():
     assert_replays(cg.value_and_grad(g), [cg.tensor([1.0, 2.0])], [cg.tensor([-3.0, 0.5])])
 
 
+def test_a_result_made_under_no_grad_has_no_gradient():
+    assert_replays(cg.grad(cg.no_grad()(lambda x: 2 * x * x)), [1.0], [2.0])
+
+
 def test_a_constant_can_be_filled_in_and_read():
     def g(x):
         weights = cg.zeros(2)

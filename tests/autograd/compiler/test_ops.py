@@ -165,6 +165,8 @@ def test_a_mask_that_picks_a_different_number_of_entries_runs_eagerly():
     for entries in ([1.0, -1.0, 3.0], [-1.0, 5.0, 3.0], [1.0, 2.0, 6.0]):
         assert_equal(compiled(cg.tensor(entries)), positive_mean(cg.tensor(entries)))
     assert compiled.eager_calls == 1
+    share = cg.compile(lambda x: x.sum() / len(x[x > 0]))
+    assert [share(cg.tensor(x)).item() for x in ([4.0, 0.0], [4.0, 2.0])] == [4, 3]
 
 
 USERS_OPS = {

@@ -152,6 +152,16 @@ def test_a_refusal_cannot_be_swallowed():
     assert_refused(stubborn, Value(1.0), "x.item()")
 
 
+def test_a_huge_list():
+    numbers = [0.5] * 200_000
+    assert_refused(lambda x: x * numbers[0], Value(1.0), "Keep large data in a tensor")
+
+
+def test_a_first_call_that_is_not_finite_only_warns():
+    with pytest.warns(RuntimeWarning):
+        assert np.isnan(cg.compile(cg.value_and_grad(lambda x: cg.log(x[0])))(-OUTSIDE)[0].item())
+
+
 def test_an_object_that_could_hide_a_result():
     assert_refused(lambda x: types.SimpleNamespace(x=x), Value(1.0), "SimpleNamespace")
 

@@ -304,6 +304,27 @@ def test_a_loss_or_gradient_that_is_not_finite_warns_as_it_does_eagerly():
     assert any("first op to go non-finite was sqrt" in str(x.message) for x in caught)
 
 
+def test_leaves_that_the_optimizer_does_not_train_add_up_their_gradients():
+    w, other, scale = cg.tensor([2.0], requires_grad=True), cg.ones(1, requires_grad=True), Value(1)
+    step = cg.compile(lambda x: (w * other * scale * x).sum(), cg.optim.SGD([w], 1.0))
+    first, second = Value(1.0), Value(3.0)
+    step(first)
+    step.repeat(2, second)
+    assert (other.grad.tolist(), scale.grad) == ([2 + 3 - 6], 2 + 3 - 6)
+    assert (first.grad, second.grad, w.item(), step.recordings) == (2, 1 - 2, -5, 1)
+
+
+def test_fit_gives_the_same_history():
+    X, y = cg.datasets.moons(50, seed=0)
+    for make in (lambda: network(nn.Dropout(0.2)), scalar_network):
+        histories = []
+        for is_compiled in (False, True):
+            cg.manual_seed(0)
+            settings = {"epochs": 3, "batch_size": 16, "validation": 0.2, "compile": is_compiled}
+            histories.append(cg.fit(make(), X, y, F.cross_entropy, **settings))
+        assert_equal(*[[history.loss, history.val_loss] for history in histories], 1e-9)
+
+
 def test_more_results_can_follow_the_loss():
     w = cg.tensor([2.0], requires_grad=True)
     step = cg.compile(lambda x: ((w * x).sum(), {"w": w}), cg.optim.SGD([w], 1.0))
@@ -397,4 +418,10 @@ def test_printing_shows_the_program():
         "model.0.weight - lr * ",
         "[4, 3]",
     ]:
+        assert part in str(step)
+
+    a, b = Value(2.0, label="a"), Value(1.0, label="b")
+    step = cg.compile(lambda: cg.tanh(a - b), cg.optim.SGD([a, b], 0.1))
+    step()
+    for part in ["= a - b\n", "= tanh(v[", "a ← v[", "b.grad ← v["]:
         assert part in str(step)
