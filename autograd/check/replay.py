@@ -75,7 +75,7 @@ def _step(node: Node) -> Step:
 
 
 def _on_floats(op: Elementwise, *operands: float) -> float:
-    return float(op.evaluate(*operands))
+    return float(op.evaluate(operands))
 
 
 def _on_arrays(function: Callable[..., Any], *operands: Any) -> Any:
