@@ -113,6 +113,8 @@ def negate(x: Expression) -> Expression:
 
 
 def power(base: Expression, n: Number) -> Expression:
+    if base.is_number and base.coefficient == 1:
+        return base
     if n != int(n) or abs(float(n)) > _LARGEST_SHARED_POWER or not base.coefficient:
         return _product(_ONE, [(base, n)], base.shape)
     size = base.coefficient if n > 0 else 1 / base.coefficient

@@ -33,6 +33,7 @@ CLUTTER = re.compile(
         (lambda x, y: (x - y) ** 2 / 2, "(x − y)²/2", "x − y"),
         (lambda x, y: cg.maximum(x, y), "max(x, y)", "[x > y] + 0.5[x = y]"),
         (lambda x, y: cg.sin(np.pi * x), "sin(π·x)", "π cos(π·x)"),
+        (lambda x, y: (y / y) ** 0.5 * x, "x", "1"),
         (lambda x, y: x - x + y, "y", "0"),
         (lambda x, y: x, "x", "1"),
     ],
