@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from typing import Any
 
-from chalkgrad.autograd.node import Operand
+from chalkgrad.autograd.constructors import as_tensor
+from chalkgrad.autograd.node import Node, Operand
 from chalkgrad.autograd.ops import activations, softmax, steps
-from chalkgrad.nn.arguments import each, holds_values, tensor_or_array
+from chalkgrad.nn.arguments import each, holds_values
 from chalkgrad.nn.module import Module
 
 Function = Callable[[Operand], Operand]
@@ -34,9 +35,9 @@ class Activation(Module):
         return name_of(self.function)
 
     def forward(self, x: Operand) -> Operand:
-        if isinstance(x, (list, tuple)) and holds_values(x):
-            return each(self.function, x)
-        return self.function(x)
+        if isinstance(x, (Node, float, int)):
+            return self.function(x)
+        return each(self.function, x) if holds_values(x) else self.function(as_tensor(x))
 
     def extra_repr(self) -> str:
         return self.name if type(self) is Activation else ""
@@ -134,14 +135,14 @@ class Softmax(_AlongAxis):
     """Turn scores into probabilities along `dim`. Leave it out before `cross_entropy`."""
 
     def forward(self, x: Operand) -> Operand:
-        return softmax.softmax(tensor_or_array(x), self.dim)
+        return softmax.softmax(as_tensor(x), self.dim)
 
 
 class LogSoftmax(_AlongAxis):
     """Turn scores into log-probabilities along `dim`, as `nll_loss` takes them."""
 
     def forward(self, x: Operand) -> Operand:
-        return softmax.log_softmax(tensor_or_array(x), self.dim)
+        return softmax.log_softmax(as_tensor(x), self.dim)
 
 
 _LAYERS = (Identity, Step, Sigmoid, Tanh, ReLU, Softplus, SiLU, LeakyReLU, ELU)

@@ -26,6 +26,20 @@ class _Row(Module):
             return part
         return self._layers[self._name(index)]
 
+    def __getattr__(self, name: str) -> Any:
+        kind = type(self).__name__
+        if name == "_layers":
+            raise AttributeError(f"{kind} has no layers: call super().__init__(…) in its __init__")
+        if name not in vars(self).get("_layers", ()):
+            raise AttributeError(f"{kind!r} object has no attribute {name!r}")
+        return self._layers[name]
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        if name in vars(self).get("_layers", ()):
+            self[name] = value
+        else:
+            super().__setattr__(name, value)
+
     def __setitem__(self, index: int | str, layer: Step) -> None:
         self._layers[self._name(index)] = _checked(layer)
 

@@ -64,7 +64,7 @@ class FeatureMap(Module):
         """A list of Values gives a list, recorded gate by gate for a circuit."""
         x = np.fromiter(example, object)  # so that φ can write x**2, as it can for numbers
         features = self.phi(x)
-        is_several = isinstance(features, list | tuple) or getattr(features, "shape", ())
+        is_several = isinstance(features, list | tuple) or np.ndim(features) > 0
         return list(features) if is_several else [features]
 
     def _on_numbers(self, X: Any) -> Any:

@@ -51,6 +51,13 @@ class Linear(Module):
         self.weight = self._drawn((self.out_features, self.in_features), dtype)
         self.bias = self._drawn((self.out_features,), dtype) if bias else None
 
+    def __setattr__(self, name: str, given: Any) -> None:
+        # Weights that are set by hand must still be trained and saved.
+        if name in ("weight", "bias") and given is not None and not isinstance(given, Parameter):
+            tensor = as_tensor(given)
+            given = tensor if tensor.requires_grad else Parameter(tensor)
+        super().__setattr__(name, given)
+
     def _drawn(self, shape: tuple[int, ...], dtype: Any) -> Parameter:
         bound = self.in_features**-0.5
         return Parameter(as_array(generator().uniform(-bound, bound, shape), dtype))

@@ -1,17 +1,17 @@
 """Catch the usual mistakes with a loss: a wrong shape, a wrong label, an activation too many."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from chalkgrad.autograd.diagnosis import warn
-from chalkgrad.autograd.node import Node, Operand, Shape
+from chalkgrad.autograd.node import Node, Operand, Shape, by_serial
 from chalkgrad.autograd.ops import choices
 from chalkgrad.nn.arguments import is_compiling
 
-# These ops only move their first input's entries about.
-_REARRANGING = {"reshape", "transpose", "index", "clone", "cast"}
+# These ops only move entries about.
+_REARRANGING = {"reshape", "transpose", "index", "clone", "cast", "stack", "cat"}
 
 
 def check_shapes(predictions: Shape, targets: Shape) -> None:
@@ -48,23 +48,26 @@ def is_no_probability(x: Operand) -> Operand:
     return choices.logical_or(choices.less(x, 0.0), choices.greater(x, 1.0))
 
 
-def trace_back(x: Any) -> list[Any]:
-    """x, what it is a rearrangement of, and so on, back to the node that computed the entries."""
-    trail = [x]
-    while isinstance(x, Node) and x.op is not None and x.op.name in _REARRANGING:
-        x = x.call.inputs[0]
-        trail.append(x)
-    return trail
+def moved_inputs(node: Node) -> Sequence[Any]:
+    """The inputs whose entries a rearranging op has moved, which leaves out an index."""
+    assert node.op is not None
+    return node.call.inputs if node.op.variadic else node.call.inputs[:1]
 
 
-def made_by(x: Any, op_name: str) -> bool:
-    """Whether x's entries are the results of that op."""
-    op = getattr(x, "op", None)
-    if op is not None and op.name in _REARRANGING:
-        op = getattr(trace_back(x)[-1], "op", None)
-    return op is not None and op.name == op_name
+def trace_back(x: Any, op_name: str) -> list[Any]:
+    """If that op computed all of x's entries: the nodes from there to x, oldest first."""
+    trail, seen = [x], {id(x)}
+    for node in trail:
+        op = getattr(node, "op", None)
+        if op is None or (op.name != op_name and op.name not in _REARRANGING):
+            return []
+        for source in () if op.name == op_name else moved_inputs(node):
+            if id(source) not in seen:
+                seen.add(id(source))
+                trail.append(source)
+    return sorted(trail, key=by_serial)
 
 
 def warn_if_made_by(x: Any, op_name: str, message: str) -> None:
-    if made_by(x, op_name):
+    if trace_back(x, op_name):
         warn(message, UserWarning)

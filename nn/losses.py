@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from chalkgrad.autograd.node import Operand, Shape
+from chalkgrad.autograd.node import Node, Operand, Shape
 from chalkgrad.autograd.ops import choices, losses, steps
+from chalkgrad.autograd.ops.activations import sigmoid
 from chalkgrad.autograd.ops.chain import chain
 from chalkgrad.autograd.ops.shapes import broadcast_to
 from chalkgrad.autograd.tensor import Tensor
@@ -27,7 +28,7 @@ from chalkgrad.nn.arguments import (
 from chalkgrad.nn.loss_checks import (
     check_shapes,
     is_no_probability,
-    made_by,
+    moved_inputs,
     refuse,
     trace_back,
     warn_if_made_by,
@@ -128,18 +129,27 @@ def _log_loss(p: Operand, y: Operand, weight: Operand) -> Operand:
 
 def _logits_if_saturated(p: Operand) -> Operand:
     """z, if p is σ(z) and has lost digits that the loss needs. A replay might at any time."""
-    if not made_by(p, "sigmoid"):
+    trail = trace_back(p, "sigmoid")
+    sigmoids = [node for node in trail if node.op is sigmoid]
+    if not sigmoids or not (is_compiling() or any(map(_is_saturated, sigmoids))):
         return None
-    *rearranged, sigmoid = trace_back(p)
-    (z,), (seen,) = sigmoid.call.inputs, sigmoid.call.operands
-    limit = 7 if getattr(seen, "dtype", None) == np.float32 else 15
-    if not is_compiling() and not np.count_nonzero(abs(seen) > limit):
-        return None
-    if not np.array_equal(seen, z._data, equal_nan=True):  # z has been written to since.
-        return None
-    for node in reversed(rearranged):
-        z = node.op(z, *node.call.inputs[1:], **node.params)
-    return z if p._needs_grad or not z._needs_grad else z.detach()
+    logits: dict[Node, Operand] = {}
+    for node in trail:  # Rearrange the logits just as the probabilities were.
+        inputs = node.call.inputs
+        if node.op is sigmoid:
+            (z,), (seen,) = inputs, node.call.operands
+            if not np.array_equal(seen, z._data, equal_nan=True):  # z has been written to since.
+                return None
+        else:
+            moved = [logits[source] for source in moved_inputs(node)]
+            z = node.op(*moved, *inputs[len(moved) :], **node.params)
+        logits[node] = z if node._needs_grad or not z._needs_grad else z.detach()
+    return logits[p]
+
+
+def _is_saturated(probability: Node) -> bool:
+    (z,) = probability.call.operands
+    return bool(np.count_nonzero(abs(z) > (7 if getattr(z, "dtype", None) == np.float32 else 15)))
 
 
 def binary_cross_entropy_with_logits(

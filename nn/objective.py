@@ -7,8 +7,12 @@ from chalkgrad.autograd.node import Node, Operand
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.value import Value
 from chalkgrad.nn.arguments import as_lists, shape_of
+from chalkgrad.nn.containers import Sequential
+from chalkgrad.nn.feature_map import FeatureMap
+from chalkgrad.nn.layers import Linear
 from chalkgrad.nn.module import Module
 from chalkgrad.nn.neurons import Neuron
+from chalkgrad.nn.polynomial import Polynomial
 
 Objective = Callable[[Any, Any], Any]
 
@@ -26,7 +30,7 @@ def objective(model: Callable[[Any], Any], loss: Objective, by_example: bool) ->
     """The function from a batch X, y to its loss."""
 
     def loss_on(X: Any, y: Any) -> Any:
-        predictions = [model(x) for x in as_lists(X)] if by_example else model(X)
+        predictions = [model(x) for x in as_lists(X)] if by_example else model(_as_table(X, model))
         if isinstance(predictions, Node | list):
             y = _matching(y, predictions)
         result = loss(predictions, as_lists(y) if by_example else y)
@@ -38,9 +42,20 @@ def objective(model: Callable[[Any], Any], loss: Objective, by_example: bool) ->
     return loss_on
 
 
+def _as_table(X: Tensor, model: Any) -> Tensor:
+    """A vector holds one number for each example, but these layers would read it as one example."""
+    if X.ndim != 1:
+        return X
+    while isinstance(model, Sequential) and len(model):
+        model = model[0]
+    column: Tensor = X[:, None] if isinstance(model, Linear | Polynomial | FeatureMap) else X
+    return column
+
+
 def _matching(y: Tensor, predictions: Operand) -> Operand:
     """One target for each example fits one prediction for each, as a column or not."""
     shape, n = shape_of(predictions), len(y)
     if (shape, y.shape) in (((n, 1), (n,)), ((n,), (n, 1))):
         return y.reshape(shape)
-    return y
+    are_labels = y.shape == (n, 1) and y.dtype.kind == "i" and len(shape) == 2 and shape[1] > 1
+    return y.reshape(n) if are_labels else y

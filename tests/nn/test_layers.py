@@ -26,6 +26,13 @@ def test_linear_starts_uniform_and_follows_the_seed():
     assert (nn.Linear(100, 50).weight.data == weight).all()
 
 
+def test_weights_set_by_hand_are_still_parameters():
+    layer = nn.Linear(2, 1)
+    layer.weight, layer.bias = [[5, -5]], cg.ones(1)
+    layer([1, 2]).backward()
+    assert [p.grad.tolist() for p in layer.parameters()] == [[[1, 2]], [1]]
+
+
 def test_the_wrong_number_of_inputs_shows_both_sizes():
     with pytest.raises(ValueError, match=r"takes 3 features.*\(5, 2\)"):
         nn.Linear(3, 1)(cg.ones(5, 2))

@@ -172,6 +172,13 @@ def test_saturation_is_seen_through_a_reshape(dtype):
         assert z.grad[0, 0] == pytest.approx(cg.sigmoid(size), rel=tolerance)
 
 
+def test_saturation_is_seen_through_a_stack():
+    z = values([40, 0])
+    loss = F.binary_cross_entropy(cg.stack([v.sigmoid() for v in z]), [0, 0], reduction="sum")
+    loss.backward()
+    assert [loss.item(), z[0].grad, z[1].grad] == [40 + LN2, 1, 0.5]
+
+
 @both_kinds
 def test_an_ordinary_sigmoid_stays_in_the_graph(leaf):
     assert ops(F.binary_cross_entropy(cg.sigmoid(leaf(2.0)), 1)) == ["σ", "ℓ"]

@@ -173,6 +173,15 @@ def test_to_keeps_the_same_parameters():
         model.to(cg.long)
 
 
+def test_a_sequential_that_forgot_super_init_says_so():
+    class Forgetful(nn.Sequential):
+        def __init__(self):
+            self.size = 1
+
+    with pytest.raises(AttributeError, match=r"super\(\)\.__init__"):
+        Forgetful()(1.0)
+
+
 def test_a_missing_forward_says_so():
     with pytest.raises(NotImplementedError, match="ModuleList has no forward"):
         nn.ModuleList([nn.ReLU()])(1.0)
@@ -190,7 +199,10 @@ def test_sequential_is_a_row_of_layers():
     ]
     model[2] = nn.Identity()
     assert names(model) == ["0.weight", "0.bias"]
-    assert names(nn.Sequential({"hidden": nn.Linear(1, 1, bias=False)})) == ["hidden.weight"]
+    named = nn.Sequential({"hidden": nn.ReLU()})
+    named.hidden = nn.Linear(1, 1, bias=False)
+    assert named.hidden is named[0]
+    assert names(named) == ["hidden.weight"]
     with pytest.raises(TypeError, match=r"write ReLU\(\)"):
         nn.Sequential(nn.ReLU)
     with pytest.raises(IndexError, match="no layer 3"):

@@ -58,10 +58,10 @@ def test_batches_cover_each_example_once_and_count_by_size():
     "data",
     [(X.tolist(), Y.tolist()), (pd.DataFrame(X), pd.Series(Y)), (X.numpy(), pd.DataFrame(Y))],
 )
-def test_data_comes_in_any_form(data):
+@pytest.mark.parametrize(("outputs", "loss"), [(1, nn.BCEWithLogitsLoss()), (2, F.cross_entropy)])
+def test_data_comes_in_any_form(data, outputs, loss):
     def run(X, y):
-        loss = F.binary_cross_entropy_with_logits
-        return cg.fit(network(1), X, y, loss, epochs=3, batch_size=7, validation=0.25, seed=1)
+        return cg.fit(network(outputs), X, y, loss, epochs=3, batch_size=7, validation=0.25, seed=1)
 
     assert run(*data) == run(X, Y)
 
@@ -87,6 +87,14 @@ def test_compiling_changes_nothing_but_the_speed():
         return history.loss
 
     np.testing.assert_allclose(run(True), run(False), rtol=1e-9)
+
+
+@pytest.mark.parametrize("make", [lambda: nn.Neuron(1, False), lambda: nn.Linear(1, 1)])
+def test_a_vector_is_one_number_for_each_example(make):
+    cg.manual_seed(0)
+    model = nn.Sequential(make())
+    cg.fit(model, [-1, 0, 1], [-1, 1, 3], F.mse_loss, lr=0.1, epochs=200)
+    assert [p.item() for p in model.parameters()] == pytest.approx([2, 1], abs=1e-3)
 
 
 def test_a_plain_function_trains_with_an_optimizer():
