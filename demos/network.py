@@ -1,0 +1,33 @@
+"""A hidden layer, from X → XU → α(XU) to the loss and back.
+
+After Phil Chodrow, "The Problem of Features and Deep Learning".
+"""
+
+import chalkgrad as cg
+from chalkgrad.nn import functional as F
+
+cg.manual_seed(0)
+
+# %% network: Let the data choose the features
+# Take α(XU) as the feature map, where α bends each entry and the matrix U is free to change.
+# The loss now depends on two sets of weights, U and w: this is a network with one hidden layer.
+X, y = cg.datasets.moons(100, noise=0.2, seed=0)
+U = cg.randn(2, 8, requires_grad=True)
+w = cg.randn(8, requires_grad=True)
+L = F.binary_cross_entropy_with_logits(cg.relu(X @ U) @ w, y)
+L.backward()
+cg.draw(L, symbols={"relu": "α"}, grads=False)
+
+# %% network-backward: The same graph, read backwards
+# Each edge turns the gradient of its result into the gradient of its input. One sweep from L
+# reaches both w and U.
+stepper = cg.Stepper(L, symbols={"relu": "α"})
+stepper.frames("backward")
+
+# %% network-deeper: Nothing stops at one hidden layer
+# A second matrix V and a second nonlinearity β make features out of features. The graph grows
+# by two nodes in its chain, and backward() needs no new ideas.
+V = cg.randn(8, 4, requires_grad=True)
+w = cg.randn(4, requires_grad=True)
+L = F.binary_cross_entropy_with_logits(cg.tanh(cg.relu(X @ U) @ V) @ w, y)
+cg.draw(L, symbols={"relu": "α", "tanh": "β"})

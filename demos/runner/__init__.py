@@ -1,0 +1,1 @@
+"""Runs the demos. Read in this order: script, lectures, performance, terminal, page, deck."""

@@ -1,0 +1,74 @@
+"""Which demos there are, and the order in which they are taught."""
+
+from dataclasses import dataclass
+from difflib import get_close_matches
+from pathlib import Path
+
+from chalkgrad.demos.runner.script import Script, read
+
+_FOLDER = Path(__file__).parents[1]
+
+
+@dataclass(frozen=True)
+class Lecture:
+    title: str
+    credit: str
+    demos: tuple[str, ...]
+
+
+LECTURES = (
+    Lecture(
+        "Features and neural networks",
+        "After Shen Shen, “Features and Neural Networks I”, MIT 6.390",
+        (
+            "classifiers",
+            "xor",
+            "feature-maps",
+            "polynomials",
+            "overfitting",
+            "neurons",
+            "two-sigmoids",
+            "forward-pass",
+            "activations",
+            "bumps",
+            "width-and-depth",
+            "softmax",
+        ),
+    ),
+    Lecture(
+        "Learning the features",
+        "After Phil Chodrow, “The Problem of Features and Deep Learning”",
+        ("graphs", "network", "learned-features", "moons"),
+    ),
+    Lecture(
+        "Backpropagation",
+        "With examples from Stanford’s CS231n, Christopher Olah, Baydin et al. and Andrej Karpathy",
+        ("backprop", "wrong-rule"),
+    ),
+)
+NAMES = tuple(name for lecture in LECTURES for name in lecture.demos)
+
+
+def find(name: str) -> Script:
+    """The demo of this name, or the user's own script at this path."""
+    if name.lower().endswith(".py"):
+        path = Path(name).expanduser()
+        if path.is_file():
+            return read(path)
+        if _tidy(name[:-3]) not in NAMES:
+            raise ValueError(f"there is no file {name}")
+        name = name[:-3]
+    if _tidy(name) not in NAMES:
+        close = get_close_matches(_tidy(name), NAMES, 1)
+        advice = f"did you mean {close[0]}?" if close else "chalkgrad demo lists them"
+        raise ValueError(f"there is no demo {name!r}; {advice}")
+    return read(_FOLDER / f"{_tidy(name).replace('-', '_')}.py")
+
+
+def lecture_of(script: Script) -> Lecture | None:
+    is_ours = script.path.resolve().parent == _FOLDER.resolve()
+    return next((lecture for lecture in LECTURES if is_ours and script.name in lecture.demos), None)
+
+
+def _tidy(name: str) -> str:
+    return name.strip().lower().replace("_", "-").replace(" ", "-")
