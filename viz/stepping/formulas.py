@@ -2,11 +2,13 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from functools import partial
+from functools import partial, reduce
+from operator import add
 from typing import Any
 
 import numpy as np
 
+from chalkgrad.autograd.chain_rule import contributions
 from chalkgrad.autograd.node import Node, Operand
 from chalkgrad.autograd.pullback import Pullback
 from chalkgrad.viz.maths.terms import Term
@@ -92,16 +94,23 @@ def formula(
         if node.op is None or (is_kept and (node is not root or wrt is not None)):
             known[twins[node]] = partial(_symbol, node, names)
 
-    result: Operand = twins[root]
-    if wrt is not None:
-        with recording_rules():
-            seed = twin_leaf(np.ones(root.shape), varies=False)
-            result = Pullback(twins[root], [twins[wrt]])(seed, on_nodes=True)[0]
+    result = twins[root] if wrt is None else _gradient(twins[root], twins[wrt])
     try:
         expression = Reader(known, names.symbols, frozenset(twins.values()))(result)
     except TooLong as error:
         raise ValueError(f"{error}. {_ADVICE}") from None
     return Formula(names[root] if wrt is None else names.gradient(wrt), expression.term)
+
+
+@recording_rules()
+def _gradient(root: Node, wrt: Node) -> Operand:
+    """The backward pass on nodes, with each sum in the order that its terms were written in."""
+    shares: dict[Node, list[Operand]] = {root: [twin_leaf(np.ones(root.shape), varies=False)]}
+    for node, positions in Pullback(root, [wrt]).order:
+        parts = contributions(node, reduce(add, shares[node][::-1]), positions, on_nodes=True)
+        for position, part in zip(positions[::-1], parts[::-1], strict=True):
+            shares.setdefault(node.inputs[position], []).append(part)
+    return reduce(add, shares.get(wrt, [0.0])[::-1])
 
 
 def _symbol(node: Node, names: StepNames) -> Expression:

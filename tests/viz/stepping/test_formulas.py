@@ -34,6 +34,7 @@ CLUTTER = re.compile(
         (lambda x, y: cg.maximum(x, y), "max(x, y)", "[x > y] + 0.5[x = y]"),
         (lambda x, y: cg.sin(np.pi * x), "sin(π·x)", "π cos(π·x)"),
         (lambda x, y: (y / y) ** 0.5 * x, "x", "1"),
+        (lambda x, y: x**2 * y + cg.sin(x), "x²y + sin(x)", "2x·y + cos(x)"),
         (lambda x, y: x - x + y, "y", "0"),
         (lambda x, y: x, "x", "1"),
     ],
@@ -58,7 +59,7 @@ def test_named_results_can_be_kept_or_differentiated_by():
     c = a + b
     d = b + 1
     e = c * d
-    assert str(cg.formula(e, b, expand=False)) == "c + d"
+    assert str(cg.formula(e, b, expand=False)) == "d + c"
     assert str(cg.formula(e, expand=False)) == "c·d"
     assert str(cg.formula(e, d)) == "a + b"
 
