@@ -1,0 +1,1 @@
+"""The ``neuron`` and ``network`` views of ``draw``."""
