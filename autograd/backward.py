@@ -52,8 +52,9 @@ def _walk(root: Node, seed: Any) -> None:
     for node in _on_floats_where_possible(results):
         g = node._grad = tensors.pop(node, node._grad)
         call = node.call
-        for position, part in zip(call.wanted, contributions(node, g, call.wanted)):  # noqa: B905
-            source = call.inputs[position]
+        parts = iter(contributions(node, g, call.wanted))
+        for position in call.wanted:
+            source, part = call.inputs[position], next(parts)
             if type(part) is not float:
                 tensors.add(source, part)
                 continue

@@ -184,8 +184,9 @@ class Value(SharedMethods):
             return Tensor._record(op, args, params)
         if len(args) == 1 and not op.variadic:
             return _unary(op, args[0])
-        if op in _OPERATORS and isinstance(args[0], _NUMPY_NUMBERS):  # np.float64(2) * value
-            return _OPERATORS[op][1](args[1], args[0])
+        if op in _OPERATORS and type(args[0]) in _SCALARS and type(args[1]) in _SCALARS:
+            reflected = type(args[0]) is not Value  # as in np.float64(2) * value
+            return _OPERATORS[op][reflected](args[reflected], args[not reflected])
         numbers = [x._data for x in args if type(x) is Value and x._needs_grad]
         wanted: Sequence[int] = range(len(args))
         if len(numbers) < len(args) or not op.variadic:  # Not simply a sum of variables.
@@ -245,6 +246,7 @@ def add_method(op: Elementwise) -> None:
     setattr(Value, op.name, method)
 
 
+_SCALARS = {Value, float, int, np.float64, np.float32, np.int64}
 _CONSTANT = Value(0.0)  # stands at the end of an edge for any plain number
 _CONSTANT._needs_grad = False
 

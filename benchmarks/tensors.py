@@ -131,6 +131,41 @@ def hips(X, y, arrays):
     return step
 
 
+def backprop_by_hand(X, y, arrays):
+    """No engine at all, only NumPy: the most that an eager engine on NumPy could hope for."""
+    weights, rows, ones = [array.copy() for array in arrays], np.arange(len(y)), np.ones(len(y))
+
+    def step():
+        inputs = [X]
+        for layer in range(0, len(weights), 2):
+            z = inputs[-1].dot(weights[layer]) + weights[layer + 1]
+            if layer + 2 < len(weights):
+                inputs.append(z.clip(0.0, np.inf))
+        g = np.exp(z - z.max())
+        g /= g.sum(1, keepdims=True)
+        loss = -np.log(g[rows, y]).dot(ones) / len(y)
+        g[rows, y] -= 1
+        g *= RATE / len(y)
+        for layer in range(len(weights) - 2, -1, -2):
+            x, upstream = inputs.pop(), g
+            if layer:
+                g = g.dot(weights[layer].T) * (x > 0.0)
+            weights[layer] -= x.T.dot(upstream)
+            weights[layer + 1] -= ones.dot(upstream)
+        return loss
+
+    return step
+
+
+def compare(makers, has_target):
+    for batch, sizes in [*SMALL, LARGE]:
+        steps = {name: make(*problem(batch, sizes)) for name, make in makers.items()}
+        losses = [[step() for _ in range(3)] for step in steps.values()]
+        np.testing.assert_allclose(losses, [losses[0]] * len(losses), rtol=1e-9)
+        target = None if not has_target else 1 / 1.1 if (batch, sizes) == LARGE else 2
+        report(f"batch {batch} of {'-'.join(map(str, sizes))}", race(steps), target)
+
+
 def main():
     mygrad.turn_memory_guarding_off()  # as its docs advise, for speed
     styles = {
@@ -139,13 +174,9 @@ def main():
     }
     for style, (ours, theirs) in styles.items():
         heading(f"Tensor MLP {style}: cross-entropy and SGD in float64")
-        makers = {OURS: ours, "PyTorch": theirs, "MyGrad": with_mygrad, "autograd": hips}
-        for batch, sizes in [*SMALL, LARGE]:
-            steps = {name: make(*problem(batch, sizes)) for name, make in makers.items()}
-            losses = [[step() for _ in range(3)] for step in steps.values()]
-            np.testing.assert_allclose(losses, [losses[0]] * len(losses), rtol=1e-9)
-            target = 1 / 1.1 if (batch, sizes) == LARGE else 2
-            report(f"batch {batch} of {'-'.join(map(str, sizes))}", race(steps), target)
+        compare({OURS: ours, "PyTorch": theirs, "MyGrad": with_mygrad, "autograd": hips}, True)
+    heading("The same step beside backpropagation written out in NumPy")
+    compare({OURS: with_modules, "bare NumPy": backprop_by_hand}, False)
 
 
 if __name__ == "__main__":

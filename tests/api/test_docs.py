@@ -19,11 +19,7 @@ from chalkgrad.nn import functional as F
 ROOT = Path(__file__).parents[2]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
 FLAGS = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
-MODULES = [
-    module.name
-    for module in pkgutil.walk_packages(cg.__path__, "chalkgrad.")
-    if not module.name.endswith("__main__")
-] + [
+MODULES = ["chalkgrad", "chalkgrad.nn"] + [
     module.name
     for package in ("autograd", "nn", "viz")
     for module in pkgutil.walk_packages([str(ROOT / package)], f"chalkgrad.{package}.")
@@ -74,7 +70,7 @@ def test_the_examples_in_docstrings(tmp_path, monkeypatch):
     names = {"cg": cg, "np": np, "nn": nn, "F": F, "Value": cg.Value}
     tests = [
         test
-        for name in ["chalkgrad", *dict.fromkeys(MODULES)]
+        for name in MODULES
         for test in doctest.DocTestFinder().find(importlib.import_module(name), extraglobs=names)
         if test.examples
     ]
