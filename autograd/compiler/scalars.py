@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from itertools import accumulate
 from typing import Any
 
@@ -152,10 +153,11 @@ class Scalars:
             return
 
         def by_numpy(out: Array, *columns: Array) -> None:
-            try:
-                out[:] = op.forward(*columns)
-            except (TypeError, ValueError):  # A user's op may take only single numbers.
-                out[:] = list(map(op, *[column.tolist() for column in columns]))
+            if len(out) > 1:
+                with suppress(TypeError, ValueError):  # A user's op may take only single numbers.
+                    out[:] = op.forward(*columns)
+                    return
+            out[:] = list(map(op, *[column.tolist() for column in columns]))
 
         self._writer.numpy(by_numpy, [out, *inputs], written(op, [x.name for x in inputs]))
 

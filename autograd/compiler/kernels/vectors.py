@@ -3,10 +3,11 @@
 from typing import Any
 
 from llvmlite import ir
-from numba.core import cgutils, codegen
+from numba.core import cgutils
+from numba.core.registry import cpu_target
 
 # AVX-512 has 32 registers of 64 bytes. Elsewhere, count on 16 of 32 bytes.
-WIDE = "+avx512f" in codegen.get_host_cpu_features()
+WIDE = "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[-1]
 VECTOR_BYTES = 64 if WIDE else 32
 
 
