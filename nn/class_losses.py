@@ -20,7 +20,7 @@ from chalkgrad.nn.arguments import (
     shape_of,
     tensor_or_array,
 )
-from chalkgrad.nn.loss_checks import is_no_probability, refuse, warn_if_made_by
+from chalkgrad.nn.loss_checks import check_probabilities, refuse, warn_if_made_by
 from chalkgrad.nn.reduction import reduced
 
 
@@ -193,7 +193,7 @@ def _from_probabilities(
             " binary_cross_entropy_with_logits"
         )
         refuse(lambda mass: choices.greater(abs(mass - 1), 0.02), targets.sum(), message)
-    refuse(is_no_probability, targets, "a class probability is from 0 to 1, not {}")
+    check_probabilities(targets, "a class probability is from 0 to 1, not {}")
     each_loss = _soft(_as_table(logits), _as_table(targets), weight, smoothing)
     return _shaped(each_loss, _without_classes(logits.shape))
 

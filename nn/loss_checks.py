@@ -44,8 +44,13 @@ def refuse(is_wrong: Callable[[Operand], Operand], x: Operand, message: str) -> 
         assume(choices.logical_not(is_wrong(x)))
 
 
-def is_no_probability(x: Operand) -> Operand:
-    return choices.logical_or(choices.less(x, 0.0), choices.greater(x, 1.0))
+def check_probabilities(x: Operand, message: str) -> None:
+    numbers = x._data if isinstance(x, Node) else x
+    has_extremes = type(numbers) is np.ndarray and numbers.size and not is_compiling()
+    # Finding the extremes is several times quicker than testing each entry.
+    if has_extremes and 0 <= numbers.item(numbers.argmin()) <= numbers.item(numbers.argmax()) <= 1:
+        return
+    refuse(lambda x: choices.logical_or(choices.less(x, 0.0), choices.greater(x, 1.0)), x, message)
 
 
 def moved_inputs(node: Node) -> Sequence[Any]:

@@ -26,8 +26,8 @@ from chalkgrad.nn.arguments import (
     tensor_or_array,
 )
 from chalkgrad.nn.loss_checks import (
+    check_probabilities,
     check_shapes,
-    is_no_probability,
     moved_inputs,
     refuse,
     trace_back,
@@ -120,7 +120,7 @@ def _log_loss(p: Operand, y: Operand, weight: Operand) -> Operand:
             "binary_cross_entropy takes probabilities from 0 to 1, not {}. Apply a sigmoid first,"
             " or use binary_cross_entropy_with_logits"
         )
-        refuse(is_no_probability, p, message)
+        check_probabilities(p, message)
         loss = losses.binary_cross_entropy(p, y)
     else:
         loss = losses.binary_cross_entropy_with_logits(z, y)
@@ -180,4 +180,4 @@ def _logistic_loss(z: Operand, y: Operand, weight: Operand, pos_weight: Operand)
 
 def _check_targets(y: Operand) -> None:
     message = "a binary target is a probability from 0 to 1, not {}; for ±1, pass (y + 1) / 2"
-    refuse(is_no_probability, y, message)
+    check_probabilities(y, message)

@@ -181,9 +181,10 @@ class MLP(_OnValues):
         ]
 
     def _output(self, inputs: list[Operand]) -> Any:
+        x: Any = inputs
         for layer in self.layers:
-            inputs = layer(inputs)
-        return inputs
+            x = layer._output(x) if type(layer) is Layer and type(x) is list else layer(x)
+        return x
 
     def __repr__(self) -> str:
         return f"MLP of [{', '.join(map(repr, self.layers))}]"

@@ -13,7 +13,7 @@ from chalkgrad.autograd.op import Elementwise, Structural
 from chalkgrad.autograd.ops.activations import relu, sigmoid
 from chalkgrad.autograd.ops.arithmetic import exp, log, log1p
 from chalkgrad.autograd.ops.chain import chain, chain_product
-from chalkgrad.autograd.ops.choices import clip, equal, maximum
+from chalkgrad.autograd.ops.choices import clip, equal, maximum, where
 from chalkgrad.autograd.ops.reductions import sum_of, sum_over
 from chalkgrad.autograd.ops.softmax import is_moderate, log_softmax_over, softmax_over
 from chalkgrad.autograd.ops.steps import sign, step
@@ -48,8 +48,10 @@ absolute_error = Elementwise(
 
 def _smooth_l1(g: Any, y: Any, beta: Any) -> Any:
     error = _error(g, y)
-    curved = clip(error, -beta, beta)  # the part of the error that is squared
-    return curved / beta * (error - 0.5 * curved)
+    curved = error.clip(-beta, beta)  # the part of the error that is squared
+    error -= 0.5 * curved
+    error *= curved / beta
+    return error
 
 
 def _smooth_l1_of_floats(g: float, y: float, beta: float) -> float:
@@ -137,12 +139,12 @@ def _cross_entropy(z: Any, labels: Any) -> Any:
     return 0.0 - _of_true_class(log_softmax_over.forward(z, (1,)), labels)
 
 
-_FEW_CLASSES = [np.eye(classes, dtype=bool) for classes in range(33)]
+_identity = lru_cache(maxsize=8)(np.eye)
 
 
 def _one_hot(labels: Any, classes: int) -> Any:
-    if classes < len(_FEW_CLASSES):  # Copying short rows is quicker than comparing them.
-        return _FEW_CLASSES[classes].take(labels, 0)
+    if classes <= 256:  # Copying short rows is quicker than comparing them.
+        return _identity(classes, dtype=bool).take(labels, 0)
     return labels[:, None] == np.arange(classes)
 
 
@@ -156,7 +158,7 @@ one_hot: Structural = Structural(
 negative_log_likelihood: Structural = Structural(
     "negative_log_likelihood",
     lambda log_p, labels: 0.0 - _of_true_class(log_p, labels),
-    lambda g, log_p, labels, out: -g[:, None] * one_hot(labels, classes=log_p.shape[1]),
+    lambda g, log_p, labels, out: where(one_hot(labels, classes=log_p.shape[1]), -g[:, None], 0.0),
     None,
     notation=LOSS,
     example=lambda x, y: negative_log_likelihood(x, np.array([2, 0])),
