@@ -13,6 +13,7 @@ from chalkgrad.autograd.backward import backward
 from chalkgrad.autograd.node import NO_PARAMS, NOT_YET, Call, Node, Operand, serials
 from chalkgrad.autograd.op import Elementwise, Op, unary_ops
 from chalkgrad.autograd.ops import arithmetic, choices, steps
+from chalkgrad.autograd.ops.chain import chain_product
 from chalkgrad.autograd.recording import is_grad_enabled
 from chalkgrad.autograd.shared_methods import SharedMethods
 from chalkgrad.autograd.tensor import Tensor
@@ -246,6 +247,7 @@ def add_method(op: Elementwise) -> None:
     setattr(Value, op.name, method)
 
 
+_operators(chain_product)  # It has no sign in Python, but recorded derivatives are full of it.
 _SCALARS = {Value, float, int, np.float64, np.float32, np.int64}
 _CONSTANT = Value(0.0)  # stands at the end of an edge for any plain number
 _CONSTANT._needs_grad = False
