@@ -14,6 +14,7 @@ from chalkgrad.autograd.parsing import Program, parse
 from chalkgrad.autograd.parsing.grammar import FUNCTIONS
 from chalkgrad.autograd.parsing.spelling import DEEPEST
 from chalkgrad.autograd.parsing.tokens import LONGEST
+from chalkgrad.demo_commands import add_commands
 
 if TYPE_CHECKING:
     Commands = argparse._SubParsersAction[Any]
@@ -124,6 +125,7 @@ def _parser() -> _Parser:
     table.add_argument("--key", metavar="FILE", help="also write the answers to this file")
     for command, digits in ((step, 3), (draw, 3), (table, 4)):
         command.add_argument("--digits", type=int, default=digits, help="significant digits")
+    add_commands(commands)
     return parser
 
 

@@ -21,11 +21,11 @@ class Outcome:
     figure: Any  # a Drawing, a list of them, a Stepper, or None
 
     def drawings(self) -> dict[str, "cg.Drawing"]:
-        """Each picture under the name of its file. Frames are numbered from 1."""
+        """Each picture under the name of its file. No step's name has a dot, so none clash."""
         if isinstance(self.figure, cg.Drawing):
             return {f"{self.step.name}.svg": self.figure}
         frames = self.figure.frames() if isinstance(self.figure, cg.Stepper) else self.figure or []
-        return {f"{self.step.name}-{i:02}.svg": frame for i, frame in enumerate(frames, 1)}
+        return {f"{self.step.name}.{i:02}.svg": frame for i, frame in enumerate(frames, 1)}
 
 
 class Performance:

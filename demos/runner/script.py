@@ -3,6 +3,7 @@
 import ast
 import re
 import tokenize
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import pairwise, takewhile
 from pathlib import Path
@@ -50,7 +51,20 @@ def read(path: Path) -> Script:
     ]
     title = (ast.get_docstring(tree) or name).partition("\n")[0].removesuffix(".")
     setup = Step(name, title, "", "\n".join(lines[: starts[0]]), 1)
-    return Script(name, title, path, source, setup, tuple(steps))
+    script = Script(name, title, path, source, setup, tuple(steps))
+    require_distinct_steps([script])
+    return script
+
+
+def require_distinct_steps(scripts: Iterable[Script]) -> None:
+    """A step's name is its figure's file, so two steps that share one would lose a figure."""
+    homes: dict[str, Path] = {}
+    for script in scripts:
+        for step in script.steps:
+            if step.name in homes:
+                places = " and ".join(map(str, dict.fromkeys([homes[step.name], script.path])))
+                raise ValueError(f"two steps are named {step.name}, in {places}; rename one")
+            homes[step.name] = script.path
 
 
 def _step(lines: list[str], first: int, default_name: str) -> Step:

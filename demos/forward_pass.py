@@ -1,0 +1,52 @@
+"""The forward pass, to each loss and to the training error J.
+
+After Shen Shen, "Features and Neural Networks I", MIT 6.390.
+"""
+
+import chalkgrad as cg
+from chalkgrad import Value, nn
+from chalkgrad.nn import functional as F
+
+cg.manual_seed(0)
+
+# %% forward-regressor: One example through a linear regressor
+# With the weights held fixed, work from left to right: the inputs give the guess g, and the loss
+# is the square of its distance from the label y.
+x, y = [Value(2.0, "x1"), Value(1.0, "x2")], Value(1.0)
+regressor = nn.Neuron(2, activation="identity", weights=[1.5, -0.5], bias=False)
+g = regressor(x)
+L = F.mse_loss(g, y)
+print(f"g = {g:.3g}, so the loss is (g − y)² = {L:.3g}.")
+cg.draw(L, grads=False, symbols={"L": "ℒ"})
+
+# %% forward-classifier: One example through a logistic classifier
+# Now g = σ(z) is the probability of class 1. The loss −[y log g + (1 − y) log(1 − g)] is small
+# when the true class gets a high probability.
+classifier = nn.Neuron(2, activation="sigmoid", weights=[1.5, -0.5], bias=False)
+g = classifier(x)
+z = classifier.z
+L = F.binary_cross_entropy(g, y)
+print(f"g = {g:.3g} and y = {y:.3g}, so the loss is −log g = {L:.3g}.")
+cg.draw(L, grads=False, symbols={"L": "ℒ"})
+
+# %% training-error: The training error J averages the losses
+# Every example goes through the same weights, and gets a loss of its own.
+X, labels = [[2.0, 1.0], [-1.0, 1.0], [0.0, 2.0], [1.0, -1.0]], [1, 0, 1, 0]
+guesses = classifier(X)
+losses = F.binary_cross_entropy(guesses, labels, reduction="none")
+J = F.binary_cross_entropy(guesses, labels)
+rows = [[i + 1, X[i], guesses[i].data, labels[i], losses[i].data] for i in range(len(X))]
+cg.plot.table(
+    [*rows, ["", "", "", "mean", f"$J = {J:.3g}$"]],
+    header=["$i$", "$x^{(i)}$", "$g^{(i)}$", "$y^{(i)}$", r"$\mathcal{L}(g^{(i)}, y^{(i)})$"],
+)
+
+# %% forward-network: A deep network changes only how g is made
+# Weights and activations take turns until the last layer gives g. From there on, the losses and
+# their mean J are as before.
+network = nn.Sequential(
+    nn.Linear(2, 4), nn.ReLU(), nn.Linear(4, 3), nn.ReLU(), nn.Linear(3, 1), nn.Sigmoid()
+)
+J = F.binary_cross_entropy(network(cg.tensor(X)), cg.tensor([[y] for y in labels]))
+print(f"Before any training, J = {J:.3f}.")
+cg.draw(J, notation="chain")
