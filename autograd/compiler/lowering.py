@@ -6,6 +6,7 @@ in `structural_ops`. Any other op calls its own NumPy forward, so a new op needs
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -13,7 +14,7 @@ import numpy as np
 
 from chalkgrad.autograd.arrays import bool_, float32, float64
 from chalkgrad.autograd.compiler.instructions import Writer
-from chalkgrad.autograd.compiler.kernels.elementwise import elementwise
+from chalkgrad.autograd.compiler.kernels.elementwise import ONE_BY_ONE, elementwise
 from chalkgrad.autograd.compiler.memory import Place
 from chalkgrad.autograd.compiler.scalars import Scalars
 from chalkgrad.autograd.compiler.structural_ops import NATIVE
@@ -64,6 +65,8 @@ class Lowering:
         if op.name in NATIVE and is_built_in(op):
             return NATIVE[op.name](self.writer, term, *inputs, **term.params)
         if isinstance(op, Elementwise):
+            if op.on_floats in ONE_BY_ONE and math.prod(term.shape) >= 512:
+                return None
             dtype = _working_dtype(op, term, inputs)
             if dtype is not None and elementwise(op, dtype):
                 return self.writer.elementwise(op, inputs, dtype)
@@ -75,7 +78,11 @@ class Lowering:
         readers = [_reader(x, isinstance(term.op, Elementwise)) for x in term.inputs]
 
         def run(out: Array, *arrays: Array) -> None:
-            result = forward(*[read(x) for read, x in zip(readers, arrays, strict=True)], **params)
+            operands = [read(x) for read, x in zip(readers, arrays, strict=True)]
+            if isinstance(forward, np.ufunc):
+                forward(*operands, out=out)
+                return
+            result = forward(*operands, **params)
             if np.shape(result) != out.shape:
                 raise ShapeChanged
             out[...] = result

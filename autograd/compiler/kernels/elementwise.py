@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 from numba.core.errors import NumbaError
 
-from chalkgrad.autograd.compiler.kernels import vector_math
 from chalkgrad.autograd.compiler.kernels.build import Pointer, inline, kernel, variant
+from chalkgrad.autograd.compiler.kernels.vector_math import faster
 from chalkgrad.autograd.op import OPS, Elementwise
 
 # Each kernel is compiled with its own values for these.
@@ -90,24 +90,23 @@ class Fused(Elementwise):
         self.outer, self.position, self.inner = outer, position, inner
 
 
-_FASTER = {
-    getattr(math, name): getattr(vector_math, name)
-    for name in ("exp", "expm1", "log", "log1p", "tanh")
-}
-_faster_math = ModuleType("math")
-vars(_faster_math).update(vars(math), **{slow.__name__: fast for slow, fast in _FASTER.items()})
+# Their kernels call the C library on one number at a time, where NumPy may do many at once.
+ONE_BY_ONE = {math.sin, math.cos, math.tan, math.pow}
 
 
-def _formula(op: Elementwise) -> tuple[Any, str]:
+def _formula(op: Elementwise, dtype: np.dtype[Any]) -> tuple[Any, str]:
     """The op's function with our faster exp and log in it, and a recipe that identifies it."""
     function, name = op.on_floats, f"formula_of_{op.name}"
     if isinstance(op, Fused):
-        (outer, outer_recipe), (inner, inner_recipe) = _formula(op.outer), _formula(op.inner)
+        (outer, outer_recipe), (inner, inner_recipe) = (
+            _formula(op.outer, dtype),
+            _formula(op.inner, dtype),
+        )
         both = variant(function, name, formula=outer, inner=inner, INNER_IS_FIRST=op.position == 0)
         return inline(both), name + outer_recipe + inner_recipe
     if not isinstance(function, FunctionType):
         known = abs if function is operator.abs else function  # Numba has only the one spelling.
-        return _FASTER.get(known, known), repr(function)
+        return faster(dtype).get(known, known), repr(function)
     code = function.__code__
     outside = getclosurevars(function)
     numbers = [
@@ -116,7 +115,9 @@ def _formula(op: Elementwise) -> tuple[Any, str]:
         if not isinstance(x, ModuleType)
     ]
     recipe = repr((name, code.co_code, code.co_consts, code.co_names, numbers))
-    return inline(variant(function, name, math=_faster_math)), recipe
+    our_math = ModuleType("math")
+    vars(our_math).update(vars(math), **{x.__name__: ours for x, ours in faster(dtype).items()})
+    return inline(variant(function, f"{name}_{dtype}", math=our_math)), recipe
 
 
 @cache
@@ -124,7 +125,7 @@ def elementwise(op: Elementwise, dtype: np.dtype[Any]) -> int | None:
     """The op's kernel, or None if it has to run through NumPy."""
     if not (OPS.get(op.name) is op or isinstance(op, Fused)) or op.variadic or len(op.rules) > 3:
         return None
-    formula, recipe = _formula(op)
+    formula, recipe = _formula(op, dtype)
     try:
         return kernel(
             (_one, _two, _three)[len(op.rules) - 1], dtype, recipe=recipe, formula=formula
@@ -136,5 +137,5 @@ def elementwise(op: Elementwise, dtype: np.dtype[Any]) -> int | None:
 @cache
 def sums_of(product: Elementwise) -> int:
     numbers, positions = np.dtype(np.float64), np.dtype(np.uint32)
-    formula, recipe = _formula(product)
+    formula, recipe = _formula(product, numbers)
     return kernel(_sums, numbers, numbers, positions, recipe=recipe, formula=formula)

@@ -6,91 +6,100 @@ the last place.
 """
 
 import math
+from collections.abc import Callable
+from decimal import Context, Decimal
+from functools import cache
+from typing import Any
 
 import numpy as np
 
 from chalkgrad.autograd.compiler.kernels.build import F, inline
 
-# ln 2 in two parts. The first has only 32 bits, so that its product with an exponent is exact.
-_LN2_HIGH = math.floor(math.log(2) * 2**32) / 2**32
-_LN2_LOW = 1.9082149292705877e-10
-_ROUNDER = 1.5 * 2.0**52  # Adding this rounds to a whole number, which lands in the lowest bits.
 
-_EXP_SERIES = tuple(1 / math.factorial(n) for n in range(13, 1, -1))
-_LOG_SERIES = tuple(2 / n for n in range(21, 1, -2))
+@cache
+def faster(dtype: np.dtype[Any]) -> dict[Callable[..., float], Callable[..., float]]:
+    """Our version, in this precision, of each of several functions in `math`."""
+    real, limits, is_double = dtype.type, np.finfo(dtype), dtype.itemsize == 8
+    whole: Any = np.int64 if is_double else np.int32
+    digits = limits.nmant
 
+    # Each constant has the dtype, or Numba would do all that it touches in double precision.
+    zero, half, one, two, inf, nan = map(real, (0, 0.5, 1, 2, math.inf, math.nan))
+    lowest, highest = (
+        real(math.log(limits.smallest_subnormal) - 5),
+        real(math.log(limits.max) + 0.2),
+    )
+    saturated, smallest, root_half = real(40), limits.smallest_normal, real(math.sqrt(0.5))
+    lift, lifted_by = real(2.0**digits), real(digits)
+    # Adding this to a whole number puts it, with the exponent's bias, in the lowest bits.
+    rounder = real(1.5 * 2.0**digits + limits.maxexp - 1)
+    # ln 2 in two parts. The first is so short that its product with an exponent is exact.
+    ln2_high = real(math.floor(math.log(2) * 2 ** (digits - 11)) / 2 ** (digits - 11))
+    ln2_low, per_ln2 = real(Context().ln(2) - Decimal(float(ln2_high))), real(1 / math.log(2))
+    exp_series = tuple(real(1 / math.factorial(n)) for n in range(13 if is_double else 7, 1, -1))
+    log_series = tuple(real(2 / n) for n in range(21 if is_double else 9, 1, -2))
 
-def _fused(function: F) -> F:
-    return inline(function, fused=True)
+    def fused(function: F) -> F:
+        function.__qualname__ += f"_{dtype}"  # Machine code from the cache is linked by name.
+        return inline(function, fused=True)
 
+    @fused
+    def polynomial(coefficients: tuple[Any, ...], x: Any) -> Any:
+        total = coefficients[0]
+        for i in range(1, len(coefficients)):
+            total = total * x + coefficients[i]
+        return total
 
-@_fused
-def _polynomial(coefficients: tuple[float, ...], x: float) -> float:
-    total = coefficients[0]
-    for i in range(1, len(coefficients)):
-        total = total * x + coefficients[i]
-    return total
+    @fused
+    def two_to(k: Any) -> Any:
+        """2ᵏ for a whole k, made by writing k into the exponent's bits."""
+        return whole(real(k + rounder).view(whole) << digits).view(real)
 
+    @fused
+    def split(x: Any, low: Any, high: Any) -> tuple[Any, Any]:
+        """A whole k and a small p with exp(x) = 2ᵏ(1 + p), once x is kept within bounds."""
+        x = low if x < low else x  # A nan passes through both.
+        x = high if x > high else x
+        k = np.rint(x * per_ln2)
+        r = x - k * ln2_high - k * ln2_low
+        return k, r + r * r * polynomial(exp_series, r)
 
-@_fused
-def _two_to(k: float) -> float:
-    """2ᵏ for a whole k, made by writing k into the exponent's bits."""
-    bits = np.float64(k + (_ROUNDER + 1023)).view(np.int64)
-    return np.int64(bits << 52).view(np.float64)
+    @fused
+    def exp(x: float) -> Any:
+        k, p = split(real(x), lowest, highest)
+        part = np.rint(half * k)  # 2ᵏ itself may be out of range where the result is not.
+        return (one + p) * two_to(part) * two_to(k - part)
 
+    @fused
+    def expm1(x: float) -> Any:
+        k, p = split(real(x), -saturated, highest)
+        scale = two_to(k - one)
+        return two * (scale * p + (scale - half))
 
-@_fused
-def _split(x: float) -> tuple[float, float]:
-    """A whole k and a small p with exp(x) = 2ᵏ(1 + p)."""
-    k = np.rint(x * (1 / math.log(2)))
-    r = x - k * _LN2_HIGH - k * _LN2_LOW
-    return k, r + r * r * _polynomial(_EXP_SERIES, r)
+    @fused
+    def tanh(x: float) -> Any:
+        k, p = split(two * abs(real(x)), zero, saturated)
+        grown = two_to(k) * p + (two_to(k) - one)
+        return math.copysign(grown / (grown + two), real(x))
 
+    @fused
+    def log(given: float) -> Any:
+        # Write x as 2ᵏ(1 + f) with 1 + f between √½ and √2. Then ln(1 + f) = 2 artanh(f / (2 + f)).
+        x = real(given)
+        bits = real(x * lift if x < smallest else x).view(whole)
+        exponent = whole(bits - real(root_half).view(whole)) >> digits
+        f = whole(bits - (exponent << digits)).view(real) - one
+        k = real(np.int32(exponent)) - (lifted_by if x < smallest else zero)
+        s = f / (two + f)
+        rest = s * (s * s * polynomial(log_series, s * s) - f)
+        usual = k * ln2_high + (f + (rest + k * ln2_low))
+        unusual = -inf if x == zero else x if x > zero else nan
+        return usual if (x > zero) & (x < inf) else unusual
 
-@_fused
-def _within(x: float, low: float, high: float) -> float:
-    x = low if x < low else x  # A nan passes through both.
-    return high if x > high else x
+    @fused
+    def log1p(x: float) -> Any:
+        rounded = one + real(x)
+        lost = (real(x) - (rounded - one)) / rounded
+        return log(rounded) + (lost if (rounded > zero) & (rounded < inf) else zero)
 
-
-@_fused
-def exp(x: float) -> float:
-    k, p = _split(_within(x, -750.0, 710.0))
-    half = np.rint(0.5 * k)  # 2ᵏ itself may be out of range where the result is not.
-    return (1 + p) * _two_to(half) * _two_to(k - half)
-
-
-@_fused
-def expm1(x: float) -> float:
-    k, p = _split(_within(x, -40.0, 710.0))
-    half = _two_to(k - 1)
-    return 2 * (half * p + (half - 0.5))
-
-
-@_fused
-def tanh(x: float) -> float:
-    k, p = _split(2 * _within(abs(x), 0.0, 20.0))
-    grown = _two_to(k) * p + (_two_to(k) - 1)
-    return math.copysign(grown / (grown + 2), x)
-
-
-@_fused
-def log(x: float) -> float:
-    # Write x as 2ᵏ(1 + f) with 1 + f between √½ and √2. Then ln(1 + f) = 2 artanh(f / (2 + f)).
-    tiny = x < 1e-300
-    bits = np.float64(x * 2.0**100 if tiny else x).view(np.int64)
-    exponent = (bits - np.float64(math.sqrt(0.5)).view(np.int64)) >> 52
-    f = np.int64(bits - (exponent << 52)).view(np.float64) - 1
-    k = np.int32(exponent) - (100.0 if tiny else 0.0)
-    s = f / (2 + f)
-    rest = s * (s * s * _polynomial(_LOG_SERIES, s * s) - f)
-    usual: float = k * _LN2_HIGH + (f + (rest + k * _LN2_LOW))
-    unusual = -math.inf if x == 0 else x if x > 0 else math.nan
-    return usual if (x > 0) & (x < math.inf) else unusual
-
-
-@_fused
-def log1p(x: float) -> float:
-    rounded = 1.0 + x
-    lost = (x - (rounded - 1)) / rounded
-    return log(rounded) + (lost if (rounded > 0) & (rounded < math.inf) else 0.0)
+    return {math.exp: exp, math.expm1: expm1, math.tanh: tanh, math.log: log, math.log1p: log1p}

@@ -59,8 +59,9 @@ def test_each_elementwise_op_on_values(op):
     assert_replays(function, *calls)
 
 
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
 @pytest.mark.parametrize("op", ELEMENTWISE, ids=lambda op: op.name)
-def test_each_elementwise_kernel_is_native_and_agrees_on_awkward_numbers(op):
+def test_each_elementwise_kernel_is_native_and_agrees_on_awkward_numbers(op, dtype):
     awkward = [
         0.0,
         1.0,
@@ -83,18 +84,26 @@ def test_each_elementwise_kernel_is_native_and_agrees_on_awkward_numbers(op):
         return cg.where(cg.isfinite(out), cg.tanh(out), 0.0), kinds
 
     with np.errstate(all="ignore"):
-        compiled = assert_replays(function, [cg.tensor(column) for column in columns])
+        compiled = assert_replays(
+            function,
+            [cg.tensor(x, dtype) for x in columns],
+            tolerance=1e-11 if dtype is np.float64 else 1e-5,
+        )
     assert "NumPy" not in str(compiled)
 
 
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
 @pytest.mark.parametrize("name", ["exp", "expm1", "log", "log1p", "tanh"])
-def test_our_own_exp_and_log_are_good_to_the_last_places(name):
-    sizes = np.geomspace(1e-320, 1e308 if "log" in name else 709.7, 20_000)
-    x = np.concatenate([sizes, np.linspace(0.001, 30, 20_000)])
+def test_our_own_exp_and_log_are_good_to_the_last_places(name, dtype):
+    limits = np.finfo(dtype)
+    largest = float(limits.max) / 2 if "log" in name else math.log(limits.max) - 0.001
+    sizes = np.geomspace(float(limits.smallest_subnormal), largest, 20_000)
+    x = np.concatenate([sizes, np.linspace(0.001, 30, 20_000)]).astype(dtype)
     if name != "log":
-        x = np.concatenate([x, -x[x < 1] if name == "log1p" else -1.06 * x])
+        x = np.concatenate([x, -x[x < 1] if name == "log1p" else -1.2 * x])
     compiled = cg.compile(OPS[name])
-    np.testing.assert_array_max_ulp(compiled(x), getattr(np, name)(x), maxulp=4)
+    exact = getattr(np, name)(x.astype(np.float64)).astype(dtype)
+    np.testing.assert_array_max_ulp(compiled(x), exact, maxulp=4)
     assert compiled.eager_calls == 0
 
 
@@ -135,6 +144,7 @@ SHAPED = {
     "masks as numbers": (lambda a: ((a > 0.3) & ~(a > 0.7)) * a + (a > 0.5).sum(), (9,)),
     "sums of masks stay masks": (lambda a: ((a > 0.3) + (a > 0.5)) * a, (9,)),
     "integers": (lambda a: a[(a * 5).long() % 3 + 1] * (a * 9).long(), (9,)),
+    "so many sines that NumPy is faster": (lambda a: cg.sin(a.T) ** 1.5, (30, 20)),
     "powers": (lambda a: a**2 + a**3 + a**4 + a**0.5 + a**-1 + a**1 + a**0 + 2**a, (9,)),
 }
 
