@@ -2,13 +2,15 @@
 
 import random
 import statistics
+import subprocess
+import sys
 import time
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from compiled_peers import RATE, Task, with_casadi, with_jax, with_torch_compile
-from harness import OURS, heading, race, report
+from harness import OURS, heading, race, report, report_time
 
 import chalkgrad as cg
 from chalkgrad import nn
@@ -83,7 +85,7 @@ def eager(task):
 
 def compare(work, steps, target=None, dtype="float64"):
     """Check that all give the same losses, race them, and keep each peer's fastest variant."""
-    losses = [[np.array(step(), float) for _ in range(3)] for step in steps.values()]
+    losses = [[np.asarray(step()).astype(float) for _ in range(3)] for step in steps.values()]
     tolerance = 1e-9 if dtype == "float64" else 1e-4
     np.testing.assert_allclose(losses, [losses[0]] * len(losses), rtol=tolerance)
     times = {}
@@ -111,6 +113,9 @@ def scalar_network(sizes, points, target):
     casadi = with_casadi(sizes, [p.data for p in model.parameters()], X, y, penalty)
     work = f"{points} points of {'-'.join(map(str, sizes))}"
     compare(work, {OURS: lambda: step(X, y), "CasADi SX": casadi}, target)
+    start = time.perf_counter()
+    cg.compile(loss_fn, cg.optim.SGD(model.parameters(), lr=RATE))(X, y)
+    report_time(f"{work}: recording it", time.perf_counter() - start)
 
 
 def time_to_first_step(task):
@@ -123,6 +128,26 @@ def time_to_first_step(task):
             float(work())
             times[name].append(time.perf_counter() - start)
     report(str(task), {name: statistics.median(took) for name, took in times.items()}, 1)
+
+
+FIRST_IN_A_PROCESS = {
+    OURS: """
+import chalkgrad as cg
+model = cg.nn.Sequential(cg.nn.Linear(2, 100), cg.nn.ReLU(), cg.nn.Linear(100, 2))
+loss = lambda X, y: cg.nn.functional.cross_entropy(model(X), y)
+cg.compile(loss, cg.optim.SGD(model.parameters(), 0.01))(cg.ones(100, 2), cg.zeros(100).long())
+""",
+    "jax.jit": """
+import jax, numpy as np
+jax.config.update("jax_enable_x64", True)
+def loss(p, X, y):
+    scores = jax.nn.relu(X @ p[0] + p[1]) @ p[2] + p[3]
+    return -(jax.nn.log_softmax(scores) * jax.nn.one_hot(y, 2)).sum(1).mean()
+step = jax.jit(lambda p, X, y: [w - 0.01 * g for w, g in zip(p, jax.grad(loss)(p, X, y))])
+p = [np.ones(shape) for shape in [(2, 100), 100, (100, 2), 2]]
+jax.block_until_ready(step(p, np.ones((100, 2)), np.zeros(100, int)))
+""",
+}
 
 
 def main():
@@ -147,9 +172,14 @@ def main():
     for task in LARGE:
         compare(str(task), {OURS: compiled(task), "eager": eager(task)}, 1, task.dtype)
 
-    heading("From a new model to the end of its first step, with the kernels loaded")
+    heading("From a new model to the end of its first step, with the kernels cached")
     for task in SMALL:
         time_to_first_step(task)
+    scripts = {
+        name: partial(subprocess.run, [sys.executable, "-c", script], check=True)
+        for name, script in FIRST_IN_A_PROCESS.items()
+    }
+    report(f"{SMALL[2]}, in a new process, imports included", race(scripts, rounds=3), 1)
 
 
 if __name__ == "__main__":

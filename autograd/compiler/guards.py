@@ -43,12 +43,16 @@ class Guards:
         grown = set()
         for new in after.containers + after.variables:
             was = old.get(new.identity)
-            if was is None or id(new.holder) in grown:
-                if isinstance(new.value, Node) and new.value in drawn:
-                    raise _carries_state(new.path)
+            if id(new.holder) in grown:
+                continue
+            if isinstance(new.value, Node) and new.value in drawn:
+                raise _carries_state(new.path)
+            if was is None or (was.value is None and isinstance(new.value, _IMMUTABLE)):
+                if new.key is not len and isinstance(new.value, _IMMUTABLE):
+                    self._variables.append(new)  # a setting that was filled in on first use
             elif is_same(was.value, new.value):
                 self._variables.append(new)
-            elif _feeds_back(was, new, after, used | drawn):
+            elif _feeds_back(was, new, after, used):
                 raise _carries_state(new.path)
             elif new.key is len:
                 grown.add(id(new.holder))
@@ -104,8 +108,9 @@ def _is_plain_name(name: str) -> bool:
 def _feeds_back(was: Variable, new: Variable, reach: Reach, used: Set[Node]) -> bool:
     """Whether what the function changed would make its next call compute something else."""
     if new.key is len:
-        return bool(new.value < was.value)
-    if any(isinstance(x, Node) and x in used for x in (was.value, new.value)):
+        additions = max(reach.loads["append"] + reach.loads["extend"], 1)  # A log is only added to.
+        return new.value < was.value or reach.loads[new.word] > additions
+    if isinstance(was.value, Node) and was.value in used:
         return True
     # A counter that is read only to be added to can't affect the result.
     return isinstance(was.value, float | int) and reach.loads[new.word] > 1

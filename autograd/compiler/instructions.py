@@ -99,8 +99,8 @@ class Writer:
         dtype = x.dtype if dtype is None else dtype
         if x.is_packed and x.dtype == dtype:
             return x
-        if x.buffer.initial is not None and x.model is x.buffer.model:
-            return Place.holding(x.buffer.initial, dtype, x.name)
+        if x.buffer.is_constant:
+            return Place.holding(x.model, dtype, x.name)
         key = (x.buffer, x.start, x.shape, x.model.strides, dtype)
         if key not in self._packed:
             self._packed[key] = self.copy(x, self.new(x.shape, dtype))
@@ -109,6 +109,9 @@ class Writer:
     def converted(self, x: Place, dtype: Any) -> Place:
         if x.dtype == dtype:
             return x
+        if x.model.size > 1 and not any(x.steps):  # One number, repeated.
+            one = self.packed(x.view(lambda x: x[(0,) * x.ndim + (...,)]), dtype)
+            return one.view(lambda one: np.broadcast_to(one, x.shape))
         return self.packed(x.T, dtype).T if x.is_in_columns else self.packed(x, dtype)
 
     def elementwise(

@@ -44,7 +44,7 @@ class Lowering:
             if term.constant is None:
                 self.places[term] = self.scalars.place(term)
             else:
-                self.places[term] = Place.holding(term.constant, stored_as(term.dtype))
+                self.places[term] = _constant(np.asarray(term.constant, stored_as(term.dtype)))
         return self.places[term]
 
     def lower(self, term: Term) -> None:
@@ -90,6 +90,14 @@ class Lowering:
         shown = [x.name for x in inputs] + [f"{name}={x}" for name, x in params.items()]
         out = self.writer.new(term.shape, stored_as(term.dtype))
         return self.writer.numpy(run, [out, *inputs], f"{term.op.name}({', '.join(shown)})")
+
+
+def _constant(array: Array) -> Place:
+    if array.size > 1 and (array == array.flat[0]).all():  # as the gradient of a sum or mean is
+        return Place.holding(array.flat[0], array.dtype).view(
+            lambda x: np.broadcast_to(x, array.shape)
+        )
+    return Place.holding(array, array.dtype)
 
 
 def _are_floats(term: Term) -> bool:

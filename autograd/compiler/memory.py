@@ -30,7 +30,7 @@ class Buffer:
     model: Array  # an array like it, whose views tell us how NumPy would lay out ours
     size: int  # in bytes
     is_kept: bool = False  # False if only the program uses it, so it can share its memory
-    initial: Array | None = None
+    is_constant: bool = False  # Then the model holds its entries.
     region: Region = Region.SCRATCH
     offset: int = 0
 
@@ -53,7 +53,7 @@ class Place:
         array = np.asarray(data, dtype)
         default = f"constant{list(array.shape)}" if array.ndim else f"{array:g}"
         place = cls.new(name or default, array.shape, dtype, is_kept=True)
-        place.buffer.initial = array
+        place.model[...], place.buffer.is_constant = array, True
         return place
 
     def view(self, function: Callable[[Array], Array], name: str = "{}") -> Place:

@@ -28,8 +28,8 @@ class Program:
         buffers = [place.buffer for place in kept]
         self._scratch = Block(lay_out(buffers, uses))
         for buffer in {*buffers, *[buffer for used in uses for buffer in used]}:
-            if buffer.initial is not None:
-                self.array(Place(buffer, buffer.model, ""))[...] = buffer.initial
+            if buffer.is_constant:
+                self.array(Place(buffer, buffer.model, ""))[...] = buffer.model
 
         self._stages: list[Stage] = []
         for is_native, steps in groupby(instructions, lambda step: isinstance(step.action, int)):

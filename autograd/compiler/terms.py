@@ -113,10 +113,16 @@ class Terms:
                 op, inputs = arithmetic.div, [self.constant(1.0), x]
             elif power == 0.5:
                 op, inputs = arithmetic.sqrt, [x]
-        if op in (chain_product, arithmetic.mul) and (factor := inputs[0].constant) is not None:
-            if kind == _kind_of(inputs[1]) and np.all(factor == 1):
-                return inputs[1]
-            op = arithmetic.mul if np.all(factor) else op
+        if op in (chain_product, arithmetic.mul):
+            for factor, other in (inputs, inputs[::-1]):
+                if (
+                    factor.constant is not None
+                    and kind == _kind_of(other)
+                    and np.all(factor.constant == 1)
+                ):
+                    return other
+            if inputs[0].constant is not None and np.all(inputs[0].constant):
+                op = arithmetic.mul
         return self._result(op, inputs, params, *kind)
 
     def _result(self, op: Op, inputs: list[Term], params: Mapping[str, Any], *kind: Any) -> Term:

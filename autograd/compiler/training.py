@@ -127,6 +127,7 @@ class Training:
         if stateful := [update.parameter for update in self.updates if update.state]:
             places.append((optimizer, "state", True, "state"))
             places += [(optimizer.state, p, False, "state") for p in stateful]
+            places += [(optimizer.state[p], len, False, "state") for p in stateful if p.shape]
         return [Variable.of(*place[:3], f"the optimizer's {place[3]}") for place in places]
 
 

@@ -102,6 +102,16 @@ def test_attributes():
         assert_takes_effect(use(holder), functools.partial(setattr, holder, "k", 7.0))
 
 
+def test_a_setting_that_the_function_fills_in_on_first_use():
+    holder = types.SimpleNamespace(k=None)
+
+    def function(x):
+        holder.k = 2.0 if holder.k is None else holder.k
+        return holder.k * x
+
+    assert_takes_effect(function, functools.partial(setattr, holder, "k", 7.0))
+
+
 def test_a_redefined_helper(monkeypatch):
     assert_takes_effect(
         lambda x: scaled(x), lambda: monkeypatch.setitem(globals(), "scaled", cg.sin)

@@ -140,6 +140,7 @@ def test_state_that_one_call_leaves_for_the_next():
     assert_refused(lazy, Value(1.0), "uses and changes memory.mask")
     assert_refused(lambda x: x * next(batches), Value(1.0), "the iterator batches")
     assert_refused(lambda x: x * queue.pop(), Value(1.0), "uses and changes queue")
+    assert_refused(lambda x: queue.append(1) or x * len(queue), Value(1.0), "and changes queue")
 
 
 def test_a_refusal_cannot_be_swallowed():

@@ -185,7 +185,8 @@ def test_changes_between_steps_take_effect(make):
     twins.each(lambda model, optimizer: optimizer.param_groups[0].update(eps=0.1)).train()
     twins.each(lambda model, _: setattr(model.parameters()[1], "requires_grad", False)).train()
     twins.each(lambda model, optimizer: optimizer.state.clear()).train()
-    twins.assert_replayed(recordings=5)
+    twins.each(lambda model, optimizer: optimizer.state[model.parameters()[0]].clear()).train()
+    twins.assert_replayed(recordings=6)
 
 
 def test_changes_to_the_model_take_effect():
