@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from readchar import key, readkey
+from blessed import Terminal
 from rich import box
 from rich.console import Console, ConsoleOptions, Group, RenderResult
 from rich.live import Live
@@ -17,11 +17,11 @@ from chalkgrad.viz.stepping.worked import in_one_line
 if TYPE_CHECKING:
     from chalkgrad.viz.stepping.stepper import Stepper
 
-_NEXT = (key.RIGHT, key.DOWN, key.PAGE_DOWN, "\x1bOC", "\x1bOB", " ", "\n", "\r", "n")
-_BACK = (key.LEFT, key.UP, key.PAGE_UP, "\x1bOD", "\x1bOA", key.BACKSPACE, "b", "p")
-_RESTART = (key.HOME, "\x1bOH", "\x1b[1~", "r")
-_END = (key.END, "\x1bOF", "\x1b[4~", "e")
-_QUIT = ("q", key.CTRL_D, key.ESC + key.ESC, "")  # "" is the end of input
+_NEXT = ("KEY_RIGHT", "KEY_DOWN", "KEY_PGDOWN", "KEY_ENTER", " ", "n")
+_BACK = ("KEY_LEFT", "KEY_UP", "KEY_PGUP", "KEY_BACKSPACE", "b", "p")
+_RESTART = ("KEY_HOME", "r")
+_END = ("KEY_END", "e")
+_QUIT = ("KEY_ESCAPE", "KEY_CTRL_D", "q")
 _KEYS = {"→ n": "next", "← b": "back", "r": "restart", "e": "end", "q": "quit"}
 
 _COLOURS = {"start": "none", "forward": "cyan", "backward": "dark_orange"}
@@ -43,8 +43,10 @@ class Screen:
         stepper, last = self.stepper, len(self.stepper) - 1
         if stepper.position == last:
             stepper.restart()
-        with Live(self, console=self.console, screen=True, auto_refresh=False) as live:
-            while (pressed := _read_key()) not in _QUIT:
+        keyboard = Terminal(force_styling=None)  # rich does the drawing
+        live = Live(self, console=self.console, screen=True, auto_refresh=False)
+        with keyboard.cbreak(), live:
+            while (pressed := _read_key(keyboard)) not in _QUIT:
                 if pressed in _NEXT or pressed in _END:
                     stepper.goto(last if pressed in _END else min(stepper.position + 1, last))
                 elif pressed in _BACK and stepper.position > 0:
@@ -128,6 +130,6 @@ class Screen:
         return table
 
 
-def _read_key() -> str:
-    pressed = readkey()
-    return pressed.lower() if len(pressed) == 1 else pressed
+def _read_key(keyboard: Terminal) -> str:
+    pressed = keyboard.inkey()
+    return pressed.name or pressed.lower()

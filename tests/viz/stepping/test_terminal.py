@@ -63,6 +63,15 @@ def test_single_keys_move_through_the_table(terminal):
     assert COLOUR.search(child.logfile_read.getvalue())
 
 
+def test_keys_pressed_in_a_burst_all_count_and_escape_quits(terminal):
+    child = terminal(f"{OLAH}; s.play(); print('stopped at', s.position)")
+    child.expect_exact("quit")
+    press(child, "e\x1b[H\x1b[6~\x1b[C\x1b[Bnn\x7f\x1b[5~n")
+    child.expect_exact("step 5 of 9")
+    child.send("\x1b")
+    child.expect_exact("stopped at 3")
+
+
 def test_no_color_and_ctrl_c(terminal):
     child = terminal(
         f"{OLAH}\ntry: s.play()\nexcept KeyboardInterrupt: input('back')", NO_COLOR="1"
