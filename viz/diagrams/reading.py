@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from chalkgrad.autograd.constructors import as_tensor
 from chalkgrad.autograd.node import Array, Node
+from chalkgrad.autograd.value import Value
 from chalkgrad.nn import Module, Neuron
 from chalkgrad.viz.maths.layers import Unit, find_units, form_of, is_loss
 from chalkgrad.viz.maths.notation import sign_of
@@ -29,10 +29,13 @@ _NOT_LAYERED = (
 @dataclass(frozen=True, eq=False)
 class Layer:
     weights: Array  # a row for each neuron
-    bias: Array  # nan for a neuron that has none
+    bias: Array
+    unbiased: set[int]  # the neurons that have none
     activations: list[list[Node]]  # for each neuron, the ops that lead from z to a
+    is_joint: bool  # whether each a needs every z, as in softmax
     z: Array  # a row for each example
     a: Array
+    labels: dict[tuple[int, int], str]  # the user's, by neuron and input; a bias is input −1
 
     @property
     def size(self) -> int:
@@ -40,7 +43,7 @@ class Layer:
 
     @property
     def has_bias(self) -> bool:
-        return not np.isnan(self.bias).all()
+        return len(self.unbiased) < self.size
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,6 +51,7 @@ class Network:
     layers: list[Layer]
     x: Array  # a row for each example
     features: bool  # whether the first layer sees φ(x) rather than x
+    labels: dict[int, str]  # the user's, for inputs
 
     @property
     def inputs(self) -> int:
@@ -71,8 +75,8 @@ def read_network(subject: Any, x: Any = None) -> Network:
     is_model = isinstance(subject, Module)
     if x is not None and not is_model:
         raise TypeError("x= is an input to run a model on, but this is not a model")
-    if x is not None and not isinstance(x, Node):
-        x = as_tensor(x if np.ndim(x) else [x])
+    if isinstance(x, int | float | Value):
+        x = [x]
     graph = Snapshot(run(subject, x) if is_model else as_roots(subject))
     uses: dict[int, dict[int, list[Unit]]] = defaultdict(lambda: defaultdict(list))
     for unit in find_units(graph):
@@ -90,7 +94,8 @@ def read_network(subject: Any, x: Any = None) -> Network:
         layers.append(_layer(stage, outputs, graph, sums))
     inputs = _fed_to(stages[0])
     mapped = any(_between(node, graph, ())[1] for node in inputs[0] if isinstance(node, Node))
-    return Network(layers, _table(inputs, layers[0].weights.shape[1], graph), mapped)
+    labels = {i: x.label for i, x in enumerate(inputs[0]) if isinstance(x, Value) and x.label}
+    return Network(layers, _table(inputs, layers[0].weights.shape[1], graph), mapped, labels)
 
 
 def function_name(ops: Sequence[Node], symbols: Mapping[Any, str]) -> Term:
@@ -155,7 +160,7 @@ def _layer(
     units = [units[0] for units in stage]
     weights = np.vstack([_weights(unit, graph) for unit in units])
     size = len(weights)
-    biases = [np.nan if unit.bias is None else graph.value(unit.bias) for unit in units]
+    biases = [0.0 if unit.bias is None else graph.value(unit.bias) for unit in units]
     own = [_sum_of(unit) for unit in units]
     routes = [_between(x, graph, sums) if isinstance(x, Node) else (set(), []) for x in outputs[0]]
     sources = [found for found, _ in routes]
@@ -168,8 +173,24 @@ def _layer(
         )
     activations = [ops for _, ops in routes] * (size // len(routes))
     return Layer(
-        weights, np.resize(np.ravel(biases), size), activations, z, reached.reshape(z.shape)
+        weights,
+        np.resize(np.ravel(biases), size),
+        {j for j in range(size) if units[j % len(units)].bias is None},
+        activations,
+        size > 1 and (not apart or any("softmax" in op.op.name for op in routes[0][1] if op.op)),
+        z,
+        reached.reshape(z.shape),
+        _labels(units),
     )
+
+
+def _labels(units: list[Unit]) -> dict[tuple[int, int], str]:
+    return {
+        (j, i): node.label
+        for j, unit in enumerate(units)
+        for i, node in [*enumerate(unit.weights), (-1, unit.bias)]
+        if unit.form == "weighted_sum" and node is not None and node.label
+    }
 
 
 def _skips(routes: list[tuple[set[Node], list[Node]]], graph: Snapshot) -> bool:

@@ -5,11 +5,11 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from chalkgrad.viz.maths.terms import format_number
 from chalkgrad.viz.plot.arguments import column, finite, numbers, texts
 from chalkgrad.viz.plot.chart import Axis, Chart
 from chalkgrad.viz.plot.figure import Limited, Plot, finish
 from chalkgrad.viz.plot.marks import Bars
+from chalkgrad.viz.plot.scales import written_alike
 
 
 def bars(
@@ -33,8 +33,6 @@ def bars(
     low, high = min(heights.min(), 0), max(heights.max(), 0)
     spare = 0.17 * (high - low) or 1.0
     limits = low - spare * (low < 0), high + spare * (high > 0 or low == 0)
-    mark = Bars(
-        np.arange(count), heights, captions=tuple(format_number(y, digits) for y in heights)
-    )
+    mark = Bars(np.arange(count), heights, captions=tuple(written_alike(heights.tolist(), digits)))
     x = Axis(limits=(-0.6, count - 0.4), names=ticks)
     return finish(Chart((mark,), x, Axis(limits=limits), zero_lines=True), options)

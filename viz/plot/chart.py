@@ -6,10 +6,11 @@ from itertools import pairwise
 
 import numpy as np
 
+from chalkgrad.autograd.node import Array
 from chalkgrad.viz.canvas.scene import Line, Shape, Text, measure
+from chalkgrad.viz.diagrams.legend import Key
 from chalkgrad.viz.maths.markup import plain
 from chalkgrad.viz.plot.arguments import Span, around
-from chalkgrad.viz.plot.legend import Key
 from chalkgrad.viz.plot.marks import Curve, Dots, Mark
 from chalkgrad.viz.plot.point_names import name_points
 from chalkgrad.viz.plot.scales import TICK_PX, Frame, Scale, Tick
@@ -29,6 +30,7 @@ class Axis:
     log: bool = False
     whole: bool = False
     names: tuple[str, ...] = ()  # written at 0, 1, 2, … in place of numbers
+    hidden: bool = False  # a neighbour shows the same axis
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +42,6 @@ class Chart(Panel):
     y: Axis | None
     plane: bool = False  # both axes are features, so a circle should look round
     zero_lines: bool = False
-    bare: bool = False  # no numbers or labels on the axes
 
     def scales(self) -> tuple[Scale, Scale]:
         has_dots = any(isinstance(mark, Dots) for mark in self.marks)
@@ -82,11 +83,11 @@ class Chart(Panel):
 
     def border(self, width: float, height: float, theme: Theme) -> Iterator[Shape]:
         yield Line([(0, 0), (width, 0), (width, height), (0, height), (0, 0)], theme.wire, 1.6)
-        if not self.bare:
-            x, y = self.scales()
+        x, y = self.scales()
+        if not self.x.hidden:
             yield from self._x_axis(x, width, height, theme)
-            if self.y:
-                yield from _y_axis(self.y.label, y, height, theme)
+        if self.y and not self.y.hidden:
+            yield from _y_axis(self.y.label, y, height, theme)
 
     def _x_axis(self, scale: Scale, width: float, height: float, theme: Theme) -> Iterator[Shape]:
         ticks: list[Tick] = [(i, name) for i, name in enumerate(self.x.names)]
@@ -119,13 +120,7 @@ class Chart(Panel):
             replace(m, color=m.color + taken) if isinstance(m, Curve) and m.color >= 0 else m
             for m in other.marks
         )
-        return replace(
-            self,
-            title=self.title or other.title,
-            marks=(*self.marks, *marks),
-            x=replace(self.x, label=self.x.label or other.x.label),
-            y=self.y and other.y and replace(self.y, label=self.y.label or other.y.label),
-        )
+        return replace(self, title=self.title or other.title, marks=(*self.marks, *marks))
 
 
 def _crowded(texts: list[Text]) -> bool:
@@ -150,7 +145,7 @@ def side_label(label: str, right: float, middle: float, theme: Theme) -> Text:
     return Text(right, middle, label, LABEL_PX, theme.ink, valign="bottom", angle=90)
 
 
-def _scale(axis: Axis, values: np.ndarray, margin: float) -> Scale:
+def _scale(axis: Axis, values: Array, margin: float) -> Scale:
     if axis.limits:
         low, high = axis.limits
         if axis.log and low <= 0:

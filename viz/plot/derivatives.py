@@ -8,12 +8,12 @@ import numpy as np
 from chalkgrad.autograd.check import error_curve
 from chalkgrad.autograd.node import Array, Node
 from chalkgrad.autograd.recording import enable_grad
-from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.transforms import grad
 from chalkgrad.autograd.value import Value
 from chalkgrad.nn.activations import function_for
 from chalkgrad.viz.diagrams.reading import function_name
 from chalkgrad.viz.maths.symbols import labelled, variable
+from chalkgrad.viz.maths.terms import Term
 from chalkgrad.viz.plot.arguments import span
 from chalkgrad.viz.plot.chart import Axis, Chart
 from chalkgrad.viz.plot.figure import Limited, Plot, finish
@@ -38,11 +38,11 @@ def activation(
     marks = [replace(curve, label=f"${sign}(z)$")]
     if derivative:
         slope = curve_of(lambda z: _slopes(f, np.asarray(z)), xlim, rf"${sign}^{{\prime}}(z)$", 1)
-        marks.append(slope)
+        marks.append(replace(slope, dashed=True))
     return finish(Chart(tuple(marks), Axis("$z$"), Axis(), zero_lines=True), options)
 
 
-def _name_of(f: Any, somewhere: float) -> Any:
+def _name_of(f: Any, somewhere: float) -> Term:
     with enable_grad():
         a = f(z := Value(somewhere))
     is_one_op = isinstance(a, Node) and a.op is not None and a.inputs[0] is z
@@ -52,7 +52,7 @@ def _name_of(f: Any, somewhere: float) -> Any:
 def _slopes(f: Any, z: Array) -> Any:
     if not z.ndim:  # f takes one number at a time, perhaps because it has an `if`.
         return grad(f)(float(z))
-    return grad(lambda z: f(z).sum())(Tensor(z).data)
+    return grad(lambda z: f(z).sum())(z)
 
 
 def gradcheck_error(

@@ -65,7 +65,7 @@ def feature_space(
     if count == 2 and after.y:
         after = replace(after, y=replace(after.y, label=labels[1]))
     is_stacked = before.y is None and after.y is None
-    arrow = Words(r"$\downarrow$" if is_stacked else r"$\rightarrow$")
+    arrow = Words("↓" if is_stacked else "→")
     plot = on_slide(
         [replace(before, title="$x$ space"), arrow, after], 1 if is_stacked else 3, options
     )

@@ -8,9 +8,10 @@ from contourpy import contour_generator
 
 from chalkgrad.autograd.node import Array
 from chalkgrad.viz.canvas.scene import Line, Shape
+from chalkgrad.viz.diagrams.styling import as_points, is_grey, mix
 from chalkgrad.viz.plot.marks import Mark, color_of
 from chalkgrad.viz.plot.scales import Frame
-from chalkgrad.viz.plot.shapes import area, as_points, is_grey, mix, pieces
+from chalkgrad.viz.plot.shapes import area, pieces
 from chalkgrad.viz.themes import Theme
 
 _HUGE = 1e150

@@ -6,12 +6,12 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, TypedDict
 
 from chalkgrad.viz.canvas.scene import Scene, Shape, Text, measure
+from chalkgrad.viz.diagrams.styling import moved
 from chalkgrad.viz.drawing import Drawing
 from chalkgrad.viz.maths.markup import plain
 from chalkgrad.viz.plot.arguments import span
 from chalkgrad.viz.plot.chart import Axis, Chart
 from chalkgrad.viz.plot.landscape import Landscape
-from chalkgrad.viz.plot.shapes import moved
 from chalkgrad.viz.plot.slide import Panel, Room, lay_out
 from chalkgrad.viz.themes import Theme, get_theme
 
@@ -19,6 +19,8 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 MOST_PANELS = 36
+
+_INSET_PX = 25.0
 
 
 class Plot(Drawing):
@@ -117,15 +119,20 @@ class Words(Panel):
 
 @dataclass(frozen=True, eq=False)
 class Inset(Panel):
-    """A drawing beside plots. It keeps its size, so that it stays legible."""
+    """A drawing beside plots. It is just large enough to be legible, and they take the rest."""
 
     scene: Scene
 
+    def _scale(self) -> float:
+        return _INSET_PX / min((text.size for text in self.scene.texts), default=_INSET_PX)
+
     def room(self) -> Room:
-        return Room(width=self.scene.bounds.width, height=self.scene.bounds.height)
+        bounds, scale = self.scene.bounds, self._scale()
+        return Room(width=bounds.width * scale, height=bounds.height * scale)
 
     def body(self, width: float, height: float, theme: Theme) -> Iterator[Shape]:
-        return moved(self.scene.shapes, -self.scene.bounds.left, -self.scene.bounds.top)
+        bounds, scale = self.scene.bounds, self._scale()
+        return moved(self.scene.shapes, -bounds.left * scale, -bounds.top * scale, scale)
 
     def describe(self) -> str:
         return f"{self.scene.title}. {self.scene.description}"
@@ -142,7 +149,7 @@ def panels(
     """Plots, tables, drawings and short texts on one slide, row by row.
 
     columns  how many to a row, texts included; by default up to three plots stand in one row
-    share    give all plots the same vertical range
+    share    give curves, bars and surfaces one vertical range
     theme    by default that of the first part. A picture from ``draw`` keeps its own.
 
     >>> up, down = cg.plot.curves(cg.relu), cg.plot.curves(lambda x: cg.relu(-x))
@@ -177,12 +184,16 @@ def _panels_in(part: object) -> Sequence[Panel]:
     raise TypeError(f"panels takes plots, drawings and texts, not {part!r:.60}")
 
 
+def _has_heights(chart: Chart) -> bool:
+    return chart.y is not None and not chart.plane
+
+
 def _with_one_range(parts: Sequence[Panel]) -> list[Panel]:
-    ys = [part.scales()[1] for part in parts if isinstance(part, Chart) and part.y]
+    ys = [part.scales()[1] for part in parts if isinstance(part, Chart) and _has_heights(part)]
     zs = [part.z for part in parts if isinstance(part, Landscape)]
     shared: list[Panel] = []
     for part in parts:
-        if isinstance(part, Chart) and part.y:
+        if isinstance(part, Chart) and part.y and _has_heights(part):
             alike = [y for y in ys if y.log == part.y.log]
             limits = min(y.low for y in alike), max(y.high for y in alike)
             part = replace(part, y=replace(part.y, limits=limits))

@@ -7,6 +7,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from chalkgrad.viz.canvas.scene import Box, Line
+from chalkgrad.viz.diagrams.legend import Key
 from chalkgrad.viz.diagrams.reading import read_network
 from chalkgrad.viz.plot.arguments import examples, span
 from chalkgrad.viz.plot.chart import Axis, Chart
@@ -22,7 +23,6 @@ from chalkgrad.viz.plot.figure import (
     finish,
     on_slide,
 )
-from chalkgrad.viz.plot.legend import Key
 from chalkgrad.viz.plot.lines import STEPS, with_gaps
 from chalkgrad.viz.plot.marks import Curve, Mark
 from chalkgrad.viz.themes import Theme
@@ -100,11 +100,11 @@ def hidden_neurons(
     if X is not None and y is not None:
         dots = classified(None, rows, y, None, None, None, ranges)[0].marks
     xs, ys = np.linspace(*across, _GRID_STEPS), np.linspace(*up, _GRID_STEPS)
-    charts = []
-    for j in neurons:
+    charts, columns = [], columns_for(len(neurons))
+    for i, j in enumerate(neurons):
         output, crease = (field[:, j - 1].reshape(len(ys), len(xs)) for field in (a, z))
         response = _Response(xs, ys, values=output, crease=crease)
-        axes = Axis("$x_1$", across), Axis("$x_2$", up)
-        title, bare = f"$a_{{{j}}}$", len(neurons) > 8
-        charts.append(Chart((response, *dots), *axes, plane=True, bare=bare, title=title))
-    return on_slide(charts, columns_for(len(charts)), options)
+        x_axis = Axis("$x_1$", across, hidden=i + columns < len(neurons))
+        y_axis = Axis("$x_2$", up, hidden=i % columns > 0)
+        charts.append(Chart((response, *dots), x_axis, y_axis, plane=True, title=f"$a_{{{j}}}$"))
+    return on_slide(charts, columns, options)

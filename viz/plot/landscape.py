@@ -9,10 +9,11 @@ from matplotlib.colors import to_rgb
 
 from chalkgrad.autograd.node import Array
 from chalkgrad.viz.canvas.scene import Line, Shape, Text, measure
+from chalkgrad.viz.diagrams.styling import as_points, is_grey, mix
 from chalkgrad.viz.maths.markup import plain
 from chalkgrad.viz.plot.chart import LABEL_PX, side_label
 from chalkgrad.viz.plot.scales import TICK_PX, Scale
-from chalkgrad.viz.plot.shapes import area, as_points, is_grey, mix
+from chalkgrad.viz.plot.shapes import area
 from chalkgrad.viz.plot.slide import Panel, Room
 from chalkgrad.viz.themes import Theme
 
@@ -58,7 +59,7 @@ class Landscape(Panel):
         tiles = tiles[np.isfinite(tiles).all(axis=(1, 2))]
         tiles = tiles[np.argsort(tiles[:, 0, :2] @ self._camera()[2, :2], kind="stable")]
         colors = self._colors(tiles, theme)
-        fills, edges = _hex(colors), _hex(0.72 * colors)
+        fills, edges = _hex(colors), _hex(0.8 * colors)
         for tile, fill, edge in zip(self._pixels(tiles, width), fills, edges, strict=True):
             yield area([tile], fill, edge, 0.8)
 
@@ -83,7 +84,8 @@ class Landscape(Panel):
         x, y, _ = self._near()
         left, back, right = (1 - x, y), (1 - x, 1 - y), (x, 1 - y)
         levels = [float(self.z.share(value)) for value, _ in self._ticks(2, width)]
-        lines = [[(*left, z), (*back, z), (*right, z)] for z in {0.0, 1.0, *levels}]
+        levels = [z for z in levels if 0.06 < z < 0.94] + [1.0]
+        lines = [[(*left, z), (*back, z), (*right, z)] for z in [0.0, *levels]]
         lines += [[(*corner, 0.0), (*corner, 1.0)] for corner in (left, back, right)]
         for line in sorted(lines):
             yield Line(as_points(self._pixels(np.array(line), width)), theme.faint, 1.1)
@@ -91,7 +93,7 @@ class Landscape(Panel):
     def _ticks(self, axis: int, width: float) -> list[tuple[float, str]]:
         ends = self._pixels(np.array([np.zeros(3), np.eye(3)[axis]]), width)
         length = float(np.linalg.norm(ends[1] - ends[0]))
-        return (self.x, self.y, self.z)[axis].ticks(length, axis < 2, most=5)
+        return (self.x, self.y, self.z)[axis].ticks(length, axis < 2, most=6)
 
     def border(self, width: float, height: float, theme: Theme) -> Iterator[Shape]:
         floor = _CORNERS[_CORNERS[:, 2] == 0]
@@ -105,12 +107,16 @@ class Landscape(Panel):
             out = _outwards(start, end, self._pixels(np.array([0.5, 0.5, 0.0]), width))
             depth = 0.0
             for value, words in self._ticks(axis, width):
-                at = start + (end - start) * (self.x, self.y, self.z)[axis].share(value)
+                share = float((self.x, self.y, self.z)[axis].share(value))
+                at = start + (end - start) * share
+                # Two axes meet at each corner, so the numbers there move inwards a little.
+                inset = 0.0 if axis == 2 else min(0.12, 17 / np.linalg.norm(end - start))
+                spot = start + (end - start) * min(max(share, inset), 1 - inset)
                 reach = np.abs(out) @ measure(words, TICK_PX, "serif")
-                x, y = at + out * (12 + reach / 2)
+                x, y = spot + out * (12 + reach / 2)
                 text = Text(x, y, words, TICK_PX, theme.muted, face="serif")
                 yield Line(as_points(np.array([at, at + 7 * out])), theme.wire, 1.6)
-                if not any(text.bounds.grown(4).overlaps(other.bounds) for other in written):
+                if not any(text.bounds.grown(1).overlaps(other.bounds) for other in written):
                     written.append(text)
                     depth = max(depth, 14 + reach)
             if label := self.labels[axis]:

@@ -8,10 +8,11 @@ import numpy as np
 
 from chalkgrad.autograd.node import Array
 from chalkgrad.viz.canvas.scene import Line, Shape, Text
+from chalkgrad.viz.diagrams.legend import Key
+from chalkgrad.viz.diagrams.styling import as_points, is_grey, mix
 from chalkgrad.viz.maths.markup import plain
-from chalkgrad.viz.plot.legend import Key
 from chalkgrad.viz.plot.scales import TICK_PX, Frame
-from chalkgrad.viz.plot.shapes import MARKERS, area, as_points, is_grey, marker, mix, pieces
+from chalkgrad.viz.plot.shapes import MARKERS, area, marker, pieces
 from chalkgrad.viz.themes import Theme
 
 INK, MUTED = -1, -2  # colours from outside the palette
@@ -53,7 +54,7 @@ class Curve(Mark):
         # Greys are hard to tell apart, and a palette runs out, so some are dashed as well.
         period = 2 if is_grey(theme) else len(theme.palette)
         dashed = self.dashed or (self.color > 0 and self.color // period % 2 == 1)
-        width = min(self.width, 3.0) if dashed else self.width
+        width = min(self.width, 3.4) if dashed else self.width
         return Line(as_points(points), color_of(self.color, theme), width, dashed=dashed)
 
     def shapes(self, frame: Frame, theme: Theme) -> Iterator[Shape]:

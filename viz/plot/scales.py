@@ -1,7 +1,7 @@
 """An axis: where numbers fall along it, and which of them get a tick."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
@@ -94,3 +94,16 @@ class Frame:
     def holds(self, pixels: Array) -> Array:
         inside = (pixels >= -0.5) & (pixels <= (self.width + 0.5, self.height + 0.5))
         return np.asarray(inside.all(axis=1))
+
+
+def written_alike(values: Sequence[float], digits: int) -> list[str]:
+    """Numbers to be compared, all with as many decimals as the largest needs for ``digits``."""
+    largest = max((abs(x) for x in values if math.isfinite(x)), default=0.0)
+    if not 1e-3 <= largest < 1e6:
+        return [format_number(x, digits) for x in values]
+    most = max(0, digits - 1 - math.floor(math.log10(largest)))
+    if any(x and not round(x, most) for x in values if math.isfinite(x)):  # It would read as 0.
+        return [format_number(x, digits) for x in values]
+    needed = (n for n in range(most) if all(round(x, n) == round(x, most) for x in values))
+    decimals = next(needed, most)
+    return [f"{x:z.{decimals}f}".replace("-", "−").replace("inf", "∞") for x in values]

@@ -1,16 +1,14 @@
 """The shapes that plots add to a scene: filled areas, markers, and lines cut to a frame."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
-from typing import cast
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
-from matplotlib.colors import to_hex, to_rgb
 from matplotlib.path import Path
 
 from chalkgrad.autograd.node import Array
-from chalkgrad.viz.canvas.scene import Box, Ink, Line, Point, Shape, Text, circle
-from chalkgrad.viz.themes import Theme
+from chalkgrad.viz.canvas.scene import Ink, Line, Shape, circle
+from chalkgrad.viz.diagrams.styling import as_points
 
 _MOVE, _LINE, _CLOSE = int(Path.MOVETO), int(Path.LINETO), int(Path.CLOSEPOLY)
 _FAR = 1e7  # pixels; a point beyond this is as good as infinitely far away
@@ -32,22 +30,6 @@ def area(rings: Sequence[Array], fill: str, stroke: str = "", width: float = 0.0
     codes = [code for ring in rings for code in (_MOVE, *[_LINE] * (len(ring) - 1), _CLOSE)]
     points = np.concatenate([part for ring in rings for part in (ring, ring[:1])])
     return Area(as_points(points), stroke, width, fill=fill, codes=codes)
-
-
-def as_points(array: Array) -> Sequence[Point]:
-    return cast(Sequence[Point], array)
-
-
-def mix(start: str, end: str, share: float) -> str:
-    """The colour that lies this share of the way from one to the other."""
-    red, green, blue = (
-        a + share * (b - a) for a, b in zip(to_rgb(start), to_rgb(end), strict=True)
-    )
-    return to_hex((red, green, blue))
-
-
-def is_grey(theme: Theme) -> bool:
-    return all(len(set(to_rgb(color))) == 1 for color in theme.palette)
 
 
 def _polygon(corners: int, turn: float, *radii: float) -> Array:
@@ -83,19 +65,3 @@ def pieces(
     codes = np.asarray(cleaned.codes)[:-1]  # the last says "stop"
     parts = np.split(np.asarray(cleaned.vertices)[:-1], np.flatnonzero(codes == _MOVE))
     return [part for part in parts if len(part) > 1]
-
-
-def moved(shapes: Iterable[Shape], x: float, y: float, scale: float = 1.0) -> Iterator[Shape]:
-    """Shapes scaled about the origin, and then shifted."""
-    for shape in shapes:
-        if isinstance(shape, Line):
-            points = as_points(np.asarray(shape.points) * scale + (x, y))
-            yield replace(shape, points=points, width=shape.width * scale)
-            continue
-        at = x + shape.x * scale, y + shape.y * scale
-        if isinstance(shape, Text):
-            yield replace(shape, x=at[0], y=at[1], size=shape.size * scale)
-        else:
-            size = shape.width * scale, shape.height * scale
-            outline = shape.stroke, shape.stroke_width * scale, shape.radius * scale
-            yield Box(*at, *size, shape.fill, *outline, shape.dashed, shape.opacity)

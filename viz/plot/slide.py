@@ -8,15 +8,16 @@ from typing import NamedTuple
 import numpy as np
 
 from chalkgrad.viz.canvas.scene import MARGIN, SLIDE, Bounds, Scene, Shape, Text, measure
+from chalkgrad.viz.diagrams.legend import Key, legend
+from chalkgrad.viz.diagrams.styling import moved
 from chalkgrad.viz.graphs.margins import heading_shape, heading_size
 from chalkgrad.viz.maths.markup import plain
-from chalkgrad.viz.plot.legend import Key, legend
-from chalkgrad.viz.plot.shapes import moved
 from chalkgrad.viz.themes import Theme
 
 _TITLE_PX = 31.0
 _GAP = 30.0
 _LEAST_HEIGHT = 130.0
+_SIGN_WIDTH = 150.0  # A panel of fixed size that is wider than this is a table or a drawing.
 _SHARE_OF_SLIDE = {1: 0.72, 2: 0.84}  # Few panels are set small, so their text grows on a slide.
 _WORD = re.compile(r"(?:\$[^$]*\$|\S)+")
 
@@ -62,7 +63,10 @@ class _Cell(NamedTuple):
 
 
 def lay_out(panels: Sequence[Panel], columns: int, title: str, theme: Theme) -> Scene:
-    share = _SHARE_OF_SLIDE.get(len(panels), 1.0)
+    rooms = [panel.room() for panel in panels]
+    share = _SHARE_OF_SLIDE.get(sum(not room.width for room in rooms), 1.0)
+    if any(room.width > _SIGN_WIDTH for room in rooms):
+        share = 1.0
     width, height = (share * side - 2 * MARGIN for side in SLIDE)
     keys = [panel.keys(theme) for panel in panels]
     footer = legend(shared := _shared(keys), width, theme)
@@ -71,7 +75,7 @@ def lay_out(panels: Sequence[Panel], columns: int, title: str, theme: Theme) -> 
     # How much the borders take depends on the frames' sizes, so go round until they settle.
     spare = np.array([width, height])
     for _ in range(4):
-        sizes = _frame_sizes([panel.room() for panel in panels], columns, *spare.tolist())
+        sizes = _frame_sizes(rooms, columns, *spare.tolist())
         cells = [
             _cell(panel, *size, [] if shared else own, theme)
             for panel, size, own in zip(panels, sizes, keys, strict=True)

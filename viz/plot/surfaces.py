@@ -42,7 +42,7 @@ def surface(
     heights = one_output(model, grid(x, y, _STEPS)).reshape(_STEPS, _STEPS)
     if not np.isfinite(heights).any():
         raise ValueError(f"the model is nan or infinite everywhere in {x} × {y}")
-    z = span_or_around(zlim, "zlim", heights, 0.02)
+    z = span_or_around(zlim, "zlim", heights, 0.01)
     labels = str(xlabel), str(ylabel), str(zlabel)
     panel = Landscape(heights, Scale(*x), Scale(*y), Scale(*z), labels, azimuth, elevation)
     return on_slide([panel], 1, options)

@@ -14,6 +14,7 @@ from chalkgrad.viz.maths.markup import plain
 from chalkgrad.viz.maths.terms import format_number
 from chalkgrad.viz.plot.arguments import one_each
 from chalkgrad.viz.plot.figure import Common, Plot, on_slide
+from chalkgrad.viz.plot.scales import written_alike
 from chalkgrad.viz.plot.slide import Panel, Room
 from chalkgrad.viz.themes import Theme
 
@@ -78,6 +79,12 @@ def table(
     for i, row in enumerate(body + heads):
         one_each(row, f"row {i}" if i < len(body) else "the header", width, "columns")
     numeric = tuple(all(isinstance(row[j], int | float) for row in body) for j in range(width))
+    for j in np.flatnonzero(numeric):
+        if any(isinstance(row[j], float) for row in body):
+            for row, text in zip(
+                body, written_alike([row[j] for row in body], digits), strict=True
+            ):
+                row[j] = text
     cells = tuple(tuple(_written(cell, digits) for cell in row) for row in heads + body)
     return on_slide([Table(cells, bool(heads), numeric)], 1, options)
 

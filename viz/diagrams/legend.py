@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from chalkgrad.viz.canvas.scene import Shape, Text, measure
-from chalkgrad.viz.plot.shapes import moved
+from chalkgrad.viz.canvas.scene import Bounds, Shape, Text, measure
+from chalkgrad.viz.diagrams.styling import moved
 from chalkgrad.viz.themes import Theme
 
-_PX, _SAMPLE, _GAP = 26.0, 54.0, 34.0
+_PX, _GAP = 26.0, 34.0
 
 
 class Key(NamedTuple):
@@ -38,7 +38,7 @@ def legend(keys: Sequence[Key], limit: float, theme: Theme) -> list[Shape]:
 
 
 def _sample_width(key: Key) -> float:
-    return min(_SAMPLE, max(shape.bounds.width for shape in key.sample) + 4)
+    return Bounds.around(shape.bounds for shape in key.sample).width + 4
 
 
 def _width(row: Sequence[Key]) -> float:
