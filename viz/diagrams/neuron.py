@@ -38,12 +38,12 @@ def neuron_shapes(plan: Plan, words: str, theme: Theme) -> list[Shape]:
     names = max((text.bounds.width + 14 for _, text in texts.values() if text), default=0)
     taken = sum(2 * _SUM_RADIUS + sum(w) for w in widths.values()) + 4 * radius + 2 * names
     is_single = last == 1 and plan.size(1) == 1
-    span = min(340 if is_single else 620 if words else 400, (1850 - _LAST_ARROW - taken) / last)
-    span = max(span, 170)
+    wishes = {k: _wished_span(plan, k, words) for k in layers}
+    squeeze = min(1.0, (1850 - _LAST_ARROW - taken) / sum(wishes.values()))
     rows = max(len(plan.sources(k)) for k in range(last + 1))
     room = 900 - 75 * bool(plan.options.title) - 60 * plan.options.weights
     least = max(2 * radius + 14, 124 if plan.has_example and not is_single else 96)
-    pitch = max(least, min(room / rows, 125 if is_single else 250 if words else 170))
+    pitch = max(least, min(room / rows, 125 if is_single else 230 if words else 170))
 
     shapes: list[Shape] = []
     ports = {j: Port(0, y, radius) for j, y in heights(plan.sources(0), pitch).items()}
@@ -51,7 +51,7 @@ def neuron_shapes(plan: Plan, words: str, theme: Theme) -> list[Shape]:
         shapes += dots(0, port.y, theme) if j == GAP else _end(port, "input", texts[0, j], theme)
     x, matrices = radius, []
     for k in layers:
-        ys = heights(plan.sources(k), pitch)
+        ys, span = heights(plan.sources(k), pitch), max(wishes[k] * squeeze, 170)
         sums = {j: Port(x + span + _SUM_RADIUS, y, _SUM_RADIUS) for j, y in ys.items()}
         shapes += wires(plan, k, ports, sums, theme, words, heads=True)
         shapes += _units(plan, k, sums, widths[k], theme)
@@ -84,6 +84,13 @@ def neuron_shapes(plan: Plan, words: str, theme: Theme) -> list[Shape]:
         if not plan.activation(k) and not plan.options.generic:
             shapes.append(Text(box, y, f"${plan.scripted('f', k)}$: identity", 28, theme.ink))
     return shapes
+
+
+def _wished_span(plan: Plan, column: int, words: str) -> float:
+    """The length of the edges into a layer. Crossing edges need more room for their labels."""
+    if plan.size(column) == 1:
+        return 340 if column == 1 else 250
+    return 400 if not words or len(plan.edges(column)) <= 6 else 620
 
 
 def _end(
@@ -167,4 +174,4 @@ def _equations(plan: Plan) -> str:
     if layer.is_joint:
         output = f"{name}({plan.letter('z', 1)})_j"
     left = f"${z} = {total}{f' + {bias}' * layer.has_bias}$"
-    return f"{left}          {a} $= {output}$"
+    return f"{left}          {a}$={output}$"

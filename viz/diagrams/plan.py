@@ -103,6 +103,9 @@ class Plan:
             return labelled(given[j]).markup
         if column == 0 and j in self.network.labels and "x" not in self.options.symbols:
             return labelled(self.network.labels[j]).markup
+        if column == self.depth > 1 and "a" not in self.options.symbols:
+            index = f"_{{{self._index(column, j)}}}" if self.size(column) > 1 else ""
+            return f"${self.letter('g')}{index}$"  # the network's guess
         letter = "a" if column else "φ" if self.network.features else "x"
         return f"${self.scripted(letter, column, j)}$"
 

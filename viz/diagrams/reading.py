@@ -100,9 +100,9 @@ def read_network(subject: Any, x: Any = None) -> Network:
 
 def function_name(ops: Sequence[Node], symbols: Mapping[Any, str]) -> Term:
     """What to call an activation: σ, ReLU, or f if it is a formula of several steps."""
-    if len(ops) == 1 and (op := ops[0].op) and form_of(ops[0]) == "call":
-        if len(ops[0].inputs) == 1 or op.name in _WITH_A_SETTING:
-            return sign_of(op.name, op.notation, symbols)
+    op = ops[0].op if len(ops) == 1 and form_of(ops[0]) == "call" else None
+    if op and (len(ops[0].inputs) == 1 or op.name in _WITH_A_SETTING):
+        return sign_of(op.name, op.notation, symbols)
     return labelled(symbols.get("f", "f"))
 
 

@@ -17,7 +17,7 @@ from chalkgrad.viz.diagrams.wiring import CrowdedError
 from chalkgrad.viz.drawing import Drawing
 from chalkgrad.viz.themes import Theme, get_theme
 
-MOST_NEURONS, MOST_COLUMNS, MOST_LAYERS_OF_SUMS = 32, 10, 3
+MOST_NEURONS, MOST_COLUMNS, MOST_LAYERS_OF_SUMS = 32, 8, 3
 
 _MOST_WRITTEN = 16  # edges into a layer; more never leave room for their labels
 
@@ -51,7 +51,8 @@ def draw_neuron(
             f"the neuron view has room for {MOST_LAYERS_OF_SUMS} layers, and this has "
             f"{first.depth}; draw one layer, or use view='network'"
         )
-    choices = ["numbers"] if first.options.values else ["names"] * (first.depth == 1) + [""]
+    is_small = first.depth == 1 and (first.size(1) == 1 or len(first.edges(1)) <= 9)
+    choices = ["numbers"] if first.options.values else ["names"] * is_small + [""]
     if first.has_example and first.options.values is None:
         choices = ["numbers", ""]
     attempts = (
@@ -81,6 +82,7 @@ def _plans(subject: Any, x: Any, given: dict[str, Any], most: int) -> list[Plan]
         )
     is_real = x is not None or not hasattr(subject, "named_parameters")
     has_example = is_real and len(network.x) == 1 and options.values is not False
+    most = min(most, 5) if len(network.layers) > 5 else most  # Narrow gaps take fewer edges.
     limits = [int(options.max_neurons)] if options.max_neurons else range(most, 2, -1)
     return [Plan(network, options, limit, has_example) for limit in limits]
 

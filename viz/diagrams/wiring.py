@@ -71,7 +71,7 @@ def wires(
         lines, texts, halves, ends, _shares(ends, halves), strict=True
     ):
         centre = start + share * (end - start)
-        gap = (end - start) / np.max(np.abs(end - start) / (half + (2, 0)))
+        gap = (end - start) / np.max(np.abs(end - start) / (half + np.array([4, 1])))
         shapes.append(replace(line, points=[tuple(start), tuple(centre - gap)], head=False))
         shapes.append(replace(line, points=[tuple(centre + gap), tuple(end)]))
         shapes.append(replace(text, x=float(centre[0]), y=float(centre[1])))
@@ -82,12 +82,13 @@ def _label(plan: Plan, column: int, edge: Edge, words: str, theme: Theme) -> Tex
     if words == "names":
         color = theme.roles["parameter"].stroke
         return Text(0, 0, plan.weight_name(column, edge), _NAME_PX, color)
-    color = theme.ink if plan.options.weights else theme.roles["parameter"].stroke
+    is_colour_taken = plan.options.weights or plan.has_example
+    color = theme.ink if is_colour_taken else theme.roles["parameter"].stroke
     return Text(0, 0, plan.number(edge.weight), _NUMBER_PX, color, face="serif")
 
 
 def _ends(pairs: Sequence[tuple[Port, Port]]) -> Array:
-    """Edges aim at the centres. Steep ones would graze other circles, so then all meet the sides."""
+    """Edges aim at the centres. If some would graze other circles, all meet the sides."""
     ports = np.array(pairs)
     centres, radii = ports[..., :2], ports[..., 2:]
     along = centres[:, 1] - centres[:, 0]

@@ -18,9 +18,10 @@ True
 
 from chalkgrad.viz.plot.bar_charts import bars
 from chalkgrad.viz.plot.classifiers import decision_boundary, points
+from chalkgrad.viz.plot.composing import panels
 from chalkgrad.viz.plot.derivatives import activation, gradcheck_error
 from chalkgrad.viz.plot.features import feature_space
-from chalkgrad.viz.plot.figure import Plot, panels
+from chalkgrad.viz.plot.figure import Plot
 from chalkgrad.viz.plot.hidden import hidden_neurons
 from chalkgrad.viz.plot.lines import curves, fit, losses
 from chalkgrad.viz.plot.surfaces import surface

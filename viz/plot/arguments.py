@@ -46,7 +46,7 @@ def examples(X: Any, name: str = "X") -> Array:
     rows = array[:, None] if array.ndim == 1 else array
     if rows.ndim != 2 or rows.shape[1] not in (1, 2) or not len(rows):
         raise ValueError(
-            f"{name} must have a row for each point, and 1 or 2 columns, but has shape {array.shape}"
+            f"{name} must have a row for each point and 1 or 2 columns, not shape {array.shape}"
         )
     return finite(rows, name)
 

@@ -11,7 +11,7 @@ from chalkgrad.viz.canvas.scene import Line, Shape, Text, measure
 from chalkgrad.viz.diagrams.legend import Key
 from chalkgrad.viz.maths.markup import plain
 from chalkgrad.viz.plot.arguments import Span, around
-from chalkgrad.viz.plot.marks import Curve, Dots, Mark
+from chalkgrad.viz.plot.marks import MUTED, Curve, Dots, Mark
 from chalkgrad.viz.plot.point_names import name_points
 from chalkgrad.viz.plot.scales import TICK_PX, Frame, Scale, Tick
 from chalkgrad.viz.plot.slide import Panel, Room
@@ -67,7 +67,7 @@ class Chart(Panel):
         for depth in range(3):
             if depth == 1:
                 shapes += self._zero_lines(frame, theme)
-            for mark in self.marks:
+            for mark in sorted(self.marks, key=lambda mark: mark.color != MUTED):
                 shapes += mark.shapes(frame, theme) if mark.depth == depth else ()
         yield from shapes
         dots = [mark for mark in self.marks if isinstance(mark, Dots)]

@@ -8,7 +8,7 @@ import numpy as np
 
 from chalkgrad.autograd.node import Array
 from chalkgrad.viz.diagrams.reading import RESHAPING
-from chalkgrad.viz.plot.arguments import Span, class_labels, examples, span_or_around, texts
+from chalkgrad.viz.plot.arguments import Span, around, class_labels, examples, span_or_around, texts
 from chalkgrad.viz.plot.chart import Axis, Chart
 from chalkgrad.viz.plot.evaluation import Outputs, evaluate, grid
 from chalkgrad.viz.plot.fields import Regions
@@ -17,7 +17,7 @@ from chalkgrad.viz.plot.marks import Dots
 
 MOST_CLASSES = 20
 
-_STEPS, _FINE_STEPS, _LINE_STEPS = 121, 401, 2001
+_STEPS, _FINE_STEPS, _LINE_STEPS = 151, 501, 3001
 _SCORE_OPS = {"linear", "matmul", "add", "sub", "sum", "relu", "tanh"}  # never probabilities
 
 
@@ -88,7 +88,9 @@ def classified(
     labels, places = class_labels(y, len(X))
     if model is None:
         return _scatter(X, labels, places, classes, names, options), float("nan")
-    xlim, ylim = limits_of(X, options)
+    shown = limits_of(X, options)
+    # The model is run beyond what is shown, so that panels can later share a wider area.
+    xlim, ylim = around(np.array(shown[0]), 0.25), shown[1] and around(np.array(shown[1]), 0.25)
     for steps in (_STEPS, _FINE_STEPS) if ylim else (_LINE_STEPS,):
         outputs = evaluate(model, np.concatenate([X, grid(xlim, ylim, steps)]))
         scores, known = _scores(outputs, labels, threshold)
@@ -148,9 +150,9 @@ def _scores(
             return values, labels if len(labels) == count else list(range(count))
         raise ValueError(f"the model scores {count} classes, but y has the labels {labels}")
     found = np.unique(values).tolist()
-    if threshold is None and len(labels) > 1 and set(found) <= set(labels):
-        if len(labels) > 2 or outputs.node is None:
-            return (values == np.array(labels)).astype(np.float64), labels
+    may_be_labels = len(labels) > 2 or (len(labels) == 2 and outputs.node is None)
+    if threshold is None and may_be_labels and set(found) <= set(labels):
+        return (values == np.array(labels)).astype(np.float64), labels
     if len(labels) == 1:
         labels = next((pair for pair in ([0, 1], [-1, 1]) if labels[0] in pair), labels)
     if len(labels) != 2:

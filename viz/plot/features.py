@@ -6,12 +6,13 @@ from typing import Any, Unpack
 
 import numpy as np
 
-from chalkgrad.autograd.node import Array
+from chalkgrad.autograd.node import Array, Node
 from chalkgrad.viz.plot.arguments import examples, texts
 from chalkgrad.viz.plot.chart import Chart
 from chalkgrad.viz.plot.classifiers import classified
+from chalkgrad.viz.plot.composing import Words
 from chalkgrad.viz.plot.evaluation import evaluate
-from chalkgrad.viz.plot.figure import Common, Plot, Words, on_slide
+from chalkgrad.viz.plot.figure import Common, Plot, on_slide
 from chalkgrad.viz.plot.lines import fit
 
 
@@ -46,10 +47,10 @@ def feature_space(
     defaults = [r"$\phi(x)$"] if count == 1 else [r"$\phi_1$", r"$\phi_2$"]
     labels = texts(defaults if philabels is None else philabels, "philabels", count, "features")
 
-    def through_phi(points: Any) -> Array:
+    def through_phi(points: Any) -> Array | Node:
         rows = np.reshape(np.asarray(points), (-1, X.shape[1]))
         outputs = evaluate(model, evaluate(phi, rows).values)
-        return outputs.values if outputs.node is None else outputs.node  # type: ignore[return-value]
+        return outputs.values if outputs.node is None else outputs.node
 
     charts: list[Chart] = []
     accuracy = None

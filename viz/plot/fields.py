@@ -19,7 +19,7 @@ _SHADES = 7
 
 
 @dataclass(frozen=True, eq=False)
-class _Field(Mark):
+class Field(Mark):
     """Values on the grid of x and y, with a row for each y."""
 
     values: Array = field(kw_only=True)
@@ -42,7 +42,7 @@ class _Field(Mark):
 
 
 @dataclass(frozen=True, eq=False)
-class Regions(_Field):
+class Regions(Field):
     """``values`` has a score for each class along its last axis, and the highest wins."""
 
     def shapes(self, frame: Frame, theme: Theme) -> Iterator[Shape]:
@@ -65,7 +65,7 @@ class Regions(_Field):
 
 
 @dataclass(frozen=True, eq=False)
-class Shades(_Field):
+class Shades(Field):
     """``values`` in bands that deepen away from 0, with a line where ``crease`` is 0."""
 
     crease: Array = field(kw_only=True)

@@ -12,14 +12,13 @@ from chalkgrad.viz.diagrams.reading import read_network
 from chalkgrad.viz.plot.arguments import examples, span
 from chalkgrad.viz.plot.chart import Axis, Chart
 from chalkgrad.viz.plot.classifiers import classified, limits_of
+from chalkgrad.viz.plot.composing import MOST_PANELS, columns_for
 from chalkgrad.viz.plot.evaluation import grid, on_tensors
 from chalkgrad.viz.plot.fields import Shades, shade
 from chalkgrad.viz.plot.figure import (
-    MOST_PANELS,
     Common,
     Limited,
     Plot,
-    columns_for,
     finish,
     on_slide,
 )

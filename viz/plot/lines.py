@@ -49,15 +49,20 @@ def _several(given: Any) -> list[tuple[str, Any]]:
     """Each curve of a dict or a list, with its name."""
     if isinstance(given, Mapping):
         found = [(str(name), each) for name, each in given.items()]
-    elif isinstance(given, list | tuple) and any(map(callable, given)):
-        found = [("", each) for each in given]
-    elif isinstance(given, list) and given and isinstance(given[0], tuple | list | np.ndarray):
-        found = [("", each) for each in given]
     else:
-        found = [("", given)]
+        found = [("", each) for each in _members(given)]
     if not found:
         raise ValueError("there is nothing to plot: the dict is empty")
     return found
+
+
+def _members(given: Any) -> list[Any]:
+    """The curves in a list of them, or else the one curve."""
+    if isinstance(given, list | tuple) and any(map(callable, given)):
+        return list(given)
+    if isinstance(given, list) and given:
+        return given if isinstance(given[0], tuple) or numbers(given[0], "ys").size > 1 else [given]
+    return [given]
 
 
 def _pairs(x: Any, y: Any) -> tuple[Array, Array]:
@@ -78,6 +83,7 @@ def curves(
     """One curve, a list of them, or a dict whose names make the legend.
 
     A curve is a function, drawn over ``xlim`` (−3 to 3 by default), a tuple (xs, ys), or ys alone.
+    In a dict, a list of curves shares one name and colour.
 
     dashed, muted  the names of curves to dash, or to draw thin and grey
     markers        mark the points of curves given as numbers
@@ -85,19 +91,19 @@ def curves(
 
     >>> waves = cg.plot.curves({"sin": cg.sin, "cos": cg.cos}, xlim=(0, 7), dashed=["cos"])
     """
-    given = _several(functions)
+    groups = _several(functions)
+    given = [(i, name, each) for i, (name, group) in enumerate(groups) for each in _members(group)]
     dashed, muted = ([names] if isinstance(names, str) else names for names in (dashed, muted))
-    if unknown := {*dashed, *muted} - {name for name, _ in given}:
+    if unknown := {*dashed, *muted} - {name for name, _ in groups}:
         raise ValueError(f"no curve is called {min(unknown)!r}; name curves by passing a dict")
-    data = {i: _data(each) for i, (_, each) in enumerate(given) if not callable(each)}
+    data = {i: _data(each) for i, (_, _, each) in enumerate(given) if not callable(each)}
     xs = np.concatenate([x for x, _ in data.values()] or [np.array([-3.0, 3.0])])
     xlim = span_or_around(options.get("xlim"), "xlim", xs, 0)
     marks: list[Mark] = []
-    colors = iter(range(len(given)))
-    for i, (name, each) in enumerate(given):
-        color = MUTED if name in muted else next(colors)
+    for i, (group, name, each) in enumerate(given):
+        color = MUTED if name in muted else sum(other not in muted for other, _ in groups[:group])
         curve = Curve(*data[i], name, color) if i in data else curve_of(each, xlim, name, color)
-        marks.append(replace(curve, dashed=name in dashed, width=2.5 if name in muted else 4.0))
+        marks.append(replace(curve, dashed=name in dashed, width=2.2 if name in muted else 4.0))
         if i in data and (markers or len(curve.x) == 1):
             marks.append(Dots(curve.x, curve.y, "", color, kind=max(color, 0)))
     whole = len(data) == len(given) and len(xs) > 2 and bool((xs == np.round(xs)).all())
@@ -134,9 +140,8 @@ def losses(
     if not marks:
         raise ValueError("there are no losses to plot")
     every = np.concatenate([mark.y for mark in marks])
-    from_zero = not log and (every > 0).any() and not (every < 0).any()
-    top = around(np.append(every, 0).clip(max=1e300)[np.isfinite(np.append(every, 0))], 0.06)[1]
-    y = Axis("loss", (0.0, top) if from_zero else None, log)
+    top = 1.06 * min(1e300, every[np.isfinite(every)].max(initial=0))
+    y = Axis("loss", (0.0, top) if top and not log and not (every < 0).any() else None, log)
     x = Axis("epoch", (0, max(2, *(len(mark.x) for mark in marks))), whole=True)
     return finish(Chart(tuple(marks), x, y), options)
 

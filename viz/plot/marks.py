@@ -22,7 +22,7 @@ _CROWD = 1500  # more dots than this are drawn small, as one shape
 
 def color_of(color: int, theme: Theme) -> str:
     if color < 0:
-        return theme.ink if color == INK else mix(theme.faint, theme.muted, 0.35)
+        return theme.ink if color == INK else theme.faint
     return theme.palette[color % len(theme.palette)]
 
 

@@ -1,4 +1,4 @@
-"""Panels set in a grid, with their frames as large as a slide allows and in line with each other."""
+"""Panels set in a grid, with their frames in line and as large as a slide allows."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -15,7 +15,7 @@ from chalkgrad.viz.maths.markup import plain
 from chalkgrad.viz.themes import Theme
 
 _TITLE_PX = 31.0
-_GAP = 30.0
+_GAP = 34.0
 _LEAST_HEIGHT = 130.0
 _SIGN_WIDTH = 150.0  # A panel of fixed size that is wider than this is a table or a drawing.
 _SHARE_OF_SLIDE = {1: 0.72, 2: 0.84}  # Few panels are set small, so their text grows on a slide.
@@ -29,6 +29,7 @@ class Room(NamedTuple):
     widest: float = 0.0
     width: float = 0.0
     height: float = 0.0
+    is_dense: bool = False  # it holds panels of its own
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -62,12 +63,19 @@ class _Cell(NamedTuple):
     reach: Bounds  # of the frame and its border
 
 
-def lay_out(panels: Sequence[Panel], columns: int, title: str, theme: Theme) -> Scene:
+def lay_out(
+    panels: Sequence[Panel],
+    columns: int,
+    title: str,
+    theme: Theme,
+    size: tuple[float, float] | None = None,
+) -> Scene:
+    """The panels row by row, within a size that is by default a slide's."""
     rooms = [panel.room() for panel in panels]
     share = _SHARE_OF_SLIDE.get(sum(not room.width for room in rooms), 1.0)
-    if any(room.width > _SIGN_WIDTH for room in rooms):
+    if any(room.width > _SIGN_WIDTH or room.is_dense for room in rooms):
         share = 1.0
-    width, height = (share * side - 2 * MARGIN for side in SLIDE)
+    width, height = size or (share * side - 2 * MARGIN for side in SLIDE)
     keys = [panel.keys(theme) for panel in panels]
     footer = legend(shared := _shared(keys), width, theme)
     height -= (heading_size(title)[1] + _GAP if title else 0) + _depth(footer)

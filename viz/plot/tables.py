@@ -55,11 +55,17 @@ class Table(Panel):
 
 
 def table(
-    rows: Any, header: Sequence[object] | None = None, *, digits: int = 3, **options: Unpack[Common]
+    rows: Any,
+    header: Sequence[object] | None = None,
+    *,
+    digits: int = 3,
+    decimals: int | None = None,
+    **options: Unpack[Common],
 ) -> Plot:
     """A table of up to 16 rows and columns. ``rows`` may also be a dict of columns.
 
     A cell is a text, a number, or a list of them, which is written with commas.
+    The largest number of a column gets ``digits`` significant digits, unless ``decimals`` is given.
 
     >>> squares = cg.plot.table([[x, x * x] for x in (-2, 1, 3)], header=["$x$", "$x^2$"])
     """
@@ -82,7 +88,7 @@ def table(
     for j in np.flatnonzero(numeric):
         if any(isinstance(row[j], float) for row in body):
             for row, text in zip(
-                body, written_alike([row[j] for row in body], digits), strict=True
+                body, written_alike([row[j] for row in body], digits, decimals), strict=True
             ):
                 row[j] = text
     cells = tuple(tuple(_written(cell, digits) for cell in row) for row in heads + body)
@@ -105,6 +111,6 @@ def _written(cell: Any, digits: int) -> str:
         return ",  ".join(_written(entry, digits) for entry in _entries(cell))
     if isinstance(cell, float):
         return format_number(cell, digits)
-    return (
-        str(cell).replace("-", "−") if isinstance(cell, int) else "" if cell is None else str(cell)
-    )
+    if type(cell) is int:
+        return format(cell, "," if abs(cell) >= 10_000 else "").replace("-", "−")
+    return "" if cell is None else str(cell)
