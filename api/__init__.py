@@ -95,13 +95,12 @@ from chalkgrad.autograd.transforms import grad, hessian, jacobian, jvp, value_an
 from chalkgrad.autograd.value import Value
 
 if _TYPE_CHECKING:  # for editors; at run time these come from `_load`
-    from chalkgrad import nn, viz
+    from chalkgrad import datasets, features, nn, optim, plot, viz
     from chalkgrad.autograd.check import GradcheckError, GradcheckReport, gradcheck
     from chalkgrad.autograd.compiler import CompileError, compile
-    from chalkgrad.nn import datasets, features, optim
     from chalkgrad.nn.saving import load, save
     from chalkgrad.nn.training import fit
-    from chalkgrad.viz import Drawing, draw, plot, to_networkx
+    from chalkgrad.viz import Drawing, draw, to_networkx
     from chalkgrad.viz.stepping import Stepper, formula, trace_table
 
 __version__ = "0.1.0"
@@ -141,14 +140,7 @@ float, double, long = float32, float64, int64
 clamp = clip
 
 # These load on first use, so that `import chalkgrad` costs little more than `import numpy`.
-_MODULES = {
-    "nn": "chalkgrad.nn",
-    "optim": "chalkgrad.nn.optim",
-    "datasets": "chalkgrad.nn.datasets",
-    "features": "chalkgrad.nn.features",
-    "viz": "chalkgrad.viz",
-    "plot": "chalkgrad.viz.plot",
-}
+_MODULES = ("nn", "optim", "datasets", "features", "viz", "plot")
 _HOMES = {
     "gradcheck": "chalkgrad.autograd.check",
     "GradcheckError": "chalkgrad.autograd.check",
@@ -169,7 +161,7 @@ _HOMES = {
 
 def _load(name: str) -> object:
     if name in _MODULES:
-        found = _import_module(_MODULES[name])
+        found = _import_module(f"chalkgrad.{name}")
     elif name in _HOMES:
         found = getattr(_import_module(_HOMES[name]), name)
     else:

@@ -41,13 +41,20 @@ class Call:
 class Node:
     """What a Value and a Tensor have in common."""
 
-    __slots__ = ("_data", "_grad", "_needs_grad", "label", "op", "serial")
+    __slots__ = {
+        "_data": "The number, or the array of numbers.",
+        "_grad": "The gradient that backward passes have left here.",
+        "_needs_grad": "Whether backward passes give this node a gradient.",
+        "label": "A name to show in drawings and steps, or None.",
+        "op": "The operation that made this node. None on a leaf.",
+        "serial": "The node's place in the order of creation.",
+    }
 
     _data: Any
     _grad: Any
     _needs_grad: bool
     label: str | None
-    op: Op | None  # None on a leaf
+    op: Op | None
     serial: int
 
     if TYPE_CHECKING:  # Each subclass stores these in the way that is fastest for it.

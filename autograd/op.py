@@ -9,13 +9,14 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Sequence
 from math import isfinite
-from typing import Any
+from typing import Any, TypeVar, overload
 
 import numpy as np
 
 from chalkgrad.autograd.node import NO_PARAMS, Node, Operand
 from chalkgrad.autograd.notation import Notation, function
 
+NodeType = TypeVar("NodeType", bound=Node)
 Function = Callable[..., Any]
 Rule = Function | float | None  # a number is a constant slope; None means no gradient flows
 
@@ -126,6 +127,10 @@ class Elementwise(Op):
         super().__init__(name, forward, *rules, **settings)
         self.on_floats = on_floats
 
+    @overload
+    def __call__(self, x: NodeType, /) -> NodeType: ...
+    @overload
+    def __call__(self, *args: Operand) -> Operand: ...
     def __call__(self, *args: Operand) -> Operand:
         if len(args) != len(self.rules) and not self.variadic:
             raise TypeError(f"{self.name}() takes {len(self.rules)} input(s), not {len(args)}")

@@ -54,11 +54,17 @@ class Tensor(TensorMethods):
     array([2., 4.])
     """
 
-    __slots__ = ("__weakref__", "_is_view", "_lent", "_lent_grad", "call")
+    __slots__ = {
+        "__weakref__": "Lets a tensor be referred to weakly.",
+        "_is_view": "Whether in PyTorch it would share its memory with another tensor.",
+        "_lent": "Whether the user, rather than the graph, may hold the array.",
+        "_lent_grad": "The gradient array that the user was last given.",
+        "call": "The use of the op that made this tensor, as it was recorded.",
+    }
     call: Call
-    _lent: bool  # whether the user, rather than the graph, may hold `_data`
-    _lent_grad: Any  # the gradient array that the user was last given
-    _is_view: bool  # whether in PyTorch it would share its memory with another tensor
+    _lent: bool
+    _lent_grad: Any
+    _is_view: bool
     _left = None
 
     def __init__(

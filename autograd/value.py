@@ -213,6 +213,7 @@ class Value(SharedMethods):
 
     @property
     def call(self) -> Call:
+        """The use of the op that made this Value, as it was recorded."""
         if self._left is None:
             many: Call = self._x
             return many
