@@ -35,7 +35,7 @@ def network_shapes(plan: Plan, columns: list[int], words: str, theme: Theme) -> 
         for k in (0, plan.depth)
     )
     widest = max(text.bounds.width for footer in footers.values() for text in footer)
-    ideal = 620 if words else max(300, 0.62 * pitch * rows)
+    ideal = (460 if rows <= 3 else 620) if words else max(300, 0.8 * pitch * rows)
     step = min(ideal, (1840 - names - max(widest, 2 * radius)) / (len(columns) - 1))
     step = max(step, widest + 24, 2 * radius + 100)
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from chalkgrad.autograd.node import Array, Node
+from chalkgrad.autograd.op import Elementwise
 from chalkgrad.autograd.value import Value
 from chalkgrad.nn import Module, Neuron
 from chalkgrad.viz.maths.layers import Unit, find_units, form_of, is_loss
@@ -148,10 +149,18 @@ def _between(end: Node, graph: Snapshot, sums: Collection[Node]) -> tuple[set[No
         if node in sums:
             sources.add(node)
         elif node.op is not None:
-            ops += [node] * (node.op.name not in RESHAPING)
+            ops += [node] * (not _keeps_order(node))
             waiting += (fresh := [x for x in graph.inputs(node) if x not in seen])
             seen.update(fresh)
     return sources, ops
+
+
+def _keeps_order(node: Node) -> bool:
+    """Whether the op just hands numbers on, as a reshape does and x[:, [1, 0]] does not."""
+    if node.op is None or node.op.name not in RESHAPING:
+        return False
+    before, after = np.ravel(node.operands[0]), np.ravel(node.value)
+    return before.size != after.size or np.array_equal(before, after, equal_nan=True)
 
 
 def _layer(
@@ -177,7 +186,7 @@ def _layer(
         np.resize(np.ravel(biases), size),
         {j for j in range(size) if units[j % len(units)].bias is None},
         activations,
-        size > 1 and (not apart or any("softmax" in op.op.name for op in routes[0][1] if op.op)),
+        size > 1 and (not apart or any(not isinstance(op.op, Elementwise) for op in routes[0][1])),
         z,
         reached.reshape(z.shape),
         _labels(units),

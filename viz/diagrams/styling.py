@@ -39,6 +39,8 @@ def moved(shapes: Iterable[Shape], x: float, y: float, scale: float = 1.0) -> It
         if isinstance(shape, Text):
             yield replace(shape, x=at[0], y=at[1], size=shape.size * scale)
         else:
-            size = shape.width * scale, shape.height * scale
+            width, height = shape.width * scale, shape.height * scale
             outline = shape.stroke, shape.stroke_width * scale, shape.radius * scale
-            yield Box(*at, *size, shape.fill, *outline, shape.dashed, shape.opacity)
+            yield Box(
+                at[0], at[1], width, height, shape.fill, *outline, shape.dashed, shape.opacity
+            )

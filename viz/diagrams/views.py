@@ -73,7 +73,8 @@ def _plans(subject: Any, x: Any, given: dict[str, Any], most: int) -> list[Plan]
             given[name] = [names] if isinstance(names, str) else [str(each) for each in names]
             if len(given[name]) != count:
                 raise ValueError(f"{name}= has {len(given[name])} names for {count} {name}")
-    options = Options(**given | {"title": str(given.get("title") or "")})
+    given["title"] = str(given.get("title") or "")
+    options = Options(**given)
     if not isinstance(options.weights, bool | np.bool_):
         raise TypeError("weights= is True or False; the numbers come from the model")
     if options.max_neurons not in (None, *range(3, MOST_NEURONS + 1)):

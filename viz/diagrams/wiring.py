@@ -71,7 +71,7 @@ def wires(
         lines, texts, halves, ends, _shares(ends, halves), strict=True
     ):
         centre = start + share * (end - start)
-        gap = (end - start) / np.max(np.abs(end - start) / (half + np.array([4, 1])))
+        gap = (end - start) / np.max(np.abs(end - start) / (half + np.array([7, 1])))
         shapes.append(replace(line, points=[tuple(start), tuple(centre - gap)], head=False))
         shapes.append(replace(line, points=[tuple(centre + gap), tuple(end)]))
         shapes.append(replace(text, x=float(centre[0]), y=float(centre[1])))

@@ -9,6 +9,7 @@ import numpy as np
 from chalkgrad.autograd.node import Array
 from chalkgrad.viz.canvas.scene import Line, Shape, Text, measure
 from chalkgrad.viz.diagrams.legend import Key
+from chalkgrad.viz.diagrams.styling import mix
 from chalkgrad.viz.maths.markup import plain
 from chalkgrad.viz.plot.arguments import Span, around
 from chalkgrad.viz.plot.marks import MUTED, Curve, Dots, Mark
@@ -44,8 +45,10 @@ class Chart(Panel):
     zero_lines: bool = False
 
     def scales(self) -> tuple[Scale, Scale]:
-        has_dots = any(isinstance(mark, Dots) for mark in self.marks)
-        x = _scale(self.x, np.concatenate([mark.x for mark in self.marks]), 0.06 * has_dots)
+        xs = np.concatenate([mark.x for mark in self.marks])
+        low, high = around(xs, -0.02)  # A curve may touch the frame, but a dot needs room.
+        dots = (mark.x for mark in self.marks if isinstance(mark, Dots))
+        x = _scale(self.x, xs, 0.06 * any(((x < low) | (x > high)).any() for x in dots))
         if self.y is None:
             return x, Scale(-1, 1)
         return x, _scale(self.y, np.concatenate([mark.y for mark in self.marks]), 0.07)
@@ -75,11 +78,11 @@ class Chart(Panel):
 
     def _zero_lines(self, frame: Frame, theme: Theme) -> Iterator[Line]:
         x, y = frame.place(0.0, 0.0)[0].tolist()
+        color = mix(theme.paper, theme.faint, 0.6) if self.y else theme.wire
         if (self.zero_lines or self.y is None) and 2 < y < frame.height - 2:
-            color = theme.faint if self.y else theme.wire
             yield Line([(0, y), (frame.width, y)], color, 1.3)
         if self.zero_lines and not self.x.names and 2 < x < frame.width - 2:
-            yield Line([(x, 0), (x, frame.height)], theme.faint, 1.3)
+            yield Line([(x, 0), (x, frame.height)], color, 1.3)
 
     def border(self, width: float, height: float, theme: Theme) -> Iterator[Shape]:
         yield Line([(0, 0), (width, 0), (width, height), (0, height), (0, 0)], theme.wire, 1.6)

@@ -19,7 +19,6 @@ from chalkgrad.viz.plot.figure import (
     Common,
     Limited,
     Plot,
-    finish,
     on_slide,
 )
 from chalkgrad.viz.plot.lines import STEPS, with_gaps
@@ -88,13 +87,13 @@ def hidden_neurons(
         options.setdefault("title", f"{len(neurons)} of the {count} neurons in layer {layer}")
 
     if up is None:
+        heights = None if ylim is None else span(ylim, "ylim")
         marks = (
             Curve(*with_gaps(places[:, 0], a[:, j - 1]), f"$a_{{{j}}}$", i)
             for i, j in enumerate(neurons)
         )
-        chart = Chart(tuple(marks), Axis("$x$"), Axis(), zero_lines=True)
-        limited: Limited = {**options, "ylim": ylim}
-        return finish(chart, limited)
+        chart = Chart(tuple(marks), Axis("$x$"), Axis(limits=heights), zero_lines=True)
+        return on_slide([chart], 1, options)
     dots: tuple[Mark, ...] = ()
     if X is not None and y is not None:
         dots = classified(None, rows, y, None, None, None, ranges)[0].marks

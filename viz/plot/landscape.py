@@ -1,5 +1,6 @@
 """A surface over a rectangle, seen from afar: shaded tiles, painted from the back to the front."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import product
@@ -110,7 +111,7 @@ class Landscape(Panel):
                 share = float((self.x, self.y, self.z)[axis].share(value))
                 at = start + (end - start) * share
                 # Two axes meet at each corner, so the numbers there move inwards a little.
-                inset = 0.0 if axis == 2 else min(0.12, 17 / np.linalg.norm(end - start))
+                inset = 0.0 if axis == 2 else min(0.12, 17 / math.dist(start, end))
                 spot = start + (end - start) * min(max(share, inset), 1 - inset)
                 reach = np.abs(out) @ measure(words, TICK_PX, "serif")
                 x, y = spot + out * (12 + reach / 2)

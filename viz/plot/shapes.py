@@ -34,7 +34,8 @@ def area(rings: Sequence[Array], fill: str, stroke: str = "", width: float = 0.0
 
 def _polygon(corners: int, turn: float, *radii: float) -> Array:
     angles = 2 * np.pi * (np.arange(corners) + turn) / corners
-    return np.column_stack([np.sin(angles), -np.cos(angles)]) * np.resize(radii, corners)[:, None]
+    lengths = np.resize(radii, corners)
+    return np.column_stack([lengths * np.sin(angles), -lengths * np.cos(angles)])
 
 
 MARKERS = (
