@@ -78,7 +78,9 @@ class _PlainNumbers(PlainArray):
 
 
 class Arguments:
-    """stand_ins  what to call the function with
+    """One call's arguments.
+
+    stand_ins  what to call the function with
     loads      for each argument, a function that takes a later one in, and says whether it fits
     inputs     each stand-in's Input and name
     plain      the stand-ins that are not for nodes

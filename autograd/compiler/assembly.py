@@ -26,7 +26,9 @@ from chalkgrad.autograd.value import Value
 
 
 class Assembly:
-    """inputs       the place of each node that is loaded by itself
+    """A recording's `program`, and the places by which numbers go in and out of it.
+
+    inputs       the place of each node that is loaded by itself
     values       the Values from outside, which are loaded together
     entries      likewise each dictionary entry that is a number: learning rates and state
     numbers      the place of those two, in that order
@@ -197,6 +199,8 @@ class Assembly:
 
     def _deliver(self, result: Place, destination: Place) -> None:
         """Have the result computed right at its destination if possible, or else copied there."""
+        if result.is_in_columns:  # Often the update has already turned it.
+            result = self._writer.packed(result)
         buffer, target = result.buffer, destination.buffer
         is_alike = (result.shape, result.dtype) == (destination.shape, destination.dtype)
         if is_alike and result.is_packed and buffer.size == target.size and not buffer.is_kept:

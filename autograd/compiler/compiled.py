@@ -34,7 +34,7 @@ _RUNS_EAGERLY = (
 class Compiled:
     """A function that is recorded once and then replayed. Print it to see its program.
 
-    recordings  how many times it has been recorded
+    recordings   how many times it has been recorded
     eager_calls  how many calls had to run eagerly, as one with a bad label or a nan loss does
     """
 
@@ -157,9 +157,8 @@ class Compiled:
 
     def __repr__(self) -> str:
         name = getattr(self._function, "__name__", type(self._function).__name__)
-        title = f"compiled {name}" + (
-            f" with {type(self._optimizer).__name__}" if self._optimizer else ""
-        )
+        title = f"compiled {name}"
+        title += f" with {type(self._optimizer).__name__}" if self._optimizer else ""
         if not self._replays:
             return f"<{title}: call it once to record it>"
         return f"<{title}: {len(self._replays[0].listing)} lines; print it to see them>"

@@ -1,4 +1,4 @@
-"""Do two elementwise ops in one pass over memory, for the few pairs that every network is full of.
+"""Do two ops in one pass over memory, for the few pairs that every network is full of.
 
 The set is kept small, since each pair is one more kernel to compile.
 """
@@ -12,6 +12,7 @@ from chalkgrad.autograd.compiler.kernels.elementwise import Fused
 from chalkgrad.autograd.compiler.terms import Term, needed
 from chalkgrad.autograd.ops.arithmetic import add, mul, sub
 from chalkgrad.autograd.ops.chain import chain_product
+from chalkgrad.autograd.ops.matrices import matmul
 from chalkgrad.autograd.ops.steps import step
 
 # (outer op, the position of its input that the inner op computes, inner op)
@@ -32,9 +33,21 @@ def fuse(results: Sequence[Term], roots: Sequence[Term]) -> list[Term]:
     uses = Counter(chain(roots, *[term.inputs for term in results]))
     for term in arrays:
         for position, inner in enumerate(term.inputs):
-            is_alike = (inner.shape, inner.dtype) == (term.shape, term.dtype)
-            if (term.op, position, inner.op) in _PAIRS and is_alike and uses[inner] == 1:
-                term.op = _fused(term.op, position, inner.op)
-                term.inputs = [term.inputs[1 - position], *inner.inputs]
+            if uses[inner] > 1 or (inner.shape, inner.dtype) != (term.shape, term.dtype):
+                continue
+            other = term.inputs[position - 1]
+            if (term.op, position, inner.op) in _PAIRS:
+                term.op, term.inputs = _fused(term.op, position, inner.op), [other, *inner.inputs]
+                break
+            if term.op is add and _takes_as_bias(inner, other):
+                term.op, term.inputs = matmul, [*inner.inputs, other]
                 break
     return needed(results, roots)
+
+
+def _takes_as_bias(product: Term, other: Term) -> bool:
+    """In X @ W + b, the kernel for the product can add b too, as it does for `linear`."""
+    if product.op is not matmul or len(product.inputs) != 2:
+        return False
+    weights = product.inputs[1].shape
+    return len(weights) == 2 and all(weights) and other.shape == weights[1:]

@@ -34,6 +34,8 @@ def stored_as(dtype: np.dtype[Any]) -> np.dtype[Any]:
 
 
 class Lowering:
+    """Call `lower` on each term in order. `place` then says where a term's entries are."""
+
     def __init__(self, most_scalars: int) -> None:
         self.writer = Writer()
         self.scalars = Scalars(self.writer, self.place, most_scalars)

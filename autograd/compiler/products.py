@@ -26,8 +26,9 @@ def matmul(writer: Writer, a: Place, b: Place, bias: Place | None = None, text: 
         writer.numpy(lambda out, a, b: np.matmul(a, b, out=out), [out, a, b], text)
         return writer.elementwise(add, [out, bias], a.dtype) if bias else out
 
-    # A result that lies in columns will probably have to be turned for some later op.
-    turning, adding = m * n * (m > 1 and n > 1), 30 + m * n / 2 if bias else 0
+    # A wide result that lies in columns will probably have to be turned for some later op.
+    turning = m * n * (m > 1 and n > 1) * (1 if n > 16 else 0.3)
+    adding = 30 + m * n / 2 if bias else 0
     _, by_dots, is_flipped = min(
         (_cycles_by_rows(a, b), False, False),
         (_cycles_by_dots(a, b) + turning, True, False),
@@ -48,9 +49,10 @@ def _write(
     (m, k), n = a.shape, b.shape[1]
     bias = writer.packed(bias) if bias else Place.holding(np.zeros(n), a.dtype)
     if by_dots:
+        a, b = _with_whole_rows(writer, a), _with_whole_rows(writer, b.T).T
         kernel, sizes = matrices.by_dots(a.dtype), [m, n, k, a.steps[0], b.steps[1]]
     else:
-        b = b if _has_whole_rows(b) else _with_whole_rows(writer, b)
+        b = _with_whole_rows(writer, b)
         kernel, sizes = matrices.by_rows(a.dtype), [m, n, k, *a.steps, b.steps[0]]
     writer.native(kernel, [out, a, b, bias], sizes, text)
 
@@ -61,6 +63,8 @@ def _has_whole_rows(x: Place) -> bool:
 
 
 def _with_whole_rows(writer: Writer, x: Place) -> Place:
+    if _has_whole_rows(x):
+        return x
     rows, n = x.shape
     if n * x.dtype.itemsize % 512:
         return writer.packed(x)
@@ -69,19 +73,21 @@ def _with_whole_rows(writer: Writer, x: Place) -> Place:
     return writer.copy(x, roomy.view(lambda roomy: roomy[:, :n]))
 
 
+def _cycles_to_turn(x: Place) -> float:
+    """The cost of `_with_whole_rows`."""
+    return 0 if _has_whole_rows(x) else 30 + x.model.size * (0.5 if min(x.shape) >= 8 else 1.5)
+
+
 def _cycles_by_rows(a: Place, b: Place) -> float:
     (m, k), n = a.shape, b.shape[1]
-    copying = 0 if _has_whole_rows(b) else 30 + k * n * (0.5 if min(k, n) >= 8 else 1.5)
-    return copying + max(m, 3) * math.ceil(n / matrices.lanes(a.dtype)) * (0.6 * k + 1)
+    vectors = math.ceil(n / matrices.lanes(a.dtype))
+    return _cycles_to_turn(b) + max(m, 3) * vectors * (0.6 * k + 1)
 
 
 def _cycles_by_dots(a: Place, b: Place) -> float:
     (m, k), n = a.shape, b.shape[1]
-    if not (_has_whole_rows(a) and _has_whole_rows(b.T)):
-        return math.inf
-    return (
-        (m + -m % matrices.DOTS) * (n + n % 2) * (0.6 * math.ceil(k / matrices.lanes(a.dtype)) + 2)
-    )
+    dots, vectors = (m + -m % matrices.DOTS) * (n + n % 2), math.ceil(k / matrices.lanes(a.dtype))
+    return _cycles_to_turn(a) + _cycles_to_turn(b.T) + dots * (0.5 * vectors + 2)
 
 
 def reduce(writer: Writer, name: str, x: Place, axis: Sequence[int]) -> Place:

@@ -70,7 +70,9 @@ def is_table(x: Any) -> bool:
 
 
 class Reach:
-    """variables   every variable found
+    """What the search found.
+
+    variables   every variable found
     containers  every list and dict, as a variable whose value is its length
     nodes       every node, with its path
     tables      every array and set, with its path

@@ -37,7 +37,9 @@ def call(function: Callable[..., Any], args: Sequence[Any]) -> Any:
 
 
 class Recording:
-    """output   what the function returned
+    """One run of the function.
+
+    output   what the function returned
     results  the nodes in it
     outside  the nodes that it used but was not given: parameters, and data in other variables
     names    what to call each input in a listing

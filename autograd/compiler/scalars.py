@@ -32,6 +32,8 @@ _POSITIONS = np.dtype(np.uint32)
 
 
 class Scalars:
+    """The array `v`, and the instructions that fill it."""
+
     def __init__(self, writer: Writer, place_of: Callable[[Term], Place], most: int) -> None:
         self._writer, self._place_of = writer, place_of
         self._all = Place.new("v", (most,), float64, is_kept=True)

@@ -28,6 +28,8 @@ class Layout:
 
 
 class Bank(Block):
+    """One block of memory, and an array in it for each parameter, gradient and piece of state."""
+
     def __init__(self, layout: Layout) -> None:
         super().__init__(layout.size)
 
@@ -73,6 +75,7 @@ class Banks:
         self.now, self.following = Bank(layout), Bank(layout)
 
     def load(self) -> bool:
+        """Get ready for a step. Returns False if the model no longer fits the layout."""
         if not self.now.is_current():
             if self.now.is_held():
                 self.now = Bank(self._layout)

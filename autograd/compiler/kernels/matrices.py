@@ -13,7 +13,7 @@ from chalkgrad.autograd.compiler.kernels.build import Pointer, kernel
 from chalkgrad.autograd.compiler.kernels.vectors import VECTOR_BYTES, WIDE, Vectors, integer
 
 LANES = 0  # Each kernel is compiled with the number of its entries that fill a vector here.
-WIDTH = 4 if WIDE else 2  # the vectors across a wide tile
+WIDTH = 4  # the vectors across a wide tile
 DOTS = 8 if WIDE else 4  # the rows in a tile of dot products
 
 
@@ -58,8 +58,9 @@ def _tile(rows: int, width: int, masked: bool = False) -> Any:
     return intrinsic(tile)
 
 
-_wide, _flat = _tile(4, WIDTH), _tile(2, WIDTH)
-_narrow, _small = _tile(8, 1, masked=True), _tile(2, 1, masked=True)
+# Bigger tiles do more sums for each load. The others mop up the edges.
+_tall, _wide, _flat = _tile(6, WIDTH), _tile(4, WIDTH), _tile(2, WIDTH)
+_double, _narrow, _small = _tile(8, 2), _tile(8, 1, masked=True), _tile(2, 1, masked=True)
 
 
 def _by_rows(out: Pointer, a: Pointer, b: Pointer, bias: Pointer, sizes: Pointer) -> bool:
@@ -67,11 +68,17 @@ def _by_rows(out: Pointer, a: Pointer, b: Pointer, bias: Pointer, sizes: Pointer
     m, n = sizes[0], sizes[1]
     edge = n - n % (WIDTH * LANES)
     for j in range(0, edge, WIDTH * LANES):
-        for i in range(0, m, 4):
-            if m - i > 2:
+        for i in range(0, m, 6):
+            if m - i > 4:
+                _tall(out, a, b, bias, sizes, i, j)
+            elif m - i > 2:
                 _wide(out, a, b, bias, sizes, i, j)
             else:
                 _flat(out, a, b, bias, sizes, i, j)
+    if n - edge >= 2 * LANES and m > 2:
+        for i in range(0, m, 8):
+            _double(out, a, b, bias, sizes, i, edge)
+        edge += 2 * LANES
     for j in range(edge, n, LANES):
         for i in range(0, m, 8):
             if m - i > 2:

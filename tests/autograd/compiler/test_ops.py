@@ -109,7 +109,7 @@ def test_our_own_exp_and_log_are_good_to_the_last_places(name, dtype):
 
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
 def test_products_of_every_size_around_the_tiles(dtype):
-    for m, n, k in itertools.product([1, 2, 5, 11, 18], [1, 7, 16, 33, 71], [1, 19, 128]):
+    for m, n, k in itertools.product([1, 2, 5, 10, 19], [1, 7, 16, 33, 121], [1, 19, 128]):
         check(lambda a, b: a @ b, (m, k), (k, n), dtype=dtype)
         check(OPS["linear"], (m, k), (n, k), (n,), dtype=dtype)
 
@@ -117,6 +117,12 @@ def test_products_of_every_size_around_the_tiles(dtype):
 SHAPED = {
     "a large product, by BLAS": (lambda a, b: a @ b.T / 100, (200, 150), (170, 150)),
     "vector products": (lambda a, v: (a @ v) @ a + v @ v, (4, 3), (3,)),
+    "a product and biases": (
+        lambda a, w, b: (b + a @ w + b) * (a[0] @ w + b),
+        (4, 3),
+        (3, 5),
+        (5,),
+    ),
     "a batch times a matrix": (lambda a, b: a @ b, (2, 4, 3), (3, 5)),
     "batches of matrices": (lambda a, b: a @ b, (2, 4, 3), (2, 3, 5)),
     "strided factors": (lambda a, b: a[::2, ::-1] @ b[1:, ::3], (6, 4), (5, 7)),
