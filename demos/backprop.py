@@ -8,7 +8,7 @@ import chalkgrad as cg
 from chalkgrad import Value
 
 # %% backprop-gates: Adding and multiplying: (x + y)z
-# A sum hands its gradient to both inputs unchanged. A product scales it by the other input.
+# A sum hands its gradient on unchanged. A product scales it by the other input.
 # From CS231n.
 x, y, z = Value(-2.0), Value(5.0), Value(-4.0)
 q = x + y
@@ -17,7 +17,7 @@ f.backward()
 cg.Stepper(f)
 
 # %% backprop-paths: Two paths from one input: (a + b)(b + 1)
-# b reaches e through c and through d. Each path brings back a share, and the shares add up.
+# b reaches e through both c and d. Each path brings back a share, and they add up.
 # From Christopher Olah.
 a, b = Value(2.0), Value(1.0)
 c = a + b
@@ -35,8 +35,8 @@ y.backward()
 cg.Stepper(y)
 
 # %% backprop-sigmoid: A sigmoid neuron: σ(w₀x₀ + w₁x₁ + w₂)
-# The sigmoid's slope comes from its own output, g(1 − g). Each weight then gets that slope times
-# its input. From CS231n.
+# The sigmoid's slope is g(1 − g), and each weight gets that slope times its input.
+# From CS231n.
 w0, w1, w2 = Value(2.0), Value(-3.0), Value(-3.0)
 x0, x1 = Value(-1.0), Value(-2.0)
 z = w0 * x0 + w1 * x1 + w2

@@ -1,4 +1,4 @@
-"""The forward pass, to each loss and to the training error J.
+"""The forward pass, to each loss and to J.
 
 After Shen Shen, "Features and Neural Networks I", MIT 6.390.
 """
@@ -30,14 +30,18 @@ print(f"g = {g:.3g} and y = {y:.3g}, so the loss is −log g = {L:.3g}.")
 cg.draw(L, grads=False, symbols={"L": "ℒ"})
 
 # %% training-error: The training error J averages the losses
-# Every example goes through the same weights, and gets a loss of its own.
-X, labels = [[2.0, 1.0], [-1.0, 1.0], [0.0, 2.0], [1.0, -1.0]], [1, 0, 1, 0]
+# Every example goes through the same weights, and gets a loss of its own. The last two are
+# classified wrongly, and they make up most of J.
+X, labels = [[2, 1], [-1, 1], [0, 2], [1, -1]], [1, 0, 1, 0]
 guesses = classifier(X)
 losses = F.binary_cross_entropy(guesses, labels, reduction="none")
 J = F.binary_cross_entropy(guesses, labels)
-rows = [[i + 1, X[i], guesses[i].data, labels[i], losses[i].data] for i in range(len(X))]
+rows = [
+    [i + 1, f"${tuple(X[i])}$", guesses[i].data, labels[i], losses[i].data] for i in range(len(X))
+]
 cg.plot.table(
-    [*rows, ["", "", "", "mean", f"$J = {J:.3g}$"]],
+    [*rows, ["", "", "", "mean", f"$J = {J:.3f}$"]],
+    decimals=3,
     header=["$i$", "$x^{(i)}$", "$g^{(i)}$", "$y^{(i)}$", r"$\mathcal{L}(g^{(i)}, y^{(i)})$"],
 )
 
@@ -47,6 +51,7 @@ cg.plot.table(
 network = nn.Sequential(
     nn.Linear(2, 4), nn.ReLU(), nn.Linear(4, 3), nn.ReLU(), nn.Linear(3, 1), nn.Sigmoid()
 )
-J = F.binary_cross_entropy(network(cg.tensor(X)), cg.tensor([[y] for y in labels]))
+targets = cg.tensor([[1], [0], [1], [0]], label="y")
+J = F.binary_cross_entropy(network(cg.tensor(X)), targets)
 print(f"Before any training, J = {J:.3f}.")
 cg.draw(J, notation="chain")

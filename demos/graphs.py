@@ -1,4 +1,4 @@
-"""A linear model as a graph, without and with a feature map.
+"""The graphs of Xw and Φ(X)w.
 
 After Phil Chodrow, "The Problem of Features and Deep Learning".
 """

@@ -7,21 +7,22 @@ import chalkgrad as cg
 from chalkgrad import Tensor, nn
 from chalkgrad.nn import functional as F
 
-cg.manual_seed(0)
+cg.manual_seed(7)
 
 # %% three-feature-maps: One linear classifier on three kinds of feature
-# By hand, we had to spot the wave. With a kernel, we had to pick a measure of likeness to each
-# training point. With α(XU), gradient descent picks the features.
-X, y = cg.datasets.moons(100, noise=0.2, seed=0)
-X_val, y_val = cg.datasets.moons(100, noise=0.2, seed=1)
+# By hand, we must think of cos 3x₁. With a kernel, we must pick a measure of likeness to each
+# training point. With α(XU), gradient descent does the picking. Accuracy is on new points.
+X, y = cg.datasets.moons(100, noise=0.2, seed=1)
+X_val, y_val = cg.datasets.moons(100, noise=0.2, seed=2)
 
 
 def likeness(points: Tensor) -> Tensor:
     """A Gaussian kernel between each point and each training point."""
-    return cg.exp(-2 * ((points[:, None] - X) ** 2).sum(axis=2))
+    squared_distances: Tensor = ((points[:, None] - X) ** 2).sum(axis=2)
+    return (-2 * squared_distances).exp()
 
 
-by_hand = cg.features.FeatureMap(lambda x: [x[0], x[1], cg.sin(3 * x[0])])
+by_hand = cg.features.FeatureMap(lambda x: [x[0], x[1], cg.cos(3 * x[0])])
 by_kernel = cg.features.FeatureMap(likeness, batched=True)
 models = {}
 for name, Phi in {"By hand": by_hand, "Kernel": by_kernel}.items():
@@ -30,9 +31,8 @@ for name, Phi in {"By hand": by_hand, "Kernel": by_kernel}.items():
     models[name] = nn.Sequential(Phi, classifier)
 models["Learned"] = learned = nn.Sequential(nn.Linear(2, 6), nn.ReLU(), nn.Linear(6, 2))
 cg.fit(learned, X, y, F.cross_entropy, epochs=300, lr=0.03)
-print("The points shown were not used in training.")
 plots = {name: cg.plot.decision_boundary(h, X_val, y_val, title=name) for name, h in models.items()}
-cg.plot.panels(*plots.values())
+cg.plot.panels(*plots.values(), share=True)
 
 # %% learned-features: The features that it learned
 # Each panel is one column of α(XU): zero on one side of a line, and rising on the other. Training

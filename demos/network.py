@@ -1,4 +1,4 @@
-"""A hidden layer, from X → XU → α(XU) to the loss and back.
+"""A hidden layer α(XU), to the loss and back.
 
 After Phil Chodrow, "The Problem of Features and Deep Learning".
 """
@@ -15,18 +15,17 @@ X, y = cg.datasets.moons(100, noise=0.2, seed=0)
 U = cg.randn(2, 8, requires_grad=True)
 w = cg.randn(8, requires_grad=True)
 L = F.binary_cross_entropy_with_logits(cg.relu(X @ U) @ w, y)
-L.backward()
-cg.draw(L, symbols={"relu": "α"}, grads=False)
+cg.draw(L, symbols={"relu": "α"})
 
 # %% network-backward: The same graph, read backwards
-# Each edge turns the gradient of its result into the gradient of its input. One sweep from L
-# reaches both w and U.
+# Each edge turns its result's gradient into its input's. One sweep from L reaches both w and U.
+L.backward()
 stepper = cg.Stepper(L, symbols={"relu": "α"})
 stepper.frames("backward")
 
 # %% network-deeper: Nothing stops at one hidden layer
-# A second matrix V and a second nonlinearity β make features out of features. The graph grows
-# by two nodes in its chain, and backward() needs no new ideas.
+# A second matrix V and a second nonlinearity β make features out of features. The chain grows
+# by two links, and backward() needs no new ideas.
 V = cg.randn(8, 4, requires_grad=True)
 w = cg.randn(4, requires_grad=True)
 L = F.binary_cross_entropy_with_logits(cg.tanh(cg.relu(X @ U) @ V) @ w, y)

@@ -7,8 +7,8 @@ import chalkgrad as cg
 from chalkgrad import nn
 
 # %% neuron: A neuron: weigh, add, bend
-# Σ adds up the weighted inputs to give one number, z = wᵀx. The activation f turns that into the
-# output a. Training sets the weights; we pick f.
+# Σ adds up the weighted inputs to give one number, z. The activation f turns that into the
+# output, a. The weights are learned from data, but f is fixed before training starts.
 neuron = nn.Neuron(3, bias=False)
 cg.draw(neuron, generic=True, symbols={"relu": "f"})
 
@@ -24,14 +24,13 @@ classifier = nn.Neuron(3, activation="sigmoid", weights=[0.5, -1.5, -2], bias=Fa
 cg.draw(classifier, x=x, values=True, outputs=["g"])
 
 # %% layer: A layer is neurons side by side
-# They all read the same inputs, each through its own weights, and none reads another. So m neurons
-# turn d numbers into m numbers.
+# All read the same inputs, each through its own weights, and none reads another. With d inputs
+# and m neurons, a layer has d × m weights and gives m outputs.
 layer = nn.Layer(3, 3, bias=False)
 cg.draw(layer, generic=True, symbols={"relu": "f"})
 
 # %% layers: A network is layers in a row
-# One layer's outputs are the next one's inputs. How many layers, how wide, and with which f are
-# our choices; every edge is a weight to learn.
+# One layer's outputs are the next one's inputs. We choose how many, how wide, and with which f.
 network = nn.MLP(3, [5, 4, 2])
-print(f"This one has {len(network.parameters())} parameters, counting a bias for each neuron.")
+print(f"Training chooses the {len(network.parameters())} weights, one for each edge.")
 cg.draw(network)

@@ -17,7 +17,7 @@ def truth(x: Tensor) -> Tensor:
     return 1 + 0.6 * x - 1.5 * x**2
 
 
-X, y = cg.datasets.curve(9, noise=0.2, function=truth, interval=(-1, 1), seed=3)
+X, y = cg.datasets.curve(9, noise=0.2, function=truth, interval=(-1, 1), seed=18)
 X_test, y_test = cg.datasets.curve(200, noise=0.2, function=truth, interval=(-1, 1), seed=100)
 cg.plot.fit(None, X, y, truth=truth)
 

@@ -11,23 +11,24 @@ from chalkgrad.nn import functional as F
 
 cg.manual_seed(0)
 
-# %% wide-or-deep: Two ways to spend eight neurons
-# Width is the number of neurons in a layer, and depth is the number of layers.
-cg.plot.panels(
-    cg.draw(nn.MLP(1, [8, 1]), title="Wide"),
-    cg.draw(nn.MLP(1, [2, 2, 2, 2, 1]), title="Deep"),
-)
+# %% wide: Eight neurons, side by side
+# Width is the number of neurons in a layer. Each of these sees only the input.
+cg.draw(nn.MLP(1, [8, 1]))
+
+# %% deep: Eight neurons, two at a time
+# Depth is the number of layers. Each pair works on what the pair before it has made.
+cg.draw(nn.MLP(1, [2, 2, 2, 2, 1]))
 
 
 # %% folding: Width adds pieces, and depth multiplies them
 # Side by side, each ReLU adds one corner to the curve. Two ReLUs can also fold the interval in
 # half, and each further layer folds what is already folded.
 def fold(x: Tensor) -> Tensor:
-    return 2 * cg.relu(x) - 4 * cg.relu(x - 0.5)
+    return 2 * x.relu() - 4 * (x - 0.5).relu()
 
 
 x = cg.linspace(0, 1, 257)
-wide = 8 * cg.relu(x) + sum(16 * (-1) ** i * cg.relu(x - i / 8) for i in range(1, 8))
+wide = 8 * x.relu() + sum(16 * (-1) ** i * (x - i / 8).relu() for i in range(1, 8))
 deep = fold(fold(fold(fold(x))))
 pieces = [1 + (abs(g[2:] - 2 * g[1:-1] + g[:-2]) > 1e-9).sum().item() for g in (wide, deep)]
 cg.plot.panels(
@@ -38,8 +39,8 @@ cg.plot.panels(
 
 
 # %% width-and-depth: Either one buys a richer boundary
-# The same spirals and the same training, with more width to the right and more depth below. The
-# freedom that follows a spiral can also follow noise, so check on held-out data.
+# Each title gives hidden layers × width, and the accuracy on these training points. The freedom
+# that follows a spiral can also follow noise, so a larger network needs held-out data all the more.
 def network(width: int, depth: int) -> nn.Module:
     sizes = [2] + [width] * depth
     hidden = [nn.Sequential(nn.Linear(*pair), nn.ReLU()) for pair in pairwise(sizes)]
@@ -53,4 +54,4 @@ for depth in (1, 3):
         model = network(width, depth)
         cg.fit(model, X, y, F.cross_entropy, epochs=500, lr=0.02)
         plots[width, depth] = cg.plot.decision_boundary(model, X, y, title=f"{depth} × {width}")
-cg.plot.panels(*plots.values(), columns=3)
+cg.plot.panels(*plots.values(), columns=3, share=True)

@@ -1,16 +1,17 @@
-"""Lab: add an op with a wrong rule, and let gradcheck find it."""
+"""Lab: find a wrong rule with gradcheck."""
 
 import chalkgrad as cg
 from chalkgrad import Value
 
 # %% lab-op: Add an op of your own
-# An op is a function and its derivative. This one is swish(x) = x·σ(x), and its rule has a common
-# slip. Nothing complains, and the gradients look plausible. Can you see the mistake?
+# An op is a function and its derivative. Here is swish(x) = x·σ(x), with σ(x) as its derivative.
+# Nothing complains, and the gradients look plausible. Are they right?
 swish = cg.elementwise("swish", lambda x: x * cg.sigmoid(x), lambda x, out: cg.sigmoid(x))
 
 
 def loss(w: Value, b: Value) -> Value:
-    return (swish(2 * w + b) - 2) ** 2
+    error: Value = swish(2 * w + b) - 2
+    return error**2
 
 
 w, b = Value(0.75), Value(-0.5)
@@ -24,7 +25,7 @@ cg.draw(L)
 report = cg.gradcheck(loss, (w, b), raise_exception=False)
 print(report)
 
-# %% lab-slopes: The rule is right only at 0 and far from it
+# %% lab-slopes: The rule misses a term
 # swish is a product, and the rule differentiates just one factor. A check at x = 0 alone would
 # have passed.
 x = cg.linspace(-6, 6, 241)

@@ -21,11 +21,10 @@ print(f"The best of {len(lines):,} lines gets {right.max().item()} of the 4 poin
 cg.plot.points(X, y)
 
 # %% xor-linear: Training does not help
-# The step uses the best line from that search. The other two learn that the safest answer is
-# about one half everywhere, which costs what a coin toss costs: ln 2 ≈ 0.693.
+# A step can cut off one corner. The other two learn that the safest answer is about one half
+# everywhere, which costs what a coin toss costs: ln 2 ≈ 0.693.
 X_noisy, y_noisy = cg.datasets.xor(80, noise=0.1, seed=0)
-*theta, theta_0 = lines[right.argmax()].tolist()
-step = nn.Neuron(2, activation="step", weights=theta, bias=theta_0)
+step = nn.Neuron(2, activation="step", weights=[1, 1], bias=-0.5)
 logistic = nn.Sequential(nn.Linear(2, 1), nn.Sigmoid(), nn.Flatten(0))
 softmax = nn.Linear(2, 2)
 losses = [
@@ -37,11 +36,12 @@ cg.plot.panels(
     cg.plot.decision_boundary(step, X_noisy, y_noisy, title="Step"),
     cg.plot.decision_boundary(logistic, X_noisy, y_noisy, title="Logistic"),
     cg.plot.decision_boundary(softmax, X_noisy, y_noisy, title="Softmax"),
+    share=True,
 )
 
 # %% xor-by-hand: First solution: invent a feature
-# φ = |x₁ − x₂| is near 0 where the inputs agree and near 1 where they differ. One threshold on φ
-# becomes two lines in the plane.
+# φ = |x₁ − x₂| is near 0 where the inputs agree and near 1 where they differ. One threshold on φ,
+# at one half, becomes two lines in the plane.
 phi = cg.features.FeatureMap(lambda x: abs(x[0] - x[1]))
 threshold = nn.Neuron(1, activation="step", weights=[1], bias=-0.5)
 cg.plot.feature_space(phi, X_noisy, y_noisy, threshold, philabels=[r"$\phi = |x_1 - x_2|$"])
@@ -52,11 +52,10 @@ cg.plot.feature_space(phi, X_noisy, y_noisy, threshold, philabels=[r"$\phi = |x_
 weights = nn.Linear(6, 1, bias=False)
 polynomial = nn.Sequential(cg.features.Polynomial(2), weights, nn.Sigmoid(), nn.Flatten(0))
 cg.fit(polynomial, X_noisy, y_noisy, F.binary_cross_entropy, epochs=200, lr=0.1)
+names = [f"${name}$" for name in cg.features.polynomial_names(2, 2, latex=True)]
 cg.plot.panels(
     cg.plot.decision_boundary(polynomial, X_noisy, y_noisy, title="Degree 2"),
-    cg.plot.bars(
-        weights.weight[0], cg.features.polynomial_names(2, 2), digits=2, title="Learned weights"
-    ),
+    cg.plot.bars(weights.weight[0], names, digits=2, title="Learned weights"),
 )
 
 # %% xor-hidden: Third solution: learn the features

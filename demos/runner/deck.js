@@ -8,6 +8,7 @@ const show = (index) => slides[index]?.scrollIntoView();
 const next = () => show(current() + 1);
 const back = () => show(current() - 1);
 const code = () => slides[current()].querySelector("details")?.toggleAttribute("open");
+const bare = () => document.body.classList.toggle("bare");
 const full = () =>
   document.fullscreenElement ? document.exitFullscreen() : document.documentElement.requestFullscreen();
 
@@ -18,7 +19,7 @@ const keys = {
   ArrowDown: () => show(firstFrames.find((i) => i > current())),
   ArrowUp: () => show(firstFrames.findLast((i) => i < current())),
   Home: () => show(0), End: () => show(slides.length - 1),
-  c: code, C: code, f: full, F: full,
+  c: code, C: code, z: bare, Z: bare, f: full, F: full,
 };
 addEventListener("keydown", (event) => {
   if (!Object.hasOwn(keys, event.key) || event.ctrlKey || event.metaKey || event.altKey) return;

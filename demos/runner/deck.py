@@ -34,8 +34,12 @@ def build(scripts: list[Script]) -> dict[str, str]:
 
 
 def slide_of(outcome: Outcome) -> Slide:
-    svgs = {name: drawing.svg for name, drawing in outcome.drawings().items()}
-    return Slide(outcome.step, outcome.printed, svgs)
+    drawings = outcome.drawings()
+    svgs = {name: drawing.svg for name, drawing in drawings.items()}
+    font = min(
+        (drawing.min_font_px for drawing in drawings.values() if drawing.scene.texts), default=1
+    )
+    return Slide(outcome.step, outcome.printed, svgs, font)
 
 
 def files_of(slides: dict[Script, list[Slide]]) -> dict[str, str]:

@@ -15,6 +15,7 @@ from chalkgrad.demos.runner.lectures import Lecture, lecture_of
 from chalkgrad.demos.runner.script import Script, Step
 
 MARK = '<meta name="generator" content="chalkgrad slides">'
+_LARGEST_FONT_PX = 44  # A small figure is not blown up until its text outshouts the title.
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class Slide:
     step: Step
     printed: str
     svgs: dict[str, str]  # by file name; a step-through has several
+    min_font_px: float  # if the picture were to fill the screen
 
 
 def page(slides: Mapping[Script, list[Slide]]) -> str:
@@ -61,23 +63,23 @@ def _opening(lecture: Lecture, scripts: list[Script]) -> str:
 
 def _sections(script: Script, slide: Slide) -> Iterator[str]:
     """A section for each frame. They differ only in the picture, so paging animates it."""
-    step, printed = slide.step, escape(slide.printed)
-    # A line or two is a remark on the figure. Anything longer is laid out in columns.
+    step, title, printed = slide.step, escape(slide.step.title), escape(slide.printed)
+    # A line or two is a remark on the figure. Anything longer is a report, and keeps its layout.
     is_remark = bool(slide.svgs) and printed.count("\n") < 2
     remark = f" <output>{printed}</output>" if printed and is_remark else ""
     report = f"<pre><samp>{printed}</samp></pre>" if printed and not is_remark else ""
     command = escape(f"chalkgrad demo {script.name if lecture_of(script) else script.path.name}")
     code = _coloured(step.code)
-    for number, file in enumerate(slide.svgs or [""], 1):
+    kind = "slide frame" if len(slide.svgs) > 1 else "slide"
+    size = f'style="--scale: {_LARGEST_FONT_PX / slide.min_font_px:.2f}"'
+    for number, file in enumerate(map(escape, slide.svgs or [""]), 1):
         anchor = step.name if number == 1 else f"{step.name}:{number}"
-        picture = f'<img src="{escape(file)}" alt="{escape(step.title)}" loading="lazy">' * bool(
-            file
-        )
-        link = f'<a href="{escape(file)}">{escape(file)}</a>' * bool(file)
+        picture = f'<img src="{file}" alt="{title}" {size} loading="lazy">' if file else ""
+        link = f'<a href="{file}">{file}</a>' if file else ""
         yield f"""\
-<section class="slide" id="{escape(anchor)}">
-<h2>{escape(step.title)}</h2>
-<figure>{picture}{report}{"" if picture or report else code}</figure>
+<section class="{kind}" id="{escape(anchor)}">
+<h2>{title}</h2>
+<figure>{picture + report or code}</figure>
 <p class="caption">{escape(step.caption)}{remark}</p>
 <footer><span>{command}</span>{link}
 <details><summary>Code</summary><div class="code">{code}

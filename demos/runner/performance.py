@@ -2,16 +2,18 @@
 
 import ast
 import io
+import sys
 from contextlib import redirect_stdout
 from dataclasses import dataclass
 from typing import Any
 
 import chalkgrad as cg
+from chalkgrad.demos.runner.lectures import lecture_of
 from chalkgrad.demos.runner.script import Script, Step
 
 
 class StepError(Exception):
-    """A script's own code raised an error, which is this one's cause."""
+    """A script's own code raised an error, which is this one's cause. Its note is what was printed."""
 
 
 @dataclass(frozen=True)
@@ -21,11 +23,11 @@ class Outcome:
     figure: Any  # a Drawing, a list of them, a Stepper, or None
 
     def drawings(self) -> dict[str, "cg.Drawing"]:
-        """Each picture under the name of its file. No step's name has a dot, so none clash."""
+        """Each picture under the name of its file. Frames are numbered from 01."""
         if isinstance(self.figure, cg.Drawing):
             return {f"{self.step.name}.svg": self.figure}
         frames = self.figure.frames() if isinstance(self.figure, cg.Stepper) else self.figure or []
-        return {f"{self.step.name}.{i:02}.svg": frame for i, frame in enumerate(frames, 1)}
+        return {f"{self.step.name}-{i:02}.svg": frame for i, frame in enumerate(frames, 1)}
 
 
 class Performance:
@@ -34,15 +36,18 @@ class Performance:
     def __init__(self, script: Script) -> None:
         self.script = script
         self.variables: dict[str, Any] = {"__name__": "__main__", "__file__": str(script.path)}
-        self.run(script.setup)
+        if not lecture_of(script):  # As under `python lesson.py`, it can import its neighbours.
+            sys.path.insert(0, str(script.path.resolve().parent))
+        self._evaluate(script.setup)
 
     def run(self, step: Step) -> Outcome:
         with redirect_stdout(io.StringIO()) as printed:
             try:
                 last = self._evaluate(step)
-            except Exception as error:
-                raise StepError(f"the step {step.name} of {self.script.path} failed") from error
-            if last is not None and not _is_figure(last) and step is not self.script.setup:
+            except StepError as error:
+                error.add_note(printed.getvalue().rstrip())
+                raise
+            if last is not None and not _is_figure(last):
                 print(last)
         return Outcome(step, printed.getvalue().rstrip(), last if _is_figure(last) else None)
 
@@ -53,8 +58,11 @@ class Performance:
         last: ast.expr = ast.Constant(None, lineno=step.line, col_offset=0)
         if tree.body and isinstance(statement := tree.body[-1], ast.Expr):
             last, tree.body = statement.value, tree.body[:-1]
-        exec(compile(tree, file, "exec"), self.variables)
-        return eval(compile(ast.Expression(last), file, "eval"), self.variables)
+        try:
+            exec(compile(tree, file, "exec"), self.variables)
+            return eval(compile(ast.Expression(last), file, "eval"), self.variables)
+        except Exception as error:
+            raise StepError(f"the step {step.name} of {file} failed") from error
 
 
 def _is_figure(value: object) -> bool:

@@ -46,11 +46,11 @@ def read(path: Path) -> Script:
     if not starts:
         raise ValueError(f"{path} has no steps; start each with a line such as '# %% name: Title'")
     steps = [
-        _step(lines[start:end], start + 1, f"{name}-{number}")
+        _step(lines[start:end], start + 1, f"{name}_{number}")
         for number, (start, end) in enumerate(pairwise([*starts, len(lines)]), 1)
     ]
     title = (ast.get_docstring(tree) or name).partition("\n")[0].removesuffix(".")
-    setup = Step(name, title, "", "\n".join(lines[: starts[0]]), 1)
+    setup = Step("setup", title, "", "\n".join(lines[: starts[0]]), 1)
     script = Script(name, title, path, source, setup, tuple(steps))
     require_distinct_steps([script])
     return script
@@ -65,6 +65,9 @@ def require_distinct_steps(scripts: Iterable[Script]) -> None:
                 places = " and ".join(map(str, dict.fromkeys([homes[step.name], script.path])))
                 raise ValueError(f"two steps are named {step.name}, in {places}; rename one")
             homes[step.name] = script.path
+    for name in homes:
+        if (frame := re.fullmatch(r"(.*)-\d{2,}", name)) and frame[1] in homes:
+            raise ValueError(f"the step {name} is named like a frame of {frame[1]}; rename one")
 
 
 def _step(lines: list[str], first: int, default_name: str) -> Step:

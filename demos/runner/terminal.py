@@ -4,10 +4,10 @@ import code
 import sys
 from contextlib import suppress
 from pathlib import Path
+from textwrap import indent
 from typing import Any
 
 from rich.console import Console
-from rich.padding import Padding
 from rich.syntax import Syntax
 
 import chalkgrad as cg
@@ -15,7 +15,7 @@ from chalkgrad.demos.runner.lectures import LECTURES, NAMES, find, lecture_of
 from chalkgrad.demos.runner.performance import Outcome, Performance
 from chalkgrad.demos.runner.script import Script, Step
 
-_WIDEST = 104  # a line of code, indented
+_WIDEST = 100
 
 
 class _Console(Console):
@@ -68,8 +68,10 @@ def _introduce(console: Console, step: Step, place: str) -> None:
     console.print(f"\n{place}  {step.title}", style="bold cyan")
     if step.caption:
         console.print(step.caption)
-    listing = Syntax(step.code.strip("\n"), "python", theme="ansi_dark", word_wrap=True)
-    console.print(Padding(listing, (1, 0, 1, 4), expand=False))
+    listing = indent(step.code.strip("\n"), "    ")
+    coloured = Syntax(listing, "python", theme="ansi_dark").highlight(listing)
+    console.print()
+    console.print(coloured, soft_wrap=True)
 
 
 def _deliver(outcome: Outcome, folder: Path | None) -> str:

@@ -1,0 +1,92 @@
+"""The whole deck: every demo is in it, and every slide can be projected."""
+
+import ast
+import json
+import re
+import subprocess
+from html import escape, unescape
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+
+import chalkgrad as cg
+from chalkgrad.demos.runner import lectures
+
+ROOT = Path(__file__).parents[2]
+SCRIPTS = [lectures.find(name) for name in lectures.NAMES]
+
+
+def test_every_script_is_listed_and_documented():
+    assert {s.path.stem for s in SCRIPTS} | {"__init__"} == {
+        p.stem for p in ROOT.glob("demos/*.py")
+    }
+    manual = (ROOT / "docs/demos.md").read_text(encoding="utf-8")
+    assert tuple(re.findall(r"^\| \[`([a-z-]+)`\]", manual, re.MULTILINE)) == lectures.NAMES
+
+
+@pytest.mark.parametrize("script", SCRIPTS, ids=lectures.NAMES)
+def test_a_demo_is_short_public_and_legible(script, demo):
+    assert script.source.count("\n") < 80
+    for node in ast.walk(ast.parse(script.source)):
+        if isinstance(node, ast.Attribute):
+            assert not node.attr.startswith("_")
+            assert getattr(node.value, "id", "") != "cg" or node.attr in cg.__all__
+    for name, step in demo(script.name).items():
+        assert step.slide.step.title and step.slide.step.caption, name
+        assert step.slide.svgs or step.slide.printed, name
+        assert all(d.min_font_px >= 24 for d in step.outcome.drawings().values()), name
+
+
+def test_the_page_shows_every_figure_in_lecture_order(deck_files):
+    *figures, index = deck_files
+    assert re.findall(r'<img src="(.*?)"', deck_files[index]) == figures
+    assert figures.index("xor.svg") < figures.index("network.svg") < figures.index("lab-op.svg")
+    assert all(ElementTree.fromstring(deck_files[name]).tag.endswith("svg") for name in figures)
+
+
+def test_each_slide_has_its_caption_and_its_code(deck_files):
+    page = deck_files["index.html"]
+    sections = dict(re.findall(r'<section [^>]*id="(.*?)">(.*?)</section>', page, re.DOTALL))
+    for step in (step for script in SCRIPTS for step in script.steps):
+        assert escape(step.caption) in sections[step.name]
+        assert step.code.strip() in unescape(re.sub("<.*?>", "", sections[step.name]))
+    assert set(re.findall(r'href="#(.*?)"', page)) <= set(sections)
+
+
+def test_the_page_gives_credit_and_works_offline(deck_files):
+    page = deck_files["index.html"]
+    assert "Shen Shen, “Features and Neural Networks I”" in page
+    assert "Phil Chodrow, “The Problem of Features and Deep Learning”" in page
+    assert "//" not in "".join(re.findall(r'(?:src|href)="(.*?)"', page))
+
+
+PAGING = """<script>
+addEventListener("load", async () => {
+  const press = (key) => dispatchEvent(new KeyboardEvent("keydown", { key }));
+  const seen = { pages: [], cramped: [] };
+  for (let i = 0; i < slides.length; i++, press("ArrowRight")) {
+    const slide = slides[current()], figure = slide.querySelector("figure");
+    seen.pages.push(current());
+    const small = figure && figure.clientHeight < 0.7 * innerHeight;
+    if (small || slide.scrollHeight > slide.clientHeight + 1) seen.cramped.push(slide.id);
+  }
+  document.getElementById("network-backward:2").scrollIntoView();
+  press("ArrowDown");
+  press("c");
+  seen.code = document.querySelector("details[open]").closest("section").id;
+  document.title = JSON.stringify(seen);
+});
+</script>"""
+
+
+@pytest.mark.browser
+def test_paging_through_in_a_browser(deck_files, tmp_path):
+    for name, text in deck_files.items():
+        (tmp_path / name).write_text(text + PAGING * (name == "index.html"), encoding="utf-8")
+    options = ["--headless", "--no-sandbox", "--window-size=1920,1080", "--dump-dom"]
+    command = ["chromium", *options, f"--user-data-dir={tmp_path / 'profile'}"]
+    page = subprocess.check_output([*command, (tmp_path / "index.html").as_uri()], timeout=120)
+    seen = json.loads(re.search(rb"<title>(.*?)</title>", page)[1])
+    assert seen["pages"] == list(range(deck_files["index.html"].count("<section")))
+    assert (seen["cramped"], seen["code"]) == ([], "network-deeper")
