@@ -33,17 +33,17 @@ def snapshot(table: Any) -> tuple[Any, ...]:
 
 
 class Guards:
-    """`hold()` says whether the recording is still good, and `broken()` names what has changed."""
+    """The variables that a recording depends on. `broken()` names one that has changed."""
 
     def __init__(self, before: Reach, after: Reach, used: Set[Node], drawn: Set[Node]) -> None:
         """What the function itself changed must be no input to it. It is then left unguarded."""
         old = {variable.identity: variable for variable in before.variables + before.containers}
         self._variables: list[Variable] = []
         self._tables = [(table, snapshot(table), path) for table, path in after.tables]
-        grown = set()
+        logs = set()
         for new in after.containers + after.variables:
             was = old.get(new.identity)
-            if id(new.holder) in grown:
+            if id(new.holder) in logs:
                 continue
             if isinstance(new.value, Node) and new.value in drawn:
                 raise _carries_state(new.path)
@@ -54,8 +54,8 @@ class Guards:
                 self._variables.append(new)
             elif _feeds_back(was, new, after, used):
                 raise _carries_state(new.path)
-            elif new.key is len:
-                grown.add(id(new.holder))
+            elif new.key is len and not isinstance(new.holder, dict):
+                logs.add(id(new.holder))
         if after.iterators:
             raise _carries_state(f"the iterator {after.iterators[0]}")
 
@@ -72,7 +72,7 @@ class Guards:
         return next((path for x, entries, path in self._tables if snapshot(x) != entries), None)
 
     def test(self) -> Callable[[], bool]:
-        """The same as `broken() is None`, but written out as one expression, which is far faster.
+        """A function for `broken() is None`, written out as one expression, which is far faster.
 
         It looks like `h0[k0] is v0 and h1.training is v1 and len(h2) == v2`.
         """
@@ -109,7 +109,8 @@ def _feeds_back(was: Variable, new: Variable, reach: Reach, used: Set[Node]) -> 
     """Whether what the function changed would make its next call compute something else."""
     if new.key is len:
         additions = max(reach.loads["append"] + reach.loads["extend"], 1)  # A log is only added to.
-        return new.value < was.value or reach.loads[new.word] > additions
+        is_read = reach.loads[new.word] > additions and not isinstance(new.holder, dict)
+        return new.value < was.value or is_read
     if isinstance(was.value, Node) and was.value in used:
         return True
     # A counter that is read only to be added to can't affect the result.

@@ -126,6 +126,7 @@ class Reach:
         self._seen[id(x)] = x
         if isinstance(x, FunctionType):
             self._visit_function(x)
+            self._objects += [(x, path, set())] if vars(x) else []
         elif isinstance(x, MethodType):
             self._queue += [(x.__func__, path, word), (x.__self__, "self", word)]
         elif isinstance(x, partial):

@@ -23,6 +23,7 @@ from chalkgrad.autograd.compiler.recorder import Recorder, active
 from chalkgrad.autograd.compiler.terms import is_built_in
 from chalkgrad.autograd.compiler.user_ops import recordable
 from chalkgrad.autograd.node import Node
+from chalkgrad.autograd.numpy_protocol import array_function
 from chalkgrad.autograd.op import Elementwise, Op, Structural
 from chalkgrad.autograd.ops import choices
 from chalkgrad.autograd.ops.joining import holds_nodes, stack
@@ -125,6 +126,17 @@ def _recorded(op: Elementwise) -> Callable[[Any], Any]:
     return replace
 
 
+def _recorded_by_numpy(original: Callable[..., Any]) -> Callable[..., Any]:
+    """The same for a comparison with one of NumPy's numbers, which reaches us as a ufunc."""
+
+    def ufunc(value: Value, function: Any, method: str, *args: Any, **kwargs: Any) -> Any:
+        if active.get() and method == "__call__":
+            return array_function(value, function, (), args, kwargs)
+        return original(value, function, method, *args, **kwargs)
+
+    return ufunc
+
+
 def _note_root(start: Callable[..., None]) -> Callable[..., None]:
     def start_pullback(pullback: Pullback, root: Node, *args: Any, **kwargs: Any) -> None:
         start(pullback, root, *args, **kwargs)
@@ -217,6 +229,7 @@ _REPLACEMENTS: list[tuple[object, str, Callable[[Any], Any]]] = [
     (Value, "__ge__", _recorded(choices.greater_equal)),
     (Value, "__eq__", _recorded(choices.equal)),
     (Value, "__ne__", _recorded(choices.not_equal)),
+    (Value, "__array_ufunc__", _recorded_by_numpy),
     (Tensor, "_record", _note_risks),
     (transforms, "warn_about_loss", _silent),
     (Pullback, "__init__", _note_root),

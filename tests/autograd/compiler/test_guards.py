@@ -94,7 +94,12 @@ def test_attributes():
 
     module = types.ModuleType("settings")
     module.k = 2.0
-    for holder in (Slotted(), types.SimpleNamespace(k=2.0), Settings(), Settings, module):
+
+    def helper():
+        pass
+
+    helper.k = 2.0
+    for holder in (helper, Slotted(), types.SimpleNamespace(k=2.0), Settings(), Settings, module):
         change = functools.partial(setattr, holder, "k", 7.0)
         assert_takes_effect(lambda x, holder=holder: holder.k * x, change)
     for use in (lambda it: it, lambda it: it.__call__, lambda it: lambda x: it.twice * x):
@@ -110,6 +115,16 @@ def test_a_setting_that_the_function_fills_in_on_first_use():
         return holder.k * x
 
     assert_takes_effect(function, functools.partial(setattr, holder, "k", 7.0))
+
+
+def test_a_dict_that_the_function_also_adds_to():
+    state = {"k": 2.0}
+
+    def function(x):
+        state["last"] = state["k"] * x
+        return state["last"]
+
+    assert_takes_effect(function, lambda: state.update(k=7.0))
 
 
 def test_a_redefined_helper(monkeypatch):

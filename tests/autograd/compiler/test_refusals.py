@@ -169,6 +169,7 @@ def test_an_object_that_could_hide_a_result():
 
 def test_a_comparison_of_values_can_choose():
     assert_replays(lambda x: cg.where(x > 0, x, 0.5 * x) + (x <= 1) * 2.0, [Value(2)], [Value(-2)])
+    assert_replays(lambda x: x * ((np.float64(1) < x) == np.True_), [Value(2)], [Value(-2)])
 
 
 def test_the_function_s_own_error_comes_through():
