@@ -18,6 +18,7 @@ from chalkgrad.viz.diagrams.parts import (
 from chalkgrad.viz.diagrams.plan import BIAS, GAP, Plan
 from chalkgrad.viz.diagrams.styling import moved
 from chalkgrad.viz.diagrams.wiring import Port, wires
+from chalkgrad.viz.maths.symbols import labelled
 from chalkgrad.viz.themes import Theme
 
 _SUM_RADIUS, _BOX_HEIGHT, _LAST_ARROW = 38.0, 66.0, 64.0
@@ -174,4 +175,4 @@ def _equations(plan: Plan) -> str:
     if layer.is_joint:
         output = f"{name}({plan.letter('z', 1)})_j"
     left = f"${z} = {total}{f' + {bias}' * layer.has_bias}$"
-    return f"{left}          {a}$={output}$"
+    return f"{left}          ${labelled(a).latex} = {output}$"

@@ -23,13 +23,18 @@ def _unwrapped(data: Any) -> Any:
 def numbers(data: Any, name: str) -> Array:
     """A copy of numbers, Values or Tensors, in any nesting."""
     try:
-        if data is None or np.iscomplexobj(plain := _unwrapped(data)):
+        if data is None or np.iscomplexobj(plain := np.asarray(_unwrapped(data))):
             raise TypeError
         return np.array(plain, dtype=np.float64)
     except (TypeError, ValueError):
         raise ValueError(
             f"{name} must be real numbers, in rows of one length, but got {data!r:.60}"
         ) from None
+
+
+def by_column(data: Any) -> Any:
+    """A data frame as a dict of its columns, and anything else as it is."""
+    return dict(data.items()) if hasattr(data, "columns") else data
 
 
 def column(data: Any, name: str) -> Array:

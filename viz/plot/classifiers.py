@@ -10,14 +10,14 @@ from chalkgrad.autograd.node import Array
 from chalkgrad.viz.diagrams.reading import RESHAPING
 from chalkgrad.viz.plot.arguments import Span, around, class_labels, examples, span_or_around, texts
 from chalkgrad.viz.plot.chart import Axis, Chart
-from chalkgrad.viz.plot.evaluation import Outputs, evaluate, grid
+from chalkgrad.viz.plot.evaluation import Outputs, evaluate, grid, is_on_values
 from chalkgrad.viz.plot.fields import Regions
 from chalkgrad.viz.plot.figure import Limited, Plot, finish
 from chalkgrad.viz.plot.marks import Dots
 
 MOST_CLASSES = 20
 
-_STEPS, _FINE_STEPS, _LINE_STEPS = 151, 501, 3001
+_COARSE_STEPS, _STEPS, _FINE_STEPS, _LINE_STEPS = 61, 151, 501, 3001
 _SCORE_OPS = {"linear", "matmul", "add", "sub", "sum", "relu", "tanh"}  # never probabilities
 
 
@@ -91,7 +91,8 @@ def classified(
     shown = limits_of(X, options)
     # The model is run beyond what is shown, so that panels can later share a wider area.
     xlim, ylim = around(np.array(shown[0]), 0.25), shown[1] and around(np.array(shown[1]), 0.25)
-    for steps in (_STEPS, _FINE_STEPS) if ylim else (_LINE_STEPS,):
+    grids = (_COARSE_STEPS,) if is_on_values(model, X) else (_STEPS, _FINE_STEPS)
+    for steps in grids if ylim else (_LINE_STEPS,):
         outputs = evaluate(model, np.concatenate([X, grid(xlim, ylim, steps)]))
         scores, known = _scores(outputs, labels, threshold)
         if len(np.unique(scores[:: max(1, len(scores) // 500)])) > MOST_CLASSES:

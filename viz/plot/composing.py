@@ -1,7 +1,7 @@
 """Several plots, drawings and signs on one slide."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -85,7 +85,7 @@ class Grid(Panel):
 
 
 def panels(
-    *parts: Drawing | str | Sequence[Drawing | str],
+    *parts: Drawing | str | Iterable[Drawing | str],
     columns: int | None = None,
     share: bool = False,
     title: str = "",
@@ -101,7 +101,9 @@ def panels(
     >>> up, down = cg.plot.curves(cg.relu), cg.plot.curves(lambda x: cg.relu(-x))
     >>> slide = cg.plot.panels(up, "+", down, "=", cg.plot.curves(cg.abs), share=True)
     """
-    given = [x for part in parts for x in (part if isinstance(part, list | tuple) else [part])]
+    given = [
+        x for part in parts for x in (part if isinstance(part, list | tuple | Iterator) else [part])
+    ]
     found = [panel for part in given for panel in _panels_in(part, len(given) > 1)]
     if not 1 <= len(found) <= MOST_PANELS:
         raise ValueError(f"a slide takes 1 to {MOST_PANELS} panels, but got {len(found)}")

@@ -11,6 +11,7 @@ from chalkgrad.autograd.node import Array, Node
 from chalkgrad.autograd.op import Op
 from chalkgrad.autograd.recording import enable_grad
 from chalkgrad.autograd.tensor import Tensor
+from chalkgrad.autograd.value import Value
 from chalkgrad.nn import MLP, Layer, Module, Neuron, to_tensor
 from chalkgrad.viz.diagrams.reading import run
 from chalkgrad.viz.plot.arguments import Span, numbers
@@ -42,6 +43,15 @@ def evaluate(model: Any, points: Array) -> Outputs:
             return Outputs(values[:count], result if isinstance(result, Node) else None)
     failures[0].add_note(f"The plot called the model on points with {points.shape[1]} feature(s).")
     raise failures[0]
+
+
+def is_on_values(model: Any, points: Array) -> bool:
+    """Whether the model makes a node for every number, and so is slow on a fine grid."""
+    start = Value(0.0).serial
+    evaluate(model, points[:1])
+    few = Value(0.0).serial
+    evaluate(model, np.resize(points, (2 * _FEWEST_ROWS, points.shape[1])))
+    return Value(0.0).serial - few > few - start + _FEWEST_ROWS
 
 
 def one_output(model: Any, points: Array) -> Array:

@@ -24,9 +24,9 @@ _CORNERS = np.array(list(product((0.0, 1.0), repeat=3)))
 
 @dataclass(frozen=True, eq=False)
 class Landscape(Panel):
-    """``heights`` has a row for each y. Points in space are shares of the three scales."""
+    """``tiles`` are as ``tiles_of`` gives them. Points in space are shares of the three scales."""
 
-    heights: Array
+    tiles: Array
     x: Scale
     y: Scale
     z: Scale
@@ -52,13 +52,10 @@ class Landscape(Panel):
 
     def body(self, width: float, height: float, theme: Theme) -> Iterator[Shape]:
         yield from self._walls(width, theme)
-        across = np.linspace(0, 1, len(self.heights))
-        heights = np.where(np.isfinite(self.heights), self.heights, np.nan)
-        mesh = np.stack([*np.meshgrid(across, across), self.z.share(heights).clip(0, 1)], axis=-1)
-        corners = mesh[:-1, :-1], mesh[:-1, 1:], mesh[1:, 1:], mesh[1:, :-1]
-        tiles = np.stack(corners, axis=2).reshape(-1, 4, 3)
-        tiles = tiles[np.isfinite(tiles).all(axis=(1, 2))]
-        tiles = tiles[np.argsort(tiles[:, 0, :2] @ self._camera()[2, :2], kind="stable")]
+        tiles = self.tiles.copy()
+        tiles[..., 2] = self.z.share(tiles[..., 2]).clip(0, 1)
+        nearness = tiles[..., :2].mean(axis=1) @ self._camera()[2, :2]
+        tiles = tiles[np.argsort(nearness, kind="stable")]
         colors = self._colors(tiles, theme)
         fills, edges = _hex(colors), _hex(0.8 * colors)
         for tile, fill, edge in zip(self._pixels(tiles, width), fills, edges, strict=True):
@@ -74,7 +71,7 @@ class Landscape(Panel):
         colors = np.column_stack([np.interp(level, (0, 0.5, 1), channel) for channel in channels])
         normals = np.cross((tiles[:, 2] - tiles[:, 0]) * _BOX, (tiles[:, 3] - tiles[:, 1]) * _BOX)
         lamp = np.array([-0.4, -0.75, 0.53]) @ self._camera()
-        light = normals @ lamp / np.linalg.norm(normals, axis=1)
+        light = normals @ lamp / np.linalg.norm(normals, axis=1).clip(min=1e-30)
         return np.asarray(colors * (0.8 + 0.2 * light.clip(0, 1))[:, None])
 
     def _near(self) -> Array:
@@ -113,7 +110,7 @@ class Landscape(Panel):
                 # Two axes meet at each corner, so the numbers there move inwards a little.
                 inset = 0.0 if axis == 2 else min(0.12, 17 / math.dist(start, end))
                 spot = start + (end - start) * min(max(share, inset), 1 - inset)
-                reach = np.abs(out) @ measure(words, TICK_PX, "serif")
+                reach = float(np.abs(out) @ measure(words, TICK_PX, "serif"))
                 x, y = spot + out * (12 + reach / 2)
                 text = Text(x, y, words, TICK_PX, theme.muted, face="serif")
                 yield Line(as_points(np.array([at, at + 7 * out])), theme.wire, 1.6)

@@ -10,6 +10,7 @@ from chalkgrad.autograd.node import Array
 from chalkgrad.viz.plot.arguments import (
     Span,
     around,
+    by_column,
     column,
     finite,
     numbers,
@@ -47,7 +48,7 @@ def with_gaps(x: Array, y: Array) -> tuple[Array, Array]:
 
 def _several(given: Any) -> list[tuple[str, Any]]:
     """Each curve of a dict or a list, with its name."""
-    if isinstance(given, Mapping):
+    if isinstance(given := by_column(given), Mapping):
         found = [(str(name), each) for name, each in given.items()]
     else:
         found = [("", each) for each in _members(given)]

@@ -5,12 +5,11 @@ from typing import Any, Unpack
 import numpy as np
 
 from chalkgrad.viz.plot.arguments import span, span_or_around
-from chalkgrad.viz.plot.evaluation import grid, one_output
+from chalkgrad.viz.plot.evaluation import one_output
 from chalkgrad.viz.plot.figure import Common, Plot, on_slide
 from chalkgrad.viz.plot.landscape import Landscape
 from chalkgrad.viz.plot.scales import Scale
-
-_STEPS = 33
+from chalkgrad.viz.plot.tiling import tiles_of
 
 
 def surface(
@@ -39,10 +38,11 @@ def surface(
         )
     x = span(xlim, "xlim")
     y = x if ylim is None else span(ylim, "ylim")
-    heights = one_output(model, grid(x, y, _STEPS)).reshape(_STEPS, _STEPS)
-    if not np.isfinite(heights).any():
+    low, high = np.transpose([x, y])
+    tiles = tiles_of(lambda shares: one_output(model, low + shares * (high - low)))
+    if not len(tiles):
         raise ValueError(f"the model is nan or infinite everywhere in {x} × {y}")
-    z = span_or_around(zlim, "zlim", heights, 0.01)
+    z = span_or_around(zlim, "zlim", tiles[..., 2], 0.01)
     labels = str(xlabel), str(ylabel), str(zlabel)
-    panel = Landscape(heights, Scale(*x), Scale(*y), Scale(*z), labels, azimuth, elevation)
+    panel = Landscape(tiles, Scale(*x), Scale(*y), Scale(*z), labels, azimuth, elevation)
     return on_slide([panel], 1, options)

@@ -12,7 +12,7 @@ from chalkgrad.autograd.node import Node
 from chalkgrad.viz.canvas.scene import Line, Shape, Text, measure
 from chalkgrad.viz.maths.markup import plain
 from chalkgrad.viz.maths.terms import format_number
-from chalkgrad.viz.plot.arguments import one_each
+from chalkgrad.viz.plot.arguments import by_column, one_each
 from chalkgrad.viz.plot.figure import Common, Plot, on_slide
 from chalkgrad.viz.plot.scales import written_alike
 from chalkgrad.viz.plot.slide import Panel, Room
@@ -69,7 +69,7 @@ def table(
 
     >>> squares = cg.plot.table([[x, x * x] for x in (-2, 1, 3)], header=["$x$", "$x^2$"])
     """
-    if isinstance(rows, Mapping):
+    if isinstance(rows := by_column(rows), Mapping):
         columns = {name: _entries(entries) for name, entries in rows.items()}
         for name, entries in columns.items():
             one_each(entries, f"column {name!r}", max(map(len, columns.values())), "rows")

@@ -122,9 +122,16 @@ def test_hidden_neurons_show_their_own_outputs():
     np.testing.assert_allclose(second.values[:, 0], np.maximum(2 * second.y, 0))
 
 
-def test_a_surface_has_a_row_for_each_x2():
-    heights = plot.surface(lambda x1, x2: x1 + 10 * x2, (0, 1)).parts[0].heights
-    assert (heights[0, -1], heights[-1, 0]) == (1, 10)
+def test_a_surface_has_the_model_s_heights():
+    x1, x2, heights = plot.surface(lambda x1, x2: x1 + 10 * x2, (0, 1), (0, 2)).parts[0].tiles.T
+    np.testing.assert_allclose(heights, x1 + 20 * x2)
+
+
+def test_a_step_becomes_an_upright_wall_on_its_boundary():
+    tiles = plot.surface(lambda x1, x2: cg.step(x1 + 0.6 * x2 - 0.7), (0, 1)).parts[0].tiles
+    x1, x2, _ = tiles[np.ptp(tiles[..., 2], axis=1) > 0].T
+    assert x1.size > 100
+    np.testing.assert_allclose(x1 + 0.6 * x2, 0.7, atol=1e-4)
 
 
 def test_gradcheck_error_shows_a_wrong_gradient_as_a_floor():
@@ -144,6 +151,21 @@ def test_numbers_are_written_alike():
     assert {"0.058", "0.096", "0.158", "0.260", "0.429"} <= set(words(plot.bars(softmax)))
     table = plot.table({"n": [10, 20000], "error": [0.5, -0.25]})
     assert words(table) == ["n", "error", "10", "0.50", "20,000", "−0.25"]
+
+
+def test_a_data_frame_is_read_by_column():
+    import pandas as pd
+
+    frame = pd.DataFrame({"up": [1, 2], "down": [4, 3]})
+    assert words(plot.table(frame)) == ["up", "down", "1", "4", "2", "3"]
+    assert [mark.label for mark in marks(plot.curves(frame))] == ["up", "down"]
+
+
+def test_a_function_of_values_gets_a_coarser_grid():
+    fast = plot.decision_boundary(scalar := neuron("tanh"), X, AND)
+    slow = plot.decision_boundary(lambda x: scalar(x), X, AND)
+    assert slow.accuracy == 1
+    assert marks(slow)[0].values.size < marks(fast)[0].values.size / 4
 
 
 def test_a_name_can_hold_several_curves():
