@@ -20,7 +20,7 @@ slope = cg.grad(cg.relu)
 print(f"The slope is {slope(-5.0):.0f} at z = −5, and {slope(5.0):.0f} at z = 5.")
 cg.plot.activation("relu", xlim=(-3, 3))
 
-# %% relu-shapes: What can ReLU(wx + w₀) draw?
+# %% relu-shapes: The shapes of ReLU(wx + w₀)
 # A hinge at x = −w₀/w that opens left or right, at any steepness; with w = 0, a level line. It
 # never goes below zero and never bends twice.
 settings = [(1, 0), (2, -2), (0.5, 1), (-1, 0), (-2, -2), (0, 1.5)]

@@ -13,12 +13,12 @@ cg.manual_seed(0)
 
 # %% square-feature: Squaring folds the number line
 # One class lies on both sides of the other, so no single cut in x separates them. φ = x² brings
-# the two outer groups together, and the cut φ = 3 does it.
+# the two outer groups together.
 X = cg.tensor([[-3.0], [-2.0], [-1.0], [0.0], [1.0], [2.0], [3.0]])
 y = cg.tensor([1, 1, 0, 0, 0, 1, 1])
 square = cg.features.FeatureMap(lambda x: x**2)
 threshold = nn.Neuron(1, activation="step", weights=[1], bias=-3)
-print(f"One cut at φ = 3 is two cuts in x, at ±{np.sqrt(3):.3f}.")
+print(f"There, one cut at φ = 3 is two cuts in x, at ±{np.sqrt(3):.3f}.")
 cg.plot.feature_space(square, X, y, threshold, philabels=[r"$\phi = x^2$"])
 
 # %% circle-feature: A circle is a line in disguise

@@ -31,19 +31,15 @@ cg.draw(L, grads=False, symbols={"L": "ℒ"})
 
 # %% training-error: The training error J averages the losses
 # Every example goes through the same weights, and gets a loss of its own. The last two are
-# classified wrongly, and they make up most of J.
+# classified wrongly, and they cost the most.
 X, labels = [[2, 1], [-1, 1], [0, 2], [1, -1]], [1, 0, 1, 0]
 guesses = classifier(X)
 losses = F.binary_cross_entropy(guesses, labels, reduction="none")
 J = F.binary_cross_entropy(guesses, labels)
-rows = [
-    [i + 1, f"${tuple(X[i])}$", guesses[i].data, labels[i], losses[i].data] for i in range(len(X))
-]
-cg.plot.table(
-    [*rows, ["", "", "", "mean", f"$J = {J:.3f}$"]],
-    decimals=3,
-    header=["$i$", "$x^{(i)}$", "$g^{(i)}$", "$y^{(i)}$", r"$\mathcal{L}(g^{(i)}, y^{(i)})$"],
-)
+print(f"Their mean is J = {J:.3f}.")
+rows = [[i + 1, *X[i], guesses[i].data, labels[i], losses[i].data] for i in range(len(X))]
+header = ["$i$", "$x_1$", "$x_2$", "$g$", "$y$", r"$\mathcal{L}(g, y)$"]
+cg.plot.table(rows, header=header, decimals=3)
 
 # %% forward-network: A deep network changes only how g is made
 # Weights and activations take turns until the last layer gives g. From there on, the losses and

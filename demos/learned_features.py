@@ -29,8 +29,10 @@ for name, Phi in {"By hand": by_hand, "Kernel": by_kernel}.items():
     classifier = nn.Linear(Phi(X).shape[1], 2)
     cg.fit(classifier, Phi(X), y, F.cross_entropy, epochs=150, lr=0.03)
     models[name] = nn.Sequential(Phi, classifier)
+
 models["Learned"] = learned = nn.Sequential(nn.Linear(2, 6), nn.ReLU(), nn.Linear(6, 2))
 cg.fit(learned, X, y, F.cross_entropy, epochs=300, lr=0.03)
+
 plots = {name: cg.plot.decision_boundary(h, X_val, y_val, title=name) for name, h in models.items()}
 cg.plot.panels(*plots.values(), share=True)
 

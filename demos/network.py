@@ -23,8 +23,8 @@ L.backward()
 stepper = cg.Stepper(L, symbols={"relu": "α"})
 stepper.frames("backward")
 
-# %% network-deeper: Nothing stops at one hidden layer
-# A second matrix V and a second nonlinearity β make features out of features. The chain grows
+# %% network-deeper: Features of features
+# A second matrix V and a second nonlinearity β build on the first features. The chain grows
 # by two links, and backward() needs no new ideas.
 V = cg.randn(8, 4, requires_grad=True)
 w = cg.randn(4, requires_grad=True)

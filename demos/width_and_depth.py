@@ -38,7 +38,7 @@ cg.plot.panels(
 )
 
 
-# %% width-and-depth: Either one buys a richer boundary
+# %% width-and-depth: Width and depth both buy a richer boundary
 # Each title gives hidden layers × width, and the accuracy on these training points. The freedom
 # that follows a spiral can also follow noise, so a larger network needs held-out data all the more.
 def network(width: int, depth: int) -> nn.Module:

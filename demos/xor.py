@@ -20,7 +20,7 @@ right = (cg.step(lines[:, :2] @ X.T + lines[:, 2:]) == y).sum(dim=1)
 print(f"The best of {len(lines):,} lines gets {right.max().item()} of the 4 points right.")
 cg.plot.points(X, y)
 
-# %% xor-linear: Training does not help
+# %% xor-linear: All three linear classifiers fail
 # A step can cut off one corner. The other two learn that the safest answer is about one half
 # everywhere, which costs what a coin toss costs: ln 2 ≈ 0.693.
 X_noisy, y_noisy = cg.datasets.xor(80, noise=0.1, seed=0)
@@ -55,7 +55,7 @@ cg.fit(polynomial, X_noisy, y_noisy, F.binary_cross_entropy, epochs=200, lr=0.1)
 names = [f"${name}$" for name in cg.features.polynomial_names(2, 2, latex=True)]
 cg.plot.panels(
     cg.plot.decision_boundary(polynomial, X_noisy, y_noisy, title="Degree 2"),
-    cg.plot.bars(weights.weight[0], names, digits=2, title="Learned weights"),
+    cg.plot.bars(weights.weight[0], names, decimals=1, title="Learned weights"),
 )
 
 # %% xor-hidden: Third solution: learn the features

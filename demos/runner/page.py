@@ -15,7 +15,7 @@ from chalkgrad.demos.runner.lectures import Lecture, lecture_of
 from chalkgrad.demos.runner.script import Script, Step
 
 MARK = '<meta name="generator" content="chalkgrad slides">'
-_LARGEST_FONT_PX = 44  # A small figure is not blown up until its text outshouts the title.
+_LARGEST_FONT_PX = 50  # A small figure is not blown up until its text outshouts the title.
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from chalkgrad.demos.runner.script import Script, Step
 
 
 class StepError(Exception):
-    """A script's own code raised an error, which is this one's cause. Its note is what was printed."""
+    """A script's own code failed. The cause is its error, and the note is what it had printed."""
 
 
 @dataclass(frozen=True)
