@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, TypedDict
 from chalkgrad.viz.drawing import Drawing
 from chalkgrad.viz.plot.arguments import span
 from chalkgrad.viz.plot.chart import Axis, Chart
+from chalkgrad.viz.plot.in_axes import paint_in_data_coordinates
 from chalkgrad.viz.plot.slide import Panel, lay_out
 from chalkgrad.viz.themes import Theme, get_theme
 
@@ -38,9 +39,18 @@ class Plot(Drawing):
         self.heading = str(title or "")
         if title and len(parts) == 1 and not parts[0].title:
             self.parts, title = (replace(parts[0], title=str(title)),), ""
-        super().__init__(lay_out(self.parts, columns, str(title or ""), theme), theme)
+        self._slide = lay_out(self.parts, columns, str(title or ""), theme)
+        super().__init__(self._slide, theme)
         if ax is not None:
             self.paint(ax)
+
+    def paint(self, ax: "Axes") -> None:
+        """Fill matplotlib axes with the picture. They take a single plot's coordinates."""
+        match self.parts:
+            case (Chart() as chart,):
+                paint_in_data_coordinates(self._slide, *chart.scales(), ax)
+            case _:
+                super().paint(ax)
 
     def __add__(self, other: "Plot") -> "Plot":
         if not isinstance(other, Plot):

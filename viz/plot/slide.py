@@ -56,6 +56,12 @@ class Panel:
         raise NotImplementedError
 
 
+class Slide(Scene):
+    """A scene that knows where the frame of each of its panels lies."""
+
+    frames: tuple[Bounds, ...] = ()
+
+
 class _Cell(NamedTuple):
     width: float
     height: float
@@ -69,7 +75,7 @@ def lay_out(
     title: str,
     theme: Theme,
     size: tuple[float, float] | None = None,
-) -> Scene:
+) -> Slide:
     """The panels row by row, within a size that is by default a slide's."""
     rooms = [panel.room() for panel in panels]
     share = _SHARE_OF_SLIDE.get(sum(not room.width for room in rooms), 1.0)
@@ -95,11 +101,12 @@ def lay_out(
         if np.abs(spare - before).max() < 2:
             break
 
-    scene = Scene()
+    scene = Slide()
     reaches = []
     for i, (panel, cell) in enumerate(zip(panels, cells, strict=True)):
         x, y = xs[i % columns] - cell.width / 2, ys[i // columns] - cell.height / 2
         scene.add(*moved([*panel.body(cell.width, cell.height, theme), *cell.border], x, y))
+        scene.frames += (Bounds(x, y, x + cell.width, y + cell.height),)
         reaches.append(Bounds(*np.add(cell.reach, (x, y, x, y)).tolist()))
     middle = (xs[0] - cells[0].width / 2 + xs[-1] + cells[columns - 1].width / 2) / 2
     margins = list(moved(footer, middle, bottom + 16))
