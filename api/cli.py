@@ -92,7 +92,7 @@ def _read(argv: Sequence[str]) -> Arguments:
 def _parser() -> _Parser:
     parser = _Parser(
         prog="chalkgrad",
-        description="Differentiate a formula, and show how.",
+        description="Differentiate a formula and show how, or teach from the demos.",
         epilog=_epilog([(name, examples[0]) for name, examples in _EXAMPLES.items()]),
     )
     parser.add_argument("--version", action="version", version=f"chalkgrad {cg.__version__}")

@@ -36,7 +36,7 @@ X, labels = [[2, 1], [-1, 1], [0, 2], [1, -1]], [1, 0, 1, 0]
 guesses = classifier(X)
 losses = F.binary_cross_entropy(guesses, labels, reduction="none")
 J = F.binary_cross_entropy(guesses, labels)
-print(f"Their mean is J = {J:.3f}.")
+print(f"The mean of all four is J = {J:.3f}.")
 rows = [[i + 1, *X[i], guesses[i].data, labels[i], losses[i].data] for i in range(len(X))]
 header = ["$i$", "$x_1$", "$x_2$", "$g$", "$y$", r"$\mathcal{L}(g, y)$"]
 cg.plot.table(rows, header=header, decimals=3)
