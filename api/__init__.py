@@ -37,10 +37,13 @@ from chalkgrad.autograd.ops.arithmetic import (
     expm1,
     log,
     log1p,
+    log2,
+    log10,
     mul,
     neg,
     pow,
     sqrt,
+    square,
     sub,
 )
 from chalkgrad.autograd.ops.choices import (
@@ -78,7 +81,7 @@ from chalkgrad.autograd.ops.shapes import (
 )
 from chalkgrad.autograd.ops.softmax import log_softmax, logsumexp, softmax
 from chalkgrad.autograd.ops.statistics import norm, std, var
-from chalkgrad.autograd.ops.steps import abs, sign, step
+from chalkgrad.autograd.ops.steps import abs, floor, round, sign, step
 from chalkgrad.autograd.ops.trigonometry import cos, sin, tan
 from chalkgrad.autograd.randomness import (
     manual_seed,
@@ -120,6 +123,7 @@ __all__ = [  # noqa: RUF022
     "maximum", "minimum", "clip", "clamp", "where", "clone", "eq", "not_equal", "less",
     "less_equal", "greater", "greater_equal", "logical_and", "logical_or", "logical_not",
     "isfinite", "isnan",
+    "square", "log2", "log10", "floor", "round",
     # Ops along an axis
     "sum", "mean", "prod", "max", "min", "amax", "amin", "argmax", "argmin", "any", "all", "var",
     "std", "norm", "logsumexp", "softmax", "log_softmax", "cumsum",

@@ -12,6 +12,8 @@ int64, bool_ = np.dtype(np.int64), np.dtype(np.bool_)
 
 def as_dtype(dtype: Any) -> np.dtype[Any]:
     """The dtype that tensors use for this one. Small integers widen, so they never wrap around."""
+    if isinstance(dtype, int):
+        raise TypeError(f"{dtype} is no dtype. For a tensor of a given shape, use cg.zeros(2, 3)")
     given = np.dtype(dtype)
     if given.kind == "f":
         return float32 if given.itemsize <= 4 else float64

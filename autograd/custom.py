@@ -38,7 +38,7 @@ def elementwise(name: str, forward: Function, *partials: Function | float | None
             for rule in partials
         ],
         on_floats=_protected(forward),
-        doc=forward.__doc__,
+        doc=forward.__doc__ or f"Your op {name}.",
         built_in=False,
     )
     is_free = name in _method_names or not (hasattr(Value, name) or hasattr(Tensor, name))
@@ -61,7 +61,13 @@ def structural(name: str, forward: Function, *rules: Function | None) -> Structu
     """
     _check(name, forward, rules, "a rule takes g, the inputs and then out", extra=2)
     checked = [rule and _shape_checked(name, rule, i) for i, rule in enumerate(rules)]
-    return Structural(name, _protected(forward), *checked, doc=forward.__doc__, built_in=False)
+    return Structural(
+        name,
+        _protected(forward),
+        *checked,
+        doc=forward.__doc__ or f"Your op {name}.",
+        built_in=False,
+    )
 
 
 def _check(name: str, forward: Function, rules: tuple[Any, ...], usage: str, extra: int) -> None:

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from chalkgrad.autograd.constructors import as_tensor
 from chalkgrad.autograd.node import Node, Operand
 from chalkgrad.autograd.op import Elementwise
 from chalkgrad.autograd.ops import choices, reductions
@@ -53,8 +54,9 @@ def _extreme(reduce: Reduction, find: Reduction, of_two: Elementwise, doc: str) 
         ):
             return of_two(x, dim)
         values = reduce(x, dim, keepdim, axis=axis, keepdims=keepdims)
-        if type(dim) is int and isinstance(values, Tensor):
-            return _with_positions(values, find(x, dim, keepdim or keepdims))
+        if type(dim) is int:
+            positions = find(x, dim, keepdim or keepdims)
+            return _with_positions(as_tensor(values), as_tensor(positions))
         return values
 
     call.__name__ = call.__qualname__ = of_two.name[:3]

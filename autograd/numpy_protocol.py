@@ -1,7 +1,6 @@
 """Let NumPy's own functions, such as np.exp and np.sum, record our ops when given a node."""
 
 from collections.abc import Callable, Sequence
-from math import log as ln
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ import numpy as np
 from chalkgrad.autograd.node import Node, Operand
 from chalkgrad.autograd.op import OPS
 from chalkgrad.autograd.ops import choices, joining, matrices, reductions, shapes, statistics
-from chalkgrad.autograd.ops.arithmetic import div, log, pow
+from chalkgrad.autograd.ops.arithmetic import div, pow, square
 from chalkgrad.autograd.ops.steps import abs
 
 
@@ -53,10 +52,8 @@ RECORDED: dict[Any, Any] = {
     np.power: pow,
     np.fabs: abs,
     np.positive: shapes.clone,
-    np.square: lambda x: pow(x, 2),
+    np.square: square,
     np.reciprocal: lambda x: div(1, x),
-    np.log2: lambda x: log(x) / ln(2),
-    np.log10: lambda x: log(x) / ln(10),
     np.matmul: matrices.matmul,
     np.dot: matrices.dot,
     np.outer: lambda a, b: matrices.outer(shapes.ravel(a), shapes.ravel(b)),

@@ -29,6 +29,12 @@ _ONLY_OURS = 2  # the references to an array that only we hold: our slot, and ge
 
 def _in_place(op: Elementwise) -> Callable[[Tensor, Operand], Operand]:
     def update(self: Tensor, other: Operand) -> Operand:
+        if not self.is_leaf and self.has_grad and not is_grad_enabled():
+            raise RuntimeError(
+                "this looks like a parameter update, but the tensor is the result of an op, so"
+                " nothing would be trained. Make it a leaf by asking for the gradient last, as in"
+                " (0.1 * cg.randn(2, 3)).requires_grad_()"
+            )
         if self.op is not None or not self._needs_grad:
             return op(self, other)
         if is_grad_enabled():

@@ -5,7 +5,7 @@ from __future__ import annotations
 import builtins
 from collections.abc import Callable, Iterator
 from operator import index
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
@@ -188,6 +188,10 @@ class TensorMethods(SharedMethods):
         return self if dtype == self.dtype else shapes.cast(self, dtype=dtype)
 
     astype = to
+
+    def cpu(self) -> Self:
+        """This tensor, for code that also runs in PyTorch."""
+        return self
 
     def float(self) -> Operand:
         """The entries as float32, as in PyTorch."""

@@ -5,6 +5,7 @@ import operator
 
 import numpy as np
 
+from chalkgrad.autograd.node import Operand
 from chalkgrad.autograd.notation import Notation, function
 from chalkgrad.autograd.op import Elementwise
 from chalkgrad.autograd.ops.chain import chain
@@ -85,6 +86,22 @@ log1p = Elementwise(
     on_floats=math.log1p,
     doc="log(1 + x), accurate for small x.",
 )
+log2 = Elementwise(
+    "log2",
+    np.log2,
+    lambda x, out: 1 / (x * log(2.0)),
+    on_floats=math.log2,
+    notation=Notation("logarithm", "log₂", r"\log_{2}"),
+    doc="The logarithm to base 2.",
+)
+log10 = Elementwise(
+    "log10",
+    np.log10,
+    lambda x, out: 1 / (x * log(10.0)),
+    on_floats=math.log10,
+    notation=Notation("logarithm", "log₁₀", r"\log_{10}"),
+    doc="The logarithm to base 10.",
+)
 sqrt = Elementwise(
     "sqrt",
     np.sqrt,
@@ -93,3 +110,8 @@ sqrt = Elementwise(
     notation=Notation("square root", "√", r"\sqrt"),
     doc="The square root.",
 )
+
+
+def square(x: Operand) -> Operand:
+    """x²."""
+    return pow(x, 2)

@@ -58,9 +58,13 @@ def _linear(x: Any, weight: Any, bias: Any = None) -> Any:
     try:
         product = _product(x, weight.T)
     except ValueError:
+        size = weight.shape[-1]
+        takes, fix = (
+            ("1 feature", "; use x.reshape(-1, 1)") if size == 1 else (f"{size} features", "")
+        )
         raise ValueError(
-            f"this layer takes {weight.shape[-1]} features, but the input has shape {np.shape(x)}:"
-            " its last axis must count the features"
+            f"this layer takes {takes}, but the input has shape {np.shape(x)}: its last axis must"
+            f" count the features{fix}"
         ) from None
     return product if bias is None else product + bias
 

@@ -8,7 +8,6 @@ import numpy as np
 from chalkgrad.autograd.notation import Notation, function
 from chalkgrad.autograd.op import Elementwise
 
-
 _ZERO = np.zeros((), np.float32)  # NumPy compares with an array sooner than with a number.
 
 
@@ -41,6 +40,17 @@ abs = Elementwise(
     selects=True,
     notation=Notation("absolute value", "|", "|", "brackets"),
     doc="|x|. At 0 the gradient is 0.",
+)
+floor = Elementwise(
+    "floor", np.floor, 0.0, on_floats=lambda x: np.floor(x), selects=True, doc="x rounded down."
+)
+round = Elementwise(
+    "round",
+    np.rint,
+    0.0,
+    on_floats=lambda x: np.rint(x),
+    selects=True,
+    doc="The nearest whole number, and at a tie the even one.",
 )
 floor_divide: Elementwise = Elementwise(
     "floor_divide",

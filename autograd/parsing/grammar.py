@@ -25,8 +25,8 @@ _UNARY = [
 ]
 FUNCTIONS = {op.name: Function(op) for op in _UNARY} | {
     "ln": Function(arithmetic.log),
-    "log2": Function(lambda x: arithmetic.log(x) / arithmetic.log(2.0)),
-    "log10": Function(lambda x: arithmetic.log(x) / arithmetic.log(10.0)),
+    "log2": Function(arithmetic.log2),
+    "log10": Function(arithmetic.log10),
     "elu": Function(activations.elu),
     "leaky_relu": Function(activations.leaky_relu),
     "max": Function(choices.maximum, 2),

@@ -123,7 +123,7 @@ def test_comparisons_go_by_value_and_hashing_by_identity(leaf):
 
 @pytest.mark.parametrize("cut", [math.exp, float, np.asarray, cg.tensor, lambda x: np.array([x])])
 def test_nothing_cuts_the_graph_in_silence(leaf, cut):
-    with pytest.raises(TypeError, match=r"cg\.exp.*\.item\(\) or \.data"):
+    with pytest.raises(TypeError, match=r"\.item\(\) or \.data.*\n.*cg\.exp"):
         cut(leaf(1.0) * 2)
 
 

@@ -104,6 +104,13 @@ def test_minus_equals_on_other_tensors_is_a_new_node():
         assert (start.item(), z.item()) == (1, 0)
 
 
+def test_updating_a_result_as_if_it_were_a_parameter_is_refused():
+    w = parameter(1.0) * 0.1
+    (w * w).sum().backward()
+    with cg.no_grad(), pytest.raises(RuntimeError, match="nothing would be trained"):
+        w -= w.grad
+
+
 def test_item_assignment_that_is_safe():
     t, w = cg.zeros(2, 2), parameter(1.0, 1.0)
     loss = (t @ w).sum()
@@ -170,6 +177,7 @@ def test_axes_go_by_both_names():
     assert t.max(axis=1).tolist() == (t.max(dim=1) + 0).tolist() == [2, 5]
     values, indices = cg.max(t, 0)
     assert (values.tolist(), indices.tolist()) == ([3, 4, 5], [1, 1, 1])
+    assert [x.tolist() for x in cg.max(t.data, 1)] == [[2, 5], [2, 2]]
     assert cg.max(t, cg.tensor(4.0))[1].tolist() == [4, 4, 5]
     assert (t.var().item(), np.var(t).item()) == (3.5, pytest.approx(35 / 12))
     with pytest.raises(TypeError, match="not both"):
