@@ -1,9 +1,8 @@
 """``draw``: from a result or a model to a picture."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from importlib import import_module
-from itertools import pairwise
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -12,7 +11,8 @@ from chalkgrad.autograd.node import Node, ancestors
 from chalkgrad.viz.drawing import Drawing
 from chalkgrad.viz.graphs.chain import chain_sheet, spine
 from chalkgrad.viz.graphs.compose import Direction, arrange, compose
-from chalkgrad.viz.graphs.fitting import first_legible, foldings, refuse_too_many
+from chalkgrad.viz.graphs.fitting import best_fit, foldings, refuse_too_many
+from chalkgrad.viz.graphs.highlights import highlighted
 from chalkgrad.viz.graphs.options import Options
 from chalkgrad.viz.graphs.sheet import Sheet
 from chalkgrad.viz.graphs.views import sheet_of
@@ -56,7 +56,7 @@ def draw(
 
     view       "flow" has results in nodes and ops on edges, and is the default for tensors.
                "circuit" has a gate for each op, and is the default for Values.
-               "neuron" and "network" draw models.
+               "neuron" and "network" draw the layers of a model, or those behind a result.
     symbols    other names for ops, variables or nodes, such as {"relu": "α", "w": "θ"}
     theme      "light", "dark" or "print"
     title      a heading. Here and in labels, only $…$ is maths.
@@ -69,12 +69,14 @@ def draw(
     path       (a, b) highlights every path from a to b; a single node, its paths to the results
     notation   for layers of tensors: "layers" is Z¹ = X(W¹)ᵀ + b¹, "matrix" is α(XU)W, and
                "chain" is x → W¹ → f¹ → … → g, the default for a model
-    fold       "auto" folds just enough to fit a slide. Or False, "neuron", "layer", "module",
-               the most nodes to show, or the nodes and modules to fold.
+    fold       "auto" folds just enough to fit a slide. Or False, "formula", "neuron", "layer",
+               "module", the most nodes to show, or the nodes and modules to fold.
     direction  "right" or "down"; chosen to fit by default
     rows       how many rows to wrap a long chain into; chosen to fit by default
     ax         matplotlib axes to paint into
     x          for a model, an input to run it on
+
+    The neuron and network views also take weights=, generic=, inputs=, outputs= and max_neurons=.
 
     >>> a, b = Value(2.0), Value(1.0)
     >>> e = (a + b) * (b + 1)
@@ -90,8 +92,6 @@ def draw(
         view = next(filter(None, kinds), None)
 
     if view in ("neuron", "network"):
-        if not is_model:
-            raise TypeError(f"the {view} view draws a model: pass the model rather than its output")
         shared = {"symbols": dict(symbols or {}), "title": title, "digits": digits}
         model_options |= shared | ({} if values is None else {"values": values})
         diagram = getattr(import_module("chalkgrad.viz.diagrams"), f"draw_{view}")
@@ -112,16 +112,24 @@ def draw(
             names.batch_axis = True
         if is_model and notation is None and view != "circuit" and spine(names):
             notation = "chain"
-        lit = _highlighted(names, highlight, path)
+        lit = highlighted(names, highlight, path)
         options = Options(
-            "flow", values, grads, shapes, True, digits, str(title or ""), legend, lit
+            values=values,
+            grads=grads,
+            shapes=shapes,
+            signed=theme.name == "print",
+            digits=digits,
+            title=str(title or ""),
+            legend=legend,
+            highlight=lit,
+            leaves="repeated",
         )
         sheets = (
             _chains(names, options, fold)
             if notation == "chain"
             else _sheets(names, options, view, fold)
         )
-        sheet, arrangement = first_legible(sheets)
+        sheet, arrangement = best_fit(sheets, tidy=view != "circuit" and not (direction or rows))
         if direction or rows:
             arrangement = arrange(sheet, direction=direction, rows=rows)
         scene = compose(sheet, arrangement, theme)
@@ -153,13 +161,18 @@ def _check(view: Any, symbols: Any, digits: Any, notation: Any, direction: Any, 
 
 def _sheets(names: Names, options: Options, view: View | None, fold: Any) -> Iterator[Sheet]:
     scalar = not any(node.shape for node in names.graph.nodes)
-    for parts in foldings(names, fold):
-        mostly_nodes = sum(part.kind != "node" for part in parts) <= 1
+    for parts in foldings(names, fold, formulas=view != "circuit"):
+        folds = [part.kind for part in parts if part.kind != "node"]
+        mostly_nodes = len(folds) <= 1 and "formula" not in folds
         circuit = view == "circuit" or (view is None and scalar and mostly_nodes)
         chosen = replace(options, view="circuit" if circuit else "flow")
         yield (sheet := sheet_of(names.graph.roots, names, chosen, parts))
         if not all(isinstance(card.value.text, str) for card in sheet.cards.values()):
             yield sheet_of(names.graph.roots, names, replace(chosen, entries=False), parts)
+        if "formula" in folds and "more" not in folds and not scalar:
+            listed = sheet_of(names.graph.roots, names, replace(chosen, leaves="listed"), parts)
+            if listed.caption:
+                yield listed
 
 
 def _chains(names: Names, options: Options, fold: Any) -> Iterator[Sheet]:
@@ -173,35 +186,3 @@ def _chains(names: Names, options: Options, fold: Any) -> Iterator[Sheet]:
         yield chain_sheet(nodes, names, options)
     if fold is not False:
         yield from (chain_sheet(nodes, names, options, outer) for outer in (3, 2, 1))
-
-
-def _highlighted(names: Names, highlight: Any, path: Any) -> frozenset[Node]:
-    def inside(nodes: Any, option: str) -> list[Node]:
-        found = as_roots(list(nodes) if isinstance(nodes, Iterator | set) else nodes)
-        for node in found:
-            if node not in names.graph.operands:
-                raise ValueError(f"{option}= has {node!r}, but the result was not computed from it")
-        return found
-
-    empty = isinstance(highlight, list | tuple) and not highlight
-    lit = set() if empty or highlight is None else set(inside(highlight, "highlight"))
-    if path is not None:
-        stops = sorted(inside(path, "path"), key=lambda node: node.serial)
-        legs: Iterable[tuple[Node, list[Node]]] = (
-            [(a, [b]) for a, b in pairwise(stops)]
-            if len(stops) > 1
-            else [(stops[0], names.graph.roots)]
-        )
-        for start, ends in legs:
-            lit |= _between(start, ends, names)
-    return frozenset(lit)
-
-
-def _between(start: Node, ends: list[Node], names: Names) -> set[Node]:
-    reached: set[Node] = set()
-    for node in ancestors(*ends):
-        if node is start or not reached.isdisjoint(names.graph.inputs(node)):
-            reached.add(node)
-    if not reached:
-        raise ValueError(f"there is no path from {names[start]} to {names[ends[0]]}")
-    return reached

@@ -12,6 +12,7 @@ from chalkgrad.viz.snapshot import as_roots
 
 STAND_IN_ROWS = 2
 
+_MOST_RAW_FEATURES = 16
 _NEEDS_INPUT = "can't tell what input this model takes; give it one, as in draw(model, x=X)"
 
 
@@ -22,15 +23,26 @@ def outputs_of(model: Any, example: Any) -> list[Node]:
     sizes = (getattr(module, "in_features", None) for module in model.modules())
     if (size := next(filter(None, sizes), None)) is None:
         raise ValueError(_NEEDS_INPUT)
-    zeros = Tensor(np.zeros((STAND_IN_ROWS, size)))
+    if outputs := _on_zeros(model, size):
+        layers = (node for node in ancestors(*outputs) if form_of(node) == "affine")
+        if any(node.inputs[0].op is None for node in layers):
+            return outputs
+    # After a feature map, the layer's size is not the input's. The narrowest that fits is.
+    for width in range(1, min(size, _MOST_RAW_FEATURES) + 1):
+        if found := _on_zeros(model, width):
+            if width == 1 and _on_zeros(model, 2):  # Any width fits.
+                break
+            return found
+    raise ValueError(_NEEDS_INPUT)
+
+
+def _on_zeros(model: Any, width: int) -> list[Node]:
+    """The outputs for an input of this width, or none if the model can't take it."""
     try:
-        outputs = _run(model, zeros)
-    except (ValueError, IndexError) as error:
-        raise ValueError(_NEEDS_INPUT) from error
-    # After a feature map, the layer's size says nothing about the input's.
-    if not any(form_of(n) == "affine" and n.inputs[0] is zeros for n in ancestors(*outputs)):
-        raise ValueError(_NEEDS_INPUT)
-    return outputs
+        with np.errstate(all="ignore"):
+            return _run(model, Tensor(np.zeros((STAND_IN_ROWS, width))))
+    except (ValueError, IndexError, TypeError):
+        return []
 
 
 def _run(model: Any, example: Any) -> list[Node]:

@@ -10,7 +10,8 @@ from random_graphs import random_graph
 import chalkgrad as cg
 from chalkgrad import Value, nn
 from chalkgrad.autograd.node import ancestors
-from chalkgrad.viz.graphs import folding
+from chalkgrad.nn import functional as F
+from chalkgrad.viz.graphs import fitting, folding
 from chalkgrad.viz.maths.markup import plain
 from chalkgrad.viz.maths.names import Names
 
@@ -20,9 +21,8 @@ def said(drawing):
 
 
 def nodes_accounted_for(drawing):
-    counts = (
-        re.search(r"([\d,]+) nodes$", str(c.detail.text)) for c in drawing.sheet.cards.values()
-    )
+    cards = drawing.sheet.cards.values()
+    counts = (re.search(r"([\d,]+) nodes$", str(card.detail.text)) for card in cards)
     return sum(int(count[1].replace(",", "")) if count else 1 for count in counts)
 
 
@@ -37,7 +37,7 @@ def test_a_scalar_network_loss_folds_into_layers():
     model, rng = nn.MLP(2, [16, 16, 1]), random.Random(0)
     scores = [model([Value(rng.random()), Value(rng.random())]) for _ in range(100)]
     losses = [(1 - rng.choice([-1, 1]) * score).relu() for score in scores]
-    loss = sum(losses) / 100 + 1e-4 * sum(p * p for p in model.parameters())
+    loss = sum(losses) / 100
     drawing = cg.draw(loss)
     assert drawing.min_font_px >= 24
     assert faults(drawing.scene) == []
@@ -46,8 +46,34 @@ def test_a_scalar_network_loss_folds_into_layers():
         assert words in said(drawing)
 
 
+def test_a_penalty_takes_the_weights_of_every_layer():
+    model = nn.MLP(2, [16, 16, 1])
+    fit = F.mse_loss(model([[i, 1.0] for i in range(20)]), [0.0] * 20)
+    drawing = cg.draw(fit + 1e-4 * sum(p * p for p in model.parameters()))
+    assert drawing.min_font_px >= 24
+    assert faults(drawing.scene) == []
+    shared = {plain(card.title) for card in drawing.sheet.cards.values() if card.shared}
+    assert shared == {"W¹, b¹", "W², b²", "W³, b³", "W¹, b¹, …, W³, b³"}
+
+
+def test_a_network_that_was_fed_plain_numbers_shows_its_input():
+    model = nn.MLP(2, [2, 1])
+    xs, ys = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
+    loss = sum((model(x) - y) ** 2 for x, y in zip(xs, ys, strict=True))
+    for words in ("X\n4 × 2", "gᵢ − cᵢ\ncᵢ = 0, 1, 1, 0", "(gᵢ − cᵢ)²"):
+        assert words in said(cg.draw(loss))
+
+
+def test_a_stack_has_no_formula_that_would_be_wrong_for_some():
+    x, w = ([Value(float(i)) for i in range(30)] for _ in "xw")
+    assert "wᵢxᵢ" in said(cg.draw(sum(w[i] * x[i] for i in range(30))))
+    assert "wᵢxᵢ" not in said(cg.draw(sum(w[i] * x[29 - i] for i in range(30))))
+    v = cg.arange(30.0).detach()
+    assert "v₀" not in said(cg.draw(sum(v[i] ** 2 for i in range(30))))
+
+
 def test_a_long_chain_keeps_its_ends_and_counts_its_middle():
-    drawing = cg.draw(chain(5000))
+    drawing = cg.draw(chain(5000), "circuit")
     assert drawing.min_font_px >= 24
     assert sum(card.stacked for card in drawing.sheet.cards.values()) == 1
     assert nodes_accounted_for(drawing) == 5001
@@ -96,9 +122,9 @@ def test_folding_a_chosen_node():
     assert "4 nodes" in said(drawing)
 
 
-@pytest.mark.parametrize("most", [2, 3, 8, 100])
+@pytest.mark.parametrize("most", [2, 4, 8, 100])
 def test_folding_to_a_number_of_nodes(most):
-    drawing = cg.draw(chain(200), fold=most)
+    drawing = cg.draw(chain(200), "circuit", fold=most)
     assert len(drawing.sheet.cards) == most
     assert nodes_accounted_for(drawing) == 201
 
@@ -111,7 +137,7 @@ def test_too_many_unfolded_nodes_are_refused():
 @pytest.mark.parametrize("seed", range(12))
 def test_every_folding_keeps_every_node_and_every_dependency(seed):
     names = Names(random_graph(seed, steps=80, tensors=seed % 2))
-    for parts in folding.ever_smaller(folding.unfolded(names), names):
+    for parts in fitting.ever_smaller(folding.unfolded(names), names):
         place = {node: i for i, part in enumerate(parts) for node in part.nodes}
         assert sum(len(part.nodes) for part in parts) == len(place) == len(names.graph.nodes)
         edges = {(place[x], place[n]) for n in place for x in names.graph.inputs(n)}

@@ -44,6 +44,11 @@ def test_the_checker_sees_faults(shapes):
     assert faults(Scene(shapes))
 
 
+def test_a_large_layout_prints_nothing(capfd):
+    cg.draw(random_graph(1, steps=150), view="flow", fold=False, rows=1)
+    assert capfd.readouterr() == ("", "")
+
+
 def test_a_long_chain_wraps_rather_than_shrinks():
     y = Value(0.5)
     for _ in range(30):

@@ -156,7 +156,7 @@ def test_a_deep_chain_leaves_out_its_middle():
     [
         ({"view": "tree"}, ValueError, "choose from flow, circuit"),
         ({"view": Value(1.0)}, TypeError, "put them in a list"),
-        ({"view": "network"}, TypeError, "pass the model"),
+        ({"view": "network"}, ValueError, "no neuron or linear layer"),
         ({"theme": "blue"}, ValueError, "light, dark, print"),
         ({"digits": 0}, ValueError, "digits"),
         ({"rows": 0}, ValueError, "rows"),
@@ -183,11 +183,32 @@ def test_drawing_a_model_uses_no_random_numbers_and_keeps_its_mode():
     assert model[1].training
 
 
-def test_a_model_that_starts_with_a_feature_map_asks_for_an_input():
-    model = nn.Sequential(cg.features.Polynomial(2), nn.Linear(6, 1))
+def test_the_input_of_a_feature_map_is_worked_out():
+    model = nn.Sequential(cg.features.Polynomial(2), nn.Linear(10, 1))
+    drawing = cg.draw(model)
+    assert titles(drawing) == ["x", "Φ", "W¹", "g"]
+    assert {"n × 3", "n × 10"} <= set(written(drawing))
+
+
+def test_a_model_that_takes_any_input_asks_for_one():
+    class Radius(nn.Linear):
+        def forward(self, x):
+            return super().forward((x**2).sum(1, keepdim=True))
+
     with pytest.raises(ValueError, match="x=X"):
-        cg.draw(model)
-    assert titles(cg.draw(model, x=cg.ones(9, 2))) == ["x", "Φ", "W¹", "g"]
+        cg.draw(Radius(1, 1))
+    assert "9 × 2" in written(cg.draw(Radius(1, 1), x=cg.ones(9, 2)))
+
+
+def test_in_print_a_circuit_marks_its_gradients(olah):
+    _, b, e = olah
+    e.backward()
+    assert card(cg.draw(e, theme="print"), b).gradient.text == "∇ 5"
+
+
+@pytest.mark.parametrize("model", [nn.Neuron(2), nn.Layer(2, 2), nn.MLP(2, [3, 1])])
+def test_scalar_models_are_drawn_as_neurons(model):
+    assert {"x₁", "x₂"} <= set(written(cg.draw(model)))
 
 
 def test_a_shortcut_is_not_lost_in_a_chain():

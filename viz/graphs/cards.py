@@ -173,7 +173,7 @@ def _outline(card: Card, role: str, at: Bounds, theme: Theme, radius: float = 9.
         fill, stroke, width = theme.roles["result"].fill, theme.faint, 1.6
     if card.lit:
         stroke, width = color_of(card.lit, theme), max(LIT_WIDTH, width + 1.5)
-    return Box(*at.centre, *_sides(at), fill, stroke, width, radius)
+    return Box(*at.centre, *_sides(at), fill, stroke, width, radius, dashed=card.shared)
 
 
 def _box_shapes(card: Card, body: Bounds, ink: str, theme: Theme) -> Iterator[Shape]:

@@ -76,9 +76,10 @@ class _Chain:
         return with_legend(sheet) if self.options.legend else sheet
 
     def _letter(self, name: str, above: object = "") -> Term:
+        ndim = int(name in "xWzag")  # Arrays are bold, and functions are not.
         if name in self.names.symbols and above == "":
-            return labelled(self.names.symbols[name])
-        return symbol(name, above=above)
+            return labelled(self.names.symbols[name], ndim)
+        return symbol(name, ndim, above=above)
 
     def _size(self, node: Node) -> Note:
         return self.notes.shape(node)

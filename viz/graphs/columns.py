@@ -26,7 +26,7 @@ def into_columns(
 
     The operands of ``ordered`` cards should stand in their written order if they can.
     """
-    depth, rank = _ranks(list(extents), edges)
+    depth, rank = ranks(list(extents), edges)
     cards = {key: Slot(2 * rank[key], *extent) for key, extent in extents.items()}
     tracks = _tracks(cards, edges, labels)
     slots = _as_written(list(cards.values()), tracks)
@@ -58,13 +58,14 @@ def into_columns(
     return cards, tracks
 
 
-def _ranks(
+def ranks(
     keys: list[Hashable], edges: Sequence[Edge]
 ) -> tuple[dict[Hashable, int], dict[Hashable, int]]:
-    """How early each card could stand, and where it does: just before its first use."""
-    targets = defaultdict(list)
-    for source, target in edges:
+    """How early each card could stand, and where it does: mostly just before its first use."""
+    targets, sources = defaultdict(list), defaultdict(list)
+    for source, target in dict.fromkeys(edges):
         targets[source].append(target)
+        sources[target].append(source)
     depth = dict.fromkeys(keys, 0)
     for key in keys:
         for target in targets[key]:
@@ -72,6 +73,11 @@ def _ranks(
     rank = dict(depth)
     for key in reversed(keys):
         rank[key] = min((rank[target] - 1 for target in targets[key]), default=depth[key])
+    for key in keys:
+        # A branch that alone would keep its inputs waiting stands beside its siblings instead.
+        siblings = [[rank[t] for t in targets[s] if t != key] for s in sources[key]]
+        if siblings and all(others and max(others) < rank[key] for others in siblings):
+            rank[key] = max(max(others) for others in siblings)
     return depth, rank
 
 

@@ -83,12 +83,13 @@ def _rooms(sheets: list[Sheet]) -> dict[Hashable, Room]:
     for key in cards:
         versions = map(room_for, dict.fromkeys(sheet.cards[key] for sheet in sheets))
         rooms[key] = Room(*(largest(*sizes) for sizes in zip(*versions, strict=True)))
-    boxes = [key for key, card in cards.items() if card.gate is None]
-    height = float("inf")
-    for key in sorted(boxes, key=lambda key: -rooms[key].body[1]):
-        width, own = rooms[key].body
-        height = height if height < _SIMILAR_HEIGHTS * own else own
-        rooms[key] = rooms[key]._replace(body=(max(width, min(height, 96.0)), height))
+    for aside in (False, True):
+        boxes = [key for key, card in cards.items() if card.gate is None and card.aside == aside]
+        height = float("inf")
+        for key in sorted(boxes, key=lambda key: -rooms[key].body[1]):
+            width, own = rooms[key].body
+            height = height if height < _SIMILAR_HEIGHTS * own else own
+            rooms[key] = rooms[key]._replace(body=(max(width, min(height, 96.0)), height))
     return rooms
 
 
@@ -118,7 +119,10 @@ def _wrapped(planner: Planner) -> Iterator[Layout]:
     bounds = planner.lay_out().bounds
     ideal = round((bounds.width / (bounds.height + 60) * SLIDE[1] / SLIDE[0]) ** 0.5)
     for count in range(max(2, ideal - 2), min(planner.ranks // 2, ideal + 2) + 1):
-        yield planner.lay_out(count)
+        even = planner.lay_out(count)
+        if even.returning > 1:
+            yield planner.lay_out(count, wire_cost=500.0)
+        yield even
 
 
 def _framed(layout: Layout, sheets: list[Sheet]) -> Arrangement:

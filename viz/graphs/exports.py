@@ -31,6 +31,10 @@ def _lines(card: Card) -> list[str]:
     return [line for line in (*lines, gradient) if line]
 
 
+def _heading(sheet: Sheet) -> str:
+    return "\n".join(filter(None, [plain(sheet.title), *map(_words, sheet.caption)]))
+
+
 def describe(sheet: Sheet) -> tuple[str, str]:
     """A title for the picture, and what it shows, in plain words."""
     entering = defaultdict(list)
@@ -65,8 +69,8 @@ def to_graphviz(sheet: Sheet, theme: Theme, down: bool) -> "graphviz.Digraph":
         node_attr={"shape": "box", "style": "rounded,filled", **font},
         edge_attr={"color": theme.wire, **font},
     )
-    if sheet.title:
-        dot.attr(label=text(plain(sheet.title)), labelloc="t")
+    if heading := _heading(sheet):
+        dot.attr(label=text(heading), labelloc="t")
     ids = {key: f"n{i}" for i, key in enumerate(sheet.cards)}
     lit = {"color": theme.highlight, "penwidth": "2.5"}
     for key, card in sheet.cards.items():
@@ -74,6 +78,8 @@ def to_graphviz(sheet: Sheet, theme: Theme, down: bool) -> "graphviz.Digraph":
         style = {"fillcolor": look.fill, "color": look.stroke} | (lit if card.lit else {})
         if card.gate:
             style["shape"] = "ellipse"
+        if card.shared:
+            style["style"] = "rounded,filled,dashed"
         dot.node(ids[key], text("\n".join(_lines(card))), **style)
     for wire in sheet.wires:
         label = text(_words(wire.label)) or None
@@ -103,8 +109,10 @@ def to_mermaid(sheet: Sheet, theme: Theme, down: bool) -> str:
     for key, card in sheet.cards.items():
         if card.lit:
             lines.append(f"style {ids[key]} stroke:{theme.highlight},stroke-width:3px")
-    if sheet.title:
-        lines = [f"subgraph figure[{_mermaid_text(plain(sheet.title))}]", *lines, "end"]
+        if card.shared:
+            lines.append(f"style {ids[key]} stroke-dasharray:6 4")
+    if heading := _heading(sheet):
+        lines = [f"subgraph figure[{_mermaid_text(heading)}]", *lines, "end"]
         lines.insert(1, f"direction {'TB' if down else 'LR'}")
         lines.append("style figure fill:none,stroke:none")
     return "\n    ".join([f"flowchart {'TB' if down else 'LR'}", *lines]) + "\n"

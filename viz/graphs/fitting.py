@@ -5,37 +5,54 @@ from typing import Any
 
 from chalkgrad.autograd.node import Node
 from chalkgrad.viz.canvas.scene import LEGIBLE_PX
-from chalkgrad.viz.graphs import folding
 from chalkgrad.viz.graphs.compose import Arrangement, arrange
-from chalkgrad.viz.graphs.folding import Part
+from chalkgrad.viz.graphs.fold_cards import MIDDLE
+from chalkgrad.viz.graphs.fold_networks import by_layer, by_module, by_neuron, one_module
+from chalkgrad.viz.graphs.fold_repeats import by_likeness, by_sum, middle_out
+from chalkgrad.viz.graphs.fold_steps import by_formula, by_name, one_result
+from chalkgrad.viz.graphs.folding import Part, unfolded
 from chalkgrad.viz.graphs.sheet import Sheet
 from chalkgrad.viz.maths.names import Names
 
 MOST_CARDS = 1000
 
 _MOST_LEGIBLE_CARDS, _MOST_LEGIBLE_WIRES = 64, 96  # More never fit on a slide, so are not tried.
-_LEVELS = {"neuron": folding.by_neuron, "layer": folding.by_layer, "module": folding.by_module}
+_LEVELS = {"formula": by_formula, "neuron": by_neuron, "layer": by_layer, "module": by_module}
+_LARGE = 500
+_SECOND_THOUGHTS = 3  # how many more sheets to try, once one is legible but tangled
 
 
-def foldings(names: Names, fold: Any) -> Iterator[list[Part]]:
-    """The ways of folding that ``draw``'s ``fold`` allows, the least folded first."""
-    parts = folding.unfolded(names)
+def foldings(names: Names, fold: Any, formulas: bool = True) -> Iterator[list[Part]]:
+    """The ways of folding that ``draw``'s ``fold`` allows, the least folded first.
+
+    Without ``formulas``, what is not hidden keeps a card for each node, as a circuit needs.
+    """
+
+    def shrinking(parts: list[Part], most: int | None = None) -> Iterator[list[Part]]:
+        sizes = set()
+        for candidate in ever_smaller(parts, names, most, formulas):
+            if len(candidate) not in sizes:
+                sizes.add(len(candidate))
+                yield candidate
+
+    parts = unfolded(names)
     if fold is True or (isinstance(fold, str) and fold == "auto"):
-        yield from (p for p in _shrinking(parts, names) if _may_fit(p))
+        yield from filter(_may_fit, shrinking(parts))
     elif fold is False:
         yield _within_limit(parts)
     elif type(fold) is int:
         if not 2 <= fold <= MOST_CARDS:
             raise ValueError(f"fold={fold} is the most nodes to show, from 2 to {MOST_CARDS:,}")
-        yield next(p for p in _shrinking(parts, names, fold) if len(p) <= fold)
+        yield next(p for p in shrinking(parts, fold) if len(p) <= fold)
     elif isinstance(fold, str) and fold in _LEVELS:
         parts = _LEVELS[fold](parts, names)
         if len(parts) > _MOST_LEGIBLE_CARDS:  # what is left is a loss over many examples
-            parts = folding.by_likeness(folding.by_sum(parts, names), names)
+            parts = by_likeness(by_sum(parts, names), names)
         yield _within_limit(parts)
     else:
-        parts = folding.by_choice(parts, names, _choices(fold, names))
-        yield from (p for p in _shrinking(parts, names) if _may_fit(p))
+        for choice in _choices(fold, names):
+            parts = (one_result if isinstance(choice, Node) else one_module)(parts, names, choice)
+        yield from filter(_may_fit, shrinking(parts))
 
 
 def _choices(fold: Any, names: Names) -> list[Any]:
@@ -43,8 +60,8 @@ def _choices(fold: Any, names: Names) -> list[Any]:
     for choice in choices:
         if not isinstance(choice, Node) and not hasattr(choice, "named_parameters"):
             raise ValueError(
-                f"can't fold by {choice!r}; give 'auto', False, 'neuron', 'layer', 'module', "
-                "the most nodes to show, or the nodes and modules to fold"
+                f"can't fold by {choice!r}; give 'auto', False, 'formula', 'neuron', 'layer', "
+                "'module', the most nodes to show, or the nodes and modules to fold"
             )
         nodes = [choice] if isinstance(choice, Node) else choice.parameters()
         if not any(node in names.graph.operands for node in nodes):
@@ -52,12 +69,29 @@ def _choices(fold: Any, names: Names) -> list[Any]:
     return choices
 
 
-def _shrinking(parts: list[Part], names: Names, most: int | None = None) -> Iterator[list[Part]]:
-    sizes = set()
-    for candidate in folding.ever_smaller(parts, names, most):
-        if len(candidate) not in sizes:
-            sizes.add(len(candidate))
-            yield candidate
+def ever_smaller(
+    parts: list[Part], names: Names, most: int | None = None, formulas: bool = True
+) -> Iterator[list[Part]]:
+    """Foldings to try, from the one that hides least."""
+
+    def in_lines(parts: list[Part]) -> list[Part]:
+        return by_formula(parts, names) if formulas else parts
+
+    yield parts
+    by_units = [by_neuron, by_layer] if names.units else [by_neuron]
+    for by_unit in by_units + [by_module] * bool(names.paths):
+        units = by_unit(parts, names)  # Only scalar neurons fold, so at first this may be all.
+        # In a large graph, Σ wᵢxᵢ is clearer as one part than as two.
+        summed = by_sum(units, names, products=len(units) > _LARGE)
+        stacked = by_likeness(summed, names)
+        if stacked is summed:  # A sum of unlike terms reads best as a running total.
+            stacked = units
+        elif summed is units and len(units) <= _LARGE:
+            yield in_lines(units)
+        yield (smallest := in_lines(stacked))
+    yield by_name(stacked, names)
+    for count in [most] if most else [34, 25, 19, 13, 9, 7, 5, 3]:
+        yield (smallest := middle_out(smallest, count))
 
 
 def _may_fit(parts: list[Part]) -> bool:
@@ -79,13 +113,31 @@ def refuse_too_many(count: int) -> None:
         )
 
 
-def first_legible(sheets: Iterable[Sheet]) -> tuple[Sheet, Arrangement]:
-    """The first sheet that is legible on a slide. If none is, folding did not help: the first
-    that is nearly as good as the best."""
-    tried = []
+def best_fit(sheets: Iterable[Sheet], tidy: bool = True) -> tuple[Sheet, Arrangement]:
+    """The first sheet that is legible on a slide, or if ``tidy``, one of the next few whose wires
+    loop less. If none is legible, folding did not help: the first nearly as good as the best."""
+    tried: list[tuple[Sheet, Arrangement]] = []
+    legible: list[tuple[Sheet, Arrangement]] = []
+    thoughts = _SECOND_THOUGHTS if tidy else 0
     for sheet in sheets:
+        if legible and _has_gap(sheet) and not _has_gap(legible[0][0]):
+            break  # Tidiness is not worth a gap in the graph.
         tried.append((sheet, arrange(sheet)))
         if tried[-1][1].min_font_px >= LEGIBLE_PX:
-            return tried[-1]
+            legible.append(tried[-1])
+        if legible and (not _tangle(*legible[-1]) or (thoughts := thoughts - 1) < 0):
+            break
+    if legible:
+        return min(legible, key=lambda pair: _tangle(*pair))
     best = max(arrangement.min_font_px for _, arrangement in tried)
     return next(pair for pair in tried if pair[1].min_font_px >= 0.8 * best)
+
+
+def _has_gap(sheet: Sheet) -> bool:
+    return any(card.title == MIDDLE for card in sheet.cards.values())
+
+
+def _tangle(sheet: Sheet, arrangement: Arrangement) -> int:
+    """How many wires too many go back from the end of a row. A circuit's gates are worth one."""
+    is_circuit = any(card.gate for card in sheet.cards.values())
+    return max(arrangement.layout.returning - 1 - is_circuit, 0)

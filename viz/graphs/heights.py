@@ -1,6 +1,5 @@
 """How high each slot of each column stands. Graphviz decides, from numbers alone, never text."""
 
-import json
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -69,8 +68,9 @@ def ask_graphviz(
     for (source, target), weight in weights.items():
         dot.edge(f"{ids[target]}:wire", f"{ids[source]}:wire", weight=str(weight))
     _align_results(dot, ids, {source for source, _ in weights})
-    placed = json.loads(pygraphviz.AGraph(string=dot.source).draw(format="json0", prog="dot"))
-    centres = {node["name"]: float(node["pos"].split(",")[0]) for node in placed["objects"]}
+    placed = pygraphviz.AGraph(string=dot.source)
+    placed.layout("dot")  # draw(prog="dot") would write a warning about large graphs to stderr
+    centres = {str(node): float(node.attr["pos"].split(",")[0]) for node in placed}
     return {s: round(centres[ids[s]] + offsets[s]) * (-1 if flip else 1) for s in slots}
 
 

@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 
 from chalkgrad.viz.canvas.scene import Bounds, Point
+from chalkgrad.viz.graphs.asides import ABOVE, BELOW, find_asides
 from chalkgrad.viz.graphs.cards import CLEARANCE, Place, Room, tail_length
 from chalkgrad.viz.graphs.columns import Extent, Size, into_columns
 from chalkgrad.viz.graphs.routes import Pen, bend_room, on_rim, ports
@@ -31,6 +32,7 @@ class Layout:
     cards: dict[Hashable, Place] = field(default_factory=dict)
     wires: dict[int, Strokes] = field(default_factory=dict)
     labels: dict[int, Bounds] = field(default_factory=dict)
+    returning: int = 0  # the most wires that go back from the end of a row
 
     @property
     def bounds(self) -> Bounds:
@@ -47,6 +49,7 @@ class Layout:
             {key: Place(*map(flip, place)) for key, place in self.cards.items()},
             {i: [[(y, x) for x, y in s] for s in strokes] for i, strokes in self.wires.items()},
             {i: flip(bounds) for i, bounds in self.labels.items()},
+            self.returning,
         )
 
 
@@ -65,7 +68,7 @@ class Planner:
         self.tails = {key: tail_length(room, down) for key, room in rooms.items()}
         self.rooms = {key: Room(*map(self._turned, room)) for key, room in rooms.items()}
         self.labels = [self._turned(size) for size in labels]
-        self.asides = _asides(sheet) if asides else {}
+        self.asides = find_asides(sheet) if asides else {}
         self._widen_for_asides()
         set_aside = {i for wires in self.asides.values() for i in wires}
         self.main = [i for i in range(len(sheet.wires)) if i not in set_aside]
@@ -95,32 +98,33 @@ class Planner:
     def _is_gate(self, key: Hashable) -> bool:
         return bool(self.sheet.cards[key].gate)
 
-    def _aside_gap(self, key: Hashable) -> float:
-        """The length of the wires that rise into a card from below."""
-        label = max(self.labels[i][1] for i in self.asides[key])
-        return label + 2 * CLEARANCE + _LEAVE + _HEAD + 10
+    def _aside_gap(self, wires: list[int]) -> float:
+        """The length of the wires that enter a card from one side."""
+        label = max(self.labels[i][1] for i in wires)
+        return (label + 2 * CLEARANCE + 10 if label else 4) + _LEAVE + _HEAD
 
-    def _aside_pitch(self, key: Hashable) -> float:
+    def _aside_pitch(self, wires: list[int]) -> float:
         """The distance between those wires."""
-        leaves = (self.rooms[self.sheet.wires[i].source].body[0] for i in self.asides[key])
-        return max(*leaves, *(self.labels[i][0] for i in self.asides[key])) + _ASIDE_SPACING
+        leaves = (self.rooms[self.sheet.wires[i].source].body[0] for i in wires)
+        return max(*leaves, *(self.labels[i][0] for i in wires)) + _ASIDE_SPACING
 
     def _widen_for_asides(self) -> None:
-        for key, wires in self.asides.items():
+        for (key, _), wires in self.asides.items():
             width, height = self.rooms[key].body
-            width = max(width, self._aside_pitch(key) * (len(wires) - 1) + 2 * _HEAD)
+            width = max(width, self._aside_pitch(wires) * (len(wires) - 1) + 2 * _HEAD)
             self.rooms[key] = self.rooms[key]._replace(body=(width, height))
 
     def _footprint(self, key: Hashable) -> Extent:
         body, beside, end = self.rooms[key]
         width = body[0] + self.tails[key] + end[0]
         half = max(body[1] / 2, end[1] / 2, beside[1] + 2 * CLEARANCE if beside[1] else 0)
-        if key not in self.asides:
-            return width, half, half
-        wires = self.asides[key]
-        width = max(width, self._aside_pitch(key) * len(wires) - _ASIDE_SPACING)
-        tallest = max(self.rooms[self.sheet.wires[i].source].body[1] for i in wires)
-        return width, half, half + self._aside_gap(key) + tallest
+        reach = {ABOVE: half, BELOW: half}
+        for side in reach:
+            if wires := self.asides.get((key, side)):
+                width = max(width, self._aside_pitch(wires) * len(wires) - _ASIDE_SPACING)
+                tallest = max(self.rooms[self.sheet.wires[i].source].body[1] for i in wires)
+                reach[side] += self._aside_gap(wires) + tallest
+        return width, reach[ABOVE], reach[BELOW]
 
     def _label_footprint(self, wire: int) -> Extent | None:
         width, height = self.labels[wire]
@@ -165,10 +169,11 @@ class Planner:
                 gaps[column] = max(_HEAD + bends[column], _BARE if bare else 0.0)
         return gaps
 
-    def lay_out(self, rows: int = 1) -> Layout:
+    def lay_out(self, rows: int = 1, wire_cost: float = 90.0) -> Layout:
         wrapper = Wrapper(self.every_slot, list(self.tracks.values()), self.widths, self.gaps)
-        lefts, drops, returns = wrapper.into_rows(rows)
-        layout = Layout(False)
+        lefts, drops, returns = wrapper.into_rows(rows, wire_cost)
+        returning = Counter(slot.column for slot in returns)
+        layout = Layout(False, returning=max(returning.values(), default=0))
         for key, slot in self.slots.items():
             self._place_card(layout, key, lefts[slot.column], slot.y + drops[slot.column])
         for i, track in self.tracks.items():
@@ -199,23 +204,26 @@ class Planner:
         tail = Bounds.centred(body.right + length / 2, y, length, breadth)
         end = Bounds.centred(tail.right + room.end[0] / 2, y, *room.end)
         layout.cards[key] = Place(body, tail, end)
-        wires = self.asides.get(key, [])
-        for n, i in enumerate(wires):
-            shift = self._aside_pitch(key) * (n - (len(wires) - 1) / 2)
-            self._place_aside(layout, i, x + shift, body.bottom)
+        for side, edge in ((ABOVE, body.top), (BELOW, body.bottom)):
+            wires = self.asides.get((key, side), [])
+            for n, i in enumerate(wires):
+                shift = self._aside_pitch(wires) * (n - (len(wires) - 1) / 2)
+                self._place_aside(layout, i, x + shift, edge, side)
 
-    def _place_aside(self, layout: Layout, index: int, x: float, end: float) -> None:
-        """Put a leaf below the card that it feeds, whose bottom is at ``end``."""
+    def _place_aside(self, layout: Layout, index: int, x: float, end: float, side: int) -> None:
+        """Put a leaf above or below the card that it feeds, whose edge is at ``end``."""
         wire = self.sheet.wires[index]
-        size, start = self.rooms[wire.source].body, end + self._aside_gap(wire.target)
-        body = Bounds.centred(x, start + size[1] / 2, *size)
+        size = self.rooms[wire.source].body
+        start = end + side * self._aside_gap(self.asides[wire.target, side])
+        body = Bounds.centred(x, start + side * size[1] / 2, *size)
         layout.cards[wire.source] = Place(body, *[Bounds.centred(*body.centre, 0, 0)] * 2)
         pen = Pen((x, start))
         if self.labels[index][0]:
-            middle = (start - _LEAVE + end + _HEAD + 6) / 2
-            label = layout.labels[index] = Bounds.centred(x, middle, *self.labels[index])
-            pen.line_to((x, label.bottom + CLEARANCE))
-            pen.skip_to((x, label.top - CLEARANCE))
+            middle = (start + end + side * (_HEAD + 6 - _LEAVE)) / 2
+            layout.labels[index] = Bounds.centred(x, middle, *self.labels[index])
+            clear = side * (self.labels[index][1] / 2 + CLEARANCE)
+            pen.line_to((x, middle + clear))
+            pen.skip_to((x, middle - clear))
         pen.line_to((x, end))
         layout.wires[index] = pen.strokes
 
@@ -236,23 +244,3 @@ class Planner:
         else:
             pen.bend_to((column_left - _HEAD + 6, body.centre[1] + port))
             pen.line_to((body.left, body.centre[1] + port))
-
-
-def _asides(sheet: Sheet) -> dict[Hashable, list[int]]:
-    """For each card, the wires from the leaves that stand below it."""
-    uses = Counter(wire.source for wire in sheet.wires)
-    fed = {wire.target for wire in sheet.wires}
-    entering = defaultdict(list)
-    for i, wire in enumerate(sheet.wires):
-        entering[wire.target].append(i)
-    found = {}
-    for key, wires in entering.items():
-        sources = {i: sheet.wires[i].source for i in wires}
-        aside = [i for i, s in sources.items() if sheet.cards[s].aside and s not in fed]
-        aside = [i for i in aside if uses[sources[i]] == 1]
-        if len(aside) == len(wires):
-            # Something must come from the left: data, if there is any.
-            aside.remove(min(aside, key=lambda i: sheet.cards[sources[i]].role == "parameter"))
-        if 0 < len(aside) <= 2 and sheet.cards[key].gate is None:
-            found[key] = aside
-    return found

@@ -76,8 +76,9 @@ def shrunk(shape: Shape, x: float, y: float, scale: float) -> Shape:
     shape = replace(shape, x=x + (shape.x - x) * scale, y=y + (shape.y - y) * scale)
     if isinstance(shape, Text):
         return replace(shape, size=shape.size * scale)
-    sizes = shape.width * scale, shape.height * scale
-    return Box(shape.x, shape.y, *sizes, shape.fill, shape.stroke, shape.stroke_width * scale, 4)
+    width, height = shape.width * scale, shape.height * scale
+    stroke = shape.stroke_width * scale
+    return replace(shape, width=width, height=height, stroke_width=stroke, radius=4)
 
 
 def legend_shapes(
@@ -92,6 +93,7 @@ def legend_shapes(
             elif key.role:
                 look = theme.roles[key.role]
                 swatch = Box(middle, y, *_SWATCH, look.fill, look.stroke, look.width, radius=5)
+                swatch = replace(swatch, dashed=key.dashed)
                 shifts = (2.5, -2.5) if key.role == "folded" else (0.0,)  # a fold is a stack
                 yield from (replace(swatch, x=middle + shift, y=y - shift) for shift in shifts)
             else:

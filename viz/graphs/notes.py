@@ -50,7 +50,8 @@ class Notes:
 
     def __init__(self, names: Names, shown: list[Node], options: Options) -> None:
         self._names, self._options = names, options
-        tiny = options.entries and all(is_small(node.shape) for node in shown) and len(shown) <= 10
+        nodes = names.graph.nodes
+        tiny = options.entries and len(nodes) <= 10 and all(is_small(node.shape) for node in nodes)
         self._array_values = options.values or (options.values is None and tiny)
         self._array_grads = options.grads or (options.grads is None and self._array_values and tiny)
         # A lone "gradient 1" under the loss would say nothing.

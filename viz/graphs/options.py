@@ -15,7 +15,10 @@ class Options:
     grads: bool | None = None
     shapes: bool = True
     entries: bool = True  # whether a graph of small arrays shows their entries unasked
+    signed: bool = False  # whether a circuit marks gradients with ∇, as colour would not tell
     digits: int = 3
     title: str = ""
     legend: bool = True
     highlight: frozenset[Node] = frozenset()
+    # In a folded picture: one card for each leaf, or also a card at each use, or a list below.
+    leaves: Literal["once", "repeated", "listed"] = "once"

@@ -34,6 +34,7 @@ class Card:
     formula: Note = Note()  # "= a + b", where the title has no room for it
     gate: str | None = None
     stacked: bool = False  # stands for several nodes
+    shared: bool = False  # one of several cards for the same leaf
     aside: bool = False  # a leaf that may stand below the one card it feeds
     ordered: bool = False  # wires must enter in the order of the operands, as for a − b
     lit: Tone | None = None
@@ -60,6 +61,7 @@ class Key:
     meaning: str
     role: Role | None = None
     sample: Note = Note()
+    dashed: bool = False
 
 
 @dataclass(frozen=True)

@@ -5,17 +5,21 @@ from dataclasses import replace
 
 from chalkgrad.autograd.node import Node
 from chalkgrad.viz.graphs import gates
-from chalkgrad.viz.graphs.fold_cards import MOST_NAMED_RESULTS, FoldCards
+from chalkgrad.viz.graphs.fold_cards import FoldCards
 from chalkgrad.viz.graphs.folding import Part, unfolded
 from chalkgrad.viz.graphs.legend import with_legend
 from chalkgrad.viz.graphs.notes import Notes, is_small
 from chalkgrad.viz.graphs.options import Options
+from chalkgrad.viz.graphs.sharing import with_leaves_listed, with_leaves_repeated
 from chalkgrad.viz.graphs.sheet import Card, Note, Role, Sheet, Wire
 from chalkgrad.viz.maths.layers import form_of
 from chalkgrad.viz.maths.names import Names
+from chalkgrad.viz.maths.notation import is_abridged
+from chalkgrad.viz.maths.terms import Term
 
 _ONE_LINE = 12  # characters, for "c = a + b"
 _LONGEST_REMINDER = 16  # A longer formula is left off a card that the user has named.
+_LONGEST_DEFINITION = 64
 
 
 def sheet_of(
@@ -29,11 +33,15 @@ class _View:
     def __init__(self, roots: set[Node], names: Names, options: Options, parts: list[Part]) -> None:
         self.roots, self.options, self.parts = roots, options, parts
         self.part_of = {node: part for part in parts for node in part.nodes}
-        self.shown = [part.nodes[0] for part in parts if part.kind == "node"]
-        self.names = names.among(self.shown) if len(self.shown) < len(self.part_of) else names
-        self.notes = Notes(self.names, self.shown, options)
+        self.is_folded = len(parts) < len(self.part_of)
+        shown = [part.nodes[-1] for part in parts if not part.hides]
+        # In a folded picture each result is a line, such as h₁ = tanh(Wh₀), named in its turn.
+        has_formulas = any(part.kind == "formula" for part in parts)
+        self.in_lines = has_formulas or (self.is_folded and options.view == "flow")
+        settled = [node for node in shown if node.op is None] if self.in_lines else shown
+        self.names = names.among(settled) if self.is_folded else names
+        self.notes = Notes(self.names, shown, options)
         self.folds = FoldCards(self.names, self.part_of, roots)
-        self.named_folds: set[Part] = set()  # those whose cards name all their results
         self.weights = {p for unit in names.units for p in unit.parameters} | set(names.paths)
         self.arrays = any(node.shape for node in self.part_of)
 
@@ -41,6 +49,10 @@ class _View:
         cards = {_key(part): self._card(part) for part in self.parts}
         wires = tuple(wire for part in self.parts for wire in self._wires(part))
         sheet = Sheet(cards, wires, self.options.title)
+        if self.in_lines and self.options.leaves != "once":
+            trained = {_key(part) for part in self.parts if part.nodes[0].requires_grad}
+            sheet = with_leaves_repeated(self.folds.with_plain_inputs(sheet), trained)
+            sheet = with_leaves_listed(sheet) if self.options.leaves == "listed" else sheet
         return with_legend(sheet) if self.options.legend else sheet
 
     def _role(self, node: Node) -> Role:
@@ -52,8 +64,10 @@ class _View:
 
     def _card(self, part: Part) -> Card:
         node = part.nodes[-1]
-        if part.kind != "node":
+        if part.hides:
             card = self._fold_card(part)
+        elif self._is_line(part):
+            card = self._line_card(part)
         elif self.options.view == "circuit":
             card = self._gate_card(node)
         else:
@@ -62,7 +76,7 @@ class _View:
 
     def _numbered(self, card: Card, node: Node) -> Card:
         value, gradient = self.notes.value(node), self.notes.gradient(node)
-        if card.gate is None and gradient.text:
+        if (card.gate is None or self.options.signed) and gradient.text:
             is_number = isinstance(gradient.text, str)
             text = f"∇ {gradient.text}" if is_number else gradient.text
             gradient = Note(text, gradient.tone, "" if is_number else "∇ ")
@@ -72,22 +86,34 @@ class _View:
 
     def _flow_card(self, node: Node) -> Card:
         name = self.names[node]
-        card = Card(name.markup, self._role(node), aside=node.op is None and self.arrays)
-        if self._needs_defining(node):
+        aside = node.op is None and (self.arrays or self.is_folded)
+        card = Card(name.markup, self._role(node), aside=aside)
+        if node.op is not None and not self.names.is_formula(node) and self._is_definable(node):
             definition = self.names.definition(node)
-            length = len(definition.text)
-            if len(name.text) + 3 + length <= _ONE_LINE and not name.words:
-                card = replace(card, title=f"${name.latex} = {definition.latex}$")
-            elif length <= _LONGEST_REMINDER or (not self.names.given(node) and length <= 48):
-                card = replace(card, formula=Note(f"${{}}= {definition.latex}$", "ink"))
+            longest = _LONGEST_REMINDER if self.names.given(node) else _LONGEST_DEFINITION
+            if len(definition.text) <= longest:
+                card = _defined(card, name, definition)
         return self._numbered(card, node)
 
-    def _needs_defining(self, node: Node) -> bool:
-        if node.op is None or self.names.is_formula(node):
-            return False
-        # A formula may only use names that the picture shows.
+    def _is_definable(self, node: Node) -> bool:
+        """A formula with ⋯ says no more than its wires do, unless its operands are in sight."""
         sources = (self.part_of[source] for source in self.names.graph.inputs(node))
-        return all(part.kind == "node" or part in self.named_folds for part in sources)
+        return not (is_abridged(node) and any(part.hides for part in sources))
+
+    def _is_line(self, part: Part) -> bool:
+        node = part.nodes[-1]
+        if part.kind != "node":
+            return part.kind == "formula"
+        return self.in_lines and node.op is not None and not is_abridged(node)
+
+    def _line_card(self, part: Part) -> Card:
+        result = part.nodes[-1]
+        formula = self.names.spelt_out(result, set(part.nodes), self.names.__getitem__)
+        card = Card(formula.markup, self._role(result))
+        if self.names.given(result) or self.names.graph.users[result]:
+            name = self.names[result]
+            card = card if name == formula else _defined(card, name, formula)
+        return self._numbered(card, result)
 
     def _gate_card(self, node: Node) -> Card:
         if node.op is None:
@@ -103,10 +129,7 @@ class _View:
 
     def _fold_card(self, part: Part) -> Card:
         results = self.folds.results(part)
-        card = self.folds.card(part, results)
-        if self.options.view == "flow" and len(results) <= MOST_NAMED_RESULTS:
-            card = replace(card, formula=self.folds.results_note(part, results))
-            self.named_folds.add(part)
+        card = self.folds.card(part, results, self.in_lines)
         if all(node.op is None for node in part.nodes):
             card = replace(card, role=self._role(part.nodes[0]), aside=True)
         elif not self.roots.isdisjoint(results):
@@ -115,7 +138,7 @@ class _View:
 
     def _wires(self, part: Part) -> Iterator[Wire]:
         lit = self.options.highlight
-        if part.kind != "node":
+        if part.hides:
             feeding = (s for n in part.nodes if n in lit for s in self.names.graph.inputs(n))
             lit_from = {self.part_of[source] for source in feeding if source in lit}
             repeats = part.kind in ("alike", "sum") and part.inputs
@@ -126,18 +149,34 @@ class _View:
                 wire = Wire(_key(source), _key(part), i, label)
                 yield replace(wire, lit="highlight") if source in lit_from else wire
             return
-        node = part.nodes[0]
         wires: dict[Hashable, Wire] = {}
-        for position, operand in self.names.graph.edges(node):
+        for node, position, operand in self._edges_into(part, part.nodes[-1]):
             source = self.part_of[operand]
-            wire = Wire(_key(source), id(node), position, self._label(node, position))
+            wire = Wire(_key(source), _key(part), position, self._label(node, position))
+            # Between two plain nodes, each edge has its own wire, as the two in x * x do.
+            key = position if source.kind == part.kind == "node" else source
+            wires.setdefault(key, wire)
             if node in lit and operand in lit:
-                wire = replace(wire, lit="highlight")
-            wires.setdefault(position if source.kind == "node" else source, wire)
+                wires[key] = replace(wires[key], lit="highlight")
         yield from wires.values()
 
+    def _edges_into(self, part: Part, node: Node) -> Iterator[tuple[Node, int, Node]]:
+        """The edges that enter a formula, in the order in which it is written."""
+        for position, operand in self.names.graph.edges(node):
+            if self.part_of[operand] is part:
+                yield from self._edges_into(part, operand)
+            else:
+                yield node, position, operand
+
     def _label(self, node: Node, position: int) -> Note:
-        return Note(gates.words(node, position) if self.options.view == "flow" else "")
+        is_said = self.options.view == "circuit" or self._is_line(self.part_of[node])
+        return Note("" if is_said else gates.words(node, position))
+
+
+def _defined(card: Card, name: Term, definition: Term) -> Card:
+    if len(name.text) + 3 + len(definition.text) <= _ONE_LINE and not name.words:
+        return replace(card, title=f"${name.latex} = {definition.latex}$")
+    return replace(card, title=name.markup, formula=Note(f"${{}}= {definition.latex}$", "ink"))
 
 
 def _key(part: Part) -> Hashable:

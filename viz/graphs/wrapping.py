@@ -9,7 +9,6 @@ from chalkgrad.viz.canvas.scene import Point
 from chalkgrad.viz.graphs.heights import Slot, Track
 
 _LANE, _MARGIN = 14.0, 28.0  # between returning wires, and around them
-_COST_OF_A_CUT_WIRE = 90.0  # in pixels of unevenness between rows
 
 
 class Rows(NamedTuple):
@@ -33,7 +32,7 @@ class Wrapper:
         self.feeding = {slot for track in tracks for slot in track[:-1]}
         self.leaves = {track[0] for track in tracks} - {track[-1] for track in tracks}
 
-    def _cuts(self, count: int) -> list[int]:
+    def _cuts(self, count: int, wire_cost: float) -> list[int]:
         """The columns that end rows: at even lengths, but rather where few wires pass."""
         lengths = accumulate(self.gaps[column] + self.widths[column] for column in self.columns)
         ends = dict(zip(self.columns, lengths, strict=True))
@@ -44,7 +43,7 @@ class Wrapper:
         for remaining in range(min(count, len(self.columns)), 1, -1):
             goal = start + (total - start) / remaining
             costs = {
-                column: abs(ends[column] - goal) + _COST_OF_A_CUT_WIRE * wires[column]
+                column: abs(ends[column] - goal) + wire_cost * wires[column]
                 for column in self.columns[:-1]
                 if column % 2 == 0 and ends[column] > start
             }
@@ -53,11 +52,12 @@ class Wrapper:
                 start = ends[cuts[-1]]
         return cuts
 
-    def into_rows(self, count: int) -> Rows:
+    def into_rows(self, count: int, wire_cost: float) -> Rows:
+        """``wire_cost`` is how many pixels of unevenness it is worth to cut one wire fewer."""
         rows = Rows({}, {}, {})
         cut: list[Slot] = []  # where wires left the row before, from the top
         right = floor = drop = 0.0
-        for before, last in pairwise([-1, *self._cuts(count), self.columns[-1]]):
+        for before, last in pairwise([-1, *self._cuts(count, wire_cost), self.columns[-1]]):
             slots = [slot for slot in self.slots if before < slot.column <= last]
             top = min(slot.y - slot.above for slot in slots)
             bottom = max(slot.y + slot.below for slot in slots)

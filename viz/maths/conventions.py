@@ -1,14 +1,42 @@
 """The letters that lectures give to the parts of a network that the user has not named."""
 
 import re
+import string
+import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
 
 from chalkgrad.autograd.node import Node
 from chalkgrad.viz.maths.layers import Unit, is_loss
 from chalkgrad.viz.maths.symbols import symbol
-from chalkgrad.viz.maths.terms import Term
+from chalkgrad.viz.maths.terms import Term, number
 from chalkgrad.viz.snapshot import Snapshot
+
+
+class Letters:
+    """Hands out letters that no name in a picture has, in either case or with any index. So a name
+    that is made up here can't be taken for one of the user's, or for an element of their list."""
+
+    def __init__(self, names: Iterable[str]) -> None:
+        # h₁, H, ĥ and h_new all use h, but a word such as hidden does not.
+        found = (re.match(r"([a-z])(?![a-z])", _bare(name)) for name in names)
+        self._used = {match[1] for match in found if match}
+
+    def is_free(self, name: str) -> bool:
+        return name not in self._used
+
+    def take(self, choices: str) -> str:
+        """The first of these that is free, or else some other."""
+        name = next(filter(self.is_free, choices + string.ascii_lowercase[::-1] + "ξζχψ"), "ω")
+        self._used.add(name)
+        return name
+
+
+def _bare(name: str) -> str:
+    return unicodedata.normalize("NFD", name).lower()
 
 
 def letter(name: str, node: Node, below: Sequence[object] = (), above: object = "") -> Term:
@@ -18,13 +46,17 @@ def letter(name: str, node: Node, below: Sequence[object] = (), above: object = 
 
 
 def layer_names(
-    units: Sequence[Unit], known: Mapping[Node, Term], paths: Mapping[Node, str]
+    units: Sequence[Unit], known: Mapping[Node, Term], holders: Mapping[Node, str]
 ) -> dict[Node, Term]:
-    """W¹, b¹, z¹ and a¹ for the first layer, with a subscript for each neuron if it is scalar."""
+    """W¹, b¹, z¹ and a¹ for the first layer, with a subscript for each neuron if it is scalar.
+
+    ``holders`` has the name of the module that holds each weight, as fc1 holds fc1.weight.
+    """
     deep = any(unit.layer > 1 for unit in units)
     wide = {unit.layer for unit in units if unit.neuron > 1}
     uses = Counter(unit.weights[0] for unit in units)
     seen: Counter[Node] = Counter()
+    held = Counter(holders.get(first) for first in uses)
     names: dict[Node, Term] = {}
     for unit in units:
         if unit.form == "juxtapose":  # written by hand, so its formula is the best name
@@ -35,20 +67,30 @@ def layer_names(
         seen[first] += 1
         use = [f"({seen[first]})"] * (uses[first] > 1)
         mark = "".join([str(above), *use])
-        names[unit.nodes[0]] = letter("z", unit.nodes[0], below, mark)
+        if not unit.is_term:
+            names[unit.nodes[0]] = letter("z", unit.nodes[0], below, mark)
         if unit.activation is not None:
             names[unit.activation] = letter("a", unit.activation, below, mark)
         if first in names:
             continue
-        owner = paths.get(first, "").split(".")[-2:-1]
-        if unit.form == "affine" and owner and not owner[0].isdigit():
-            below, above = [owner[0]], ""  # fc1.weight
+        if unit.form == "affine" and first in holders and held[holders[first]] == 1:
+            below, above = [holders[first]], ""
         for i, (weight, source) in enumerate(zip(unit.weights, unit.inputs, strict=True)):
             index = [_index_of(source, known, i + 1)] * (unit.form == "weighted_sum")
             names[weight] = letter("w", weight, [*below, *index], above)
         if unit.bias is not None:
             names[unit.bias] = letter("b", unit.bias, below, above)
     return names
+
+
+def unmistakable(usual: Mapping[Node, Term], in_use: Collection[str]) -> dict[Node, Term]:
+    """Those of the usual names that the user's leave room for: no z¹ beside the user's own z."""
+    letters = Letters(in_use)
+    return {
+        node: term
+        for node, term in usual.items()
+        if (letters.is_free(term.text[0].lower()) if node.op else term.text not in in_use)
+    }
 
 
 def _index_of(source: object, known: Mapping[Node, Term], default: int) -> object:
@@ -77,22 +119,36 @@ def matrix_names(units: Sequence[Unit]) -> tuple[dict[Node, Term], dict[Node, st
     return names, signs
 
 
-def leaf_names(graph: Snapshot, leaves: Sequence[Node], taken: set[str]) -> dict[Node, Term]:
+def leaf_names(graph: Snapshot, leaves: Sequence[Node], letters: Letters) -> dict[Node, Term]:
     """x for an input, y for a target and w for weights, numbered where there are several."""
     groups = defaultdict(list)
-    has_x = any(name.startswith("x") for name in taken)
-    for leaf in leaves:
-        is_target = any(is_loss(u) and graph.operands[u][-1] is leaf for u in graph.users[leaf])
-        name = "y" if is_target else "w" if leaf.shape and leaf.requires_grad else "x"
-        joins_later = any(x.op for user in graph.users[leaf][:1] for x in graph.inputs(user))
-        if name == "x" and (joins_later if leaf.shape else has_x):
-            name = "c"  # most likely a constant
-        groups[name, len(leaf.shape) > 1].append(leaf)
     names = {}
-    for (name, _), group in groups.items():
-        index = 0 if len(group) == 1 else 1
-        for leaf in group:
-            while (term := letter(name, leaf, [index] if index else [])).text in taken:
-                index += 1
-            names[leaf], index = term, index + 1
+    has_data = any(not (n.op or n.requires_grad) for n in set(graph.nodes).difference(leaves))
+    for leaf in leaves:
+        users = graph.users[leaf]
+        is_target = any(is_loss(user) and graph.operands[user][-1] is leaf for user in users)
+        name = "y" if is_target else "w" if leaf.shape and leaf.requires_grad else "x"
+        joins_later = any(x.op for user in users[:1] for x in graph.inputs(user))
+        is_constant = leaf.shape and (joins_later or (has_data and not np.any(leaf.value)))
+        if name == "x" and (is_constant or not letters.is_free("x")):
+            name = "c"  # most likely a constant
+        if name == "c" and not leaf.requires_grad and (term := _uniform(leaf)):
+            names[leaf] = term
+        else:
+            groups[name].append(leaf)
+    for name, group in groups.items():
+        free = letters.take(name + "ckmp")
+        for is_matrix in (False, True):
+            alike = [leaf for leaf in group if (len(leaf.shape) > 1) == is_matrix]
+            for i, leaf in enumerate(alike, 1):
+                names[leaf] = letter(free, leaf, [i] * (len(alike) > 1))
     return names
+
+
+def _uniform(leaf: Node) -> Term | None:
+    """An array whose entries are all one number goes by that number, in bold."""
+    entries = np.ravel(leaf.value)
+    if not leaf.shape or not entries.size or (entries != entries[0]).any():
+        return None
+    term = number(entries[0])
+    return replace(term, latex=rf"\mathbf{{{term.latex}}}") if term.text[0] != "−" else None

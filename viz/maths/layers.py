@@ -19,6 +19,7 @@ class Unit:
     activation: Node | None = None
     layer: int = 0  # counted from 1. Uses of the same weights get the same numbers.
     neuron: int = 0
+    is_term: bool = False  # added to another weighing, as in Wh + Ux, and so no layer by itself
     parameters: list[Node] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -50,6 +51,7 @@ def find_units(graph: Snapshot) -> list[Unit]:
             depth[node] += 1
             units.append(unit)
     _number(units)
+    _mark_terms(units, graph)
     return units
 
 
@@ -94,6 +96,17 @@ def is_activation(node: Node, graph: Snapshot) -> bool:
 def _only_user(node: Node, graph: Snapshot) -> Node | None:
     users = graph.users[node]
     return users[0] if len(users) == 1 else None
+
+
+def _mark_terms(units: list[Unit], graph: Snapshot) -> None:
+    sums = defaultdict(list)
+    for unit in units:
+        after = _only_user(unit.nodes[-1], graph)
+        if unit.activation is None and after is not None and form_of(after) == "sum":
+            sums[after].append(unit)
+    for terms in sums.values():
+        for unit in terms:
+            unit.is_term = len({term.weights[0] for term in terms}) > 1
 
 
 def _number(units: list[Unit]) -> None:

@@ -1,7 +1,7 @@
 """What each node is called: its label, else its place in a module, else its variable, else its
 formula. A formula that grows too long gives way to a short name."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
 from copy import copy
 from functools import cached_property
 from itertools import count
@@ -77,7 +77,32 @@ class Names:
             return self._matrix_names[0]
         inputs = (x for unit in self.units if unit.depth == 1 for x in unit.inputs)
         known = {x: t for x in inputs if isinstance(x, Node) and (t := self._written(x))}
-        return conventions.layer_names(self.units, known, self.paths)
+        return conventions.layer_names(self.units, known, self._holders())
+
+    def _holders(self) -> dict[Node, str]:
+        """The attribute or, among several models, the variable that holds each weight's layer."""
+        several = len(set(map(id, self.owners.values()))) > 1
+        holders = {}
+        for node, path in self.paths.items():
+            owner = self._module_names.get(id(self.owners[node]), "") if several else ""
+            holder = [owner, *path.split(".")][-2]
+            if holder and not holder.isdigit():
+                holders[node] = holder
+        return holders
+
+    @cached_property
+    def in_use(self) -> set[str]:
+        """What the user calls things in this graph, whether or not a picture shows them."""
+        labels = {str(node.label) for node in self.graph.nodes if node.label}
+        held = {
+            (v.name, v.indices and (0,)) for n, v in self.variables.items() if n not in self.paths
+        }
+        names = [*map(labelled, labels | set(self.symbols.values()))]
+        return {term.text for term in names + [variable(name, 0, at) for name, at in held]}
+
+    def spare_letter(self, choices: str) -> str:
+        """A letter that no name in the picture uses, if possible one of these."""
+        return self._all.letters.take(choices)
 
     def is_transposed(self, node: Node) -> bool:
         """Whether the node is a layer's weight that is shown as the U in XU."""
@@ -89,7 +114,10 @@ class Names:
             path = self.paths[node]
             if path in self.symbols:
                 return labelled(self.symbols[path], len(node.shape))
-            return self._conventional.get(node) or self._named(_as_variable(path), node)
+            usual = self._conventional.get(node)
+            if usual and usual.text not in self.in_use:
+                return usual
+            return self._named(_as_variable(path), node)
         return self._written(node)
 
     def _written(self, node: Node) -> Term | None:
@@ -148,6 +176,16 @@ class Names:
         """The node's op on the names of its operands."""
         return self.write(node, self.operands(node))
 
+    def spelt_out(self, node: Node, inside: Container[Node], name: Callable[[Node], Term]) -> Term:
+        """The node's formula, with those of the nodes ``inside`` it written out, not named."""
+
+        def term(x: Node) -> Term:
+            return self.spelt_out(x, inside, name) if x in inside else name(x)
+
+        operands = self.graph.operands[node]
+        terms = [term(x) if isinstance(x, Node) else number(x, self.digits) for x in operands]
+        return self.write(node, terms)
+
     def write(self, node: Node, operands: list[Term]) -> Term:
         """The node's op on these terms, in the chosen notation."""
         assert node.op is not None
@@ -173,24 +211,31 @@ class _Naming:
     def __init__(
         self, names: Names, nodes: list[Node], conventional: Mapping[Node, Term], formulas: bool
     ) -> None:
-        self._names, self._conventional = names, conventional
+        self._names = names
         self._short = {node: term for node in nodes if (term := names.given(node))}
-        self._taken = {term.text for term in self._short.values()}
-        self._numbers = count(1)
+        self._conventional = conventions.unmistakable(conventional, names.in_use)
+        self._short = {
+            n: self._conventional[n] for n in nodes if n in self._conventional
+        } | self._short
+        weights = {term.text for node in names.paths if (term := names.given(node))}
+        self.letters = conventions.Letters(names.in_use | weights)
+        self._series: dict[bool, tuple[str, Iterator[int]]] = {}  # for arrays, and for numbers
         self.formulas: dict[Node, Term] = {}
         self._spelt_out: set[Node] = set()  # formulas that stand inside other formulas
-        for node in nodes:
-            if node in conventional and conventional[node].text not in self._taken:
-                self._short.setdefault(node, conventional[node])
         leaves = [node for node in nodes if node.op is None and node not in self._short]
-        self._short |= conventions.leaf_names(names.graph, leaves, self._taken)
+        self._short |= conventions.leaf_names(names.graph, leaves, self.letters)
         for node in nodes:
             if node not in self._short:
-                self._try_formula(node) if formulas else self._shorten(node)
+                keeps = formulas and not notation.is_abridged(node)
+                self._try_formula(node) if keeps else self._shorten(node)
 
     def name(self, node: Node) -> Term:
         if node not in self._short and node not in self.formulas:  # It is folded away.
-            if term := self._names.given(node) or self._conventional.get(node):
+            usual = self._conventional.get(node)
+            is_power = (
+                usual and node.op and not node.shape and "_" not in usual.latex
+            )  # as z³ seems
+            if term := self._names.given(node) or (None if is_power else usual):
                 return term
             self._shorten(node)
         return self._short.get(node) or self.formulas[node]
@@ -209,7 +254,7 @@ class _Naming:
         while len(formula.text) > LONGEST_FORMULA and nameable:
             self._shorten(nameable.pop())
             formula = self._names.write(node, self.operands(node))
-        if len(formula.text) > LONGEST_FORMULA or "⋯" in formula.text:
+        if len(formula.text) > LONGEST_FORMULA:
             self._shorten(node)
         else:
             self.formulas[node] = formula
@@ -217,6 +262,8 @@ class _Naming:
 
     def _shorten(self, node: Node) -> None:
         self.formulas.pop(node, None)
-        name = "h" if node.shape else "v"
-        terms = (conventions.letter(name, node, [i]) for i in self._numbers)
-        self._short[node] = next(term for term in terms if term.text not in self._taken)
+        is_array = bool(node.shape)
+        if is_array not in self._series:
+            self._series[is_array] = self.letters.take("hvuts" if is_array else "vuts"), count(1)
+        name, numbers = self._series[is_array]
+        self._short[node] = conventions.letter(name, node, [next(numbers)])

@@ -29,28 +29,28 @@ def _is_letter(text: str) -> bool:
     return len(text) == 1 and unicodedata.category(text) in ("Ll", "Lu")  # and not a small ᵢ
 
 
-def _after_sign(term: Term, binding: Binding) -> Term:
+def after_sign(term: Term, binding: Binding) -> Term:
     """A term that follows an operator, where a minus sign of its own would be misread."""
     return term.enclosed("(", ")") if _is_negative(term) else term.within(binding)
 
 
 def add(*terms: Term) -> Term:
-    rest = (_after_sign(term, Binding.SUM) for term in terms[1:])
+    rest = (after_sign(term, Binding.SUM) for term in terms[1:])
     return joined([terms[0].within(Binding.SUM), *rest], " + ", " + ", Binding.SUM)
 
 
 def subtract(a: Term, b: Term) -> Term:
-    terms = [a.within(Binding.SUM), _after_sign(b, Binding.QUOTIENT)]
+    terms = [a.within(Binding.SUM), after_sign(b, Binding.QUOTIENT)]
     return joined(terms, " − ", " - ", Binding.SUM)
 
 
 def negate(a: Term, sign: Term | None = None) -> Term:
-    a = _after_sign(a, Binding.QUOTIENT)
+    a = after_sign(a, Binding.QUOTIENT)
     return joined([sign or Term("−", "-"), a], "", "", min(a.binding, Binding.PRODUCT))
 
 
 def _factors(a: Term, b: Term) -> list[Term]:
-    return [a.within(Binding.PRODUCT), _after_sign(b, Binding.PRODUCT)]
+    return [a.within(Binding.PRODUCT), after_sign(b, Binding.PRODUCT)]
 
 
 def juxtapose(a: Term, b: Term) -> Term:
@@ -78,7 +78,7 @@ def multiply(a: Term, b: Term) -> Term:
 
 
 def divide(a: Term, b: Term, fractions: bool = False) -> Term:
-    terms = [a.within(Binding.PRODUCT), _after_sign(b, Binding.POWER)]
+    terms = [a.within(Binding.PRODUCT), after_sign(b, Binding.POWER)]
     inline = joined(terms, "/", "/", Binding.QUOTIENT)
     if not fractions:
         return inline
@@ -106,6 +106,12 @@ def call(function: Term, *arguments: Term) -> Term:
 
 def _abridged(terms: Sequence[Term]) -> list[Term]:
     return list(terms) if len(terms) <= _MOST_TERMS else [terms[0], ELLIPSIS, terms[-1]]
+
+
+def is_abridged(node: Node) -> bool:
+    """Whether the node has too many operands for its formula to show them all."""
+    pairs = node.op is not None and node.op.notation.form == "weighted_sum"
+    return len(node.inputs) // (2 if pairs else 1) > _MOST_TERMS
 
 
 def sign_of(name: str, notation: Notation, symbols: Mapping[str, str]) -> Term:
@@ -157,6 +163,8 @@ def write(
             n = len(operands) // 2
             products = _abridged(list(map(multiply, operands[:n], operands[n : 2 * n])))
             return _total([*products, *operands[2 * n :]])
+    if sign.text == "copy":
+        return first
     if sign.text == "√":
         return Term("√" + first.tight().text, rf"\sqrt{{{first.latex}}}", Binding.POWER)
     if sign.text == "Σ" and len(operands) > 1:

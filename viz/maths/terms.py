@@ -95,13 +95,15 @@ def number(value: SupportsFloat, digits: int = 3) -> Term:
     if exponent is None:
         return Term(text, latex, binding)
     power = superscript(str(exponent).replace("-", "−"))
+    if latex == "1":
+        return Term(f"10{power}", f"10^{{{exponent}}}", Binding.POWER)
     return Term(f"{text}×10{power}", rf"{latex}{{\times}}10^{{{exponent}}}", Binding.PRODUCT)
 
 
 def format_number(value: SupportsFloat, digits: int = 3) -> str:
     """A number as a figure's text."""
     term = number(value, digits)
-    return term.markup if "×" in term.text else term.text
+    return term.markup if "^" in term.latex else term.text
 
 
 def format_shape(shape: Sequence[object]) -> str:
