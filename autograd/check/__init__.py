@@ -1,6 +1,7 @@
 """Check gradients against finite differences.
 
-Reading order: variables, subject, differences, ladder, comparison, rules, replay, checking.
+Reading order: inspection, variables and subject set f up; differences, ladder and comparison
+measure it; rules and replay find a cause; outcome and checking reach the verdict.
 """
 
 from chalkgrad.autograd.check.checking import gradcheck

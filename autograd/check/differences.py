@@ -14,6 +14,8 @@ FIRST_STEP = 1e-5  # about ∛ε, where the errors from rounding and from curvat
 
 
 class Verdict(IntEnum):
+    """From best to worst. AGREES is 0, so `verdict.any()` asks whether anything is in doubt."""
+
     AGREES = 0
     BY_RULES = 1  # too faint to measure through all of f, but each op on the way was measured
     BLURRED = 2  # rounding or curvature hides the slope at every step
@@ -33,8 +35,10 @@ class Slopes:
     verdict: Array
 
     def adopt(self, where: Any, other: "Slopes", source: Any = ...) -> None:
-        for field in self.__slots__:
-            getattr(self, field)[where] = getattr(other, field)[source]
+        """Take over another measurement's findings for some of the slopes."""
+        self.numeric[where] = other.numeric[source]
+        self.error[where] = other.error[source]
+        self.verdict[where] = other.verdict[source]
 
 
 def exact(step: Array, x: Array) -> Array:

@@ -42,6 +42,7 @@ class Line:
 
 
 def measure(line: Line) -> Slopes:
+    """Let every step speak for or against the analytic slope, and weigh what they say."""
     ladder = _Ladder(line)
     obstacle = ladder.obstacle()
     supports, objects = ladder.supports(), ladder.objects()
@@ -64,6 +65,16 @@ def measure(line: Line) -> Slopes:
 
 
 class _Ladder:
+    """The estimates at every step.
+
+    slope       the estimate, and `error` how far off it may be
+    gap         its distance from the analytic slope, and `worst_case` that plus the error
+    change      how far f moved, and `height` how large it got
+    near        whether the step is small beside `reach`, which is the size of x but at least 1
+    slack       how much rounding may have changed the analytic slope
+    negligible  the size below which a slope counts as 0
+    """
+
     def __init__(self, line: Line) -> None:
         self.line, x = line, line.x
         self.reach = np.maximum(line.scale, 1.0)

@@ -14,6 +14,8 @@ _WORTH_REPLAYING = 12  # input entries
 
 
 class Outcome:
+    """`analytic` and `slopes` have a row for each input entry and a column for each output."""
+
     def __init__(
         self,
         subject: Subject,

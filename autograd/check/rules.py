@@ -87,11 +87,10 @@ def uses_in(subject: Subject) -> list[Use]:
 
 def findings(uses: Sequence[Use]) -> Iterator[Finding]:
     for use in uses:
-        leaves = use.leaves()
-        node = use.run(leaves)
+        node = use.run(use.leaves())
         check = _check_partial if isinstance(use.op, Elementwise) else _check_product
-        for position in use.positions:
-            if np.size(node._data):
+        if np.size(node._data):
+            for position in use.positions:
                 yield from check(use, node, position)
 
 

@@ -3,12 +3,18 @@
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from inspect import Parameter, signature
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
+from chalkgrad.autograd.check.inspection import (
+    argument_names,
+    buffers_of,
+    is_module,
+    parameters_of,
+    takes_nothing,
+)
 from chalkgrad.autograd.node import NOT_YET, Array, Node
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.tracing import Tree, map_tree
@@ -47,7 +53,7 @@ class Inputs:
         self._by_keyword = isinstance(given, dict)
         entries = list(given.values()) if self._by_keyword else given
         self._given = entries if isinstance(entries, list | tuple) else [entries]
-        self._names = list(given) if self._by_keyword else _argument_names(f, len(self._given))
+        self._names = list(given) if self._by_keyword else argument_names(f, len(self._given))
         self._owner = getattr(f, "__self__", f)
         self.modules: list[Any] = []
         self._found: dict[int, Variable] = {}
@@ -63,14 +69,14 @@ class Inputs:
 
     def _collect(self) -> None:
         self._arguments = list(map(self._visit, self._given, self._names))
-        if _is_module(self._owner):
+        if is_module(self._owner):
             self._visit(self._owner, "")
 
     def _visit(self, x: Tree, name: str) -> Tree:
         """x, with a Variable in place of each thing to check."""
-        if _is_module(x):
+        if is_module(x):
             self.modules.append(x)
-            for path, parameter in _named_parameters(x):
+            for path, parameter in parameters_of(x):
                 if parameter.requires_grad:
                     self._add(parameter, path, parameter)
             return x
@@ -116,7 +122,7 @@ class Inputs:
                 return f(**dict(zip(self._names, arguments, strict=True)))
             return f(*arguments)
 
-        if _takes_nothing(f) and not any(x.is_plain for x in self.variables):
+        if takes_nothing(f) and not any(x.is_plain for x in self.variables):
             return f
         if as_given:
             return lambda: call(map_tree(argument, self._arguments))
@@ -126,7 +132,7 @@ class Inputs:
     @contextmanager
     def borrowed(self) -> Iterator[None]:
         """Make each variable a float64 leaf with no gradient, and afterwards put it all back."""
-        buffers = [x for module in self.modules for x in _buffers(module)]
+        buffers = [x for module in self.modules for x in buffers_of(module)]
         saved = [
             (node, {slot: getattr(node, slot) for slot in _STATE if hasattr(node, slot)})
             for node in [*(x.node for x in self.variables), *buffers]
@@ -149,40 +155,3 @@ _STATE = ("_data", "_grad", "_needs_grad", "_lent", "_lent_grad")
 
 def _is_numeric(x: Any) -> bool:
     return np.result_type(x).kind in "fiu"
-
-
-def _is_module(x: Any) -> bool:
-    return hasattr(x, "named_parameters") or callable(getattr(x, "parameters", None))
-
-
-def _named_parameters(module: Any) -> list[tuple[str, Node]]:
-    if hasattr(module, "named_parameters"):
-        return list(module.named_parameters())
-    return [(x.label or f"parameter {i}", x) for i, x in enumerate(module.parameters())]
-
-
-def _buffers(module: Any) -> list[Tensor]:
-    """Running statistics and the like, which each run of a module may update."""
-    return list(module.buffers()) if hasattr(module, "buffers") else []
-
-
-def _takes_nothing(f: Callable[..., Any]) -> bool:
-    code = getattr(f, "__code__", None)
-    return code is not None and not code.co_argcount and not signature(f).parameters
-
-
-def _argument_names(f: Callable[..., Any], count: int) -> list[str]:
-    """What f calls its arguments, or else x, or x1, x2 and so on."""
-    try:
-        parameters = signature(getattr(f, "forward", f) if _is_module(f) else f).parameters
-    except ValueError:  # Some built-in functions don't tell.
-        parameters = signature(lambda *args: None).parameters
-    positional = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)
-    names = [name for name, p in parameters.items() if p.kind in positional]
-    if 0 < len(names) == len(parameters) < count:
-        raise TypeError(
-            f"f takes {len(names)} argument(s), but inputs holds {count}. A list or tuple is read"
-            " as one entry per argument; to pass a vector, use np.array([...])"
-        )
-    spare = ["x"] if count == 1 else [f"x{i + 1}" for i in range(count)]
-    return names[:count] + spare[len(names) :]
