@@ -7,7 +7,7 @@
 (8, 2)
 """
 
-from chalkgrad.nn import functional, init
+from chalkgrad.nn import functional, init, utils
 from chalkgrad.nn.activations import (
     ELU,
     Activation,
@@ -25,7 +25,7 @@ from chalkgrad.nn.activations import (
 )
 from chalkgrad.nn.containers import ModuleList, Sequential
 from chalkgrad.nn.history import DivergenceError, History
-from chalkgrad.nn.layers import Dropout, Flatten, Linear
+from chalkgrad.nn.layers import Dropout, Embedding, Flatten, Linear
 from chalkgrad.nn.loss_modules import (
     BCELoss,
     BCEWithLogitsLoss,
@@ -50,6 +50,7 @@ __all__ = [
     "CrossEntropyLoss",
     "DivergenceError",
     "Dropout",
+    "Embedding",
     "Flatten",
     "HingeLoss",
     "History",
@@ -79,4 +80,5 @@ __all__ = [
     "init",
     "to_scalar",
     "to_tensor",
+    "utils",
 ]

@@ -6,7 +6,7 @@ from typing import Any
 from chalkgrad.autograd.constructors import as_tensor
 from chalkgrad.autograd.node import Node, Operand
 from chalkgrad.autograd.ops import activations, softmax, steps
-from chalkgrad.nn.arguments import each, holds_values
+from chalkgrad.nn.arguments import each, holds_values, refuse_input
 from chalkgrad.nn.module import Module
 
 Function = Callable[[Operand], Operand]
@@ -46,6 +46,7 @@ class Activation(Module):
 class _Fixed(Activation):
     def __init__(self, inplace: bool = False) -> None:
         """`inplace` is accepted for PyTorch's sake. The input is never overwritten."""
+        refuse_input(self, inplace)
 
 
 class Identity(_Fixed):
@@ -125,6 +126,7 @@ class ELU(Activation):
 
 class _AlongAxis(Module):
     def __init__(self, dim: int = -1) -> None:
+        refuse_input(self, dim)
         self.dim = dim
 
     def extra_repr(self) -> str:

@@ -12,11 +12,13 @@ from chalkgrad.autograd.node import Node, Operand, Shape
 from chalkgrad.autograd.ops.joining import holds_nodes, stack
 from chalkgrad.autograd.randomness import generator
 from chalkgrad.autograd.tensor import Tensor
-from chalkgrad.autograd.tracing import always_on_nodes
+from chalkgrad.autograd.tracing import _inside_transform, always_on_nodes
 from chalkgrad.autograd.value import Value
 
 # While `cg.compile` records, numbers must stay in nodes, or every replay would get the same ones.
 is_compiling = always_on_nodes.get
+# Inside `cg.grad` and its kin, a weight may be any node, as it is differentiated and not trained.
+is_in_transform = _inside_transform.get
 
 _NUMBERS = frozenset([Value, float, int])
 
@@ -32,12 +34,21 @@ def count(name: str, given: Any, least: int = 1) -> int:
 
 def amount(name: str, given: Any, most: float = inf) -> float:
     """A finite setting from 0 to `most`."""
+    if isinstance(given, Tensor) and not given.shape and not given.requires_grad:
+        given = given.item()  # such as one of the rates in cg.linspace(…)
     if not isinstance(given, Real):
         raise TypeError(f"{name} must be a number, not {given!r:.40}")
     if not 0 <= float(given) <= most or given == inf:
         allowed = "finite and at least 0" if most == inf else f"from 0 to {most:g}"
         raise ValueError(f"{name} must be {allowed}, not {given}")
     return float(given)
+
+
+def refuse_input(layer: object, setting: Any) -> None:
+    """nn.ReLU(x) makes a layer, with x for a setting, where nn.ReLU()(x) was meant."""
+    if isinstance(setting, Node | np.ndarray | list):
+        name = type(layer).__name__
+        raise TypeError(f"make the layer first and then call it: nn.{name}()(x)")
 
 
 def seeded(seed: int | None) -> "np.random.Generator":

@@ -35,8 +35,10 @@ class _Row(Module):
         return self._layers[name]
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name in vars(self).get("_layers", ()):
-            self[name] = value
+        layers = vars(self).get("_layers")
+        if layers is not None and (name in layers or isinstance(value, Module)):
+            self[name] = value  # As in PyTorch, a module under a new name is the new last layer.
+            vars(self).pop(name, None)
         else:
             super().__setattr__(name, value)
 

@@ -4,7 +4,7 @@ from chalkgrad.autograd.ops.activations import elu, leaky_relu, relu, sigmoid, s
 from chalkgrad.autograd.ops.softmax import log_softmax, softmax
 from chalkgrad.autograd.ops.steps import step
 from chalkgrad.nn.class_losses import cross_entropy, nll_loss, one_hot
-from chalkgrad.nn.layers import dropout, linear
+from chalkgrad.nn.layers import dropout, embedding, linear
 from chalkgrad.nn.losses import (
     binary_cross_entropy,
     binary_cross_entropy_with_logits,
@@ -20,6 +20,7 @@ __all__ = [
     "cross_entropy",
     "dropout",
     "elu",
+    "embedding",
     "hinge_loss",
     "l1_loss",
     "leaky_relu",

@@ -66,12 +66,33 @@ def xavier_uniform_(tensor: Tensor, gain: float = 1.0) -> Tensor:
     return uniform_(tensor, -bound, bound)
 
 
-def kaiming_normal_(tensor: Tensor, a: float = 0.0) -> Tensor:
-    """He's start for ReLU layers with negative slope a: variance 2 / ((1 + a²) · inputs)."""
-    return normal_(tensor, 0.0, sqrt(2 / (1 + a * a) / _fans(tensor)[0]))
+def calculate_gain(nonlinearity: str, param: float | None = None) -> float:
+    """The factor that makes up for how an activation shrinks its input. `param` is a leak."""
+    leak = 0.01 if param is None else param
+    gains = {"linear": 1.0, "sigmoid": 1.0, "tanh": 5 / 3, "relu": sqrt(2)}
+    gains["leaky_relu"] = sqrt(2 / (1 + leak * leak))
+    if nonlinearity not in gains:
+        raise ValueError(f"nonlinearity is one of {', '.join(gains)}, not {nonlinearity!r}")
+    return gains[nonlinearity]
 
 
-def kaiming_uniform_(tensor: Tensor, a: float = 0.0) -> Tensor:
+def _kaiming_std(weight: Tensor, a: float, mode: str, nonlinearity: str) -> float:
+    if mode not in ("fan_in", "fan_out"):
+        raise ValueError(f'mode is "fan_in" or "fan_out", not {mode!r}')
+    inputs, outputs = _fans(weight)
+    return calculate_gain(nonlinearity, a) / sqrt(inputs if mode == "fan_in" else outputs)
+
+
+def kaiming_normal_(
+    tensor: Tensor, a: float = 0.0, mode: str = "fan_in", nonlinearity: str = "leaky_relu"
+) -> Tensor:
+    """He's start: variance gain² / inputs, which is 2 / inputs for ReLU. `a` is a leak."""
+    return normal_(tensor, 0.0, _kaiming_std(tensor, a, mode, nonlinearity))
+
+
+def kaiming_uniform_(
+    tensor: Tensor, a: float = 0.0, mode: str = "fan_in", nonlinearity: str = "leaky_relu"
+) -> Tensor:
     """Uniform, with the variance of `kaiming_normal_`."""
-    bound = sqrt(6 / (1 + a * a) / _fans(tensor)[0])
+    bound = sqrt(3) * _kaiming_std(tensor, a, mode, nonlinearity)
     return uniform_(tensor, -bound, bound)

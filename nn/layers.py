@@ -6,7 +6,7 @@ from chalkgrad.autograd.arrays import as_array
 from chalkgrad.autograd.constructors import as_tensor
 from chalkgrad.autograd.node import Node, Operand
 from chalkgrad.autograd.ops import matrices, shapes
-from chalkgrad.autograd.randomness import generator, rand
+from chalkgrad.autograd.randomness import generator, rand, randn
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.value import Value
 from chalkgrad.nn.arguments import (
@@ -16,10 +16,12 @@ from chalkgrad.nn.arguments import (
     each,
     holds_values,
     is_compiling,
+    refuse_input,
     shape_of,
 )
+from chalkgrad.nn.loss_checks import refuse
 from chalkgrad.nn.module import Module
-from chalkgrad.nn.parameter import Parameter
+from chalkgrad.nn.parameter import Parameter, as_parameter
 
 
 def linear(input: Operand, weight: Operand, bias: Operand = None) -> Operand:
@@ -52,11 +54,8 @@ class Linear(Module):
         self.bias = self._drawn((self.out_features,), dtype) if bias else None
 
     def __setattr__(self, name: str, given: Any) -> None:
-        # Weights that are set by hand must still be trained and saved.
-        if name in ("weight", "bias") and given is not None and not isinstance(given, Parameter):
-            tensor = as_tensor(given)
-            given = tensor if tensor.requires_grad else Parameter(tensor)
-        super().__setattr__(name, given)
+        is_weight = name in ("weight", "bias")  # A bias that was None has no Parameter to replace.
+        super().__setattr__(name, as_parameter(name, given) if is_weight else given)
 
     def _drawn(self, shape: tuple[int, ...], dtype: Any) -> Parameter:
         bound = self.in_features**-0.5
@@ -70,10 +69,42 @@ class Linear(Module):
         return f"{sizes}, bias={self.bias is not None}"
 
 
+def embedding(input: Operand, weight: Operand) -> Operand:
+    """For each index in the input, that row of `weight`."""
+    indices, rows = as_tensor(input), len(weight)
+    if indices.dtype.kind != "i":
+        raise TypeError(f"an embedding takes integer indices, not {indices.dtype}; call .long()")
+    message = f"index {{}} is not one of the embedding's {rows} rows 0…{rows - 1}"
+    refuse(lambda i: (i < 0) | (i >= rows), indices, message)
+    return as_tensor(weight)[indices]
+
+
+class Embedding(Module):
+    """A table with a trainable vector for each index, such as a letter's or a word's.
+
+    As in PyTorch, the entries start standard normal.
+
+    >>> nn.Embedding(27, 10)([[0, 5, 5]]).shape
+    (1, 3, 10)
+    """
+
+    def __init__(self, num_embeddings: int, embedding_dim: int, *, dtype: Any = None) -> None:
+        self.num_embeddings = count("num_embeddings", num_embeddings)
+        self.embedding_dim = count("embedding_dim", embedding_dim)
+        self.weight = Parameter(randn(self.num_embeddings, self.embedding_dim, dtype=dtype))
+
+    def forward(self, x: Operand) -> Operand:
+        return embedding(x, self.weight)
+
+    def extra_repr(self) -> str:
+        return f"{self.num_embeddings}, {self.embedding_dim}"
+
+
 class Flatten(Module):
     """Merge the axes from start_dim to end_dim: by default, each example becomes one row."""
 
     def __init__(self, start_dim: int = 1, end_dim: int = -1) -> None:
+        refuse_input(self, start_dim)
         self.start_dim, self.end_dim = start_dim, end_dim
 
     def forward(self, x: Operand) -> Operand:

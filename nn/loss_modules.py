@@ -1,7 +1,7 @@
 """The losses as modules, which remember their settings. `nn.functional` describes each one."""
 
 from collections.abc import Callable
-from typing import Any
+from typing import Any, Self
 
 from chalkgrad.autograd.node import Operand
 from chalkgrad.nn import class_losses, losses
@@ -12,10 +12,14 @@ from chalkgrad.nn.reduction import check_reduction
 class _Loss(Module):
     _function: Callable[..., Operand]
 
-    def __init__(self, *mistaken: Any, reduction: str = "mean") -> None:
-        if mistaken:
-            name = type(self).__name__
-            raise TypeError(f"make the loss first and then call it: nn.{name}()(input, target)")
+    def __new__(cls, *args: Any, **settings: Any) -> Self:
+        if len(args) > 1 and cls.__module__ == __name__:  # A subclass has its own arguments.
+            raise TypeError(
+                f"make the loss first and then call it: nn.{cls.__name__}()(input, target)"
+            )
+        return super().__new__(cls)
+
+    def __init__(self, *, reduction: str = "mean") -> None:
         self._keep(reduction)
 
     def _keep(self, reduction: str, **settings: Any) -> None:

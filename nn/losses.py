@@ -9,11 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from chalkgrad.autograd.diagnosis import warn
 from chalkgrad.autograd.node import Node, Operand, Shape
 from chalkgrad.autograd.ops import choices, losses, steps
 from chalkgrad.autograd.ops.activations import sigmoid
 from chalkgrad.autograd.ops.chain import chain
 from chalkgrad.autograd.ops.shapes import broadcast_to
+from chalkgrad.autograd.recording import is_grad_enabled
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.value import Value
 from chalkgrad.nn.arguments import (
@@ -112,6 +114,13 @@ def binary_cross_entropy(
     return _compare(_log_loss, input, target, reduction, weight)
 
 
+_LOGITS_LOST = (
+    "binary_cross_entropy is inf, as a probability is exactly 0 or 1 on the wrong side. If a"
+    " sigmoid rounded it, no_grad has dropped the logit: evaluate outside no_grad, or use"
+    " binary_cross_entropy_with_logits"
+)
+
+
 def _log_loss(p: Operand, y: Operand, weight: Operand) -> Operand:
     _check_targets(y)
     z = _logits_if_saturated(p)
@@ -122,6 +131,8 @@ def _log_loss(p: Operand, y: Operand, weight: Operand) -> Operand:
         )
         check_probabilities(p, message)
         loss = losses.binary_cross_entropy(p, y)
+        if not is_grad_enabled() and isinstance(p, Node) and np.isinf(loss._data).any():
+            warn(_LOGITS_LOST)
     else:
         loss = losses.binary_cross_entropy_with_logits(z, y)
     return loss if weight is None else weight * loss

@@ -2,6 +2,7 @@
 
 import random
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 from typing import Any
 
@@ -13,12 +14,19 @@ from chalkgrad.autograd.ops.sums import weighted_sum
 from chalkgrad.autograd.value import Value
 from chalkgrad.nn.activations import Function, function_for, identity, name_of
 from chalkgrad.nn.arguments import as_lists, count, shape_of
+from chalkgrad.nn.given_weights import as_bias, as_weight, one_each, one_each_or_for_all
+from chalkgrad.nn.members import Named
 from chalkgrad.nn.module import Module
+from chalkgrad.nn.parameter import is_leaf_value
 
 
 class _OnValues(Module):
-    def forward(self, x: Any) -> Any:
+    """Reads the input, in whatever form it comes, so that `_output` always gets a plain list."""
+
+    def forward(self, x: Any, *more: Any) -> Any:
         """The output for one example. For a table of examples, a list with one output a row."""
+        if more:
+            raise TypeError("the inputs go in one list: write model([x1, x2]), not model(x1, x2)")
         inputs = as_lists(x)
         if not isinstance(inputs, list):
             inputs = [inputs]
@@ -45,6 +53,7 @@ class Neuron(_OnValues):
     """
 
     __slots__ = ("a", "z")  # They are results, and slots keep them apart from the parameters.
+    __setattr__ = object.__setattr__  # Every call sets them, so skip Module's check for Parameters.
 
     def __init__(
         self,
@@ -60,10 +69,11 @@ class Neuron(_OnValues):
         if activation is None:
             activation = relu if nonlin else identity
         self.activation = function_for(activation)
+        nin = count("nin", nin)
         if weights is None:
-            weights = [random.uniform(-1, 1) for _ in range(count("nin", nin))]
-        self.w = [_leaf(w) for w in _one_each(weights, count("nin", nin), "weights", "inputs")]
-        self.b = (Value(0.0) if bias else None) if _is_switch(bias) else _leaf(as_lists(bias))
+            weights = [random.uniform(-1, 1) for _ in range(nin)]
+        self.w = [as_weight(w) for w in one_each(weights, nin, "weights", "inputs")]
+        self.b = as_bias(bias)
         self.z: Any = None
         self.a: Any = None
 
@@ -74,6 +84,18 @@ class Neuron(_OnValues):
         self.z = Value._record(weighted_sum, terms, NO_PARAMS)  # weighted_sum(*terms), but sooner
         self.a = self.activation(self.z)
         return self.a
+
+    def _walk(self, buffers: bool = False, path: str = "", outer: tuple[int, ...] = ()) -> Named:
+        weights = self.w if self.b is None else [*self.w, self.b]
+        if not all(map(is_leaf_value, weights)):
+            raise TypeError(
+                "a neuron's weight or bias has been replaced by a plain number or a result, which"
+                " can't be trained or saved. Change it through .data, as in neuron.w[0].data -= …"
+            )
+        if vars(self).keys() != {"w", "b", "activation"} or isinstance(self.activation, Module):
+            return super()._walk(buffers, path, outer)
+        # It holds nothing else, so there is no need to search. Training loops ask at every step.
+        return [(path, self), *zip(_weight_paths(path, len(self.w)), weights, strict=False)]
 
     @property
     def activation_name(self) -> str:
@@ -92,6 +114,12 @@ class Neuron(_OnValues):
 
     def __getstate__(self) -> Any:
         return super().__getstate__(), {"z": None, "a": None}
+
+
+@lru_cache(maxsize=4096)
+def _weight_paths(path: str, nin: int) -> list[str]:
+    prefix = f"{path}." if path else ""
+    return [f"{prefix}w.{i}" for i in range(nin)] + [f"{prefix}b"]
 
 
 class Layer(_OnValues):
@@ -117,8 +145,8 @@ class Layer(_OnValues):
     ) -> None:
         nout = count("nout", nout)
         activation = None if activation is None else function_for(activation)
-        rows = _for_each(weights, nout, "rows of weights", "neurons")
-        biases = _for_each(bias, nout, "biases", "neurons")
+        rows = one_each_or_for_all(weights, nout, "rows of weights", "neurons")
+        biases = one_each_or_for_all(bias, nout, "biases", "neurons")
         self.neurons = [
             Neuron(nin, nonlin, activation=activation, weights=row, bias=b)
             for row, b in zip(rows, biases, strict=True)
@@ -173,8 +201,8 @@ class MLP(_OnValues):
             raise TypeError("a list of activations includes the last; leave out output_activation")
         elif len(activation) != depth:
             raise ValueError(f"{len(activation)} activations were given for {depth} layers")
-        matrices = _for_each(weights, depth, "weight matrices", "layers")
-        biases = _for_each(bias, depth, "lists of biases", "layers")
+        matrices = one_each_or_for_all(weights, depth, "weight matrices", "layers")
+        biases = one_each_or_for_all(bias, depth, "lists of biases", "layers")
         self.layers = [
             Layer(*sizes, activation=activation[i], weights=matrices[i], bias=biases[i])
             for i, sizes in enumerate(pairwise([nin, *nouts]))
@@ -188,27 +216,3 @@ class MLP(_OnValues):
 
     def __repr__(self) -> str:
         return f"MLP of [{', '.join(map(repr, self.layers))}]"
-
-
-def _is_switch(x: Any) -> bool:
-    return x is None or isinstance(x, bool | np.bool_)
-
-
-def _leaf(number: Any) -> Value:
-    if isinstance(number, Value) and number.op is None:
-        return number
-    return Value(number.item() if hasattr(number, "item") else number)
-
-
-def _one_each(given: Any, n: int, things: str, owners: str) -> list[Any]:
-    entries = list(given) if isinstance(given, list | tuple) else as_lists(given)
-    entries = entries if isinstance(entries, list) else [entries]
-    if len(entries) != n:
-        raise ValueError(f"{len(entries)} {things} were given for {n} {owners}")
-    return entries
-
-
-def _for_each(given: Any, n: int, things: str, owners: str) -> list[Any]:
-    """One setting for all, or one for each."""
-    is_single = _is_switch(given) or isinstance(given, float | int | np.number | Value)
-    return [given] * n if is_single else _one_each(given, n, things, owners)

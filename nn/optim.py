@@ -22,6 +22,12 @@ __all__ = ["SGD", "Adagrad", "Adam", "AdamW", "Optimizer", "RMSprop"]
 Update = tuple[Operand, State]
 
 
+def _settings_in(arguments: Mapping[str, Any]) -> Settings:
+    """A constructor's arguments by name, such as {"lr": 0.1, …}."""
+    names = [name for name in arguments if name not in ("self", "params") and name[0] != "_"]
+    return {name: arguments[name] for name in names}
+
+
 def _slope(p: Operand, g: Operand, settings: Settings) -> Operand:
     """The gradient to descend, with that of the penalty ½ · weight_decay · p² added."""
     if settings["maximize"]:
@@ -52,17 +58,7 @@ class SGD(Optimizer):
         *,
         maximize: bool = False,
     ) -> None:
-        super().__init__(
-            params,
-            {
-                "lr": lr,
-                "momentum": momentum,
-                "dampening": dampening,
-                "weight_decay": weight_decay,
-                "nesterov": nesterov,
-                "maximize": maximize,
-            },
-        )
+        super().__init__(params, _settings_in(locals()))
 
     def _checked(self, settings: dict[str, Any]) -> dict[str, Any]:
         if settings["nesterov"] and (not settings["momentum"] or settings["dampening"]):
@@ -99,17 +95,7 @@ class Adagrad(Optimizer):
         *,
         maximize: bool = False,
     ) -> None:
-        super().__init__(
-            params,
-            {
-                "lr": lr,
-                "lr_decay": lr_decay,
-                "weight_decay": weight_decay,
-                "initial_accumulator_value": initial_accumulator_value,
-                "eps": eps,
-                "maximize": maximize,
-            },
-        )
+        super().__init__(params, _settings_in(locals()))
 
     def initial_state(self, settings: Settings) -> Mapping[str, float]:
         return {"step": 0.0, "sum": settings["initial_accumulator_value"]}
@@ -141,18 +127,7 @@ class RMSprop(Optimizer):
         *,
         maximize: bool = False,
     ) -> None:
-        super().__init__(
-            params,
-            {
-                "lr": lr,
-                "alpha": alpha,
-                "eps": eps,
-                "weight_decay": weight_decay,
-                "momentum": momentum,
-                "centered": centered,
-                "maximize": maximize,
-            },
-        )
+        super().__init__(params, _settings_in(locals()))
 
     def initial_state(self, settings: Settings) -> Mapping[str, float]:
         state = {"square_avg": 0.0}
@@ -193,17 +168,7 @@ class Adam(Optimizer):
         *,
         maximize: bool = False,
     ) -> None:
-        super().__init__(
-            params,
-            {
-                "lr": lr,
-                "betas": betas,
-                "eps": eps,
-                "weight_decay": weight_decay,
-                "amsgrad": amsgrad,
-                "maximize": maximize,
-            },
-        )
+        super().__init__(params, _settings_in(locals()))
 
     def _checked(self, settings: dict[str, Any]) -> dict[str, Any]:
         betas = settings["betas"]

@@ -17,6 +17,16 @@ Settings = Mapping[str, Any]
 State = Mapping[str, Operand]
 
 _NO_STATE: State = MappingProxyType({})
+_AMOUNTS = {  # the numeric settings, and the most that each may be
+    "lr": np.inf,
+    "lr_decay": np.inf,
+    "eps": np.inf,
+    "weight_decay": np.inf,
+    "momentum": np.inf,
+    "initial_accumulator_value": np.inf,
+    "alpha": 1.0,
+    "dampening": 1.0,
+}
 
 
 class Optimizer:
@@ -155,12 +165,6 @@ class Optimizer:
             for group in self.param_groups
         ]
         return f"{type(self).__name__}({'; '.join(groups)})"
-
-
-_AMOUNTS = {  # the numeric settings, and the most that each may be
-    **dict.fromkeys(["lr", "lr_decay", "eps", "weight_decay", "momentum"], np.inf),
-    **{"initial_accumulator_value": np.inf, "alpha": 1.0, "dampening": 1.0},
-}
 
 
 def _listed(params: Any) -> list[Any]:

@@ -3,8 +3,11 @@
 from collections.abc import Iterable
 from typing import Any
 
+from chalkgrad.autograd.constructors import as_tensor
 from chalkgrad.autograd.node import NOT_YET
 from chalkgrad.autograd.tensor import Tensor
+from chalkgrad.autograd.value import Value
+from chalkgrad.nn.arguments import is_in_transform
 
 
 class Parameter(Tensor):
@@ -27,6 +30,26 @@ class Parameters(list[Any]):
         if not self:
             raise StopIteration
         return self.pop(0)
+
+
+def as_parameter(name: str, given: Any) -> Tensor | None:
+    """What is put in a parameter's place by hand must still be trained and saved."""
+    if given is None or isinstance(given, Parameter):
+        return given
+    tensor = as_tensor(given)
+    if not tensor.is_leaf and not is_in_transform():
+        raise TypeError(
+            f"{name} is a parameter, and the result of an op in its place would be neither trained"
+            f" nor saved. To update it, write {name}.data -= …; to compute with a tied or derived"
+            " weight, do so in forward, for example with F.linear"
+        )
+    return tensor if tensor.requires_grad else Parameter(tensor)
+
+
+def is_leaf_value(x: Any) -> bool:
+    """Whether x was made by Value(…), even if it is frozen now."""
+    # A result from under no_grad has no op either, but unlike a leaf it has edge slots.
+    return isinstance(x, Value) and x.op is None and (x._needs_grad or not hasattr(x, "_left"))
 
 
 def clear_gradients(parameters: Iterable[Any], set_to_none: bool) -> None:

@@ -20,7 +20,7 @@ from numpy.lib.format import read_array, write_array
 from chalkgrad.autograd.files import replacing
 from chalkgrad.autograd.node import Array
 from chalkgrad.autograd.tensor import Tensor
-from chalkgrad.nn.weights import numbers_in
+from chalkgrad.nn.weights import check_device, numbers_in
 
 VERSION = 1
 _HEADER = "__chalkgrad__"
@@ -69,8 +69,14 @@ def _described(x: Any, path: str, arrays: dict[str, Array]) -> Any:
     return {"array": name}
 
 
-def load(path: str | os.PathLike[str]) -> dict[Any, Any]:
-    """Read what `cg.save` wrote, with each array as a Tensor, for `model.load_state_dict`."""
+def load(
+    path: str | os.PathLike[str], map_location: str = "cpu", *, weights_only: bool = True
+) -> dict[Any, Any]:
+    """Read what `cg.save` wrote, with each array as a Tensor, for `model.load_state_dict`.
+
+    The other arguments are accepted for PyTorch's sake. Nothing is ever unpickled.
+    """
+    check_device(map_location or "cpu")
     data = Path(path).expanduser().read_bytes()
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:

@@ -12,11 +12,11 @@ import numpy as np
 from tqdm import tqdm
 
 from chalkgrad.nn.arguments import count, seeded
+from chalkgrad.nn.batches import batches, read_data
 from chalkgrad.nn.history import DivergenceError, History
 from chalkgrad.nn.module import Module
 from chalkgrad.nn.objective import Objective, is_made_of_values, objective
 from chalkgrad.nn.optim import Adam, Optimizer
-from chalkgrad.nn.splits import Data, examples, rows_of, split
 from chalkgrad.nn.weights import set_data
 
 BLOWN_UP = 1e10  # A loss has diverged once it is this many times the first one.
@@ -62,7 +62,7 @@ def fit(
     optimizer = _optimizer_for(model, optimizer, lr)
     epochs = count("epochs", epochs, 0)
     batch_size = None if batch_size is None else count("batch_size", batch_size)
-    training, held_out = _data(X, y, validation, seed)
+    training, held_out = read_data(X, y, validation, seed)
     random = seeded(seed) if shuffle else None
     by_example = is_made_of_values(model)
     loss_on = objective(model, loss, by_example)
@@ -74,7 +74,7 @@ def fit(
         for epoch in range(1, epochs + 1):
             _set_training(modules, True)
             mean = 0.0
-            for batch in _batches(training, batch_size, random):
+            for batch in batches(training, batch_size, random):
                 latest = step(*batch)
                 if first is None:
                     first = _checked_start(latest, optimizer)
@@ -83,7 +83,7 @@ def fit(
                         f"the loss went from {first:.4g} to {latest:.4g}", epoch, optimizer
                     )
                 mean += latest * (len(batch[0]) / len(training[0]))
-            if held_out is not None:
+            if held_out is not None:  # Not under no_grad, which would hide a saturated σ's logit.
                 _set_training(modules, False)
                 history.val_loss.append(float(loss_on(*held_out).item()))
             history.loss.append(mean)
@@ -109,40 +109,6 @@ def _optimizer_for(model: Any, optimizer: Any, lr: float | None) -> Optimizer:
     if lr is not None:
         raise TypeError("the optimizer has its own learning rate, so leave out lr=")
     return optimizer
-
-
-def _data(X: Any, y: Any, validation: Any, seed: int | None) -> tuple[Data, Data | None]:
-    data = _finite(examples(X, y), "")
-    if validation is None:
-        return data, None
-    if not isinstance(validation, tuple | list):
-        return split(*data, validation, seed=seed)
-    if len(validation) != 2:
-        raise ValueError("validation is the pair (X_val, y_val), or a fraction to hold out")
-    held_out = _finite(examples(*validation), "_val")
-    if held_out[0].shape[1:] != data[0].shape[1:]:
-        raise ValueError(f"X has shape {data[0].shape}, but X_val has {held_out[0].shape}")
-    return data, held_out
-
-
-def _finite(data: Data, suffix: str) -> Data:
-    for name, x in zip("Xy", data, strict=True):
-        if len(wrong := np.argwhere(~np.isfinite(x.value))):
-            at = wrong[0].tolist()
-            raise ValueError(
-                f"{name}{suffix}{at} is {x.value[*at]}; drop or fill in the missing numbers first"
-            )
-    return data
-
-
-def _batches(data: Data, size: int | None, random: "np.random.Generator | None") -> Iterator[Data]:
-    n = len(data[0])
-    if size is None or size >= n:
-        yield data
-        return
-    order = np.arange(n) if random is None else random.permutation(n)
-    for start in range(0, n, size):
-        yield rows_of(data, order[start : start + size])
 
 
 def _eager(loss_on: Objective, optimizer: Optimizer) -> Callable[..., float]:
@@ -196,7 +162,8 @@ def _diverged(symptom: str, epoch: int, optimizer: Optimizer) -> DivergenceError
 def _looked_after(modules: list[Module], optimizer: Optimizer, history: History) -> Iterator[None]:
     """However the run ends, leave a model that can be used and trained again."""
     modes = [module.training for module in modules]
-    weights = {p: copy(p._data) for p in optimizer.parameters()}
+    buffers = modules[0].buffers() if modules else []
+    weights = {p: copy(p._data) for p in optimizer.parameters() + buffers}
     state = optimizer.state_dict()
     try:
         # One error that says what to do is more use than a warning for each overflow.

@@ -70,6 +70,11 @@ def dtype_of(node: Node) -> np.dtype[Any]:
     return node.dtype if isinstance(node, Tensor) else float64
 
 
+def check_device(device: Any) -> None:
+    if device != "cpu":
+        raise ValueError(f"chalkgrad runs only on the CPU, not on {device!r}")
+
+
 def _some(keys: Sequence[str]) -> str:
     more = f" and {len(keys) - 6} more" if len(keys) > 6 else ""
     return ", ".join(map(repr, keys[:6])) + more

@@ -101,3 +101,35 @@ def test_starting_values(fill, variance):
     assert layer.weight.data.var() == pytest.approx(variance, rel=0.05)
     with pytest.raises(TypeError, match=r"not its \.data"):
         fill(layer.weight.data)
+
+
+@pytest.mark.parametrize("layer", [nn.ReLU, nn.Sigmoid, nn.Softmax, nn.Flatten])
+def test_a_layer_class_called_on_the_input_gets_the_fix(layer):
+    with pytest.raises(TypeError, match=rf"nn\.{layer.__name__}\(\)\(x\)"):
+        layer(cg.ones(2, 2))
+
+
+@pytest.mark.parametrize("convert", [list, np.array, pd.Series, cg.tensor])
+def test_an_embedding_adds_up_the_gradients_of_a_repeated_index(convert):
+    layer = nn.Embedding(3, 2)
+    out = layer(convert([2, 0, 2]))
+    out.sum().backward()
+    assert out.tolist() == layer.weight.data[[2, 0, 2]].tolist()
+    assert layer.weight.grad.tolist() == [[1, 1], [0, 0], [2, 2]]
+
+
+@pytest.mark.parametrize(
+    ("index", "message"), [(-1, "index -1 "), (3, "index 3 "), (1.5, "integer"), (True, "integer")]
+)
+def test_an_embedding_refuses_what_is_not_one_of_its_rows(index, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        nn.Embedding(3, 2)([index])
+
+
+@pytest.mark.parametrize("init", [nn.init.kaiming_normal_, nn.init.kaiming_uniform_])
+def test_kaiming_takes_a_mode_and_a_nonlinearity(init):
+    cg.manual_seed(0)
+    weight = init(cg.zeros(400, 100), mode="fan_out", nonlinearity="tanh")
+    assert weight.std().item() == pytest.approx(5 / 3 / 20, rel=0.02)
+    with pytest.raises(ValueError, match="'swish'"):
+        init(weight, nonlinearity="swish")

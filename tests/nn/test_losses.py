@@ -210,3 +210,15 @@ def test_one_hot():
     assert F.one_hot([[1], [2]]).tolist() == [[[0, 1, 0]], [[0, 0, 1]]]
     with pytest.raises(ValueError, match="class label 2"):
         F.one_hot([2], 2)
+
+
+@pytest.mark.parametrize("loss", [nn.MSELoss, nn.BCELoss, nn.CrossEntropyLoss, nn.SmoothL1Loss])
+def test_a_loss_class_called_on_the_data_gets_the_fix(loss):
+    with pytest.raises(TypeError, match="make the loss first"):
+        loss(cg.ones(2), cg.ones(2))
+
+
+@pytest.mark.parametrize("make", [Value, cg.tensor])
+def test_a_saturated_sigmoid_under_no_grad_names_the_cause(make):
+    with cg.no_grad(), np.errstate(divide="ignore"), pytest.warns(RuntimeWarning, match="no_grad"):
+        assert F.binary_cross_entropy(cg.sigmoid(make(40.0)), 0).item() == math.inf

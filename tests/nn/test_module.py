@@ -207,3 +207,37 @@ def test_sequential_is_a_row_of_layers():
         nn.Sequential(nn.ReLU)
     with pytest.raises(IndexError, match="no layer 3"):
         model[3]
+
+
+@pytest.mark.parametrize(("make", "name"), [(Untidy, "scale"), (lambda: nn.Linear(1, 1), "bias")])
+def test_a_replaced_parameter_stays_a_parameter_or_is_refused(make, name):
+    model = make()
+    before, old = names(model), getattr(model, name)
+    with pytest.raises(TypeError, match=rf"{name}\.data -= "):
+        setattr(model, name, old - 1)
+    assert getattr(model, name) is old
+    with cg.no_grad():
+        setattr(model, name, old - 1)
+    assert names(model) == before
+    assert getattr(model, name).requires_grad
+
+
+def test_a_transform_can_put_its_variable_in_a_parameters_place():
+    layer = nn.Linear(1, 1, bias=False)
+
+    def squared_output(w):
+        layer.weight = w
+        return layer([3.0]).sum() ** 2
+
+    assert cg.grad(squared_output)(np.ones((1, 1))).item() == 18
+    assert cg.hessian(squared_output)(np.ones((1, 1))).item() == 18
+
+
+def test_a_module_added_to_a_sequential_by_name_is_applied():
+    model = nn.Sequential(nn.Linear(2, 3))
+    model.add_module("squash", nn.Tanh())
+    model.head = None
+    model.head = nn.Linear(3, 1)
+    assert model.head is model[2]
+    assert model.cpu()(cg.ones(2)).shape == (1,)
+    assert names(model) == ["0.weight", "0.bias", "head.weight", "head.bias"]

@@ -138,3 +138,48 @@ def test_what_has_no_twin_is_refused():
     mixed.neurons[1] = nn.Neuron(2, activation="tanh")
     with pytest.raises(ValueError, match="share one activation"):
         nn.to_tensor(mixed)
+
+
+@pytest.mark.parametrize("given", [lambda w: {"weights": w}, lambda w: {"bias": w[0]}])
+def test_given_weights_are_never_cut_from_their_graph_in_silence(given):
+    with pytest.raises(TypeError, match=r"pass its \.data"):
+        nn.Neuron(2, **given(cg.ones(2, requires_grad=True)))
+
+
+@pytest.mark.parametrize("convert", [list, np.array])
+def test_a_transform_reaches_given_weights(convert):
+    def f(w):
+        return nn.Neuron(2, False, weights=w, bias=w[0])([3, 4]) ** 2
+
+    assert list(cg.grad(f)(convert([1.0, 1.0]))) == [64, 64]
+    assert np.array(cg.hessian(f)(convert([1.0, 1.0]))).tolist() == [[32, 32], [32, 32]]
+
+
+@pytest.mark.parametrize("replace", [lambda w: w - 0.1, cg.no_grad()(lambda w: w - 0.1), round])
+def test_a_replaced_weight_does_not_drop_out_of_training_in_silence(replace):
+    net = nn.MLP(2, [1])
+    neuron = net.layers[0].neurons[0]
+    neuron.w[0] = replace(neuron.w[0])
+    with pytest.raises(TypeError, match=r"through \.data"):
+        net.parameters()
+
+
+def test_what_is_added_to_a_neuron_is_found_too():
+    neuron = nn.Neuron(1, bias=False)
+    assert list(neuron.state_dict()) == ["w.0"]
+    neuron.gain = Value(2.0)
+    assert list(neuron.state_dict()) == ["w.0", "gain"]
+    assert list(nn.Neuron(1, activation=nn.Neuron(1)).state_dict()) == [
+        *["w.0", "b"],
+        *["activation.w.0", "activation.b"],
+    ]
+
+
+def test_inputs_passed_one_by_one_get_the_fix():
+    with pytest.raises(TypeError, match="one list"):
+        nn.Neuron(2)(1, 2)
+
+
+def test_a_detached_value_starts_a_new_weight():
+    (weight,) = nn.Neuron(1, weights=[Value(3.0).detach()], bias=False).parameters()
+    assert (weight.data, weight.requires_grad) == (3, True)

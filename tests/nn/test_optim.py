@@ -143,3 +143,17 @@ def test_a_rule_of_your_own():
 def test_mistakes(mistake, message):
     with pytest.raises((TypeError, ValueError), match=message):
         mistake(nn.Parameter([1.0]))
+
+
+def test_the_learning_rate_may_come_from_a_tensor():
+    assert SGD([Value(1.0)], lr=cg.linspace(0, 1, 3)[1]).param_groups[0]["lr"] == 0.5
+
+
+@pytest.mark.parametrize(("most", "share"), [(1.0, 0.2), (10.0, 1.0)])
+def test_clipping_scales_all_the_gradients_together(most, share):
+    a, b, unused = Value(1.0), cg.ones(1, dtype=cg.float32, requires_grad=True), Value(1.0)
+    (3 * a + 4 * b).sum().backward()
+    assert nn.utils.clip_grad_norm_([a, b, unused], most).item() == 5
+    assert [a.grad, b.grad.item()] == pytest.approx([3 * share, 4 * share])
+    assert b.grad.dtype == cg.float32
+    assert not unused.has_grad

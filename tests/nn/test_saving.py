@@ -94,3 +94,10 @@ def test_a_whole_model_is_refused(wrong, tmp_path):
     with pytest.raises(TypeError, match=r"state_dict\(\)"):
         cg.save(wrong, tmp_path / "w.npz")
     assert not list(tmp_path.iterdir())
+
+
+def test_load_takes_pytorchs_usual_arguments(tmp_path):
+    cg.save({"epoch": 3}, tmp_path / "a.pt")
+    assert cg.load(tmp_path / "a.pt", map_location="cpu", weights_only=True) == {"epoch": 3}
+    with pytest.raises(ValueError, match="only on the CPU"):
+        cg.load(tmp_path / "a.pt", "cuda")

@@ -179,3 +179,32 @@ def test_handwritten_digits():
     model = nn.Sequential(nn.Linear(64, 64), nn.ReLU(), nn.Linear(64, 10))
     cg.fit(model, *training, F.cross_entropy, epochs=30, batch_size=64)
     assert (model(X_test).argmax(1) == y_test).mean() >= 0.96
+
+
+@pytest.mark.parametrize("convert", [lambda model: model, nn.to_tensor])
+def test_the_validation_loss_is_exact_where_the_sigmoid_has_saturated(convert):
+    model = convert(nn.Neuron(1, activation="sigmoid", weights=[40]))
+    data = [[1.0]], [0]
+    history = cg.fit(model, *data, F.binary_cross_entropy, epochs=1, lr=0, validation=data)
+    assert history.loss == history.val_loss == [40]
+
+
+def test_validation_columns_are_matched_by_name():
+    table = pd.DataFrame(X.numpy(), columns=["height", "weight"])
+    held_out = table[["weight", "height"]], Y
+    history = cg.fit(network(), table, Y, F.cross_entropy, epochs=1, lr=0, validation=held_out)
+    assert history.val_loss == pytest.approx(history.loss)
+
+
+def test_divergence_puts_the_buffers_back_too():
+    class Tracking(nn.Linear):
+        def forward(self, x):
+            out = super().forward(x)
+            self.mean.data += out.data.mean()
+            return out
+
+    model = Tracking(2, 1)
+    model.register_buffer("mean", 0.0)
+    with pytest.raises(nn.DivergenceError):
+        cg.fit(model, X, Y, F.mse_loss, cg.optim.SGD(model.parameters(), 1e3))
+    assert model.mean.item() == 0
