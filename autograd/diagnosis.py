@@ -2,11 +2,27 @@
 
 import sys
 import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
 
 from chalkgrad.autograd.node import Node, ancestors
+
+
+_muted = ContextVar("muted", default=False)
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Give no warnings about inf and nan in this thread, for a caller that reports them itself."""
+    token = _muted.set(True)
+    try:
+        yield
+    finally:
+        _muted.reset(token)
 
 
 def warn_about_loss(loss: Node) -> None:
@@ -70,6 +86,8 @@ def _show(x: Any) -> str:
 
 def warn(message: str, category: type[Warning] = RuntimeWarning) -> None:
     """Warn at the user's line, however deep in chalkgrad we are."""
+    if category is RuntimeWarning and _muted.get():
+        return
     level, frame = 1, sys._getframe()
     while frame.f_back and frame.f_globals.get("__name__", "").startswith("chalkgrad."):
         level, frame = level + 1, frame.f_back

@@ -21,7 +21,7 @@ def chain(first: Operand, second: Operand) -> Operand:
         return _on_arrays(first, second)
     if isinstance(first, (float, int)):
         if first:
-            return first * second
+            return second if first == 1 and isinstance(second, Node) else first * second
         if isinstance(second, (float, complex)):
             return 0.0
     elif isinstance(second, (float, int)) and math.isfinite(second):

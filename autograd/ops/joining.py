@@ -29,7 +29,7 @@ def _stack_forward(*parts: Any, axis: int) -> Any:
     return np.array(parts) if axis == 0 else np.stack(parts, axis)
 
 
-_cat = Structural(
+joined = Structural(
     "cat",
     lambda *parts, axis: np.concatenate(parts, axis),
     _split,
@@ -69,7 +69,7 @@ def cat(tensors: Iterable[Operand], dim: int | None = None, *, axis: int | None 
     parts = _parts(tensors, "cat")
     if not all(part.shape for part in parts):
         raise ValueError("cat cannot join single numbers, which have no axis; use cg.stack")
-    return _cat(*parts, axis=normalize_axis_index(either(dim, axis, 0), len(parts[0].shape)))
+    return joined(*parts, axis=normalize_axis_index(either(dim, axis, 0), len(parts[0].shape)))
 
 
 def stack(

@@ -15,8 +15,8 @@ from chalkgrad.autograd.op import Elementwise, Function, Structural
 from chalkgrad.autograd.ops.axes import Dim, axes_of, either, kept
 from chalkgrad.autograd.ops.chain import chain
 from chalkgrad.autograd.ops.choices import equal
-from chalkgrad.autograd.ops.joining import as_operand, cat
-from chalkgrad.autograd.ops.shapes import broadcast, permute, ravel
+from chalkgrad.autograd.ops.joining import as_operand, joined
+from chalkgrad.autograd.ops.shapes import broadcast, ravel, reordered
 from chalkgrad.autograd.ops.sums import average, total
 
 Axes = tuple[int, ...]
@@ -101,21 +101,22 @@ def _to_extremes(g: Operand, x: Operand, out: Operand, axis: Axes, keepdims: boo
 
 
 def _product_of_others(x: Operand) -> Operand:
-    """For each entry of a row, the product of the rest. It never divides, so zeros are safe."""
-    if x.shape[-1] <= 1:
-        return np.ones(x.shape, x.dtype)
-    half = x.shape[-1] // 2
-    left, right, odd = x[..., :half], x[..., half : 2 * half], x[..., 2 * half :]
-    others = _product_of_others(cat([left * right, odd], -1))
-    return cat([others[..., :half] * right, others[..., :half] * left, others[..., half:]], -1)
+    """For each entry of a column, the product of the rest. It never divides, so zeros are safe."""
+    length, half = x.shape[0], x.shape[0] // 2
+    if length <= 2:
+        return x[::-1] if length == 2 else np.ones(x.shape, x.dtype)
+    top, bottom = x[:half], x[half : 2 * half]
+    pairs = top * bottom
+    others = _product_of_others(joined(pairs, x[-1:], axis=0) if length % 2 else pairs)
+    return joined(others[:half] * bottom, others[:half] * top, others[half:], axis=0)
 
 
 def _to_factors(g: Operand, x: Operand, out: Operand, axis: Axes, keepdims: bool) -> Operand:
-    order = [i for i in range(x.ndim) if i not in axis] + list(axis)
-    moved = permute(x, order)
-    rows = moved.reshape(*moved.shape[: x.ndim - len(axis)], count(x.shape, axis))
-    others = _product_of_others(rows).reshape(moved.shape)
-    return aligned(g, x, axis) * permute(others, [order.index(i) for i in range(x.ndim)])
+    order = (*axis, *[i for i in range(x.ndim) if i not in axis])
+    moved = reordered(x, axes=order)
+    columns = moved.reshape(count(x.shape, axis), *moved.shape[len(axis) :])
+    others = _product_of_others(columns).reshape(moved.shape)
+    return aligned(g, x, axis) * reordered(others, axes=tuple(map(order.index, range(x.ndim))))
 
 
 def _by(ufunc: np.ufunc) -> Function:

@@ -26,10 +26,10 @@ _reshape = Structural(
     view=True,
     example=lambda x, y: reshape(x, 3, 2),
 )
-_permute: Structural = Structural(
+reordered: Structural = Structural(
     "transpose",
     lambda x, axes: np.asarray(x).transpose(axes),
-    lambda g, x, out, axes: _permute(g, axes=tuple(map(axes.index, range(len(axes))))),
+    lambda g, x, out, axes: reordered(g, axes=tuple(map(axes.index, range(len(axes))))),
     notation=Notation("transpose", "ᵀ", r"\top", "postfix"),
     view=True,
     example=lambda x, y: permute(x[None], 2, 0, 1),
@@ -98,7 +98,7 @@ def unsqueeze(x: Operand, dim: int | None = None, *, axis: int | None = None) ->
 def permute(x: Operand, *dims: Any) -> Operand:
     """Put the axes in the given order."""
     x = as_operand(x)
-    return _permute(x, axes=normalize_axis_tuple(whole_numbers(dims), len(x.shape)))
+    return reordered(x, axes=normalize_axis_tuple(whole_numbers(dims), len(x.shape)))
 
 
 def transpose(x: Operand, dim0: int | None = None, dim1: int | None = None) -> Operand:
@@ -106,12 +106,12 @@ def transpose(x: Operand, dim0: int | None = None, dim1: int | None = None) -> O
     x = as_operand(x)
     axes = list(range(len(x.shape)))
     if dim0 is None and dim1 is None:
-        return _permute(x, axes=tuple(axes[::-1]))
+        return reordered(x, axes=tuple(axes[::-1]))
     if not isinstance(dim0, int) or not isinstance(dim1, int):
         raise TypeError("transpose takes the two axes to swap; to reorder them all, use permute")
     i, j = (normalize_axis_index(dim, len(axes)) for dim in (dim0, dim1))
     axes[i], axes[j] = j, i
-    return _permute(x, axes=tuple(axes))
+    return reordered(x, axes=tuple(axes))
 
 
 def broadcast_to(x: Operand, *shape: Any) -> Operand:
