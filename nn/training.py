@@ -1,7 +1,6 @@
 """`fit`: the usual training loop."""
 
 import sys
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from copy import copy
@@ -11,6 +10,7 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
+from chalkgrad.autograd.diagnosis import quietly
 from chalkgrad.nn.arguments import count, seeded
 from chalkgrad.nn.batches import batches, read_data
 from chalkgrad.nn.history import DivergenceError, History
@@ -167,8 +167,7 @@ def _looked_after(modules: list[Module], optimizer: Optimizer, history: History)
     state = optimizer.state_dict()
     try:
         # One error that says what to do is more use than a warning for each overflow.
-        with np.errstate(all="ignore"), warnings.catch_warnings():
-            warnings.filterwarnings("ignore", "backward from a loss|the gradient is not finite")
+        with np.errstate(all="ignore"), quietly():
             yield
     except DivergenceError as error:
         for p, data in weights.items():
@@ -189,4 +188,6 @@ def _looked_after(modules: list[Module], optimizer: Optimizer, history: History)
 def _bar(epochs: int, progress: bool | None) -> Any:
     is_watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
     shown = is_watched if progress is None else progress
-    return tqdm(total=epochs, unit="epoch", disable=not shown, delay=0 if progress else 1)
+    delay = 0 if progress else 1
+    # With leave=None, a bar that is inside another one is cleared when it ends.
+    return tqdm(total=epochs, unit="epoch", disable=not shown, delay=delay, leave=None)

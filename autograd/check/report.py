@@ -79,10 +79,11 @@ class GradcheckReport:
         shown = entries[:rows]
         if not self.problems and len(entries) > rows:  # Most of a Jacobian is zeros, and dull.
             shown = list(islice((x for x in islice(entries, 5000) if x.analytic), rows)) or shown
+        no_index = "–" if self.status == "failed" else ""  # A failure always shows that column.
         columns = {
             "output": [x.output if x.output != "f" else "" for x in shown],
             "input": [x.input for x in shown],
-            "index": [str(list(x.index)) if x.index else "" for x in shown],
+            "index": [str(list(x.index)) if x.index else no_index for x in shown],
             "analytic": [f"{x.analytic + 0:.8g}" for x in shown],
             "numeric": [f"{x.numeric + 0:.8g}" for x in shown],
             "relative error": [f"{x.relative_error:.1e}" for x in shown],
@@ -90,7 +91,7 @@ class GradcheckReport:
         }
         aligned = []
         for title, cells in columns.items():
-            if any(cells) or (title == "index" and self.status == "failed" and shown):
+            if any(cells):
                 pad = str.rjust if title in ("analytic", "numeric", "relative error") else str.ljust
                 width = max(map(len, [title, *cells]))
                 aligned.append([pad(cell, width) for cell in [title, *cells]])

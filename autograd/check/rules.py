@@ -24,7 +24,7 @@ from chalkgrad.autograd.check.differences import (
     typical_size,
 )
 from chalkgrad.autograd.check.ladder import Line, measure
-from chalkgrad.autograd.check.subject import Subject, index_of, uneven
+from chalkgrad.autograd.check.subject import UNDEFINED, Subject, index_of, uneven
 from chalkgrad.autograd.node import Array, Node, Shape
 from chalkgrad.autograd.op import OPS, Elementwise, Op, Structural
 from chalkgrad.autograd.tensor import Tensor
@@ -108,7 +108,7 @@ def _forward(use: Use, operands: Sequence[Any], position: int, x: Any, shape: Sh
     moved = [*operands[:position], x, *operands[position + 1 :]]
     try:
         return np.asarray(use.op.forward(*moved, **use.node.params), float).reshape(shape)
-    except (ArithmeticError, ValueError, IndexError):
+    except UNDEFINED:
         return np.full(shape, np.nan)
 
 

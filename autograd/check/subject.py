@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from numbers import Real
 from typing import Any
-from warnings import catch_warnings
 
 import numpy as np
 
 from chalkgrad.autograd.check.variables import Variable
+from chalkgrad.autograd.diagnosis import quietly
 from chalkgrad.autograd.node import Array, Node, Operand, ancestors, serials
 from chalkgrad.autograd.pullback import Pullback
 from chalkgrad.autograd.randomness import generator
@@ -16,6 +16,8 @@ from chalkgrad.autograd.recording import enable_grad
 from chalkgrad.autograd.tracing import entries_of
 
 MOST_DERIVATIVES = 10**7
+# What a function may raise outside its domain. Test suites often make warnings errors.
+UNDEFINED = (ArithmeticError, ValueError, IndexError, RuntimeWarning)
 
 Place = tuple[str, tuple[int, ...]]  # a name, and an index into what it names
 
@@ -96,7 +98,7 @@ class Subject:
             outputs = flat(run())
             if outputs.size == self.centre.size:
                 return outputs
-        except (ArithmeticError, ValueError, IndexError):
+        except UNDEFINED:
             pass
         return np.full_like(self.centre, np.nan)
 
@@ -163,5 +165,5 @@ def uneven(like: Any) -> Any:
 @contextmanager
 def exploring() -> Iterator[None]:
     """Record, and keep quiet: a step may well leave f's domain."""
-    with enable_grad(), np.errstate(all="ignore"), catch_warnings(action="ignore"):
+    with enable_grad(), np.errstate(all="ignore"), quietly():
         yield

@@ -1,6 +1,7 @@
 import copy
 import io
 import signal
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
@@ -208,3 +209,22 @@ def test_divergence_puts_the_buffers_back_too():
     with pytest.raises(nn.DivergenceError):
         cg.fit(model, X, Y, F.mse_loss, cg.optim.SGD(model.parameters(), 1e3))
     assert model.mean.item() == 0
+
+
+@pytest.mark.parametrize(
+    "run",
+    [
+        lambda loss: cg.fit(network(), X, Y, loss, epochs=1),
+        lambda loss: cg.gradcheck(lambda z: loss(z, [0]), np.ones((1, 2))),
+    ],
+)
+def test_fit_and_gradcheck_leave_other_threads_their_warnings(run):
+    raised = []  # The suite turns a RuntimeWarning into an error.
+
+    def loss(logits, y):
+        with ThreadPoolExecutor() as pool:
+            raised.append(type(pool.submit(cg.Value(np.nan).backward).exception()))
+        return F.cross_entropy(logits, y)
+
+    run(loss)
+    assert set(raised) == {RuntimeWarning}

@@ -255,3 +255,8 @@ def test_random_right_programs_never_fail_and_nearly_always_pass():
         assert report.status != "failed", f"{program}\n{report}"
         statuses.append(report.status)
     assert statuses.count("passed") >= 0.95 * len(statuses)
+
+
+def test_a_failure_on_a_single_number_marks_that_it_has_no_index():
+    report = cg.gradcheck(cube_off_by(2), 1.0, raise_exception=False)
+    assert report.table().splitlines()[1].split()[:4] == ["x", "–", "6", "3"]
