@@ -36,6 +36,13 @@ def tensor_graph(size):
     return result.mean()
 
 
+def recurrent_graph(steps):
+    W, U, h = cg.randn(8, 8, requires_grad=True), cg.randn(8, 2, requires_grad=True), cg.zeros(8)
+    for _ in range(steps):
+        h = cg.tanh(W @ h + U @ cg.randn(2))
+    return h
+
+
 def scalar_network_loss():
     model, rng = nn.MLP(2, [16, 16, 1]), random.Random(0)
     scores = [model([Value(rng.random()), Value(rng.random())]) for _ in range(100)]
@@ -58,7 +65,9 @@ def main():
     for size, limit in ((20, 0.3), (50, 1.0)):
         time_figure(f"a circuit of {size} nodes", scalar_graph(size), limit)
         time_figure(f"a flow chart of {size} tensors", tensor_graph(size), limit)
-    time_figure("the same, unfolded", tensor_graph(50), 1.0, fold=False)
+    time_figure("a recurrent net of 18 nodes", recurrent_graph(3), 0.3)
+    time_figure("a recurrent net of 48 nodes", recurrent_graph(9), 1.0)
+    time_figure("50 tensors, unfolded", tensor_graph(50), 1.0, fold=False)
     time_figure("a scalar 2-16-16-1 loss over 100 points", scalar_network_loss(), 3.0)
 
 

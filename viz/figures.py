@@ -122,7 +122,7 @@ def draw(
             title=str(title or ""),
             legend=legend,
             highlight=lit,
-            leaves="repeated",
+            leaves="once" if type(fold) is int else "repeated",
         )
         sheets = (
             _chains(names, options, fold)
@@ -169,7 +169,7 @@ def _sheets(names: Names, options: Options, view: View | None, fold: Any) -> Ite
         yield (sheet := sheet_of(names.graph.roots, names, chosen, parts))
         if not all(isinstance(card.value.text, str) for card in sheet.cards.values()):
             yield sheet_of(names.graph.roots, names, replace(chosen, entries=False), parts)
-        if "formula" in folds and "more" not in folds and not scalar:
+        if "formula" in folds and "more" not in folds and options.leaves != "once":
             listed = sheet_of(names.graph.roots, names, replace(chosen, leaves="listed"), parts)
             if listed.caption:
                 yield listed

@@ -90,10 +90,10 @@ PRINT = Theme(
     negative="#8c8c8c",
     palette=("#000000", "#999999", "#555555", "#c4c4c4", "#2b2b2b", "#777777", "#b0b0b0"),
     roles={
-        "input": Look("#f0f0f0", "#777777", 1.4),
-        "parameter": Look("#d2d2d2", "#000000"),
+        "input": Look("#f6f6f6", "#777777", 1.4),
+        "parameter": Look("#e2e2e2", "#000000", 1.6),
         "result": Look("#ffffff", "#000000", 1.6),
-        "output": Look("#ffffff", "#000000", 3.6),
+        "output": Look("#cccccc", "#000000", 1.6),
         "folded": Look("#ffffff", "#000000", 1.6),
     },
 )

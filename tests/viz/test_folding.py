@@ -85,6 +85,13 @@ def test_a_stack_has_one_formula_for_all_its_examples():
     assert "(wcᵢ + b − dᵢ)²\n50 nodes" in said(cg.draw(loss))
 
 
+def test_a_loop_over_examples_is_drawn_once():
+    model = nn.Sequential(nn.Linear(5, 8), nn.ReLU(), nn.Linear(8, 1))
+    drawing = cg.draw(sum((model(cg.randn(5)) - 1).sum() ** 2 for _ in range(10)))
+    assert "ReLU(W¹xᵢ + b¹)" in said(drawing)
+    assert [w.label.text for w in drawing.sheet.wires if w.source == id(model[0].bias)] == ["add"]
+
+
 def test_a_small_graph_is_not_folded():
     assert len(cg.draw(chain(10)).sheet.cards) == 11
 

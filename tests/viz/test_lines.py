@@ -47,6 +47,10 @@ def test_shared_weights_stand_beside_each_use_and_are_marked():
     assert not any(card.shared for card in recurrent(3, fold=False).sheet.cards.values())
 
 
+def test_a_number_of_cards_is_not_exceeded_by_repeats():
+    assert len(recurrent(3, fold=10).sheet.cards) == 10
+
+
 def test_a_long_recurrence_keeps_whole_steps_at_both_ends():
     found = lines(recurrent(60))
     assert (found[0], found[-2]) == ("h₁ = tanh(Wh₀ + Ux₀)", "h₆₀ = tanh(Wh₅₉ + Ux₅₉)")
@@ -80,6 +84,11 @@ def test_lines_break_after_a_layer_and_before_branches_meet():
     L = ((cg.relu(X @ U) @ w - y) ** 2).mean() + 0.1 * (w**2).sum()
     expected = ["H₁ = ReLU(XU)", "v₁ = mean((H₁w − y)²)", "v₂ = 0.1Σ(w²)", "L = v₁ + v₂"]
     assert lines(cg.draw(L, fold="formula")) == expected
+
+
+def test_the_square_of_a_sum_does_not_read_as_a_sum_of_squares():
+    x = weights(5)
+    assert lines(cg.draw(x.sum() ** 2 - 1, fold="formula")) == ["(Σ(x))² − 1"]
 
 
 def test_a_shortcut_keeps_its_wire():

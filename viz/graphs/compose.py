@@ -65,14 +65,16 @@ def arrange(
         largest(*(note_size(wire.label) for wire in versions))
         for versions in zip(*(each.wires for each in sheets), strict=True)
     ]
-    best = None
+    best, legible = None, []
     for layout in _layouts(sheet, rooms, labels, direction, rows):
         candidate = _framed(layout, sheets)
-        legible = candidate.min_font_px >= LEGIBLE_PX
-        if best is None or candidate.min_font_px > 1.05 * best.min_font_px or legible:
+        if candidate.min_font_px >= LEGIBLE_PX:
+            legible.append(candidate)
+            if layout.returning <= 2:
+                break
+        elif best is None or candidate.min_font_px > 1.05 * best.min_font_px:
             best = candidate
-        if legible:
-            break
+    best = min(legible, key=lambda each: each.layout.returning, default=best)
     assert best is not None
     return best
 
@@ -110,7 +112,7 @@ def _layouts(
         planner = Planner(sheet, rooms, labels, down=False, asides=False)
         yield planner.lay_out()
         yield from _wrapped(planner)
-    if direction is None and planner.lay_out().bounds.height > SLIDE[1] / 2:
+    if direction is None and planner.lay_out().bounds.height > SLIDE[1] / 3:
         yield Planner(sheet, rooms, labels, down=True, asides=False).lay_out()
 
 

@@ -18,7 +18,7 @@ MOST_CARDS = 1000
 
 _MOST_LEGIBLE_CARDS, _MOST_LEGIBLE_WIRES = 64, 96  # More never fit on a slide, so are not tried.
 _LEVELS = {"formula": by_formula, "neuron": by_neuron, "layer": by_layer, "module": by_module}
-_LARGE = 500
+_LARGE = 500  # parts
 _SECOND_THOUGHTS = 3  # how many more sheets to try, once one is legible but tangled
 
 
@@ -75,12 +75,15 @@ def ever_smaller(
     """Foldings to try, from the one that hides least."""
 
     def in_lines(parts: list[Part]) -> list[Part]:
-        return by_formula(parts, names) if formulas else parts
+        if not formulas:
+            return parts
+        # So large a graph will lose its middle anyway, and writing that out would take long.
+        return by_formula(parts if most else middle_out(parts, _LARGE), names)
 
     yield parts
-    by_units = [by_neuron, by_layer] if names.units else [by_neuron]
-    for by_unit in by_units + [by_module] * bool(names.paths):
-        units = by_unit(parts, names)  # Only scalar neurons fold, so at first this may be all.
+    # Tensors have no single neurons to fold, so for them the first round starts from every node.
+    for by_unit in (by_neuron, by_layer, by_module) if names.units else (by_neuron,):
+        units = by_unit(parts, names)
         # In a large graph, Σ wᵢxᵢ is clearer as one part than as two.
         summed = by_sum(units, names, products=len(units) > _LARGE)
         stacked = by_likeness(summed, names)

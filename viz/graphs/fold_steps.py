@@ -54,8 +54,8 @@ class _Lines:
             if form_of(node) == "sum":
                 self._totals.add(node)
         self.inlined.update(operands)
-        # A function stays with its argument, even if that makes the line a little long.
-        longest = _LONGEST_LINE + (10 if is_activation(node, self._graph) else 0)
+        # An activation stays with its sum, even if that makes the line a little long.
+        longest = _LONGEST_LINE + (10 if self._activates_a_sum(node) else 0)
         while (inner := [*self._line(node)][1:]) and self._length(node) > longest:
             self.inlined.remove(max(inner, key=self._worth_a_name))
 
@@ -70,9 +70,11 @@ class _Lines:
             if source in self.inlined:
                 yield from self._line(source)
 
+    def _activates_a_sum(self, node: Node) -> bool:
+        return is_activation(node, self._graph) and form_of(self._graph.inputs(node)[0]) == "sum"
+
     def _worth_a_name(self, node: Node) -> tuple[bool, int]:
-        is_neuron = is_activation(node, self._graph) and form_of(node.inputs[0]) == "sum"
-        return is_neuron, self._length(node)
+        return self._activates_a_sum(node), self._length(node)
 
     def _length(self, node: Node) -> int:
         formula = self._names.spelt_out(node, self.inlined, self._name)

@@ -44,8 +44,15 @@ def gate(node: Node, names: Names) -> str:
     return _with_constants(node, names)
 
 
-def _with_constants(node: Node, names: Names) -> str:
-    blank = _BLANK.tight() if form_of(node) in ("compare", "power") else _BLANK
+def with_blanks(node: Node, names: Names) -> str:
+    """The op with any plain number that it takes, for a box, where −1 would pass for a value."""
+    operands = names.graph.operands[node]
+    has_number = len(operands) <= 3 and not all(isinstance(x, Node) for x in operands)
+    return _with_constants(node, names, _BLANK.tight()) if has_number else sign(node, names)
+
+
+def _with_constants(node: Node, names: Names, blank: Term = _BLANK) -> str:
+    blank = blank.tight() if form_of(node) in ("compare", "power") else blank
     operands = [
         blank if isinstance(x, Node) else number(x, names.digits)
         for x in names.graph.operands[node]

@@ -8,14 +8,14 @@ from chalkgrad.viz.graphs.columns import ranks
 from chalkgrad.viz.graphs.sheet import Card, Note, Sheet
 
 _FAR = 4  # columns between a leaf's first use and its last
-_CROWD = 2
+_CROWD = 2  # More leaves than this, on their way into one fold, share a card.
 _LISTED_IN_A_ROW, _MOST_LISTED = 6, 12
 
 
 def with_leaves_repeated(sheet: Sheet, weights: Container[Hashable]) -> Sheet:
     """``weights`` are repeated sooner than data, whose wires often are the point: a shortcut."""
     repeated = _worth_repeating(sheet, weights)
-    feeding = defaultdict(list)  # All the weights of a penalty can share one card.
+    feeding = defaultdict(list)
     for wire in sheet.wires:
         if wire.source in repeated and sheet.cards[wire.target].stacked:
             feeding[wire.target].append(sheet.cards[wire.source])
@@ -38,13 +38,13 @@ def with_leaves_repeated(sheet: Sheet, weights: Container[Hashable]) -> Sheet:
 
 
 def _worth_repeating(sheet: Sheet, weights: Container[Hashable]) -> set[Hashable]:
-    _, rank = ranks(list(sheet.cards), [(wire.source, wire.target) for wire in sheet.wires])
+    depth, _ = ranks(list(sheet.cards), [(wire.source, wire.target) for wire in sheet.wires])
     fed = {wire.target for wire in sheet.wires}
     uses = defaultdict(set)
     for wire in sheet.wires:
         if wire.source not in fed:
             uses[wire.source].add(wire.target)
-    columns = {key: {rank[target] for target in targets} for key, targets in uses.items()}
+    columns = {key: {depth[target] for target in targets} for key, targets in uses.items()}
     repeated = {key for key in uses if max(columns[key]) - min(columns[key]) >= _FAR}
     shared = [key for key in uses if key in weights and len(uses[key]) > 1]
     crossing = sum(sheet.cards[key].role == "parameter" for key in shared) > 1

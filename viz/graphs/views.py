@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Iterator
 from dataclasses import replace
+from itertools import chain
 
 from chalkgrad.autograd.node import Node
 from chalkgrad.viz.graphs import gates
@@ -41,13 +42,14 @@ class _View:
         settled = [node for node in shown if node.op is None] if self.in_lines else shown
         self.names = names.among(settled) if self.is_folded else names
         self.notes = Notes(self.names, shown, options)
-        self.folds = FoldCards(self.names, self.part_of, roots)
+        self.folds = FoldCards(self.names, self.part_of)
         self.weights = {p for unit in names.units for p in unit.parameters} | set(names.paths)
         self.arrays = any(node.shape for node in self.part_of)
 
     def sheet(self) -> Sheet:
         cards = {_key(part): self._card(part) for part in self.parts}
-        wires = tuple(wire for part in self.parts for wire in self._wires(part))
+        into = (self._wires_into_fold(p) if p.hides else self._wires(p) for p in self.parts)
+        wires = tuple(chain.from_iterable(into))
         sheet = Sheet(cards, wires, self.options.title)
         if self.in_lines and self.options.leaves != "once":
             trained = {_key(part) for part in self.parts if part.nodes[0].requires_grad}
@@ -136,19 +138,23 @@ class _View:
             card = replace(card, role="output")
         return self._numbered(card, results[0]) if len(results) == 1 else card
 
+    def _wires_into_fold(self, part: Part) -> Iterator[Wire]:
+        lit, graph, last = self.options.highlight, self.names.graph, part.nodes[-1]
+        feeding = (source for node in part.nodes if node in lit for source in graph.inputs(node))
+        lit_from = {self.part_of[source] for source in feeding if source in lit}
+        positions = {self.part_of[source]: i for i, source in graph.edges(last)}
+        is_weighted = form_of(last) == "sum" and "product" in map(form_of, part.nodes[:4])
+        for i, source in enumerate(part.inputs):
+            label = Note()
+            if part.kind in ("alike", "sum"):
+                label = self._label(last, positions.get(source, 0))
+            label = Note("weighted\nsum") if label.text and is_weighted else label
+            yield Wire(
+                _key(source), _key(part), i, label, "highlight" if source in lit_from else None
+            )
+
     def _wires(self, part: Part) -> Iterator[Wire]:
         lit = self.options.highlight
-        if part.hides:
-            feeding = (s for n in part.nodes if n in lit for s in self.names.graph.inputs(n))
-            lit_from = {self.part_of[source] for source in feeding if source in lit}
-            repeats = part.kind in ("alike", "sum") and part.inputs
-            label = self._label(part.nodes[-1], 0) if repeats else Note()
-            if label.text and any(form_of(node) == "product" for node in part.nodes[:4]):
-                label = Note("weighted\nsum") if form_of(part.nodes[-1]) == "sum" else label
-            for i, source in enumerate(part.inputs):
-                wire = Wire(_key(source), _key(part), i, label)
-                yield replace(wire, lit="highlight") if source in lit_from else wire
-            return
         wires: dict[Hashable, Wire] = {}
         for node, position, operand in self._edges_into(part, part.nodes[-1]):
             source = self.part_of[operand]

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from chalkgrad.autograd.node import Node
@@ -169,6 +170,8 @@ def write(
         return Term("√" + first.tight().text, rf"\sqrt{{{first.latex}}}", Binding.POWER)
     if sign.text == "Σ" and len(operands) > 1:
         return add(*_abridged(operands))
+    if sign.text in ("Σ", "Π"):  # Σ(x)² would be read as a sum of squares.
+        return replace(call(sign, first), binding=Binding.POWER)
     return call(sign, *operands)
 
 
