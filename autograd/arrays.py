@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from chalkgrad.autograd.node import Array
+from chalkgrad.autograd.node import Array, Node
 
 float32, float64 = np.dtype(np.float32), np.dtype(np.float64)
 int64, bool_ = np.dtype(np.int64), np.dtype(np.bool_)
@@ -44,3 +44,10 @@ def as_array(data: Any, dtype: Any = None) -> Array:
         array = array.astype(float64)
     natural = as_dtype(array.dtype)
     return array.astype(natural if dtype is None else as_dtype(dtype), copy=False)
+
+
+def numbers_of(x: Any) -> Any:
+    """x with each node in it replaced by its numbers."""
+    if isinstance(x, list | tuple):
+        return [numbers_of(entry) for entry in x]
+    return x.value if isinstance(x, Node) else x

@@ -11,7 +11,6 @@ import numpy as np
 
 from chalkgrad.autograd.node import Node, ancestors
 
-
 _muted = ContextVar("muted", default=False)
 
 

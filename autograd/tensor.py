@@ -7,48 +7,24 @@ when it must go from one to the other while the first still holds it.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from sys import getrefcount
 from typing import Any, Self
 
 import numpy as np
 
-from chalkgrad.autograd.arrays import as_array, bool_, float32, float64, int64
+from chalkgrad.autograd import writes
+from chalkgrad.autograd.arrays import as_array, float32, float64, int64, numbers_of
 from chalkgrad.autograd.backward import backward
 from chalkgrad.autograd.node import NO_PARAMS, NOT_YET, Array, Call, Node, Operand, serials
 from chalkgrad.autograd.op import Elementwise, Op, unary_ops
 from chalkgrad.autograd.ops import arithmetic
-from chalkgrad.autograd.ops.indexing import join_key, split_key
 from chalkgrad.autograd.ops.joining import holds_nodes, stack
 from chalkgrad.autograd.recording import is_grad_enabled
 from chalkgrad.autograd.tensor_methods import TensorMethods
 
 _new = object.__new__
 _ONLY_OURS = 2  # the references to an array that only we hold: our slot, and getrefcount's own
-
-
-def _in_place(op: Elementwise) -> Callable[[Tensor, Operand], Operand]:
-    def update(self: Tensor, other: Operand) -> Operand:
-        if not self.is_leaf and self.has_grad and not is_grad_enabled():
-            raise RuntimeError(
-                "this looks like a parameter update, but the tensor is the result of an op, so"
-                " nothing would be trained. Make it a leaf by asking for the gradient last, as in"
-                " (0.1 * cg.randn(2, 3)).requires_grad_()"
-            )
-        if self.op is not None or not self._needs_grad:
-            return op(self, other)
-        if is_grad_enabled():
-            raise RuntimeError(
-                "cannot update a leaf that needs a gradient while recording. To change the"
-                " parameter, do it under `with cg.no_grad():`; for a new node, write `z = z + …`"
-            )
-        updated = np.asarray(op.forward(self._data, _numbers(other)), self.dtype)
-        if updated.shape != self.shape:
-            raise ValueError(f"this update would change shape {self.shape} to {updated.shape}")
-        self._replace(updated)
-        return self
-
-    return update
 
 
 class Tensor(TensorMethods):
@@ -167,7 +143,7 @@ class Tensor(TensorMethods):
     def data(self, data: Any) -> None:
         if data is self._data:  # `p.data -= …` hands back the array that it was given.
             return
-        array = as_array(_numbers(data))
+        array = as_array(numbers_of(data))
         if self._needs_grad and array.shape != self.shape:
             raise ValueError(
                 f"this tensor has shape {self.shape} and needs a gradient, so its data can't take"
@@ -196,7 +172,7 @@ class Tensor(TensorMethods):
         if grad is None:
             self._grad, self._lent_grad = NOT_YET, None
         elif grad is not self._grad:
-            array = as_array(_numbers(grad), self.dtype)
+            array = as_array(numbers_of(grad), self.dtype)
             if array.shape not in (self.shape, ()):
                 raise ValueError(f"a gradient of shape {array.shape} doesn't fit {self.shape}")
             self._grad = np.full(self.shape, array)
@@ -228,7 +204,7 @@ class Tensor(TensorMethods):
         For a result with several entries, `gradient` weighs them. The graph is always retained.
         """
         if gradient is not None:
-            seed = as_array(_numbers(gradient), self.dtype)
+            seed = as_array(numbers_of(gradient), self.dtype)
             if seed.shape != self.shape:
                 raise ValueError(f"a gradient of shape {seed.shape} doesn't fit {self.shape}")
         elif self._data.size == 1:
@@ -240,54 +216,12 @@ class Tensor(TensorMethods):
             )
         backward(self, seed)
 
-    __iadd__ = _in_place(arithmetic.add)
-    __isub__ = _in_place(arithmetic.sub)
-    __imul__ = _in_place(arithmetic.mul)
-    __itruediv__ = _in_place(arithmetic.div)
-    __ipow__ = _in_place(arithmetic.pow)
-
-    def __setitem__(self, key: Any, entries: Any) -> None:
-        if not self.is_leaf or (is_grad_enabled() and _needs_grad([self, entries])):
-            raise RuntimeError(
-                "item assignment is not recorded, so it would lose a gradient. Build the result"
-                " with cg.where, cg.stack or cg.cat, or change a leaf under `with cg.no_grad():`"
-            )
-        if self._is_view:
-            raise RuntimeError(
-                "this tensor is a slice, reshape, transpose or detach of another, which a write"
-                " here would not reach. Write to the original, as in t[i, j] = …, or to a .clone()"
-            )
-        fixed, arrays = split_key(key)
-        self.data[join_key(fixed, _numbers(arrays))] = _numbers(entries)
-        self._forget()  # Its history no longer explains its entries.
-
-    def __repr__(self) -> str:
-        notes = [f"shape={self.shape}"] if not 0 < self._data.size <= _SHOWN else []
-        if self.dtype not in (float64, int64, bool_):
-            notes.append(f"dtype={self.dtype}")
-        if self.label is not None:
-            notes.append(f"label={self.label!r}")
-        if self._needs_grad:
-            notes.append(f"op={self.op.name}" if self.op else "requires_grad=True")
-        start = f"{type(self).__name__}("
-        entries = np.array2string(self._data, None, 4, None, ", ", start, threshold=_SHOWN)
-        return f"{start}{', '.join([entries, *notes])})"
-
-
-_SHOWN = 200  # entries; a larger tensor prints only its corners
-
-
-def _numbers(x: Any) -> Any:
-    """x with each node in it replaced by its numbers."""
-    if isinstance(x, list | tuple):
-        return [_numbers(entry) for entry in x]
-    return x.value if isinstance(x, Node) else x
-
-
-def _needs_grad(x: Any) -> bool:
-    if isinstance(x, list | tuple):
-        return any(map(_needs_grad, x))
-    return isinstance(x, Node) and x._needs_grad
+    __iadd__ = writes.in_place(arithmetic.add)
+    __isub__ = writes.in_place(arithmetic.sub)
+    __imul__ = writes.in_place(arithmetic.mul)
+    __itruediv__ = writes.in_place(arithmetic.div)
+    __ipow__ = writes.in_place(arithmetic.pow)
+    __setitem__ = writes.assign
 
 
 def _constant_or_stack(arg: Any) -> Operand:

@@ -28,6 +28,8 @@ from chalkgrad.autograd.shared_methods import SharedMethods, method
 if TYPE_CHECKING:
     from chalkgrad.autograd.tensor import Tensor
 
+_SHOWN = 200  # entries; a larger tensor prints only its corners
+
 Binary = Callable[[Node, Any], "Tensor"]
 
 
@@ -108,6 +110,18 @@ class TensorMethods(SharedMethods):
     def numel(self) -> builtins.int:
         """The number of entries."""
         return builtins.int(self._data.size)
+
+    def __repr__(self) -> str:
+        notes = [f"shape={self.shape}"] if not 0 < self._data.size <= _SHOWN else []
+        if self.dtype not in (float64, int64, bool_):
+            notes.append(f"dtype={self.dtype}")
+        if self.label is not None:
+            notes.append(f"label={self.label!r}")
+        if self._needs_grad:
+            notes.append(f"op={self.op.name}" if self.op else "requires_grad=True")
+        start = f"{type(self).__name__}("
+        entries = np.array2string(self._data, None, 4, None, ", ", start, threshold=_SHOWN)
+        return f"{start}{', '.join([entries, *notes])})"
 
     def __len__(self) -> builtins.int:
         if not self.shape:
