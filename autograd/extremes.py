@@ -1,6 +1,7 @@
 """max and min as PyTorch calls them, where `dim=` also gives the positions."""
 
 from collections.abc import Iterator
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from chalkgrad.autograd.ops import choices, reductions
 from chalkgrad.autograd.ops.axes import Dim
 from chalkgrad.autograd.ops.reductions import Reduction
 from chalkgrad.autograd.tensor import Tensor
+from chalkgrad.autograd.value import Value
 
 
 class Extremes(Tensor):
@@ -26,6 +28,9 @@ class Extremes(Tensor):
 
     def __getitem__(self, key: Any) -> Operand:
         return (self.values, self.indices)[key] if type(key) is int else self.values[key]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _with_positions, (self.values, self.indices)
 
     def __repr__(self) -> str:
         return f"Extremes(values={self.values!r}, indices={self.indices!r})"
@@ -49,9 +54,8 @@ def _extreme(reduce: Reduction, find: Reduction, of_two: Elementwise, doc: str) 
         axis: Dim = None,
         keepdims: bool = False,
     ) -> Operand:
-        if isinstance(dim, Node | np.ndarray | float) or (
-            isinstance(x, Node) and not isinstance(x, Tensor) and dim is not None
-        ):
+        has_no_axes = isinstance(x, Value | Real)  # so a second argument can't be an axis
+        if isinstance(dim, Node | np.ndarray | float) or (has_no_axes and dim is not None):
             return of_two(x, dim)
         values = reduce(x, dim, keepdim, axis=axis, keepdims=keepdims)
         if type(dim) is int:

@@ -18,7 +18,7 @@ from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.tracing import Trace, Tree, entries_of, map_tree
 from chalkgrad.autograd.value import Value
 
-Argnums: TypeAlias = int | Sequence[int]
+Argnums: TypeAlias = int | tuple[int, ...] | list[int]
 Function: TypeAlias = Callable[..., Any]
 
 
@@ -146,11 +146,11 @@ def jvp(f: Function, primals: Sequence[Tree], tangents: Sequence[Tree]) -> tuple
 
 
 def _positions(argnums: Argnums) -> tuple[int, ...]:
-    return (argnums,) if isinstance(argnums, int) else tuple(argnums)
+    return tuple(argnums) if isinstance(argnums, (tuple, list)) else (argnums,)
 
 
 def _chosen(gradients: tuple[Tree, ...], argnums: Argnums) -> Tree:
-    return gradients[0] if isinstance(argnums, int) else gradients
+    return gradients if isinstance(argnums, (tuple, list)) else gradients[0]
 
 
 def _as_vector(x: Tree) -> Tree:

@@ -1,3 +1,4 @@
+import pickle
 import tracemalloc
 
 import numpy as np
@@ -178,6 +179,8 @@ def test_axes_go_by_both_names():
     values, indices = cg.max(t, 0)
     assert (values.tolist(), indices.tolist()) == ([3, 4, 5], [1, 1, 1])
     assert [x.tolist() for x in cg.max(t.data, 1)] == [[2, 5], [2, 2]]
+    assert cg.max(-1.0, 0) == cg.max(cg.Value(-1), 0) == 0
+    assert pickle.loads(pickle.dumps(t.max(1))).indices.tolist() == [2, 2]
     assert cg.max(t, cg.tensor(4.0))[1].tolist() == [4, 4, 5]
     assert (t.var().item(), np.var(t).item()) == (3.5, pytest.approx(35 / 12))
     with pytest.raises(TypeError, match="not both"):
