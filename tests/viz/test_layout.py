@@ -44,6 +44,12 @@ def test_the_checker_sees_faults(shapes):
     assert faults(Scene(shapes))
 
 
+def test_a_wire_leaves_an_output_after_its_name():
+    x = Value(1.0)
+    c = cg.sin(x)
+    assert faults(cg.draw([c, cg.tanh(c)]).scene) == []
+
+
 def test_a_large_layout_prints_nothing(capfd):
     cg.draw(random_graph(1, steps=150), view="flow", fold=False, rows=1)
     assert capfd.readouterr() == ("", "")

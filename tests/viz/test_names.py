@@ -91,6 +91,22 @@ def test_names_are_found_through_a_helper():
     assert show(y) == ["x", "y"]
 
 
+def test_a_plain_name_beats_a_place_in_a_helpers_argument():
+    def show(result, wrt):
+        return labels(result)
+
+    w = Value(1.0)
+    assert show(cg.sin(w), [w])[0] == "w"
+
+
+def test_plain_text_is_not_misread():
+    W_fc1, Z = cg.ones(2, 2), cg.ones(2, 2)
+    assert labels(W_fc1 @ Z)[-1] == "W_fc1 Z"
+    assert labels(Z.norm(dim=1))[-1] == "‖Z‖_(dim 1)"
+    assert labels(Z.norm())[-1] == "‖Z‖"
+    assert cg.draw(Z.norm(p=1, dim=1)).min_font_px >= 24
+
+
 def test_names_in_the_repl_ignore_its_history():
     console = code.InteractiveConsole({"cg": cg})
     for line in ("a = cg.Value(1.0)", "_ = a + 1", "Out = {1: _}", "g = cg.to_networkx(_ * 2)"):

@@ -122,8 +122,10 @@ def _wrapped(planner: Planner) -> Iterator[Layout]:
     ideal = round((bounds.width / (bounds.height + 60) * SLIDE[1] / SLIDE[0]) ** 0.5)
     for count in range(max(2, ideal - 2), min(planner.ranks // 2, ideal + 2) + 1):
         even = planner.lay_out(count)
-        if even.returning > 1:
-            yield planner.lay_out(count, wire_cost=500.0)
+        if even.returning > 1:  # Fewer wires may go back if the rows are a little uneven.
+            tidier = planner.lay_out(count, wire_cost=500.0)
+            if tidier.bounds.width < 1.35 * even.bounds.width:
+                yield tidier
         yield even
 
 

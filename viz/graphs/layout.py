@@ -178,7 +178,8 @@ class Planner:
             self._place_card(layout, key, lefts[slot.column], slot.y + drops[slot.column])
         for i, track in self.tracks.items():
             wire = self.sheet.wires[i]
-            source = layout.cards[wire.source].body
+            body, _, end = layout.cards[wire.source]
+            source = end if end.width else body  # A circuit's output may feed further gates.
             pen = Pen((source.right, source.centre[1]))
             for before, after in pairwise(track):
                 pen.line_to((lefts[before.column] + self.widths[before.column], pen.at[1]))

@@ -1,10 +1,13 @@
 """Writing an operation on terms, with only the parentheses that it needs."""
 
+import math
 import re
 import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
+
+import numpy as np
 
 from chalkgrad.autograd.node import Node
 from chalkgrad.autograd.notation import Notation
@@ -64,7 +67,8 @@ def juxtapose(a: Term, b: Term) -> Term:
         return joined([a, b], " · ", r" \cdot ", Binding.PRODUCT)
     if b.latex.startswith(r"\mathrm"):
         return joined([a, b], " ", r"\,", Binding.PRODUCT)
-    return joined([a, b], "", "", Binding.PRODUCT)
+    runs_on = re.search(r"_[A-Za-z0-9]+$", a.text)  # In plain text, W_fc1h would be one name.
+    return joined([a, b], " " if runs_on else "", "", Binding.PRODUCT)
 
 
 def multiply(a: Term, b: Term) -> Term:
@@ -152,7 +156,8 @@ def write(
         case "postfix":
             return power(first, Term("T" if sign.text == "ᵀ" else sign.text, sign.latex))
         case "brackets":
-            return _in_brackets(first, sign, node.params)
+            term = _in_brackets(first, sign, node.params)
+            return _along(term, node) if sign.text == "‖" and math.prod(node.shape) > 1 else term
         case "index":
             return _indexed(first, node.params["key"], operands[1:])
         case "compare":
@@ -203,6 +208,13 @@ def _in_brackets(inside: Term, sign: Term, params: Mapping[str, Any]) -> Term:
         return term
     text, latex = ("∞", r"\infty") if order == float("inf") else (f"{order:g}",) * 2
     return Term(term.text + subscript(text), f"{term.latex}_{{{latex}}}")
+
+
+def _along(norm: Term, node: Node) -> Term:
+    """A norm along some axes only, which ‖Z‖ alone would not tell from that of the whole."""
+    axes = ",".join(map(str, np.ravel(node.params["axis"])))
+    latex = f"{{{norm.latex}}}_{{{latex_text(f'dim {axes}')}}}"
+    return Term(f"{norm.text}_(dim {axes})", latex)
 
 
 def _indexed(array: Term, key: Sequence[Any], arrays: Sequence[Term]) -> Term:

@@ -35,6 +35,7 @@ def look_around(wanted: Container[int]) -> Scope:
     """Search the callers' variables, innermost first, for the nodes with these ids."""
     scope = Scope()
     passed_in: dict[int, Variable] = {}
+    in_argument: set[int] = set()  # named only by their place in a list that was passed in
     for variables, arguments in _namespaces():
         for name, value in variables.items():
             if isinstance(value, np.ndarray):
@@ -44,6 +45,11 @@ def look_around(wanted: Container[int]) -> Scope:
         for key, (variable, node) in _nodes_in(variables, wanted).items():
             # In `def show(node): draw(node)`, the name that show's caller uses says more.
             vague = variable.name in arguments and len(variable.name) > 2 and node.op is not None
+            if key in in_argument and not variable.indices:
+                in_argument.remove(key)
+                del scope.nodes[key]
+            elif variable.indices and variable.name in arguments and not vague:
+                in_argument.update([key] * (key not in scope.nodes))
             (passed_in if vague else scope.nodes).setdefault(key, variable)
     scope.nodes = passed_in | scope.nodes
     return scope
