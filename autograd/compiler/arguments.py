@@ -9,13 +9,13 @@ from __future__ import annotations
 
 from collections import OrderedDict
 from collections.abc import Callable, Container, Mapping, Sequence
+from copy import copy
 from enum import IntEnum
 from typing import Any, NoReturn
 
 import numpy as np
 
 from chalkgrad.autograd.compiler.errors import refusal
-from chalkgrad.autograd.compiler.guards import is_same, snapshot
 from chalkgrad.autograd.compiler.inputs import (
     ArrayInput,
     Input,
@@ -23,7 +23,7 @@ from chalkgrad.autograd.compiler.inputs import (
     TensorInput,
     ValueInput,
 )
-from chalkgrad.autograd.compiler.reach import is_table
+from chalkgrad.autograd.compiler.variables import is_same, is_table, snapshot
 from chalkgrad.autograd.node import Node, Operand
 from chalkgrad.autograd.op import Op
 from chalkgrad.autograd.ops.shapes import cast, clone
@@ -67,9 +67,10 @@ class PlainArray(Tensor):
         return _result(picked.op, float(picked._data), False, None, picked.call, None)
 
     def _differs(self, *args: Any, **kwargs: Any) -> NoReturn:
-        raise TypeError("this method means one thing for an array and another for a Tensor")
+        raise TypeError("this means one thing for an array and another for a Tensor")
 
     std = var = max = min = transpose = view = _differs
+    __iadd__ = __isub__ = __imul__ = __itruediv__ = __ipow__ = __setitem__ = _differs
 
 
 class _PlainNumbers(PlainArray):
@@ -94,15 +95,28 @@ class Arguments:
         self.inputs: list[tuple[Input, str]] = []
         self.plain: set[Node] = set()
         self.fixed: dict[str, Any] = {}
+        self._copies: list[tuple[Any, object, str]] = []  # which the function must leave alone
         pairs = [self._stand_in(x, name, False) for x, name in zip(args, names, strict=True)]
         self.stand_ins, self.loads = [x for x, _ in pairs], [load for _, load in pairs]
+
+    def refuse_if_changed(self) -> None:
+        for x, contents, name in self._copies:
+            if _contents(x) != contents:
+                raise refusal(
+                    f"changes its argument {name} in place",
+                    f"A replay would not repeat the change. Make a new one, as in {name} = …",
+                )
+
+    def _watched(self, x: Any, name: str) -> Any:
+        self._copies.append((x, _contents(x), name))
+        return x
 
     def _stand_in(self, x: Any, name: str, is_in_list: bool) -> tuple[Any, Load]:
         if type(x) in (list, dict, OrderedDict, Keywords, tuple) or hasattr(x, "_make"):
             return self._container(x, name)
         source = self._input(x, is_in_list)
         if source is None:
-            return x, self._constant(x, name)
+            return self._constant(x, name)
         self.inputs.append((source, name))
         if not isinstance(x, Node):
             self.plain.add(source.node)
@@ -126,12 +140,13 @@ class Arguments:
             return NumberInput(_like(x, False, None), x)
         return None
 
-    def _constant(self, x: Any, name: str) -> Load:
-        if is_table(x):
-            kind, entries = type(x), snapshot(x)
-            return lambda later: type(later) is kind and snapshot(later) == entries
-        self.fixed[name] = x
-        return lambda later: is_same(later, x)
+    def _constant(self, x: Any, name: str) -> tuple[Any, Load]:
+        if not is_table(x):
+            self.fixed[name] = x
+            return x, lambda later: is_same(later, x)
+        kind, entries = type(x), snapshot(x)
+        twin = self._watched(copy(x), name)
+        return twin, lambda later: type(later) is kind and snapshot(later) == entries
 
     def _container(self, x: Any, name: str) -> tuple[Any, Load]:
         kind, is_dict = type(x), isinstance(x, dict)
@@ -152,9 +167,15 @@ class Arguments:
                     return False
             return True
 
-        if is_dict:
-            return kind(zip(keys, entries, strict=True)), load_all
-        return getattr(kind, "_make", kind)(entries), load_all
+        make = getattr(kind, "_make", kind)
+        twin = make(zip(keys, entries, strict=True) if is_dict else entries)
+        return self._watched(twin, name), load_all
+
+
+def _contents(x: Any) -> object:
+    if is_table(x):
+        return snapshot(x)
+    return [id(entry) for entry in ([*x, *x.values()] if isinstance(x, dict) else x)]
 
 
 def _like(data: Any, needs_grad: bool, label: str | None) -> Node:

@@ -8,7 +8,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from threading import get_ident
 from types import FrameType
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 
@@ -39,35 +39,29 @@ class Draw:
 
 
 class Draws:
-    """Stands in for the library's generator, and lists this thread's calls of it.
-
-    It rewinds the generator afterwards, so that the first replay draws what eager code would.
-    """
+    """Stands in for the library's generator, and lists this thread's calls of it."""
 
     def __init__(self) -> None:
         self.made: list[Draw] = []
         self._generator, self._thread = randomness.generator(), get_ident()
+        self._state = self._generator.bit_generator.state
 
     @property
     def nodes(self) -> set[Node]:
         return {draw.node for draw in self.made if draw.node is not None}
 
-    def __enter__(self) -> Self:
-        self._state = self._generator.bit_generator.state
-        vars(randomness)["_generator"] = self
-        return self
-
-    def __exit__(self, error: type[BaseException] | None, *details: object) -> None:
-        was_seeded = vars(randomness)["_generator"] is not self
-        if not was_seeded:
-            vars(randomness)["_generator"] = self._generator
+    def rewind(self) -> None:
+        """Let the first replay draw what eager code would have drawn."""
         if self.made:
             self._generator.bit_generator.state = self._state
-        if error is None and was_seeded:
+
+    def refuse_unless_repeatable(self) -> None:
+        if vars(randomness)["_generator"] is not self:
             raise refusal("calls manual_seed", "Seed before calling the function")
         for draw in self.made:
-            if error is None and draw.node is None:
-                raise refusal("draws a plain array of random numbers", _WAY_OUT, draw.place)
+            if draw.node is None:
+                way_out = f"Make layers outside the function. {_WAY_OUT}"
+                raise refusal("draws a plain array of random numbers", way_out, draw.place)
 
     def __getattr__(self, name: str) -> Any:
         found = getattr(self._generator, name)

@@ -16,13 +16,14 @@ import numpy as np
 from chalkgrad.autograd.compiler.arguments import Keywords, Level
 from chalkgrad.autograd.compiler.errors import CompileError, refusal, where
 from chalkgrad.autograd.compiler.recorder import active
-from chalkgrad.autograd.compiler.recording import Recording, call
+from chalkgrad.autograd.compiler.recording import call, record
 from chalkgrad.autograd.compiler.replay import DOES_NOT_FIT, FAILED, Replay
 from chalkgrad.autograd.compiler.training import Optimizer, eager_step, loss_in
 from chalkgrad.autograd.node import Array, Node
 from chalkgrad.autograd.shared_methods import SharedMethods
 from chalkgrad.autograd.tracing import _inside_transform, entries_of, map_tree
 
+_one_recording_at_a_time = RLock()
 _MOST_RECORDINGS = 32
 _PATIENCE = 10  # calls in a row that gain nothing from compiling, before we say so
 _RUNS_EAGERLY = (
@@ -59,7 +60,7 @@ class Compiled:
             self._misses = 0
             return result
 
-    def repeat(self, steps: int, /, *args: Any) -> Array:
+    def repeat(self, steps: int, /, *args: Any, **kwargs: Any) -> Array:
         """Take this many training steps on the same arguments, and return their losses.
 
         It does what a loop of calls would do, but where it can it never returns to Python.
@@ -68,6 +69,13 @@ class Compiled:
             raise TypeError(
                 "repeat takes training steps, so it needs cg.compile(loss_fn, optimizer)"
             )
+        if not isinstance(steps, int | np.integer) or steps < 0:
+            raise TypeError(
+                f"repeat takes a whole number of steps first, as in step.repeat(1000, X, y), not"
+                f" {steps!r:.40}"
+            )
+        if kwargs:
+            args = (*args, Keywords(kwargs))
         losses, done, stretch = np.empty(steps), 0, 64
         while done < steps:
             losses[done] = entries_of(self(*args))[0].item()  # This finds the right recording.
@@ -119,7 +127,8 @@ class Compiled:
         place = self._lowered_at
         for level in levels:
             try:
-                recording = Recording(self._function, self._optimizer, args, level)
+                with _one_recording_at_a_time:
+                    recording = record(self._function, self._optimizer, args, level)
             except Exception as error:
                 failure, place = error, where(reversed(list(walk_tb(error.__traceback__))))
             else:
@@ -138,7 +147,7 @@ class Compiled:
         if changed := self._replays[0].guards.broken():
             cause = f"{changed} keeps changing. Pass it in as a float, an array or a tensor"
         elif self._level is Level.NODES:
-            cause = f"its arguments keep changing, and it reads their numbers at{self._lowered_at}"
+            cause = f"its arguments keep changing, and it needs their numbers{self._lowered_at}"
         else:
             cause = (
                 "its arguments keep changing in shape or type, or one that is an integer or an"

@@ -33,9 +33,7 @@ class Writer:
 
     def __init__(self) -> None:
         self.instructions: list[Instruction] = []
-        self.shared: dict[
-            Any, tuple[Place, Place, Place]
-        ] = {}  # partial results that several ops can use
+        self.shared: dict[Any, tuple[Place, ...]] = {}  # partial results that several ops use
         self._numbers = count(1)
         self._packed: dict[tuple[Buffer, int, Any, Any, Any], Place] = {}
 
@@ -68,13 +66,9 @@ class Writer:
     def copy(self, source: Place, out: Place) -> Place:
         text = source.name
         source = source.view(lambda x: np.broadcast_to(x, out.shape))
+        shown = out
         if out.is_in_columns:
-            self._copy(source.T, out.T, text, out)
-        else:
-            self._copy(source, out, text, out)
-        return out
-
-    def _copy(self, source: Place, out: Place, text: str, shown: Place) -> None:
+            source, out = source.T, out.T
         axes = _merged_axes(out, source)
         kernel = None
         if len(axes) == 2 and out.dtype == source.dtype and out.dtype.kind == "f":
@@ -93,6 +87,7 @@ class Writer:
             self.numpy(lambda out, x: np.copyto(out, x, "unsafe"), [out, source], text)
         else:
             self.native(kernel, [shown, source], sizes, text)
+        return shown
 
     def packed(self, x: Place, dtype: Any = None) -> Place:
         """x with its entries row by row, and in this dtype. It is copied only if it must be."""

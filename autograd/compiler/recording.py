@@ -16,18 +16,21 @@ from chalkgrad.autograd.compiler.arguments import (
 )
 from chalkgrad.autograd.compiler.chance import OtherGenerators
 from chalkgrad.autograd.compiler.errors import is_ours, refusal
-from chalkgrad.autograd.compiler.guards import Guards
-from chalkgrad.autograd.compiler.reach import Reach, Variable
+from chalkgrad.autograd.compiler.guards import Guards, carries_state
+from chalkgrad.autograd.compiler.reach import Reach
 from chalkgrad.autograd.compiler.recorder import Recorder
 from chalkgrad.autograd.compiler.terms import Terms
 from chalkgrad.autograd.compiler.training import Optimizer, Training, parameters_of
-from chalkgrad.autograd.compiler.watch import watching
+from chalkgrad.autograd.compiler.variables import Variable
+from chalkgrad.autograd.compiler.watch import watch
 from chalkgrad.autograd.extremes import Extremes
-from chalkgrad.autograd.node import Node, Operand
+from chalkgrad.autograd.node import Array, Node, Operand
 from chalkgrad.autograd.tracing import Tree, entries_of
 from chalkgrad.autograd.value import Value
 
 _CONSTANTS = (float, int, str, bytes, np.generic, np.ndarray, type(None))
+# With these, code can treat a stand-in otherwise than the number or array that it stands for.
+_TYPE_TESTS = {"isinstance", "type", "hasattr", "isscalar", "is_tensor", "str", "get", "in"}
 
 
 def call(function: Callable[..., Any], args: Sequence[Any]) -> Any:
@@ -36,13 +39,34 @@ def call(function: Callable[..., Any], args: Sequence[Any]) -> Any:
     return function(*args)
 
 
+def record(
+    function: Callable[..., Any], optimizer: Optimizer | None, args: Sequence[Any], level: Level
+) -> Recording:
+    """Where one run leaves a doubt, a second one must give the same result."""
+    recording = Recording(function, optimizer, args, level)
+    if path := recording.guards.unsettled:
+        recording.recorder.finish()
+        first, recording = recording, Recording(function, optimizer, args, level)
+        if recording.guards.unsettled or not recording.agrees_with(first):
+            raise carries_state(recording.guards.unsettled or path)
+    if recording.may_tell_stand_ins:
+        plain = Recording(function, optimizer, args, Level.NODES)
+        if not recording.agrees_with(plain):
+            raise TypeError("the function tells a stand-in from a plain number or array")
+        for x, eager in zip(entries_of(recording.output), entries_of(plain.output), strict=True):
+            if isinstance(x, Node) and isinstance(eager, Node) and not plain.is_plain(eager):
+                recording.converted.add(x)
+    return recording
+
+
 class Recording:
     """One run of the function.
 
-    output   what the function returned
-    results  the nodes in it
-    outside  the nodes that it used but was not given: parameters, and data in other variables
-    names    what to call each input in a listing
+    output     what the function returned
+    results    the nodes in it
+    converted  those that are nodes in eager code only since it converts what isn't one
+    outside    the nodes that it used but was not given: parameters, and data in other variables
+    names      what to call each input in a listing
     """
 
     def __init__(
@@ -62,12 +86,17 @@ class Recording:
         before = Reach(function, roots)
         generators = OtherGenerators(before.generators)
 
-        with watching(self.recorder):
-            self.output = call(function, self.arguments.stand_ins)
+        def run() -> Tree:
+            output = call(function, self.arguments.stand_ins)
             if self.training:
-                self.training.record(self.output, self.recorder)
+                self.training.record(output, self.recorder)
+            return output
+
+        self.output = watch(run, self.recorder)
         generators.refuse_if_used(lambda: call(function, args))
+        self.arguments.refuse_if_changed()
         self.results = _nodes_in(self.output)
+        self.converted: set[Node] = set()
         state = self.training.state_names() if self.training else {}
         self.roots = self._roots()
         self.terms = Terms(self.recorder, self.roots, state.keys())
@@ -82,6 +111,7 @@ class Recording:
         after = Reach(function, roots)
         self.guards = Guards(before, after, set(self.outside), drawn)
         self.guards.add(self.training.variables() if self.training else ())
+        self.may_tell_stand_ins = bool(self.arguments.plain and after.names.every & _TYPE_TESTS)
         values = [x for x in self.outside if isinstance(x, Value) and x not in trained]
         self.guards.add(Variable.of(x, "_needs_grad", True, "requires_grad") for x in values)
         for i, node in enumerate(self.outside):
@@ -97,13 +127,27 @@ class Recording:
             roots += [*update.before.values(), *update.after.values()]
         return roots
 
+    def agrees_with(self, other: Recording) -> bool:
+        ours, theirs = (
+            [np.asarray(x._data if isinstance(x, Node) else x) for x in entries_of(run.output)]
+            for run in (self, other)
+        )
+        return len(ours) == len(theirs) and all(map(_are_close, ours, theirs))
+
     def is_plain(self, result: Node) -> bool:
-        return not self.training and self.recorder.is_plain(result)
+        return not (self.training or result in self.converted) and self.recorder.is_plain(result)
 
     def needs_grad(self, result: Node) -> bool:
         if self.training or self.is_plain(result):
             return False
         return bool(self.recorder.variables_behind(result))
+
+
+def _are_close(a: Array, b: Array) -> bool:
+    if a.shape != b.shape or a.dtype.kind != "f" or b.dtype.kind != "f":
+        return np.array_equal(a, b)
+    rounding = 1000 * np.finfo(a.dtype).eps * np.abs(a[np.isfinite(a)]).max(initial=0)
+    return np.allclose(a, b, rtol=0, atol=rounding, equal_nan=True)
 
 
 def _nodes_in(output: Tree) -> list[Node]:

@@ -109,6 +109,8 @@ class Replay:
         self._banks.publish()
         if self._floats:
             self._floats.publish()
+        for module, mode in self.guards.modes:
+            module.training = mode
         for parameter in self._unreached:
             parameter._grad = NOT_YET
         for source, gradient in self._other_gradients:  # No zero_grad clears these, so they add up.

@@ -112,13 +112,16 @@ class Floats:
         self, values: Sequence[Any], state: Sequence[tuple[dict[str, Any], str]], results: Array
     ) -> None:
         """`results` has the values' new data, then the new state, and then the gradients."""
-        self._values, self._state, self._results = values, state, results
+        self._values, self._state = values, state
+        parts = np.split(results, [len(values), len(values) + len(state)])
+        self._data, self._new_state, self._gradients = parts
 
     def publish(self) -> None:
-        numbers = iter(self._results.tolist())
-        for value in self._values:
-            value._data = next(numbers)
-        for state, name in self._state:
-            state[name] = next(numbers)
-        for value in self._values:
-            value._grad = next(numbers)
+        for value, data, gradient in zip(  # noqa: B905
+            self._values, self._data.tolist(), self._gradients.tolist()
+        ):
+            value._data = data
+            value._grad = gradient
+        if self._state:
+            for (state, name), number in zip(self._state, self._new_state.tolist(), strict=True):
+                state[name] = number

@@ -121,7 +121,7 @@ def _reduction(name: str) -> Callable[..., Result]:
     return lower
 
 
-def _exponentials(writer: Writer, x: Place, axis: Axes, dtype: Any) -> tuple[Place, Place, Place]:
+def _exponentials(writer: Writer, x: Place, axis: Axes, dtype: Any) -> tuple[Place, ...]:
     """x less its largest entry, exp of that, and its sum: shared by softmax and its relatives."""
     if (x, axis) not in writer.shared:
         z = writer.converted(x, dtype)

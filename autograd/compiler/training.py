@@ -9,8 +9,8 @@ from typing import Any, Protocol
 import numpy as np
 
 from chalkgrad.autograd.compiler.errors import CompileError
-from chalkgrad.autograd.compiler.reach import Variable
 from chalkgrad.autograd.compiler.recorder import Recorder
+from chalkgrad.autograd.compiler.variables import Variable
 from chalkgrad.autograd.constructors import as_tensor
 from chalkgrad.autograd.node import Node, Operand
 from chalkgrad.autograd.pullback import Pullback

@@ -7,16 +7,14 @@ and for other threads the replacements do just what the originals did.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
-from contextvars import ContextVar
+from collections.abc import Callable
+from contextvars import copy_context
 from inspect import getattr_static
-from threading import RLock
 from typing import Any
 
 import numpy as np
 
-from chalkgrad.autograd import pullback, transforms
+from chalkgrad.autograd import pullback, randomness, transforms
 from chalkgrad.autograd.compiler import assumptions
 from chalkgrad.autograd.compiler.patches import PatchTotals
 from chalkgrad.autograd.compiler.recorder import Recorder, active
@@ -32,29 +30,41 @@ from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.tracing import Trace, always_on_nodes, entries_of
 from chalkgrad.autograd.value import Value
 
-_one_at_a_time = RLock()
 
+def watch(run: Callable[[], Any], recorder: Recorder) -> Any:
+    """Call `run` with the replacements in place. Only one thread at a time may do so."""
 
-@contextmanager
-def watching(recorder: Recorder) -> Iterator[None]:
-    with _one_at_a_time, ExitStack() as undo, recorder.draws, np.errstate(all="ignore"):
-        settings: list[tuple[ContextVar[Any], Any]] = [
-            (active, recorder),
-            (always_on_nodes, True),
-            (assumptions.collected, recorder.assumptions),
-        ]
-        for variable, setting in settings:
-            undo.callback(variable.reset, variable.set(setting))
-        for owner, name, replace in _REPLACEMENTS:
-            original = getattr_static(owner, name)
-            if name in vars(owner):
-                undo.callback(setattr, owner, name, original)
-            else:
-                undo.callback(delattr, owner, name)
-            setattr(owner, name, replace(original))
-        yield
+    def switched_on() -> Any:
+        active.set(recorder)
+        always_on_nodes.set(True)
+        assumptions.collected.set(recorder.assumptions)
+        with np.errstate(all="ignore"):
+            return run()
+
+    def restore() -> None:
+        for owner, name, original in originals:
+            if original is not None:
+                setattr(owner, name, original)
+            elif name in vars(owner):  # It was inherited.
+                delattr(owner, name)
+        recorder.draws.rewind()
+
+    replacements = [*_REPLACEMENTS, (randomness, "_generator", lambda _: recorder.draws)]
+    originals = [(owner, name, vars(owner).get(name)) for owner, name, _ in replacements]
+    try:
+        for owner, name, replace in replacements:
+            setattr(owner, name, replace(getattr_static(owner, name)))
+        output = copy_context().run(switched_on)  # The switches go away with the copy.
+        recorder.draws.refuse_unless_repeatable()
+    finally:
+        try:
+            restore()
+        except KeyboardInterrupt:
+            restore()
+            raise
     if recorder.refusal:
         raise recorder.refusal
+    return output
 
 
 def _refused(deed: str, way_out: str) -> Callable[[Any], property]:

@@ -204,3 +204,38 @@ def test_compile_checks_what_it_is_given():
         cg.compile(Value(1.0))
     with pytest.raises(TypeError, match="takes an optimizer"):
         cg.compile(f, [Value(1.0)])
+
+
+@pytest.mark.parametrize(
+    ("function", "first"),
+    [
+        (lambda x: cg.ones(2) * x * (2 if isinstance(x, np.ndarray) else 3), np.ones(2)),
+        (lambda x: cg.ones(2) * x * (2 if np.isscalar(x) else 3), 0.5),
+        (lambda x: cg.ones(2) * {0.5: 2.0}.get(x, 3.0), 0.5),
+        (lambda x: cg.ones(2) * (2 if x in {0.5, 0.7} else 3), 0.5),
+    ],
+)
+def test_a_function_that_can_tell_a_stand_in_gets_the_real_thing(function, first):
+    assert_replays(function, [first], [first * 2], recordings=2)
+
+
+def test_a_harmless_test_of_type_costs_no_recording():
+    def function(x):
+        return 2 * (cg.tensor(x) if isinstance(x, np.ndarray) else x)
+
+    assert_replays(function, [np.ones(2)], [np.zeros(2)])
+
+
+def test_a_change_to_an_argument_is_refused_and_does_not_reach_it():
+    def scaled(x):
+        x /= 255
+        return cg.tensor(x)
+
+    def assigned(x):
+        x[0] = 5.0
+        return cg.tensor(x)
+
+    for function, x in [(scaled, np.ones(2)), (assigned, np.ones(2)), (assigned, [1.0, 1.0])]:
+        with pytest.raises(cg.CompileError, match="changes its argument x in place"):
+            cg.compile(function)(x)
+        assert list(x) == [1, 1]

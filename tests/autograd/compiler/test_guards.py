@@ -2,6 +2,7 @@
 
 import dataclasses
 import functools
+import sys
 import types
 
 import numpy as np
@@ -127,6 +128,93 @@ def test_a_dict_that_the_function_also_adds_to():
     assert_takes_effect(function, lambda: state.update(k=7.0))
 
 
+def test_a_result_that_the_function_keeps_and_then_reads():
+    holder = types.SimpleNamespace(k=2.0, last=None)
+
+    def function(x):
+        holder.last, holder.parts = holder.k * x, {"twice": 2 * x}
+        return holder.last + holder.parts["twice"]
+
+    assert_takes_effect(function, lambda: setattr(holder, "k", 7.0))
+
+
+def test_a_function_that_sets_the_mode_sets_it_in_every_call():
+    model = cg.nn.Sequential(cg.nn.Dropout(0.5))
+    predict = cg.compile(lambda x: model.eval()(x))
+    for _ in range(3):
+        model.train()
+        assert predict(cg.ones(4)).tolist() == predict(cg.ones(4)).tolist() == [1] * 4
+        assert not model.training and not model[0].training
+    assert (predict.recordings, predict.eager_calls) == (2, 0)
+
+
+def test_getattr_does_not_drag_in_the_optimizer_s_state():
+    w, name = cg.ones(2, requires_grad=True), "tanh"
+    run = types.SimpleNamespace(w=w, optimizer=cg.optim.Adam([w]))
+    step = cg.compile(lambda: getattr(cg, name)(run.w).sum(), run.optimizer)
+    for _ in range(4):
+        step()
+    assert (step.recordings, step.eager_calls) == (1, 0)
+
+
+# A first cell, which defines f, and a later one.
+CELLS = [
+    ("f = lambda x: x * getattr(h, 'new', 1)", "h.new = 3"),
+    ("f = lambda x: x * (1 + hasattr(h, 'new'))", "h.new = 3"),
+    ("h.w1 = 2; f = lambda x: x * getattr(h, f'w{1}')", "h.w1 = 3"),
+    ("class B(H): pass\nH.k = 2; f = lambda x: x * B.k", "B.k = 3"),
+    ("H.g = lambda self, x: x; f = lambda x: h.g(x)", "H.g = lambda self, x: 3 * x"),
+    ("H.g = lambda self, x: x; f = lambda x: h.g(x)", "h.g = cg.sin"),
+    ("H.__mul__ = lambda self, x: K * x; f = lambda x: h * x", "K = 3"),
+    ("H.__init__ = lambda self: setattr(self, 'k', K); f = lambda x: H().k * x", "K = 3"),
+    ("f = cg.nn.Sequential(cg.nn.Tanh())", "f[0].forward = cg.sin"),
+    ("d = collections.ChainMap({'k': 1}); f = lambda x: x * d['k']", "d['k'] = 3"),
+    ("d = collections.UserDict(k=1); f = lambda x: x * d['k']", "d['k'] = 3"),
+    ("def f(x):\n from cells import K\n return K * x", "K = 3"),
+    ("f = lambda x: x + 1", "f.__code__ = (lambda x: x + 2).__code__"),  # as %autoreload does
+    ("K = 0.0; f = lambda x: x * (-1) ** (repr(K)[0] == '-')", "K = -0.0"),
+    ("f = lambda x: abs(x)", "abs = cg.sin"),
+    ("t = cg.ones(3); f = lambda x: x * len(t)", "t.data = [1.0]"),
+    (
+        "class C:\n k = functools.cached_property(lambda self: cg.ones(2))\n"
+        "c = C(); f = lambda x: x * c.k",
+        "c.k = cg.zeros(2)",
+    ),
+    ("def f(x):\n h.n = len(x)\n return K * x / h.n\nh.n = 0", "K = 3"),
+]
+
+
+@pytest.mark.parametrize(("first", "later"), CELLS)
+def test_a_later_cell_of_a_notebook(first, later, monkeypatch):
+    cells = types.ModuleType("cells")
+    monkeypatch.setitem(sys.modules, "cells", cells)
+    exec(
+        "import collections, functools, chalkgrad as cg\nclass H: pass\nh, K = H(), 2", vars(cells)
+    )
+    exec(first, vars(cells))
+    assert_takes_effect(cells.f, lambda: exec(later, vars(cells)))
+
+
+@pytest.mark.parametrize(
+    ("start", "body"),
+    [
+        ("None", "s = x if s is None else s + x; return s"),
+        ("True", "k, s = (1 if s else 2), False; return k * x"),
+        ("1", "k = s; s = k + 1; return k * x"),
+        ("0.0", "s = s + x; return s"),
+        ("{}", "s['h'] = s.get('h', 0) + x; return s['h']"),
+        ("(cg.ones(2), 1)", "s = (s[0] + x, 1); return s[0]"),
+        ("np.ones(2)", "s = s / 2; return s * x"),
+        ("np.ones(2)", "s[:] += 1; return s * x"),
+    ],
+)
+def test_state_that_would_go_stale_is_refused(start, body):
+    cells = {"cg": cg, "np": np}
+    exec(f"s = {start}\ndef f(x): global s; {body}", cells)
+    with pytest.raises(cg.CompileError, match="both uses and changes s"):
+        cg.compile(cells["f"])(cg.ones(2))
+
+
 def test_a_redefined_helper(monkeypatch):
     assert_takes_effect(
         lambda x: scaled(x), lambda: monkeypatch.setitem(globals(), "scaled", cg.sin)
@@ -157,7 +245,7 @@ def test_what_the_function_only_writes_or_never_names_is_not_guarded():
         count += 1
         log.append("called")
         holder.last = holder.k * x
-        return holder.last + 1
+        return holder.k * x + 1
 
     compiled = cg.compile(function)
     for i in range(3):

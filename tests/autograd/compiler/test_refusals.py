@@ -2,8 +2,10 @@
 
 import copy
 import inspect
+import itertools
 import math
 import random
+import sys
 import threading
 import types
 from random import gauss
@@ -14,6 +16,8 @@ from replays import assert_replays
 
 import chalkgrad as cg
 from chalkgrad import Tensor, Value
+from chalkgrad.autograd import randomness, tracing
+from chalkgrad.autograd.compiler import recorder, watch
 
 RNG = np.random.default_rng(0)
 OUTSIDE = cg.tensor([1.0, 2.0])
@@ -182,6 +186,27 @@ def test_recording_leaves_the_classes_as_they_were():
     assert_refused(READS[0], Value(1.0))
     assert_replays(cg.exp, [Value(1.0)])
     assert [dict(vars(kind)) for kind in (Value, Tensor)] == before
+
+
+@pytest.mark.parametrize("calls", range(1, 400, 7))
+def test_ctrl_c_at_any_point_of_a_recording_leaves_the_core_as_it_was(calls):
+    def core():
+        switches = tracing.always_on_nodes.get(), recorder.active.get(), randomness.generator()
+        return [dict(vars(kind)) for kind in (Value, Tensor)], switches, np.geterr()
+
+    def interrupt(frame, event, arg):
+        if event == "c_return" and next(countdown) == 1:
+            raise KeyboardInterrupt
+
+    before, countdown, seen = core(), itertools.count(calls, -1), recorder.Recorder(set())
+    with pytest.raises(KeyboardInterrupt):
+        sys.setprofile(interrupt)
+        try:
+            while True:
+                watch.watch(lambda: cg.exp(OUTSIDE), seen)
+        finally:
+            sys.setprofile(None)
+    assert core() == before
 
 
 def test_another_thread_is_not_disturbed_by_a_recording():

@@ -426,3 +426,12 @@ def test_printing_shows_the_program():
     step()
     for part in ["= a - b\n", "= tanh(v[", "a ← v[", "b.grad ← v["]:
         assert part in str(step)
+
+
+def test_repeat_takes_keywords_and_checks_its_count():
+    w = cg.tensor([3.0], requires_grad=True)
+    step = cg.compile(lambda target: ((w - target) ** 2).sum(), cg.optim.SGD([w], lr=0.25))
+    assert step.repeat(3, target=1.0).tolist() == [4, 1, 0.25]
+    for count in (-1, 1e3, cg.ones(2)):
+        with pytest.raises(TypeError, match="whole number of steps first"):
+            step.repeat(count, 1.0)
