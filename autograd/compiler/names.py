@@ -39,8 +39,6 @@ def names_in(code: CodeType) -> Names:
         name, action = step.argval, step.opname
         if isinstance(name, CodeType):
             names.add(names_in(name))
-        elif action == "CONTAINS_OP":
-            names.every.add("in")
         elif action == "IMPORT_NAME":
             names.imports.add(name)
         elif action in ("STORE_GLOBAL", "STORE_DEREF", "STORE_ATTR"):

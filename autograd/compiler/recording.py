@@ -29,8 +29,6 @@ from chalkgrad.autograd.tracing import Tree, entries_of
 from chalkgrad.autograd.value import Value
 
 _CONSTANTS = (float, int, str, bytes, np.generic, np.ndarray, type(None))
-# With these, code can treat a stand-in otherwise than the number or array that it stands for.
-_TYPE_TESTS = {"isinstance", "type", "hasattr", "isscalar", "is_tensor", "str", "get", "in"}
 
 
 def call(function: Callable[..., Any], args: Sequence[Any]) -> Any:
@@ -49,8 +47,8 @@ def record(
         first, recording = recording, Recording(function, optimizer, args, level)
         if recording.guards.unsettled or not recording.agrees_with(first):
             raise carries_state(recording.guards.unsettled or path)
-    if recording.may_tell_stand_ins:
-        plain = Recording(function, optimizer, args, Level.NODES)
+    if recording.arguments.plain:  # isinstance(x, float) and set(labels) can tell a stand-in.
+        plain = Recording(function, None, args, Level.NODES)
         if not recording.agrees_with(plain):
             raise TypeError("the function tells a stand-in from a plain number or array")
         for x, eager in zip(entries_of(recording.output), entries_of(plain.output), strict=True):
@@ -111,7 +109,6 @@ class Recording:
         after = Reach(function, roots)
         self.guards = Guards(before, after, set(self.outside), drawn)
         self.guards.add(self.training.variables() if self.training else ())
-        self.may_tell_stand_ins = bool(self.arguments.plain and after.names.every & _TYPE_TESTS)
         values = [x for x in self.outside if isinstance(x, Value) and x not in trained]
         self.guards.add(Variable.of(x, "_needs_grad", True, "requires_grad") for x in values)
         for i, node in enumerate(self.outside):
@@ -145,7 +142,7 @@ class Recording:
 
 def _are_close(a: Array, b: Array) -> bool:
     if a.shape != b.shape or a.dtype.kind != "f" or b.dtype.kind != "f":
-        return np.array_equal(a, b)
+        return a.dtype.kind == b.dtype.kind and np.array_equal(a, b)
     rounding = 1000 * np.finfo(a.dtype).eps * np.abs(a[np.isfinite(a)]).max(initial=0)
     return np.allclose(a, b, rtol=0, atol=rounding, equal_nan=True)
 
@@ -155,6 +152,8 @@ def _nodes_in(output: Tree) -> list[Node]:
     for entry in entries_of(output):
         if isinstance(entry, Node):
             nodes += entry if isinstance(entry, Extremes) else [entry]
+        elif isinstance(entry, str) and ("Value(" in entry or "Tensor(" in entry):
+            raise refusal("returns a node's numbers as text", "Return the node, and format it then")
         elif not isinstance(entry, _CONSTANTS) or getattr(entry, "dtype", None) == object:  # noqa: E721
             raise refusal(
                 f"returns an object of type {type(entry).__name__}",

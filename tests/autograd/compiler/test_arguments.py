@@ -213,6 +213,8 @@ def test_compile_checks_what_it_is_given():
         (lambda x: cg.ones(2) * x * (2 if np.isscalar(x) else 3), 0.5),
         (lambda x: cg.ones(2) * {0.5: 2.0}.get(x, 3.0), 0.5),
         (lambda x: cg.ones(2) * (2 if x in {0.5, 0.7} else 3), 0.5),
+        (lambda labels: cg.ones(2) / len(set(labels)), [1, 1, 0]),
+        (lambda labels: cg.tensor(labels), [1, 1, 0]),
     ],
 )
 def test_a_function_that_can_tell_a_stand_in_gets_the_real_thing(function, first):

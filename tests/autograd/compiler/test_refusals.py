@@ -169,6 +169,7 @@ def test_a_first_call_that_is_not_finite_only_warns():
 
 def test_an_object_that_could_hide_a_result():
     assert_refused(lambda x: types.SimpleNamespace(x=x), Value(1.0), "SimpleNamespace")
+    assert_refused(lambda x: f"loss: {x}", Value(1.0), "as text")
 
 
 def test_a_comparison_of_values_can_choose():
