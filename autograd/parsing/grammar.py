@@ -19,14 +19,13 @@ class Function(NamedTuple):
 
 _UNARY = [
     *(arithmetic.exp, arithmetic.expm1, arithmetic.log, arithmetic.log1p, arithmetic.sqrt),
-    *(trigonometry.sin, trigonometry.cos, trigonometry.tan, steps.abs, steps.sign, steps.step),
+    *(arithmetic.log2, arithmetic.log10, trigonometry.sin, trigonometry.cos, trigonometry.tan),
+    *(steps.abs, steps.sign, steps.step, steps.floor, steps.round),
     *(activations.tanh, activations.sigmoid, activations.relu, activations.softplus),
     activations.silu,
 ]
 FUNCTIONS = {op.name: Function(op) for op in _UNARY} | {
     "ln": Function(arithmetic.log),
-    "log2": Function(arithmetic.log2),
-    "log10": Function(arithmetic.log10),
     "elu": Function(activations.elu),
     "leaky_relu": Function(activations.leaky_relu),
     "max": Function(choices.maximum, 2),

@@ -137,3 +137,9 @@ def test_any_text_gives_a_result_or_one_line(text):
         assert math.isfinite(parse(text, default=0.5).record().result.data)
     except FormulaError as error:
         assert len(str(error).splitlines()) == 1
+
+
+def test_floor_and_round_are_flat():
+    result, inputs = parse("floor(x) + round(x)*x", ["x=2.75"]).record()
+    result.backward()
+    assert (result.data, inputs["x"].grad) == (10.25, 3.0)
