@@ -7,6 +7,7 @@ import re
 import sys
 import warnings
 from collections.abc import Callable, Sequence
+from textwrap import fill
 from typing import TYPE_CHECKING, Any, NoReturn
 
 import chalkgrad as cg
@@ -35,8 +36,7 @@ _SYNTAX = f"""\
 formulas:
   Write + - * / ^ (or − × · ÷ ²) and brackets, with ; between named results. A product needs
   its sign: 2*x, not 2x. At most {LONGEST:,} characters, and brackets {DEEPEST} deep. Functions:
-  {" ".join(sorted(FUNCTIONS)[:13])}
-  {" ".join(sorted(FUNCTIONS)[13:])}"""
+{fill(" ".join(sorted(FUNCTIONS)), 92, initial_indent="  ", subsequent_indent="  ")}"""
 
 
 class _Parser(argparse.ArgumentParser):
@@ -103,6 +103,7 @@ def _parser() -> _Parser:
     step.add_argument("--steps", help="which to write: forward, backward, or a range such as 4-9")
     step.add_argument("--seconds", type=float, default=2.0, help="for each step of a GIF")
     step.add_argument("--wrt", metavar="NAMES", help="go back to these inputs only, as in w,b")
+    step.add_argument("--no-fold", action="store_true", help="show every node, however small")
     draw = _command(commands, _draw, "draw the graph with its values and gradients")
     formats = ".svg, .png, .pdf, .dot or .mmd"
     draw.add_argument("-o", "--output", metavar="FILE", required=True, help=formats)
@@ -151,13 +152,17 @@ def _program(arguments: Arguments, default: float | None = None) -> Program:
     return parse(arguments.formula.strip(" "), arguments.values, default)
 
 
+def _look(arguments: Arguments) -> dict[str, Any]:
+    return {name: getattr(arguments, name) for name in ("digits", "theme", "title", "view")}
+
+
 def _step(arguments: Arguments) -> int:
     from chalkgrad.viz.stepping import Stepper
     from chalkgrad.viz.stepping.stepper import TooManyFrames
 
     recording = _program(arguments).record()
-    options = {name: getattr(arguments, name) for name in ("digits", "theme", "title", "view")}
-    stepper = Stepper(recording.result, recording.named(arguments.wrt), **options)
+    wrt = recording.named(arguments.wrt)
+    stepper = Stepper(recording.result, wrt, fold=not arguments.no_fold, **_look(arguments))
     if not arguments.output:
         if arguments.steps:
             raise ValueError("--steps picks the frames to write, so it needs -o FILE")
@@ -189,8 +194,8 @@ def _draw(arguments: Arguments) -> int:
     result = _program(arguments).record().result
     if not arguments.no_grads:
         result.backward()
-    options = {name: getattr(arguments, name) for name in ("digits", "theme", "title", "view")}
-    print(f"wrote {draw(result, grads=not arguments.no_grads, **options).save(arguments.output)}")
+    drawing = draw(result, grads=not arguments.no_grads, **_look(arguments))
+    print(f"wrote {drawing.save(arguments.output)}")
     return 0
 
 

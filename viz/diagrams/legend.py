@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from chalkgrad.viz.canvas.scene import Bounds, Shape, Text, measure
-from chalkgrad.viz.diagrams.styling import moved
+from chalkgrad.viz.canvas.scene import Shape, Text, measure
+from chalkgrad.viz.canvas.styling import bounds_of, even_rows, moved
 from chalkgrad.viz.themes import Theme
 
 _PX, _GAP = 26.0, 34.0
@@ -18,15 +18,9 @@ class Key(NamedTuple):
 
 def legend(keys: Sequence[Key], limit: float, theme: Theme) -> list[Shape]:
     """Keys in even rows no wider than ``limit``, centred below the origin."""
-    rows: list[Sequence[Key]] = []
-    for count in range(1, len(keys) + 1):
-        each = -(-len(keys) // count)
-        rows = [keys[i : i + each] for i in range(0, len(keys), each)]
-        if max(map(_width, rows)) <= limit:
-            break
     shapes: list[Shape] = []
     top = 0.0
-    for row in rows:
+    for row in even_rows(keys, _width, limit):
         height = max(measure(key.meaning, _PX)[1] for key in row) + 10
         x, y = -_width(row) / 2, top + height / 2
         for key in row:
@@ -38,7 +32,7 @@ def legend(keys: Sequence[Key], limit: float, theme: Theme) -> list[Shape]:
 
 
 def _sample_width(key: Key) -> float:
-    return Bounds.around(shape.bounds for shape in key.sample).width + 4
+    return bounds_of(key.sample).width + 4
 
 
 def _width(row: Sequence[Key]) -> float:

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from chalkgrad.viz.canvas.scene import Line, Shape, Text
+from chalkgrad.viz.canvas.styling import moved
 from chalkgrad.viz.diagrams.parts import (
     NAME_PX,
     WORD_PX,
@@ -15,7 +16,6 @@ from chalkgrad.viz.diagrams.parts import (
     radius_for,
 )
 from chalkgrad.viz.diagrams.plan import BIAS, GAP, Plan
-from chalkgrad.viz.diagrams.styling import moved
 from chalkgrad.viz.diagrams.wiring import Port, wires
 from chalkgrad.viz.themes import Theme
 

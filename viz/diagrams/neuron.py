@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from chalkgrad.viz.canvas.scene import Bounds, Box, Line, Shape, Text, measure
+from chalkgrad.viz.canvas.styling import moved
 from chalkgrad.viz.diagrams.parts import (
     NAME_PX,
     beside,
@@ -16,7 +17,6 @@ from chalkgrad.viz.diagrams.parts import (
     radius_for,
 )
 from chalkgrad.viz.diagrams.plan import BIAS, GAP, Plan
-from chalkgrad.viz.diagrams.styling import moved
 from chalkgrad.viz.diagrams.wiring import Port, wires
 from chalkgrad.viz.maths.symbols import labelled
 from chalkgrad.viz.themes import Theme

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from chalkgrad.viz.canvas.scene import Bounds, Box, Line, Scene, Shape, Text, circle, measure
+from chalkgrad.viz.canvas.scene import Box, Line, Scene, Shape, Text, circle, measure
+from chalkgrad.viz.canvas.styling import bounds_of, moved
 from chalkgrad.viz.diagrams.legend import Key, legend
 from chalkgrad.viz.diagrams.plan import BIAS, GAP, Plan
-from chalkgrad.viz.diagrams.styling import moved
 from chalkgrad.viz.diagrams.wiring import Port, weight_line
 from chalkgrad.viz.graphs.margins import heading_shape, heading_size
 from chalkgrad.viz.maths.markup import wrapped
@@ -72,7 +72,7 @@ def contents(plan: Plan, column: int, j: int, theme: Theme) -> tuple[Text | None
 
 def framed(shapes: list[Shape], plan: Plan, theme: Theme) -> Scene:
     """The diagram with its title above and its legend below."""
-    bounds = Bounds.around(shape.bounds for shape in shapes)
+    bounds = bounds_of(shapes)
     middle, title = bounds.centre[0], plan.options.title
     scene = Scene(shapes)
     if title:

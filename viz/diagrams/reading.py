@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from chalkgrad.autograd.node import Array, Node
+from chalkgrad.autograd.node import Array, Node, ancestors
 from chalkgrad.autograd.op import Elementwise
 from chalkgrad.autograd.value import Value
 from chalkgrad.nn import Module, Neuron
@@ -21,10 +21,14 @@ from chalkgrad.viz.snapshot import Snapshot, as_roots
 RESHAPING = {"reshape", "index", "stack", "cast", "clone"}  # ops that only move numbers about
 
 _WITH_A_SETTING = ("leaky_relu", "elu")
-_NOT_LAYERED = (
-    "this view needs layers that each take just the outputs of the one before, but {}; "
-    "draw it with view='flow'"
-)
+
+
+class NotLayeredError(ValueError):
+    def __init__(self, reason: str) -> None:
+        self.problem = (
+            f"needs layers that each take just the outputs of the one before, but {reason}"
+        )
+        super().__init__(f"this view {self.problem}; draw it with view='flow'")
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,7 +91,7 @@ def read_network(subject: Any, x: Any = None) -> Network:
     stages = [list(neurons.values()) for neurons in uses.values()]
     sums = {_sum_of(unit) for stage in stages for units in stage for unit in units}
     if any(len({unit.depth for unit in units}) > 1 for stage in stages for units in stage):
-        raise ValueError(_NOT_LAYERED.format("a layer is used twice in a row"))
+        raise NotLayeredError("a layer is used twice in a row")
 
     layers = []
     for stage, following in zip(stages, [*stages[1:], None], strict=True):
@@ -118,7 +122,7 @@ def _fed_to(stage: list[list[Unit]]) -> list[list[Any]]:
         pairs = zip(units[0].inputs, first[0], strict=False)
         same = all(a is b or (not isinstance(a, Node) and a == b) or _twins(a, b) for a, b in pairs)
         if not same or len(units[0].inputs) != len(first[0]) or len(units) != len(first):
-            raise ValueError(_NOT_LAYERED.format("the neurons of one layer have different inputs"))
+            raise NotLayeredError("the neurons of one layer have different inputs")
     return first
 
 
@@ -176,10 +180,8 @@ def _layer(
     whole, apart = all(found == set(own) for found in sources), sources == [{z} for z in own]
     reached = _table(outputs, -1, graph)
     z = _table([[_sum_of(unit) for unit in use] for use in zip(*stage, strict=True)], size, graph)
-    if not (whole or apart) or reached.size != z.size or _skips(routes, graph):
-        raise ValueError(
-            _NOT_LAYERED.format(f"layer {units[0].layer} does not feed the next alone")
-        )
+    if not (whole or apart) or reached.size != z.size or _skips(routes, units, graph):
+        raise NotLayeredError(f"layer {units[0].layer} does not feed the next alone")
     activations = [ops for _, ops in routes] * (size // len(routes))
     return Layer(
         weights,
@@ -202,11 +204,21 @@ def _labels(units: list[Unit]) -> dict[tuple[int, int], str]:
     }
 
 
-def _skips(routes: list[tuple[set[Node], list[Node]]], graph: Snapshot) -> bool:
-    """Whether an input of the whole network is used again on the way, as in x + f(x)."""
-    leaves = (x for _, ops in routes for op in ops for x in graph.inputs(op) if x.op is None)
+def _skips(routes: list[tuple[set[Node], list[Node]]], units: list[Unit], graph: Snapshot) -> bool:
+    """Whether what went into the layer is used again on the way out of it, as in x + f(x)."""
+    fed = {x for unit in units for x in unit.inputs if isinstance(x, Node)}
+    used = {x for _, ops in routes for op in ops for x in graph.inputs(op)}
+    leaves = [x for x in used if x.op is None]
+    if not leaves or fed & used:
+        return bool(fed & used)
+    data = [x for x in ancestors(*fed) if x.op is None and x.shape and not x.requires_grad]
     weighing = ("affine", "juxtapose", "weighted_sum")
-    return any(form_of(user) in weighing for leaf in leaves for user in graph.users[leaf])
+    return any(
+        any(form_of(user) in weighing for user in graph.users[leaf])
+        # An array is copied for each use, so it is known by its entries.
+        or any(np.array_equal(leaf.value, x.value) for x in data)
+        for leaf in leaves
+    )
 
 
 def _weights(unit: Unit, graph: Snapshot) -> Array:

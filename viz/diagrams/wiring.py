@@ -9,8 +9,8 @@ import numpy as np
 
 from chalkgrad.autograd.node import Array
 from chalkgrad.viz.canvas.scene import Line, Shape, Text, measure
+from chalkgrad.viz.canvas.styling import is_grey, mix
 from chalkgrad.viz.diagrams.plan import Edge, Plan
-from chalkgrad.viz.diagrams.styling import is_grey, mix
 from chalkgrad.viz.themes import Theme
 
 _NAME_PX, _NUMBER_PX = 30.0, 26.0

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from chalkgrad.viz.canvas.scene import LEGIBLE_PX, MARGIN, SLIDE, Bounds, Line, Scene, Shape
+from chalkgrad.viz.canvas.styling import moved
 from chalkgrad.viz.graphs import margins
 from chalkgrad.viz.graphs.cards import (
     LIT_WIDTH,
@@ -173,9 +174,8 @@ def compose(sheet: Sheet, arrangement: Arrangement, theme: Theme) -> Scene:
     if sheet.title:
         scene.add(margins.heading_shape(sheet.title, x, frame.top + MARGIN, theme))
     scene.add(*margins.caption_shapes(sheet.caption, x, arrangement.caption_top, theme))
-    limit, top = arrangement.legend_limit, arrangement.legend_top
-    for shape in margins.legend_shapes(sheet.legend, limit, x, top, theme):
-        scene.add(margins.shrunk(shape, x, top, arrangement.legend_scale))
+    legend = margins.legend_shapes(sheet.legend, arrangement.legend_limit, 0, 0, theme)
+    scene.add(*moved(legend, x, arrangement.legend_top, arrangement.legend_scale))
     return scene
 
 
@@ -186,6 +186,9 @@ def _pen(part: Wire | Card, theme: Theme) -> tuple[str, float]:
 
 
 def _wire_shapes(wire: Wire, strokes: Strokes, theme: Theme) -> Iterator[Shape]:
+    if len(strokes) == 2 and not wire.label.text:  # The gap is for another sheet's label.
+        before, after = strokes
+        strokes = [[*before, before[-1], after[0], *after]]
     if wire.backward:
         strokes = [stroke[::-1] for stroke in reversed(strokes)]
     for stroke in strokes:

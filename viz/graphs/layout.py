@@ -11,7 +11,7 @@ from itertools import pairwise
 
 from chalkgrad.viz.canvas.scene import Bounds, Point
 from chalkgrad.viz.graphs.asides import ABOVE, BELOW, find_asides
-from chalkgrad.viz.graphs.cards import CLEARANCE, Place, Room, tail_length
+from chalkgrad.viz.graphs.cards import CLEARANCE, NOTE_PX, Place, Room, tail_length
 from chalkgrad.viz.graphs.columns import Extent, Size, into_columns
 from chalkgrad.viz.graphs.routes import Pen, bend_room, on_rim, ports
 from chalkgrad.viz.graphs.sheet import Sheet
@@ -133,7 +133,7 @@ class Planner:
         # A label stands above a level wire, and interrupts one that runs down.
         if self.down:
             return width + 2 * CLEARANCE, height / 2, height / 2
-        return width, height + CLEARANCE, 0.0
+        return width, height + _lift(height), 0.0
 
     def _ports(self) -> dict[int, float]:
         entering = defaultdict(list)
@@ -234,7 +234,7 @@ class Planner:
             pen.line_to((x - width / 2 - CLEARANCE, y))
             pen.skip_to((x + width / 2 + CLEARANCE, y))
         else:
-            y -= CLEARANCE + height / 2
+            y -= _lift(height) + height / 2
         layout.labels[wire] = Bounds.centred(x, y, width, height)
 
     def _enter(self, pen: Pen, wire: int, body: Bounds, column_left: float) -> None:
@@ -245,3 +245,8 @@ class Planner:
         else:
             pen.bend_to((column_left - _HEAD + 6, body.centre[1] + port))
             pen.line_to((body.left, body.centre[1] + port))
+
+
+def _lift(height: float) -> float:
+    """From a wire to its label. A line of text has room below its baseline; a fraction has none."""
+    return CLEARANCE * (2 if height > 1.5 * NOTE_PX else 1)

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from chalkgrad.viz.canvas.scene import Box, Line, Shape, Text, measure
+from chalkgrad.viz.canvas.scene import Box, Shape, Text, measure
+from chalkgrad.viz.canvas.styling import even_rows
 from chalkgrad.viz.graphs.cards import LIT_WIDTH, NOTE_PX, color_of, note_shapes, note_size
 from chalkgrad.viz.graphs.columns import Size
 from chalkgrad.viz.graphs.sheet import Key, Note
@@ -54,37 +55,15 @@ def _row_width(row: Sequence[Key]) -> float:
     return sum(widths) + _KEY_GAP * (len(row) - 1)
 
 
-def _legend_rows(legend: Sequence[Key], limit: float) -> list[Sequence[Key]]:
-    """The fewest rows of equal count that are no wider than ``limit``."""
-    rows: list[Sequence[Key]] = []
-    for count in range(1, len(legend) + 1):
-        each = -(-len(legend) // count)
-        rows = [legend[i : i + each] for i in range(0, len(legend), each)]
-        if max(map(_row_width, rows)) <= limit:
-            break
-    return rows
-
-
 def legend_size(legend: Sequence[Key], limit: float) -> Size:
-    rows = _legend_rows(legend, limit)
+    rows = even_rows(legend, _row_width, limit)
     return max(map(_row_width, rows), default=0.0), _KEY_ROW * len(rows)
-
-
-def shrunk(shape: Shape, x: float, y: float, scale: float) -> Shape:
-    """A text or a box of the legend, scaled towards (x, y)."""
-    assert not isinstance(shape, Line)
-    shape = replace(shape, x=x + (shape.x - x) * scale, y=y + (shape.y - y) * scale)
-    if isinstance(shape, Text):
-        return replace(shape, size=shape.size * scale)
-    width, height = shape.width * scale, shape.height * scale
-    stroke = shape.stroke_width * scale
-    return replace(shape, width=width, height=height, stroke_width=stroke, radius=4)
 
 
 def legend_shapes(
     legend: Sequence[Key], limit: float, centre: float, top: float, theme: Theme
 ) -> Iterator[Shape]:
-    for i, row in enumerate(_legend_rows(legend, limit)):
+    for i, row in enumerate(even_rows(legend, _row_width, limit)):
         x, y = centre - _row_width(row) / 2, top + _KEY_ROW * (i + 0.5)
         for key in row:
             middle = x + _sample_width(key) / 2

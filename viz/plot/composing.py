@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from chalkgrad.viz.canvas.scene import MARGIN, Scene, Shape, Text, measure
-from chalkgrad.viz.diagrams.styling import moved
+from chalkgrad.viz.canvas.scene import MARGIN, Bounds, Scene, Shape, Text, measure
+from chalkgrad.viz.canvas.styling import fitted, moved
 from chalkgrad.viz.drawing import Drawing
 from chalkgrad.viz.maths.markup import plain
 from chalkgrad.viz.plot.figure import Plot
@@ -76,9 +76,7 @@ class Grid(Panel):
 
     def body(self, width: float, height: float, theme: Theme) -> Iterator[Shape]:
         scene = lay_out(self.parts, self.columns, "", theme, (width, height))
-        bounds = scene.bounds.grown(-MARGIN)
-        scale, (x, y) = min(1, width / bounds.width, height / bounds.height), bounds.centre
-        return moved(scene.shapes, width / 2 - x * scale, height / 2 - y * scale, scale)
+        return fitted(scene.shapes, scene.bounds.grown(-MARGIN), Bounds(0, 0, width, height))
 
     def describe(self) -> str:
         return " ".join(part.describe() for part in self.parts)

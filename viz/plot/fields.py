@@ -8,7 +8,7 @@ from contourpy import contour_generator
 
 from chalkgrad.autograd.node import Array
 from chalkgrad.viz.canvas.scene import Line, Shape
-from chalkgrad.viz.diagrams.styling import as_points, is_grey, mix
+from chalkgrad.viz.canvas.styling import as_points, is_grey, mix
 from chalkgrad.viz.plot.marks import Mark, color_of
 from chalkgrad.viz.plot.scales import Frame
 from chalkgrad.viz.plot.shapes import area, pieces

@@ -8,19 +8,14 @@ import numpy as np
 
 from chalkgrad.viz.canvas.scene import Box, Line
 from chalkgrad.viz.diagrams.legend import Key
-from chalkgrad.viz.diagrams.reading import read_network
+from chalkgrad.viz.diagrams.reading import Network, NotLayeredError, read_network
 from chalkgrad.viz.plot.arguments import examples, span
 from chalkgrad.viz.plot.chart import Axis, Chart
 from chalkgrad.viz.plot.classifiers import classified, limits_of
 from chalkgrad.viz.plot.composing import MOST_PANELS, columns_for
 from chalkgrad.viz.plot.evaluation import grid, on_tensors
 from chalkgrad.viz.plot.fields import Shades, shade
-from chalkgrad.viz.plot.figure import (
-    Common,
-    Limited,
-    Plot,
-    on_slide,
-)
+from chalkgrad.viz.plot.figure import Common, Limited, Plot, on_slide
 from chalkgrad.viz.plot.lines import STEPS, with_gaps
 from chalkgrad.viz.plot.marks import Curve, Mark
 from chalkgrad.viz.themes import Theme
@@ -40,6 +35,14 @@ class _Response(Shades):
                 ]
                 keys.append(Key(f"{meaning}, deeper for larger $|a|$", bands, sign))
         return keys
+
+
+def _network(model: Any, x: Any = None) -> Network:
+    try:
+        return read_network(model, x)
+    except NotLayeredError as error:
+        advice = "pass the layers up to the one that you want, as an nn.Sequential"
+        raise ValueError(f"hidden_neurons {error.problem}; {advice}") from None
 
 
 def hidden_neurons(
@@ -64,7 +67,7 @@ def hidden_neurons(
     >>> learned = cg.plot.hidden_neurons(nn.MLP(2, [3, 1], activation="tanh"))
     """
     model = on_tensors(model)
-    rows = np.zeros((1, read_network(model).inputs)) if X is None else X
+    rows = np.zeros((1, _network(model).inputs)) if X is None else X
     rows = examples(rows, "the model's input" if X is None else "X")
     ranges: Limited = {"xlim": xlim, "ylim": ylim}
     if X is None:
@@ -72,7 +75,7 @@ def hidden_neurons(
         ranges = {"xlim": across, "ylim": across if ylim is None else ylim}
     across, up = limits_of(rows, ranges)
     places = grid(across, up, _GRID_STEPS if up else STEPS)
-    layers = read_network(model, places).layers
+    layers = _network(model, places).layers
     if layer not in range(1, len(layers) + 1):
         raise ValueError(f"layer must be from 1 to {len(layers)}, not {layer!r}")
     z, a = layers[layer - 1].z, layers[layer - 1].a

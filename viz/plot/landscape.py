@@ -10,7 +10,7 @@ from matplotlib.colors import to_rgb
 
 from chalkgrad.autograd.node import Array
 from chalkgrad.viz.canvas.scene import Line, Shape, Text, measure
-from chalkgrad.viz.diagrams.styling import as_points, is_grey, mix
+from chalkgrad.viz.canvas.styling import as_points, is_grey, mix
 from chalkgrad.viz.maths.markup import plain
 from chalkgrad.viz.plot.chart import LABEL_PX, side_label
 from chalkgrad.viz.plot.scales import TICK_PX, Scale
@@ -121,7 +121,9 @@ class Landscape(Panel):
                 middle = (start + end) / 2 + out * depth
                 x, y = middle + out * (np.abs(out) @ measure(label, LABEL_PX)) / 2
                 upright = Text(x, y, label, LABEL_PX, theme.ink)
-                written.append(side_label(label, middle[0] - 6, y, theme) if axis == 2 else upright)
+                written.append(
+                    side_label(label, middle[0] - 12, y, theme) if axis == 2 else upright
+                )
         yield from written
 
     def describe(self) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from typing import Any, Unpack
+from typing import Any, Literal, Unpack
 
 import numpy as np
 
@@ -15,12 +15,11 @@ from chalkgrad.viz.plot.arguments import (
     finite,
     numbers,
     one_each,
-    span,
     span_or_around,
     texts,
 )
 from chalkgrad.viz.plot.chart import Axis, Chart
-from chalkgrad.viz.plot.evaluation import grid, one_output
+from chalkgrad.viz.plot.evaluation import one_output
 from chalkgrad.viz.plot.figure import Limited, Plot, finish
 from chalkgrad.viz.plot.marks import INK, MUTED, Curve, Dots, Mark
 
@@ -30,8 +29,13 @@ _HISTORY_NAMES = {"loss": "training", "val_loss": "validation"}
 
 
 def curve_of(function: Any, xlim: Span, label: str = "", color: int = 0) -> Curve:
-    x = grid(xlim, None, STEPS)
-    return Curve(*with_gaps(x[:, 0], one_output(function, x)), label, color)
+    return Curve(*_sampled(function, xlim), label, color)
+
+
+def _sampled(function: Any, xlim: Span, log: bool = False) -> tuple[Array, Array]:
+    # A logarithmic axis that starts at 0 or below is refused when it is drawn.
+    x = np.geomspace(*xlim, STEPS) if log and xlim[0] > 0 else np.linspace(*xlim, STEPS)
+    return with_gaps(x, one_output(function, x[:, None]))
 
 
 def with_gaps(x: Array, y: Array) -> tuple[Array, Array]:
@@ -61,6 +65,8 @@ def _members(given: Any) -> list[Any]:
     """The curves in a list of them, or else the one curve."""
     if isinstance(given, list | tuple) and any(map(callable, given)):
         return list(given)
+    if isinstance(given, tuple) and len(given) == 2 and (ys := numbers(given[1], "y")).ndim == 2:
+        return [(given[0], each) for each in ys.T]
     if isinstance(given, list) and given:
         return given if isinstance(given[0], tuple) or numbers(given[0], "ys").size > 1 else [given]
     return [given]
@@ -78,38 +84,47 @@ def curves(
     dashed: Collection[str] = (),
     muted: Collection[str] = (),
     markers: bool = False,
-    log: bool = False,
+    log: bool | Literal["x", "y", "xy"] = False,
     **options: Unpack[Limited],
 ) -> Plot:
     """One curve, a list of them, or a dict whose names make the legend.
 
     A curve is a function, drawn over ``xlim`` (−3 to 3 by default), a tuple (xs, ys), or ys alone.
+    If the ys in a tuple are a matrix, each column is a curve.
     In a dict, a list of curves shares one name and colour.
 
     dashed, muted  the names of curves to dash, or to draw thin and grey
     markers        mark the points of curves given as numbers
-    log            make the vertical axis logarithmic
+    log            which axes are logarithmic: "x", "y" or "xy". True means "y".
 
     >>> waves = cg.plot.curves({"sin": cg.sin, "cos": cg.cos}, xlim=(0, 7), dashed=["cos"])
     """
+    if log not in (False, True, "x", "y", "xy"):
+        raise ValueError(f"log must be True, False, 'x', 'y' or 'xy', not {log!r}")
+    log_x, log_y = log in ("x", "xy"), log in (True, "y", "xy")
     groups = _several(functions)
     given = [(i, name, each) for i, (name, group) in enumerate(groups) for each in _members(group)]
     dashed, muted = ([names] if isinstance(names, str) else names for names in (dashed, muted))
     if unknown := {*dashed, *muted} - {name for name, _ in groups}:
         raise ValueError(f"no curve is called {min(unknown)!r}; name curves by passing a dict")
     data = {i: _data(each) for i, (_, _, each) in enumerate(given) if not callable(each)}
-    xs = np.concatenate([x for x, _ in data.values()] or [np.array([-3.0, 3.0])])
-    xlim = span_or_around(options.get("xlim"), "xlim", xs, 0)
+    usual = (1e-3, 1e3) if log_x else (-3.0, 3.0)
+    xs = np.concatenate([x for x, _ in data.values()] or [np.array(usual)])
+    xlim = span_or_around(options.get("xlim"), "xlim", xs[xs > 0] if log_x else xs, 0)
     marks: list[Mark] = []
     for i, (group, name, each) in enumerate(given):
         color = MUTED if name in muted else sum(other not in muted for other, _ in groups[:group])
-        curve = Curve(*data[i], name, color) if i in data else curve_of(each, xlim, name, color)
+        points = data[i] if i in data else _sampled(each, xlim, log_x)
+        curve = Curve(*points, name, color)
+        if log_y and not (curve.y > 0).any():
+            which = repr(name) if name else "a curve"
+            raise ValueError(f"a logarithmic axis needs a value above 0, and {which} has none")
         marks.append(replace(curve, dashed=name in dashed, width=2.2 if name in muted else 4.0))
         if i in data and (markers or len(curve.x) == 1):
             marks.append(Dots(curve.x, curve.y, "", color, kind=max(color, 0)))
     whole = len(data) == len(given) and len(xs) > 2 and bool((xs == np.round(xs)).all())
-    x = Axis("" if data else "$x$", whole=whole)
-    return finish(Chart(tuple(marks), x, Axis(log=log), zero_lines=not data), options)
+    x = Axis("" if data else "$x$", log=log_x, whole=whole)
+    return finish(Chart(tuple(marks), x, Axis(log=log_y), zero_lines=not data), options)
 
 
 def _data(curve: Any) -> tuple[Array, Array]:
@@ -184,13 +199,8 @@ def fit(
     if validation is not None:
         held_out = Dots(*_pairs(*validation), "validation", 1, kind=1)
         dots = [replace(dots[0], label="training"), held_out]
-    given = options.get("xlim")
-    margin = 0.12 if labels else 0.06
-    xlim = (
-        around(np.concatenate([d.x for d in dots]), margin)
-        if given is None
-        else span(given, "xlim")
-    )
+    every_x = np.concatenate([d.x for d in dots])
+    xlim = span_or_around(options.get("xlim"), "xlim", every_x, 0.12 if labels else 0.06)
     marks: list[Mark] = []
     if truth is not None:
         marks.append(replace(curve_of(truth, xlim, "true function", 2), dashed=True))

@@ -8,7 +8,7 @@ from matplotlib.path import Path
 
 from chalkgrad.autograd.node import Array
 from chalkgrad.viz.canvas.scene import Ink, Line, Shape, circle
-from chalkgrad.viz.diagrams.styling import as_points
+from chalkgrad.viz.canvas.styling import as_points
 
 _MOVE, _LINE, _CLOSE = int(Path.MOVETO), int(Path.LINETO), int(Path.CLOSEPOLY)
 _FAR = 1e7  # pixels; a point beyond this is as good as infinitely far away

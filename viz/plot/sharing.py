@@ -33,12 +33,8 @@ def _shared(part: Panel, parts: Sequence[Panel]) -> Panel:
     if not part.plane:
         return replace(part, y=replace(part.y, limits=ylim))
     for field in (mark for chart in alike for mark in chart.marks if isinstance(mark, Field)):
-        if (
-            field.x[0] > xlim[0]
-            or field.x[-1] < xlim[1]
-            or field.y[0] > ylim[0]
-            or field.y[-1] < ylim[1]
-        ):
+        starts_late = field.x[0] > xlim[0] or field.y[0] > ylim[0]
+        if starts_late or field.x[-1] < xlim[1] or field.y[-1] < ylim[1]:
             raise ValueError(
                 "these plots cover areas too different to share; give each the same xlim= and ylim="
             )

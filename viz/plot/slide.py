@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from chalkgrad.viz.canvas.scene import MARGIN, SLIDE, Bounds, Scene, Shape, Text, measure
+from chalkgrad.viz.canvas.styling import moved
 from chalkgrad.viz.diagrams.legend import Key, legend
-from chalkgrad.viz.diagrams.styling import moved
 from chalkgrad.viz.graphs.margins import heading_shape, heading_size
 from chalkgrad.viz.maths.markup import plain
 from chalkgrad.viz.themes import Theme

@@ -1,9 +1,10 @@
 """A step's explanation, typeset under the graph."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from chalkgrad.viz.canvas.scene import Bounds, Box, Line, Shape, Text
+from chalkgrad.viz.canvas.scene import Bounds, Shape, Text
+from chalkgrad.viz.canvas.styling import bounds_of, fitted, moved
 from chalkgrad.viz.graphs.cards import NOTE_PX, color_of, note_shapes
 from chalkgrad.viz.graphs.notes import entries
 from chalkgrad.viz.graphs.sheet import Note, Tone
@@ -19,40 +20,12 @@ _EQUATION_ROOM, _ROW_GAP, _WIDE_GAP = 120.0, 14.0, 70.0
 Group = list[Shape]  # shapes that move together
 
 
-def fitted(
-    shapes: Iterable[Shape], bounds: Bounds, room: Bounds, largest: float = 1.0
-) -> list[Shape]:
-    """Shapes that lie within ``bounds``, scaled to fit and centred in ``room``."""
-    scale = min(room.width / bounds.width, room.height / bounds.height, largest)
-    (x, y), (to_x, to_y) = bounds.centre, room.centre
-    return [_moved(shape, scale, to_x - scale * x, to_y - scale * y) for shape in shapes]
-
-
-def _moved(shape: Shape, scale: float, dx: float, dy: float) -> Shape:
-    if isinstance(shape, Line):
-        points = [(x * scale + dx, y * scale + dy) for x, y in shape.points]
-        return replace(shape, points=points, width=shape.width * scale)
-    x, y = shape.x * scale + dx, shape.y * scale + dy
-    if isinstance(shape, Text):
-        return replace(shape, x=x, y=y, size=shape.size * scale)
-    width, height, pen, radius = (
-        size * scale for size in (shape.width, shape.height, shape.stroke_width, shape.radius)
-    )
-    return Box(
-        x, y, width, height, shape.fill, shape.stroke, pen, radius, shape.dashed, shape.opacity
-    )
-
-
-def _bounds(group: Group) -> Bounds:
-    return Bounds.around(shape.bounds for shape in group)
-
-
 def _in_a_row(groups: Sequence[Group], gap: float) -> Group:
     row: Group = []
     x = 0.0
     for group in filter(None, groups):
-        bounds = _bounds(group)
-        row += [_moved(shape, 1, x - bounds.left, 0) for shape in group]
+        bounds = bounds_of(group)
+        row += moved(group, x - bounds.left, 0)
         x += bounds.width + gap
     return row
 
@@ -72,8 +45,7 @@ def _matrices(row: Sequence[Piece], digits: int, tone: Tone, theme: Theme) -> It
             yield _words(painted(piece), _ENTRY_PX + 2, theme.muted)
         else:
             note = Note(entries(piece, digits), tone if i == len(row) else "ink")
-            shapes = note_shapes(note, 0, 0, theme)
-            yield [_moved(shape, _ENTRY_PX / NOTE_PX, 0, 0) for shape in shapes]
+            yield list(moved(note_shapes(note, 0, 0, theme), 0, 0, _ENTRY_PX / NOTE_PX))
 
 
 def caption(said: Explanation, room: Bounds, tone: Tone, digits: int, theme: Theme) -> list[Shape]:
@@ -83,29 +55,27 @@ def caption(said: Explanation, room: Bounds, tone: Tone, digits: int, theme: The
         f"now  {painted(said.now)}" if said.now else "", _EQUATION_PX, color_of(tone, theme)
     )
     shapes = _words(painted(said.shapes) if said.shapes else "", _REASON_PX, theme.muted)
-    if said.entries:
-        first = _in_a_row([equation, shapes, now], _WIDE_GAP)
+    reason = _words(said.reason(painted), _REASON_PX, theme.muted)
+    if said.entries:  # There is room for only one aside, and the entries show most shapes.
+        first = _in_a_row([equation, reason if said.unseen else shapes, now], _WIDE_GAP)
         second = _in_a_row(list(_matrices(said.entries, digits, tone, theme)), 12)
     else:
         first = _in_a_row([equation, now], _WIDE_GAP)
-        second = _in_a_row(
-            [shapes, _words(said.reason(painted), _REASON_PX, theme.muted)], _WIDE_GAP
-        )
+        second = _in_a_row([shapes, reason], _WIDE_GAP)
 
     # The equation keeps its height from step to step, unless matrices need the room.
     x, axis = room.centre[0], room.top + _EQUATION_ROOM / 2
     stacked = _centred(first, room.width, x, axis)
     if second:
         second = _centred(second, room.width, x, 0)
-        top = max(_bounds(stacked).bottom, room.top + _EQUATION_ROOM) + _ROW_GAP
-        drop = top - _bounds(second).top
-        stacked += [_moved(shape, 1, 0, drop) for shape in second]
-    bounds = _bounds(stacked)
+        top = max(bounds_of(stacked).bottom, room.top + _EQUATION_ROOM) + _ROW_GAP
+        stacked += moved(second, 0, top - bounds_of(second).top)
+    bounds = bounds_of(stacked)
     fits = room.top <= bounds.top and bounds.bottom <= room.bottom
-    return stacked if fits else fitted(stacked, bounds, room)
+    return stacked if fits else list(fitted(stacked, bounds, room))
 
 
 def _centred(row: Group, widest: float, x: float, y: float) -> Group:
-    bounds = _bounds(row)
+    bounds = bounds_of(row)
     scale = min(1.0, widest / bounds.width)
-    return [_moved(shape, scale, x - scale * bounds.centre[0], y) for shape in row]
+    return list(moved(row, x - scale * bounds.centre[0], y, scale))

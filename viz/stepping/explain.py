@@ -8,6 +8,7 @@ from functools import cached_property
 from chalkgrad.autograd.node import Node, Operand
 from chalkgrad.viz.graphs.notes import is_small
 from chalkgrad.viz.maths import notation
+from chalkgrad.viz.maths.layers import form_of
 from chalkgrad.viz.maths.markup import subscript
 from chalkgrad.viz.maths.terms import Term
 from chalkgrad.viz.stepping import worked
@@ -15,6 +16,8 @@ from chalkgrad.viz.stepping.expressions import Expression, dotted
 from chalkgrad.viz.stepping.naming import StepNames, equal
 from chalkgrad.viz.stepping.passes import Edge, Passes
 from chalkgrad.viz.stepping.rules import Rules, is_scalar
+
+_SCATTER = "scatter puts 0 everywhere else"
 
 
 @dataclass(frozen=True)
@@ -26,12 +29,15 @@ class Explanation:
     slope: Term | None = None  # the local derivative that follows from it
     remark: str = ""
     entries: Sequence[worked.Piece] = ()
+    unseen: Sequence[Term] = ()  # definitions of the names that a picture has folded away
 
     def reason(self, written: Callable[[Term], str] = str) -> str:
         """Why the equation holds, in words and in maths."""
         clauses = [f"as {written(self.definition)}"] if self.definition else []
         if self.slope:
             clauses.insert(0, f"where {written(self.slope)}")
+        if unseen := [written(term) for term in self.unseen if term != self.definition]:
+            clauses.append("with " + " and ".join(unseen))
         return ", ".join(filter(None, [*clauses, self.remark]))
 
 
@@ -98,7 +104,7 @@ class Explainer:
     def _forward(self, node: Node) -> Explanation:
         names, out = self.names, node.call.out
         if is_scalar(node):
-            numbers = names.write(node, [names.number(x) for x in node.operands])
+            numbers = self._in_numbers(node)
             sides = names.equation(node), numbers, names.number(out)
             is_evident = sides[0].text.endswith(f"= {numbers.text}")
             return Explanation(equal(sides[0], *sides[1 + is_evident :]))
@@ -109,6 +115,14 @@ class Explainer:
             equation = equal(equation, names.number(out))
             entries = entries if len(entries) > 1 else []
         return Explanation(equation, shapes=worked.with_shapes(pieces, out), entries=entries)
+
+    def _in_numbers(self, node: Node) -> Term:
+        """The op on its numbers. x * 2 is written 2x, and its numbers must keep that order."""
+        names = self.names
+        terms = [names.number(x) for x in node.operands]
+        if form_of(node) == "product" and not isinstance(names.graph.operands[node][1], Node):
+            terms = terms[::-1] if names.definition(node).text.startswith(terms[1].text) else terms
+        return names.write(node, terms)
 
     def _adding(self, edge: Edge, amount: Term) -> Term:
         target = self.names.gradient(edge.node)
@@ -164,6 +178,6 @@ class Explainer:
             self.now(step),
             worked.with_shapes(pieces, added),
             op.definition,
-            remark=self._which(edge),
+            remark=_SCATTER if "scatter(" in amount.text else self._which(edge),
             entries=entries,
         )

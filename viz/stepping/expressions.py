@@ -100,7 +100,8 @@ def write_product(coefficient: Number, factors: Sequence[Factor]) -> Term:
         return quotient
     rest = _side(top, [factor for factor in above if factor not in beside])
     fraction, after = notation.divide(rest, denominator, fractions=True), _side(1, beside)
-    entrywise = any(base.shape for base, _ in factors if base not in dict(beside))
+    # It takes an array on both sides to make a product entry by entry.
+    entrywise = len({base in dict(beside) for base, _ in arrays}) == 2
     sign, command = ("⊙", r"\odot") if entrywise else ("·", r"\,")
     after = after.within(Binding.PRODUCT)
     text = f"({fraction.text}) {sign} {after.text}" if "∂" in after.text else quotient.text

@@ -78,7 +78,9 @@ def formula(
             "Use one example, or use Stepper"
         )
     if wrt is not None:
-        wrt = one_result(chosen_nodes(wrt, graph))
+        wrt, *others = chosen_nodes(wrt, graph)
+        if others:
+            raise ValueError("a formula is the gradient of one input; call formula for each")
         require_one_number(root)
 
     twins: dict[Node, Node] = {}

@@ -1,19 +1,20 @@
 """A slide for each step: a heading, the graph in one fixed layout, and the equation under it."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import pairwise
 
 from chalkgrad.viz.canvas.scene import LEGIBLE_PX, MARGIN, SLIDE, Bounds, Box, Scene, Shape, Text
+from chalkgrad.viz.canvas.styling import fitted
 from chalkgrad.viz.drawing import Drawing
 from chalkgrad.viz.graphs import folding, margins
 from chalkgrad.viz.graphs.cards import NOTE_PX, color_of
 from chalkgrad.viz.graphs.compose import Arrangement, arrange, compose
-from chalkgrad.viz.graphs.fitting import foldings
+from chalkgrad.viz.graphs.fitting import foldings, refuse_too_many
 from chalkgrad.viz.graphs.sheet import Key, Note, Tone
 from chalkgrad.viz.maths.markup import plain
-from chalkgrad.viz.stepping.captions import caption, fitted
+from chalkgrad.viz.stepping.captions import caption
 from chalkgrad.viz.stepping.explain import Explainer
 from chalkgrad.viz.stepping.sheets import INCOMING, Sheets, View
 from chalkgrad.viz.stepping.step import Step
@@ -27,16 +28,15 @@ _CAPTION = Bounds(_EDGE, 826.0, _WIDTH - _EDGE, _HEIGHT - 16.0)
 
 _LARGEST_SCALE = 1.75
 _MOST_UNFOLDED = 48  # nodes
-_WORTH_UNFOLDING_PX = 17.0  # A fold hides steps, which is worse than somewhat small text.
 _MOST_TICKS = 60
 
 
 class Frames:
     """Lays the graph out once, and then draws any step into that layout."""
 
-    def __init__(self, explainer: Explainer, view: View | None) -> None:
+    def __init__(self, explainer: Explainer, view: View | None, fold: bool) -> None:
         self._explainer, self._passes = explainer, explainer.passes
-        self._sheets, self._arrangement = _best_layout(explainer, view)
+        self._sheets, self._arrangement = _best_layout(explainer, view, fold)
 
     def draw(self, index: int, theme: Theme, title: str) -> Drawing:
         sheet = self._sheets.at(index)
@@ -56,7 +56,8 @@ class Frames:
         scene.add(*fitted(graph.shapes, self._arrangement.layout.bounds, _GRAPH, _LARGEST_SCALE))
         if step:
             digits = self._explainer.names.digits
-            scene.add(*caption(step.explanation, _CAPTION, tone, digits, theme))
+            said = replace(step.explanation, unseen=self._sheets.unseen(index))
+            scene.add(*caption(said, _CAPTION, tone, digits, theme))
         return Drawing(scene, theme, sheet, self._arrangement.layout.down)
 
     def _heading(
@@ -96,40 +97,34 @@ class Frames:
             )
 
 
-def _best_layout(explainer: Explainer, view: View | None) -> tuple[Sheets, Arrangement]:
-    names = explainer.names
-    tried: list[tuple[float, Sheets, Arrangement]] = []
-
-    def is_legible(sheets: Sheets) -> bool:
+def _best_layout(explainer: Explainer, view: View | None, fold: bool) -> tuple[Sheets, Arrangement]:
+    """The first that is legible on a slide, or else the one with the largest text."""
+    tried = []
+    for sheets in _candidates(explainer, view, fold):
         arrangement = _arranged(sheets)
         bounds = arrangement.layout.bounds
         size = NOTE_PX * min(_GRAPH.width / bounds.width, _GRAPH.height / bounds.height)
+        if size >= LEGIBLE_PX:
+            return sheets, arrangement
         tried.append((size, sheets, arrangement))
-        return size >= LEGIBLE_PX
-
-    def best() -> tuple[float, Sheets, Arrangement]:
-        return max(tried, key=lambda attempt: attempt[0])
-
-    if len(names.graph.nodes) <= _MOST_UNFOLDED:
-        candidates = _unfolded(explainer, view)
-        if any(map(is_legible, candidates)) or best()[0] >= _WORTH_UNFOLDING_PX:
-            return best()[1:]
-    folded = (parts for parts in foldings(names, "auto") if len(parts) < len(names.graph.nodes))
-    any(
-        is_legible(Sheets(explainer, parts, view or "flow", with_entries=False)) for parts in folded
-    )
-    return best()[1:]
+    return max(tried, key=lambda attempt: attempt[0])[1:]
 
 
-def _unfolded(explainer: Explainer, view: View | None) -> Iterable[Sheets]:
-    """The ways to show every node, the most telling first."""
-    parts = folding.unfolded(explainer.names)
-    yield Sheets(explainer, parts, view or "flow")
-    if explainer.names.has_arrays:
-        yield Sheets(explainer, parts, view or "flow", with_entries=False)
-        yield Sheets(explainer, parts, view or "flow", with_entries=False, terse=True)
-    elif view is None:
-        yield Sheets(explainer, parts, "circuit")
+def _candidates(explainer: Explainer, view: View | None, fold: bool) -> Iterator[Sheets]:
+    """The ways to show the graph, the most telling first."""
+    names, count = explainer.names, len(explainer.names.graph.nodes)
+    if count <= _MOST_UNFOLDED or not fold:
+        refuse_too_many(count)
+        parts = folding.unfolded(names)
+        yield Sheets(explainer, parts, view or "flow")
+        if names.has_arrays:
+            yield Sheets(explainer, parts, view or "flow", with_entries=False)
+            yield Sheets(explainer, parts, view or "flow", with_entries=False, terse=True)
+        elif view is None:
+            yield Sheets(explainer, parts, "circuit")
+    for parts in foldings(names, "auto", formulas=view != "circuit") if fold else ():
+        if len(parts) < count:
+            yield Sheets(explainer, parts, view or "flow", with_entries=False)
 
 
 def _arranged(sheets: Sheets) -> Arrangement:

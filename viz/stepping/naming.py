@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from chalkgrad.autograd.node import Node
+from chalkgrad.viz.maths import notation
 from chalkgrad.viz.maths.conventions import letter
 from chalkgrad.viz.maths.layers import is_loss
 from chalkgrad.viz.maths.names import Names
@@ -66,6 +67,11 @@ class StepNames(Names):
     def is_formula(self, node: Node) -> bool:
         return self.uses_formulas and super().is_formula(node)
 
+    def write(self, node: Node, operands: list[Term]) -> Term:
+        if node.op and is_loss(node) and str(self.given(node)) == "ℓ":  # not ℓ = ℓ(z, y)
+            return notation.write(node, operands, {node.op.notation.symbol: "loss"} | self.symbols)
+        return super().write(node, operands)
+
     def operands(self, node: Node) -> list[Term]:
         operands = self.graph.operands[node]
         return [self[x] if isinstance(x, Node) else self.number(x) for x in operands]
@@ -97,7 +103,5 @@ def derivative(top: Term, bottom: Term) -> Term:
 def equal(*sides: Term) -> Term:
     """a = b = c, without a side that only repeats the one before it."""
     kept = [side for i, side in enumerate(sides) if not i or side.text != sides[i - 1].text]
-    text, latex = (
-        " = ".join(each) for each in zip(*((s.text, s.latex) for s in kept), strict=True)
-    )
+    text, latex = " = ".join(s.text for s in kept), " = ".join(s.latex for s in kept)
     return Term(text, latex, Binding.RELATION)

@@ -12,12 +12,15 @@ from chalkgrad.autograd.chain_rule import Totals, contributions
 from chalkgrad.autograd.node import Node, read_only
 from chalkgrad.autograd.ops.indexing import Patch
 from chalkgrad.autograd.pullback import Pullback
+from chalkgrad.nn import Module
 from chalkgrad.viz.snapshot import Snapshot, as_roots
 
 _CHEAP_TO_COPY = 64  # entries
 
 
 def one_result(root: object) -> Node:
+    if isinstance(root, Module):
+        raise TypeError("expected a result, not a model; run it first, as in loss(model(X), y)")
     roots = as_roots(root)
     if len(roots) > 1:
         raise ValueError(f"expected one result, not {len(roots)}; add them up, or pick one")
@@ -34,6 +37,8 @@ def require_one_number(root: Node) -> None:
 
 def chosen_nodes(wrt: Any, graph: Snapshot) -> list[Node]:
     """The nodes in ``wrt``, which must be ones that a gradient can reach."""
+    if isinstance(wrt, str):
+        raise TypeError(f"wrt takes the variable itself, not its name: wrt={wrt}, without quotes")
     nodes = as_roots(list(wrt) if isinstance(wrt, Iterator) else wrt)
     for node in nodes:
         if node not in graph.operands:
@@ -41,6 +46,11 @@ def chosen_nodes(wrt: Any, graph: Snapshot) -> list[Node]:
         if not node.requires_grad:
             raise ValueError("wrt needs no gradient; make it with requires_grad=True")
     return nodes
+
+
+def value_seen(node: Node, graph: Snapshot) -> Any:
+    """What the node held in the forward pass, whatever has been written to it since."""
+    return read_only(node.call.out) if node.op else graph.value(node)
 
 
 class Edge(NamedTuple):

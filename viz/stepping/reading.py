@@ -17,7 +17,9 @@ from chalkgrad.viz.stepping.expressions import Expression
 from chalkgrad.viz.stepping.twins import recorded
 
 _REARRANGING = ("reshape", "transpose", "index", "broadcast")
+_LN = Term("ln", r"\mathrm{ln}")
 _MULTIPLES_OF_PI = (0.25, 0.5, 1, 2, 4, -0.5, -1, -2)
+_LOGARITHMS = {math.log(base): base for base in (2, 10)}
 _MOST_LISTED = 6  # entries of an array that has no name
 
 
@@ -51,6 +53,8 @@ class Reader:
         if node.op is None:
             return _literal(node.value)
         parts = [self._read[x] if isinstance(x, Node) else _literal(x) for x in node.inputs]
+        if node not in self._as_written and (plain := self._without_safeguard(node)):
+            return plain
         tidy = None
         if OPS.get(node.op.name) is node.op and node.op.name not in self._symbols:
             if isinstance(node.op, Elementwise):
@@ -58,10 +62,33 @@ class Reader:
             else:
                 tidy = _structural(node, parts, node in self._as_written)
         if tidy is None and all(part.is_number for part in parts) and not node.shape:
-            tidy = (
-                _literal(node.value) if float(node.value).is_integer() else None
-            )  # ln 1, not ln 2
+            is_whole = float(node.value).is_integer()  # ln 1 is worked out, but not ln 2
+            tidy = _literal(node.value) if is_whole else None
         return tidy or self._as_it_stands(node, parts)
+
+    def _without_safeguard(self, node: Node) -> Expression | None:
+        """Some rules take a detour for the sake of floats, which a blackboard can do without."""
+        name, inputs = self._made(node)
+        if name not in ("add", "sub"):
+            return None
+        first, (inner, reused) = inputs[0], self._made(inputs[1])
+        if not reused or reused[0] is not first:
+            return None
+        if (name, inner) == ("add", "equal") and not inputs[1].value.any():
+            return self._read[first]  # x + [x = 0], where x is not 0
+        shift, shifted = self._made(first)
+        if (name, inner, shift) == ("sub", "mean", "sub") and inputs[1].params["keepdims"]:
+            x, c = shifted  # (x − c) − mean(x − c) is x − mean(x)
+            if isinstance(x, Node) and (x.shape, np.shape(c)) == (node.shape, inputs[1].shape):
+                mean = self._as_it_stands(inputs[1], [self._read[x]])
+                return algebra.add(self._read[x], algebra.negate(mean))
+        return None
+
+    def _made(self, x: Operand) -> tuple[str, Sequence[Operand]]:
+        """The name and the inputs of the built-in op that made x, unless x has a name."""
+        if not isinstance(x, Node) or x in self._known or x.op is None:
+            return "", ()
+        return (x.op.name, x.inputs) if OPS.get(x.op.name) is x.op else ("", ())
 
     def _as_it_stands(self, node: Node, parts: list[Expression]) -> Expression:
         assert node.op is not None
@@ -91,6 +118,8 @@ def _literal(data: Any) -> Expression:
     if not array.ndim and first / math.pi in _MULTIPLES_OF_PI:
         times = algebra.constant(Fraction(first / math.pi))
         return algebra.multiply(times, algebra.symbol("π", Term("π", r"\pi")))
+    if not array.ndim and first in _LOGARITHMS:
+        return algebra.other(f"ln {first}", [], (), notation.call(_LN, number(_LOGARITHMS[first])))
     if math.isfinite(first) and (array == first).all():
         return algebra.constant(first, array.shape)
     short = array.size <= _MOST_LISTED
@@ -99,7 +128,7 @@ def _literal(data: Any) -> Expression:
 
 
 def _word(text: str) -> Term:
-    return Term(text.replace("-", "−"), latex_text(text))
+    return Term(text.replace("-", "−"), latex_text(text.replace("−", "-")))
 
 
 def _entrywise(name: str, parts: list[Expression], as_written: bool) -> Expression | None:

@@ -12,6 +12,7 @@ from rich.text import Text
 
 from chalkgrad.autograd.node import Node
 from chalkgrad.viz.stepping.explain import Explainer
+from chalkgrad.viz.stepping.passes import value_seen
 from chalkgrad.viz.stepping.worked import in_one_line
 
 if TYPE_CHECKING:
@@ -116,7 +117,7 @@ class Screen:
                 table.add_row("", Text(f"⋮ {node:,} more", "dim"))
                 continue
             is_known = passes.is_computed(node, at)
-            value = (node.call.out if node.op else names.graph.value(node)) if is_known else None
+            value = value_seen(node, names.graph) if is_known else None
             gradient = cell(passes.gradient(node, at), _COLOURS["backward"])
             table.add_row(
                 marks.get(node, ""),

@@ -21,6 +21,7 @@ View = Literal["flow", "circuit"]
 
 INCOMING = Term("δ", r"\delta")  # on a wire, the gradient that comes in along it
 _LONGEST_LABEL, _LONGEST_SUM = 24, 14  # characters
+_MOST_UNSEEN = 2
 
 
 def painted(term: Term) -> str:
@@ -73,6 +74,21 @@ class Sheets:
         part = self._parts[key]
         return part.nodes[0] if part.kind == "node" else None
 
+    def _result(self, key: Hashable) -> Node | None:
+        """The node whose numbers a card shows, as h₁ = tanh(wh₀ + u) shows those of h₁."""
+        part = self._parts[key]
+        return None if part.hides else part.nodes[-1]
+
+    def unseen(self, step: int) -> list[Term]:
+        """What the names in a step stand for, where they have no card to say so."""
+        names = self._names
+        if edge := self._passes.edge(step):
+            nodes = [x for x in (edge.via, edge.node) if x is not None]
+        else:
+            nodes = names.graph.inputs(self._passes.results[step])
+        inside = (x for x in dict.fromkeys(nodes) if x.op and self._result(self._keys[x]) is not x)
+        return [names.equation(x) for x in inside if not names.is_formula(x)][:_MOST_UNSEEN]
+
     def _route(
         self, source: Hashable, target: Hashable, position: int
     ) -> tuple[Hashable, Hashable, int | None]:
@@ -107,7 +123,7 @@ class Sheets:
         return Sheet(cards, tuple(self._wire(wire, step, edge) for wire in self._plain.wires))
 
     def _card(self, key: Hashable, step: int, edge: Edge | None) -> Card:
-        card, node, passes = self._plain.cards[key], self._node(key), self._passes
+        card, node, passes = self._plain.cards[key], self._result(key), self._passes
         if edge is not None:
             ends = (self._keys[end] for end in (edge.node, edge.via) if end is not None)
             card = replace(card, lit="gradient") if key in ends else card
@@ -124,7 +140,7 @@ class Sheets:
     def _gradient(self, node: Node, step: int) -> Note:
         gradient = self._passes.gradient(node, step)
         sign = "∇ " if self.view == "flow" else ""
-        value = self._plain.cards[id(node)].value
+        value = self._plain.cards[self._keys[node]].value
         if gradient is None:
             unknown = _unknown(value).text
             return (
@@ -172,7 +188,7 @@ class Sheets:
         yield last
         longest = {}
         for key in self._plain.cards:
-            if (node := self._node(key)) in self._passes.arrivals:
+            if (node := self._result(key)) in self._passes.arrivals:
                 steps = self._passes.arrivals[node]
                 # A step later, "3 + 2 = 5" has become "5".
                 notes = {self._gradient(node, step + later) for step in steps for later in (0, 1)

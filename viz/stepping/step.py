@@ -3,9 +3,10 @@
 from functools import cached_property
 from typing import Any, Literal
 
-from chalkgrad.autograd.node import Node, read_only
+from chalkgrad.autograd.node import Node
 from chalkgrad.viz.stepping import worked
 from chalkgrad.viz.stepping.explain import Explainer, Explanation
+from chalkgrad.viz.stepping.passes import value_seen
 
 Phase = Literal["forward", "backward"]
 
@@ -31,8 +32,7 @@ class Step:
     @property
     def value(self) -> Any:
         """What the node held in the forward pass."""
-        node = self.node
-        return read_only(node.call.out) if node.op else self._passes.graph.value(node)
+        return value_seen(self.node, self._passes.graph)
 
     @property
     def contribution(self) -> Any:

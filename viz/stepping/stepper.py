@@ -6,7 +6,7 @@ import sys
 from collections.abc import Iterator, Mapping
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, overload
 
 from chalkgrad.autograd.node import Node
 from chalkgrad.viz.stepping import worked
@@ -25,6 +25,7 @@ Selection: TypeAlias = "Phase | range | slice | None"
 MOST_FRAMES = 300
 _MOST_INLINE_FRAMES = 100  # A notebook shows its player unasked, so that must be quick.
 _MOST_LISTED = 8  # inputs in a summary
+_WIDEST = 90  # characters. In a longer summary, each array has a line of its own.
 
 
 class TooManyFrames(ValueError):
@@ -46,6 +47,7 @@ class Stepper:
     theme    for pictures: "light", "dark" or "print"
     title    a heading for pictures
     view     for pictures: "flow" or "circuit"; chosen to fit a slide by default
+    fold     for pictures: False keeps a card for each node, however small the text gets
 
     >>> a, b = Value(2.0), Value(1.0)
     >>> c = a + b
@@ -69,6 +71,7 @@ class Stepper:
         theme: str | Theme = "light",
         title: str = "",
         view: Literal["flow", "circuit"] | None = None,
+        fold: bool = True,
     ) -> None:
         self.root = one_result(root)
         if self.root.op is None:
@@ -80,7 +83,10 @@ class Stepper:
             require_one_number(self.root)
         if view not in (None, "flow", "circuit"):
             raise ValueError(f"unknown view {view!r}; choose from flow, circuit")
-        self.theme, self.title, self._view = get_theme(theme), str(title or ""), view
+        if fold not in (True, False, "auto"):
+            raise ValueError(f"a stepper's fold is True or False, not {fold!r}")
+        self.theme, self.title = get_theme(theme), str(title or "")
+        self._view, self._fold = view, bool(fold)
         self._names = StepNames(self.root, symbols, digits)
         graph = self._names.graph
         self._passes = Passes(graph, None if wrt is None else chosen_nodes(wrt, graph))
@@ -94,8 +100,14 @@ class Stepper:
         """Every step from the first. This does not move the stepper."""
         return (Step(index, self._explainer) for index in range(len(self)))
 
-    def __getitem__(self, index: int) -> Step:
+    @overload
+    def __getitem__(self, index: int) -> Step: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Step]: ...
+    def __getitem__(self, index: int | slice) -> Step | list[Step]:
         """A step, counted from 0 or back from the end. This does not move the stepper."""
+        if isinstance(index, slice):
+            return [self[i] for i in range(len(self))[index]]
         index = operator.index(index)
         if not self._has(index):
             if not -len(self) <= index < 0:
@@ -114,7 +126,7 @@ class Stepper:
 
     def goto(self, index: int) -> Step:
         """Jump to a step, counted from 0 or back from the end, and return it."""
-        step = self[index]
+        step = self[operator.index(index)]
         self._position = step.index
         return step
 
@@ -144,14 +156,14 @@ class Stepper:
         return self._passes.gradient(node, self._position)
 
     def opening(self) -> str:
-        """The inputs, in one line."""
+        """The inputs, in short."""
         graph, names = self._names.graph, self._names
         leaves = [node for node in graph.nodes if node.op is None]
         shown = [(names[x].text, graph.value(x)) for x in leaves[:_MOST_LISTED]]
         return self._listing("start", shown, len(leaves))
 
     def summary(self) -> str:
-        """The result and the gradients of the inputs, in one line."""
+        """The result and the gradients of the inputs, in short."""
         passes, names = self._passes, self._names
         leaves = [x for x in names.graph.nodes if x.op is None and x in passes.arrivals]
         shown = [(names[self.root].text, self.root.call.out)]
@@ -164,8 +176,11 @@ class Stepper:
         for name, data in shown:
             text = worked.in_one_line(data, self._names.digits).text
             parts.append(f"{name} {text}" if text.startswith("(") else f"{name} = {text}")
-        more = [f"and {count - len(shown):,} more"] if count > len(shown) else []
-        return f"{word:10}" + ",  ".join([*parts, *more])
+        if count > len(shown):
+            parts.append(f"and {count - len(shown):,} more")
+        line = ",  ".join(parts)
+        is_tall = len(line) > _WIDEST and self._names.has_arrays
+        return f"{word:10}" + (("\n" + " " * 10).join(parts) if is_tall else line)
 
     def play(self) -> None:
         """Step with single keys in a terminal. With no terminal, print every step."""
@@ -186,7 +201,7 @@ class Stepper:
     def _frames(self) -> "Frames":
         from chalkgrad.viz.stepping.frames import Frames  # matplotlib is slow to load
 
-        return Frames(self._explainer, self._view)
+        return Frames(self._explainer, self._view, self._fold)
 
     def draw(self, index: int | None = None) -> "Drawing":
         """A 16:9 picture of the current step, or of another. Nothing moves from one to the next."""

@@ -2,22 +2,30 @@
 
 import os
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
 
 from chalkgrad.autograd.files import replacing
+from chalkgrad.viz.maths.markup import LETTERS
 from chalkgrad.viz.maths.terms import Term
 
 _NUMBERS = ("value", "result")  # the columns that are set flush right
 _BLANK_LETTERS = {"rule": 24}  # room to write in; a blank's size must not give its answer away
 _BLANK_NUMBER = 8
 _STRUT = r"\rule[-2.6ex]{0pt}{6.4ex}"  # room for a fraction in each row
+_COMMANDS = {
+    ord(sign): rf"\ensuremath{{\{name}}}"
+    for name, sign in (LETTERS | {"partial": "∂", "nabla": "∇"}).items()
+} | {ord("−"): r"\ensuremath{-}"}
 
 
 class Cell(NamedTuple):
     term: Term | None
     blank: bool = False
+    lines: tuple[str, ...] = ()  # in plain text, the rows of a matrix
 
 
 @dataclass(frozen=True, repr=False)
@@ -30,7 +38,8 @@ class TraceTable:
     @property
     def key(self) -> "TraceTable":
         """The answer key: the same table with its blanks filled in."""
-        return TraceTable(self.header, tuple(tuple(Cell(c.term) for c in row) for row in self.rows))
+        rows = (tuple(cell._replace(blank=False) for cell in row) for row in self.rows)
+        return TraceTable(self.header, tuple(rows))
 
     def _cells(self, written: str) -> list[list[str]]:
         def text(cell: Cell, column: str) -> str:
@@ -42,14 +51,18 @@ class TraceTable:
                 return ""
             if written == "markdown":
                 return _markdown(cell.term)
-            return cell.term.text if written == "text" else rf"$\displaystyle {cell.term.latex}$"
+            if written == "latex":
+                return rf"$\displaystyle {_for_pdflatex(cell.term.latex)}$"
+            return "\n".join(cell.lines) or cell.term.text
 
         return [list(map(text, row, self.header)) for row in self.rows]
 
     def __repr__(self) -> str:
         from rich.cells import cell_len  # 权 is two columns wide, and a hat takes none
 
-        cells = [list(self.header), *self._cells("text")]
+        cells: list[Sequence[str]] = [self.header]
+        for row in self._cells("text"):
+            cells += zip_longest(*(text.split("\n") for text in row), fillvalue="")
         widths = [max(map(cell_len, column)) for column in zip(*cells, strict=True)]
         cells.insert(1, ["─" * width for width in widths])
 
@@ -94,6 +107,11 @@ class TraceTable:
 
     def _repr_markdown_(self) -> str:
         return self.markdown
+
+
+def _for_pdflatex(latex: str) -> str:
+    """pdflatex has ∂ and Greek letters only as commands, even in the text of a label."""
+    return latex.translate(_COMMANDS)
 
 
 def _markdown(term: Term) -> str:

@@ -6,16 +6,23 @@ from typing import Any, Literal
 import numpy as np
 
 from chalkgrad.autograd.node import Node
+from chalkgrad.viz.graphs.notes import is_small
 from chalkgrad.viz.maths.terms import Binding, Term
 from chalkgrad.viz.snapshot import as_roots
 from chalkgrad.viz.stepping import algebra
 from chalkgrad.viz.stepping.explain import Explainer
 from chalkgrad.viz.stepping.expressions import Expression
 from chalkgrad.viz.stepping.naming import StepNames, derivative
-from chalkgrad.viz.stepping.passes import Passes, chosen_nodes, one_result, require_one_number
+from chalkgrad.viz.stepping.passes import (
+    Passes,
+    chosen_nodes,
+    one_result,
+    require_one_number,
+    value_seen,
+)
 from chalkgrad.viz.stepping.rules import Rules
 from chalkgrad.viz.stepping.table_formats import Cell, TraceTable
-from chalkgrad.viz.stepping.worked import in_one_line
+from chalkgrad.viz.stepping.worked import block, in_one_line
 
 MOST_ROWS = 1000
 
@@ -63,7 +70,7 @@ def trace_table(
             "Use one example, or use Stepper"
         )
     chosen = None if wrt is None else chosen_nodes(wrt, graph)
-    hidden = set(graph.nodes if blanks is True else as_roots(blanks) if _any(blanks) else ())
+    hidden = set(_left_blank(blanks, graph.nodes))
     if not hidden.issubset(graph.operands):
         raise ValueError("blanks= has a node that the result was not computed from")
 
@@ -79,18 +86,25 @@ def trace_table(
     rows = []
     for node in sorted(graph.nodes, key=lambda node: node.op is not None):
         asked = node in hidden
-        value = in_one_line(node.call.out if node.op else graph.value(node), digits)
-        row = [Cell(names.equation(node)), Cell(value, asked and node.op is not None)]
+        value = _entries(value_seen(node, graph), digits, asked and node.op is not None)
+        row = [Cell(names.equation(node)), value]
         if node in derivatives:
             name, rule, data = derivatives[node]
             asked = asked and rule is not None
-            row += [Cell(name), Cell(rule, asked), Cell(in_one_line(data, digits), asked)]
+            row += [Cell(name), Cell(rule, asked), _entries(data, digits, asked)]
         rows.append((*row, *[Cell(None)] * (len(header) - len(row))))
     return TraceTable(tuple(header), tuple(rows))
 
 
-def _any(blanks: Any) -> bool:
-    return isinstance(blanks, Node) or bool(blanks)
+def _entries(data: Any, digits: int, blank: bool) -> Cell:
+    is_matrix = np.ndim(data) == 2 and is_small(np.shape(data))
+    return Cell(in_one_line(data, digits), blank, tuple(block(data, digits)) if is_matrix else ())
+
+
+def _left_blank(blanks: Any, nodes: list[Node]) -> list[Node]:
+    if blanks is True:
+        return nodes
+    return as_roots(blanks) if isinstance(blanks, Node) or blanks else []
 
 
 def _adjoints(names: StepNames, wrt: list[Node] | None) -> Derivatives:

@@ -81,8 +81,10 @@ def _operand_shape(array: Array) -> Term:
     return _shape(array).enclosed("(", ")") if array.ndim else _shape(array)
 
 
-def with_shapes(pieces: Sequence[Piece], result: Any) -> Term:
-    """(2×100)(100×8) → 2×8."""
+def with_shapes(pieces: Sequence[Piece], result: Any) -> Term | None:
+    """(2×100)(100×8) → 2×8. None if there is no shape to speak of."""
+    if not pieces and not np.ndim(result):
+        return None
     if pieces and isinstance(pieces[0], Term):  # In f(2), the 2 would not look like a shape.
         arrays = [piece for piece in pieces if not isinstance(piece, Term) and piece.ndim]
         pieces = [piece for array in arrays for piece in (_COMMA, array)][1:]
@@ -122,12 +124,12 @@ def with_entries(pieces: Sequence[Piece], result: Any, before: Any = None) -> li
 
 def as_lines(row: Sequence[Piece], digits: int) -> list[str]:
     """Signs and matrices side by side, in text."""
-    blocks = [[p.text] if isinstance(p, Term) else _block(p, digits) for p in row]
+    blocks = [[p.text] if isinstance(p, Term) else block(p, digits) for p in row]
     height = max(map(len, blocks), default=0)
     columns = []
-    for block in blocks:
-        above, blank = (height - len(block)) // 2, " " * len(block[0])
-        columns.append([blank] * above + block + [blank] * (height - above - len(block)))
+    for lines in blocks:
+        above, blank = (height - len(lines)) // 2, " " * len(lines[0])
+        columns.append([blank] * above + lines + [blank] * (height - above - len(lines)))
     lines = ["".join(line).rstrip() for line in zip(*columns, strict=True)]
     now = next((i for i, piece in enumerate(row) if piece is _NOW), None)
     if now is None or max(map(len, lines)) <= _WIDEST:
@@ -135,7 +137,8 @@ def as_lines(row: Sequence[Piece], digits: int) -> list[str]:
     return as_lines(row[:now], digits) + as_lines([Term("now ", ""), *row[now + 1 :]], digits)
 
 
-def _block(array: Array, digits: int) -> list[str]:
+def block(array: Array, digits: int) -> list[str]:
+    """The lines of a matrix, in tall brackets."""
     if not array.ndim:
         return [number(array, digits).text]
     cells = [[number(x, digits).text for x in row] for row in np.atleast_2d(array)]

@@ -94,3 +94,19 @@ def test_the_model_is_left_as_it_was():
     with cg.no_grad():
         assert activations(read_network(model)) == ["", ""]
     assert model.training
+
+
+@pytest.mark.parametrize(
+    ("features", "x"), [(lambda x: x, np.ones((3, 2))), (lambda x: x * x, cg.ones(3, 2))]
+)
+def test_a_skip_connection_is_refused_however_its_input_comes(features, x):
+    class Residual(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.inner, self.last = nn.Linear(2, 2), nn.Linear(2, 1)
+
+        def forward(self, x):
+            return self.last(x + cg.relu(self.inner(features(x))))
+
+    with pytest.raises(ValueError, match="does not feed the next alone"):
+        cg.draw(Residual(), view="network", x=x)

@@ -200,3 +200,28 @@ def test_a_name_can_hold_several_curves():
 def test_bad_input_is_named(make, message):
     with pytest.raises((TypeError, ValueError), match=message):
         make()
+
+
+def test_a_regularisation_path_has_a_logarithmic_x_and_a_curve_for_each_column():
+    path = plot.curves(([0.001, 0.1, 10], [[3, -2], [2, -1], [0, 0]]), log="x")
+    assert [mark.y.tolist() for mark in marks(path)] == [[3, 2, 0], [-2, -1, 0]]
+    assert [scale.log for scale in path.parts[0].scales()] == [True, False]
+    (curve,) = marks(plot.curves(lambda x: 1 / (1 + x), log="xy", xlim=(0.01, 100)))
+    assert np.median(curve.x) == pytest.approx(1)
+    with pytest.raises(ValueError, match="'down' has none"):
+        plot.curves({"up": [1, 2], "down": [-1, -2]}, log=True)
+    with pytest.raises(ValueError, match="log must be"):
+        plot.curves([1, 2], log="both")
+
+
+def test_hidden_neurons_says_what_to_do_with_a_residual_block():
+    class Residual(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.inner, self.last = nn.Linear(2, 2), nn.Linear(2, 1)
+
+        def forward(self, x):
+            return self.last(x + cg.relu(self.inner(x)))
+
+    with pytest.raises(ValueError, match=r"^hidden_neurons needs.*nn\.Sequential"):
+        plot.hidden_neurons(Residual(), X)

@@ -162,3 +162,37 @@ def test_a_gradient_needs_one_number_and_a_node_that_it_reaches():
         cg.formula(X * w, w)
     with pytest.raises(ValueError, match="requires_grad=True"):
         cg.formula(X @ w, X)
+
+
+@pytest.mark.parametrize(
+    ("f", "gradient"),
+    [
+        (lambda z: z.norm(), "z/‖z‖"),
+        (lambda z: z.var(), "z − mean(z)"),
+        (lambda z: cg.log2(z).sum(), "1/(ln(2)z)"),
+        (lambda z: cg.log10(z).sum(), "1/(ln(10)z)"),
+    ],
+)
+def test_a_rule_is_written_as_it_is_taught(f, gradient):
+    z = cg.tensor([1.0, 2.0, 4.0], requires_grad=True)
+    assert str(cg.formula(f(z), wrt=z)) == gradient
+
+
+def test_a_safeguard_is_written_where_it_matters():
+    z = cg.zeros(3, requires_grad=True)
+    assert str(cg.formula(z.norm(), wrt=z)) == "z/(‖z‖ + [‖z‖ = 0])"
+
+
+def test_the_usual_slips_are_named():
+    a, b = Value(1.0), Value(2.0)
+    with pytest.raises(TypeError, match="wrt=a, without quotes"):
+        cg.formula(a * b, wrt="a")
+    with pytest.raises(ValueError, match="for each"):
+        cg.formula(a * b, wrt=[a, b])
+    with pytest.raises(TypeError, match="not a model"):
+        cg.formula(nn.Linear(2, 2))
+
+
+def test_a_negative_index_is_plain_latex():
+    z = cg.ones(3, requires_grad=True)
+    assert r"\text{at [-1]}" in cg.formula(z[-1], wrt=z).latex

@@ -2,6 +2,7 @@
 
 import html
 import re
+from dataclasses import replace
 from xml.etree import ElementTree
 
 import pytest
@@ -12,7 +13,8 @@ from random_graphs import random_graph
 
 import chalkgrad as cg
 from chalkgrad import Value, nn
-from chalkgrad.viz.canvas.scene import Box
+from chalkgrad.viz.canvas.scene import Box, Line
+from chalkgrad.viz.graphs.sheet import Note
 from chalkgrad.viz.stepping import frames
 
 
@@ -178,3 +180,30 @@ def test_bad_maths_names_its_label_and_spares_the_old_file(tmp_path):
     with pytest.raises(ValueError, match="nosuchsign"):
         cg.Stepper(Value(1.0, label=r"$\nosuchsign$") * 2).save(old)
     assert old.read_text() == "old" and list(tmp_path.iterdir()) == [old]
+
+
+def recurrent(**options):
+    w, u, h = Value(0.5), Value(-0.8), [Value(0.1)]
+    for x in (1.0, 0.5, -1.0):
+        h.append(cg.tanh(w * h[-1] + u * x))
+    return cg.Stepper((h[-1] - 1) ** 2, **options), h
+
+
+def test_a_recurrent_net_is_folded_into_lines_that_show_their_gradients():
+    stepper, h = recurrent()
+    last = stepper.draw(-1)
+    assert last.min_font_px >= 24 and not faults(last.scene)
+    stepper.root.backward()
+    shown = {card.gradient.text for card in last.sheet.cards.values()}
+    assert {f"∇ {state.grad:.3g}".replace("-", "−") for state in h} <= shown
+    assert "with $v_{1} = " in " ".join(words(stepper.draw(2)))
+    assert len(recurrent(fold=False)[0].draw(0).sheet.cards) == 17
+
+
+def test_a_wire_is_unbroken_while_it_has_no_label():
+    stepper = hidden_layer()
+    arrangement, sheet = stepper._frames._arrangement, stepper.draw(-1).sheet
+    bare = replace(sheet, wires=tuple(replace(wire, label=Note()) for wire in sheet.wires))
+    assert any(len(strokes) > 1 for strokes in arrangement.layout.wires.values())
+    shapes = frames.compose(bare, arrangement, stepper.theme).shapes
+    assert sum(isinstance(shape, Line) for shape in shapes) == len(sheet.wires)

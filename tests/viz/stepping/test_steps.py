@@ -240,3 +240,22 @@ def test_a_large_graph_is_explained_only_as_far_as_it_is_read(monkeypatch):
 def test_mistakes_are_named(make, error, message):
     with pytest.raises(error, match=message):
         make()
+
+
+def test_numbers_stand_in_the_order_of_their_symbols():
+    u = Value(-0.8)
+    assert cg.Stepper(u * 0.5)[0].lines() == ["f = 0.5u = 0.5 · (−0.8) = −0.4"]
+    assert cg.Stepper(0.5 * u)[0].lines() == ["f = 0.5u = 0.5 · (−0.8) = −0.4"]
+
+
+def test_array_steps_read_as_they_would_on_a_blackboard():
+    z, t = cg.ones(5, requires_grad=True), cg.zeros(5)
+    assert "(z/L) · ∂L/∂L" in str(cg.Stepper(z.norm())[-1])
+    assert cg.Stepper(cg.nn.functional.mse_loss(z, t))[0].lines()[0].startswith("ℓ = loss(z, t)")
+    first, _, last = cg.Stepper(z[1])[:]
+    assert first.lines() == ["L = z₁ = 1"] and "0 everywhere else" in str(last)
+
+
+def test_a_long_summary_has_a_line_for_each_array():
+    A, B = (cg.full((3, 3), 0.125, requires_grad=True) for _ in range(2))
+    assert len(cg.Stepper((A @ B).sum()).summary().splitlines()) == 3

@@ -102,3 +102,15 @@ def test_mistakes_are_named():
     ]:
         with pytest.raises(ValueError, match=message):
             make()
+
+
+def test_in_text_a_matrix_has_a_line_for_each_row():
+    W = cg.tensor([[1.0, -2.0], [30.0, 4.0]], requires_grad=True)
+    worksheet = cg.trace_table((W * 2).sum(), mode="values", blanks=True)
+    assert "⎡ 1  −2⎤" in str(worksheet) and "60" not in str(worksheet)
+    assert "⎣60   8⎦" in str(worksheet.key)
+
+
+def test_signs_in_labels_are_commands_in_latex():
+    latex = cg.trace_table(Value(1.0, label="∂L/∂w for λ") * 2).latex
+    assert latex.isascii() and r"\ensuremath{\partial}L" in latex

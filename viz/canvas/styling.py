@@ -1,15 +1,17 @@
-"""Mixing colours and moving shapes, for diagrams and plots alike."""
+"""Mixing colours and moving shapes about."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import cast
+from typing import TypeVar, cast
 
 import numpy as np
 from matplotlib.colors import to_hex, to_rgb
 
 from chalkgrad.autograd.node import Array
-from chalkgrad.viz.canvas.scene import Box, Line, Point, Shape, Text
+from chalkgrad.viz.canvas.scene import Bounds, Box, Line, Point, Shape, Text
 from chalkgrad.viz.themes import Theme
+
+T = TypeVar("T")
 
 
 def as_points(array: Array) -> Sequence[Point]:
@@ -44,3 +46,29 @@ def moved(shapes: Iterable[Shape], x: float, y: float, scale: float = 1.0) -> It
             yield Box(
                 at[0], at[1], width, height, shape.fill, *outline, shape.dashed, shape.opacity
             )
+
+
+def bounds_of(shapes: Iterable[Shape]) -> Bounds:
+    return Bounds.around(shape.bounds for shape in shapes)
+
+
+def fitted(
+    shapes: Iterable[Shape], bounds: Bounds, room: Bounds, largest: float = 1.0
+) -> Iterator[Shape]:
+    """Shapes that lie within ``bounds``, scaled to fit and centred in ``room``."""
+    scale = min(room.width / bounds.width, room.height / bounds.height, largest)
+    (x, y), (to_x, to_y) = bounds.centre, room.centre
+    return moved(shapes, to_x - scale * x, to_y - scale * y, scale)
+
+
+def even_rows(
+    keys: Sequence[T], width: Callable[[Sequence[T]], float], limit: float
+) -> list[Sequence[T]]:
+    """A legend's keys in the fewest rows of equal count that are no wider than ``limit``."""
+    rows: list[Sequence[T]] = []
+    for count in range(1, len(keys) + 1):
+        each = -(-len(keys) // count)
+        rows = [keys[i : i + each] for i in range(0, len(keys), each)]
+        if max(map(width, rows)) <= limit:
+            break
+    return rows
