@@ -51,9 +51,8 @@ def _grouped(tokens: Iterable[Token], text: str) -> list[_Group]:
             inside = levels.pop()
             levels[-1].append(_Group(opened.pop(), token, inside))
         elif not (text[token.start] == "\n" and (opened or not after_operand)):
-            levels[-1].append(
-                _Group(token, token)
-            )  # A line may break in brackets, or after a sign.
+            # A line break in brackets, or after a sign, is left out.
+            levels[-1].append(_Group(token, token))
     if opened:
         raise FormulaError.at(text, opened[-1].start, opened[-1].end, "this is never closed")
     return levels[0]

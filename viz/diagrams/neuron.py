@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from chalkgrad.viz.canvas.scene import Bounds, Box, Line, Shape, Text, measure
-from chalkgrad.viz.canvas.styling import moved
+from chalkgrad.viz.canvas.scene import Box, Line, Shape, Text, measure
+from chalkgrad.viz.canvas.styling import bounds_of, moved
 from chalkgrad.viz.diagrams.parts import (
     NAME_PX,
     beside,
@@ -72,7 +72,7 @@ def neuron_shapes(plan: Plan, words: str, theme: Theme) -> list[Shape]:
             shapes.append(Line([(x, y), (x + _LAST_ARROW, y)], theme.wire, head=True))
             shapes += _end(port, "output", texts[last, j], theme)
 
-    bounds = Bounds.around(shape.bounds for shape in shapes)
+    bounds = bounds_of(shapes)
     if last == 1:
         caption = _equations(plan)
         return [

@@ -61,8 +61,8 @@ class Plan:
             return [0, 1, GAP, size - 1]
         if size <= self.most:
             return list(range(size))
-        first = max(1, self.most - 2) if self.options.max_neurons else min(4, self.most - 2)
-        return [*range(max(first, 1)), GAP, size - 1]
+        first = self.most - 2 if self.options.max_neurons else min(4, self.most - 2)
+        return [*range(first), GAP, size - 1]
 
     def sources(self, column: int) -> list[int]:
         """A column as the next layer sees it: with a constant 1, if that layer has a bias."""

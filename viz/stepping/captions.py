@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from chalkgrad.viz.canvas.scene import Bounds, Shape, Text
+from chalkgrad.viz.canvas.scene import LEGIBLE_PX, Bounds, Shape, Text
 from chalkgrad.viz.canvas.styling import bounds_of, fitted, moved
 from chalkgrad.viz.graphs.cards import NOTE_PX, color_of, note_shapes
 from chalkgrad.viz.graphs.notes import entries
@@ -11,7 +11,7 @@ from chalkgrad.viz.graphs.sheet import Note, Tone
 from chalkgrad.viz.maths.terms import Term
 from chalkgrad.viz.stepping.explain import Explanation
 from chalkgrad.viz.stepping.sheets import painted
-from chalkgrad.viz.stepping.worked import Piece
+from chalkgrad.viz.stepping.worked import Piece, split_at_now
 from chalkgrad.viz.themes import Theme
 
 _EQUATION_PX, _REASON_PX, _ENTRY_PX = 48.0, 36.0, 30.0
@@ -58,7 +58,10 @@ def caption(said: Explanation, room: Bounds, tone: Tone, digits: int, theme: The
     reason = _words(said.reason(painted), _REASON_PX, theme.muted)
     if said.entries:  # There is room for only one aside, and the entries show most shapes.
         first = _in_a_row([equation, reason if said.unseen else shapes, now], _WIDE_GAP)
-        second = _in_a_row(list(_matrices(said.entries, digits, tone, theme)), 12)
+        for row in (said.entries, split_at_now(said.entries)[1] or said.entries):
+            second = _in_a_row(list(_matrices(row, digits, tone, theme)), 12)
+            if _ENTRY_PX * room.width / bounds_of(second).width >= LEGIBLE_PX:
+                break  # Otherwise only the sum is shown, and not how its new term was found.
     else:
         first = _in_a_row([equation, now], _WIDE_GAP)
         second = _in_a_row([shapes, reason], _WIDE_GAP)

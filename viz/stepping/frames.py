@@ -12,6 +12,7 @@ from chalkgrad.viz.graphs import folding, margins
 from chalkgrad.viz.graphs.cards import NOTE_PX, color_of
 from chalkgrad.viz.graphs.compose import Arrangement, arrange, compose
 from chalkgrad.viz.graphs.fitting import foldings, refuse_too_many
+from chalkgrad.viz.graphs.fold_steps import by_formula
 from chalkgrad.viz.graphs.sheet import Key, Note, Tone
 from chalkgrad.viz.maths.markup import plain
 from chalkgrad.viz.stepping.captions import caption
@@ -122,6 +123,10 @@ def _candidates(explainer: Explainer, view: View | None, fold: bool) -> Iterator
             yield Sheets(explainer, parts, view or "flow", with_entries=False, terse=True)
         elif view is None:
             yield Sheets(explainer, parts, "circuit")
+        if (
+            fold and view != "circuit"
+        ):  # Unlike a folded neuron, a line leaves its weights in sight.
+            yield Sheets(explainer, by_formula(parts, names), "flow", with_entries=False)
     for parts in foldings(names, "auto", formulas=view != "circuit") if fold else ():
         if len(parts) < count:
             yield Sheets(explainer, parts, view or "flow", with_entries=False)

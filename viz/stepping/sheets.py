@@ -76,8 +76,12 @@ class Sheets:
 
     def _result(self, key: Hashable) -> Node | None:
         """The node whose numbers a card shows, as h₁ = tanh(wh₀ + u) shows those of h₁."""
-        part = self._parts[key]
-        return None if part.hides else part.nodes[-1]
+        has_one = not self._parts[key].hides or self._plain.cards[key].value.text
+        return self._last[key] if has_one else None
+
+    def _has_card(self, node: Node) -> bool:
+        part = self._parts[self._keys[node]]
+        return not part.hides and node is part.nodes[-1]
 
     def unseen(self, step: int) -> list[Term]:
         """What the names in a step stand for, where they have no card to say so."""
@@ -86,7 +90,7 @@ class Sheets:
             nodes = [x for x in (edge.via, edge.node) if x is not None]
         else:
             nodes = names.graph.inputs(self._passes.results[step])
-        inside = (x for x in dict.fromkeys(nodes) if x.op and self._result(self._keys[x]) is not x)
+        inside = (x for x in dict.fromkeys(nodes) if x.op and not self._has_card(x))
         return [names.equation(x) for x in inside if not names.is_formula(x)][:_MOST_UNSEEN]
 
     def _route(

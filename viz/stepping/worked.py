@@ -131,10 +131,18 @@ def as_lines(row: Sequence[Piece], digits: int) -> list[str]:
         above, blank = (height - len(lines)) // 2, " " * len(lines[0])
         columns.append([blank] * above + lines + [blank] * (height - above - len(lines)))
     lines = ["".join(line).rstrip() for line in zip(*columns, strict=True)]
-    now = next((i for i, piece in enumerate(row) if piece is _NOW), None)
-    if now is None or max(map(len, lines)) <= _WIDEST:
+    worked_out, added = split_at_now(row)
+    if not added or max(map(len, lines)) <= _WIDEST:
         return lines
-    return as_lines(row[:now], digits) + as_lines([Term("now ", ""), *row[now + 1 :]], digits)
+    return as_lines(worked_out, digits) + as_lines(added, digits)
+
+
+def split_at_now(row: Sequence[Piece]) -> tuple[Sequence[Piece], Sequence[Piece]]:
+    """How a contribution is worked out, and then how it is added, if it is."""
+    for i, piece in enumerate(row):
+        if piece is _NOW:
+            return row[:i], [Term("now ", r"\mathrm{now}\ "), *row[i + 1 :]]
+    return row, []
 
 
 def block(array: Array, digits: int) -> list[str]:

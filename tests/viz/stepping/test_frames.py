@@ -109,6 +109,7 @@ def test_a_large_graph_is_folded_and_the_fold_that_is_at_work_is_lit():
     drawing = stepper.draw(len(stepper) // 2)
     assert len(drawing.sheet.cards) < 30 and drawing.min_font_px >= 24
     assert any(card.lit and card.role == "folded" for card in drawing.sheet.cards.values())
+    assert any(card.stacked and card.gradient.text for card in drawing.sheet.cards.values())
     # A fold is drawn as a stack of boxes, which overlap on purpose.
     assert not [fault for fault in faults(drawing.scene) if not fault.startswith("Box(")]
 
@@ -207,3 +208,16 @@ def test_a_wire_is_unbroken_while_it_has_no_label():
     assert any(len(strokes) > 1 for strokes in arrangement.layout.wires.values())
     shapes = frames.compose(bare, arrangement, stepper.theme).shapes
     assert sum(isinstance(shape, Line) for shape in shapes) == len(sheet.wires)
+
+
+def test_a_small_network_keeps_its_weights_in_sight():
+    cg.manual_seed(0)
+    drawing = cg.Stepper((nn.MLP(2, [2, 1])([1.0, 2.0]) - 1) ** 2).draw(-1)
+    roles = [card.role for card in drawing.sheet.cards.values()]
+    assert roles.count("parameter") == 9 and drawing.min_font_px >= 24
+
+
+def test_a_caption_of_many_matrices_stays_legible():
+    cg.manual_seed(0)
+    W = cg.randn(4, 4, requires_grad=True)
+    assert cg.Stepper(((W @ W) * W).sum()).draw(-1).min_font_px >= 24
