@@ -1,5 +1,6 @@
 """The full-screen player: a table of the nodes, the current step under it, and single keys."""
 
+from textwrap import shorten
 from typing import TYPE_CHECKING
 
 from blessed import Terminal
@@ -84,11 +85,11 @@ class Screen:
         count = len(self._nodes)
         if count <= room:
             return list(self._nodes)
-        each = max((room - len(marked) - 1) // max(len(marked), 1), 1)
-        rows: set[int] = set()
-        for centre in [self._rows[node] for node in marked] or [0]:
-            first = max(min(centre - each // 2, count - each), 0)
-            rows.update(range(first, first + each))
+        centres = [self._rows[node] for node in marked] or [0]
+        near = {row for c in centres for row in range(max(c - room, 0), min(c + room, count))}
+        nearest = sorted(near, key=lambda row: (min(abs(row - c) for c in centres), row))
+        # There may be a count before each marked row, and one at the end.
+        rows = nearest[: max(room - len(centres) - 1, len(centres))]
         shown: list[Node | int] = []
         previous = -1
         for row in [*sorted(rows), count]:
@@ -107,9 +108,10 @@ class Screen:
         def cell(data: object, colour: str) -> Text:
             if data is None:
                 return Text("?", "dim")
-            text = Text(in_one_line(data, names.digits).text, colour)
-            text.truncate(self.console.width // 4, overflow="ellipsis")
-            return text
+            text = in_one_line(data, names.digits).text
+            if text.startswith("["):  # An array loses whole entries, and never half a number.
+                text = shorten(text, max(self.console.width // 4, 12), placeholder=" …]")
+            return Text(text, colour)
 
         shown = self._shown(list(marks), room)
         for node in shown:

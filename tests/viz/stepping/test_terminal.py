@@ -9,8 +9,10 @@ import termios
 import pexpect
 import pytest
 from IPython.lib.pretty import pretty
+from rich.console import Console
 
 import chalkgrad as cg
+from chalkgrad.viz.stepping.screen import Screen
 
 OLAH = "a, b = cg.Value(2.0), cg.Value(1.0); c = a + b; d = b + 1; e = c * d; s = cg.Stepper(e)"
 COLOUR = re.compile(r"\x1b\[(?:\d+;)*(?:[349][0-8])(?:;\d+)*m")
@@ -116,3 +118,17 @@ def test_without_a_terminal_it_runs_straight_through(capsys):
     stepper.play()
     lines = ["start     x = 3", *map(str, stepper), "done      y = 6,  ∂y/∂x = 2", ""]
     assert capsys.readouterr().out == "\n".join(lines)
+
+
+def test_a_table_that_scrolls_fills_its_room_and_cuts_no_number():
+    h = cg.tensor([0.125] * 4, requires_grad=True)
+    for _ in range(30):
+        h = h * 1.0
+    stepper = cg.Stepper(h.sum())
+    stepper.goto(-1)
+    screen = Screen(stepper, stepper._explainer)
+    screen.console = Console(width=80, height=24, color_system=None)
+    with screen.console.capture() as captured:
+        screen.console.print(screen)
+    lines = captured.get().splitlines()
+    assert len(lines) <= 24 and sum("[0.125, 0.125, …]" in line for line in lines) >= 8
