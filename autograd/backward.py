@@ -55,12 +55,12 @@ def _walk(root: Node, seed: Any) -> None:
         parts = iter(contributions(node, g, call.wanted))
         for position in call.wanted:
             source, part = call.inputs[position], next(parts)
-            if type(part) is not float:
+            if type(part) is float:
+                source._grad += part
+                if not isfinite(part):
+                    _note_trouble()
+            else:
                 tensors.add(source, part)
-                continue
-            source._grad += part
-            if not isfinite(part):
-                _note_trouble()
 
     for leaf, total in tensors.items():
         if leaf._needs_grad:

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy import ndarray  # Each `np.` costs a look-up, and this file runs for every edge.
 
 from chalkgrad.autograd.node import Node, Operand, Shape
 from chalkgrad.autograd.op import Elementwise, Op, local_partial
 from chalkgrad.autograd.ops.chain import chain
 from chalkgrad.autograd.ops.indexing import Patch
-from chalkgrad.autograd.ops.reductions import sum_over
+from chalkgrad.autograd.ops.reductions import sum_of, sum_over
 from chalkgrad.autograd.ops.shapes import cast, reshape
 
 
@@ -21,42 +22,44 @@ def contributions(
     With `on_nodes`, the rules run on the nodes instead of their numbers, and so are recorded.
     Call this with NumPy's warnings off: a partial may be inf or nan in a branch that is not used.
     """
-    op, call = node.op, node.call
-    assert op is not None
+    op: Any = node.op
+    call = node.call
     args: Sequence[Operand] = (*call.operands, call.out)
-    elementwise = isinstance(op, Elementwise)
+    elementwise = isinstance(op, Elementwise)  # Then a rule gives the local partial, without g.
     if on_nodes:
         args = [_as_recorded(x, args[i], op) for i, x in enumerate((*call.inputs, node))]
         g = g if elementwise else _with_axes(g)
-    if op.variadic:
-        every = op.rules[0](*args) if elementwise else op.rules[0](g, *args, **call.params)
+    if not elementwise:
+        args = (g, *args)
+    every = op.rules[0](*args, **call.params) if op.variadic else None
 
     found = []
     for position in positions:
-        if not elementwise:  # The rule gives the whole product with g.
-            part = every[position] if op.variadic else op.rules[position](g, *args, **call.params)
-        else:  # The rule gives the local partial.
-            partial = every[position] if op.variadic else local_partial(op.rules[position], args)
-            if type(partial) is float and partial == 1.0:
-                part = g
-            else:
-                part = chain(partial, g) if op.selects else chain(g, partial)
-        like = call.inputs[position]._data
-        fits = type(part) is np.ndarray is type(like) and part.dtype is like.dtype
-        found.append(part if fits and part.shape == like.shape else _fitted(part, like))
+        if every is not None:
+            part = every[position]
+        elif elementwise:
+            part = local_partial(op.rules[position], args)
+        else:
+            part = op.rules[position](*args, **call.params)
+        if elementwise:
+            is_one = type(part) is float and part == 1.0
+            part = g if is_one else chain(part, g) if op.selects else chain(g, part)
+        found.append(_fitted(part, call.inputs[position]._data))
     return found
 
 
 def _fitted(gradient: Operand, like: Any) -> Operand:
     """The gradient in the shape and type of an input's data. Here broadcasting is undone."""
-    if type(like) is not np.ndarray:  # The input is a Value.
+    if type(like) is not ndarray:  # The input is a Value.
         if getattr(gradient, "shape", ()):
             gradient = gradient.sum()
         return gradient if isinstance(gradient, Node) else float(gradient)
-    if type(gradient) is not np.ndarray:
+    if type(gradient) is not ndarray:
         if type(gradient) is Patch:
             return gradient
         gradient = _with_axes(gradient)
+    elif gradient.ndim == 2 and like.ndim == 1 and gradient.shape[1] == len(like):
+        gradient = sum_of(gradient, (0,), False)  # the usual case, a bias, by the shortest way
     if gradient.shape != like.shape:
         gradient = _unbroadcast(gradient, like.shape)
     return gradient if gradient.dtype is like.dtype else cast(gradient, dtype=like.dtype)
@@ -65,8 +68,6 @@ def _fitted(gradient: Operand, like: Any) -> Operand:
 def _unbroadcast(gradient: Operand, shape: Shape) -> Operand:
     """An input that was repeated along an axis gets the sum of the gradient along that axis."""
     added = gradient.ndim - len(shape)
-    if added == 1 and gradient.shape[1:] == shape != ():  # the usual case: a bias
-        return sum_over(gradient, axis=(0,), keepdims=False)
     if gradient.shape[added:] != shape:
         stretched = tuple([added + axis for axis, size in enumerate(shape) if size == 1])
         gradient = sum_over(gradient, axis=stretched, keepdims=True)
@@ -78,7 +79,7 @@ def _unbroadcast(gradient: Operand, shape: Shape) -> Operand:
 def _with_axes(x: Operand) -> Operand:
     """A number as an array and a Value as a Tensor, which structural rules can index."""
     if isinstance(x, Node):
-        return x if isinstance(x._data, np.ndarray) else reshape(x, ())
+        return x if isinstance(x._data, ndarray) else reshape(x, ())
     return np.asarray(x)
 
 
