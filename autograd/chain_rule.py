@@ -11,7 +11,7 @@ from chalkgrad.autograd.op import Elementwise, Op, local_partial
 from chalkgrad.autograd.ops.chain import chain
 from chalkgrad.autograd.ops.indexing import Patch
 from chalkgrad.autograd.ops.reductions import sum_of, sum_over
-from chalkgrad.autograd.ops.shapes import cast, reshape
+from chalkgrad.autograd.ops.shapes import cast, clone, reshape
 
 
 def contributions(
@@ -89,7 +89,8 @@ def _as_recorded(source: Operand, seen: Any, op: Op) -> Operand:
         return source
     now = source._data
     if seen is not None and seen is not now and not np.array_equal(seen, now, equal_nan=True):
-        source = (seen - now) + source
+        source = clone(source)  # The gradient passes through a copy, whatever numbers it holds.
+        source._data = seen
     return source if isinstance(op, Elementwise) or op.variadic else _with_axes(source)
 
 

@@ -105,12 +105,14 @@ def test_jvp_is_the_jacobian_times_the_tangent():
     assert jvp(lambda x: (x * x, 2 * x), (3.0,), (1.0,)) == ((9, 6), (6, 2))
 
 
-def test_a_write_inside_the_function_does_not_change_a_second_derivative():
-    w = Value(3.0)
+@pytest.mark.parametrize("added", [1, 1e20, math.inf])
+@pytest.mark.parametrize("leaf", [Value, lambda x: cg.tensor(x, requires_grad=True)])
+def test_a_write_inside_the_function_does_not_change_a_second_derivative(leaf, added):
+    w = leaf(3.0)
 
     def f(x):
         out = w * x * x
-        w.data += 1
+        w.data += added
         return out
 
     assert grad(grad(f))(1.0) == 6
