@@ -53,5 +53,14 @@ class Pullback:
         return [totals[x] if x in totals else _zero_like(x._data) for x in self.wrt]
 
 
+def unit_seed(output: Node, index: int = 0) -> Operand:
+    """The seed that asks for the gradient of one entry of `output`, counted row by row."""
+    if not isinstance(output._data, np.ndarray):
+        return 1.0
+    seed = np.zeros(output.shape, output._data.dtype)
+    seed.flat[index] = 1
+    return seed
+
+
 def _zero_like(data: Operand) -> Operand:
     return np.zeros_like(data) if isinstance(data, np.ndarray) else 0.0

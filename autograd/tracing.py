@@ -7,7 +7,6 @@ from typing import Any
 
 import numpy as np
 
-from chalkgrad.autograd.constructors import as_tensor
 from chalkgrad.autograd.node import Node, Operand
 from chalkgrad.autograd.ops.shapes import clone
 from chalkgrad.autograd.pullback import Pullback
@@ -45,8 +44,7 @@ def entries_of(tree: Tree) -> list[Any]:
 def _variable(x: Operand) -> Node:
     """A new node for x. Being new is what keeps nested derivatives apart."""
     if isinstance(x, Node):
-        is_whole = isinstance(x, Tensor) and x.dtype.kind != "f"
-        variable: Node = as_tensor(x).double() if is_whole else clone(x)
+        variable: Node = x.double() if isinstance(x, Tensor) and x.dtype.kind != "f" else clone(x)
         variable._needs_grad = True
         return variable
     return Value(x) if isinstance(x, (float, Real)) else Tensor(x, requires_grad=True)

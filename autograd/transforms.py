@@ -12,7 +12,7 @@ from chalkgrad.autograd.diagnosis import warn_about_loss
 from chalkgrad.autograd.node import Node, Operand
 from chalkgrad.autograd.ops.joining import stack
 from chalkgrad.autograd.ops.shapes import reshape
-from chalkgrad.autograd.pullback import Pullback
+from chalkgrad.autograd.pullback import Pullback, unit_seed
 from chalkgrad.autograd.recording import enable_grad
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.tracing import Trace, Tree, entries_of, map_tree
@@ -46,7 +46,7 @@ def value_and_grad(f: Function, argnums: Argnums = 0) -> Function:
             warn_about_loss(output)
         pullback = trace.pullback(output)
         recorded = trace.stays_recorded(pullback)
-        gradients = [trace.deliver(g, recorded) for g in pullback(_filled(output, 1.0), recorded)]
+        gradients = [trace.deliver(g, recorded) for g in pullback(unit_seed(output), recorded)]
         return trace.deliver(output, recorded), _chosen(trace.like_variables(gradients), argnums)
 
     return value_and_gradient
@@ -88,7 +88,9 @@ def jacobian(f: Function, argnums: Argnums = 0) -> Function:
         def blocks(output: Node) -> Tree:
             pullback = trace.pullback(output)
             recorded = trace.stays_recorded(pullback)
-            rows = [pullback(_unit(output, at), recorded) for at in np.ndindex(output.shape)]
+            rows = [
+                pullback(unit_seed(output, i), recorded) for i in range(math.prod(output.shape))
+            ]
             found = [
                 _block([row[i] for row in rows], output, x) for i, x in enumerate(pullback.wrt)
             ]
@@ -136,7 +138,7 @@ def jvp(f: Function, primals: Sequence[Tree], tangents: Sequence[Tree]) -> tuple
             product: Operand = sum(_dot(g, v) for g, (_, v) in zip(gradients, pairs, strict=True))
         ours = [u, *entries_of(trace.variables)]
         recorded = any(trace.stays_recorded(Pullback(x, ours)) for x in (output, product))
-        change = Pullback(product, [u])(_filled(product, 1.0), recorded)[0]
+        change = Pullback(product, [u])(unit_seed(product), recorded)[0]
         return trace.deliver(output, recorded), trace.deliver(change, recorded)
 
     results: list[tuple[Operand, Operand]] = []
@@ -177,17 +179,6 @@ def _map_outputs(function: Callable[[Node], Any], outputs: Tree) -> Tree:
     if isinstance(outputs, tuple | list) and not is_vector:
         return tuple(_map_outputs(function, x) for x in outputs)
     return function(_as_node(outputs))
-
-
-def _filled(like: Node, number: float) -> Operand:
-    return np.full_like(like._data, number) if isinstance(like, Tensor) else number
-
-
-def _unit(like: Node, at: tuple[int, ...]) -> Operand:
-    seed = _filled(like, 0.0 if at else 1.0)
-    if at:
-        seed[at] = 1
-    return seed
 
 
 def _block(rows: list[Operand], output: Node, variable: Node) -> Operand:

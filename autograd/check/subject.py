@@ -10,7 +10,7 @@ import numpy as np
 from chalkgrad.autograd.check.variables import Variable
 from chalkgrad.autograd.diagnosis import quietly
 from chalkgrad.autograd.node import Array, Node, Operand, ancestors, serials
-from chalkgrad.autograd.pullback import Pullback
+from chalkgrad.autograd.pullback import Pullback, unit_seed
 from chalkgrad.autograd.randomness import generator
 from chalkgrad.autograd.recording import enable_grad
 from chalkgrad.autograd.tracing import entries_of
@@ -111,7 +111,7 @@ class Subject:
             if isinstance(output, Node) and output.requires_grad:
                 pullback = Pullback(output, [x.node for x in self.variables])
                 for i in range(size):
-                    jacobian[:, start + i] = flat(pullback(_unit(output, i)))
+                    jacobian[:, start + i] = flat(pullback(unit_seed(output, i)))
             start += size
         return jacobian
 
@@ -143,14 +143,6 @@ def flat(tree: Any) -> Array:
         return np.array(numbers(tree), float).ravel()
     parts = [np.asarray(numbers(x), float).ravel() for x in entries_of(tree)]
     return np.concatenate(parts) if parts else np.zeros(0)
-
-
-def _unit(output: Node, index: int) -> Operand:
-    if not isinstance(output._data, np.ndarray):
-        return 1.0
-    seed = np.zeros(output.shape, output._data.dtype)
-    seed.flat[index] = 1
-    return seed
 
 
 def uneven(like: Any) -> Any:
