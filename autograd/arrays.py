@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy import ndarray
 
 from chalkgrad.autograd.node import Array, Node
 
@@ -27,6 +28,12 @@ def as_dtype(dtype: Any) -> np.dtype[Any]:
 
 def as_array(data: Any, dtype: Any = None) -> Array:
     """A new array with the numbers in `data`, which nothing else can write to."""
+    if (
+        type(data) is ndarray
+        and (data.dtype is float64 or data.dtype is int64)
+        and (dtype is None or dtype is data.dtype)
+    ):
+        return data.copy("K")
     if isinstance(data, np.ma.MaskedArray) and np.ma.is_masked(data):
         raise TypeError("a tensor has no masked entries; choose their value with .filled(value)")
     try:
@@ -46,8 +53,15 @@ def as_array(data: Any, dtype: Any = None) -> Array:
     return array.astype(natural if dtype is None else as_dtype(dtype), copy=False)
 
 
+def lies_within(x: Any, low: float, high: float) -> bool:
+    """Whether low ≤ x ≤ high throughout. Finding the extremes is quicker than testing each."""
+    if not x.ndim:
+        return low <= float(x) <= high
+    return not x.size or low <= x.item(x.argmin()) <= x.item(x.argmax()) <= high
+
+
 def numbers_of(x: Any) -> Any:
     """x with each node in it replaced by its numbers."""
-    if isinstance(x, list | tuple):
+    if isinstance(x, (list, tuple)):
         return [numbers_of(entry) for entry in x]
     return x.value if isinstance(x, Node) else x

@@ -1,14 +1,13 @@
 """The backward pass: visit each result after everything that used it, and apply the chain rule."""
 
-from collections.abc import Iterator
 from math import isfinite
 from typing import Any
 
 import numpy as np
 
-from chalkgrad.autograd.chain_rule import Totals, contributions
-from chalkgrad.autograd.diagnosis import warn_about_gradients, warn_about_loss
-from chalkgrad.autograd.node import NOT_YET, Node, by_serial
+from chalkgrad.autograd.chain_rule import Totals, pass_back
+from chalkgrad.autograd.diagnosis import is_finite, warn_about_gradients, warn_about_loss
+from chalkgrad.autograd.node import NOT_YET, Node, Operand, by_serial
 
 
 def backward(root: Node, seed: Any) -> None:
@@ -21,8 +20,7 @@ def backward(root: Node, seed: Any) -> None:
             "this result needs no gradient, so there is nothing to go back through. Compute it"
             " outside no_grad(), without detach(), from a Value or a tensor with requires_grad=True"
         )
-    data = root._data
-    loss_is_finite = np.isfinite(data).all() if getattr(data, "ndim", 0) else isfinite(data)
+    loss_is_finite = is_finite(root._data)
     if not loss_is_finite:
         warn_about_loss(root)
     troubles_before = _troubles
@@ -40,76 +38,40 @@ def _note_trouble(*details: object) -> None:
     _troubles += 1
 
 
+class _Gradients(Totals):
+    """The Tensors' gradients during a pass. Values need no table: they add theirs up in place."""
+
+    def add(self, node: Node, contribution: Operand) -> None:
+        if type(contribution) is not float:
+            return Totals.add(self, node, contribution)
+        node._grad += contribution
+        if not isfinite(contribution):
+            _note_trouble()
+
+
 @np.errstate(all="call", under="ignore", call=_note_trouble)
 def _walk(root: Node, seed: Any) -> None:
     results = _newest_first(root)
-    tensors = Totals()  # Values need no such table: they add up their gradients in place.
+    gradients = _Gradients()
     if type(seed) is float:
         root._grad += seed
     else:
-        tensors[root] = seed
+        gradients[root] = seed
 
-    for node in _on_floats_where_possible(results):
-        g = node._grad = tensors.pop(node, node._grad)
-        call = node.call
-        parts = iter(contributions(node, g, call.wanted))
-        for position in call.wanted:
-            source, part = call.inputs[position], next(parts)
-            if type(part) is float:
-                source._grad += part
-                if not isfinite(part):
-                    _note_trouble()
-            else:
-                tensors.add(source, part)
-
-    for leaf, total in tensors.items():
-        if leaf._needs_grad:
-            leaf._grad = total if leaf._grad is NOT_YET else np.asarray(leaf._grad + total)
-
-
-def _newest_first(root: Any) -> list[Any]:
-    """The results that the gradient will reach, with their old gradients cleared."""
-    if root.op is None:
-        return []
-    zero = root._grad = float("0")  # A new object, so it also marks the nodes that we have seen.
-    results = [root]
-    for node in results:  # The list grows as it is read, so there is no recursion.
-        a = node._left
-        if a is None:
-            call = node.call
-            inputs = call.inputs
-            for position in call.wanted:
-                source = inputs[position]
-                if source.op is not None and source._grad is not zero:
-                    source._grad = zero
-                    results.append(source)
-            continue
-        # The same for a Value with one or two inputs, without the cost of a loop.
-        if a.op is not None and a._grad is not zero and a._needs_grad:
-            a._grad = zero
-            results.append(a)
-        b = node._right
-        if b is not None and b.op is not None and b._grad is not zero and b._needs_grad:
-            b._grad = zero
-            results.append(b)
-    results.sort(key=by_serial, reverse=True)
-    return results
-
-
-def _on_floats_where_possible(results: list[Any]) -> Iterator[Node]:
-    """The chain rule for Values: each input gets g, the result's gradient, times its partial.
-
-    That is all there is to it while the numbers are finite. Any other node, and every Tensor,
-    is yielded at its turn, for the general chain rule.
-    """
     for node in results:
-        g, a, rules = node._grad, node._left, node.op.rules
+        a = node._left
+        if a is None and node in gradients:  # a Tensor
+            g = node._grad = gradients.pop(node)
+            pass_back(node, g, node._call[-1], gradients)
+            continue
+        # For a Value, each input gets g, the result's gradient, times its partial.
+        g, rules = node._grad, node.op.rules
         try:
             if a is None:
-                if node.op.variadic and type(node._data) is float and isfinite(g * node._data):
-                    call = node.call  # a sum of many terms
-                    inputs, partials = call.inputs, rules[0](*call.operands, call.out)
-                    for position in call.wanted:
+                if node.op.variadic and isfinite(g * node._data):
+                    inputs, operands, _, out, wanted = node._x  # a sum of many terms
+                    partials = rules[0](*operands, out)
+                    for position in wanted:
                         inputs[position]._grad += g * partials[position]
                     continue
             elif (b := node._right) is None:  # f(a)
@@ -134,4 +96,36 @@ def _on_floats_where_possible(results: list[Any]) -> Iterator[Node]:
                     continue
         except (ArithmeticError, TypeError):  # A partial divided by zero, or came out complex.
             pass
-        yield node
+        pass_back(node, g, node._call[-1], gradients)  # An inf or nan takes more care.
+
+    for leaf, total in gradients.items():
+        if leaf._needs_grad:
+            leaf._grad = total if leaf._grad is NOT_YET else np.asarray(leaf._grad + total)
+
+
+def _newest_first(root: Any) -> list[Any]:
+    """The results that the gradient will reach, with their old gradients cleared."""
+    if root.op is None:
+        return []
+    zero = root._grad = NOT_YET + 0.0  # A new object, so it also marks the nodes that we have seen.
+    results = [root]
+    for node in results:  # The list grows as it is read, so there is no recursion.
+        a = node._left
+        if a is None:
+            inputs, _, _, _, wanted = node._call
+            for position in wanted:
+                source = inputs[position]
+                if source.op is not None and source._grad is not zero:
+                    source._grad = zero
+                    results.append(source)
+            continue
+        # The same for a Value with one or two inputs, without the cost of a loop.
+        if a.op is not None and a._grad is not zero and a._needs_grad:
+            a._grad = zero
+            results.append(a)
+        b = node._right
+        if b is not None and b.op is not None and b._grad is not zero and b._needs_grad:
+            b._grad = zero
+            results.append(b)
+    results.sort(key=by_serial, reverse=True)
+    return results

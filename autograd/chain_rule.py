@@ -1,51 +1,73 @@
 """The chain rule at one node: from the gradient at its result to a gradient for each input."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
+from functools import lru_cache
+from itertools import repeat
 from typing import Any
 
 import numpy as np
 from numpy import ndarray  # Each `np.` costs a look-up, and this file runs for every edge.
 
 from chalkgrad.autograd.node import Node, Operand, Shape
-from chalkgrad.autograd.op import Elementwise, Op, local_partial
+from chalkgrad.autograd.op import Op, local_partial
 from chalkgrad.autograd.ops.chain import chain
 from chalkgrad.autograd.ops.indexing import Patch
-from chalkgrad.autograd.ops.reductions import sum_of, sum_over
+from chalkgrad.autograd.ops.reductions import Axes, sum_of
 from chalkgrad.autograd.ops.shapes import cast, clone, reshape
 
 
-def contributions(
-    node: Node, g: Operand, positions: Sequence[int], on_nodes: bool = False
-) -> list[Operand]:
-    """What `node`, whose gradient is g, adds to the gradients of its inputs at `positions`.
+def pass_back(
+    node: Node, g: Operand, positions: Sequence[int], totals: Totals, on_nodes: bool = False
+) -> None:
+    """Add to `totals` what `node`, whose gradient is g, gives its inputs at `positions`.
 
     With `on_nodes`, the rules run on the nodes instead of their numbers, and so are recorded.
     Call this with NumPy's warnings off: a partial may be inf or nan in a branch that is not used.
     """
     op: Any = node.op
-    call = node.call
-    args: Sequence[Operand] = (*call.operands, call.out)
-    elementwise = isinstance(op, Elementwise)  # Then a rule gives the local partial, without g.
+    inputs, operands, params, out, _ = node._call
     if on_nodes:
-        args = [_as_recorded(x, args[i], op) for i, x in enumerate((*call.inputs, node))]
-        g = g if elementwise else _with_axes(g)
-    if not elementwise:
-        args = (g, *args)
-    every = op.rules[0](*args, **call.params) if op.variadic else None
+        *operands, out = map(_as_recorded, (*inputs, node), (*operands, out), repeat(op))
+        g = g if op.is_elementwise else _with_axes(g)
+    elementwise = op.is_elementwise  # Then a rule gives the local partial, without g.
+    args = (*operands, out) if elementwise else (g, *operands, out)
+    every = op.rules[0](*args, **params) if op.variadic else None
 
-    found = []
     for position in positions:
-        if every is not None:
-            part = every[position]
-        elif elementwise:
-            part = local_partial(op.rules[position], args)
-        else:
-            part = op.rules[position](*args, **call.params)
         if elementwise:
-            is_one = type(part) is float and part == 1.0
-            part = g if is_one else chain(part, g) if op.selects else chain(g, part)
-        found.append(_fitted(part, call.inputs[position]._data))
-    return found
+            part = local_partial(op.rules[position], args) if every is None else every[position]
+            if type(part) is float and part == 1.0:
+                part = g
+            else:
+                part = chain(part, g) if op.selects else chain(g, part)
+        else:
+            part = op.rules[position](*args, **params) if every is None else every[position]
+
+        source = inputs[position]
+        like = source._data
+        if type(part) is not ndarray or type(like) is not ndarray:
+            totals.add(source, _fitted(part, like))
+            continue
+        # The same for two arrays, by the shortest way.
+        if part.shape != like.shape:
+            part = _unbroadcast(part, like.shape)
+        if part.dtype is not like.dtype:
+            part = part.astype(like.dtype)
+        if source in totals:
+            totals.add(source, part)
+        else:
+            totals[source] = part
+
+
+def contributions(
+    node: Node, g: Operand, positions: Sequence[int], on_nodes: bool = False
+) -> list[Operand]:
+    """What `pass_back` would add to each of those inputs, as a list."""
+    apart = _Apart()
+    pass_back(node, g, positions, apart, on_nodes)
+    return apart.parts
 
 
 def _fitted(gradient: Operand, like: Any) -> Operand:
@@ -54,12 +76,9 @@ def _fitted(gradient: Operand, like: Any) -> Operand:
         if getattr(gradient, "shape", ()):
             gradient = gradient.sum()
         return gradient if isinstance(gradient, Node) else float(gradient)
-    if type(gradient) is not ndarray:
-        if type(gradient) is Patch:
-            return gradient
-        gradient = _with_axes(gradient)
-    elif gradient.ndim == 2 and like.ndim == 1 and gradient.shape[1] == len(like):
-        gradient = sum_of(gradient, (0,), False)  # the usual case, a bias, by the shortest way
+    if type(gradient) is Patch:
+        return gradient
+    gradient = _with_axes(gradient)
     if gradient.shape != like.shape:
         gradient = _unbroadcast(gradient, like.shape)
     return gradient if gradient.dtype is like.dtype else cast(gradient, dtype=like.dtype)
@@ -67,13 +86,20 @@ def _fitted(gradient: Operand, like: Any) -> Operand:
 
 def _unbroadcast(gradient: Operand, shape: Shape) -> Operand:
     """An input that was repeated along an axis gets the sum of the gradient along that axis."""
-    added = gradient.ndim - len(shape)
-    if gradient.shape[added:] != shape:
-        stretched = tuple([added + axis for axis, size in enumerate(shape) if size == 1])
-        gradient = sum_over(gradient, axis=stretched, keepdims=True)
+    stretched, added = _repeated_axes(gradient.shape, shape)
+    if stretched:
+        gradient = sum_of(gradient, stretched, True)
     if added:
-        gradient = sum_over(gradient, axis=tuple(range(added)), keepdims=False)
+        gradient = sum_of(gradient, added, False)
     return gradient if shape else _with_axes(gradient)
+
+
+@lru_cache(maxsize=256)
+def _repeated_axes(result: Shape, shape: Shape) -> tuple[Axes, Axes]:
+    """The axes that broadcasting stretched from length 1, and those that it put in front."""
+    added = len(result) - len(shape)
+    stretched = [axis for axis, size in enumerate(shape, added) if size == 1 != result[axis]]
+    return tuple(stretched), tuple(range(added))
 
 
 def _with_axes(x: Operand) -> Operand:
@@ -91,7 +117,7 @@ def _as_recorded(source: Operand, seen: Any, op: Op) -> Operand:
     if seen is not None and seen is not now and not np.array_equal(seen, now, equal_nan=True):
         source = clone(source)  # The gradient passes through a copy, whatever numbers it holds.
         source._data = seen
-    return source if isinstance(op, Elementwise) or op.variadic else _with_axes(source)
+    return source if op.is_elementwise or op.variadic else _with_axes(source)
 
 
 class Totals(dict[Node, Operand]):
@@ -112,3 +138,15 @@ class Totals(dict[Node, Operand]):
         else:
             total = total + contribution
             self[node] = np.asarray(total) if isinstance(total, np.generic) else total
+
+
+class _Apart(Totals):
+    """Adds nothing up, but keeps the contributions in the order in which they come."""
+
+    def __init__(self) -> None:
+        self.parts: list[Operand] = []
+
+    def add(self, node: Node, contribution: Operand) -> None:
+        self.parts.append(contribution)
+
+    __setitem__ = add

@@ -5,6 +5,7 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from math import isfinite
 from typing import Any
 
 import numpy as np
@@ -34,9 +35,9 @@ def first_non_finite(loss: Node) -> str:
     reached = {loss}
     for node in reversed(ancestors(loss)):
         if node in reached:
-            reached.update(x for x in node.inputs if isinstance(x, Node) and not _finite(x._data))
+            reached.update(x for x in node.inputs if isinstance(x, Node) and not is_finite(x._data))
     # A masked logit is −inf on purpose, so an op that made a non-finite number comes before a leaf.
-    made = [node for node in reached if node.op and all(map(_finite, node.operands))]
+    made = [node for node in reached if node.op and all(map(is_finite, node.operands))]
     origin = min(made or [node for node in reached if node.op] or reached, key=lambda n: n.serial)
     if origin.op is None:
         return "it is a leaf that was set to that"
@@ -46,10 +47,10 @@ def first_non_finite(loss: Node) -> str:
 def warn_about_gradients(root: Node) -> None:
     """Warn if a leaf got an inf or nan gradient, though the loss is finite."""
     nodes = ancestors(root)
-    spoilt = {node for node in nodes if node.is_leaf and not _finite(node._grad)}
+    spoilt = {node for node in nodes if node.is_leaf and not is_finite(node._grad)}
     for node in nodes:
         if any(isinstance(x, Node) and x in spoilt for x in node.inputs) and node._needs_grad:
-            if _finite(node._grad):
+            if is_finite(node._grad):
                 warn(f"the gradient is not finite at {_describe(node, node._data)}")
                 return
             spoilt.add(node)
@@ -60,7 +61,7 @@ def _describe(node: Node, out: Any) -> str:
     assert node.op is not None
     operands, place = node.operands, ""
     entrywise = hasattr(node.op, "on_floats")
-    if entrywise and np.ndim(out) and not _finite(out):
+    if entrywise and np.ndim(out) and not is_finite(out):
         at = tuple(np.argwhere(~np.isfinite(out))[0].tolist())
         operands = tuple(np.broadcast_to(x, out.shape)[at] for x in operands)
         out, place = out[at], f" at index {list(at)}"
@@ -72,8 +73,11 @@ def _describe(node: Node, out: Any) -> str:
     return f"{node.op.name}({', '.join(shown)}{more}) = {_show(out)}{place}"
 
 
-def _finite(x: Any) -> bool:
-    return bool(np.isfinite(x).all())
+def is_finite(x: Any) -> bool:
+    """Whether x, a number or an array, is free of inf and nan."""
+    if not getattr(x, "ndim", 0):
+        return isfinite(x)
+    return isfinite(np.vdot(x, x)) or bool(np.isfinite(x).all())  # The first test is the quicker.
 
 
 def _show(x: Any) -> str:

@@ -41,7 +41,7 @@ def _with_positions(values: Tensor, indices: Tensor) -> Extremes:
     pair._start(values._data, None)
     pair.values, pair.indices = values, indices
     if values.op is not None:
-        pair.op, pair.call, pair._needs_grad = values.op, values.call, values._needs_grad
+        pair.op, pair._call, pair._needs_grad = values.op, values._call, values._needs_grad
     return pair
 
 

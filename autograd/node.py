@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
 from itertools import count
 from operator import attrgetter
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -27,8 +26,7 @@ NOT_YET = float("0")
 NO_PARAMS: Mapping[str, Any] = {}
 
 
-@dataclass(slots=True, eq=False)
-class Call:
+class Call(NamedTuple):
     """One use of an op, as it was recorded."""
 
     inputs: Sequence[Operand]  # a node, or a plain constant, for each operand
@@ -61,7 +59,7 @@ class Node:
         _left: Any
 
         @property
-        def call(self) -> Call: ...
+        def _call(self) -> Any: ...  # the fields of a Call in a plain tuple, which is cheaper
         @property
         def shape(self) -> Shape: ...
         @property
@@ -71,13 +69,22 @@ class Node:
         @property
         def grad(self) -> Any: ...
 
-    @classmethod
-    def _record(cls, op: Op, args: Sequence[Operand], params: Mapping[str, Any]) -> Operand:
+    @staticmethod
+    def _record(op: Op, args: Sequence[Operand], params: Mapping[str, Any]) -> Operand:
         """Run `op` on the numbers in `args`, and return a node that remembers it."""
         raise NotImplementedError
 
     def _forget(self) -> None:
         """Drop the history, and become a constant."""
+        raise NotImplementedError
+
+    @property
+    def call(self) -> Call:
+        """The use of the op that made this node, as it was recorded."""
+        return tuple.__new__(Call, self._call)
+
+    def _set_call(self, call: Call) -> None:
+        """Rewrite what this node remembers of its op."""
         raise NotImplementedError
 
     @property

@@ -12,6 +12,7 @@ from math import isfinite
 from typing import Any, TypeVar, overload
 
 import numpy as np
+from numpy import ndarray
 
 from chalkgrad.autograd.node import NO_PARAMS, Node, Operand
 from chalkgrad.autograd.notation import Notation, function
@@ -59,9 +60,12 @@ class Op:
         self.keeps_operands = keeps_operands
         self.view = view
         self.selects = selects
-        flows = [position for position, rule in enumerate(rules) if rule is not None]
-        # Whether a gradient flows to the input at a position.
-        self.differentiates = (range(sys.maxsize) if variadic else frozenset(flows)).__contains__
+        self.is_elementwise = isinstance(self, Elementwise)
+        ruled = {position for position, rule in enumerate(rules) if rule is not None}
+        self.flows_to = range(sys.maxsize) if variadic else ruled  # the inputs that get a gradient
+        # Those among the first two, by who needs one: neither, the first, the second or both.
+        pairs = (), (0,), (1,), (0, 1)
+        self.wanted = [tuple(i for i in pair if i in self.flows_to) for pair in pairs]
         if built_in:
             OPS[name] = self
 
@@ -100,7 +104,7 @@ class Structural(Op):
 
     def __call__(self, *args: Operand, **params: Any) -> Operand:
         for arg in args:
-            if type(arg) is not np.ndarray:
+            if type(arg) is not ndarray:
                 if isinstance(arg, Node):
                     return arg._record(self, args, params)
                 if type(arg) in _SEQUENCES:
@@ -136,7 +140,9 @@ class Elementwise(Op):
             raise TypeError(f"{self.name}() takes {len(self.rules)} input(s), not {len(args)}")
         has_arrays = False
         for arg in args:
-            if type(arg) is not float and type(arg) is not int:
+            if type(arg) is ndarray:
+                has_arrays = True
+            elif type(arg) is not float and type(arg) is not int:
                 if isinstance(arg, Node):
                     return arg._record(self, args, NO_PARAMS)
                 if type(arg) in _SEQUENCES:

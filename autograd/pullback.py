@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from chalkgrad.autograd.chain_rule import Totals, contributions
+from chalkgrad.autograd.chain_rule import Totals, pass_back
 from chalkgrad.autograd.node import Call, Node, Operand, by_serial
 
 
@@ -38,7 +38,6 @@ class Pullback:
                 leads_to_wrt.add(node)
                 self.order.append((node, positions))
         self.order.reverse()
-        self._calls = calls
         self.reaches_other = root._needs_grad and not leads_to_wrt.issuperset(reached)
 
     @np.errstate(all="ignore")
@@ -47,9 +46,7 @@ class Pullback:
         totals = Totals()
         totals[self.root] = seed
         for node, positions in self.order:
-            inputs = self._calls[node].inputs
-            for i, part in enumerate(contributions(node, totals[node], positions, on_nodes)):
-                totals.add(inputs[positions[i]], part)
+            pass_back(node, totals[node], positions, totals, on_nodes)
         return [totals[x] if x in totals else _zero_like(x._data) for x in self.wrt]
 
 

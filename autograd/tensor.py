@@ -12,6 +12,7 @@ from sys import getrefcount
 from typing import Any, Self
 
 import numpy as np
+from numpy import asarray
 
 from chalkgrad.autograd import writes
 from chalkgrad.autograd.arrays import as_array, float32, float64, int64, numbers_of
@@ -38,12 +39,12 @@ class Tensor(TensorMethods):
 
     __slots__ = {
         "__weakref__": "Lets a tensor be referred to weakly.",
+        "_call": "The use of the op that made this tensor, as it was recorded.",
         "_is_view": "Whether in PyTorch it would share its memory with another tensor.",
         "_lent": "Whether the user, rather than the graph, may hold the array.",
         "_lent_grad": "The gradient array that the user was last given.",
-        "call": "The use of the op that made this tensor, as it was recorded.",
     }
-    call: Call
+    _call: Any
     _lent: bool
     _lent_grad: Any
     _is_view: bool
@@ -69,56 +70,49 @@ class Tensor(TensorMethods):
     def _start_as_leaf(self, data: Any, needs_grad: bool, label: str | None) -> None:
         Tensor.__init__(self, data, None, needs_grad, label)
 
-    @classmethod
-    def _record(cls, op: Op, args: Sequence[Operand], params: Mapping[str, Any]) -> Operand:
-        inputs = list(args)
-        operands: list[Any] = []
-        wanted = []
-        for arg in args:
-            position = len(operands)
-            if isinstance(arg, Tensor):
-                shared = arg._lent and (op.keeps_operands or position)
-                operands.append(arg._reclaim() if shared else arg._data)
-            elif type(arg) is float or type(arg) is int:
-                operands.append(arg)
-                continue
-            elif isinstance(arg, Node):  # A Value is a number, or an array with no axes.
-                operands.append(arg._data if isinstance(op, Elementwise) else np.array(arg._data))
-            else:
-                arg = inputs[position] = _constant_or_stack(arg)
-                operands.append(arg._data if isinstance(arg, Tensor) else arg)
-                if not isinstance(arg, Tensor):
-                    continue
-            if arg._needs_grad and op.differentiates(position):
-                wanted.append(position)
+    @staticmethod
+    def _record(op: Op, args: Sequence[Operand], params: Mapping[str, Any]) -> Operand:
+        # Most ops are given one or two tensors, whose arrays they can keep as they are.
+        operands: Any = None
+        a, b = args[0], args[-1]
+        if isinstance(a, Tensor) and not a._lent:
+            if len(args) == 1:
+                operands, wanted = (a._data,), op.wanted[a._needs_grad]
+            elif len(args) == 2 and isinstance(b, Tensor) and not b._lent:
+                operands, wanted = (a._data, b._data), op.wanted[a._needs_grad + 2 * b._needs_grad]
+        if operands is None:
+            args, operands, wanted = _gather(op, args)
 
-        data = np.asarray(op.forward(*operands, **params))
+        data = asarray(op.forward(*operands, **params))
         if data.dtype is not float64 and data.dtype is not float32:
             if data.dtype == np.float16:  # NumPy's choice for exp of a mask is too coarse.
-                data = np.asarray(op.forward(*[1.0 * x for x in operands], **params))
+                data = asarray(op.forward(*[1.0 * x for x in operands], **params))
             elif data.dtype.kind != "f":
-                wanted = []
+                wanted = ()
         if not op.keeps_operands:
-            operands[0] = None
+            operands = (None, *operands[1:])
 
         out = _new(Tensor)
         out._data = data
         out._grad = NOT_YET
-        out._needs_grad = len(wanted) > 0
+        out._needs_grad = wanted != ()
         out._lent = False
         out._is_view = op.view and len(args) == 1
         out.label = out._lent_grad = None
         out.op = op
         out.serial = next(serials)
-        out.call = Call(inputs, operands, params, data, wanted)
+        out._call = (args, operands, params, data, wanted)
         if not is_grad_enabled():
             out._forget()
         return out
 
+    def _set_call(self, call: Call) -> None:
+        self._call = call
+
     def _forget(self) -> None:
         if self.op is not None:
             self.op, self._needs_grad = None, False
-            del self.call
+            del self._call
 
     def _reclaim(self) -> Array:
         """An array for the graph to keep, when ours has been lent to the user."""
@@ -204,7 +198,8 @@ class Tensor(TensorMethods):
         For a result with several entries, `gradient` weighs them. The graph is always retained.
         """
         if gradient is not None:
-            seed = as_array(numbers_of(gradient), self.dtype)
+            numbers = gradient._data if isinstance(gradient, Node) else numbers_of(gradient)
+            seed = as_array(numbers, self.dtype)
             if seed.shape != self.shape:
                 raise ValueError(f"a gradient of shape {seed.shape} doesn't fit {self.shape}")
         elif self._data.size == 1:
@@ -224,9 +219,36 @@ class Tensor(TensorMethods):
     __setitem__ = writes.assign
 
 
+def _gather(op: Op, args: Sequence[Operand]) -> tuple[Any, Any, Any]:
+    """The inputs, the numbers for the op to keep, and the positions that need a gradient."""
+    inputs: Any = args
+    operands: list[Any] = []
+    wanted = []
+    for arg in args:
+        if isinstance(arg, Tensor):
+            shared = arg._lent and (op.keeps_operands or operands)
+            x = arg._reclaim() if shared else arg._data
+        elif type(arg) is float or type(arg) is int:
+            operands.append(arg)
+            continue
+        elif isinstance(arg, Node):  # A Value is a number, or an array with no axes.
+            x = arg._data if op.is_elementwise else np.array(arg._data)
+        else:
+            inputs = list(args) if inputs is args else inputs
+            arg = inputs[len(operands)] = _constant_or_stack(arg)
+            if not isinstance(arg, Tensor):
+                operands.append(arg)
+                continue
+            x = arg._data
+        if arg._needs_grad and (position := len(operands)) in op.flows_to:
+            wanted.append(position)
+        operands.append(x)
+    return inputs, operands, wanted or ()
+
+
 def _constant_or_stack(arg: Any) -> Operand:
     """An operand that is not a node: a private copy, or a Tensor if it is a list of nodes."""
-    if isinstance(arg, np.generic | bool) and not isinstance(arg, str):
+    if isinstance(arg, (np.generic, bool)) and not isinstance(arg, str):
         return as_array(arg).item()  # A plain number leaves a float32 tensor float32.
     return stack(arg) if holds_nodes(arg) else as_array(arg)
 

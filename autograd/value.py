@@ -179,8 +179,8 @@ class Value(SharedMethods):
         label = "" if self.label is None else f", label={self.label!r}"
         return f"Value(data={self._data}, grad={self._grad}{label})"
 
-    @classmethod
-    def _record(cls, op: Op, args: Sequence[Operand], params: Mapping[str, Any]) -> Operand:
+    @staticmethod
+    def _record(op: Op, args: Sequence[Operand], params: Mapping[str, Any]) -> Operand:
         if not isinstance(op, Elementwise):
             return Tensor._record(op, args, params)
         if len(args) == 1 and not op.variadic:
@@ -194,7 +194,7 @@ class Value(SharedMethods):
             args, numbers, wanted = list(args), [], []
             for position, x in enumerate(args):
                 if isinstance(x, Value):
-                    if x._needs_grad and op.differentiates(position):
+                    if x._needs_grad and position in op.flows_to:
                         wanted.append(position)
                     x = x._data
                 elif type(x) is not float and type(x) is not int:
@@ -204,27 +204,28 @@ class Value(SharedMethods):
                 numbers.append(x)
         operands = tuple(numbers)
         data = float(op.evaluate(operands))
-        call = Call(args, operands, params, data, wanted)
+        call = (args, operands, params, data, wanted)
         return _result(op, data, len(wanted) > 0, None, call, None)
 
     def _forget(self) -> None:
         self.op = self._left = self._right = self._x = self._y = None
         self._needs_grad = False
 
+    def _set_call(self, call: Call) -> None:
+        self._left, self._x = None, call
+
     @property
-    def call(self) -> Call:
-        """The use of the op that made this Value, as it was recorded."""
+    def _call(self) -> Any:
         if self._left is None:
-            many: Call = self._x
-            return many
+            return self._x
         a, b, x, y = self._left, self._right, self._x, self._y
         wanted = [0] if a._needs_grad and self._needs_grad else []
         if b is None:
-            return Call((a,), (x,), NO_PARAMS, y, wanted)
+            return (a,), (x,), NO_PARAMS, y, wanted
         if b._needs_grad:
             wanted.append(1)
         inputs = (x if a is _CONSTANT else a, y if b is _CONSTANT else b)
-        return Call(inputs, (x, y), NO_PARAMS, self._data, wanted)
+        return inputs, (x, y), NO_PARAMS, self._data, wanted
 
 
 def _is_number(x: Any) -> bool:

@@ -11,6 +11,8 @@ from chalkgrad.nn.module import Module
 
 Function = Callable[[Operand], Operand]
 
+_READY = (Node, float, int)  # what a function takes as it is
+
 
 def identity(z: Operand) -> Operand:
     """f(z) = z: no activation, and no node in the graph."""
@@ -35,7 +37,7 @@ class Activation(Module):
         return name_of(self.function)
 
     def forward(self, x: Operand) -> Operand:
-        if isinstance(x, (Node, float, int)):
+        if isinstance(x, _READY):
             return self.function(x)
         return each(self.function, x) if holds_values(x) else self.function(as_tensor(x))
 

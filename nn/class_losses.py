@@ -6,7 +6,7 @@ import numpy as np
 
 from chalkgrad.autograd.arrays import int64
 from chalkgrad.autograd.constructors import as_tensor
-from chalkgrad.autograd.node import Node, Operand, Shape
+from chalkgrad.autograd.node import NO_PARAMS, Node, Operand, Shape
 from chalkgrad.autograd.op import Structural
 from chalkgrad.autograd.ops import choices, losses
 from chalkgrad.autograd.ops.chain import chain
@@ -51,7 +51,7 @@ def cross_entropy(
     )
     is_plain = weight is None and ignore_index is None and not label_smoothing
     if is_plain and _is_table_with_labels(input, target):  # the usual case, by the shortest way
-        return reduced(losses.cross_entropy(input, target), reduction)
+        return reduced(input._record(losses.cross_entropy, (input, target), NO_PARAMS), reduction)
     if is_plain and holds_values(input):
         shape, labels = shape_of(input), as_lists(target)
         if len(shape) <= 2 and shape_of(labels) == shape[:-1] and shape[-1] > 1:

@@ -4,7 +4,7 @@ from typing import Any
 
 from chalkgrad.autograd.arrays import as_array
 from chalkgrad.autograd.constructors import as_tensor
-from chalkgrad.autograd.node import Node, Operand
+from chalkgrad.autograd.node import NO_PARAMS, Node, Operand
 from chalkgrad.autograd.ops import matrices, shapes
 from chalkgrad.autograd.randomness import generator, rand, randn
 from chalkgrad.autograd.tensor import Tensor
@@ -33,7 +33,16 @@ def linear(input: Operand, weight: Operand, bias: Operand = None) -> Operand:
             f"this layer takes {shape_of(weight)[-1]} features, but the input is a single number"
             " with no axes; put it in a list"
         )
-    return matrices.linear(input, weight) if bias is None else matrices.linear(input, weight, bias)
+    if not isinstance(weight, Tensor):
+        weight = as_tensor(weight)
+    if weight._data.ndim != 2:
+        if weight._data.ndim != 1:
+            raise ValueError(
+                f"a layer's weight has a row for each output, not shape {weight.shape}"
+            )
+        return input @ weight if bias is None else input @ weight + bias
+    args = (input, weight) if bias is None else (input, weight, bias)
+    return input._record(matrices.linear, args, NO_PARAMS)
 
 
 class Linear(Module):

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from chalkgrad.autograd.arrays import lies_within
 from chalkgrad.autograd.diagnosis import warn
 from chalkgrad.autograd.node import Node, Operand, Shape, by_serial
 from chalkgrad.autograd.ops import choices
@@ -46,9 +47,7 @@ def refuse(is_wrong: Callable[[Operand], Operand], x: Operand, message: str) -> 
 
 def check_probabilities(x: Operand, message: str) -> None:
     numbers = x._data if isinstance(x, Node) else x
-    has_extremes = type(numbers) is np.ndarray and numbers.size and not is_compiling()
-    # Finding the extremes is several times quicker than testing each entry.
-    if has_extremes and 0 <= numbers.item(numbers.argmin()) <= numbers.item(numbers.argmax()) <= 1:
+    if type(numbers) is np.ndarray and lies_within(numbers, 0, 1) and not is_compiling():
         return
     refuse(lambda x: choices.logical_or(choices.less(x, 0.0), choices.greater(x, 1.0)), x, message)
 
@@ -74,5 +73,6 @@ def trace_back(x: Any, op_name: str) -> list[Any]:
 
 
 def warn_if_made_by(x: Any, op_name: str, message: str) -> None:
-    if trace_back(x, op_name):
+    op = getattr(x, "op", None)
+    if op and (op.name == op_name or op.name in _REARRANGING) and trace_back(x, op_name):
         warn(message, UserWarning)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from operator import attrgetter
 from reprlib import recursive_repr
 from textwrap import indent
 from typing import Any, Self
@@ -14,6 +15,13 @@ from chalkgrad.autograd.tracing import map_tree
 from chalkgrad.nn import weights
 from chalkgrad.nn.members import Members, held_in
 from chalkgrad.nn.parameter import Parameter, as_parameter, clear_gradients
+
+
+class _Forward(property):
+    """Makes `module(x)` mean `module.forward(x)`, without the cost of a call in between."""
+
+    def __call__(self, module: Module, *args: Any, **kwargs: Any) -> Any:
+        return module.forward(*args, **kwargs)  # for `Module.__call__(module, x)` and `inspect`
 
 
 class Module(Members):
@@ -33,8 +41,7 @@ class Module(Members):
 
     training: bool = True  # on the class, so that a forgotten super().__init__() does no harm
 
-    def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        return self.forward(*args, **kwargs)
+    __call__: Callable[..., Any] = _Forward(attrgetter("forward"))
 
     def _missing_forward(self, *args: Any, **kwargs: Any) -> Any:
         """Compute the output. Every module that is called defines this."""

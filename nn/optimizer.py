@@ -5,6 +5,7 @@ from types import MappingProxyType
 from typing import Any
 
 import numpy as np
+from numpy import ndarray
 
 from chalkgrad.autograd.node import NOT_YET, Node, Operand
 from chalkgrad.autograd.recording import enable_grad
@@ -108,7 +109,10 @@ class Optimizer:
                 new, new_state = self.update(p._data, p._grad, state, group)
                 if remembers:
                     self.state[p].update(new_state)
-                set_data(p, new)
+                if type(new) is ndarray and new.dtype is p._data.dtype:
+                    p._replace(new)
+                else:
+                    set_data(p, new)
         return loss
 
     def zero_grad(self, set_to_none: bool = True) -> None:

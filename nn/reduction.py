@@ -1,10 +1,12 @@
 """From the loss of each example to the loss of them all."""
 
+from functools import cache
 from typing import Any
 
 from chalkgrad.autograd.node import Operand
 from chalkgrad.autograd.ops.reductions import mean_over, sum_over
 from chalkgrad.autograd.ops.sums import average, total
+from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.tracing import entries_of
 
 
@@ -20,7 +22,13 @@ def reduced(losses: Operand, reduction: str) -> Operand:
         return losses
     if type(losses) is list:
         return (average if reduction == "mean" else total)(*entries_of(losses))
-    axes = tuple(range(getattr(losses, "ndim", 0)))
-    if not axes:
-        return losses
-    return (mean_over if reduction == "mean" else sum_over)(losses, axis=axes, keepdims=False)
+    op = mean_over if reduction == "mean" else sum_over
+    if type(losses) is Tensor and (ndim := losses._data.ndim):
+        return losses._record(op, (losses,), _over_all(ndim))
+    ndim = getattr(losses, "ndim", 0)
+    return op(losses, **_over_all(ndim)) if ndim else losses
+
+
+@cache
+def _over_all(ndim: int) -> dict[str, Any]:
+    return {"axis": tuple(range(ndim)), "keepdims": False}

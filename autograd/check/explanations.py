@@ -78,7 +78,7 @@ def obstacle(verdict: Verdict, finding: Finding | None = None) -> str:
 def wrong_rule(finding: Finding, shows: bool) -> str:
     use, position = finding.use, finding.position
     which = f" for its {_ordinal(position)} input" if len(use.node.inputs) > 1 else ""
-    if not use.op.differentiates(position):
+    if position not in use.op.flows_to:
         return f"{use.op.name} has no rule{which}, but its result depends on that input."
     analytic, numeric = finding.analytic[0] + 0, finding.numeric[0] + 0
     where = f"At {_call(finding)}"

@@ -96,7 +96,7 @@ def findings(uses: Sequence[Use]) -> Iterator[Finding]:
 
 def _given_by_rule(use: Use, node: Node, position: int, g: Any) -> Array:
     source = node.call.inputs[position]
-    if not use.op.differentiates(position):
+    if position not in use.op.flows_to:
         return np.zeros(source.shape)
     totals = Totals()
     totals.add(source, contributions(node, g, [position])[0])
@@ -126,9 +126,7 @@ def _check_partial(use: Use, node: Node, position: int) -> Iterator[Finding]:
     def partial(x: Array) -> Array:
         moved = [*operands[:position], x.reshape(shape)[()], *operands[position + 1 :]]
         out = forward(x).reshape(shape)[()]
-        return entries(
-            op.partials([position], *moved, out)[0] if op.differentiates(position) else 0
-        )
+        return entries(op.partials([position], *moved, out)[0] if position in op.flows_to else 0)
 
     x, centre = entries(operands[position]), entries(node._data)
     analytic, scale = partial(x), np.where(x == 0, 1.0, np.abs(x))

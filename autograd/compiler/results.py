@@ -74,7 +74,4 @@ def block_gradients(output: Tree, flags: Sequence[bool], sources: Sequence[Node]
         if flag:
             call = Call(sources, [None] * len(sources), NO_PARAMS, node._data, range(len(sources)))
             node.op, node._needs_grad = _compiled, True
-            if isinstance(node, Tensor):
-                node.call = call
-            else:
-                node._left, node._x = None, call
+            node._set_call(call)

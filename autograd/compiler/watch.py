@@ -96,10 +96,8 @@ def _keep_history(forget: Callable[[Node], None]) -> Callable[[Node], None]:
         recorder = active.get()
         if recorder is None or node.serial < recorder.start or node.op is None:
             return forget(node)
-        call = node.call
-        node._needs_grad, call.wanted = False, []
-        if isinstance(node, Value):  # It must keep this call, rather than work one out again.
-            node._left, node._x = None, call
+        node._set_call(node.call._replace(wanted=()))
+        node._needs_grad = False
         recorder.cut.append(node)
 
     return stop_gradient
@@ -162,15 +160,15 @@ def _note_root(start: Callable[..., None]) -> Callable[..., None]:
 def _note_risks(record: Any) -> Any:
     """Indexing can fail, and x[mask] can change shape, which matters even to `len(x[mask])`."""
 
-    def record_op(kind: type[Tensor], op: Op, args: Any, params: Any) -> Any:
-        out = record.__func__(kind, op, args, params)
+    def record_op(op: Op, args: Any, params: Any) -> Any:
+        out = record(op, args, params)
         if (recorder := active.get()) and isinstance(op, Structural):
             has_indices = any(isinstance(x, Tensor) and x.dtype.kind != "f" for x in args[1:])
             if has_indices or not is_built_in(op):
                 recorder.risky.append(out)
         return out
 
-    return classmethod(record_op)
+    return staticmethod(record_op)
 
 
 def _silent(warn: Callable[[Node], None]) -> Callable[[Node], None]:

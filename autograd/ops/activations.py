@@ -1,10 +1,13 @@
 """The nonlinear functions that neurons apply."""
 
 import math
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
+from numpy import ndarray
 
+from chalkgrad.autograd.arrays import float32, float64
 from chalkgrad.autograd.node import Operand
 from chalkgrad.autograd.notation import Notation, function
 from chalkgrad.autograd.op import Elementwise
@@ -15,26 +18,30 @@ from chalkgrad.autograd.ops.steps import step
 
 @np.errstate(over="ignore")  # Far to the left exp overflows, and 1/inf is the right answer.
 def _sigmoid(x: Any) -> Any:
-    return 1 / (1 + np.exp(-1.0 * x))
+    return np.reciprocal(1.0 + np.exp(-1.0 * x))
+
+
+_zeros = lru_cache(maxsize=16)(np.zeros)
 
 
 def _relu(x: Any) -> Any:
-    if type(x) is np.ndarray and x.size > 1000 and x.dtype.kind == "f":
-        return x.clip(0.0, math.inf)  # NumPy vectorises this, but not a maximum with one number.
+    # NumPy vectorises a maximum with an array, and a clip, but not a maximum with one number.
+    if type(x) is ndarray and (x.dtype is float64 or x.dtype is float32):
+        return np.maximum(x, _zeros(x.shape, x.dtype)) if x.size < 20_000 else x.clip(0.0, math.inf)
     return np.maximum(x, 0)
 
 
 tanh = Elementwise(
     "tanh",
     np.tanh,
-    lambda x, out: 1 - out**2,
+    lambda x, out: 1.0 - out**2,
     on_floats=math.tanh,
     doc="The hyperbolic tangent, which runs from −1 to 1.",
 )
 sigmoid = Elementwise(
     "sigmoid",
     _sigmoid,
-    lambda x, out: out * (1 - out),
+    lambda x, out: out * (1.0 - out),
     on_floats=lambda x: 1 / (1 + math.exp(-x)),
     notation=Notation("sigmoid", "σ", r"\sigma"),
     doc="σ(x) = 1 / (1 + exp(−x)), which runs from 0 to 1.",
@@ -50,7 +57,7 @@ relu = Elementwise(
 )
 softplus = Elementwise(
     "softplus",
-    lambda x: _relu(x) + np.log1p(np.exp(-1.0 * np.abs(x))),
+    lambda x: _relu(x) + np.log1p(np.exp(np.copysign(x, -1.0))),
     lambda x, out: sigmoid(x),
     on_floats=lambda x: max(x, 0.0) + math.log1p(math.exp(-abs(x))),
     doc="log(1 + exp(x)), a smooth ReLU, computed so that it can't overflow.",
@@ -59,7 +66,7 @@ softplus = Elementwise(
 
 def _silu_slope(x: Operand, out: Operand) -> Operand:
     gate = sigmoid(x)
-    return gate + out * (1 - gate)
+    return gate + out * (1.0 - gate)
 
 
 silu = Elementwise(
@@ -72,14 +79,20 @@ silu = Elementwise(
 )
 
 
+def _leaky(x: Any, slope: Any) -> Any:
+    if type(slope) is float and 0 < slope <= 1:  # Then the larger line is the right one.
+        return np.maximum(x, slope * x)
+    return _relu(x) + slope * np.minimum(x, 0)
+
+
 def _leaky_slope(x: Operand, slope: Operand, out: Operand) -> Operand:
     on = step(x)
-    return on + slope * (1 - on)
+    return on + slope * (1.0 - on)
 
 
 _leaky_relu = Elementwise(
     "leaky_relu",
-    lambda x, slope: _relu(x) + slope * np.minimum(x, 0),
+    _leaky,
     _leaky_slope,
     lambda x, slope, out: minimum(x, 0.0),
     on_floats=lambda x, slope: max(x, 0.0) + slope * min(x, 0.0),
@@ -88,7 +101,7 @@ _leaky_relu = Elementwise(
 _elu = Elementwise(
     "elu",
     lambda x, alpha: _relu(x) + alpha * np.expm1(np.minimum(x, 0)),
-    lambda x, alpha, out: where(greater(x, 0), 1.0, alpha * exp(x)),
+    lambda x, alpha, out: where(greater(x, 0.0), 1.0, alpha * exp(x)),
     lambda x, alpha, out: expm1(minimum(x, 0.0)),
     on_floats=lambda x, alpha: max(x, 0.0) + alpha * math.expm1(min(x, 0.0)),
     notation=function("ELU"),

@@ -40,7 +40,7 @@ mul = Elementwise(
 div = Elementwise(
     "div",
     np.true_divide,
-    lambda a, b, out: 1 / b,
+    lambda a, b, out: 1.0 / b,
     lambda a, b, out: -(a / b) / b,  # b² would overflow sooner
     on_floats=operator.truediv,
     notation=Notation("divide", "/", "/", "fraction"),
@@ -74,7 +74,7 @@ expm1: Elementwise = Elementwise(
 log: Elementwise = Elementwise(
     "log",
     np.log,
-    lambda x, out: 1 / x,
+    lambda x, out: 1.0 / x,
     on_floats=math.log,
     notation=function("ln", "logarithm"),
     doc="The natural logarithm.",
@@ -82,14 +82,14 @@ log: Elementwise = Elementwise(
 log1p = Elementwise(
     "log1p",
     np.log1p,
-    lambda x, out: 1 / (1 + x),
+    lambda x, out: 1.0 / (1.0 + x),
     on_floats=math.log1p,
     doc="log(1 + x), accurate for small x.",
 )
 log2 = Elementwise(
     "log2",
     np.log2,
-    lambda x, out: 1 / (x * log(2.0)),
+    lambda x, out: 1.0 / (x * log(2.0)),
     on_floats=math.log2,
     notation=Notation("logarithm", "log₂", r"\log_{2}"),
     doc="The logarithm to base 2.",
@@ -97,7 +97,7 @@ log2 = Elementwise(
 log10 = Elementwise(
     "log10",
     np.log10,
-    lambda x, out: 1 / (x * log(10.0)),
+    lambda x, out: 1.0 / (x * log(10.0)),
     on_floats=math.log10,
     notation=Notation("logarithm", "log₁₀", r"\log_{10}"),
     doc="The logarithm to base 10.",
@@ -105,7 +105,7 @@ log10 = Elementwise(
 sqrt = Elementwise(
     "sqrt",
     np.sqrt,
-    lambda x, out: 1 / (2 * out),
+    lambda x, out: 1.0 / (2.0 * out),
     on_floats=math.sqrt,
     notation=Notation("square root", "√", r"\sqrt"),
     doc="The square root.",

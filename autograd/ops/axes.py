@@ -1,6 +1,7 @@
 """Read the axis arguments, which have PyTorch's names (dim, keepdim) and NumPy's."""
 
 from collections.abc import Sequence
+from functools import cache, lru_cache
 from operator import index
 from typing import Any, TypeAlias
 
@@ -17,10 +18,15 @@ def either(dim: Any, axis: Any, default: Any = None) -> Any:
     return dim if dim is not None else axis if axis is not None else default
 
 
+@cache
+def every_axis(ndim: int) -> tuple[int, ...]:
+    return tuple(range(ndim))
+
+
 def axes_of(shape: Shape, dim: Dim) -> tuple[int, ...]:
     """The axes that `dim` names, counted from 0. None names them all."""
     if dim is None:
-        return tuple(range(len(shape)))
+        return every_axis(len(shape))
     if type(dim) is int and -len(shape) <= dim < len(shape):
         return (dim % len(shape),)
     if not shape and dim in (0, -1):  # as in NumPy and PyTorch
@@ -28,7 +34,8 @@ def axes_of(shape: Shape, dim: Dim) -> tuple[int, ...]:
     return tuple(sorted(normalize_axis_tuple(dim, len(shape))))
 
 
-def kept(shape: Shape, axes: Sequence[int]) -> Shape:
+@lru_cache(maxsize=256)
+def kept(shape: Shape, axes: tuple[int, ...]) -> Shape:
     """The shape with each of these axes shrunk to length 1."""
     return tuple([1 if axis in axes else size for axis, size in enumerate(shape)])
 

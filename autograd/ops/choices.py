@@ -5,6 +5,7 @@ import operator
 
 import numpy as np
 
+from chalkgrad.autograd.arrays import bool_
 from chalkgrad.autograd.node import Operand
 from chalkgrad.autograd.notation import Notation, function
 from chalkgrad.autograd.op import Elementwise, Function
@@ -43,12 +44,18 @@ isfinite = Elementwise(
 )
 isnan = Elementwise("isnan", np.isnan, None, on_floats=math.isnan, doc="Whether each entry is nan.")
 
+
+def _holds(condition: Operand) -> Operand:
+    is_mask = getattr(condition, "dtype", None) is bool_
+    return condition if is_mask else not_equal(condition, 0)
+
+
 where: Elementwise = Elementwise(
     "where",
     np.where,
     None,
-    lambda condition, a, b, out: not_equal(condition, 0),
-    lambda condition, a, b, out: equal(condition, 0),
+    lambda condition, a, b, out: _holds(condition),
+    lambda condition, a, b, out: logical_not(condition),
     on_floats=lambda condition, a, b: a if condition else b,
     selects=True,
     notation=function("where", "choose"),

@@ -16,6 +16,7 @@ Key = tuple[Any, ...]
 
 # Index arrays are inputs of the op, like any others. This marks their places in the key.
 ARRAY = "array"
+_PLAIN = {int, type(None)}
 
 
 def split_key(key: Any) -> tuple[Key, list[Operand]]:
@@ -27,11 +28,13 @@ def split_key(key: Any) -> tuple[Key, list[Operand]]:
             fixed.append(part)
         elif type(part) is slice:
             bounds = part.start, part.stop, part.step
-            fixed.append(slice(*[None if n is None else as_integer(n) for n in bounds]))
+            if not _PLAIN.issuperset(map(type, bounds)):
+                part = slice(*[None if n is None else as_integer(n) for n in bounds])
+            fixed.append(part)
         elif isinstance(part, np.integer):
             fixed.append(int(part))
         else:
-            empty = isinstance(part, list | tuple | range) and not part
+            empty = isinstance(part, (list, tuple, range)) and not part
             arrays.append(np.zeros(0, int) if empty else as_operand(part))
             fixed.append(ARRAY)
     return tuple(fixed), arrays
@@ -54,10 +57,15 @@ class Patch:
 
     def add_to(self, total: Array) -> Array:
         key = join_key(self.key, self.arrays)
-        if any(array.dtype != bool for array in self.arrays):
-            np.add.at(total, key, self.values)  # `+=` would count a repeated index only once
-        else:
+        if not self.arrays or all(array.dtype == bool for array in self.arrays):
             total[key] += self.values
+        elif len(key) == 1 and total.ndim == 2 and total.flags.c_contiguous:
+            # Whole rows, as of an embedding. NumPy adds them several times sooner as one vector.
+            width = total.shape[1]
+            places = key[0].reshape(-1, 1) * width + np.arange(width)
+            np.add.at(total.ravel(), places.ravel(), self.values.ravel())
+        else:
+            np.add.at(total, key, self.values)  # `+=` would count a repeated index only once
         return total
 
 

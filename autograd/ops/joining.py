@@ -1,7 +1,6 @@
 """Join tensors, or Values, into one tensor."""
 
 from collections.abc import Iterable, Sequence
-from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -12,21 +11,27 @@ from chalkgrad.autograd.notation import function
 from chalkgrad.autograd.op import Structural
 from chalkgrad.autograd.ops.axes import either
 
+_OPERANDS = (Node, np.ndarray)
+
 
 def _along(axis: int, key: int | slice) -> tuple[Any, ...]:
     return (slice(None),) * axis + (key,)
 
 
 def _split(g: Operand, *parts_and_out: Operand, axis: int) -> Sequence[Operand]:
-    ends = accumulate((part.shape[axis] for part in parts_and_out[:-1]), initial=0)
-    return [g[_along(axis, slice(start, stop))] for start, stop in pairwise(ends)]
+    pieces, stop = [], 0
+    for part in parts_and_out[:-1]:
+        start, stop = stop, stop + part.shape[axis]
+        pieces.append(g[_along(axis, slice(start, stop))])
+    return pieces
 
 
 def _stack_forward(*parts: Any, axis: int) -> Any:
-    if len({getattr(part, "shape", ()) for part in parts}) > 1:
-        shapes = dict.fromkeys(np.shape(part) for part in parts)
-        raise ValueError(f"stack needs equal shapes, but got {' and '.join(map(str, shapes))}")
-    return np.array(parts) if axis == 0 else np.stack(parts, axis)
+    try:
+        return np.array(parts) if axis == 0 else np.stack(parts, axis)
+    except ValueError:
+        shapes = " and ".join(map(str, dict.fromkeys(map(np.shape, parts))))
+        raise ValueError(f"stack needs equal shapes, but got {shapes}") from None
 
 
 joined = Structural(
@@ -48,17 +53,17 @@ _stack = Structural(
 
 def as_operand(x: Operand) -> Operand:
     """A list of numbers as an array, a list that holds nodes as a Tensor, and a node as it is."""
-    if isinstance(x, (Node, np.ndarray)):
+    if isinstance(x, _OPERANDS):
         return x
     return stack(x) if holds_nodes(x) else np.asarray(x)
 
 
 def holds_nodes(x: object) -> bool:
-    return isinstance(x, list | tuple) and any(isinstance(i, Node) or holds_nodes(i) for i in x)
+    return isinstance(x, (list, tuple)) and any(isinstance(i, Node) or holds_nodes(i) for i in x)
 
 
 def _parts(tensors: Iterable[Operand], name: str) -> list[Operand]:
-    parts = [as_operand(part) for part in tensors]
+    parts = list(map(as_operand, tensors))
     if not parts:
         raise ValueError(f"{name} needs at least one tensor, but the list is empty")
     return parts

@@ -6,6 +6,7 @@ from functools import lru_cache, reduce
 from typing import Any
 
 import numpy as np
+from numpy import ndarray
 
 from chalkgrad.autograd.node import Operand
 from chalkgrad.autograd.notation import Notation
@@ -14,8 +15,8 @@ from chalkgrad.autograd.ops.activations import relu, sigmoid
 from chalkgrad.autograd.ops.arithmetic import exp, log, log1p
 from chalkgrad.autograd.ops.chain import chain, chain_product
 from chalkgrad.autograd.ops.choices import clip, equal, maximum, where
-from chalkgrad.autograd.ops.reductions import sum_of, sum_over
-from chalkgrad.autograd.ops.softmax import is_moderate, log_softmax_over, softmax_over
+from chalkgrad.autograd.ops.reductions import sum_of
+from chalkgrad.autograd.ops.softmax import is_moderate, log_softmax_over, softmax_of
 from chalkgrad.autograd.ops.steps import sign, step
 from chalkgrad.autograd.ops.sums import total
 
@@ -142,15 +143,17 @@ def _cross_entropy(z: Any, labels: Any) -> Any:
 _identity = lru_cache(maxsize=8)(np.eye)
 
 
-def _one_hot(labels: Any, classes: int) -> Any:
-    if classes <= 256:  # Copying short rows is quicker than comparing them.
-        return _identity(classes, dtype=bool).take(labels, 0)
-    return labels[:, None] == np.arange(classes)
+def _marks(labels: Operand, table: Operand) -> Operand:
+    """`one_hot` in the table's shape. Copying short rows is quicker than comparing them."""
+    classes = table.shape[1]
+    if type(labels) is ndarray is type(table) and classes <= 128:
+        return _identity(classes, None, 0, table.dtype).take(labels, 0)
+    return one_hot(labels, classes=classes)
 
 
 one_hot: Structural = Structural(
     "one_hot",
-    _one_hot,
+    lambda labels, classes: labels[:, None] == np.arange(classes),
     example=lambda x, y: one_hot(x.argmax(1), classes=3),
 )
 
@@ -158,7 +161,7 @@ one_hot: Structural = Structural(
 negative_log_likelihood: Structural = Structural(
     "negative_log_likelihood",
     lambda log_p, labels: 0.0 - _of_true_class(log_p, labels),
-    lambda g, log_p, labels, out: where(one_hot(labels, classes=log_p.shape[1]), -g[:, None], 0.0),
+    lambda g, log_p, labels, out: where(_marks(labels, log_p), -g[:, None], 0.0),
     None,
     notation=LOSS,
     example=lambda x, y: negative_log_likelihood(x, np.array([2, 0])),
@@ -166,9 +169,7 @@ negative_log_likelihood: Structural = Structural(
 cross_entropy: Structural = Structural(
     "cross_entropy",
     _cross_entropy,
-    lambda g, z, labels, out: (
-        g[:, None] * (softmax_over(z, axis=(1,)) - one_hot(labels, classes=z.shape[1]))
-    ),
+    lambda g, z, labels, out: g[:, None] * (softmax_of(z, (1,)) - _marks(labels, z)),
     None,
     notation=LOSS,
     example=lambda x, y: cross_entropy(x, np.array([2, 0])),
@@ -180,8 +181,8 @@ def _soft_cross_entropy(z: Any, targets: Any) -> Any:
 
 
 def _soft_to_logits(g: Operand, z: Operand, targets: Operand, out: Operand) -> Operand:
-    mass = sum_over(targets, axis=(1,), keepdims=True)
-    return g[:, None] * (softmax_over(z, axis=(1,)) * mass - targets)
+    mass = sum_of(targets, (1,), True)
+    return g[:, None] * (softmax_of(z, (1,)) * mass - targets)
 
 
 soft_cross_entropy = Structural(

@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy import ndarray
 
 from chalkgrad.autograd.node import Operand
 from chalkgrad.autograd.notation import Notation
@@ -13,13 +14,12 @@ from chalkgrad.autograd.ops.shapes import ravel
 
 def _product(a: Any, b: Any) -> Any:
     """a @ b. For vectors and matrices `dot` is the same, and starts sooner."""
-    small = type(a) is np.ndarray is type(b) and 0 < a.ndim <= 2 and 0 < b.ndim <= 2
-    return a.dot(b) if small else a @ b
+    return a.dot(b) if type(a) is ndarray is type(b) and 0 < a.ndim < 3 > b.ndim > 0 else a @ b
 
 
 def _matmul(a: Any, b: Any) -> Any:
     try:
-        return _product(np.asarray(a), b)
+        return _product(a, b)
     except ValueError:
         raise ValueError(_misfit(np.shape(a), np.shape(b))) from None
 
@@ -56,7 +56,7 @@ def _rows(x: Operand) -> Operand:
 
 def _linear(x: Any, weight: Any, bias: Any = None) -> Any:
     try:
-        product = _product(x, weight.T)
+        product = x.dot(weight.T) if x.ndim == 2 else x @ weight.T
     except ValueError:
         size = weight.shape[-1]
         takes, fix = (
@@ -67,6 +67,14 @@ def _linear(x: Any, weight: Any, bias: Any = None) -> Any:
             f" count the features{fix}"
         ) from None
     return product if bias is None else product + bias
+
+
+def _to_input(g: Operand, x: Operand, weight: Operand, *others: Operand) -> Operand:
+    return g.dot(weight) if type(weight) is ndarray and g.ndim == 2 else g @ weight
+
+
+def _to_weight(g: Operand, x: Operand, *others: Operand) -> Operand:
+    return g.T.dot(x) if type(x) is ndarray and x.ndim == 2 else _rows(g).T @ _rows(x)
 
 
 matmul = Structural(
@@ -89,8 +97,8 @@ _outer: Structural = Structural(
 linear: Structural = Structural(
     "linear",
     _linear,
-    lambda g, x, weight, *bias_and_out: _product(g, weight),
-    lambda g, x, weight, *bias_and_out: _product(_rows(g).T, _rows(x)),
+    _to_input,
+    _to_weight,
     lambda g, x, weight, bias, out: g,
     notation=Notation("linear", "", "", "affine"),
     example=lambda x, y: linear(x, y, y[:, 0]),

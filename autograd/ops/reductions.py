@@ -7,6 +7,7 @@ from functools import lru_cache
 from typing import Any, Protocol
 
 import numpy as np
+from numpy import ndarray
 
 from chalkgrad.autograd.arrays import float64
 from chalkgrad.autograd.node import Array, Node, Operand, Shape
@@ -16,7 +17,7 @@ from chalkgrad.autograd.ops.axes import Dim, axes_of, either, kept
 from chalkgrad.autograd.ops.chain import chain
 from chalkgrad.autograd.ops.choices import equal
 from chalkgrad.autograd.ops.joining import as_operand, joined
-from chalkgrad.autograd.ops.shapes import broadcast, ravel, reordered
+from chalkgrad.autograd.ops.shapes import ravel, reordered, repeated
 from chalkgrad.autograd.ops.sums import average, total
 
 Axes = tuple[int, ...]
@@ -51,7 +52,9 @@ def reduction(op: Structural, doc: str, on_values: Elementwise | None = None) ->
         keepdims: bool = False,
     ) -> Operand:
         dim, keepdims = dim if axis is None else either(dim, axis), keepdim or keepdims
-        if not isinstance(x, Node) and isinstance(x, list | tuple | Iterator):
+        if isinstance(x, Node):
+            return x._record(op, (x,), {"axis": axes_of(x.shape, dim), "keepdims": keepdims})
+        if isinstance(x, list | tuple | Iterator):
             x = list(x)
             scalars = x and builtins.all(isinstance(term, Node) and not term.shape for term in x)
             if scalars and on_values and dim is None and not keepdims:
@@ -66,38 +69,48 @@ def reduction(op: Structural, doc: str, on_values: Elementwise | None = None) ->
 def aligned(reduced: Operand, x: Operand, axis: Axes) -> Operand:
     """A reduction's result, or its gradient, shaped to broadcast against the input x."""
     if not reduced.ndim:  # NumPy computes sooner with a number than with an array of no axes.
-        return reduced[()] if type(reduced) is np.ndarray else reduced
+        return reduced[()] if type(reduced) is ndarray else reduced
     return reduced if reduced.ndim == x.ndim else reduced.reshape(kept(x.shape, axis))
 
 
+@lru_cache(maxsize=256)
 def count(shape: Shape, axis: Axes) -> int:
     """How many entries go into each result."""
-    return shape[axis[0]] if len(axis) == 1 else math.prod([shape[i] for i in axis])
+    return math.prod([shape[i] for i in axis])
 
 
-def sum_of(x: Any, axis: Axes, keepdims: Any) -> Any:
-    """NumPy's sum. For a small matrix, a product with ones gives it several times sooner."""
+def sum_of(x: Operand, axis: Axes, keepdims: Any) -> Operand:
+    """The op `sum_over`. For a small array, a product with ones is the quickest sum."""
+    if isinstance(x, Node):
+        return sum_over(x, axis=axis, keepdims=keepdims)
     ones = _ones_to_sum(x.shape, axis, keepdims) if x.dtype is float64 else None
     if ones is None:
         return np.add.reduce(x, axis, keepdims=keepdims)
-    return x.dot(ones) if axis[0] else ones.dot(x)
+    return x.dot(ones) if axis[0] else ones.dot(x if len(axis) == 1 else x.ravel())
 
 
 @lru_cache(maxsize=256)
 def _ones_to_sum(shape: Shape, axis: Axes, keepdims: bool) -> Array | None:
-    if len(shape) > 2 or len(axis) != 1 or shape[axis[0]] > 2048:
+    if len(shape) > 2 or not 0 < len(axis) <= 2 - keepdims or count(shape, axis) > 2048:
         return None
-    ones = np.ones(shape[axis[0]])
+    ones = np.ones(count(shape, axis))
     return ones if not keepdims else ones[:, None] if axis[0] else ones[None]
 
 
+def mean_of(x: Operand, axis: Axes, keepdims: bool) -> Operand:
+    """The op `mean_over`."""
+    if isinstance(x, Node):
+        return mean_over(x, axis=axis, keepdims=keepdims)
+    return sum_of(x, axis, keepdims) / count(x.shape, axis)
+
+
 def _spread(g: Operand, x: Operand, out: Operand, axis: Axes, keepdims: bool) -> Operand:
-    return broadcast(aligned(g, x, axis), shape=x.shape)
+    return repeated(aligned(g, x, axis) if g.ndim else g, x.shape)
 
 
 def _to_extremes(g: Operand, x: Operand, out: Operand, axis: Axes, keepdims: bool) -> Operand:
-    chosen = equal(x, aligned(out, x, axis))
-    return chain(chosen / sum_over(chosen, axis=axis, keepdims=True), aligned(g, x, axis))
+    chosen = equal(x, aligned(out, x, axis)).astype(x.dtype)
+    return chain(chosen / sum_of(chosen, axis, True), aligned(g, x, axis))
 
 
 def _product_of_others(x: Operand) -> Operand:
@@ -119,8 +132,13 @@ def _to_factors(g: Operand, x: Operand, out: Operand, axis: Axes, keepdims: bool
     return aligned(g, x, axis) * reordered(others, axes=tuple(map(order.index, range(x.ndim))))
 
 
+def in_columns(x: Any) -> Any:
+    """The same entries, laid out so that NumPy is quick at reducing many short rows."""
+    return np.asfortranarray(x) if x.ndim == 2 and x.shape[1] < 32 <= len(x) else x
+
+
 def _by(ufunc: np.ufunc) -> Function:
-    return lambda x, axis, keepdims: ufunc.reduce(x, axis, keepdims=keepdims)
+    return lambda x, axis, keepdims: ufunc.reduce(in_columns(x), axis, keepdims=keepdims)
 
 
 def _position(find: Function) -> Function:
@@ -132,19 +150,17 @@ def _position(find: Function) -> Function:
     return forward
 
 
-sum_over = Structural(
+sum_over: Structural = Structural(
     "sum",
     sum_of,
     _spread,
     notation=Notation("sum", "Σ", r"\Sigma"),
     example=lambda x, y: sum(x, 1),
 )
-mean_over = Structural(
+mean_over: Structural = Structural(
     "mean",
-    lambda x, axis, keepdims: sum_of(x, axis, keepdims) / count(x.shape, axis),
-    lambda g, x, out, axis, keepdims: broadcast(
-        aligned(g, x, axis) / count(x.shape, axis), shape=x.shape
-    ),
+    mean_of,
+    lambda g, x, out, axis, keepdims: repeated(aligned(g, x, axis) / count(x.shape, axis), x.shape),
     notation=function("mean", "average"),
     example=lambda x, y: mean(x, 0),
 )

@@ -4,17 +4,21 @@ from math import prod
 from typing import Any
 
 import numpy as np
+from numpy import empty
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
-from chalkgrad.autograd.node import Array, Operand, Shape
+from chalkgrad.autograd.node import Node, Operand, Shape
 from chalkgrad.autograd.notation import Notation, function
 from chalkgrad.autograd.op import Elementwise, Structural
 from chalkgrad.autograd.ops.axes import Dim, axes_of, either, whole_numbers
 from chalkgrad.autograd.ops.joining import as_operand
 
 
-def _broadcast(x: Any, shape: Shape) -> Array:
-    out = np.empty(shape, x.dtype)  # Several times faster than np.broadcast_to.
+def repeated(x: Operand, shape: Shape) -> Operand:
+    """The op `broadcast`. Arrays get by without the cost of calling an op."""
+    if isinstance(x, Node):
+        return broadcast(x, shape=shape)
+    out = empty(shape, x.dtype)  # Several times faster than np.broadcast_to.
     out[...] = x
     return out
 
@@ -34,9 +38,9 @@ reordered: Structural = Structural(
     view=True,
     example=lambda x, y: permute(x[None], 2, 0, 1),
 )
-broadcast = Structural(
+broadcast: Structural = Structural(
     "broadcast",
-    _broadcast,
+    repeated,
     lambda g, x, out, shape: g,  # The backward pass undoes broadcasting for every op.
     view=True,
     example=lambda x, y: broadcast_to(x, (2, 2, 3)),

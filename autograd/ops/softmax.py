@@ -3,65 +3,71 @@
 from typing import Any
 
 import numpy as np
+from numpy import vdot
 
-from chalkgrad.autograd.arrays import float64
-from chalkgrad.autograd.node import Operand
+from chalkgrad.autograd.arrays import float64, lies_within
+from chalkgrad.autograd.node import Node, Operand
 from chalkgrad.autograd.notation import function
 from chalkgrad.autograd.op import Structural
 from chalkgrad.autograd.ops.arithmetic import exp
 from chalkgrad.autograd.ops.axes import axes_of, either
 from chalkgrad.autograd.ops.joining import as_operand
-from chalkgrad.autograd.ops.reductions import Axes, aligned, reduction, sum_of, sum_over
+from chalkgrad.autograd.ops.reductions import Axes, aligned, in_columns, reduction, sum_of
 
 
 def _largest(x: Any, axis: Axes) -> Any:
     return np.maximum.reduce(x, axis, keepdims=True, initial=-np.inf)
 
 
-def _in_columns(x: Any) -> Any:
-    """The same floats, laid out so that NumPy is quick at reducing many short rows."""
-    short_rows = x.ndim == 2 and x.shape[1] < min(x.shape[0], 32)
-    return np.asarray(x, None if x.dtype.kind == "f" else float, "F" if short_rows else "K")
+def _floats(x: Any) -> Any:
+    return in_columns(x if x.dtype.kind == "f" else x.astype(float64))
 
 
 def is_moderate(x: Any) -> bool:
     """Whether the entries are so small that their exponentials can't leave the range of floats."""
-    return x.dtype is float64 and float(np.vdot(x, x)) < 300.0**2
+    return x.dtype is float64 and (vdot(x, x) < 300.0**2 or lies_within(x, -300.0, 300.0))
 
 
-def _softmax(x: Any, axis: Axes) -> Any:
+def softmax_of(x: Operand, axis: Axes) -> Operand:
+    """The op `softmax_over`."""
+    if isinstance(x, Node):
+        return softmax_over(x, axis=axis)
     if not is_moderate(x):
-        x = _in_columns(x)
+        x = _floats(x)
         x = x - _largest(x, axis)
     weights = np.exp(x)
     return weights / sum_of(weights, axis, True)
 
 
 def _log_softmax(x: Any, axis: Axes) -> Any:
-    x = _in_columns(x)
+    if x.size < 10_000 and is_moderate(x):  # A logarithm for each entry, but fewer calls.
+        return np.log(softmax_of(x, axis))
+    x = _floats(x)
     shifted = x - _largest(x, axis)
     return shifted - np.log(sum_of(np.exp(shifted), axis, True))
 
 
 @np.errstate(divide="ignore", over="ignore")  # Rows that hold infinities have exact answers.
 def _logsumexp(x: Any, axis: Axes, keepdims: bool) -> Any:
-    x = _in_columns(x)
+    if is_moderate(x):
+        return np.log(sum_of(np.exp(x), axis, keepdims))
+    x = _floats(x)
     largest = _largest(x, axis)
     shift = np.where(np.isfinite(largest), largest, 0)
     out = shift + np.log(sum_of(np.exp(x - shift), axis, True))
     return out if keepdims else out.squeeze(axis)
 
 
-softmax_over = Structural(
+softmax_over: Structural = Structural(
     "softmax",
-    _softmax,
-    lambda g, x, out, axis: out * (g - sum_over(g * out, axis=axis, keepdims=True)),
+    softmax_of,
+    lambda g, x, out, axis: out * (g - sum_of(g * out, axis, True)),
     example=lambda x, y: softmax(x, 0),
 )
 log_softmax_over = Structural(
     "log_softmax",
     _log_softmax,
-    lambda g, x, out, axis: g - exp(out) * sum_over(g, axis=axis, keepdims=True),
+    lambda g, x, out, axis: g - exp(out) * sum_of(g, axis, True),
     notation=function("logsoftmax", "log softmax"),
     example=lambda x, y: log_softmax(x),
 )
@@ -69,7 +75,7 @@ logsumexp = reduction(
     Structural(
         "logsumexp",
         _logsumexp,
-        lambda g, x, out, axis, keepdims: aligned(g, x, axis) * softmax_over(x, axis=axis),
+        lambda g, x, out, axis, keepdims: aligned(g, x, axis) * softmax_of(x, axis),
         example=lambda x, y: x.logsumexp(1),
     ),
     "log Σ exp(x), a smooth maximum, computed so that it can't overflow.",

@@ -1,28 +1,36 @@
 """Measures of size and spread."""
 
 import math
+import sys
+from functools import cache
 from typing import Any
 
 import numpy as np
 
+from chalkgrad.autograd.arrays import lies_within
 from chalkgrad.autograd.node import Operand
 from chalkgrad.autograd.notation import Notation, function
 from chalkgrad.autograd.op import Structural
 from chalkgrad.autograd.ops import reductions
 from chalkgrad.autograd.ops.axes import Dim, either
 from chalkgrad.autograd.ops.choices import equal
-from chalkgrad.autograd.ops.reductions import Axes, aligned, count, mean_over, reduce, sum_of
+from chalkgrad.autograd.ops.reductions import Axes, aligned, count, mean_of, reduce, sum_of
 from chalkgrad.autograd.ops.steps import abs, sign
+
+
+@cache
+def _first_along(axis: Axes) -> tuple[slice, ...]:
+    return tuple([slice(1 if i in axis else None) for i in range(max(axis, default=-1) + 1)])
 
 
 def _centred(x: Operand, axis: Axes) -> Operand:
     # The mean of equal numbers can be off by a rounding; measured from the first, it is exactly 0.
-    x = x - x[tuple([slice(1) if i in axis else slice(None) for i in range(x.ndim)])]
-    return x - mean_over(x, axis=axis, keepdims=True)
+    x = x - x[_first_along(axis)]
+    return x - mean_of(x, axis, True)
 
 
 def _freedom(x: Operand, axis: Axes, correction: float) -> float:
-    return max(count(x.shape, axis) - correction, 0)
+    return max(count(x.shape, axis) - correction, 0.0)
 
 
 def _variance(x: Any, axis: Axes, keepdims: bool, correction: float) -> Any:
@@ -32,23 +40,27 @@ def _variance(x: Any, axis: Axes, keepdims: bool, correction: float) -> Any:
 def _variance_rule(
     g: Operand, x: Operand, out: Operand, axis: Axes, keepdims: bool, correction: float
 ) -> Operand:
-    return aligned(2 * g / _freedom(x, axis, correction), x, axis) * _centred(x, axis)
+    return aligned(2.0 * g / _freedom(x, axis, correction), x, axis) * _centred(x, axis)
 
 
 def _nonzero(size: Operand) -> Operand:
     """Where a length is 0, so is what we divide by it. Dividing by 1 there gives gradient 0."""
-    return size + equal(size, 0)
+    return size + equal(size, 0.0)
+
+
+@np.errstate(over="ignore")
+def _plain_length(x: Any, axis: Axes, keepdims: bool, p: float) -> Any:
+    return sum_of(x * x if p == 2 else np.abs(x) ** p, axis, keepdims) ** (1 / p)
 
 
 def _length(x: Any, axis: Axes, keepdims: bool, p: float) -> Any:
-    with np.errstate(over="ignore"):
-        length = sum_of(x * x if p == 2 else np.abs(x) ** p, axis, keepdims) ** (1 / p)
-    if length.min(initial=1) > 1e-15 and length.max(initial=1) < math.inf:
+    length = _plain_length(x, axis, keepdims, p)
+    if lies_within(length, 1e-15, sys.float_info.max):
         return length
     # The powers may have left the range of floats, so measure in units of the largest entry.
     largest = np.abs(x).max(axis, keepdims=True, initial=0)
     unit = np.where(np.isfinite(largest), _nonzero(largest), 1)
-    length = unit * sum_of(np.abs(x / unit) ** p, axis, True) ** (1 / p)
+    length = unit * _plain_length(x / unit, axis, True, p)
     return length if keepdims else length.squeeze(axis)
 
 

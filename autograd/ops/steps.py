@@ -5,15 +5,17 @@ from typing import Any
 
 import numpy as np
 
+from chalkgrad.autograd.arrays import float32, float64
 from chalkgrad.autograd.notation import Notation, function
 from chalkgrad.autograd.op import Elementwise
 
-_ZERO = np.zeros((), np.float32)  # NumPy compares with an array sooner than with a number.
+_ZERO = np.zeros(())  # NumPy compares with an array sooner than with a number.
 
 
 def _step(x: Any) -> Any:
-    x = np.asarray(x)
-    return (x > _ZERO).astype(np.float32 if x.dtype.char == "f" else np.float64)
+    if getattr(x, "dtype", None) is float32:
+        return (x > 0).astype(float32)
+    return (x > _ZERO).astype(float64)
 
 
 step = Elementwise(

@@ -13,5 +13,5 @@ cos: Elementwise = Elementwise(
     "cos", np.cos, lambda x, out: -sin(x), on_floats=math.cos, doc="The cosine of x radians."
 )
 tan = Elementwise(
-    "tan", np.tan, lambda x, out: 1 + out**2, on_floats=math.tan, doc="The tangent of x radians."
+    "tan", np.tan, lambda x, out: 1.0 + out**2, on_floats=math.tan, doc="The tangent of x radians."
 )

@@ -133,3 +133,16 @@ def test_kaiming_takes_a_mode_and_a_nonlinearity(init):
     assert weight.std().item() == pytest.approx(5 / 3 / 20, rel=0.02)
     with pytest.raises(ValueError, match="'swish'"):
         init(weight, nonlinearity="swish")
+
+
+@pytest.mark.parametrize("examples", [3, 4])
+def test_linear_with_one_row_of_weights_drops_the_last_axis(examples):
+    numbers = np.random.default_rng(0)
+    x, w = numbers.normal(size=(examples, 3)), numbers.normal(size=3)
+    np.testing.assert_allclose(F.linear(x, w, 2.0).data, x @ w + 2)
+    assert cg.gradcheck(F.linear, [x, w, 2.0])
+
+
+def test_linear_refuses_weights_with_three_axes():
+    with pytest.raises(ValueError, match=r"a row for each output, not shape \(2, 2, 2\)"):
+        F.linear(cg.ones(2, 2), cg.ones(2, 2, 2))

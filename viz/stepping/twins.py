@@ -43,7 +43,7 @@ def recorded(
     """A node that says that ``op`` gave ``out``."""
     result = twin_leaf(out)
     result.op = op
-    result.call = Call(inputs, [x._data for x in inputs], params, result._data, wanted)
+    result._set_call(Call(inputs, [x._data for x in inputs], params, result._data, wanted))
     return result
 
 
