@@ -1,5 +1,6 @@
 """The backward pass: visit each result after everything that used it, and apply the chain rule."""
 
+from contextvars import Context
 from math import isfinite
 from typing import Any
 
@@ -24,7 +25,7 @@ def backward(root: Node, seed: Any) -> None:
     if not loss_is_finite:
         warn_about_loss(root)
     troubles_before = _troubles
-    _walk(root, seed)
+    _noting_trouble.copy().run(_walk, root, seed)
     if _troubles != troubles_before and loss_is_finite:
         warn_about_gradients(root)
 
@@ -38,6 +39,12 @@ def _note_trouble(*details: object) -> None:
     _troubles += 1
 
 
+# NumPy keeps these settings in a context, and running in a ready one costs less than `errstate`.
+_noting_trouble = Context()
+_noting_trouble.run(np.seterr, all="call", under="ignore")
+_noting_trouble.run(np.seterrcall, _note_trouble)
+
+
 class _Gradients(Totals):
     """The Tensors' gradients during a pass. Values need no table: they add theirs up in place."""
 
@@ -49,7 +56,6 @@ class _Gradients(Totals):
             _note_trouble()
 
 
-@np.errstate(all="call", under="ignore", call=_note_trouble)
 def _walk(root: Node, seed: Any) -> None:
     results = _newest_first(root)
     gradients = _Gradients()

@@ -129,10 +129,11 @@ class Totals(dict[Node, Operand]):
         total: Any = self.get(node)
         if type(contribution) is Patch:
             self._private = self._private or set()
-            if node not in self._private:
-                total = np.zeros(node.shape, node._data.dtype) if total is None else np.array(total)
-                self._private.add(node)
-            self[node] = contribution.add_to(total)
+            if total is None:
+                self[node] = contribution.add_to(np.zeros(node.shape, node._data.dtype), True)
+            else:
+                self[node] = contribution.add_to(total if node in self._private else total.copy())
+            self._private.add(node)
         elif total is None:
             self[node] = contribution
         else:

@@ -10,7 +10,7 @@ from numpy import ndarray
 from chalkgrad.autograd.arrays import float32, float64
 from chalkgrad.autograd.node import Operand
 from chalkgrad.autograd.notation import Notation, function
-from chalkgrad.autograd.op import Elementwise
+from chalkgrad.autograd.op import Elementwise, Function
 from chalkgrad.autograd.ops.arithmetic import exp, expm1
 from chalkgrad.autograd.ops.choices import greater, minimum, where
 from chalkgrad.autograd.ops.steps import step
@@ -24,11 +24,19 @@ def _sigmoid(x: Any) -> Any:
 _zeros = lru_cache(maxsize=16)(np.zeros)
 
 
-def _relu(x: Any) -> Any:
-    # NumPy vectorises a maximum with an array, and a clip, but not a maximum with one number.
-    if type(x) is ndarray and (x.dtype is float64 or x.dtype is float32):
-        return np.maximum(x, _zeros(x.shape, x.dtype)) if x.size < 20_000 else x.clip(0.0, math.inf)
-    return np.maximum(x, 0)
+def _half_line(keep: np.ufunc, low: float, high: float) -> Function:
+    """`keep(x, 0)`. NumPy vectorises that with an array of zeros or as a clip, but not with a 0."""
+
+    def forward(x: Any) -> Any:
+        if type(x) is ndarray and ((dtype := x.dtype) is float64 or dtype is float32):
+            return keep(x, _zeros(x.shape, dtype)) if x.size < 20_000 else x.clip(low, high)
+        return keep(x, 0)
+
+    return forward
+
+
+_relu = _half_line(np.maximum, 0.0, math.inf)
+_negative_part = _half_line(np.minimum, -math.inf, 0.0)
 
 
 tanh = Elementwise(
@@ -82,7 +90,7 @@ silu = Elementwise(
 def _leaky(x: Any, slope: Any) -> Any:
     if type(slope) is float and 0 < slope <= 1:  # Then the larger line is the right one.
         return np.maximum(x, slope * x)
-    return _relu(x) + slope * np.minimum(x, 0)
+    return _relu(x) + slope * _negative_part(x)
 
 
 def _leaky_slope(x: Operand, slope: Operand, out: Operand) -> Operand:
@@ -100,7 +108,7 @@ _leaky_relu = Elementwise(
 )
 _elu = Elementwise(
     "elu",
-    lambda x, alpha: _relu(x) + alpha * np.expm1(np.minimum(x, 0)),
+    lambda x, alpha: _relu(x) + alpha * np.expm1(_negative_part(x)),
     lambda x, alpha, out: where(greater(x, 0.0), 1.0, alpha * exp(x)),
     lambda x, alpha, out: expm1(minimum(x, 0.0)),
     on_floats=lambda x, alpha: max(x, 0.0) + alpha * math.expm1(min(x, 0.0)),

@@ -2,6 +2,7 @@
 
 import math
 import operator
+from typing import Any
 
 import numpy as np
 
@@ -90,9 +91,16 @@ minimum = Elementwise(
     doc="minimum(a, b): the smaller of each pair. A tie splits the gradient evenly.",
 )
 
+
+def _clipped(x: Any, low: Any, high: Any) -> Any:
+    if type(x) is np.ndarray and x.dtype.kind == "f":
+        return x.clip(low, high)
+    return np.minimum(np.maximum(x, low), high)
+
+
 _clip = Elementwise(
     "clip",
-    lambda x, low, high: np.minimum(np.maximum(x, low), high),
+    _clipped,
     lambda x, low, high, out: logical_and(less_equal(low, x), less_equal(x, high)),
     lambda x, low, high, out: logical_and(less(x, low), less_equal(low, high)),
     lambda x, low, high, out: logical_or(less(high, x), less(high, low)),

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from chalkgrad.autograd.arrays import int64
 from chalkgrad.autograd.node import Array, Node, Operand, Shape
 from chalkgrad.autograd.notation import Notation
 from chalkgrad.autograd.op import Structural
@@ -55,10 +56,13 @@ class Patch:
     key: Key
     arrays: Sequence[Any]
 
-    def add_to(self, total: Array) -> Array:
+    def add_to(self, total: Array, is_zero: bool = False) -> Array:
         key = join_key(self.key, self.arrays)
         if not self.arrays or all(array.dtype == bool for array in self.arrays):
-            total[key] += self.values
+            if is_zero:
+                total[key] = self.values
+            else:
+                total[key] += self.values
         elif len(key) == 1 and total.ndim == 2 and total.flags.c_contiguous:
             # Whole rows, as of an embedding. NumPy adds them several times sooner as one vector.
             width = total.shape[1]
@@ -70,8 +74,11 @@ class Patch:
 
 
 def _pick(x: Any, *arrays: Any, key: Key) -> Any:
-    picked = x[join_key(key, arrays)]
-    return picked if arrays else picked.copy()  # not a view: x is not saved, and may be written to
+    if not arrays:
+        return x[key].copy()  # not a view: x is not saved, and may be written to
+    if key == (ARRAY,) and x.ndim and getattr(arrays[0], "dtype", None) is int64:
+        return x.take(arrays[0], 0)  # Whole rows come sooner this way.
+    return x[join_key(key, arrays)]
 
 
 def _unpick(g: Operand, x: Operand, *arrays_and_out: Operand, key: Key) -> Operand:
@@ -82,7 +89,7 @@ def _unpick(g: Operand, x: Operand, *arrays_and_out: Operand, key: Key) -> Opera
 
 
 def _scatter(values: Any, *arrays: Any, key: Key, shape: Shape) -> Array:
-    return Patch(values, key, arrays).add_to(np.zeros(shape, values.dtype))
+    return Patch(values, key, arrays).add_to(np.zeros(shape, values.dtype), is_zero=True)
 
 
 pick: Structural = Structural(

@@ -119,14 +119,16 @@ def _product_of_others(x: Operand) -> Operand:
     if length <= 2:
         return x[::-1] if length == 2 else np.ones(x.shape, x.dtype)
     top, bottom = x[:half], x[half : 2 * half]
-    pairs = top * bottom
-    others = _product_of_others(joined(pairs, x[-1:], axis=0) if length % 2 else pairs)
+    if length % 2 == 0:
+        others = _product_of_others(top * bottom)
+        return joined(others * bottom, others * top, axis=0)
+    others = _product_of_others(joined(top * bottom, x[-1:], axis=0))
     return joined(others[:half] * bottom, others[:half] * top, others[half:], axis=0)
 
 
 def _to_factors(g: Operand, x: Operand, out: Operand, axis: Axes, keepdims: bool) -> Operand:
     order = (*axis, *[i for i in range(x.ndim) if i not in axis])
-    moved = reordered(x, axes=order)
+    moved = reordered(in_columns(x) if type(x) is ndarray else x, axes=order)
     columns = moved.reshape(count(x.shape, axis), *moved.shape[len(axis) :])
     others = _product_of_others(columns).reshape(moved.shape)
     return aligned(g, x, axis) * reordered(others, axes=tuple(map(order.index, range(x.ndim))))
@@ -199,7 +201,7 @@ def _backwards(x: Operand, axis: int) -> Operand:
 
 _cumsum: Structural = Structural(
     "cumsum",
-    lambda x, axis: x.cumsum(axis),
+    lambda x, axis: np.add.accumulate(x, axis),
     lambda g, x, out, axis: _backwards(_cumsum(_backwards(g, axis), axis=axis), axis),
     notation=function("cumsum", "running sum"),
     example=lambda x, y: cumsum(x, 1),
