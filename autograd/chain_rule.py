@@ -48,7 +48,7 @@ def pass_back(
         source = inputs[position]
         like = source._data
         if type(part) is not ndarray or type(like) is not ndarray:
-            totals.add(source, _fitted(part, like))
+            totals.add(source, part if type(part) is Patch else _fitted(part, like))
             continue
         # The same for two arrays, by the shortest way.
         if part.shape != like.shape:
@@ -76,8 +76,6 @@ def _fitted(gradient: Operand, like: Any) -> Operand:
         if getattr(gradient, "shape", ()):
             gradient = gradient.sum()
         return gradient if isinstance(gradient, Node) else float(gradient)
-    if type(gradient) is Patch:
-        return gradient
     gradient = _with_axes(gradient)
     if gradient.shape != like.shape:
         gradient = _unbroadcast(gradient, like.shape)
@@ -130,7 +128,8 @@ class Totals(dict[Node, Operand]):
         if type(contribution) is Patch:
             self._private = self._private or set()
             if total is None:
-                self[node] = contribution.add_to(np.zeros(node.shape, node._data.dtype), True)
+                like = node._data
+                self[node] = contribution.add_to(np.zeros(like.shape, like.dtype), True)
             else:
                 self[node] = contribution.add_to(total if node in self._private else total.copy())
             self._private.add(node)

@@ -91,7 +91,8 @@ class TensorMethods(SharedMethods):
     @property
     def ndim(self) -> builtins.int:
         """The number of axes."""
-        return len(self._data.shape)
+        ndim: builtins.int = self._data.ndim
+        return ndim
 
     @property
     def dtype(self) -> np.dtype[Any]:

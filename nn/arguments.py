@@ -34,6 +34,8 @@ def count(name: str, given: Any, least: int = 1) -> int:
 
 def amount(name: str, given: Any, most: float = inf) -> float:
     """A finite setting from 0 to `most`."""
+    if type(given) is float and 0 <= given < most:
+        return given
     if isinstance(given, Tensor) and not given.shape and not given.requires_grad:
         given = given.item()  # such as one of the rates in cg.linspace(…)
     if not isinstance(given, Real):

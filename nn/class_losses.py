@@ -85,6 +85,8 @@ def nll_loss(
         "nll_loss expects log-probabilities, but got a softmax's output. Use log_softmax",
     )
     op = losses.negative_log_likelihood
+    if weight is None and ignore_index is None and _is_table_with_labels(input, target):
+        return reduced(op(input, target), reduction)
     return _from_labels(op, _scores(input), _with_axes(target), weight, ignore_index, reduction)
 
 

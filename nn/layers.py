@@ -127,8 +127,7 @@ def dropout(
     input: Operand, p: float = 0.5, training: bool = True, inplace: bool = False
 ) -> Operand:
     """Zero each entry with probability p, and scale the rest by 1/(1 − p) to keep the mean."""
-    if type(p) is not float or not 0 <= p <= 1:
-        p = amount("the dropout probability", p, 1)
+    p = amount("the dropout probability", p, 1)
     if not training or p == 0:
         return input
     on_values = isinstance(input, Value) or holds_values(input)

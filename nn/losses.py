@@ -38,12 +38,15 @@ from chalkgrad.nn.loss_checks import (
 from chalkgrad.nn.reduction import reduced
 
 
+_NONE = {type(None)}
+
+
 def _compare(
     loss: Callable[..., Operand], input: Any, target: Any, reduction: str, *factors: Any
 ) -> Operand:
     """Apply `loss` to whole tensors at once, or to Values one at a time."""
     are_tensors = type(input) is Tensor and type(target) is Tensor
-    if are_tensors and input._data.shape == target._data.shape and all(x is None for x in factors):
+    if are_tensors and input._data.shape == target._data.shape and _NONE.issuperset(map(type, factors)):
         return reduced(loss(input, target, *factors), reduction)  # the usual case
     if isinstance(input, Iterator):
         input = list(input)

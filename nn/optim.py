@@ -37,7 +37,7 @@ def _slope(p: Operand, g: Operand, settings: Settings) -> Operand:
 
 def _blend(old: Operand, new: Operand, keep: float) -> Operand:
     """One step of a running average."""
-    return keep * old + (1 - keep) * new
+    return keep * old + (1.0 - keep) * new
 
 
 class SGD(Optimizer):

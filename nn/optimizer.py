@@ -103,14 +103,17 @@ class Optimizer:
         for group in self.param_groups:
             remembers = self.initial_state(group)
             for p in group["params"]:
-                if p._grad is NOT_YET:
+                old, g = p._data, p._grad
+                if g is NOT_YET:
                     continue
-                state = self.state_of(p) if remembers else _NO_STATE
-                new, new_state = self.update(p._data, p._grad, state, group)
                 if remembers:
-                    self.state[p].update(new_state)
-                if type(new) is ndarray and new.dtype is p._data.dtype:
-                    p._replace(new)
+                    state = self.state_of(p)
+                    new, new_state = self.update(old, g, state, group)
+                    state.update(new_state)
+                else:
+                    new, _ = self.update(old, g, _NO_STATE, group)
+                if type(new) is ndarray is type(old) and new.dtype is old.dtype:
+                    p._replace(new)  # `set_data`, by the shortest way
                 else:
                     set_data(p, new)
         return loss

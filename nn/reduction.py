@@ -1,9 +1,9 @@
 """From the loss of each example to the loss of them all."""
 
-from functools import cache
 from typing import Any
 
 from chalkgrad.autograd.node import Operand
+from chalkgrad.autograd.ops.axes import every_axis
 from chalkgrad.autograd.ops.reductions import mean_over, sum_over
 from chalkgrad.autograd.ops.sums import average, total
 from chalkgrad.autograd.tensor import Tensor
@@ -23,12 +23,7 @@ def reduced(losses: Operand, reduction: str) -> Operand:
     if type(losses) is list:
         return (average if reduction == "mean" else total)(*entries_of(losses))
     op = mean_over if reduction == "mean" else sum_over
-    if type(losses) is Tensor and (ndim := losses._data.ndim):
-        return losses._record(op, (losses,), _over_all(ndim))
-    ndim = getattr(losses, "ndim", 0)
-    return op(losses, **_over_all(ndim)) if ndim else losses
-
-
-@cache
-def _over_all(ndim: int) -> dict[str, Any]:
-    return {"axis": tuple(range(ndim)), "keepdims": False}
+    if type(losses) is Tensor and (ndim := losses._data.ndim):  # by the shortest way
+        return losses._record(op, (losses,), {"axis": every_axis(ndim), "keepdims": False})
+    axes = every_axis(getattr(losses, "ndim", 0))
+    return op(losses, axis=axes, keepdims=False) if axes else losses

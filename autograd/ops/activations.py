@@ -1,7 +1,7 @@
 """The nonlinear functions that neurons apply."""
 
 import math
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -16,9 +16,13 @@ from chalkgrad.autograd.ops.choices import greater, minimum, where
 from chalkgrad.autograd.ops.steps import step
 
 
-@np.errstate(over="ignore")  # Far to the left exp overflows, and 1/inf is the right answer.
-def _sigmoid(x: Any) -> Any:
-    return np.reciprocal(1.0 + np.exp(-1.0 * x))
+def _minus(x: Any) -> Any:
+    return -x if x.dtype is float64 else -1.0 * x  # A mask has no sign.
+
+
+@np.errstate(over="ignore")  # Far to the left exp overflows, and x/inf is the right answer.
+def _times_sigmoid(factor: Any, x: Any) -> Any:
+    return factor / (1.0 + np.exp(_minus(x)))
 
 
 _zeros = lru_cache(maxsize=16)(np.zeros)
@@ -48,7 +52,7 @@ tanh = Elementwise(
 )
 sigmoid = Elementwise(
     "sigmoid",
-    _sigmoid,
+    partial(_times_sigmoid, 1.0),
     lambda x, out: out * (1.0 - out),
     on_floats=lambda x: 1 / (1 + math.exp(-x)),
     notation=Notation("sigmoid", "σ", r"\sigma"),
@@ -65,7 +69,7 @@ relu = Elementwise(
 )
 softplus = Elementwise(
     "softplus",
-    lambda x: _relu(x) + np.log1p(np.exp(np.copysign(x, -1.0))),
+    lambda x: _relu(x) + np.log1p(np.exp(_minus(np.abs(x)))),
     lambda x, out: sigmoid(x),
     on_floats=lambda x: max(x, 0.0) + math.log1p(math.exp(-abs(x))),
     doc="log(1 + exp(x)), a smooth ReLU, computed so that it can't overflow.",
@@ -79,7 +83,7 @@ def _silu_slope(x: Operand, out: Operand) -> Operand:
 
 silu = Elementwise(
     "silu",
-    lambda x: x * _sigmoid(x),
+    lambda x: _times_sigmoid(x, x),
     _silu_slope,
     on_floats=lambda x: x / (1 + math.exp(-x)),
     notation=function("SiLU"),

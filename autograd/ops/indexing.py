@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from chalkgrad.autograd.arrays import int64
+from chalkgrad.autograd.arrays import bool_, int64
 from chalkgrad.autograd.node import Array, Node, Operand, Shape
 from chalkgrad.autograd.notation import Notation
 from chalkgrad.autograd.op import Structural
@@ -57,8 +57,8 @@ class Patch:
     arrays: Sequence[Any]
 
     def add_to(self, total: Array, is_zero: bool = False) -> Array:
-        key = join_key(self.key, self.arrays)
-        if not self.arrays or all(array.dtype == bool for array in self.arrays):
+        key = join_key(self.key, self.arrays) if self.arrays else self.key
+        if not self.arrays or {array.dtype for array in self.arrays} == {bool_}:
             if is_zero:
                 total[key] = self.values
             else:

@@ -72,9 +72,10 @@ def _parts(tensors: Iterable[Operand], name: str) -> list[Operand]:
 def cat(tensors: Iterable[Operand], dim: int | None = None, *, axis: int | None = None) -> Operand:
     """Join tensors end to end along an axis that they have, by default the first."""
     parts = _parts(tensors, "cat")
-    if not all(part.shape for part in parts):
-        raise ValueError("cat cannot join single numbers, which have no axis; use cg.stack")
-    return joined(*parts, axis=normalize_axis_index(either(dim, axis, 0), len(parts[0].shape)))
+    for part in parts:
+        if not part.ndim:
+            raise ValueError("cat cannot join single numbers, which have no axis; use cg.stack")
+    return joined(*parts, axis=normalize_axis_index(either(dim, axis, 0), parts[0].ndim))
 
 
 def stack(
@@ -86,4 +87,4 @@ def stack(
     Tensor([1., 2.], op=stack)
     """
     parts = _parts(tensors, "stack")
-    return _stack(*parts, axis=normalize_axis_index(either(dim, axis, 0), len(parts[0].shape) + 1))
+    return _stack(*parts, axis=normalize_axis_index(either(dim, axis, 0), parts[0].ndim + 1))

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from numpy import ndarray
 
+from chalkgrad.autograd.arrays import float64, lies_within
 from chalkgrad.autograd.node import Operand
 from chalkgrad.autograd.notation import Notation
 from chalkgrad.autograd.op import Elementwise, Structural
@@ -25,14 +26,16 @@ LOSS = Notation("apply loss", "ℓ", r"\ell")
 
 def _error(g: Any, y: Any) -> Any:
     """g − y as floats, even between two masks."""
+    if getattr(g, "dtype", None) is float64:
+        return g - y
     return np.subtract(g, y, dtype=np.result_type(g, y, 1.0))
 
 
 squared_error = Elementwise(
     "squared_error",
     lambda g, y: np.square(_error(g, y)),
-    lambda g, y, out: 2 * (g - y),
-    lambda g, y, out: 2 * (y - g),
+    lambda g, y, out: 2.0 * (g - y),
+    lambda g, y, out: 2.0 * (y - g),
     on_floats=lambda g, y: (g - y) * (g - y),
     notation=LOSS,
 )
@@ -82,6 +85,8 @@ hinge = Elementwise(
 
 
 def _log_loss(p: Any, y: Any) -> Any:
+    if type(p) is ndarray and lies_within(p, 1e-300, 1 - 1e-16):
+        return (y - 1.0) * np.log1p(-p) - y * np.log(p)
     # A term whose weight is 0 is left out, so that a sure and right answer costs 0 and not nan.
     return 0.0 - y * np.log(np.where(y == 0, 1, p)) - (1 - y) * np.log1p(np.where(y == 1, 0, -p))
 
@@ -89,7 +94,7 @@ def _log_loss(p: Any, y: Any) -> Any:
 binary_cross_entropy = Elementwise(
     "binary_cross_entropy",
     _log_loss,
-    lambda p, y, out: chain(1 - y, 1 / (1 - p)) - chain(y, 1 / p),
+    lambda p, y, out: chain(1.0 - y, 1.0 / (1.0 - p)) - chain(y, 1.0 / p),
     lambda p, y, out: log1p(-p) - log(p),
     on_floats=lambda p, y: (
         0.0 - y * math.log(p if y != 0 else 1.0) - (1 - y) * math.log1p(-p if y != 1 else 0.0)
@@ -99,7 +104,7 @@ binary_cross_entropy = Elementwise(
 
 
 def _logistic_loss(z: Any, y: Any) -> Any:
-    return chain_product.forward(step.forward(z) - y, z) + np.log1p(np.exp(np.copysign(z, -1)))
+    return chain_product.forward(step.forward(z) - y, z) + np.log1p(np.exp(np.copysign(z, -1.0)))
 
 
 def _logistic_loss_of_floats(z: float, y: float) -> float:

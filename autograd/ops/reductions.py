@@ -13,7 +13,7 @@ from chalkgrad.autograd.arrays import float64
 from chalkgrad.autograd.node import Array, Node, Operand, Shape
 from chalkgrad.autograd.notation import Notation, function
 from chalkgrad.autograd.op import Elementwise, Function, Structural
-from chalkgrad.autograd.ops.axes import Dim, axes_of, either, kept
+from chalkgrad.autograd.ops.axes import Dim, axes_of, either, every_axis, kept
 from chalkgrad.autograd.ops.chain import chain
 from chalkgrad.autograd.ops.choices import equal
 from chalkgrad.autograd.ops.joining import as_operand, joined
@@ -53,7 +53,8 @@ def reduction(op: Structural, doc: str, on_values: Elementwise | None = None) ->
     ) -> Operand:
         dim, keepdims = dim if axis is None else either(dim, axis), keepdim or keepdims
         if isinstance(x, Node):
-            return x._record(op, (x,), {"axis": axes_of(x.shape, dim), "keepdims": keepdims})
+            axes = every_axis(x.ndim) if dim is None else axes_of(x.shape, dim)
+            return x._record(op, (x,), {"axis": axes, "keepdims": keepdims})
         if isinstance(x, list | tuple | Iterator):
             x = list(x)
             scalars = x and builtins.all(isinstance(term, Node) and not term.shape for term in x)

@@ -26,7 +26,7 @@ def repeated(x: Operand, shape: Shape) -> Operand:
 _reshape = Structural(
     "reshape",
     lambda x, shape: np.asarray(x).reshape(shape),
-    lambda g, x, out, shape: g.reshape(np.shape(x)),
+    lambda g, x, out, shape: g.reshape(getattr(x, "shape", ())),
     view=True,
     example=lambda x, y: reshape(x, 3, 2),
 )
@@ -74,7 +74,8 @@ def flatten(x: Operand, start_dim: int = 0, end_dim: int = -1) -> Operand:
     """Merge the axes from start_dim to end_dim into one."""
     x = as_operand(x)
     shape = x.shape or (1,)
-    start, end = (normalize_axis_index(dim, len(shape)) for dim in (start_dim, end_dim))
+    start = normalize_axis_index(start_dim, len(shape))
+    end = normalize_axis_index(end_dim, len(shape))
     if start > end:
         raise ValueError(f"flatten's start_dim {start_dim} comes after its end_dim {end_dim}")
     return _reshape(x, shape=(*shape[:start], prod(shape[start : end + 1]), *shape[end + 1 :]))
