@@ -10,8 +10,8 @@ from chalkgrad.autograd.node import Array, Node
 float32, float64 = np.dtype(np.float32), np.dtype(np.float64)
 int64, bool_ = np.dtype(np.int64), np.dtype(np.bool_)
 
-# glibc hands freed memory back to the system, so every training step would fault it in again, at
-# up to three times the cost. Once it has seen a block this large go, it keeps twice as much in hand.
+# glibc hands freed memory back to the system, so each training step may fault it in again, at up
+# to three times the cost. Once it has seen a block this large go, it keeps twice as much in hand.
 np.empty(16 << 20, np.uint8)
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy import ndarray  # Each `np.` costs a look-up, and this file runs for every edge.
 
-from chalkgrad.autograd.node import Node, Operand, Shape
+from chalkgrad.autograd.node import Array, Node, Operand, Shape
 from chalkgrad.autograd.op import Op, local_partial
 from chalkgrad.autograd.ops.chain import chain
 from chalkgrad.autograd.ops.indexing import Patch
@@ -38,17 +38,14 @@ def pass_back(
     for position in positions:
         if elementwise:
             part = local_partial(op.rules[position], args) if every is None else every[position]
-            if type(part) is float and part == 1.0:
-                part = g
-            else:
-                part = chain(part, g) if op.selects else chain(g, part)
+            part = chained(op, g, part)
         else:
             part = op.rules[position](*args, **params) if every is None else every[position]
 
         source = inputs[position]
         like = source._data
         if type(part) is not ndarray or type(like) is not ndarray:
-            totals.add(source, part if type(part) is Patch else _fitted(part, like))
+            totals.add(source, part if type(part) is Patch else fitted(part, like))
             continue
         # The same for two arrays, by the shortest way.
         if part.shape != like.shape:
@@ -70,7 +67,14 @@ def contributions(
     return apart.parts
 
 
-def _fitted(gradient: Operand, like: Any) -> Operand:
+def chained(op: Op, g: Operand, partial: Operand) -> Operand:
+    """g · partial, for an elementwise op."""
+    if type(partial) is float and partial == 1.0:
+        return g
+    return chain(partial, g) if op.selects else chain(g, partial)
+
+
+def fitted(gradient: Operand, like: Any) -> Operand:
     """The gradient in the shape and type of an input's data. Here broadcasting is undone."""
     if type(like) is not ndarray:  # The input is a Value.
         if getattr(gradient, "shape", ()):
@@ -123,13 +127,15 @@ class Totals(dict[Node, Operand]):
 
     _private: set[Node] | None = None  # whose arrays nothing else shares, so we may write to them
 
+    def zeros(self, node: Node) -> Array:
+        return np.zeros(node._data.shape, node._data.dtype)
+
     def add(self, node: Node, contribution: Operand) -> None:
         total: Any = self.get(node)
         if type(contribution) is Patch:
             self._private = self._private or set()
             if total is None:
-                like = node._data
-                self[node] = contribution.add_to(np.zeros(like.shape, like.dtype), True)
+                self[node] = contribution.add_to(self.zeros(node), is_zero=True)
             else:
                 self[node] = contribution.add_to(total if node in self._private else total.copy())
             self._private.add(node)

@@ -137,7 +137,7 @@ def ancestors(*roots: Node) -> list[Node]:
     seen = set(found)
     for node in found:  # The list grows as it is read, so there is no recursion.
         if node.op is not None:
-            for source in node.call.inputs:
+            for source in node._call[0]:
                 if isinstance(source, Node) and source not in seen:
                     seen.add(source)
                     found.append(source)

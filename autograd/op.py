@@ -33,6 +33,7 @@ class Op:
     example         applies the op to two 2×3 tensors, where `op(x, y)` would not do
     keeps_operands  False if the rules never read the first operand, which then needs no saving
     view            in PyTorch, a write to the result would reach the input
+    is_linear       linear in each input, as a sum or a matrix product is, which `jvp` makes use of
     selects         a partial of 0 means that the input was not used, so it blocks even an inf
     """
 
@@ -47,6 +48,7 @@ class Op:
         example: Function | None = None,
         keeps_operands: bool = True,
         view: bool = False,
+        is_linear: bool = False,
         selects: bool = False,
         built_in: bool = True,
     ) -> None:
@@ -59,6 +61,7 @@ class Op:
         self.example = example
         self.keeps_operands = keeps_operands
         self.view = view
+        self.is_linear = is_linear
         self.selects = selects
         self.is_elementwise = isinstance(self, Elementwise)
         ruled = {position for position, rule in enumerate(rules) if rule is not None}

@@ -1,11 +1,12 @@
 """A backward pass that returns its gradients and leaves every `.grad` alone."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
 from chalkgrad.autograd.chain_rule import Totals, pass_back
-from chalkgrad.autograd.node import Call, Node, Operand, by_serial
+from chalkgrad.autograd.node import Node, Operand, by_serial
 
 
 class Pullback:
@@ -17,22 +18,23 @@ class Pullback:
 
     def __init__(self, root: Node, wrt: Sequence[Node]) -> None:
         self.root, self.wrt = root, wrt
-        oldest = min([x.serial for x in wrt], default=root.serial)
+        oldest = min(map(by_serial, wrt)) if wrt else root.serial
 
         # Going back from the root finds what it depends on. Coming forward finds what leads to wrt.
-        calls: dict[Node, Call] = {}
+        calls: dict[Node, Any] = {}
         reached = [root]
         for node in reached:
             if node.op is not None and node.serial >= oldest and node not in calls:
-                call = calls[node] = node.call
-                for position in call.wanted:
-                    reached.append(call.inputs[position])
+                inputs, _, _, _, wanted = calls[node] = node._call
+                for position in wanted:
+                    reached.append(inputs[position])
         self.order: list[tuple[Node, list[int]]] = []
         leads_to_wrt = set(wrt)
         for node in sorted(calls, key=by_serial):
-            call, positions = calls[node], []
-            for position in call.wanted:
-                if call.inputs[position] in leads_to_wrt:
+            inputs, _, _, _, wanted = calls[node]
+            positions = []
+            for position in wanted:
+                if inputs[position] in leads_to_wrt:
                     positions.append(position)
             if positions:
                 leads_to_wrt.add(node)
@@ -47,7 +49,7 @@ class Pullback:
         totals[self.root] = seed
         for node, positions in self.order:
             pass_back(node, totals[node], positions, totals, on_nodes)
-        return [totals[x] if x in totals else _zero_like(x._data) for x in self.wrt]
+        return [totals[x] if x in totals else zero_like(x._data) for x in self.wrt]
 
 
 def unit_seed(output: Node, index: int = 0) -> Operand:
@@ -59,5 +61,5 @@ def unit_seed(output: Node, index: int = 0) -> Operand:
     return seed
 
 
-def _zero_like(data: Operand) -> Operand:
+def zero_like(data: Operand) -> Operand:
     return np.zeros_like(data) if isinstance(data, np.ndarray) else 0.0

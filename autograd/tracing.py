@@ -1,7 +1,9 @@
 """Run a function on fresh variables, so that it can be differentiated with respect to them."""
 
 from collections.abc import Callable, Sequence
+from contextlib import nullcontext
 from contextvars import ContextVar
+from itertools import repeat
 from numbers import Real
 from typing import Any
 
@@ -16,6 +18,7 @@ from chalkgrad.autograd.value import Value
 
 Tree = Any  # a number, an array or a node, or lists, tuples and dicts of them
 
+_NO_CHANGE = nullcontext()
 _inside_transform = ContextVar("inside_transform", default=False)
 # For callers that need a derivative's graph even where no gradient will flow through it.
 always_on_nodes = ContextVar("always_on_nodes", default=False)
@@ -28,7 +31,7 @@ def map_tree(function: Callable[..., Any], tree: Tree, *others: Tree) -> Tree:
     if isinstance(tree, (list, tuple)):
         if others and any(not hasattr(t, "__len__") or len(t) != len(tree) for t in others):
             raise ValueError(f"expected {len(tree)} entries, one for each input, in {others!r:.60}")
-        entries = [map_tree(function, *group) for group in zip(tree, *others, strict=True)]
+        entries = list(map(map_tree, repeat(function), tree, *others))
         return getattr(tree, "_make", type(tree))(entries)
     return function(tree, *others)
 
@@ -36,9 +39,12 @@ def map_tree(function: Callable[..., Any], tree: Tree, *others: Tree) -> Tree:
 def entries_of(tree: Tree) -> list[Any]:
     if isinstance(tree, dict):
         tree = list(tree.values())
-    if isinstance(tree, (list, tuple)):
-        return [entry for branch in tree for entry in entries_of(branch)]
-    return [tree]
+    if not isinstance(tree, (list, tuple)):
+        return [tree]
+    entries = []
+    for branch in tree:
+        entries += entries_of(branch)
+    return entries
 
 
 def _variable(x: Operand) -> Node:
@@ -47,7 +53,8 @@ def _variable(x: Operand) -> Node:
         variable: Node = x.double() if isinstance(x, Tensor) and x.dtype.kind != "f" else clone(x)
         variable._needs_grad = True
         return variable
-    return Value(x) if isinstance(x, (float, Real)) else Tensor(x, requires_grad=True)
+    is_number = type(x) is not np.ndarray and isinstance(x, (float, Real))
+    return Value(x) if is_number else Tensor(x, requires_grad=True)
 
 
 class Trace:
@@ -63,15 +70,15 @@ class Trace:
         for position in positions:
             if not -len(args) <= position < len(args):
                 raise TypeError(f"argnums names argument {position}, but f was given {len(args)}")
-        self._given_nodes = any(isinstance(x, Node) for x in entries_of(args))
+        self._given_nodes = any(map(isinstance, entries_of(args), repeat(Node)))
         self._records = is_grad_enabled() and (self._given_nodes or _inside_transform.get())
         args = list(args)
         token = _inside_transform.set(True)
         try:
-            with enable_grad():
+            with _NO_CHANGE if is_grad_enabled() else enable_grad():
                 for position in sorted({i % len(args) for i in positions}):
                     args[position] = map_tree(_variable, args[position])
-                self.variables = tuple(args[position] for position in positions)
+                self.variables = tuple(map(args.__getitem__, positions))
                 self.output = f(*args, **kwargs)
         finally:
             _inside_transform.reset(token)

@@ -8,11 +8,13 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from chalkgrad.autograd.diagnosis import warn_about_loss
+from chalkgrad.autograd.diagnosis import is_finite, warn_about_loss
+from chalkgrad.autograd.jacobians import is_worth_stacking, jacobians
 from chalkgrad.autograd.node import Node, Operand
 from chalkgrad.autograd.ops.joining import stack
 from chalkgrad.autograd.ops.shapes import reshape
 from chalkgrad.autograd.pullback import Pullback, unit_seed
+from chalkgrad.autograd.pushforward import probe, push_forward, weighted
 from chalkgrad.autograd.recording import enable_grad
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.tracing import Trace, Tree, entries_of, map_tree
@@ -88,12 +90,8 @@ def jacobian(f: Function, argnums: Argnums = 0) -> Function:
         def blocks(output: Node) -> Tree:
             pullback = trace.pullback(output)
             recorded = trace.stays_recorded(pullback)
-            rows = [
-                pullback(unit_seed(output, i), recorded) for i in range(math.prod(output.shape))
-            ]
-            found = [
-                _block([row[i] for row in rows], output, x) for i, x in enumerate(pullback.wrt)
-            ]
+            stacked = not recorded and is_worth_stacking(pullback)
+            found = jacobians(pullback) if stacked else _row_by_row(pullback, recorded)
             return _chosen(
                 trace.like_variables([trace.deliver(x, recorded) for x in found]), argnums
             )
@@ -119,28 +117,39 @@ def jvp(f: Function, primals: Sequence[Tree], tangents: Sequence[Tree]) -> tuple
     >>> cg.jvp(lambda x, y: x * y, (2.0, 3.0), (1.0, 0.0))
     (6.0, 3.0)
     """
-    if not isinstance(primals, tuple | list) or not isinstance(tangents, tuple | list):
+    if not isinstance(primals, (tuple, list)) or not isinstance(tangents, (tuple, list)):
         raise TypeError("jvp takes a tuple of primals and one of tangents: jvp(f, (x,), (v,))")
     # The tangents go through the trace as well, since the result can depend on them.
     trace = Trace(lambda xs, _: f(*xs), (tuple(primals), tuple(tangents)), {}, (0, 1))
-    variables, directions = trace.variables
-    pairs: list[tuple[Node, Node]] = []
-    map_tree(lambda x, direction: pairs.append((x, direction)), variables, directions)
-    for x, direction in pairs:
-        if np.shape(x) != np.shape(direction):
+    variables: list[Node] = []
+    directions: list[Node] = []
+
+    def pair_up(x: Node, direction: Operand) -> None:
+        if not isinstance(direction, Node) or x.shape != direction.shape:
             raise ValueError(f"a tangent of shape {np.shape(direction)} doesn't fit {x.shape}")
+        variables.append(x)
+        directions.append(direction)
+
+    map_tree(pair_up, *trace.variables)
+    moves_with_others = any(v.op and trace.stays_recorded(Pullback(v, [v])) for v in directions)
 
     def along(output: Node) -> tuple[Operand, Operand]:
-        # The gradients uᵀJ are linear in u. So the gradient of uᵀJ·v with respect to u is J·v.
+        pullback = Pullback(output, variables)
+        if not (moves_with_others or trace.stays_recorded(pullback)):
+            change = push_forward(pullback, [v._data for v in directions])
+            if is_finite(change):
+                return trace.deliver(output, False), trace.deliver(change, False)
+        # Backward passes can be recorded, and they know which inf or nan plays no part.
         with enable_grad(), np.errstate(all="ignore"):
-            u = _probe(output)
-            gradients = Pullback(output, [x for x, _ in pairs])(u, on_nodes=True)
-            product: Operand = sum(_dot(g, v) for g, (_, v) in zip(gradients, pairs, strict=True))
-        ours = [u, *entries_of(trace.variables)]
+            u = probe(output)
+            product = weighted(pullback(u, on_nodes=True), directions)
+        ours = [u, *variables, *directions]
         recorded = any(trace.stays_recorded(Pullback(x, ours)) for x in (output, product))
         change = Pullback(product, [u])(unit_seed(product), recorded)[0]
         return trace.deliver(output, recorded), trace.deliver(change, recorded)
 
+    if isinstance(trace.output, Node):
+        return along(trace.output)
     results: list[tuple[Operand, Operand]] = []
     places = _map_outputs(lambda output: results.append(along(output)), trace.output)
     values, changes = (iter([pair[i] for pair in results]) for i in (0, 1))
@@ -173,6 +182,8 @@ def _as_node(output: Any) -> Node:
 
 
 def _map_outputs(function: Callable[[Node], Any], outputs: Tree) -> Tree:
+    if isinstance(outputs, Node):
+        return function(outputs)
     if isinstance(outputs, dict):
         return {key: _map_outputs(function, x) for key, x in outputs.items()}
     is_vector = isinstance(outputs, list) and len({np.shape(x) for x in entries_of(outputs)}) == 1
@@ -181,20 +192,13 @@ def _map_outputs(function: Callable[[Node], Any], outputs: Tree) -> Tree:
     return function(_as_node(outputs))
 
 
-def _block(rows: list[Operand], output: Node, variable: Node) -> Operand:
-    if not output.shape:
+def _row_by_row(pullback: Pullback, recorded: bool) -> list[Operand]:
+    """The Jacobian for each variable, by one backward pass for each entry of the result."""
+    shape = pullback.root.shape
+    rows = [pullback(unit_seed(pullback.root, i), recorded) for i in range(math.prod(shape))]
+    if not shape:
         return rows[0]
-    return reshape(stack(rows) if rows else np.zeros(0), output.shape + variable.shape)
-
-
-def _probe(like: Node) -> Node:
-    """Any u will do, but an unremarkable one makes no gradient 0 by accident."""
-    if not isinstance(like, Tensor):
-        return Value(1.0)
-    entries = 2 + np.sin(np.arange(like.numel())).reshape(like.shape)
-    return Tensor(entries, like.dtype if like.dtype.kind == "f" else None, requires_grad=True)
-
-
-def _dot(gradient: Operand, direction: Node) -> Operand:
-    product = gradient * direction
-    return product.sum() if product.shape else product
+    return [
+        reshape(stack([row[i] for row in rows]) if rows else np.zeros(0), shape + x.shape)
+        for i, x in enumerate(pullback.wrt)
+    ]

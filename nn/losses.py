@@ -37,7 +37,6 @@ from chalkgrad.nn.loss_checks import (
 )
 from chalkgrad.nn.reduction import reduced
 
-
 _NONE = {type(None)}
 
 
@@ -46,7 +45,11 @@ def _compare(
 ) -> Operand:
     """Apply `loss` to whole tensors at once, or to Values one at a time."""
     are_tensors = type(input) is Tensor and type(target) is Tensor
-    if are_tensors and input._data.shape == target._data.shape and _NONE.issuperset(map(type, factors)):
+    if (
+        are_tensors
+        and input._data.shape == target._data.shape
+        and _NONE.issuperset(map(type, factors))
+    ):
         return reduced(loss(input, target, *factors), reduction)  # the usual case
     if isinstance(input, Iterator):
         input = list(input)

@@ -96,6 +96,7 @@ pick: Structural = Structural(
     "index",
     _pick,
     _unpick,
+    is_linear=True,
     keeps_operands=False,
     view=True,
     notation=Notation("index", "[]", "[]", "index"),
@@ -105,5 +106,6 @@ scatter: Structural = Structural(
     "scatter",
     _scatter,
     lambda g, values, *arrays_and_out, key, shape: pick(g, *arrays_and_out[:-1], key=key),
+    is_linear=True,
     example=lambda x, y: scatter(x, np.array([1, 1]), key=(ARRAY,), shape=(3, 3)),
 )

@@ -38,6 +38,7 @@ joined = Structural(
     "cat",
     lambda *parts, axis: np.concatenate(parts, axis),
     _split,
+    is_linear=True,
     variadic=True,
     notation=function("cat", "concatenate"),
     example=lambda x, y: cat([x, y[:, :2]], dim=1),
@@ -46,6 +47,7 @@ _stack = Structural(
     "stack",
     _stack_forward,
     lambda g, *parts_and_out, axis: [g[_along(axis, i)] for i in range(g.shape[axis])],
+    is_linear=True,
     variadic=True,
     example=lambda x, y: stack([x, y], dim=1),
 )

@@ -168,6 +168,7 @@ negative_log_likelihood: Structural = Structural(
     lambda log_p, labels: 0.0 - _of_true_class(log_p, labels),
     lambda g, log_p, labels, out: where(_marks(labels, log_p), -g[:, None], 0.0),
     None,
+    is_linear=True,
     notation=LOSS,
     example=lambda x, y: negative_log_likelihood(x, np.array([2, 0])),
 )

@@ -82,6 +82,7 @@ matmul = Structural(
     _matmul,
     _to_left,
     _to_right,
+    is_linear=True,
     notation=Notation("matrix multiply", "", "", "juxtapose"),
     example=lambda x, y: x @ y.T,
     doc="matmul(a, b): the matrix product a @ b, for vectors, matrices and batches of them.",
@@ -91,6 +92,7 @@ _outer: Structural = Structural(
     lambda a, b: a[..., None] * b,
     lambda g, a, b, out: g @ b,
     lambda g, a, b, out: ravel(a) @ _rows(g) if a.ndim > 1 else a @ g,
+    is_linear=True,
     notation=Notation("outer product", "⊗", r"\otimes", "product"),
     example=lambda x, y: outer(x[:, 0], y[0]),
 )

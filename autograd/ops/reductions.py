@@ -157,6 +157,7 @@ sum_over: Structural = Structural(
     "sum",
     sum_of,
     _spread,
+    is_linear=True,
     notation=Notation("sum", "Σ", r"\Sigma"),
     example=lambda x, y: sum(x, 1),
 )
@@ -164,6 +165,7 @@ mean_over: Structural = Structural(
     "mean",
     mean_of,
     lambda g, x, out, axis, keepdims: repeated(aligned(g, x, axis) / count(x.shape, axis), x.shape),
+    is_linear=True,
     notation=function("mean", "average"),
     example=lambda x, y: mean(x, 0),
 )
@@ -204,6 +206,7 @@ _cumsum: Structural = Structural(
     "cumsum",
     lambda x, axis: np.add.accumulate(x, axis),
     lambda g, x, out, axis: _backwards(_cumsum(_backwards(g, axis), axis=axis), axis),
+    is_linear=True,
     notation=function("cumsum", "running sum"),
     example=lambda x, y: cumsum(x, 1),
 )

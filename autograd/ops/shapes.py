@@ -27,6 +27,7 @@ _reshape = Structural(
     "reshape",
     lambda x, shape: np.asarray(x).reshape(shape),
     lambda g, x, out, shape: g.reshape(getattr(x, "shape", ())),
+    is_linear=True,
     view=True,
     example=lambda x, y: reshape(x, 3, 2),
 )
@@ -34,6 +35,7 @@ reordered: Structural = Structural(
     "transpose",
     lambda x, axes: np.asarray(x).transpose(axes),
     lambda g, x, out, axes: reordered(g, axes=tuple(map(axes.index, range(len(axes))))),
+    is_linear=True,
     notation=Notation("transpose", "ᵀ", r"\top", "postfix"),
     view=True,
     example=lambda x, y: permute(x[None], 2, 0, 1),
@@ -42,6 +44,7 @@ broadcast: Structural = Structural(
     "broadcast",
     repeated,
     lambda g, x, out, shape: g,  # The backward pass undoes broadcasting for every op.
+    is_linear=True,
     view=True,
     example=lambda x, y: broadcast_to(x, (2, 2, 3)),
 )
@@ -49,6 +52,7 @@ cast: Structural = Structural(
     "cast",
     lambda x, dtype: np.asarray(x).astype(dtype),
     lambda g, x, out, dtype: g,
+    is_linear=True,
     notation=function("cast", "change type"),
     example=lambda x, y: cast(x, dtype=np.dtype(np.float64)),
 )

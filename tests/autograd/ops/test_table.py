@@ -122,3 +122,24 @@ def test_a_rule_for_a_constant_input_is_never_run():
     scale = cg.elementwise("scale", lambda a, b: a * b, lambda a, b, out: b, never)
     for kind in ("value", "tensor"):
         assert backpropagated(lambda x: scale(x, x.detach()), 3.0, kind=kind) == (9, [3])
+
+
+def rows_by_backward(f, point):
+    """The Jacobians, from one plain backward pass for each entry of the result."""
+    shape = f(*map(cg.tensor, point)).shape
+    rows = [backpropagated(lambda *xs, at=at: f(*xs)[at], *point)[1] for at in np.ndindex(shape)]
+    return [np.reshape([row[i] for row in rows], shape + x.shape) for i, x in enumerate(point)]
+
+
+@each(DIFFERENTIABLE)
+def test_the_stacked_jacobian_and_forward_mode_agree_with_backward(op):
+    def f(x, y):
+        out = example(op)(x, y).ravel()
+        return cg.stack([out, cg.sin(out), out * out[0]]) + 0 * (x.sum() + y.sum())
+
+    direction = np.random.default_rng(1).normal(size=(2, 2, 3))
+    for point in points(op):
+        expected = rows_by_backward(f, point)
+        np.testing.assert_allclose(cg.jacobian(f, (0, 1))(*point), expected, 1e-10, 1e-12)
+        change = sum(np.tensordot(J, v, 2) for J, v in zip(expected, direction, strict=True))
+        np.testing.assert_allclose(cg.jvp(f, (*point,), (*direction,))[1], change, 1e-10, 1e-12)
