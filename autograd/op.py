@@ -145,9 +145,9 @@ class Elementwise(Op):
         for arg in args:
             if type(arg) is ndarray:
                 has_arrays = True
-            elif isinstance(arg, Node):
-                return arg._record(self, args, NO_PARAMS)
             elif type(arg) is not float and type(arg) is not int:
+                if isinstance(arg, Node):
+                    return arg._record(self, args, NO_PARAMS)
                 if type(arg) in _SEQUENCES:
                     return self(*_without_lists(args))
                 has_arrays = True

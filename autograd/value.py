@@ -191,17 +191,18 @@ class Value(SharedMethods):
         numbers = [x._data for x in args if type(x) is Value and x._needs_grad]
         wanted: Sequence[int] = range(len(args))
         if len(numbers) < len(args) or not op.variadic:  # Not simply a sum of variables.
-            args, numbers, wanted = list(args), [], []
+            args, numbers, wanted = list(args), list(args), []
             for position, x in enumerate(args):
+                if type(x) is float or type(x) is int:
+                    continue
                 if isinstance(x, Value):
-                    if x._needs_grad and position in op.flows_to:
+                    numbers[position] = x._data
+                    if x._needs_grad and (op.variadic or position in op.flows_to):
                         wanted.append(position)
-                    x = x._data
-                elif type(x) is not float and type(x) is not int:
-                    if not _is_number(x):
-                        return Tensor._record(op, args, params)
-                    x = args[position] = float(x)
-                numbers.append(x)
+                elif _is_number(x):
+                    numbers[position] = args[position] = float(x)
+                else:
+                    return Tensor._record(op, args, params)
         operands = tuple(numbers)
         data = float(op.evaluate(operands))
         call = (args, operands, params, data, wanted)

@@ -8,7 +8,9 @@ from harness import OURS, duration, race
 
 import chalkgrad as cg
 
-SHAPES = {"lecture size, 100×8": (100, 8), "large, 1000×500": (1000, 500)}
+# The lectures' sizes: XOR's four points, a hundred moons, and their hidden layer.
+LECTURE = {"4×2": (4, 2), "100×2": (100, 2), "100×8": (100, 8)}
+SHAPES = {**LECTURE, "large, 1000×500": (1000, 500)}
 UNARY = "exp log log1p sqrt abs sin cos tan tanh sigmoid relu sign neg clone"
 WITH_AXIS = "sum mean amax amin prod var std logsumexp softmax log_softmax cumsum"
 
@@ -44,7 +46,7 @@ OPS = {
     "cat": lambda lib, x, y: lib.cat([x, y], 1),
     "stack": lambda lib, x, y: lib.stack([x, y]),
     "slice": lambda lib, x, y: x[1:, :4],
-    "rows by index": lambda lib, x, y: x[np.arange(64) * 7 % 50],
+    "rows by index": lambda lib, x, y: x[np.arange(64) * 7 % x.shape[0]],
     "mask": lambda lib, x, y: x[y > 1],
 }
 
@@ -64,7 +66,7 @@ def forward_and_backward(lib, op, shape):
 def main():
     print("\n### Single ops, forward and backward, in float64\n")
     print("Our time, and how many times as long PyTorch takes.\n")
-    print(f"| op | {' | '.join(SHAPES)} |\n| --- | --- | --- |")
+    print(f"| op | {' | '.join(SHAPES)} |\n|{' --- |' * (1 + len(SHAPES))}")
     ratios = {size: {} for size in SHAPES}
     for name, op in OPS.items():
         cells = []
@@ -72,13 +74,15 @@ def main():
             works = {OURS: forward_and_backward(cg, op, shape)}
             works["PyTorch"] = forward_and_backward(torch, op, shape)
             np.testing.assert_allclose(*(work() for work in works.values()), atol=1e-9)
-            times = race(works, seconds=0.015, rounds=5)
+            times = race(works, seconds=0.015, rounds=7)
             ratios[size][name] = times["PyTorch"] / times[OURS]
             cells.append(f"{duration(times[OURS])}, {ratios[size][name]:.2f}×")
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
     means = [f"{statistics.geometric_mean(found.values()):.2f}×" for found in ratios.values()]
     worst = [min(found, key=found.get) for found in ratios.values()]
     print(f"| **geometric mean** | {' | '.join(means)} |\n| **worst** | {' | '.join(worst)} |")
+    overall = statistics.geometric_mean(r for size in LECTURE for r in ratios[size].values())
+    print(f"\nGeometric mean over the lecture sizes: {overall:.2f}×.")
 
 
 if __name__ == "__main__":

@@ -90,15 +90,18 @@ class Members:
         return node._needs_grad
 
 
+_SOUGHT, _CONTAINERS = (Node, Members), (list, tuple, dict)
+
+
 def held_in(
     entries: Iterable[tuple[Any, Any]], prefix: str = "", outer: tuple[int, ...] = ()
 ) -> Named:
     """The modules and nodes among these (key, entry) pairs, and in their lists and dicts."""
     found = []
     for key, x in entries:
-        if isinstance(x, (Node, Members)):
+        if isinstance(x, _SOUGHT):
             found.append((f"{prefix}{key}", x))
-        elif isinstance(x, (list, tuple, dict)) and id(x) not in outer:
+        elif isinstance(x, _CONTAINERS) and id(x) not in outer:
             inner = x.items() if isinstance(x, dict) else enumerate(x)
             found += held_in(inner, f"{prefix}{key}.", (*outer, id(x)))
     return found

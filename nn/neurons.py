@@ -20,6 +20,9 @@ from chalkgrad.nn.module import Module
 from chalkgrad.nn.parameter import is_leaf_value
 
 
+_NEURON_HOLDS = {"w", "b", "activation"}
+
+
 class _OnValues(Module):
     """Reads the input, in whatever form it comes, so that `_output` always gets a plain list."""
 
@@ -92,7 +95,7 @@ class Neuron(_OnValues):
                 "a neuron's weight or bias has been replaced by a plain number or a result, which"
                 " can't be trained or saved. Change it through .data, as in neuron.w[0].data -= …"
             )
-        if vars(self).keys() != {"w", "b", "activation"} or isinstance(self.activation, Module):
+        if vars(self).keys() != _NEURON_HOLDS or isinstance(self.activation, Module):
             return super()._walk(buffers, path, outer)
         # It holds nothing else, so there is no need to search. Training loops ask at every step.
         return [(path, self), *zip(_weight_paths(path, len(self.w)), weights, strict=False)]

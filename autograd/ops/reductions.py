@@ -102,7 +102,7 @@ def mean_of(x: Operand, axis: Axes, keepdims: bool) -> Operand:
     """The op `mean_over`."""
     if isinstance(x, Node):
         return mean_over(x, axis=axis, keepdims=keepdims)
-    return sum_of(x, axis, keepdims) / count(x.shape, axis)
+    return sum_of(x, axis, keepdims) / float(count(x.shape, axis))
 
 
 def _spread(g: Operand, x: Operand, out: Operand, axis: Axes, keepdims: bool) -> Operand:

@@ -1,5 +1,6 @@
 """Softmax and its relatives. They subtract the largest entry wherever exp could overflow."""
 
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -35,13 +36,23 @@ def softmax_of(x: Operand, axis: Axes) -> Operand:
     if not is_moderate(x):
         x = _floats(x)
         x = x - _largest(x, axis)
-    weights = np.exp(x)
+    return _shares(np.exp(x), axis)
+
+
+_ones = cache(np.ones)
+
+
+def _shares(weights: Any, axis: Axes) -> Any:
+    shape = weights.shape
+    if axis == (1,) and len(shape) == 2 and shape[1] <= 8 and weights.dtype is float64:
+        # With each row's sum in all its places, NumPy need not broadcast along short rows.
+        return weights / weights.dot(_ones((shape[1], shape[1])))
     return weights / sum_of(weights, axis, True)
 
 
 def _log_softmax(x: Any, axis: Axes) -> Any:
     if x.size < 10_000 and is_moderate(x):  # A logarithm for each entry, but fewer calls.
-        return np.log(softmax_of(x, axis))
+        return np.log(_shares(np.exp(x), axis))
     x = _floats(x)
     shifted = x - _largest(x, axis)
     return shifted - np.log(sum_of(np.exp(shifted), axis, True))

@@ -30,7 +30,7 @@ def _centred(x: Operand, axis: Axes) -> Operand:
 
 
 def _freedom(x: Operand, axis: Axes, correction: float) -> float:
-    return max(count(x.shape, axis) - correction, 0.0)
+    return max(float(count(x.shape, axis)) - correction, 0.0)
 
 
 def _variance(x: Any, axis: Axes, keepdims: bool, correction: float) -> Any:
