@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from chalkgrad.autograd.node import Node, Operand, ancestors
+from chalkgrad.autograd.op import OPS
 from chalkgrad.autograd.tensor import Tensor
 
 
@@ -27,23 +28,52 @@ def as_roots(results: object) -> list[Node]:
     return list(dict.fromkeys(root for result in results for root in as_roots(result)))
 
 
+def passed_on(node: Node) -> int | None:
+    """The position of the input that a node only repeats. ``grad`` copies its argument to keep
+    nested derivatives apart, and guards each factor against inf; neither is part of the maths."""
+    if node.op is OPS["clone"]:
+        return 0 if isinstance(node.inputs[0], Node) else None
+    if node.op is OPS["where"]:
+        test, factor, _ = node.inputs
+        finite = test.inputs[1] if getattr(test, "op", None) is OPS["logical_or"] else None
+        if isinstance(finite, Node) and finite.op is OPS["isfinite"] and np.all(finite.value):
+            return 1 if finite.inputs[0] is factor and factor.shape == node.shape else None
+    return None
+
+
 class Snapshot:
     """``nodes``, inputs first, and for each its ``operands``: nodes and plain numbers.
 
     An array that was used as a constant gets a leaf here, so that it can be named and drawn.
+    Results that only pass an input on are left out, unless they are ``named``.
     """
 
-    def __init__(self, roots: Iterable[Node]) -> None:
+    def __init__(self, roots: Iterable[Node], named: Iterable[Node] = ()) -> None:
         self.roots = list(roots)
         self.nodes: list[Node] = []
         self.operands: dict[Node, tuple[Operand, ...]] = {}
         self.constants: dict[int, Node] = {}
+        kept = {*self.roots, *named}
+        originals: dict[Node, Node] = {}
         for node in ancestors(*self.roots):
             operands = tuple(node.call.inputs) if node.op else ()
+            if originals:
+                operands = tuple(
+                    originals.get(x, x) if isinstance(x, Node) else x for x in operands
+                )
+            if (position := passed_on(node)) is not None and not (node in kept or node.label):
+                originals[node] = operands[position]
+                continue
             if np.ndarray in map(type, operands):
                 operands = tuple(map(self._with_leaf, operands))
             self.operands[node] = operands
             self.nodes.append(node)
+        if originals:  # What served only those results goes with them.
+            needed = set(self.roots)
+            for node in reversed(self.nodes):
+                needed.update(self.inputs(node) if node in needed else ())
+            self.nodes = [node for node in self.nodes if node in needed]
+            self.operands = {node: self.operands[node] for node in self.nodes}
 
     def _with_leaf(self, operand: Operand) -> Operand:
         if not isinstance(operand, np.ndarray) or not operand.ndim:

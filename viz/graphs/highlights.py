@@ -33,7 +33,7 @@ def highlighted(names: Names, highlight: Any, path: Any) -> frozenset[Node]:
 
 def _between(start: Node, ends: list[Node], names: Names) -> set[Node]:
     reached: set[Node] = set()
-    for node in ancestors(*ends):
+    for node in (x for x in ancestors(*ends) if x in names.graph.operands):
         if node is start or not reached.isdisjoint(names.graph.inputs(node)):
             reached.add(node)
     if not reached:

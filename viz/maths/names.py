@@ -1,14 +1,14 @@
 """What each node is called: its label, else its place in a module, else its variable, else its
 formula. A formula that grows too long gives way to a short name."""
 
-from collections.abc import Callable, Container, Iterable, Mapping
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from copy import copy
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from chalkgrad.autograd.node import Node
+from chalkgrad.autograd.node import Node, ancestors
 from chalkgrad.viz.maths import conventions, notation
 from chalkgrad.viz.maths.layers import Unit, find_units, form_of
 from chalkgrad.viz.maths.short_names import Naming
@@ -27,19 +27,20 @@ class Names:
 
     def __init__(
         self,
-        roots: Iterable[Node],
+        roots: Sequence[Node],
         symbols: Mapping[Any, str] | None = None,
         digits: int = 3,
         formulas: bool = True,
         matrix: bool = False,
         modules: Iterable[Any] = (),
     ) -> None:
-        self.graph = Snapshot(roots)
         self.symbols, self.digits = dict(symbols or {}), digits
+        recorded = {id(node): node for node in ancestors(*roots)}
+        scope = look_around(recorded)
+        self.graph = Snapshot(roots, [*self.symbols, *(recorded[key] for key in scope.nodes)])
         self.uses_formulas, self._matrix = formulas, matrix
         self._shown = self.graph.nodes
         self.batch_axis = False  # whether the first axis of the data is written n
-        scope = look_around({id(node) for node in self.graph.nodes})
         self.variables = self._variables(scope)
         self.paths: dict[Node, str] = {}  # such as "0.weight"
         self.owners: dict[Node, Any] = {}  # the outermost module that holds each parameter

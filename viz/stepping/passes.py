@@ -76,7 +76,8 @@ class Passes:
     @cached_property
     def _order(self) -> list[tuple[Node, list[int]]]:
         everything = [node for node in self.graph.nodes if node.requires_grad]
-        return Pullback(self.root, self._wrt or everything).order
+        order = Pullback(self.root, self._wrt or everything).order
+        return [(via, positions) for via, positions in order if via in self.graph.operands]
 
     @cached_property
     def edges(self) -> list[Edge]:

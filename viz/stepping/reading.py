@@ -12,6 +12,7 @@ from chalkgrad.autograd.op import OPS, Elementwise
 from chalkgrad.viz.maths import notation
 from chalkgrad.viz.maths.markup import latex_text
 from chalkgrad.viz.maths.terms import Term, format_shape, number
+from chalkgrad.viz.snapshot import passed_on
 from chalkgrad.viz.stepping import algebra
 from chalkgrad.viz.stepping.expressions import Expression
 from chalkgrad.viz.stepping.twins import recorded
@@ -68,6 +69,8 @@ class Reader:
 
     def _without_safeguard(self, node: Node) -> Expression | None:
         """Some rules take a detour for the sake of floats, which a blackboard can do without."""
+        if (position := passed_on(node)) is not None:
+            return self._read[node.inputs[position]]
         name, inputs = self._made(node)
         if name not in ("add", "sub"):
             return None

@@ -144,7 +144,7 @@ def _tangents(names: StepNames, wrt: Node, direction: Any) -> Derivatives:
         name = derivative(names[node], along)
         if node is wrt or (node.op is None and node.requires_grad):
             found[node] = name, None, seed if node is wrt else np.zeros(node.shape)
-        elif node.requires_grad:
+        elif node.requires_grad and any(x in found for x in names.graph.inputs(node)):
             shares, amounts = zip(*_shares(node, names, found), strict=True)
             with np.errstate(all="ignore"):
                 found[node] = name, _sum(list(shares)), sum(amounts)
@@ -154,8 +154,9 @@ def _tangents(names: StepNames, wrt: Node, direction: Any) -> Derivatives:
 def _shares(node: Node, names: StepNames, found: Derivatives) -> Iterator[tuple[Expression, Any]]:
     """What each input's tangent adds to the node's, as a formula and in numbers."""
     rules = Rules(node, names)
-    for position in node.call.wanted:
-        name, _, tangent = found[names.graph.operands[node][position]]
+    sources = names.graph.operands[node]
+    for position in (i for i in node.call.wanted if sources[i] in found):
+        name, _, tangent = found[sources[position]]
         twin, share = rules.forward(position, tangent)
         written = rules.read(share, twin, name)
         written = written or _unread(rules.by_jacobian(position, name, backward=False), node)
