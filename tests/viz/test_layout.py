@@ -1,5 +1,6 @@
 """Nothing overlaps or is cut off, and what is drawn by default can be read on a slide."""
 
+from collections import Counter
 from dataclasses import replace
 
 import pytest
@@ -8,7 +9,9 @@ from random_graphs import random_graph
 
 import chalkgrad as cg
 from chalkgrad import Value
+from chalkgrad.viz.canvas.legend import Key, legend
 from chalkgrad.viz.canvas.scene import Box, Line, Scene, Text
+from chalkgrad.viz.canvas.styling import bounds_of
 from chalkgrad.viz.graphs.compose import arrange, compose
 from chalkgrad.viz.graphs.sheet import Card, Note, Sheet, Wire
 from chalkgrad.viz.themes import LIGHT
@@ -108,3 +111,11 @@ def test_reserved_room_keeps_frames_still_and_clean():
     assert boxes[0] == boxes[1]
     assert scenes[0].bounds == scenes[1].bounds
     assert faults(scenes[1]) == []
+
+
+def test_a_legend_breaks_into_even_rows_that_fit():
+    keys = [Key(f"key {i}", [Box(0, 0, 30, 20)]) for i in range(6)]
+    shapes = legend(keys, 600, "black")
+    assert list(Counter(shape.y for shape in shapes if isinstance(shape, Text)).values()) == [3, 3]
+    assert bounds_of(shapes).width <= 600
+    assert faults(Scene(shapes)) == []

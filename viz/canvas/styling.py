@@ -1,8 +1,8 @@
 """Mixing colours and moving shapes about."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from typing import TypeVar, cast
+from typing import cast
 
 import numpy as np
 from matplotlib.colors import to_hex, to_rgb
@@ -10,8 +10,6 @@ from matplotlib.colors import to_hex, to_rgb
 from chalkgrad.autograd.node import Array
 from chalkgrad.viz.canvas.scene import Bounds, Box, Line, Point, Shape, Text
 from chalkgrad.viz.themes import Theme
-
-T = TypeVar("T")
 
 
 def as_points(array: Array) -> Sequence[Point]:
@@ -59,16 +57,3 @@ def fitted(
     scale = min(room.width / bounds.width, room.height / bounds.height, largest)
     (x, y), (to_x, to_y) = bounds.centre, room.centre
     return moved(shapes, to_x - scale * x, to_y - scale * y, scale)
-
-
-def even_rows(
-    keys: Sequence[T], width: Callable[[Sequence[T]], float], limit: float
-) -> list[Sequence[T]]:
-    """A legend's keys in the fewest rows of equal count that are no wider than ``limit``."""
-    rows: list[Sequence[T]] = []
-    for count in range(1, len(keys) + 1):
-        each = -(-len(keys) // count)
-        rows = [keys[i : i + each] for i in range(0, len(keys), each)]
-        if max(map(width, rows)) <= limit:
-            break
-    return rows

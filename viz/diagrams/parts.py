@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
+from chalkgrad.viz.canvas.legend import Key, legend
 from chalkgrad.viz.canvas.scene import Box, Line, Scene, Shape, Text, circle, measure
 from chalkgrad.viz.canvas.styling import bounds_of, moved
-from chalkgrad.viz.diagrams.legend import Key, legend
 from chalkgrad.viz.diagrams.plan import BIAS, GAP, Plan
 from chalkgrad.viz.diagrams.wiring import Port, weight_line
 from chalkgrad.viz.graphs.margins import heading_shape, heading_size
@@ -85,6 +85,7 @@ def framed(shapes: list[Shape], plan: Plan, theme: Theme) -> Scene:
             Key("negative weight", [weight_line(-1, 0.5, ends, theme)]),
             Key(widest, [Line(ends, theme.muted, 6.5)]),
         ]
-        scene.add(*moved(legend(keys, max(bounds.width, 900), theme), middle, bounds.bottom + 22))
+        shown = legend(keys, max(bounds.width, 900), theme.ink)
+        scene.add(*moved(shown, middle, bounds.bottom + 22))
     scene.frame = scene.bounds
     return scene

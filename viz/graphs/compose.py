@@ -174,7 +174,7 @@ def compose(sheet: Sheet, arrangement: Arrangement, theme: Theme) -> Scene:
     if sheet.title:
         scene.add(margins.heading_shape(sheet.title, x, frame.top + MARGIN, theme))
     scene.add(*margins.caption_shapes(sheet.caption, x, arrangement.caption_top, theme))
-    legend = margins.legend_shapes(sheet.legend, arrangement.legend_limit, 0, 0, theme)
+    legend = margins.legend_shapes(sheet.legend, arrangement.legend_limit, theme)
     scene.add(*moved(legend, x, arrangement.legend_top, arrangement.legend_scale))
     return scene
 

@@ -1,21 +1,21 @@
 """The words around a graph: a title above it, and a caption and a legend below."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
+from chalkgrad.viz.canvas import legend
 from chalkgrad.viz.canvas.scene import Box, Shape, Text, measure
-from chalkgrad.viz.canvas.styling import even_rows
+from chalkgrad.viz.canvas.styling import bounds_of
 from chalkgrad.viz.graphs.cards import LIT_WIDTH, NOTE_PX, color_of, note_shapes, note_size
 from chalkgrad.viz.graphs.columns import Size
 from chalkgrad.viz.graphs.sheet import Key, Note
 from chalkgrad.viz.maths.markup import wrapped
-from chalkgrad.viz.themes import Theme
+from chalkgrad.viz.themes import LIGHT, Theme
 
 HEADING_PX, CAPTION_PX = 38.0, 30.0
 
 _HEADING_LETTERS = 90
 _CAPTION_GAP = 12.0
-_SWATCH, _SWATCH_GAP, _KEY_GAP, _KEY_ROW = (34.0, 22.0), 10.0, 38.0, 36.0
+_SWATCH = 34.0, 22.0
 
 
 def heading_size(title: str) -> Size:
@@ -46,38 +46,24 @@ def caption_shapes(caption: Sequence[Note], x: float, top: float, theme: Theme) 
         top += height + _CAPTION_GAP
 
 
-def _sample_width(key: Key) -> float:
-    return note_size(key.sample)[0] if key.sample.text else _SWATCH[0]
+def _sample(key: Key, theme: Theme) -> list[Shape]:
+    if key.sample.text:
+        return note_shapes(key.sample, 0, 0, theme)
+    if not key.role:
+        return [Box(0, 0, *_SWATCH, None, color_of(key.sample.tone, theme), LIT_WIDTH, radius=5)]
+    look = theme.roles[key.role]
+    shifts = (2.5, -2.5) if key.role == "folded" else (0.0,)  # a fold is a stack
+    return [Box(x, -x, *_SWATCH, look.fill, look.stroke, look.width, 5, key.dashed) for x in shifts]
 
 
-def _row_width(row: Sequence[Key]) -> float:
-    widths = (_sample_width(key) + _SWATCH_GAP + measure(key.meaning, NOTE_PX)[0] for key in row)
-    return sum(widths) + _KEY_GAP * (len(row) - 1)
+def legend_shapes(keys: Sequence[Key], limit: float, theme: Theme) -> list[Shape]:
+    """A legend, centred below the origin."""
+    painted = [legend.Key(key.meaning, _sample(key, theme)) for key in keys]
+    return legend.legend(painted, limit, theme.muted, NOTE_PX)
 
 
-def legend_size(legend: Sequence[Key], limit: float) -> Size:
-    rows = even_rows(legend, _row_width, limit)
-    return max(map(_row_width, rows), default=0.0), _KEY_ROW * len(rows)
-
-
-def legend_shapes(
-    legend: Sequence[Key], limit: float, centre: float, top: float, theme: Theme
-) -> Iterator[Shape]:
-    for i, row in enumerate(even_rows(legend, _row_width, limit)):
-        x, y = centre - _row_width(row) / 2, top + _KEY_ROW * (i + 0.5)
-        for key in row:
-            middle = x + _sample_width(key) / 2
-            if key.sample.text:
-                yield from note_shapes(key.sample, middle, y, theme)
-            elif key.role:
-                look = theme.roles[key.role]
-                swatch = Box(middle, y, *_SWATCH, look.fill, look.stroke, look.width, radius=5)
-                swatch = replace(swatch, dashed=key.dashed)
-                shifts = (2.5, -2.5) if key.role == "folded" else (0.0,)  # a fold is a stack
-                yield from (replace(swatch, x=middle + shift, y=y - shift) for shift in shifts)
-            else:
-                color = color_of(key.sample.tone, theme)
-                yield Box(middle, y, *_SWATCH, None, color, LIT_WIDTH, radius=5)
-            words = x + _sample_width(key) + _SWATCH_GAP
-            yield Text(words, y, key.meaning, NOTE_PX, theme.muted, "left")
-            x += _row_width([key]) + _KEY_GAP
+def legend_size(keys: Sequence[Key], limit: float) -> Size:
+    if not keys:
+        return 0.0, 0.0
+    bounds = bounds_of(legend_shapes(keys, limit, LIGHT))  # Every theme takes the same room.
+    return bounds.width, bounds.top + bounds.bottom

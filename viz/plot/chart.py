@@ -7,9 +7,9 @@ from itertools import pairwise
 import numpy as np
 
 from chalkgrad.autograd.node import Array
+from chalkgrad.viz.canvas.legend import Key
 from chalkgrad.viz.canvas.scene import Line, Shape, Text, measure
 from chalkgrad.viz.canvas.styling import mix
-from chalkgrad.viz.diagrams.legend import Key
 from chalkgrad.viz.maths.markup import plain
 from chalkgrad.viz.plot.arguments import Span, around
 from chalkgrad.viz.plot.marks import MUTED, Curve, Dots, Mark

@@ -6,8 +6,8 @@ from typing import Any, Unpack
 
 import numpy as np
 
+from chalkgrad.viz.canvas.legend import Key
 from chalkgrad.viz.canvas.scene import Box, Line
-from chalkgrad.viz.diagrams.legend import Key
 from chalkgrad.viz.diagrams.reading import Network, NotLayeredError, read_network
 from chalkgrad.viz.plot.arguments import examples, span
 from chalkgrad.viz.plot.chart import Axis, Chart

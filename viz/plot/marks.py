@@ -7,9 +7,9 @@ from typing import ClassVar
 import numpy as np
 
 from chalkgrad.autograd.node import Array
+from chalkgrad.viz.canvas.legend import Key
 from chalkgrad.viz.canvas.scene import Line, Shape, Text
 from chalkgrad.viz.canvas.styling import as_points, is_grey, mix
-from chalkgrad.viz.diagrams.legend import Key
 from chalkgrad.viz.maths.markup import plain
 from chalkgrad.viz.plot.scales import TICK_PX, Frame
 from chalkgrad.viz.plot.shapes import MARKERS, area, marker, pieces

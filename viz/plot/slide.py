@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from chalkgrad.viz.canvas.legend import Key, legend
 from chalkgrad.viz.canvas.scene import MARGIN, SLIDE, Bounds, Scene, Shape, Text, measure
 from chalkgrad.viz.canvas.styling import moved
-from chalkgrad.viz.diagrams.legend import Key, legend
 from chalkgrad.viz.graphs.margins import heading_shape, heading_size
 from chalkgrad.viz.maths.markup import plain
 from chalkgrad.viz.themes import Theme
@@ -83,7 +83,7 @@ def lay_out(
         share = 1.0
     width, height = size or (share * side - 2 * MARGIN for side in SLIDE)
     keys = [panel.keys(theme) for panel in panels]
-    footer = legend(shared := _shared(keys), width, theme)
+    footer = legend(shared := _shared(keys), width, theme.ink)
     height -= (heading_size(title)[1] + _GAP if title else 0) + _depth(footer)
 
     # How much the borders take depends on the frames' sizes, so go round until they settle.
@@ -186,7 +186,7 @@ def _cell(panel: Panel, width: float, height: float, keys: list[Key], theme: The
         lines = _broken(panel.title, limit)
         top = min(-16, reach().top - 4)
         border.append(Text(width / 2, top, lines, _TITLE_PX, theme.ink, valign="bottom"))
-    border += moved(legend(keys, limit, theme), width / 2, reach().bottom + 12)
+    border += moved(legend(keys, limit, theme.ink), width / 2, reach().bottom + 12)
     return _Cell(width, height, border, reach())
 
 

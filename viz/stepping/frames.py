@@ -6,7 +6,7 @@ from dataclasses import replace
 from itertools import pairwise
 
 from chalkgrad.viz.canvas.scene import LEGIBLE_PX, MARGIN, SLIDE, Bounds, Box, Scene, Shape, Text
-from chalkgrad.viz.canvas.styling import fitted
+from chalkgrad.viz.canvas.styling import fitted, moved
 from chalkgrad.viz.drawing import Drawing
 from chalkgrad.viz.graphs import folding, margins
 from chalkgrad.viz.graphs.cards import NOTE_PX, color_of
@@ -75,7 +75,7 @@ class Frames:
         keys.append(Key("not yet", sample=Note("?", "faint")))
         width, height = margins.legend_size(keys, _WIDTH)
         centre, top = _WIDTH - _EDGE - width / 2, _HEADING_Y + 3 - height / 2
-        yield from margins.legend_shapes(keys, _WIDTH, centre, top, theme)
+        yield from moved(margins.legend_shapes(keys, _WIDTH, theme), centre, top)
         if title:
             heading = Text(0, 0, " ".join(title.splitlines()), 36, theme.ink)
             room = Bounds(_EDGE + 590, 16, _WIDTH - _EDGE - width - 30, 2 * _HEADING_Y - 16)
