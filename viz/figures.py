@@ -67,8 +67,8 @@ def draw(
     legend     False hides the legend
     highlight  a node, or a list of them
     path       (a, b) highlights every path from a to b; a single node, its paths to the results
-    notation   for layers of tensors: "layers" is Z¹ = X(W¹)ᵀ + b¹, "matrix" is α(XU)W, and
-               "chain" is x → W¹ → f¹ → … → g, the default for a model
+    notation   for layers of tensors: "layers" is Z⁽¹⁾ = X(W⁽¹⁾)ᵀ + b⁽¹⁾, "matrix" is α(XU)W,
+               and "chain" is x → W¹ → f¹ → … → g, the default for a model
     fold       "auto" folds just enough to fit a slide. Or False, "formula", "neuron", "layer",
                "module", the most nodes to show, or the nodes and modules to fold.
     direction  "right" or "down"; chosen to fit by default

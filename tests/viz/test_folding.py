@@ -53,7 +53,7 @@ def test_a_penalty_takes_the_weights_of_every_layer():
     assert drawing.min_font_px >= 24
     assert faults(drawing.scene) == []
     shared = {plain(card.title) for card in drawing.sheet.cards.values() if card.shared}
-    assert shared == {"W¹, b¹", "W², b²", "W³, b³", "W¹, b¹, …, W³, b³"}
+    assert shared == {"W⁽¹⁾, b⁽¹⁾", "W⁽²⁾, b⁽²⁾", "W⁽³⁾, b⁽³⁾", "W⁽¹⁾, b⁽¹⁾, …, W⁽³⁾, b⁽³⁾"}
 
 
 def test_a_network_that_was_fed_plain_numbers_shows_its_input():
@@ -88,7 +88,7 @@ def test_a_stack_has_one_formula_for_all_its_examples():
 def test_a_loop_over_examples_is_drawn_once():
     model = nn.Sequential(nn.Linear(5, 8), nn.ReLU(), nn.Linear(8, 1))
     drawing = cg.draw(sum((model(cg.randn(5)) - 1).sum() ** 2 for _ in range(10)))
-    assert "ReLU(W¹xᵢ + b¹)" in said(drawing)
+    assert "ReLU(W⁽¹⁾xᵢ + b⁽¹⁾)" in said(drawing)
     assert [w.label.text for w in drawing.sheet.wires if w.source == id(model[0].bias)] == ["add"]
 
 

@@ -149,7 +149,12 @@ def test_parameters_are_named_by_their_place_in_the_model():
     model = Net()
     graph = cg.to_networkx(model(cg.ones(4, 2)))
     paths = {node["path"]: node["label"] for node in graph.nodes.values() if node["path"]}
-    expected = {"body.0.weight": "W¹", "body.0.bias": "b¹", "head.weight": "W_head", "gamma": "γ"}
+    expected = {
+        "body.0.weight": "W⁽¹⁾",
+        "body.0.bias": "b⁽¹⁾",
+        "head.weight": "W_head",
+        "gamma": "γ",
+    }
     assert paths == expected
 
 
@@ -170,3 +175,20 @@ def test_names_need_neither_matplotlib_nor_networkx():
         "assert not {'matplotlib', 'networkx', 'graphviz'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+def test_dropout_multiplies_by_a_mask():
+    cg.manual_seed(0)
+    X = cg.randn(10, 8)
+    assert labels(F.dropout(X)) == ["X", "mask", "X ⊙ mask"]
+    assert {"mask₁", "mask₂"} <= set(labels(F.dropout(F.dropout(X))))
+    assert "mask" not in labels(X * cg.rand(10, 8))
+    mask = cg.ones(10, 8)
+    assert labels(F.dropout(X) + mask).count("mask") == 1
+
+
+def test_a_reduction_along_one_axis_says_which():
+    X = cg.randn(4, 3)
+    assert labels(X.mean(dim=1, keepdim=True))[-1] == "mean(X, axis=1)"
+    assert labels(X.sum(dim=0).sum())[-1] == "Σ(Σ(X, axis=0))"
+    assert labels(X.softmax(dim=1))[-1] == "softmax(X)"

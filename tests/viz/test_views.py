@@ -223,7 +223,7 @@ def test_a_shortcut_is_not_lost_in_a_chain():
 
 def test_a_three_layer_loss_fits_unfolded(model):
     drawing = cg.draw(F.mse_loss(model(cg.ones(100, 2)), cg.ones(100, 1)))
-    assert {"Z¹", "= X(W¹)ᵀ + b¹", "= ReLU(Z¹)", "W³", "b³"} <= set(written(drawing))
+    assert {"Z⁽¹⁾", "= X(W⁽¹⁾)ᵀ + b⁽¹⁾", "= ReLU(Z⁽¹⁾)", "W⁽³⁾", "b⁽³⁾"} <= set(written(drawing))
     assert drawing.min_font_px >= 24
     assert faults(drawing.scene) == []
 

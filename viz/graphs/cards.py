@@ -15,8 +15,8 @@ WIRE_WIDTH, LIT_WIDTH = 2.0, 3.6
 CLEARANCE = 5.0  # between a wire and the text beside it
 
 _FORMULA_PX = 28.0
-_PADDING = (16.0, 11.0)
-_ROW_GAP = 4.0
+_PADDING = (16.0, 9.0)
+_ROW_GAP = 2.5
 _GATE = 58.0  # the smallest diameter
 _STACK = 5.0  # how far each card of a stack shows behind the one before
 _ENTRY_GAP, _BRACKET, _ROW = 18.0, 10.0, NOTE_PX + 4  # in a matrix

@@ -8,6 +8,7 @@ from chalkgrad.viz.graphs import gates
 from chalkgrad.viz.graphs.folding import Part
 from chalkgrad.viz.graphs.sheet import Card, Note, Sheet, Wire
 from chalkgrad.viz.graphs.typical import Typicals, listed
+from chalkgrad.viz.maths.conventions import layer_mark
 from chalkgrad.viz.maths.layers import Unit
 from chalkgrad.viz.maths.markup import plain
 from chalkgrad.viz.maths.names import Names
@@ -91,7 +92,8 @@ class FoldCards:
                 return (", ".join(names[node].markup for node in part.nodes),)
             case "weights":
                 biased = any(u.bias is not None for u in names.units if u.layer == part.name)
-                letters = (symbol(name, 1, above=part.name).markup for name in "Wb"[: 1 + biased])
+                mark = layer_mark(part.name)
+                letters = (symbol(name, 1, above=mark).markup for name in "Wb"[: 1 + biased])
                 return (", ".join(letters),)
             case "step":
                 return (names[results[-1]].markup,)

@@ -11,7 +11,7 @@ from chalkgrad.viz.maths.names import Names
 from chalkgrad.viz.maths.notation import is_abridged
 from chalkgrad.viz.maths.terms import Term
 
-_LONGEST_LINE = 32  # characters, with a subscript of any length as two
+_LONGEST_LINE = 32  # characters, with a subscript of any length as two, and ⁽¹⁾ as one
 _SHORT_NAME = Term("v₁", "v_1")  # as long as the one that a result will get
 
 
@@ -82,7 +82,7 @@ class _Lines:
 
     def _name(self, node: Node) -> Term:
         name = self._names.given(node) or _SHORT_NAME
-        return replace(name, text=re.sub(r"(?<=^.)_.*", "__", name.text))
+        return replace(name, text=re.sub(r"(?<=^.)_.*", "__", re.sub("[⁽⁾]", "", name.text)))
 
 
 def by_name(parts: list[Part], names: Names) -> list[Part]:

@@ -10,8 +10,8 @@ from dataclasses import replace
 import numpy as np
 
 from chalkgrad.autograd.node import Node
-from chalkgrad.viz.maths.layers import Unit, is_loss
-from chalkgrad.viz.maths.symbols import symbol
+from chalkgrad.viz.maths.layers import Unit, form_of, is_loss
+from chalkgrad.viz.maths.symbols import symbol, variable
 from chalkgrad.viz.maths.terms import Term, number
 from chalkgrad.viz.snapshot import Snapshot
 
@@ -22,8 +22,8 @@ class Letters:
 
     def __init__(self, names: Iterable[str]) -> None:
         # h₁, H, ĥ and h_new all use h, but a word such as hidden does not.
-        found = (re.match(r"([a-z])(?![a-z])", _bare(name)) for name in names)
-        self._used = {match[1] for match in found if match}
+        found = (re.match(r"[a-z]+", _bare(name)) for name in names)
+        self._used = {match[0] for match in found if match}
 
     def is_free(self, name: str) -> bool:
         return name not in self._used
@@ -45,10 +45,15 @@ def letter(name: str, node: Node, below: Sequence[object] = (), above: object = 
     return symbol(name.upper() if ndim > 1 else name, ndim, below, above)
 
 
+def layer_mark(layer: object) -> str:
+    """A layer's superscript. Among formulas it needs parentheses, or W² would be a square."""
+    return f"({layer})"
+
+
 def layer_names(
     units: Sequence[Unit], known: Mapping[Node, Term], holders: Mapping[Node, str]
 ) -> dict[Node, Term]:
-    """W¹, b¹, z¹ and a¹ for the first layer, with a subscript for each neuron if it is scalar.
+    """W⁽¹⁾, b⁽¹⁾, z⁽¹⁾ and a⁽¹⁾ for the first layer, with a subscript for each scalar neuron.
 
     ``holders`` has the name of the module that holds each weight, as fc1 holds fc1.weight.
     """
@@ -62,11 +67,11 @@ def layer_names(
         if unit.form == "juxtapose":  # written by hand, so its formula is the best name
             continue
         first = unit.weights[0]
-        above = unit.layer if deep else ""
+        above = layer_mark(unit.layer) if deep else ""
         below: list[object] = [unit.neuron] * (unit.layer in wide)
         seen[first] += 1
         use = [f"({seen[first]})"] * (uses[first] > 1)
-        mark = "".join([str(above), *use])
+        mark = "".join([above, *use])
         if not unit.is_term:
             names[unit.nodes[0]] = letter("z", unit.nodes[0], below, mark)
         if unit.activation is not None:
@@ -84,7 +89,7 @@ def layer_names(
 
 
 def unmistakable(usual: Mapping[Node, Term], in_use: Collection[str]) -> dict[Node, Term]:
-    """Those of the usual names that the user's leave room for: no z¹ beside the user's own z."""
+    """Those of the usual names that the user's leave room for: no z⁽¹⁾ beside their own z."""
     letters = Letters(in_use)
     return {
         node: term
@@ -107,7 +112,7 @@ def matrix_names(units: Sequence[Unit]) -> tuple[dict[Node, Term], dict[Node, st
     names: dict[Node, Term] = {}
     signs: dict[Node, str] = {}
     for unit in affine:
-        i, above = (unit.layer - 1, "") if last <= 3 else (0, str(unit.layer))
+        i, above = (unit.layer - 1, "") if last <= 3 else (0, layer_mark(unit.layer))
         if unit.layer < last:
             names[unit.weights[0]] = symbol("UV"[i], 2, above=above)
             if unit.activation is not None:
@@ -120,7 +125,7 @@ def matrix_names(units: Sequence[Unit]) -> tuple[dict[Node, Term], dict[Node, st
 
 
 def leaf_names(graph: Snapshot, leaves: Sequence[Node], letters: Letters) -> dict[Node, Term]:
-    """x for an input, y for a target and w for weights, numbered where there are several."""
+    """x for an input, y for a target, w for weights and mask for a mask, numbered if several."""
     groups = defaultdict(list)
     names = {}
     has_data = any(not (n.op or n.requires_grad) for n in set(graph.nodes).difference(leaves))
@@ -135,7 +140,11 @@ def leaf_names(graph: Snapshot, leaves: Sequence[Node], letters: Letters) -> dic
         if name == "c" and not leaf.requires_grad and (term := _uniform(leaf)):
             names[leaf] = term
         else:
-            groups[name].append(leaf)
+            groups["mask" if _is_mask(leaf, graph) and letters.is_free("mask") else name].append(
+                leaf
+            )
+    masks = groups.pop("mask", [])
+    names |= {leaf: variable("mask", 0, [i] * (len(masks) > 1)) for i, leaf in enumerate(masks, 1)}
     for name, group in groups.items():
         free = letters.take(name + "ckmp")
         for is_matrix in (False, True):
@@ -143,6 +152,16 @@ def leaf_names(graph: Snapshot, leaves: Sequence[Node], letters: Letters) -> dic
             for i, leaf in enumerate(alike, 1):
                 names[leaf] = letter(free, leaf, [i] * (len(alike) > 1))
     return names
+
+
+def _is_mask(leaf: Node, graph: Snapshot) -> bool:
+    """Whether it is a constant that zeroes some entries of another array, and scales all the rest
+    alike, as dropout's does."""
+    users = graph.users[leaf]
+    if leaf.requires_grad or not users or any(form_of(user) != "product" for user in users):
+        return False
+    levels = np.unique(leaf.value)
+    return len(levels) == 2 and levels[0] == 0 and users[0].shape == leaf.shape
 
 
 def _uniform(leaf: Node) -> Term | None:

@@ -42,6 +42,12 @@ def is_loss(node: Node) -> bool:
     return node.op is not None and node.op.notation.symbol == "ℓ"
 
 
+def starts_a_sum(node: Node) -> bool:
+    """Whether the node is the 0 + x with which Python's ``sum``, or a running total, begins."""
+    is_addition = node.op is not None and node.op.notation.symbol == "+"
+    return is_addition and isinstance(node.inputs[0], int | float) and node.inputs[0] == 0
+
+
 def find_units(graph: Snapshot) -> list[Unit]:
     units = []
     depth: dict[object, int] = {}

@@ -10,7 +10,7 @@ import numpy as np
 
 from chalkgrad.autograd.node import Node, ancestors
 from chalkgrad.viz.maths import conventions, notation
-from chalkgrad.viz.maths.layers import Unit, find_units, form_of
+from chalkgrad.viz.maths.layers import Unit, find_units, form_of, starts_a_sum
 from chalkgrad.viz.maths.short_names import Naming
 from chalkgrad.viz.maths.symbols import labelled, variable
 from chalkgrad.viz.maths.terms import Term, number
@@ -182,6 +182,8 @@ class Names:
             return self.spelt_out(x, inside, name) if x in inside else name(x)
 
         operands = self.graph.operands[node]
+        if starts_a_sum(node):
+            return term(operands[1])
         terms = [term(x) if isinstance(x, Node) else number(x, self.digits) for x in operands]
         return self.write(node, terms)
 

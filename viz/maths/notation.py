@@ -175,9 +175,20 @@ def write(
         return Term("√" + first.tight().text, rf"\sqrt{{{first.latex}}}", Binding.POWER)
     if sign.text == "Σ" and len(operands) > 1:
         return add(*_abridged(operands))
-    if sign.text in ("Σ", "Π"):  # Σ(x)² would be read as a sum of squares.
-        return replace(call(sign, first), binding=Binding.POWER)
-    return call(sign, *operands)
+    term = call(sign, *operands, *_reduced_axes(node))
+    is_big_sign = sign.text in ("Σ", "Π")  # Σ(x)² would be read as a sum of squares.
+    return replace(term, binding=Binding.POWER) if is_big_sign else term
+
+
+def _reduced_axes(node: Node) -> list[Term]:
+    """The axis=1 without which the mean of each row would pass for that of the whole."""
+    if "axis" not in node.params or not 1 < math.prod(node.shape) < math.prod(
+        _shape(node.inputs[0])
+    ):
+        return []
+    axes = np.ravel(node.params["axis"]).tolist()
+    words = f"axis={axes[0] if len(axes) == 1 else tuple(axes)}"
+    return [Term(words, latex_text(words))]
 
 
 def _shape(operand: Any) -> tuple[int, ...]:

@@ -40,11 +40,7 @@ class Naming:
 
     def name(self, node: Node) -> Term:
         if node not in self._short and node not in self.formulas:  # It is folded away.
-            usual = self._conventional.get(node)
-            is_power = (
-                usual and node.op and not node.shape and "_" not in usual.latex
-            )  # as z³ seems
-            if term := self._names.given(node) or (None if is_power else usual):
+            if term := self._names.given(node) or self._conventional.get(node):
                 return term
             self._shorten(node)
         return self._short.get(node) or self.formulas[node]

@@ -9,7 +9,7 @@ import numpy as np
 
 from chalkgrad.autograd.chain_rule import contributions
 from chalkgrad.autograd.node import Node, Operand
-from chalkgrad.autograd.op import Elementwise
+from chalkgrad.autograd.op import OPS, Elementwise
 from chalkgrad.autograd.ops.chain import chain
 from chalkgrad.autograd.pullback import Pullback
 from chalkgrad.viz.maths import notation
@@ -44,8 +44,12 @@ class Rules:
         }
 
     def _name(self, twin: Node) -> Expression:
-        original = self._originals[twin]
-        return algebra.symbol(id(original), self._names[original], twin.shape)
+        node, names = self._originals[twin], self._names
+        if node.op is OPS["transpose"] and node.params["axes"] == (1, 0) and names.is_formula(node):
+            (matrix,) = names.graph.inputs(node)  # so that (Kᵀ)ᵀ can become K
+            term = algebra.symbol(id(matrix), names[matrix], matrix.shape)
+            return algebra.transpose(term, node.shape)
+        return algebra.symbol(id(node), names[node], twin.shape)
 
     def _number(self, twin: Node) -> Expression:
         return algebra.symbol(id(self._originals[twin]), self._names.number(twin.value))

@@ -259,3 +259,18 @@ def test_array_steps_read_as_they_would_on_a_blackboard():
 def test_a_long_summary_has_a_line_for_each_array():
     A, B = (cg.full((3, 3), 0.125, requires_grad=True) for _ in range(2))
     assert len(cg.Stepper((A @ B).sum()).summary().splitlines()) == 3
+
+
+def test_a_layer_is_not_written_like_a_power():
+    model, X = nn.Sequential(nn.Linear(2, 3), nn.Tanh(), nn.Linear(3, 1)), cg.randn(5, 2)
+    L = (model(X) ** 2).sum()
+    text = text_of(cg.Stepper(L))
+    assert "∂L/∂W⁽²⁾" in text and "(Z⁽²⁾)²" in text and "W²" not in text
+    assert r"\mathbf{W}^{(2)}" in {
+        card.title.strip("$") for card in cg.draw(L).sheet.cards.values()
+    }
+
+
+def test_a_transpose_is_not_transposed_twice():
+    Q, K = cg.randn(6, 5, requires_grad=True), cg.randn(6, 5)
+    assert "∂L/∂Q += ∂L/∂(QKᵀ) · K," in text_of(cg.Stepper((Q @ K.T).sum()))
