@@ -14,6 +14,7 @@ from chalkgrad.viz.canvas.scene import Box, Line, Scene, Text
 from chalkgrad.viz.canvas.styling import bounds_of
 from chalkgrad.viz.graphs.compose import arrange, compose
 from chalkgrad.viz.graphs.sheet import Card, Note, Sheet, Wire
+from chalkgrad.viz.maths.markup import plain
 from chalkgrad.viz.themes import LIGHT
 
 
@@ -119,3 +120,50 @@ def test_a_legend_breaks_into_even_rows_that_fit():
     assert list(Counter(shape.y for shape in shapes if isinstance(shape, Text)).values()) == [3, 3]
     assert bounds_of(shapes).width <= 600
     assert faults(Scene(shapes)) == []
+
+
+def crossings(drawing):
+    assert faults(drawing.scene) == []
+    return arrange(drawing.sheet).layout.crossings
+
+
+def weights(count, *shape):
+    return (cg.randn(*shape, requires_grad=True) for _ in range(count))
+
+
+def test_crossings_are_counted_and_a_dense_layer_keeps_its_own():
+    wires = tuple(Wire(source, target) for source in "ab" for target in "xyz")
+    layout = arrange(Sheet({key: Card(key) for key in "abxyz"}, wires)).layout
+    assert layout.crossings == 3
+    assert layout.cards["a"].body.left == layout.cards["b"].body.left
+
+
+def test_no_wires_cross_in_a_gru():
+    x, h = cg.randn(5), cg.randn(5)
+    W_z, W_r, W_h, U_z, U_r, U_h = weights(6, 5, 5)
+    z, r = cg.sigmoid(W_z @ x + U_z @ h), cg.sigmoid(W_r @ x + U_r @ h)
+    c = cg.tanh(W_h @ x + U_h @ (r * h))
+    assert crossings(cg.draw((1 - z) * h + z * c)) == 0
+
+
+def test_no_wires_cross_in_an_lstm():
+    x, h, c = cg.randn(3), cg.randn(5), cg.randn(5)
+    (W_f, W_i, W_o, W_g), (U_f, U_i, U_o, U_g) = weights(4, 5, 3), weights(4, 5, 5)
+    f, i = cg.sigmoid(W_f @ x + U_f @ h), cg.sigmoid(W_i @ x + U_i @ h)
+    o, g = cg.sigmoid(W_o @ x + U_o @ h), cg.tanh(W_g @ x + U_g @ h)
+    c_new = f * c + i * g
+    drawing = cg.draw(o * cg.tanh(c_new))
+    assert crossings(drawing) == 0
+    assert "x, h" in [plain(card.title) for card in drawing.sheet.cards.values()]
+
+
+def test_steps_with_a_loss_each_stand_in_one_row():
+    W, U, V = weights(3, 4, 4)
+    x, y, h = [cg.randn(4) for _ in range(3)], [cg.randn(4) for _ in range(3)], [cg.zeros(4)]
+    for t in range(3):
+        h.append(cg.tanh(W @ h[t] + U @ x[t]))
+    drawing = cg.draw(sum(((V @ h[t + 1] - y[t]) ** 2).sum() for t in range(3)))
+    heights = [text.y for text in drawing.scene.texts if "tanh" in text.text]
+    assert heights == [heights[0]] * 3
+    assert crossings(drawing) == 0
+    assert not any("0 +" in text.text for text in drawing.scene.texts)

@@ -2,15 +2,17 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable
+from typing import Literal
 
 from chalkgrad.viz.graphs.sheet import Sheet
 
 ABOVE, BELOW = -1, 1
+Asides = Literal["most", "all", "none"]  # "most" lets something come into each card from the left
 
 _MOST_ON_A_SIDE = 4
 
 
-def find_asides(sheet: Sheet) -> dict[tuple[Hashable, int], list[int]]:
+def find_asides(sheet: Sheet, which: Asides) -> dict[tuple[Hashable, int], list[int]]:
     """For each side of each card, the indices of the wires from the leaves that stand there."""
     uses = Counter(wire.source for wire in sheet.wires)
     entering = defaultdict(list)
@@ -29,9 +31,8 @@ def find_asides(sheet: Sheet) -> dict[tuple[Hashable, int], list[int]]:
     found: dict[tuple[Hashable, int], list[int]] = {}
     for key, wires in entering.items():
         aside = [i for i in wires if i in leaves]
-        if len(aside) == len(wires):
-            # Something must come from the left: data, if there is any.
-            aside.remove(min(aside, key=lambda i: i in is_weight))
+        if len(aside) == len(wires) and which == "most":
+            aside.remove(min(aside, key=lambda i: i in is_weight))  # data, if there is any
         weights = [i for i in aside if i in is_weight]
         above = weights if len(aside) > 2 and weights != aside else []
         sides = {ABOVE: above, BELOW: [i for i in aside if i not in above]}

@@ -6,14 +6,28 @@ between columns. That is why nothing can overlap.
 
 from collections import Counter, defaultdict
 from collections.abc import Container, Hashable, Mapping, Sequence
+from itertools import product
+from typing import Literal
 
-from chalkgrad.viz.graphs.heights import MANY_SLOTS, Slot, Track, ask_graphviz, straighten
+from chalkgrad.viz.graphs.heights import (
+    MANY_SLOTS,
+    Slot,
+    Track,
+    ask_graphviz,
+    crossings,
+    straighten,
+)
 
 _MOST_SLOTS = 8000
+_SHUFFLES, _MOST_TRIED = 6, 600  # The second counts slots, and so limits the time.
 
 Size = tuple[float, float]
 Extent = tuple[float, float, float]  # a width, and the room needed above and below the wire
 Edge = tuple[Hashable, Hashable]
+# A card with a lead stands so many columns early, and its wires part at once. They can then go
+# round the cards that would have been its neighbours.
+Leads = Mapping[Hashable, int]
+Remedy = Literal["order", "leads", "height"]  # two for crossings, and one for too little room
 
 
 def into_columns(
@@ -21,33 +35,28 @@ def into_columns(
     edges: Sequence[Edge],
     labels: Sequence[Extent | None],
     ordered: Container[Hashable],
+    remedy: Remedy | None = None,
 ) -> tuple[dict[Hashable, Slot], list[Track]]:
     """A slot for each card, given inputs first, and a track for each edge.
 
     The operands of ``ordered`` cards should stand in their written order if they can.
     """
-    depth, rank = ranks(list(extents), edges)
+    untangle = remedy in ("order", "leads")
+    leads, seed = (
+        _least_tangled(list(extents), edges, labels, remedy == "leads") if untangle else ({}, 0)
+    )
+    depth, rank = ranks(list(extents), edges, leads)
     cards = {key: Slot(2 * rank[key], *extent) for key, extent in extents.items()}
-    tracks = _tracks(cards, edges, labels)
+    tracks = _tracks(cards, edges, labels, leads)
     slots = _as_written(list(cards.values()), tracks)
 
-    # The wire from a card's deepest input is its main line, and is kept straight. Where several
-    # tie, the mean of two layouts, for the first and for the last, centres the card among them.
-    deepest: dict[Hashable, list[Hashable]] = defaultdict(list)
-    for source, target in edges:
-        if depth[source] == depth[target] - 1:
-            deepest[target].append(source)
-    forks = Counter(source for source, _ in set(edges))
-    pulls = [
-        [_pull(a, deepest[b], i, forks[a] > 1, rank[b] - rank[a] > 1) for a, b in edges]
-        for i in (0, -1)
-    ]
-    first = last = ask_graphviz(slots, tracks, pulls[0], flip=False)
+    pulls = _pulls(edges, depth, rank, is_tight=remedy == "height")
+    first = last = ask_graphviz(slots, tracks, pulls[0], seed)
     if len(slots) < MANY_SLOTS:
         if flip := _is_upside_down(first, edges, tracks, ordered):
-            first = last = ask_graphviz(slots, tracks, pulls[0], flip)
+            first = last = ask_graphviz(slots, tracks, pulls[0], seed, flip)
         if pulls[0] != pulls[1]:
-            last = ask_graphviz(slots, tracks, pulls[1], flip)
+            last = ask_graphviz(slots, tracks, pulls[1], seed, flip)
     if _in_order(first) != _in_order(last):
         last = first
     for slot in slots:
@@ -58,10 +67,32 @@ def into_columns(
     return cards, tracks
 
 
+def _least_tangled(
+    keys: list[Hashable], edges: Sequence[Edge], labels: Sequence[Extent | None], may_lead: bool
+) -> tuple[Leads, int]:
+    """The leads, and the seed for Graphviz, that give the fewest crossings."""
+    choices: list[Leads] = [{}]
+    users = {key: {target for source, target in edges if source == key} for key in keys}
+    a, b = sorted(keys, key=lambda key: -len(users[key]))[:2]
+    if may_lead and users[a] != users[b]:  # A dense layer looks best as it is.
+        choices = [{a: 0, b: 0}, {a: 1}, {b: 1}, {a: 1, b: 1}, {a: 2, b: 1}]
+    tried = []
+    for seed, leads in product(range(_SHUFFLES), choices):
+        cards = {key: Slot(2 * rank) for key, rank in ranks(keys, edges, leads)[1].items()}
+        tracks = _tracks(cards, edges, labels, leads)
+        slots = _as_written(list(cards.values()), tracks)
+        count = crossings(tracks, ask_graphviz(slots, tracks, [1] * len(tracks), seed))
+        tried.append((count, leads, seed))
+        if not count or len(tried) * len(slots) > _MOST_TRIED:
+            break
+    return min(tried, key=lambda attempt: attempt[0])[1:]
+
+
 def ranks(
-    keys: list[Hashable], edges: Sequence[Edge]
+    keys: list[Hashable], edges: Sequence[Edge], leads: Leads
 ) -> tuple[dict[Hashable, int], dict[Hashable, int]]:
-    """How early each card could stand, and where it does: mostly just before its first use."""
+    """How early each card could stand, and where it does: mostly just before its first use,
+    or earlier by its lead."""
     targets, sources = defaultdict(list), defaultdict(list)
     for source, target in dict.fromkeys(edges):
         targets[source].append(target)
@@ -73,24 +104,31 @@ def ranks(
     rank = dict(depth)
     for key in reversed(keys):
         rank[key] = min((rank[target] - 1 for target in targets[key]), default=depth[key])
+        rank[key] -= leads.get(key, 0)
     for key in keys:
         # A branch that alone would keep its inputs waiting stands beside its siblings instead.
         siblings = [[rank[t] for t in targets[s] if t != key] for s in sources[key]]
         if siblings and all(others and max(others) < rank[key] for others in siblings):
             rank[key] = max(max(others) for others in siblings)
-    return depth, rank
+    start = min(rank.values())
+    return depth, {key: column - start for key, column in rank.items()}
 
 
 def _tracks(
-    cards: Mapping[Hashable, Slot], edges: Sequence[Edge], labels: Sequence[Extent | None]
+    cards: Mapping[Hashable, Slot],
+    edges: Sequence[Edge],
+    labels: Sequence[Extent | None],
+    leads: Leads,
 ) -> list[Track]:
+    """Wires from one card travel together, unless it has a lead."""
     labelled = {cards[end].column - 1 for (_, end), size in zip(edges, labels, strict=True) if size}
-    passing: dict[tuple[Hashable, int], Slot] = {}  # Wires from one card travel together.
+    passing: dict[tuple[Hashable, int], Slot] = {}
     tracks = []
     for (source, target), label in zip(edges, labels, strict=True):
         first, last = cards[source], cards[target]
         between = [c for c in range(first.column + 1, last.column) if c % 2 == 0 or c in labelled]
-        track = [passing.setdefault((source, c), Slot(c)) for c in between]
+        bundle = (source, target) if source in leads else (source,)
+        track = [passing.setdefault((bundle, c), Slot(c)) for c in between]
         if label:
             track[-1] = Slot(last.column - 1, *label)
         tracks.append([first, *track, last])
@@ -136,6 +174,27 @@ def _sort_twins(slots: Sequence[Slot], tracks: Sequence[Track]) -> None:
         for (_, moved), ys in zip(group, heights, strict=True):
             for slot, y in zip(moved, ys, strict=True):
                 slot.y = y
+
+
+def _pulls(
+    edges: Sequence[Edge], depth: dict[Hashable, int], rank: dict[Hashable, int], is_tight: bool
+) -> list[list[int]]:
+    """The wire from a card's deepest input is its main line, and is kept straight. Where several
+    tie, the mean of two layouts, for the first and for the last, centres the card among them."""
+    deepest: dict[Hashable, list[Hashable]] = defaultdict(list)
+    for source, target in edges:
+        if depth[source] == depth[target] - 1:
+            deepest[target].append(source)
+    forks = Counter(source for source, _ in set(edges))
+    # A shortcut, such as the loss at one step of a loop, gives way, though that takes more height.
+    to_go, _ = ranks(list(depth)[::-1], [(b, a) for a, b in edges], {})
+
+    def pull(a: Hashable, b: Hashable, favourite: int) -> int:
+        if to_go[a] > to_go[b] + 1 and not is_tight:
+            return 1
+        return _pull(a, deepest[b], favourite, forks[a] > 1, rank[b] - rank[a] > 1)
+
+    return [[pull(a, b, favourite) for a, b in edges] for favourite in (0, -1)]
 
 
 def _pull(

@@ -1,7 +1,8 @@
 """From a sheet to a scene: find the arrangement that suits a slide, then draw into it."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Literal
 
 from chalkgrad.viz.canvas.scene import LEGIBLE_PX, MARGIN, SLIDE, Bounds, Line, Scene, Shape
@@ -20,7 +21,6 @@ from chalkgrad.viz.graphs.cards import (
     note_size,
     room_for,
 )
-from chalkgrad.viz.graphs.columns import Size
 from chalkgrad.viz.graphs.exports import describe
 from chalkgrad.viz.graphs.layout import Layout, Planner, Strokes
 from chalkgrad.viz.graphs.sheet import Card, Sheet, Wire
@@ -30,6 +30,7 @@ from chalkgrad.viz.themes import Theme
 Direction = Literal["right", "down"]
 
 _SECTION_GAP = 34.0
+_NEARLY = 0.85  # of the legible size, from which a tighter layout may reach it
 _NARROWEST_LEGEND, _SMALLEST_LEGEND, _LARGE_ENOUGH_LEGEND_PX = 520.0, 0.6, 36.0
 _SIMILAR_HEIGHTS = 1.5  # boxes within this ratio are made equally tall
 
@@ -55,10 +56,12 @@ def arrange(
     reserve: Iterable[Sheet] = (),
     direction: Direction | None = None,
     rows: int | None = None,
+    useless_px: float = 0.0,
 ) -> Arrangement:
     """Lay a sheet out: in one row if that is legible on a slide, or else as large as it can be.
 
     ``reserve`` holds sheets with the same cards and wires but other texts. There is room for each.
+    No time is spent on the crossings of a layout whose text is smaller than ``useless_px``.
     """
     sheets = [sheet, *reserve]
     rooms = _rooms(sheets)
@@ -66,8 +69,28 @@ def arrange(
         largest(*(note_size(wire.label) for wire in versions))
         for versions in zip(*(each.wires for each in sheets), strict=True)
     ]
+    plan = partial(Planner, sheet, rooms, labels)
+    best = _best(_planners(plan, direction, rows), rows, sheets)
+    if _NEARLY * LEGIBLE_PX < best.min_font_px < LEGIBLE_PX and not (direction or rows):
+        tighter = _best((plan(False, "all", remedy) for remedy in (None, "height")), rows, sheets)
+        best = tighter if tighter.min_font_px >= LEGIBLE_PX else best
+    for remedy in ("order", "leads"):
+        if best.layout.crossings and best.min_font_px >= useless_px:
+            other = _best([plan(best.layout.down, best.layout.asides, remedy)], rows, sheets)
+            best = other if is_tidier(other, best) else best
+    return best
+
+
+def is_tidier(new: Arrangement, old: Arrangement) -> bool:
+    """Whether fewer wires cross, at little cost in size and none in loops."""
+    least_px = LEGIBLE_PX if old.min_font_px >= LEGIBLE_PX else 0.9 * old.min_font_px
+    costs_little = new.min_font_px >= least_px and new.layout.returning <= old.layout.returning
+    return costs_little and new.layout.crossings < old.layout.crossings
+
+
+def _best(planners: Iterable[Planner], rows: int | None, sheets: list[Sheet]) -> Arrangement:
     best, legible = None, []
-    for layout in _layouts(sheet, rooms, labels, direction, rows):
+    for layout in (each for planner in planners for each in _layouts(planner, rows)):
         candidate = _framed(layout, sheets)
         if candidate.min_font_px >= LEGIBLE_PX:
             legible.append(candidate)
@@ -96,28 +119,24 @@ def _rooms(sheets: list[Sheet]) -> dict[Hashable, Room]:
     return rooms
 
 
-def _layouts(
-    sheet: Sheet,
-    rooms: dict[Hashable, Room],
-    labels: list[Size],
-    direction: Direction | None,
-    rows: int | None,
-) -> Iterator[Layout]:
-    """The layouts worth trying, the plainest first."""
-    planner = Planner(sheet, rooms, labels, down=direction == "down")
-    yield planner.lay_out(rows or 1)
+def _planners(
+    plan: Callable[..., Planner], direction: Direction | None, rows: int | None
+) -> Iterator[Planner]:
+    """The plans worth trying, the plainest first."""
+    yield (planner := plan(down=direction == "down"))
     if rows is not None or direction == "down":
         return
-    yield from _wrapped(planner)
     if planner.asides:
-        planner = Planner(sheet, rooms, labels, down=False, asides=False)
-        yield planner.lay_out()
-        yield from _wrapped(planner)
+        yield (planner := plan(down=False, asides="none"))
     if direction is None and planner.lay_out().bounds.height > SLIDE[1] / 3:
-        yield Planner(sheet, rooms, labels, down=True, asides=False).lay_out()
+        yield plan(down=True, asides="none")
 
 
-def _wrapped(planner: Planner) -> Iterator[Layout]:
+def _layouts(planner: Planner, rows: int | None) -> Iterator[Layout]:
+    yield planner.lay_out(rows or 1)
+    if rows is not None or planner.down:
+        return
+    yield planner.lay_out(steep=True)
     # In r rows a graph is about r times narrower and r times taller.
     bounds = planner.lay_out().bounds
     ideal = round((bounds.width / (bounds.height + 60) * SLIDE[1] / SLIDE[0]) ** 0.5)

@@ -1,11 +1,11 @@
 """Choosing how much of a graph to fold, so that what is left can be read from the back row."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from chalkgrad.autograd.node import Node
 from chalkgrad.viz.canvas.scene import LEGIBLE_PX
-from chalkgrad.viz.graphs.compose import Arrangement, arrange
+from chalkgrad.viz.graphs.compose import Arrangement, arrange, is_tidier
 from chalkgrad.viz.graphs.fold_cards import MIDDLE
 from chalkgrad.viz.graphs.fold_networks import by_layer, by_module, by_neuron, one_module
 from chalkgrad.viz.graphs.fold_repeats import by_likeness, by_sum, middle_out
@@ -116,7 +116,7 @@ def refuse_too_many(count: int) -> None:
         )
 
 
-def best_fit(sheets: Iterable[Sheet], tidy: bool = True) -> tuple[Sheet, Arrangement]:
+def best_fit(sheets: Iterator[Sheet], tidy: bool = True) -> tuple[Sheet, Arrangement]:
     """The first sheet that is legible on a slide, or if ``tidy``, one of the next few whose wires
     loop less. If none is legible, folding did not help: the first nearly as good as the best."""
     tried: list[tuple[Sheet, Arrangement]] = []
@@ -125,15 +125,23 @@ def best_fit(sheets: Iterable[Sheet], tidy: bool = True) -> tuple[Sheet, Arrange
     for sheet in sheets:
         if legible and _has_gap(sheet) and not _has_gap(legible[0][0]):
             break  # Tidiness is not worth a gap in the graph.
-        tried.append((sheet, arrange(sheet)))
+        tried.append((sheet, arrange(sheet, useless_px=LEGIBLE_PX)))
         if tried[-1][1].min_font_px >= LEGIBLE_PX:
             legible.append(tried[-1])
         if legible and (not _tangle(*legible[-1]) or (thoughts := thoughts - 1) < 0):
             break
     if legible:
-        return min(legible, key=lambda pair: _tangle(*pair))
+        sheet, arrangement = min(legible, key=lambda pair: _tangle(*pair))
+        has_weights = any(card.role == "parameter" for card in sheet.cards.values())
+        if tidy and has_weights and arrangement.layout.crossings > 1 and sheet is tried[-1][0]:
+            # The next sheet may be this one with its weights listed below, which hides nothing.
+            listed = next(sheets, sheet)
+            if listed.caption and is_tidier(other := arrange(listed), arrangement):
+                return listed, other
+        return sheet, arrangement
     best = max(arrangement.min_font_px for _, arrangement in tried)
-    return next(pair for pair in tried if pair[1].min_font_px >= 0.8 * best)
+    sheet, arrangement = next(pair for pair in tried if pair[1].min_font_px >= 0.8 * best)
+    return sheet, arrange(sheet) if arrangement.layout.crossings else arrangement
 
 
 def _has_gap(sheet: Sheet) -> bool:

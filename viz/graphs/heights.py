@@ -1,9 +1,11 @@
 """How high each slot of each column stands. Graphviz decides, from numbers alone, never text."""
 
 import math
-from collections.abc import Sequence
+import random
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import combinations, pairwise
 from typing import Any
 
 MANY_SLOTS = 400  # beyond which speed matters more than polish
@@ -33,11 +35,16 @@ Track = list[Slot]  # what an edge passes, from its source to its target
 
 
 def ask_graphviz(
-    slots: Sequence[Slot], tracks: Sequence[Track], pulls: Sequence[int], flip: bool
+    slots: Sequence[Slot],
+    tracks: Sequence[Track],
+    pulls: Sequence[int],
+    seed: int,
+    flip: bool = False,
 ) -> dict[Slot, float]:
     """Heights with few crossings, where each track is as level as its pull demands.
 
-    ``flip`` gives the same order upside down.
+    Graphviz starts from the order of ``slots``, or with a ``seed`` other than 0, from a shuffled
+    one. ``flip`` gives the same order upside down.
     """
     import graphviz
 
@@ -51,6 +58,11 @@ def ask_graphviz(
         for hop in pairwise(track):
             weight = pull if hop[1] is track[-1] else pull + 3  # A wire bends late.
             weights[hop] = max(weight, weights.get(hop, 0))
+
+    if seed:
+        shuffled = random.Random(seed).sample
+        slots = shuffled(slots, len(slots))
+        weights = dict(shuffled(list(weights.items()), len(weights)))
 
     effort = "1" if len(slots) < MANY_SLOTS else "0.1"
     settings = {"nodesep": f"{_SPACING / 72}", "splines": "none", "mclimit": effort}
@@ -74,6 +86,16 @@ def ask_graphviz(
     return {s: round(centres[ids[s]] + offsets[s]) * (-1 if flip else 1) for s in slots}
 
 
+def crossings(tracks: Sequence[Track], heights: Mapping[Slot, float]) -> int:
+    """How often wires cross. Those that travel together count as one."""
+    hops = defaultdict(set)
+    for track in tracks:
+        for start, end in pairwise(track):
+            hops[start.column].add((heights[start], heights[end]))
+    pairs = (pair for between in hops.values() for pair in combinations(between, 2))
+    return sum((a[0] - b[0]) * (a[1] - b[1]) < 0 for a, b in pairs)
+
+
 def _spacer(before: int, after: int) -> str:
     """An empty node with a port off its centre, which only a table can have."""
     cell = '<td width="{}" height="2" fixedsize="true"{}></td>'
@@ -86,6 +108,7 @@ def _align_results(dot: Any, ids: dict[Slot, str], feeding: set[Slot]) -> None:
     used = sorted({slot.column for slot in ids}, reverse=True)
     results = [slot for slot in ids if slot not in feeding]
     if len(results) > 1:
+        dot.attr(TBbalance="min")  # or a card with no wires may be moved to an emptier rank
         for slot in results:
             dot.edge("end", ids[slot], minlen=str(used.index(slot.column) + 1), weight="0")
 

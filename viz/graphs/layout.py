@@ -6,13 +6,14 @@ and heights swapped, and is then mirrored in the diagonal.
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import pairwise
 
 from chalkgrad.viz.canvas.scene import Bounds, Point
-from chalkgrad.viz.graphs.asides import ABOVE, BELOW, find_asides
+from chalkgrad.viz.graphs.asides import ABOVE, BELOW, Asides, find_asides
 from chalkgrad.viz.graphs.cards import CLEARANCE, NOTE_PX, Place, Room, tail_length
-from chalkgrad.viz.graphs.columns import Extent, Size, into_columns
+from chalkgrad.viz.graphs.columns import Extent, Remedy, Size, into_columns
+from chalkgrad.viz.graphs.heights import MANY_SLOTS, crossings
 from chalkgrad.viz.graphs.routes import Pen, bend_room, on_rim, ports
 from chalkgrad.viz.graphs.sheet import Sheet
 from chalkgrad.viz.graphs.wrapping import Wrapper
@@ -20,6 +21,7 @@ from chalkgrad.viz.graphs.wrapping import Wrapper
 _LEAVE, _HEAD = 14.0, 22.0  # straight wire after a card, and before one
 _ASIDE_SPACING = 20.0
 _BARE = 60.0  # the shortest wire between two boxes
+_STEEP = 0.45  # the share of their usual width that bends get when room is short
 
 Strokes = list[list[Point]]
 
@@ -29,10 +31,12 @@ class Layout:
     """Places for a sheet's cards by key, and for its wires and their labels by index."""
 
     down: bool
+    asides: Asides
+    crossings: int  # not counted in a very large graph
+    returning: int  # the most wires that go back from the end of a row
     cards: dict[Hashable, Place] = field(default_factory=dict)
     wires: dict[int, Strokes] = field(default_factory=dict)
     labels: dict[int, Bounds] = field(default_factory=dict)
-    returning: int = 0  # the most wires that go back from the end of a row
 
     @property
     def bounds(self) -> Bounds:
@@ -44,12 +48,12 @@ class Layout:
         def flip(bounds: Bounds) -> Bounds:
             return Bounds(bounds.top, bounds.left, bounds.bottom, bounds.right)
 
-        return Layout(
-            True,
-            {key: Place(*map(flip, place)) for key, place in self.cards.items()},
-            {i: [[(y, x) for x, y in s] for s in strokes] for i, strokes in self.wires.items()},
-            {i: flip(bounds) for i, bounds in self.labels.items()},
-            self.returning,
+        return replace(
+            self,
+            down=True,
+            cards={key: Place(*map(flip, place)) for key, place in self.cards.items()},
+            wires={i: [[(y, x) for x, y in s] for s in wire] for i, wire in self.wires.items()},
+            labels={i: flip(bounds) for i, bounds in self.labels.items()},
         )
 
 
@@ -62,13 +66,14 @@ class Planner:
         rooms: Mapping[Hashable, Room],
         labels: Sequence[Size],
         down: bool,
-        asides: bool = True,
+        asides: Asides = "most",
+        remedy: Remedy | None = None,
     ) -> None:
-        self.sheet, self.down = sheet, down
+        self.sheet, self.down, self._which = sheet, down, asides
         self.tails = {key: tail_length(room, down) for key, room in rooms.items()}
         self.rooms = {key: Room(*map(self._turned, room)) for key, room in rooms.items()}
         self.labels = [self._turned(size) for size in labels]
-        self.asides = find_asides(sheet) if asides else {}
+        self.asides = {} if asides == "none" else find_asides(sheet, asides)
         self._widen_for_asides()
         set_aside = {i for wires in self.asides.values() for i in wires}
         self.main = [i for i in range(len(sheet.wires)) if i not in set_aside]
@@ -78,12 +83,15 @@ class Planner:
             [(sheet.wires[i].source, sheet.wires[i].target) for i in self.main],
             [self._label_footprint(i) for i in self.main],
             {key for key, card in sheet.cards.items() if card.ordered},
+            remedy,
         )
         self.tracks = dict(zip(self.main, tracks, strict=True))
         self.widths: dict[int, float] = defaultdict(float)
         self.every_slot = {*self.slots.values(), *(slot for track in tracks for slot in track)}
         for slot in self.every_slot:
             self.widths[slot.column] = max(self.widths[slot.column], slot.width)
+        heights = {slot: slot.y for slot in self.every_slot}
+        self.crossings = crossings(tracks, heights) if len(heights) < MANY_SLOTS else 0
         self.order = sorted(self.widths)
         self.ports = self._ports()
         self.gaps = self._gaps()
@@ -148,7 +156,7 @@ class Planner:
             found.update(zip(wires, places, strict=True))
         return found
 
-    def _gaps(self) -> dict[int, float]:
+    def _gaps(self, share: float = 1.0) -> dict[int, float]:
         """The width before each column: enough for the steepest wire that enters it."""
         bends = dict.fromkeys(self.order, 0.0)
         for i, track in self.tracks.items():
@@ -158,7 +166,7 @@ class Planner:
                     rise = 0.6 * abs(rise) + bool(self.ports[i])
                 elif after is track[-1]:
                     rise += self.ports[i]
-                bends[after.column] = max(bends[after.column], bend_room(rise))
+                bends[after.column] = max(bends[after.column], share * bend_room(rise))
         gaps = {self.order[0]: 0.0}
         has_tails = any(self.tails.values())
         for previous, column in pairwise(self.order):
@@ -169,11 +177,12 @@ class Planner:
                 gaps[column] = max(_HEAD + bends[column], _BARE if bare else 0.0)
         return gaps
 
-    def lay_out(self, rows: int = 1, wire_cost: float = 90.0) -> Layout:
-        wrapper = Wrapper(self.every_slot, list(self.tracks.values()), self.widths, self.gaps)
+    def lay_out(self, rows: int = 1, wire_cost: float = 90.0, steep: bool = False) -> Layout:
+        gaps = self._gaps(_STEEP) if steep else self.gaps
+        wrapper = Wrapper(self.every_slot, list(self.tracks.values()), self.widths, gaps)
         lefts, drops, returns = wrapper.into_rows(rows, wire_cost)
         returning = Counter(slot.column for slot in returns)
-        layout = Layout(False, returning=max(returning.values(), default=0))
+        layout = Layout(False, self._which, self.crossings, max(returning.values(), default=0))
         for key, slot in self.slots.items():
             self._place_card(layout, key, lefts[slot.column], slot.y + drops[slot.column])
         for i, track in self.tracks.items():

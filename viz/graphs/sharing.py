@@ -1,4 +1,4 @@
-"""Keeping the wires of shared leaves from crossing a picture: repeat the leaves, or list them."""
+"""Keeping the wires of shared leaves from crossing a picture: repeat, join or list the leaves."""
 
 from collections import defaultdict
 from collections.abc import Container, Hashable
@@ -38,7 +38,7 @@ def with_leaves_repeated(sheet: Sheet, weights: Container[Hashable]) -> Sheet:
 
 
 def _worth_repeating(sheet: Sheet, weights: Container[Hashable]) -> set[Hashable]:
-    depth, _ = ranks(list(sheet.cards), [(wire.source, wire.target) for wire in sheet.wires])
+    depth, _ = ranks(list(sheet.cards), [(wire.source, wire.target) for wire in sheet.wires], {})
     fed = {wire.target for wire in sheet.wires}
     uses = defaultdict(set)
     for wire in sheet.wires:
@@ -57,6 +57,23 @@ def _all_of(cards: list[Card]) -> Card:
     titles = [card.title for card in cards]
     titles = titles if len(", ".join(titles).split(", ")) <= 4 else [titles[0], "…", titles[-1]]
     return Card(", ".join(titles), cards[0].role, stacked=True, aside=True)
+
+
+def with_inputs_joined(sheet: Sheet) -> Sheet:
+    """The sheet with one card for inputs that all go to the same few cards, as x and h go to each
+    gate of an LSTM."""
+    alike = defaultdict(list)
+    for key, card in sheet.cards.items():
+        if card.role == "input" and not (card.value.text or card.lit or card.stacked):
+            uses = frozenset((w.target, w.label) for w in sheet.wires if w.source == key)
+            alike[uses].append(key)
+    cards = dict(sheet.cards)
+    for uses, (first, *others) in alike.items():
+        if len(uses) > _CROWD and 0 < len(others) <= _CROWD:
+            joined = [cards[first], *map(cards.pop, others)]
+            shapes = ",  ".join(str(card.detail.text) for card in joined if card.detail.text)
+            cards[first] = Card(", ".join(card.title for card in joined), "input", Note(shapes))
+    return replace(sheet, cards=cards, wires=tuple(w for w in sheet.wires if w.source in cards))
 
 
 def with_leaves_listed(sheet: Sheet) -> Sheet:

@@ -11,7 +11,11 @@ from chalkgrad.viz.graphs.folding import Part, unfolded
 from chalkgrad.viz.graphs.legend import with_legend
 from chalkgrad.viz.graphs.notes import Notes, is_small
 from chalkgrad.viz.graphs.options import Options
-from chalkgrad.viz.graphs.sharing import with_leaves_listed, with_leaves_repeated
+from chalkgrad.viz.graphs.sharing import (
+    with_inputs_joined,
+    with_leaves_listed,
+    with_leaves_repeated,
+)
 from chalkgrad.viz.graphs.sheet import Card, Note, Role, Sheet, Wire
 from chalkgrad.viz.maths.layers import form_of
 from chalkgrad.viz.maths.names import Names
@@ -54,6 +58,7 @@ class _View:
         if self.in_lines and self.options.leaves != "once":
             trained = {_key(part) for part in self.parts if part.nodes[0].requires_grad}
             sheet = with_leaves_repeated(self.folds.with_plain_inputs(sheet), trained)
+            sheet = with_inputs_joined(sheet)
             sheet = with_leaves_listed(sheet) if self.options.leaves == "listed" else sheet
         return with_legend(sheet) if self.options.legend else sheet
 

@@ -136,4 +136,5 @@ def _arranged(sheets: Sheets) -> Arrangement:
     # `arrange` fits a whole slide, so an empty caption takes up the room that the graph won't get.
     first, *others = sheets.largest()
     lines = math.ceil((_HEIGHT - _GRAPH.height - 74) / (1.06 * margins.CAPTION_PX))
-    return arrange(replace(first, caption=(Note("\n" * (lines - 1) + " "),)), others)
+    first = replace(first, caption=(Note("\n" * (lines - 1) + " "),))
+    return arrange(first, others, useless_px=LEGIBLE_PX)
