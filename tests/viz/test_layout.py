@@ -167,3 +167,12 @@ def test_steps_with_a_loss_each_stand_in_one_row():
     assert heights == [heights[0]] * 3
     assert crossings(drawing) == 0
     assert not any("0 +" in text.text for text in drawing.scene.texts)
+
+
+def test_a_wire_to_a_side_branch_bends_once():
+    X, y, (w,) = cg.randn(50, 3), cg.randn(50), weights(1, 3)
+    squares = w**2
+    sheet = cg.draw(((X @ w - y) ** 2).mean() + squares.sum()).sheet
+    (index,) = (i for i, wire in enumerate(sheet.wires) if wire.target == id(squares))
+    (stroke,) = arrange(sheet).layout.wires[index]
+    assert len({round(height) for _, height in stroke}) == 2

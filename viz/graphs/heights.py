@@ -121,7 +121,9 @@ def straighten(slots: Sequence[Slot], tracks: Sequence[Track]) -> None:
         ends = sorted(hop, key=lambda slot: len(lines[slot]))
         for moved, fixed in (ends, ends[::-1]):
             shift, line = fixed.y - moved.y, lines[moved]
-            only_wire = not any(slot.width for slot in line)
+            only_wire = not any(
+                slot.width and slot.column % 2 == 0 for slot in line
+            )  # or its label
             if line is lines[fixed] or (abs(shift) > _SLIGHT and not only_wire):
                 continue
             if not shift or all(_can_move(slot, slot.y + shift, slots) for slot in line):

@@ -30,6 +30,7 @@ _CAPTION = Bounds(_EDGE, 826.0, _WIDTH - _EDGE, _HEIGHT - 16.0)
 _LARGEST_SCALE = 1.75
 _MOST_UNFOLDED = 48  # nodes
 _MOST_TICKS = 60
+_SHORT_TITLE = 30  # characters. A longer one needs all the room that the legend can spare.
 
 
 class Frames:
@@ -67,6 +68,9 @@ class Frames:
         yield Text(_EDGE, _HEADING_Y, phase, 40, colour, "left")
         yield Text(_EDGE + 330, _HEADING_Y + 3, place, 28, theme.muted, "left")
         keys = [Key("value", sample=Note("1.0", "value"))]
+        has_vectors = any(len(node.shape) == 1 for node in self._passes.graph.nodes)
+        if has_vectors and len(title) <= _SHORT_TITLE:  # A lone 3 might pass for a value.
+            keys.append(Key("shape", sample=Note("2 × 3")))
         if self._passes.edges:
             sign = "∇" if self._sheets.view == "flow" else "1.0"
             keys.append(Key("gradient", sample=Note(sign, "gradient")))

@@ -221,3 +221,8 @@ def test_a_caption_of_many_matrices_stays_legible():
     cg.manual_seed(0)
     W = cg.randn(4, 4, requires_grad=True)
     assert cg.Stepper(((W @ W) * W).sum()).draw(-1).min_font_px >= 24
+
+
+def test_the_legend_tells_a_length_from_a_value():
+    w = cg.randn(8, requires_grad=True)
+    assert "shape" in [text.text for text in cg.Stepper((w**2).sum()).draw(0).scene.texts]
