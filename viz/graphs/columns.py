@@ -27,7 +27,7 @@ Edge = tuple[Hashable, Hashable]
 # A card with a lead stands so many columns early, and its wires part at once. They can then go
 # round the cards that would have been its neighbours.
 Leads = Mapping[Hashable, int]
-Remedy = Literal["order", "leads", "height"]  # two for crossings, and one for too little room
+Remedy = Literal["order", "leads"]  # for crossings
 
 
 def into_columns(
@@ -35,22 +35,20 @@ def into_columns(
     edges: Sequence[Edge],
     labels: Sequence[Extent | None],
     ordered: Container[Hashable],
-    remedy: Remedy | None = None,
+    is_tight: bool,
+    remedy: Remedy | None,
 ) -> tuple[dict[Hashable, Slot], list[Track]]:
     """A slot for each card, given inputs first, and a track for each edge.
 
     The operands of ``ordered`` cards should stand in their written order if they can.
     """
-    untangle = remedy in ("order", "leads")
-    leads, seed = (
-        _least_tangled(list(extents), edges, labels, remedy == "leads") if untangle else ({}, 0)
-    )
+    leads, seed = _least_tangled(list(extents), edges, labels, remedy) if remedy else ({}, 0)
     depth, rank = ranks(list(extents), edges, leads)
     cards = {key: Slot(2 * rank[key], *extent) for key, extent in extents.items()}
     tracks = _tracks(cards, edges, labels, leads)
     slots = _as_written(list(cards.values()), tracks)
 
-    pulls = _pulls(edges, depth, rank, is_tight=remedy == "height")
+    pulls = _pulls(edges, depth, rank, is_tight)
     first = last = ask_graphviz(slots, tracks, pulls[0], seed)
     if len(slots) < MANY_SLOTS:
         if flip := _is_upside_down(first, edges, tracks, ordered):
@@ -68,13 +66,13 @@ def into_columns(
 
 
 def _least_tangled(
-    keys: list[Hashable], edges: Sequence[Edge], labels: Sequence[Extent | None], may_lead: bool
+    keys: list[Hashable], edges: Sequence[Edge], labels: Sequence[Extent | None], remedy: Remedy
 ) -> tuple[Leads, int]:
     """The leads, and the seed for Graphviz, that give the fewest crossings."""
     choices: list[Leads] = [{}]
     users = {key: {target for source, target in edges if source == key} for key in keys}
     a, b = sorted(keys, key=lambda key: -len(users[key]))[:2]
-    if may_lead and users[a] != users[b]:  # A dense layer looks best as it is.
+    if remedy == "leads" and users[a] != users[b]:  # A dense layer looks best as it is.
         choices = [{a: 0, b: 0}, {a: 1}, {b: 1}, {a: 1, b: 1}, {a: 2, b: 1}]
     tried = []
     for seed, leads in product(range(_SHUFFLES), choices):

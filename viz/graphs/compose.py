@@ -8,6 +8,7 @@ from typing import Literal
 from chalkgrad.viz.canvas.scene import LEGIBLE_PX, MARGIN, SLIDE, Bounds, Line, Scene, Shape
 from chalkgrad.viz.canvas.styling import moved
 from chalkgrad.viz.graphs import margins
+from chalkgrad.viz.graphs.asides import Asides
 from chalkgrad.viz.graphs.cards import (
     LIT_WIDTH,
     NOTE_PX,
@@ -30,6 +31,7 @@ from chalkgrad.viz.themes import Theme
 Direction = Literal["right", "down"]
 
 _SECTION_GAP = 34.0
+_TIGHTER: list[tuple[Asides, bool]] = [("all", False), ("all", True), ("none", True)]
 _NEARLY = 0.85  # of the legible size, from which a tighter layout may reach it
 _NARROWEST_LEGEND, _SMALLEST_LEGEND, _LARGE_ENOUGH_LEGEND_PX = 520.0, 0.6, 36.0
 _SIMILAR_HEIGHTS = 1.5  # boxes within this ratio are made equally tall
@@ -61,7 +63,7 @@ def arrange(
     """Lay a sheet out: in one row if that is legible on a slide, or else as large as it can be.
 
     ``reserve`` holds sheets with the same cards and wires but other texts. There is room for each.
-    No time is spent on the crossings of a layout whose text is smaller than ``useless_px``.
+    No time is spent on polishing a layout whose text is smaller than ``useless_px``.
     """
     sheets = [sheet, *reserve]
     rooms = _rooms(sheets)
@@ -71,12 +73,12 @@ def arrange(
     ]
     plan = partial(Planner, sheet, rooms, labels)
     best = _best(_planners(plan, direction, rows), rows, sheets)
-    if _NEARLY * LEGIBLE_PX < best.min_font_px < LEGIBLE_PX and not (direction or rows):
-        tighter = _best((plan(False, "all", remedy) for remedy in (None, "height")), rows, sheets)
-        best = tighter if tighter.min_font_px >= LEGIBLE_PX else best
+    if _NEARLY * useless_px < best.min_font_px < LEGIBLE_PX and not (direction or rows):
+        tighter = _best((plan(False, *style) for style in _TIGHTER), rows, sheets)
+        best = tighter if tighter.min_font_px >= min(LEGIBLE_PX, 1.05 * best.min_font_px) else best
     for remedy in ("order", "leads"):
         if best.layout.crossings and best.min_font_px >= useless_px:
-            other = _best([plan(best.layout.down, best.layout.asides, remedy)], rows, sheets)
+            other = _best([plan(best.layout.down, *best.layout.style, remedy)], rows, sheets)
             best = other if is_tidier(other, best) else best
     return best
 

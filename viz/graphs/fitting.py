@@ -141,7 +141,7 @@ def best_fit(sheets: Iterator[Sheet], tidy: bool = True) -> tuple[Sheet, Arrange
         return sheet, arrangement
     best = max(arrangement.min_font_px for _, arrangement in tried)
     sheet, arrangement = next(pair for pair in tried if pair[1].min_font_px >= 0.8 * best)
-    return sheet, arrange(sheet) if arrangement.layout.crossings else arrangement
+    return sheet, arrange(sheet) if len(sheet.cards) <= _MOST_LEGIBLE_CARDS else arrangement
 
 
 def _has_gap(sheet: Sheet) -> bool:

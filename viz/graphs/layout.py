@@ -31,7 +31,7 @@ class Layout:
     """Places for a sheet's cards by key, and for its wires and their labels by index."""
 
     down: bool
-    asides: Asides
+    style: tuple[Asides, bool]  # the planner's asides and is_tight
     crossings: int  # not counted in a very large graph
     returning: int  # the most wires that go back from the end of a row
     cards: dict[Hashable, Place] = field(default_factory=dict)
@@ -67,9 +67,10 @@ class Planner:
         labels: Sequence[Size],
         down: bool,
         asides: Asides = "most",
+        is_tight: bool = False,
         remedy: Remedy | None = None,
     ) -> None:
-        self.sheet, self.down, self._which = sheet, down, asides
+        self.sheet, self.down, self._style = sheet, down, (asides, is_tight)
         self.tails = {key: tail_length(room, down) for key, room in rooms.items()}
         self.rooms = {key: Room(*map(self._turned, room)) for key, room in rooms.items()}
         self.labels = [self._turned(size) for size in labels]
@@ -83,6 +84,7 @@ class Planner:
             [(sheet.wires[i].source, sheet.wires[i].target) for i in self.main],
             [self._label_footprint(i) for i in self.main],
             {key for key, card in sheet.cards.items() if card.ordered},
+            is_tight,
             remedy,
         )
         self.tracks = dict(zip(self.main, tracks, strict=True))
@@ -182,7 +184,7 @@ class Planner:
         wrapper = Wrapper(self.every_slot, list(self.tracks.values()), self.widths, gaps)
         lefts, drops, returns = wrapper.into_rows(rows, wire_cost)
         returning = Counter(slot.column for slot in returns)
-        layout = Layout(False, self._which, self.crossings, max(returning.values(), default=0))
+        layout = Layout(False, self._style, self.crossings, max(returning.values(), default=0))
         for key, slot in self.slots.items():
             self._place_card(layout, key, lefts[slot.column], slot.y + drops[slot.column])
         for i, track in self.tracks.items():
