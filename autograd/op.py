@@ -173,8 +173,8 @@ class Elementwise(Op):
 
 
 def unary_ops() -> list[Elementwise]:
-    """The built-in elementwise ops of one input."""
-    elementwise = [op for op in OPS.values() if isinstance(op, Elementwise)]
+    """The public elementwise ops of one input."""
+    elementwise = [op for op in OPS.values() if isinstance(op, Elementwise) and op.name[0] != "_"]
     return [op for op in elementwise if len(op.rules) == 1 and not op.variadic]
 
 

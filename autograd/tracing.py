@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from chalkgrad.autograd.node import Node, Operand
-from chalkgrad.autograd.ops.shapes import clone
+from chalkgrad.autograd.ops.shapes import fresh
 from chalkgrad.autograd.pullback import Pullback
 from chalkgrad.autograd.recording import enable_grad, is_grad_enabled
 from chalkgrad.autograd.tensor import Tensor
@@ -50,7 +50,7 @@ def entries_of(tree: Tree) -> list[Any]:
 def _variable(x: Operand) -> Node:
     """A new node for x. Being new is what keeps nested derivatives apart."""
     if isinstance(x, Node):
-        variable: Node = x.double() if isinstance(x, Tensor) and x.dtype.kind != "f" else clone(x)
+        variable: Node = x.double() if isinstance(x, Tensor) and x.dtype.kind != "f" else fresh(x)
         variable._needs_grad = True
         return variable
     is_number = type(x) is not np.ndarray and isinstance(x, (float, Real))

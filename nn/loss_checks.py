@@ -12,7 +12,7 @@ from chalkgrad.autograd.ops import choices
 from chalkgrad.nn.arguments import is_compiling
 
 # These ops only move entries about.
-_REARRANGING = {"reshape", "transpose", "index", "clone", "cast", "stack", "cat"}
+_REARRANGING = {"reshape", "transpose", "index", "clone", "_fresh", "cast", "stack", "cat"}
 
 
 def check_shapes(predictions: Shape, targets: Shape) -> None:

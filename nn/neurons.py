@@ -19,7 +19,6 @@ from chalkgrad.nn.members import Named
 from chalkgrad.nn.module import Module
 from chalkgrad.nn.parameter import is_leaf_value
 
-
 _NEURON_HOLDS = {"w", "b", "activation"}
 
 

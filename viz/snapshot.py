@@ -31,7 +31,7 @@ def as_roots(results: object) -> list[Node]:
 def passed_on(node: Node) -> int | None:
     """The position of the input that a node only repeats. ``grad`` copies its argument to keep
     nested derivatives apart, and guards each factor against inf; neither is part of the maths."""
-    if node.op is OPS["clone"]:
+    if node.op is OPS["_fresh"]:
         return 0 if isinstance(node.inputs[0], Node) else None
     if node.op is OPS["where"]:
         test, factor, _ = node.inputs

@@ -26,7 +26,7 @@ from chalkgrad.autograd.compiler.inputs import (
 from chalkgrad.autograd.compiler.variables import is_same, is_table, snapshot
 from chalkgrad.autograd.node import Node, Operand
 from chalkgrad.autograd.op import Op
-from chalkgrad.autograd.ops.shapes import cast, clone
+from chalkgrad.autograd.ops.shapes import cast, clone, fresh
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.value import Value, _result
 
@@ -55,7 +55,7 @@ class PlainArray(Tensor):
     def _record(cls, op: Op, args: Sequence[Operand], params: Mapping[str, Any]) -> Operand:
         out = Tensor._record(op, args, params)
         met_tensor = any(isinstance(x, Tensor) and type(x) is not cls for x in args)
-        if not (met_tensor or out._needs_grad or op in (clone, cast)):  # Those make variables.
+        if not (met_tensor or out._needs_grad or op in (clone, fresh, cast)):  # New variables.
             out.__class__ = cls
         return out
 

@@ -16,7 +16,7 @@ from chalkgrad.autograd.ops import arithmetic, shapes
 from chalkgrad.autograd.ops.chain import chain_product
 from chalkgrad.autograd.value import Value
 
-_COPIES = {shapes.clone, shapes.cut, shapes.cast}
+_COPIES = {shapes.clone, shapes.fresh, shapes.cut, shapes.cast}
 _CHEAP = {arithmetic.add, arithmetic.mul, chain_product}
 
 

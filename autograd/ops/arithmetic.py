@@ -10,6 +10,12 @@ from chalkgrad.autograd.notation import Notation, function
 from chalkgrad.autograd.op import Elementwise
 from chalkgrad.autograd.ops.chain import chain
 
+
+def _one_power_less(a: Operand, b: Operand) -> Operand:
+    """a to the power b − 1. The slope of a square should read 2a, and not 2a¹."""
+    return a if isinstance(b, (int, float)) and b == 2 else a ** (b - 1)
+
+
 add = Elementwise(
     "add",
     np.add,
@@ -49,7 +55,7 @@ div = Elementwise(
 pow = Elementwise(
     "pow",
     lambda a, b: np.power(a, 1.0 * b),  # in floats: a power of integers soon wraps around
-    lambda a, b, out: chain(b, a ** (b - 1)),  # `chain`, so that a⁰ has slope 0 at a = 0 too
+    lambda a, b, out: chain(b, _one_power_less(a, b)),  # `chain`, so that a⁰ is flat at 0 too
     lambda a, b, out: chain(a**b, log(a)),
     on_floats=math.pow,
     notation=Notation("power", "^", "^", "power"),

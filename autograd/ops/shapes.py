@@ -65,6 +65,9 @@ clone = Elementwise(
     doc="A new node with the same data. Gradients flow through it.",
 )
 
+# The same, for the new node that `grad` makes of its argument. Drawings leave it out.
+fresh = Elementwise("_fresh", lambda x: x, 1.0, on_floats=lambda x: x, notation=function("copy"))
+
 # The same, for a node that is about to drop its history.
 cut = Elementwise("detach", lambda x: x, None, on_floats=lambda x: x, view=True)
 

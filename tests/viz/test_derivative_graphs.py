@@ -26,16 +26,19 @@ def test_the_argument_of_grad_is_not_drawn_as_a_copy():
     ]
 
 
-def test_a_copy_with_a_name_stays():
+def test_a_copy_that_the_user_wrote_stays():
     x = Value(2.0)
-    y = x.clone()
-    assert ops(y * x.clone()) == ["clone", "mul"]
+    assert ops(x * x.clone()) == ["clone", "mul"]
+
+
+def test_the_slope_of_a_square_has_no_first_power():
+    assert "pow" not in ops(cg.grad(lambda t: t**2)(Value(2.0)))
 
 
 def test_guards_against_inf_are_left_out():
     x = Value(2.0)
     curvature = second_derivative(x)
-    assert not {"clone", "where", "isfinite", "logical_or"} & set(ops(curvature))
+    assert not {"clone", "_fresh", "where", "isfinite", "logical_or"} & set(ops(curvature))
     assert "isfinite" not in "".join(map(str, cg.Stepper(curvature)))
     assert "isfinite" not in str(cg.formula(curvature, wrt=x))
 
@@ -60,7 +63,7 @@ def test_steps_and_tables_still_end_on_the_gradient():
 def test_a_derivative_with_respect_to_data():
     x, w = cg.randn(3), cg.randn(3, requires_grad=True)
     penalty = cg.grad(lambda t: cg.tanh(w * cg.sin(t)).sum())(x).sum()
-    assert "clone" not in ops(penalty)
+    assert not {"clone", "_fresh"} & set(ops(penalty))
     stepper = cg.Stepper(penalty)
     stepper.goto(-1)
     penalty.backward()

@@ -18,7 +18,7 @@ from chalkgrad.viz.maths.terms import Term
 from chalkgrad.viz.models import outputs_of
 from chalkgrad.viz.snapshot import Snapshot, as_roots
 
-RESHAPING = {"reshape", "index", "stack", "cast", "clone"}  # ops that only move numbers about
+RESHAPING = {"reshape", "index", "stack", "cast", "clone", "_fresh"}  # They only move numbers.
 
 _WITH_A_SETTING = ("leaky_relu", "elu")
 

@@ -157,7 +157,7 @@ def _entrywise(name: str, parts: list[Expression], as_written: bool) -> Expressi
             return algebra.add(
                 *(algebra.multiply(*p, ordered=True) for p in pairs), *parts[2 * n :]
             )
-        case "clone":
+        case "clone" | "_fresh":
             return first
         case "logical_and" if first.kind == last.kind == "test":
             return algebra.multiply(first, last)

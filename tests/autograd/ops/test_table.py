@@ -10,7 +10,7 @@ from differences import backpropagated, central_differences
 
 import chalkgrad as cg
 from chalkgrad.autograd.node import ancestors
-from chalkgrad.autograd.op import OPS, Elementwise
+from chalkgrad.autograd.op import OPS, Elementwise, unary_ops
 
 ALL = sorted(OPS.values(), key=lambda op: op.name)
 DIFFERENTIABLE = [op for op in ALL if any(rule is not None for rule in op.rules)]
@@ -106,7 +106,7 @@ def test_a_value_behaves_as_a_tensor_does_even_at_the_extremes(op):
             assert warned == also_warned, point
 
 
-@each([op for op in ELEMENTWISE if op.rules[0] is not None and len(op.rules) == 1])
+@each([op for op in unary_ops() if op.rules[0] is not None])
 def test_function_and_method_agree_on_every_kind_of_input(op):
     expected = op(np.array([0.5]))[0]
     for x in (cg.Value(0.5), cg.tensor(0.5)):
