@@ -17,6 +17,7 @@ from numpy import asarray
 from chalkgrad.autograd import writes
 from chalkgrad.autograd.arrays import as_array, float32, float64, int64, numbers_of
 from chalkgrad.autograd.backward import backward
+from chalkgrad.autograd.logits import logits_to_keep
 from chalkgrad.autograd.node import NO_PARAMS, NOT_YET, Array, Call, Node, Operand, serials
 from chalkgrad.autograd.op import Elementwise, Op, unary_ops
 from chalkgrad.autograd.ops import arithmetic
@@ -44,11 +45,13 @@ class Tensor(TensorMethods):
         "_is_view": "Whether in PyTorch it would share its memory with another tensor.",
         "_lent": "Whether the user, rather than the graph, may hold the array.",
         "_lent_grad": "The gradient array that the user was last given.",
+        "_logits": "For a sigmoid's result that has no graph, what went into the sigmoid.",
     }
     _call: Any
     _lent: bool
     _lent_grad: Any
     _is_view: bool
+    _logits: Any
     _left = None
 
     def __init__(
@@ -104,6 +107,7 @@ class Tensor(TensorMethods):
         out.serial = next(serials)
         out._call = (args, operands, params, data, wanted)
         if not is_grad_enabled():
+            out._logits = logits_to_keep(out)
             out._forget()
         return out
 

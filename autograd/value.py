@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from math import isfinite
 from numbers import Real
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from chalkgrad.autograd.backward import backward
 from chalkgrad.autograd.node import NO_PARAMS, NOT_YET, Call, Node, Operand, serials
 from chalkgrad.autograd.op import Elementwise, Op, unary_ops
 from chalkgrad.autograd.ops import arithmetic, choices, steps
+from chalkgrad.autograd.ops.activations import sigmoid
 from chalkgrad.autograd.ops.chain import chain_product
 from chalkgrad.autograd.recording import is_grad_enabled
 from chalkgrad.autograd.shared_methods import SharedMethods
@@ -144,6 +146,7 @@ class Value(SharedMethods):
     data: float = vars(Node)["_data"]  # public names for the slots, with no call in between
     grad: float = vars(Node)["_grad"]
     requires_grad: bool = vars(Node)["_needs_grad"]
+    _logits = property(attrgetter("_x"))
     shape: tuple[()] = ()
     ndim = 0
 
@@ -209,7 +212,8 @@ class Value(SharedMethods):
         return _result(op, data, len(wanted) > 0, None, call, None)
 
     def _forget(self) -> None:
-        self.op = self._left = self._right = self._x = self._y = None
+        self._x = self.call.operands[0] if self.op is sigmoid else None  # See logits.py.
+        self.op = self._left = self._right = self._y = None
         self._needs_grad = False
 
     def _set_call(self, call: Call) -> None:

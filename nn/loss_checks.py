@@ -7,12 +7,10 @@ import numpy as np
 
 from chalkgrad.autograd.arrays import lies_within
 from chalkgrad.autograd.diagnosis import warn
+from chalkgrad.autograd.logits import REARRANGING
 from chalkgrad.autograd.node import Node, Operand, Shape, by_serial
 from chalkgrad.autograd.ops import choices
 from chalkgrad.nn.arguments import is_compiling
-
-# These ops only move entries about.
-_REARRANGING = {"reshape", "transpose", "index", "clone", "_fresh", "cast", "stack", "cat"}
 
 
 def check_shapes(predictions: Shape, targets: Shape) -> None:
@@ -63,7 +61,7 @@ def trace_back(x: Any, op_name: str) -> list[Any]:
     trail, seen = [x], {id(x)}
     for node in trail:
         op = getattr(node, "op", None)
-        if op is None or (op.name != op_name and op.name not in _REARRANGING):
+        if op is None or (op.name != op_name and op.name not in REARRANGING):
             return []
         for source in () if op.name == op_name else moved_inputs(node):
             if id(source) not in seen:
@@ -74,5 +72,5 @@ def trace_back(x: Any, op_name: str) -> list[Any]:
 
 def warn_if_made_by(x: Any, op_name: str, message: str) -> None:
     op = getattr(x, "op", None)
-    if op and (op.name == op_name or op.name in _REARRANGING) and trace_back(x, op_name):
+    if op and (op.name == op_name or op.name in REARRANGING) and trace_back(x, op_name):
         warn(message, UserWarning)

@@ -7,15 +7,10 @@ instead, and `reduction="none"` returns them all. Values, and lists of them, giv
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import numpy as np
-
-from chalkgrad.autograd.diagnosis import warn
-from chalkgrad.autograd.node import Node, Operand, Shape
+from chalkgrad.autograd.node import Operand, Shape
 from chalkgrad.autograd.ops import choices, losses, steps
-from chalkgrad.autograd.ops.activations import sigmoid
 from chalkgrad.autograd.ops.chain import chain
 from chalkgrad.autograd.ops.shapes import broadcast_to
-from chalkgrad.autograd.recording import is_grad_enabled
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.value import Value
 from chalkgrad.nn.arguments import (
@@ -23,19 +18,17 @@ from chalkgrad.nn.arguments import (
     as_lists,
     each,
     holds_values,
-    is_compiling,
     shape_of,
     tensor_or_array,
 )
 from chalkgrad.nn.loss_checks import (
     check_probabilities,
     check_shapes,
-    moved_inputs,
     refuse,
-    trace_back,
     warn_if_made_by,
 )
 from chalkgrad.nn.reduction import reduced
+from chalkgrad.nn.saturation import recorded_logits, unrecorded_logits
 
 _NONE = {type(None)}
 
@@ -112,7 +105,7 @@ def binary_cross_entropy(
 ) -> Operand:
     """For a probability p and a target y from 0 to 1: ℓ = −y ln p − (1 − y) ln(1 − p).
 
-    If p is a recorded σ(z) that has rounded towards 0 or 1, the loss reads z and stays exact.
+    If p is a σ(z) that has rounded towards 0 or 1, the loss reads z and stays exact.
 
     >>> F.binary_cross_entropy(cg.sigmoid(Value(40.0)), 0).data
     40.0
@@ -120,53 +113,21 @@ def binary_cross_entropy(
     return _compare(_log_loss, input, target, reduction, weight)
 
 
-_LOGITS_LOST = (
-    "binary_cross_entropy is inf, as a probability is exactly 0 or 1 on the wrong side. If a"
-    " sigmoid rounded it, no_grad has dropped the logit: evaluate outside no_grad, or use"
-    " binary_cross_entropy_with_logits"
-)
-
-
 def _log_loss(p: Operand, y: Operand, weight: Operand) -> Operand:
     _check_targets(y)
-    z = _logits_if_saturated(p)
+    z = recorded_logits(p)
     if z is None:
         message = (
             "binary_cross_entropy takes probabilities from 0 to 1, not {}. Apply a sigmoid first,"
             " or use binary_cross_entropy_with_logits"
         )
         check_probabilities(p, message)
+        z = unrecorded_logits(p)
+    if z is None:
         loss = losses.binary_cross_entropy(p, y)
-        if not is_grad_enabled() and isinstance(p, Node) and np.isinf(loss._data).any():
-            warn(_LOGITS_LOST)
     else:
         loss = losses.binary_cross_entropy_with_logits(z, y)
     return loss if weight is None else weight * loss
-
-
-def _logits_if_saturated(p: Operand) -> Operand:
-    """z, if p is σ(z) and has lost digits that the loss needs. A replay might at any time."""
-    trail = trace_back(p, "sigmoid")
-    sigmoids = [node for node in trail if node.op is sigmoid]
-    if not sigmoids or not (is_compiling() or any(map(_is_saturated, sigmoids))):
-        return None
-    logits: dict[Node, Operand] = {}
-    for node in trail:  # Rearrange the logits just as the probabilities were.
-        inputs = node.call.inputs
-        if node.op is sigmoid:
-            (z,), (seen,) = inputs, node.call.operands
-            if not np.array_equal(seen, z._data, equal_nan=True):  # z has been written to since.
-                return None
-        else:
-            moved = [logits[source] for source in moved_inputs(node)]
-            z = node.op(*moved, *inputs[len(moved) :], **node.params)
-        logits[node] = z if node._needs_grad or not z._needs_grad else z.detach()
-    return logits[p]
-
-
-def _is_saturated(probability: Node) -> bool:
-    (z,) = probability.call.operands
-    return bool(np.count_nonzero(abs(z) > (7 if getattr(z, "dtype", None) == np.float32 else 15)))
 
 
 def binary_cross_entropy_with_logits(

@@ -83,7 +83,7 @@ def fit(
                         f"the loss went from {first:.4g} to {latest:.4g}", epoch, optimizer
                     )
                 mean += latest * (len(batch[0]) / len(training[0]))
-            if held_out is not None:  # Not under no_grad, which would hide a saturated σ's logit.
+            if held_out is not None:
                 _set_training(modules, False)
                 history.val_loss.append(float(loss_on(*held_out).item()))
             history.loss.append(mean)

@@ -219,6 +219,54 @@ def test_a_loss_class_called_on_the_data_gets_the_fix(loss):
 
 
 @pytest.mark.parametrize("make", [Value, cg.tensor])
-def test_a_saturated_sigmoid_under_no_grad_names_the_cause(make):
-    with cg.no_grad(), np.errstate(divide="ignore"), pytest.warns(RuntimeWarning, match="no_grad"):
-        assert F.binary_cross_entropy(cg.sigmoid(make(40.0)), 0).item() == math.inf
+def test_a_saturated_sigmoid_is_exact_under_no_grad(make):
+    with cg.no_grad():
+        p = cg.sigmoid(make(40.0))
+        loss = F.binary_cross_entropy(p, 0)
+    assert (p.op, type(loss), loss.item(), loss.requires_grad) == (None, type(p), 40, False)
+    assert F.binary_cross_entropy(p, 0).item() == 40
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize(
+    "move",
+    [
+        lambda x: x.squeeze(-1),
+        lambda x: x.T.clone(),
+        lambda x: x[[2, 0, 0]],
+        lambda x: x.float(),
+        lambda x: x.double(),
+        lambda x: cg.stack(list(x)),
+        lambda x: cg.cat([x[2:], x[:1]], 1),
+    ],
+)
+def test_logits_follow_their_probabilities_under_no_grad(move, dtype):
+    z = cg.tensor([[40.0], [-800.0], [0.3]], dtype)
+    y = move(cg.tensor([[0.0], [1.0], [1.0]], dtype))
+    expected = F.binary_cross_entropy_with_logits(move(z), y, reduction="none")
+    recorded = cg.sigmoid(z)
+    with cg.no_grad():
+        for p in (cg.sigmoid(z), recorded):
+            found = F.binary_cross_entropy(move(p), y, reduction="none")
+            np.testing.assert_allclose(found.data, expected.data, rtol=1e-6, strict=True)
+
+
+def test_values_stacked_under_no_grad_keep_their_logits():
+    with cg.no_grad():
+        p = cg.stack([Value(40.0).sigmoid(), Value(0.0).sigmoid()])
+        assert F.binary_cross_entropy(p, [0, 0], reduction="sum").item() == pytest.approx(40 + LN2)
+
+
+def test_later_writes_count_and_kept_logits_do_not():
+    z = cg.tensor([40.0, 50.0])
+    with cg.no_grad():
+        p = cg.sigmoid(z)
+    z.data[:] = 0
+    p.data[0] = 0.5
+    assert F.binary_cross_entropy(p, [0, 0], reduction="none").tolist() == pytest.approx([LN2, 50])
+    p.data[0] = 1.5
+    with pytest.raises(ValueError, match=r"not 1\.5"):
+        F.binary_cross_entropy(p, [0, 0])
+    p.data = [0.5] * 4
+    with cg.no_grad():
+        assert F.binary_cross_entropy(p.reshape(2, 2), cg.ones(2, 2)).item() == pytest.approx(LN2)
