@@ -1,122 +1,52 @@
-"""A whole Jacobian in one backward pass, on plain numbers.
+"""Three ways to a Jacobian: a row at a time, many rows at once, or a column at a time."""
 
-Row i is the pass that starts from entry i of the result. Here every gradient has one more axis at
-the end, with a place for each row. Most rules never notice it, as they name their axes from the
-front. Any other rule is run once for each row.
-"""
-
-from collections.abc import Mapping, Sequence
-from typing import Any
+from math import prod
 
 import numpy as np
 
-from chalkgrad.autograd.chain_rule import Totals, chained, contributions, fitted
+from chalkgrad.autograd.diagnosis import is_finite
 from chalkgrad.autograd.node import Array, Node, Operand
-from chalkgrad.autograd.op import OPS, Elementwise, Op
-from chalkgrad.autograd.ops.indexing import Patch
-from chalkgrad.autograd.ops.matrices import linear, matmul
-from chalkgrad.autograd.pullback import Pullback
+from chalkgrad.autograd.ops.joining import stack
+from chalkgrad.autograd.ops.shapes import reshape
+from chalkgrad.autograd.pullback import Pullback, unit_seed
+from chalkgrad.autograd.pushforward import push_forward
+from chalkgrad.autograd.stacked_rows import stacked_rows
 
-_ROWS_AT_ONCE = 128
-
-
-def is_worth_stacking(pullback: Pullback) -> bool:
-    """With few rows or large arrays, a pass for each row is no slower, and takes less memory."""
-    nodes = [pullback.root, *pullback.wrt, *[node for node, _ in pullback.order]]
-    sizes = [getattr(node._data, "size", 1) for node in nodes]
-    return sizes[0] > 2 and max(sizes) <= 4096
+_SMALL = 4096  # entries, below which Python takes about as long over an op as NumPy does
 
 
-@np.errstate(all="ignore")
-def jacobians(pullback: Pullback) -> list[Array]:
+def jacobians(pullback: Pullback, recorded: bool) -> list[Operand]:
     """∂root/∂x for each x in the pullback's `wrt`, in the shape (*root, *x)."""
-    root = pullback.root._data
-    found = [np.zeros((root.size, *x.shape), np.result_type(x._data)) for x in pullback.wrt]
-    for first in range(0, root.size, _ROWS_AT_ONCE):
-        totals = _Stacks(min(_ROWS_AT_ONCE, root.size - first))
-        seeds = np.eye(root.size, totals.rows, -first, root.dtype)
-        totals[pullback.root] = seeds.reshape(*root.shape, totals.rows)
-        totals.go_back(pullback)
-        for x, block in zip(pullback.wrt, found, strict=True):
-            if x in totals:
-                block[first : first + totals.rows] = _rows_first(totals[x])
-    return [block.reshape(root.shape + block.shape[1:]) for block in found]
+    rows = _size(pullback.root)
+    if recorded or rows <= 2:
+        return _row_by_row(pullback, recorded)
+    sizes = list(map(_size, pullback.wrt))
+    largest = max(rows, *sizes, *[_size(node) for node, _ in pullback.order], 0)
+    if sum(sizes) * (largest + _SMALL) < rows * largest:  # Few inputs give many results.
+        found = [_column_by_column(pullback.root, x) for x in pullback.wrt]
+        if all(map(is_finite, found)):  # Only going back tells which inf or nan plays no part.
+            return found
+    return stacked_rows(pullback) if largest <= _SMALL else _row_by_row(pullback, False)
 
 
-class _Stacks(Totals):
-    """Each node's gradients so far, for several rows."""
-
-    def __init__(self, rows: int) -> None:
-        self.rows = rows
-
-    def zeros(self, node: Node) -> Array:
-        return np.zeros((*node.shape, self.rows), np.result_type(node._data))
-
-    def go_back(self, pullback: Pullback) -> None:
-        kept = set(pullback.wrt)
-        for node, positions in pullback.order:
-            g, inputs = self[node] if node in kept else self.pop(node), node._call[0]
-            for position, part in zip(positions, _parts(node, g, positions), strict=True):
-                source = inputs[position]
-                if type(part) is not Patch:
-                    part = fitted(part, _widened(source._data, self.rows))
-                self.add(source, part)
+def _size(node: Node) -> int:
+    return getattr(node._data, "size", 1)
 
 
-def _parts(node: Node, g: Array, positions: Sequence[int]) -> list[Operand]:
-    op: Any = node.op
-    _, operands, params, out, _ = node._call
-    if isinstance(op, Elementwise):
-        partials = op.partials(positions, *operands, out)
-        return [chained(op, g, x[..., None] if np.ndim(x) else x) for x in partials]
-    if op is matmul and operands[0].ndim <= 2 and operands[1].ndim <= 2:
-        return [_through_product(g, operands[0], operands[1], position) for position in positions]
-    if op is linear and 1 not in positions:  # Its other rules take any number of leading axes.
-        args = [_rows_first(g), *operands, out]
-        return [_rows_last(op.rules[position](*args)) for position in positions]
-    wider = _with_one_more_axis(op, params)
-    if wider is None:
-        rows = [contributions(node, g[..., row], positions) for row in range(g.shape[-1])]
-        return [np.stack(parts, -1) for parts in zip(*rows, strict=True)]
-    args = [g, *operands, _widened(out, g.shape[-1])]
-    for position, x in enumerate(operands):
-        if x is not None and position in op.flows_to:
-            args[1 + position] = _widened(x, g.shape[-1])
-    if op.variadic:
-        every = op.rules[0](*args, **wider)
-        return [every[position] for position in positions]
-    return [op.rules[position](*args, **wider) for position in positions]
+def _row_by_row(pullback: Pullback, recorded: bool) -> list[Operand]:
+    shape = pullback.root.shape
+    rows = [pullback(unit_seed(pullback.root, i), recorded) for i in range(prod(shape))]
+    if not shape:
+        return rows[0]
+    return [
+        reshape(stack([row[i] for row in rows]) if rows else np.zeros(0), shape + x.shape)
+        for i, x in enumerate(pullback.wrt)
+    ]
 
 
-def _with_one_more_axis(op: Op, params: Mapping[str, Any]) -> Mapping[str, Any] | None:
-    """The settings with which the op would leave a last axis alone, if there are any."""
-    if OPS.get(op.name) is not op or not params:
-        return None
-    if "axes" in params:
-        return {"axes": (*params["axes"], len(params["axes"]))}
-    if "key" in params and Ellipsis in params["key"]:
-        return {**params, "key": (*params["key"], slice(None))}
-    return params
-
-
-def _through_product(g: Array, a: Array, b: Array, position: int) -> Array:
-    """Back through a @ b, as a batch of matrix products. A vector is one row or one column."""
-    shape, rows = (a, b)[position].shape, g.shape[-1]
-    a, b = np.atleast_2d(a), np.atleast_2d(b.T).T
-    batch = _rows_first(g).reshape(rows, len(a), b.shape[1])
-    part = matmul.rules[position](batch, a, b, None)
-    return _rows_last(part.reshape(rows, *shape))
-
-
-def _rows_first(g: Array) -> Array:
-    return g.transpose(-1, *range(g.ndim - 1)).copy()  # BLAS wants each row in one piece.
-
-
-def _rows_last(g: Array) -> Array:
-    return g.transpose(*range(1, g.ndim), 0)
-
-
-def _widened(x: Any, rows: int) -> Array:
-    """x with one more axis, along which it repeats without being copied."""
-    x = np.asarray(x, order="C")
-    return np.ndarray((*x.shape, rows), x.dtype, x, 0, (*x.strides, 0))
+def _column_by_column(root: Node, x: Node) -> Array:
+    pullback = Pullback(root, [x])
+    block = np.empty((*root.shape, _size(x)), np.result_type(x._data))
+    for i in range(_size(x)):
+        block[..., i] = push_forward(pullback, [unit_seed(x, i)])
+    return block.reshape(root.shape + x.shape)

@@ -9,10 +9,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from chalkgrad.autograd.diagnosis import is_finite, warn_about_loss
-from chalkgrad.autograd.jacobians import is_worth_stacking, jacobians
+from chalkgrad.autograd.jacobians import jacobians
 from chalkgrad.autograd.node import Node, Operand
 from chalkgrad.autograd.ops.joining import stack
-from chalkgrad.autograd.ops.shapes import reshape
 from chalkgrad.autograd.pullback import Pullback, unit_seed
 from chalkgrad.autograd.pushforward import probe, push_forward, weighted
 from chalkgrad.autograd.recording import enable_grad
@@ -90,8 +89,7 @@ def jacobian(f: Function, argnums: Argnums = 0) -> Function:
         def blocks(output: Node) -> Tree:
             pullback = trace.pullback(output)
             recorded = trace.stays_recorded(pullback)
-            stacked = not recorded and is_worth_stacking(pullback)
-            found = jacobians(pullback) if stacked else _row_by_row(pullback, recorded)
+            found = jacobians(pullback, recorded)
             return _chosen(
                 trace.like_variables([trace.deliver(x, recorded) for x in found]), argnums
             )
@@ -190,15 +188,3 @@ def _map_outputs(function: Callable[[Node], Any], outputs: Tree) -> Tree:
     if isinstance(outputs, tuple | list) and not is_vector:
         return tuple(_map_outputs(function, x) for x in outputs)
     return function(_as_node(outputs))
-
-
-def _row_by_row(pullback: Pullback, recorded: bool) -> list[Operand]:
-    """The Jacobian for each variable, by one backward pass for each entry of the result."""
-    shape = pullback.root.shape
-    rows = [pullback(unit_seed(pullback.root, i), recorded) for i in range(math.prod(shape))]
-    if not shape:
-        return rows[0]
-    return [
-        reshape(stack([row[i] for row in rows]) if rows else np.zeros(0), shape + x.shape)
-        for i, x in enumerate(pullback.wrt)
-    ]

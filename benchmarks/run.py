@@ -13,6 +13,7 @@ TOPICS = [
     "networks",
     "gradient_checks",
     "compiled",
+    "scaling",
     "figures",
     "plots",
     "stepping",

@@ -133,3 +133,32 @@ def test_a_write_inside_the_function_does_not_change_a_second_derivative(leaf, a
 def test_mistakes_name_their_cause(call, cause):
     with pytest.raises((TypeError, ValueError), match=cause):
         call()
+
+
+@pytest.mark.parametrize(("inputs", "outputs"), [(3, 2), (200, 300), (5000, 3), (2, 50_000)])
+def test_jacobians_of_every_aspect(inputs, outputs):
+    numbers = np.random.default_rng(0)
+    A, x = numbers.normal(size=(outputs, inputs)) / inputs, numbers.normal(size=inputs)
+    by_x, by_shift = jacobian(lambda x, shift: cg.sin(A @ x + shift), (0, 1))(x, 0.5)
+    slope = np.cos(A @ x + 0.5)
+    np.testing.assert_allclose(by_x, slope[:, None] * A, atol=1e-14, strict=True)
+    np.testing.assert_allclose(by_shift, slope, atol=1e-14, strict=True)
+
+
+@pytest.mark.parametrize("points", [5, 500])
+def test_an_unused_nan_reaches_no_jacobian_and_no_tangent(points):
+    t = np.linspace(-1, 1, 2 * points)
+
+    def f(a):
+        with np.errstate(invalid="ignore"):
+            return cg.where(t > 0, cg.sqrt(a * t), 0.0)
+
+    expected = np.sqrt(t.clip(0)) / 4
+    np.testing.assert_allclose(jacobian(f)(4.0), expected)
+    np.testing.assert_allclose(jvp(f, (4.0,), (1.0,))[1], expected)
+
+
+def test_a_users_partial_may_broadcast_in_a_jacobian():
+    scale = np.array([1.0, 2.0, 3.0])
+    scaled = cg.elementwise("scaled", lambda x: scale * x, lambda x, out: scale)
+    np.testing.assert_array_equal(jacobian(scaled)(np.ones(3)), np.diag(scale))

@@ -1,3 +1,5 @@
+import inspect
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -146,3 +148,11 @@ def test_linear_with_one_row_of_weights_drops_the_last_axis(examples):
 def test_linear_refuses_weights_with_three_axes():
     with pytest.raises(ValueError, match=r"a row for each output, not shape \(2, 2, 2\)"):
         F.linear(cg.ones(2, 2), cg.ones(2, 2, 2))
+
+
+def test_calling_a_module_is_calling_its_forward():
+    layer = nn.Tanh()
+    assert nn.Module.__call__(layer, 0.0) == layer(0.0) == 0
+    assert inspect.signature(layer).parameters
+    layer.forward = cg.cos
+    assert layer(0.0) == 1
