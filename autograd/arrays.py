@@ -61,6 +61,7 @@ def lies_within(x: Any, low: float, high: float) -> bool:
     """Whether low ≤ x ≤ high throughout. Finding the extremes is quicker than testing each."""
     if not x.ndim:
         return low <= float(x) <= high
+    x = x.ravel("K")
     return not x.size or low <= x.item(x.argmin()) <= x.item(x.argmax()) <= high
 
 

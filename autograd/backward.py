@@ -25,7 +25,11 @@ def backward(root: Node, seed: Any) -> None:
     if not loss_is_finite:
         warn_about_loss(root)
     troubles_before = _troubles
-    _noting_trouble.copy().run(_walk, root, seed)
+    token = _NUMPY_ERRORS.set(_ONLY_NOTED)
+    try:
+        _walk(root, seed)
+    finally:
+        _NUMPY_ERRORS.reset(token)
     if _troubles != troubles_before and loss_is_finite:
         warn_about_gradients(root)
 
@@ -39,10 +43,11 @@ def _note_trouble(*details: object) -> None:
     _troubles += 1
 
 
-# NumPy keeps these settings in a context, and running in a ready one costs less than `errstate`.
-_noting_trouble = Context()
-_noting_trouble.run(np.seterr, all="call", under="ignore")
-_noting_trouble.run(np.seterrcall, _note_trouble)
+# This is `np.errstate` at a third of the cost: NumPy keeps its settings in a context variable.
+_settings = Context()
+_settings.run(np.seterr, all="call", under="ignore")
+_settings.run(np.seterrcall, _note_trouble)
+((_NUMPY_ERRORS, _ONLY_NOTED),) = _settings.items()
 
 
 class _Gradients(Totals):

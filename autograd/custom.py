@@ -108,10 +108,18 @@ def _protected(forward: Function) -> Function:
     return run
 
 
+def _answer(rule: Function, args: tuple[Operand, ...], params: dict[str, Any]) -> Operand:
+    """A rule that is given numbers must give numbers, even if it used `cg.zeros` or a tensor."""
+    answer = rule(*map(_safe, args), **params)
+    if isinstance(answer, Node) and not any(isinstance(x, Node) for x in args):
+        return np.array(answer._data)
+    return answer
+
+
 def _partial(rule: Function) -> Function:
     @wraps(rule, updated=())
     def run(*args: Operand) -> Operand:
-        partial = rule(*map(_safe, args))
+        partial = _answer(rule, args, {})
         return partial if isinstance(partial, Node) or np.ndim(partial) else float(partial)
 
     return run
@@ -120,7 +128,7 @@ def _partial(rule: Function) -> Function:
 def _shape_checked(name: str, rule: Function, position: int) -> Callable[..., Operand]:
     @wraps(rule, updated=())
     def run(g: Operand, *args: Operand, **params: Any) -> Operand:
-        gradient = rule(*map(_safe, (g, *args)), **params)
+        gradient = _answer(rule, (g, *args), params)
         shape, wanted = np.shape(gradient), np.shape(args[position])
         if gradient is None or shape != wanted:
             found = "nothing" if gradient is None else f"shape {shape}"

@@ -17,7 +17,7 @@ from chalkgrad.autograd.ops.indexing import Patch
 from chalkgrad.autograd.ops.matrices import linear, matmul
 from chalkgrad.autograd.pullback import Pullback
 
-_ROWS_AT_ONCE = 128
+_ENTRIES_AT_ONCE = 2**21  # in all the gradients together, unless the graph itself is as large
 
 
 @np.errstate(all="ignore")
@@ -25,8 +25,10 @@ def stacked_rows(pullback: Pullback) -> list[Array]:
     """∂root/∂x for each x in the pullback's `wrt`, in the shape (*root, *x)."""
     root = pullback.root._data
     found = [np.zeros((root.size, *x.shape), np.result_type(x._data)) for x in pullback.wrt]
-    for first in range(0, root.size, _ROWS_AT_ONCE):
-        totals = _Stacks(min(_ROWS_AT_ONCE, root.size - first))
+    entries = sum(getattr(node._data, "size", 1) for node, _ in pullback.order)
+    at_once = min(max(_ENTRIES_AT_ONCE // (1 + entries), 4), 128)
+    for first in range(0, root.size, at_once):
+        totals = _Stacks(min(at_once, root.size - first))
         seeds = np.eye(root.size, totals.rows, -first, root.dtype)
         totals[pullback.root] = seeds.reshape(*root.shape, totals.rows)
         totals.go_back(pullback)

@@ -26,7 +26,7 @@ from chalkgrad.autograd.recording import is_grad_enabled
 from chalkgrad.autograd.tensor_methods import TensorMethods
 
 _new = object.__new__
-_ONE = np.ones(())  # Like any gradient that is shared, it is copied before the user gets it.
+_ONE = np.ones(())
 _ONLY_OURS = 2  # the references to an array that only we hold: our slot, and getrefcount's own
 
 
@@ -208,7 +208,7 @@ class Tensor(TensorMethods):
             if seed.shape != self.shape:
                 raise ValueError(f"a gradient of shape {seed.shape} doesn't fit {self.shape}")
         elif not self._data.ndim and self._data.dtype is float64:
-            seed = _ONE
+            seed = _ONE.copy()
         elif self._data.size == 1:
             seed = np.ones_like(self._data)
         else:

@@ -17,7 +17,7 @@ from chalkgrad.autograd.ops.steps import step
 
 
 def _minus(x: Any) -> Any:
-    return -x if x.dtype is float64 else -1.0 * x  # A mask has no sign.
+    return -x if getattr(x, "dtype", None) is float64 else -1.0 * x  # A mask has no sign.
 
 
 @np.errstate(over="ignore")  # Far to the left exp overflows, and x/inf is the right answer.

@@ -28,10 +28,11 @@ def chain(first: Operand, second: Operand) -> Operand:
         if isinstance(first, Node) or isinstance(second, Node):
             return chain_product(first, second)
     product = first * second
-    # 0·inf and 0·nan both give nan. argmax stops at the first nan, and is the quickest search.
+    # 0·inf and 0·nan both give nan. The quickest search is for the largest entry, as nan wins it.
     largest = product
     if type(product) is ndarray:
-        largest = product.item(product.argmax()) if product.size else 0
+        is_small = 0 < product.size < 20_000
+        largest = product.item(product.argmax()) if is_small else product.max(initial=0)
     return product if largest == largest else np.where(first == 0, 0, product)
 
 

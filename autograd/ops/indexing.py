@@ -76,8 +76,9 @@ class Patch:
 def _pick(x: Any, *arrays: Any, key: Key) -> Any:
     if not arrays:
         return x[key].copy()  # not a view: x is not saved, and may be written to
-    if key == (ARRAY,) and x.ndim and getattr(arrays[0], "dtype", None) is int64:
-        return x.take(arrays[0], 0)  # Whole rows come sooner this way.
+    is_rows = key == (ARRAY,) and getattr(arrays[0], "dtype", None) is int64
+    if is_rows and x.ndim and x.size and x.flags.c_contiguous:
+        return x.take(arrays[0], 0)  # This is quicker, but it would copy all of any other layout.
     return x[join_key(key, arrays)]
 
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 import numpy as np
-from numpy import ndarray
+from numpy import asarray, ndarray
 
 from chalkgrad.autograd.node import Operand
 from chalkgrad.autograd.notation import Notation
@@ -19,7 +19,7 @@ def _product(a: Any, b: Any) -> Any:
 
 def _matmul(a: Any, b: Any) -> Any:
     try:
-        return _product(a, b)
+        return _product(asarray(a), b)
     except ValueError:
         raise ValueError(_misfit(np.shape(a), np.shape(b))) from None
 

@@ -82,8 +82,10 @@ def count(shape: Shape, axis: Axes) -> int:
 
 def sum_of(x: Operand, axis: Axes, keepdims: Any) -> Operand:
     """The op `sum_over`. For a small array, a product with ones is the quickest sum."""
-    if isinstance(x, Node):
-        return sum_over(x, axis=axis, keepdims=keepdims)
+    if type(x) is not ndarray:
+        if isinstance(x, Node):
+            return sum_over(x, axis=axis, keepdims=keepdims)
+        return np.add.reduce(x, axis, keepdims=keepdims)
     ones = _ones_to_sum(x.shape, axis, keepdims) if x.dtype is float64 else None
     if ones is None:
         return np.add.reduce(x, axis, keepdims=keepdims)
@@ -92,7 +94,7 @@ def sum_of(x: Operand, axis: Axes, keepdims: Any) -> Operand:
 
 @lru_cache(maxsize=256)
 def _ones_to_sum(shape: Shape, axis: Axes, keepdims: bool) -> Array | None:
-    if len(shape) > 2 or not 0 < len(axis) <= 2 - keepdims or count(shape, axis) > 2048:
+    if len(shape) > 2 or not axis or (len(axis) == 2 and keepdims) or count(shape, axis) > 2048:
         return None
     ones = np.ones(count(shape, axis))
     return ones if not keepdims else ones[:, None] if axis[0] else ones[None]
@@ -141,7 +143,10 @@ def in_columns(x: Any) -> Any:
 
 
 def _by(ufunc: np.ufunc) -> Function:
-    return lambda x, axis, keepdims: ufunc.reduce(in_columns(x), axis, keepdims=keepdims)
+    def forward(x: Any, axis: Axes, keepdims: bool) -> Any:
+        return ufunc.reduce(in_columns(x) if axis == (1,) else x, axis, keepdims=keepdims)
+
+    return forward
 
 
 def _position(find: Function) -> Function:

@@ -1,5 +1,6 @@
 """Softmax and its relatives. They subtract the largest entry wherever exp could overflow."""
 
+import sys
 from functools import cache
 from typing import Any
 
@@ -60,11 +61,10 @@ def _log_softmax(x: Any, axis: Axes) -> Any:
 
 @np.errstate(divide="ignore", over="ignore")  # Rows that hold infinities have exact answers.
 def _logsumexp(x: Any, axis: Axes, keepdims: bool) -> Any:
-    if is_moderate(x):
-        return np.log(sum_of(np.exp(x), axis, keepdims))
     x = _floats(x)
-    largest = _largest(x, axis)
-    shift = np.where(np.isfinite(largest), largest, 0)
+    shift = _largest(x, axis)
+    if not lies_within(shift, -sys.float_info.max, sys.float_info.max):
+        shift = np.where(np.isfinite(shift), shift, 0)
     out = shift + np.log(sum_of(np.exp(x - shift), axis, True))
     return out if keepdims else out.squeeze(axis)
 

@@ -4,6 +4,7 @@ import operator
 from typing import Any
 
 import numpy as np
+from numpy import asarray
 
 from chalkgrad.autograd.arrays import float32, float64
 from chalkgrad.autograd.notation import Notation, function
@@ -13,9 +14,10 @@ _ZERO = np.zeros(())  # NumPy compares with an array sooner than with a number.
 
 
 def _step(x: Any) -> Any:
-    if getattr(x, "dtype", None) is float32:
-        return (x > 0).astype(float32)
-    return (x > _ZERO).astype(float64)
+    x = asarray(x)
+    if x.dtype is float64:
+        return (x > _ZERO).astype(float64)
+    return (x > 0).astype(float32 if x.dtype.char == "f" else float64)
 
 
 step = Elementwise(

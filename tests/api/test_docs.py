@@ -14,6 +14,7 @@ from markdown_it import MarkdownIt
 
 import chalkgrad as cg
 from chalkgrad import nn
+from chalkgrad.autograd import custom
 from chalkgrad.nn import functional as F
 
 ROOT = Path(__file__).parents[2]
@@ -72,7 +73,8 @@ def test_the_examples_in_docstrings(tmp_path, monkeypatch):
         test
         for name in MODULES
         for test in doctest.DocTestFinder().find(importlib.import_module(name), extraglobs=names)
-        if test.examples
+        # Another test may have added an op of its own, with NumPy's docstring.
+        if test.examples and test.name.rpartition(".")[2] not in custom._method_names
     ]
     assert len(tests) > 10
     for test in tests:

@@ -1,4 +1,5 @@
 import math
+from contextvars import ContextVar
 
 import numpy as np
 import pytest
@@ -87,3 +88,26 @@ def test_a_structural_rule_of_the_wrong_shape_is_named():
 def test_a_wrong_declaration_is_refused_at_once(arguments, cause):
     with pytest.raises(TypeError, match=cause):
         cg.elementwise(*arguments)
+
+
+def test_rules_may_use_tensors():
+    x, gain = np.array([1.0, 2.0, 3.0]), cg.tensor(2.0, requires_grad=True)
+    double = cg.elementwise("twice", lambda x: 2 * x, lambda x, out: gain * cg.ones_like(x))
+    shift = cg.structural(
+        "shift", lambda x: np.append(0, x[:-1]), lambda g, x, out: cg.cat([g[1:], cg.zeros(1)])
+    )
+    for op, expected in [(double, 2 * np.eye(3)), (shift, np.eye(3, k=-1))]:
+        leaf = cg.tensor(x, requires_grad=True)
+        op(leaf).sum().backward()
+        np.testing.assert_array_equal(leaf.grad, expected.sum(0))
+        np.testing.assert_array_equal(cg.jacobian(op)(x), expected)
+        np.testing.assert_array_equal(cg.jvp(op, (x,), (x,))[1], expected @ x)
+
+
+def test_rules_see_the_callers_context():
+    gain = ContextVar("gain", default=1.0)
+    scaled = cg.elementwise("scaled", lambda x: gain.get() * x, lambda x, out: gain.get())
+    x, settings = cg.tensor(1.0, requires_grad=True), np.geterr()
+    gain.set(5.0)
+    scaled(x).backward()
+    assert (x.grad, np.geterr()) == (5, settings)

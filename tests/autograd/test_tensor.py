@@ -232,3 +232,36 @@ def test_a_seed_repeats_the_draws():
     first, second = draws(), draws()
     cg.manual_seed(1)
     assert draws() == first != second
+
+
+def test_picking_rows_copies_only_those_rows():
+    X = cg.tensor(np.zeros((50, 20_000)).T)
+    tracemalloc.start()
+    batch = X[np.array([3, 1])]
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert batch.shape == (2, 50)
+    assert peak < 50_000
+
+
+def test_float32_is_still_float32_after_pickling():
+    x = pickle.loads(pickle.dumps(cg.ones(3).float()))
+    assert {f(x).dtype for f in (cg.step, cg.relu, cg.sigmoid, cg.softmax)} == {x.dtype}
+
+
+def test_passes_share_no_seed():
+    bias = cg.tensor(0.0, requires_grad=True)
+    (bias + 3).backward()
+    bias._grad *= 0.1  # as an optimizer's rule could
+    bias.grad = None
+    (bias + 3).backward()
+    assert bias.grad == 1
+
+
+def test_plain_inputs_of_other_types():
+    assert cg.sigmoid(True) == cg.silu(True) == pytest.approx(cg.sigmoid(1.0))
+    assert cg.matmul(range(3), range(3)) == 5
+    assert cg.ones(3).sum(keepdims=None) == 3
+    assert cg.logsumexp([1e-20]) == 1e-20
+    with pytest.raises(ValueError, match="single number"):
+        cg.matmul(2.0, 3.0)
