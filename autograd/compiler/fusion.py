@@ -10,9 +10,10 @@ from itertools import chain
 
 from chalkgrad.autograd.compiler.kernels.elementwise import Fused
 from chalkgrad.autograd.compiler.terms import Term, needed
+from chalkgrad.autograd.ops.activations import relu
 from chalkgrad.autograd.ops.arithmetic import add, mul, sub
 from chalkgrad.autograd.ops.chain import chain_product
-from chalkgrad.autograd.ops.matrices import matmul
+from chalkgrad.autograd.ops.matrices import linear, matmul
 from chalkgrad.autograd.ops.steps import step
 
 # (outer op, the position of its input that the inner op computes, inner op)
@@ -30,6 +31,7 @@ def fuse(results: Sequence[Term], roots: Sequence[Term]) -> list[Term]:
     arrays = [term for term in results if term.shape and all(term.shape) and term.dtype.kind == "f"]
     if not arrays:
         return list(results)
+    _step_from_relu(arrays)
     uses = Counter(chain(roots, *[term.inputs for term in results]))
     for term in arrays:
         for position, inner in enumerate(term.inputs):
@@ -42,7 +44,19 @@ def fuse(results: Sequence[Term], roots: Sequence[Term]) -> list[Term]:
             if term.op is add and _takes_as_bias(inner, other):
                 term.op, term.inputs = matmul, [*inner.inputs, other]
                 break
+            if term.op is relu and inner.op in (matmul, linear):
+                inner.only_feeds_relu = True
     return needed(results, roots)
+
+
+def _step_from_relu(terms: Sequence[Term]) -> None:
+    """step(x) is step(relu(x)). Read so, the way back through a ReLU has no need of x."""
+    rectified: dict[Term, Term] = {}
+    for term in terms:
+        if term.op is relu:
+            rectified[term.inputs[0]] = term
+        elif term.op is step:
+            term.inputs = [rectified.get(x, x) for x in term.inputs]
 
 
 def _takes_as_bias(product: Term, other: Term) -> bool:

@@ -16,6 +16,7 @@ from chalkgrad.autograd.arrays import bool_, float32, float64
 from chalkgrad.autograd.compiler.instructions import Writer
 from chalkgrad.autograd.compiler.kernels.elementwise import ONE_BY_ONE, elementwise
 from chalkgrad.autograd.compiler.memory import Place
+from chalkgrad.autograd.compiler.products import rectified
 from chalkgrad.autograd.compiler.scalars import Scalars
 from chalkgrad.autograd.compiler.structural_ops import NATIVE
 from chalkgrad.autograd.compiler.sums import is_scalar
@@ -66,6 +67,8 @@ class Lowering:
             return None
         if op.name in NATIVE and is_built_in(op):
             return NATIVE[op.name](self.writer, term, *inputs, **term.params)
+        if term.inputs[0].only_feeds_relu and (place := rectified(self.writer, inputs[0])):
+            return place
         if isinstance(op, Elementwise):
             if op.on_floats in ONE_BY_ONE and math.prod(term.shape) >= 512:
                 return None

@@ -11,6 +11,7 @@ import numpy as np
 
 from chalkgrad.autograd.compiler.instructions import Writer
 from chalkgrad.autograd.compiler.kernels import matrices, structural
+from chalkgrad.autograd.compiler.listing import assignment
 from chalkgrad.autograd.compiler.memory import Place
 from chalkgrad.autograd.ops.arithmetic import add
 
@@ -53,8 +54,20 @@ def _write(
         kernel, sizes = matrices.by_dots(a.dtype), [m, n, k, a.steps[0], b.steps[1]]
     else:
         b = _with_whole_rows(writer, b)
-        kernel, sizes = matrices.by_rows(a.dtype), [m, n, k, *a.steps, b.steps[0]]
+        kernel, sizes = matrices.by_rows(a.dtype), [m, n, k, *a.steps, b.steps[0], False]
     writer.native(kernel, [out, a, b, bias], sizes, text)
+
+
+def rectified(writer: Writer, product: Place) -> Place | None:
+    """Have the product that was just written apply a ReLU as it stores, if its kernel can."""
+    for last in writer.instructions[-1:]:
+        if last.places[0].buffer is product.buffer and last.action == matrices.by_rows(
+            product.dtype
+        ):
+            last.sizes = [*last.sizes[:-1], True]
+            last.lines = [*last.lines, assignment(product, f"relu({product.name})")]
+            return product
+    return None
 
 
 def _has_whole_rows(x: Place) -> bool:

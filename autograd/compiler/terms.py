@@ -31,6 +31,7 @@ class Term:
     dtype: np.dtype[Any]
     is_number: bool  # a Python number in eager code, where it takes on the dtype of arrays
     constant: Any = None
+    only_feeds_relu: bool = False  # a product whose own entries need never be stored
 
 
 class Terms:

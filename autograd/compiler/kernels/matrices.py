@@ -31,8 +31,8 @@ def _tile(rows: int, width: int, masked: bool = False) -> Any:
 
     def emit(context: Any, builder: Any, signature: Any, args: Any) -> None:
         out, a, b, bias, sizes, i, j = args
-        m, n, k, a_row, a_column, b_row = (
-            builder.load(builder.gep(sizes, [integer(at)])) for at in range(6)
+        m, n, k, a_row, a_column, b_row, rectify = (
+            builder.load(builder.gep(sizes, [integer(at)])) for at in range(7)
         )
         add, times = builder.add, builder.mul
         vectors = Vectors(builder, context.get_value_type(signature.args[0].dtype))
@@ -50,7 +50,8 @@ def _tile(rows: int, width: int, masked: bool = False) -> Any:
                 for total, vector in zip(totals, right, strict=True):
                     builder.store(vectors.multiply_add(left, vector, builder.load(total)), total)
         for r, v in product(range(rows), range(width)):
-            vectors.store(builder.load(sums[r][v]), out, add(times(lines[r], n), columns[v]), mask)
+            total = vectors.relu_if(rectify, builder.load(sums[r][v]))
+            vectors.store(total, out, add(times(lines[r], n), columns[v]), mask)
 
     def tile(typing: Any, out: Any, a: Any, b: Any, bias: Any, sizes: Any, i: Any, j: Any) -> Any:
         return numba.void(out, a, b, bias, sizes, numba.int64, numba.int64), emit
@@ -64,7 +65,7 @@ _double, _narrow, _small = _tile(8, 2), _tile(8, 1, masked=True), _tile(2, 1, ma
 
 
 def _by_rows(out: Pointer, a: Pointer, b: Pointer, bias: Pointer, sizes: Pointer) -> bool:
-    """out = a @ b + bias. `sizes` has m, n, k, a's two strides, and the stride of b's rows."""
+    """out = a @ b + bias. `sizes` has m, n, k, a's two strides, b's row stride and a ReLU flag."""
     m, n = sizes[0], sizes[1]
     edge = n - n % (WIDTH * LANES)
     for j in range(0, edge, WIDTH * LANES):

@@ -1,5 +1,6 @@
 """Spell out vector instructions, for the matrix loops, where Numba's own choice is too slow."""
 
+import math
 from typing import Any
 
 from llvmlite import ir
@@ -73,6 +74,14 @@ class Vectors:
         else:
             name = f"llvm.masked.store.{self._suffix}.p0"
             self._call(name, ir.VoidType(), vector, at, alignment, mask)
+
+    def relu_if(self, flag: Any, vector: Any) -> Any:
+        """ReLU without a branch: with a flag of 0 the limit is nan, which cuts nothing."""
+        builder, entry = self.builder, self.entry
+        is_on = builder.icmp_signed("!=", flag, integer(0))
+        limit = builder.select(is_on, ir.Constant(entry, 0.0), ir.Constant(entry, math.nan))
+        is_cut = builder.fcmp_ordered("<=", vector, self.repeat(limit))
+        return builder.select(is_cut, self.zeros, vector)
 
     def multiply_add(self, a: Any, b: Any, c: Any) -> Any:
         return self._call(f"llvm.fmuladd.{self._suffix}", self.type, a, b, c)

@@ -87,3 +87,21 @@ def test_a_random_layout(seed):
         for _ in range(2)
     ]
     assert_replays(with_gradients, *calls, tolerance=1e-4 if np.float32 in dtypes else 1e-10)
+
+
+@pytest.mark.parametrize("width", [1, 5, 40])
+@pytest.mark.parametrize(
+    "f",
+    [
+        lambda x, w: cg.relu(x @ w),
+        lambda x, w: cg.relu(x @ w + w[0]),
+        lambda x, w: (cg.relu(z := x @ w), z),
+        lambda x, w: cg.relu(z := x @ w) + z * cg.step(z),
+        lambda x, w: cg.step(z := x @ w) - cg.relu(z),
+        lambda x, w: cg.relu((z := x @ w).T).T - z,
+        lambda x, w: cg.grad(lambda w: (cg.relu(x @ w) ** 2).sum())(w),
+    ],
+)
+def test_a_relu_in_a_product_spoils_no_other_use_of_it(f, width):
+    cg.manual_seed(width)
+    assert_replays(f, *[(cg.randn(9, 3), cg.randn(3, width)) for _ in range(2)])
