@@ -1,6 +1,5 @@
 """The backward pass: visit each result after everything that used it, and apply the chain rule."""
 
-from contextvars import Context
 from math import isfinite
 from typing import Any
 
@@ -8,6 +7,7 @@ import numpy as np
 
 from chalkgrad.autograd.chain_rule import Totals, pass_back
 from chalkgrad.autograd.diagnosis import is_finite, warn_about_gradients, warn_about_loss
+from chalkgrad.autograd.float_errors import on_float_errors
 from chalkgrad.autograd.node import NOT_YET, Node, Operand, by_serial
 
 
@@ -25,11 +25,7 @@ def backward(root: Node, seed: Any) -> None:
     if not loss_is_finite:
         warn_about_loss(root)
     troubles_before = _troubles
-    token = _NUMPY_ERRORS.set(_ONLY_NOTED)
-    try:
-        _walk(root, seed)
-    finally:
-        _NUMPY_ERRORS.reset(token)
+    _walk(root, seed)
     if _troubles != troubles_before and loss_is_finite:
         warn_about_gradients(root)
 
@@ -43,13 +39,6 @@ def _note_trouble(*details: object) -> None:
     _troubles += 1
 
 
-# This is `np.errstate` at a third of the cost: NumPy keeps its settings in a context variable.
-_settings = Context()
-_settings.run(np.seterr, all="call", under="ignore")
-_settings.run(np.seterrcall, _note_trouble)
-((_NUMPY_ERRORS, _ONLY_NOTED),) = _settings.items()
-
-
 class _Gradients(Totals):
     """The Tensors' gradients during a pass. Values need no table: they add theirs up in place."""
 
@@ -61,6 +50,7 @@ class _Gradients(Totals):
             _note_trouble()
 
 
+@on_float_errors(_note_trouble)
 def _walk(root: Node, seed: Any) -> None:
     results = _newest_first(root)
     gradients = _Gradients()

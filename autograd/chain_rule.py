@@ -38,7 +38,10 @@ def pass_back(
     for position in positions:
         if elementwise:
             part = local_partial(op.rules[position], args) if every is None else every[position]
-            part = chained(op, g, part)
+            if type(part) is float and part == 1.0:
+                part = g
+            else:
+                part = chain(part, g) if op.selects else chain(g, part)
         else:
             part = op.rules[position](*args, **params) if every is None else every[position]
 
@@ -65,13 +68,6 @@ def contributions(
     apart = _Apart()
     pass_back(node, g, positions, apart, on_nodes)
     return apart.parts
-
-
-def chained(op: Op, g: Operand, partial: Operand) -> Operand:
-    """g · partial, for an elementwise op."""
-    if type(partial) is float and partial == 1.0:
-        return g
-    return chain(partial, g) if op.selects else chain(g, partial)
 
 
 def fitted(gradient: Operand, like: Any) -> Operand:

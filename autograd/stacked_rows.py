@@ -10,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from chalkgrad.autograd.chain_rule import Totals, chained, contributions, fitted
+from chalkgrad.autograd.chain_rule import Totals, contributions, fitted
 from chalkgrad.autograd.node import Array, Node, Operand
 from chalkgrad.autograd.op import OPS, Elementwise, Op
+from chalkgrad.autograd.ops.chain import chain
 from chalkgrad.autograd.ops.indexing import Patch
 from chalkgrad.autograd.ops.matrices import linear, matmul
 from chalkgrad.autograd.pullback import Pullback
@@ -63,7 +64,8 @@ def _parts(node: Node, g: Array, positions: Sequence[int]) -> list[Operand]:
     _, operands, params, out, _ = node._call
     if isinstance(op, Elementwise):
         partials = op.partials(positions, *operands, out)
-        return [chained(op, g, x[..., None] if np.ndim(x) else x) for x in partials]
+        slopes = [x[..., None] if isinstance(x, np.ndarray) else x for x in partials]
+        return [chain(slope, g) if op.selects else chain(g, slope) for slope in slopes]
     if op is matmul and operands[0].ndim <= 2 and operands[1].ndim <= 2:
         return [_through_product(g, operands[0], operands[1], position) for position in positions]
     if op is linear and 1 not in positions:  # Its other rules take any number of leading axes.

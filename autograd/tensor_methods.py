@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import builtins
 from collections.abc import Callable, Iterator
-from operator import index
+from operator import attrgetter, index
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -60,6 +60,10 @@ def _on_masks(op: Op) -> Callable[..., Operand]:
     return combine
 
 
+def _of_the_array(name: str, doc: str) -> Any:
+    return property(attrgetter(f"_data.{name}"), doc=doc)
+
+
 class TensorMethods(SharedMethods):
     __slots__ = ()
 
@@ -82,23 +86,9 @@ class TensorMethods(SharedMethods):
     __invert__ = _on_masks(choices.logical_not)
     eq = method(choices.equal)
 
-    @property
-    def shape(self) -> Shape:
-        """The length of each axis."""
-        shape: Shape = self._data.shape
-        return shape
-
-    @property
-    def ndim(self) -> builtins.int:
-        """The number of axes."""
-        ndim: builtins.int = self._data.ndim
-        return ndim
-
-    @property
-    def dtype(self) -> np.dtype[Any]:
-        """The type of the entries."""
-        dtype: np.dtype[Any] = self._data.dtype
-        return dtype
+    shape: Shape = _of_the_array("shape", "The length of each axis.")
+    ndim: builtins.int = _of_the_array("ndim", "The number of axes.")
+    dtype: np.dtype[Any] = _of_the_array("dtype", "The type of the entries.")
 
     def dim(self) -> builtins.int:
         """The number of axes."""

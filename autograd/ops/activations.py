@@ -1,13 +1,14 @@
 """The nonlinear functions that neurons apply."""
 
 import math
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
 from numpy import ndarray
 
 from chalkgrad.autograd.arrays import float32, float64
+from chalkgrad.autograd.float_errors import on_float_errors
 from chalkgrad.autograd.node import Operand
 from chalkgrad.autograd.notation import Notation, function
 from chalkgrad.autograd.op import Elementwise, Function
@@ -20,9 +21,9 @@ def _minus(x: Any) -> Any:
     return -x if getattr(x, "dtype", None) is float64 else -1.0 * x  # A mask has no sign.
 
 
-@np.errstate(over="ignore")  # Far to the left exp overflows, and x/inf is the right answer.
-def _times_sigmoid(factor: Any, x: Any) -> Any:
-    return factor / (1.0 + np.exp(_minus(x)))
+@on_float_errors(None)  # Far to the left exp overflows, and 1/inf is the right answer.
+def _one_over_sigmoid(x: Any) -> Any:
+    return 1.0 + np.exp(_minus(x))
 
 
 _zeros = lru_cache(maxsize=16)(np.zeros)
@@ -52,7 +53,7 @@ tanh = Elementwise(
 )
 sigmoid = Elementwise(
     "sigmoid",
-    partial(_times_sigmoid, 1.0),
+    lambda x: np.reciprocal(_one_over_sigmoid(x)),
     lambda x, out: out * (1.0 - out),
     on_floats=lambda x: 1 / (1 + math.exp(-x)),
     notation=Notation("sigmoid", "σ", r"\sigma"),
@@ -83,7 +84,7 @@ def _silu_slope(x: Operand, out: Operand) -> Operand:
 
 silu = Elementwise(
     "silu",
-    lambda x: _times_sigmoid(x, x),
+    lambda x: x / _one_over_sigmoid(x),
     _silu_slope,
     on_floats=lambda x: x / (1 + math.exp(-x)),
     notation=function("SiLU"),

@@ -22,6 +22,9 @@ from chalkgrad.autograd.ops.sums import average, total
 
 Axes = tuple[int, ...]
 
+_SHORT = 2048  # terms; a longer sum needs the accuracy of NumPy's, which adds in pairs
+ones_of = lru_cache(maxsize=64)(np.ones)
+
 
 class Reduction(Protocol):
     def __call__(
@@ -37,7 +40,8 @@ class Reduction(Protocol):
 
 def reduce(op: Structural, x: Operand, dim: Dim, keepdims: bool, **params: Any) -> Operand:
     x = as_operand(x)
-    return op(x, axis=axes_of(x.shape, dim), keepdims=keepdims, **params)
+    params = {"axis": axes_of(x.shape, dim), "keepdims": keepdims, **params}
+    return x._record(op, (x,), params) if isinstance(x, Node) else op.forward(x, **params)
 
 
 def reduction(op: Structural, doc: str, on_values: Elementwise | None = None) -> Reduction:
@@ -86,17 +90,19 @@ def sum_of(x: Operand, axis: Axes, keepdims: Any) -> Operand:
         if isinstance(x, Node):
             return sum_over(x, axis=axis, keepdims=keepdims)
         return np.add.reduce(x, axis, keepdims=keepdims)
-    ones = _ones_to_sum(x.shape, axis, keepdims) if x.dtype is float64 else None
-    if ones is None:
-        return np.add.reduce(x, axis, keepdims=keepdims)
-    return x.dot(ones) if axis[0] else ones.dot(x if len(axis) == 1 else x.ravel())
+    if x.dtype is float64:
+        if len(axis) == x.ndim and not keepdims and (size := x.size) <= _SHORT:
+            return x.ravel().dot(ones_of(size))
+        if (ones := _ones_to_sum(x.shape, axis, keepdims)) is not None:
+            return x.dot(ones) if axis[0] else ones.dot(x)
+    return np.add.reduce(x, axis, keepdims=keepdims)
 
 
 @lru_cache(maxsize=256)
 def _ones_to_sum(shape: Shape, axis: Axes, keepdims: bool) -> Array | None:
-    if len(shape) > 2 or not axis or (len(axis) == 2 and keepdims) or count(shape, axis) > 2048:
+    if len(shape) > 2 or len(axis) != 1 or shape[axis[0]] > _SHORT:
         return None
-    ones = np.ones(count(shape, axis))
+    ones = np.ones(shape[axis[0]])
     return ones if not keepdims else ones[:, None] if axis[0] else ones[None]
 
 

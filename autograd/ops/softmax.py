@@ -1,7 +1,6 @@
 """Softmax and its relatives. They subtract the largest entry wherever exp could overflow."""
 
 import sys
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,7 @@ from chalkgrad.autograd.op import Structural
 from chalkgrad.autograd.ops.arithmetic import exp
 from chalkgrad.autograd.ops.axes import axes_of, either
 from chalkgrad.autograd.ops.joining import as_operand
-from chalkgrad.autograd.ops.reductions import Axes, aligned, in_columns, reduction, sum_of
+from chalkgrad.autograd.ops.reductions import Axes, aligned, in_columns, ones_of, reduction, sum_of
 
 
 def _largest(x: Any, axis: Axes) -> Any:
@@ -40,14 +39,11 @@ def softmax_of(x: Operand, axis: Axes) -> Operand:
     return _shares(np.exp(x), axis)
 
 
-_ones = cache(np.ones)
-
-
 def _shares(weights: Any, axis: Axes) -> Any:
     shape = weights.shape
     if axis == (1,) and len(shape) == 2 and shape[1] <= 8 and weights.dtype is float64:
         # With each row's sum in all its places, NumPy need not broadcast along short rows.
-        return weights / weights.dot(_ones((shape[1], shape[1])))
+        return weights / weights.dot(ones_of((shape[1], shape[1])))
     return weights / sum_of(weights, axis, True)
 
 

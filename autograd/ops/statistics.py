@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from chalkgrad.autograd.arrays import lies_within
+from chalkgrad.autograd.float_errors import on_float_errors
 from chalkgrad.autograd.node import Operand
 from chalkgrad.autograd.notation import Notation, function
 from chalkgrad.autograd.op import Structural
@@ -34,7 +35,7 @@ def _freedom(x: Operand, axis: Axes, correction: float) -> float:
 
 
 def _variance(x: Any, axis: Axes, keepdims: bool, correction: float) -> Any:
-    return sum_of(_centred(x, axis) ** 2, axis, keepdims) / _freedom(x, axis, correction)
+    return sum_of(np.square(_centred(x, axis)), axis, keepdims) / _freedom(x, axis, correction)
 
 
 def _variance_rule(
@@ -48,7 +49,7 @@ def _nonzero(size: Operand) -> Operand:
     return size + equal(size, 0.0)
 
 
-@np.errstate(over="ignore")
+@on_float_errors(None)
 def _plain_length(x: Any, axis: Axes, keepdims: bool, p: float) -> Any:
     return sum_of(x * x if p == 2 else np.abs(x) ** p, axis, keepdims) ** (1 / p)
 
