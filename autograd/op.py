@@ -66,7 +66,7 @@ class Op:
         self.is_elementwise = isinstance(self, Elementwise)
         ruled = {position for position, rule in enumerate(rules) if rule is not None}
         self.flows_to = range(sys.maxsize) if variadic else ruled  # the inputs that get a gradient
-        # Those among the first two, by who needs one: neither, the first, the second or both.
+        # A recorded call's `wanted`, if neither, the first, the second or both need a gradient.
         pairs = (), (0,), (1,), (0, 1)
         self.wanted = [tuple(i for i in pair if i in self.flows_to) for pair in pairs]
         if built_in:

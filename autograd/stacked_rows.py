@@ -18,7 +18,7 @@ from chalkgrad.autograd.ops.indexing import Patch
 from chalkgrad.autograd.ops.matrices import linear, matmul
 from chalkgrad.autograd.pullback import Pullback
 
-_ENTRIES_AT_ONCE = 2**21  # in all the gradients together, unless the graph itself is as large
+_ENTRIES_AT_ONCE = 2**21  # in all the gradients together; this sets how many rows share a pass
 
 
 @np.errstate(all="ignore")

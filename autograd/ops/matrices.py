@@ -14,7 +14,8 @@ from chalkgrad.autograd.ops.shapes import ravel
 
 def _product(a: Any, b: Any) -> Any:
     """a @ b. For vectors and matrices `dot` is the same, and starts sooner."""
-    return a.dot(b) if type(a) is ndarray is type(b) and 0 < a.ndim < 3 > b.ndim > 0 else a @ b
+    small = type(a) is ndarray is type(b) and 0 < a.ndim <= 2 and 0 < b.ndim <= 2
+    return a.dot(b) if small else a @ b
 
 
 def _matmul(a: Any, b: Any) -> Any:
