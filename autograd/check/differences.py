@@ -56,7 +56,8 @@ def glance(below: Array, centre: Array, above: Array, step: Array, analytic: Arr
     bend = np.abs((above - centre) - (centre - below)) / step  # right slope minus left slope
     rounding = EPSILON * np.abs(centre) / step
     size = np.abs(analytic)
-    matches = (np.abs(numeric - analytic) < TOLERANCE / 10 * size) & (bend < size / 20)
+    # Curvature puts the estimate off by about (bend / size)², which must not hide a mistake.
+    matches = (np.abs(numeric - analytic) < TOLERANCE / 10 * size) & (bend < size / 300)
     unrelated = (analytic == 0) & (above == centre) & (below == centre) & (rounding < 1e-8)
     verdict = np.where(matches | unrelated, np.int8(Verdict.AGREES), np.int8(Verdict.UNMEASURED))
     return Slopes(numeric, rounding + np.abs(numeric - analytic) * matches, verdict)

@@ -61,3 +61,10 @@ def test_a_corrupted_rule_is_caught_and_named(op, position, factor):
 def test_a_slightly_corrupted_rule_is_caught_where_it_is_hard_to_see(name, f, x):
     with corrupted(OPS[name], 0, 1.00005):
         assert cg.gradcheck(f, x, raise_exception=False).op == name
+
+
+def test_a_mistake_as_large_as_the_curvature_error_is_caught():
+    # At a step of 1e-3 · x, the central difference is too steep by just these 0.005%.
+    with corrupted(OPS["silu"], 0, 1.00005):
+        report = cg.gradcheck(lambda x: cg.silu(x) ** 2 + 1.39, [-9.763132823167199], False)
+    assert (report.status, report.op) == ("failed", "silu")
