@@ -60,8 +60,7 @@ def _describe(node: Node, out: Any) -> str:
     """The call, as name(inputs) = result. For arrays, one entry that went wrong."""
     assert node.op is not None
     operands, place = node.operands, ""
-    entrywise = hasattr(node.op, "on_floats")
-    if entrywise and np.ndim(out) and not is_finite(out):
+    if node.op.is_elementwise and np.ndim(out) and not is_finite(out):
         at = tuple(np.argwhere(~np.isfinite(out))[0].tolist())
         operands = tuple(np.broadcast_to(x, out.shape)[at] for x in operands)
         out, place = out[at], f" at index {list(at)}"

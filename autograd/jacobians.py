@@ -13,6 +13,7 @@ from chalkgrad.autograd.pushforward import push_forward
 from chalkgrad.autograd.stacked_rows import stacked_rows
 
 _SMALL = 4096  # entries, below which Python takes about as long over an op as NumPy does
+_ENTRIES_AT_ONCE = 2**21  # in all the gradients together; this sets how many rows share a pass
 
 
 def jacobians(pullback: Pullback, recorded: bool) -> list[Operand]:
@@ -20,13 +21,16 @@ def jacobians(pullback: Pullback, recorded: bool) -> list[Operand]:
     rows = _size(pullback.root)
     if recorded or rows <= 2:
         return _row_by_row(pullback, recorded)
-    sizes = list(map(_size, pullback.wrt))
-    largest = max(rows, *sizes, *[_size(node) for node, _ in pullback.order], 0)
-    if sum(sizes) * (largest + _SMALL) < rows * largest:  # Few inputs give many results.
+    variables = [_size(x) for x in pullback.wrt]
+    results = [_size(node) for node, _ in pullback.order]
+    largest = max([rows, *variables, *results])
+    if sum(variables) * (largest + _SMALL) < rows * largest:  # Few inputs give many results.
         found = [_column_by_column(pullback.root, x) for x in pullback.wrt]
         if all(map(is_finite, found)):  # Only going back tells which inf or nan plays no part.
             return found
-    return stacked_rows(pullback) if largest <= _SMALL else _row_by_row(pullback, False)
+    if largest > _SMALL:
+        return _row_by_row(pullback, False)
+    return stacked_rows(pullback, at_once=min(max(_ENTRIES_AT_ONCE // (1 + sum(results)), 4), 128))
 
 
 def _size(node: Node) -> int:

@@ -4,6 +4,7 @@ While recording, the graph leads back to that logit. Under no_grad there is no g
 result keeps its logits, and they are moved along with its entries.
 """
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -15,15 +16,21 @@ from chalkgrad.autograd.ops.activations import sigmoid
 REARRANGING = {"reshape", "transpose", "index", "clone", "_fresh", "cast", "stack", "cat"}
 
 
+def moved_inputs(node: Node) -> Sequence[Any]:
+    """The inputs whose entries a rearranging op has moved, which leaves out an index."""
+    assert node.op is not None
+    return node.call.inputs if node.op.variadic else node.call.inputs[:1]
+
+
 def logits_to_keep(result: Node) -> Any:
     """The logits behind a result that is about to lose its history, or None if it has none."""
     op: Any = result.op
     if op is not sigmoid and op.name not in REARRANGING:
         return None
-    inputs, operands, params, _, _ = result._call
+    _, operands, params, _, _ = result._call
     if op is sigmoid:
         return operands[0]
-    moved = [kept_logits(x) for x in (inputs if op.variadic else inputs[:1])]
+    moved = [kept_logits(x) for x in moved_inputs(result)]
     if any(z is None for z in moved):
         return None
     if op.name == "cast":  # They must still give the very same probabilities.

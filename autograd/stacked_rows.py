@@ -18,16 +18,12 @@ from chalkgrad.autograd.ops.indexing import Patch
 from chalkgrad.autograd.ops.matrices import linear, matmul
 from chalkgrad.autograd.pullback import Pullback
 
-_ENTRIES_AT_ONCE = 2**21  # in all the gradients together; this sets how many rows share a pass
-
 
 @np.errstate(all="ignore")
-def stacked_rows(pullback: Pullback) -> list[Array]:
+def stacked_rows(pullback: Pullback, at_once: int) -> list[Array]:
     """∂root/∂x for each x in the pullback's `wrt`, in the shape (*root, *x)."""
     root = pullback.root._data
     found = [np.zeros((root.size, *x.shape), np.result_type(x._data)) for x in pullback.wrt]
-    entries = sum(getattr(node._data, "size", 1) for node, _ in pullback.order)
-    at_once = min(max(_ENTRIES_AT_ONCE // (1 + entries), 4), 128)
     for first in range(0, root.size, at_once):
         totals = _Stacks(min(at_once, root.size - first))
         seeds = np.eye(root.size, totals.rows, -first, root.dtype)

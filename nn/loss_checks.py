@@ -1,13 +1,13 @@
 """Catch the usual mistakes with a loss: a wrong shape, a wrong label, an activation too many."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from chalkgrad.autograd.arrays import lies_within
 from chalkgrad.autograd.diagnosis import warn
-from chalkgrad.autograd.logits import REARRANGING
+from chalkgrad.autograd.logits import REARRANGING, moved_inputs
 from chalkgrad.autograd.node import Node, Operand, Shape, by_serial
 from chalkgrad.autograd.ops import choices
 from chalkgrad.nn.arguments import is_compiling
@@ -48,12 +48,6 @@ def check_probabilities(x: Operand, message: str) -> None:
     if type(numbers) is np.ndarray and lies_within(numbers, 0, 1) and not is_compiling():
         return
     refuse(lambda x: choices.logical_or(choices.less(x, 0.0), choices.greater(x, 1.0)), x, message)
-
-
-def moved_inputs(node: Node) -> Sequence[Any]:
-    """The inputs whose entries a rearranging op has moved, which leaves out an index."""
-    assert node.op is not None
-    return node.call.inputs if node.op.variadic else node.call.inputs[:1]
 
 
 def trace_back(x: Any, op_name: str) -> list[Any]:

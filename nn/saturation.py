@@ -4,13 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from chalkgrad.autograd.logits import kept_logits
+from chalkgrad.autograd.logits import kept_logits, moved_inputs
 from chalkgrad.autograd.node import Node, Operand
 from chalkgrad.autograd.ops.activations import sigmoid
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.value import Value
 from chalkgrad.nn.arguments import is_compiling
-from chalkgrad.nn.loss_checks import moved_inputs, trace_back
+from chalkgrad.nn.loss_checks import trace_back
 
 
 def recorded_logits(p: Operand) -> Operand:

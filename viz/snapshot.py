@@ -1,6 +1,6 @@
 """The recorded graph behind some results, read once so that it can be walked in both directions."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property
 from typing import Any
 
@@ -48,14 +48,17 @@ class Snapshot:
     Results that only pass an input on are left out, unless they are ``named``.
     """
 
-    def __init__(self, roots: Iterable[Node], named: Iterable[Node] = ()) -> None:
+    def __init__(
+        self, roots: Iterable[Node], named: Iterable[Node] = (), history: Collection[Node] = ()
+    ) -> None:
+        """``history`` is the roots' ancestors, from a caller that has them already."""
         self.roots = list(roots)
         self.nodes: list[Node] = []
         self.operands: dict[Node, tuple[Operand, ...]] = {}
         self.constants: dict[int, Node] = {}
         kept = {*self.roots, *named}
         originals: dict[Node, Node] = {}
-        for node in ancestors(*self.roots):
+        for node in history or ancestors(*self.roots):
             operands = tuple(node.call.inputs) if node.op else ()
             if originals:
                 operands = tuple(

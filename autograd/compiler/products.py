@@ -60,14 +60,14 @@ def _write(
 
 def rectified(writer: Writer, product: Place) -> Place | None:
     """Have the product that was just written apply a ReLU as it stores, if its kernel can."""
-    for last in writer.instructions[-1:]:
-        if last.places[0].buffer is product.buffer and last.action == matrices.by_rows(
-            product.dtype
-        ):
-            last.sizes = [*last.sizes[:-1], True]
-            last.lines = [*last.lines, assignment(product, f"relu({product.name})")]
-            return product
-    return None
+    last = writer.instructions[-1] if writer.instructions else None
+    if last is None or last.places[0].buffer is not product.buffer:
+        return None
+    if last.action != matrices.by_rows(product.dtype):
+        return None
+    last.sizes = [*last.sizes[:-1], True]
+    last.lines = [*last.lines, assignment(product, f"relu({product.name})")]
+    return product
 
 
 def _has_whole_rows(x: Place) -> bool:

@@ -121,9 +121,8 @@ def straighten(slots: Sequence[Slot], tracks: Sequence[Track]) -> None:
         ends = sorted(hop, key=lambda slot: len(lines[slot]))
         for moved, fixed in (ends, ends[::-1]):
             shift, line = fixed.y - moved.y, lines[moved]
-            only_wire = not any(
-                slot.width and slot.column % 2 == 0 for slot in line
-            )  # or its label
+            # Cards stand in the even columns. A label may move with its wire.
+            only_wire = not any(slot.width and slot.column % 2 == 0 for slot in line)
             if line is lines[fixed] or (abs(shift) > _SLIGHT and not only_wire):
                 continue
             if not shift or all(_can_move(slot, slot.y + shift, slots) for slot in line):

@@ -37,7 +37,8 @@ class Names:
         self.symbols, self.digits = dict(symbols or {}), digits
         recorded = {id(node): node for node in ancestors(*roots)}
         scope = look_around(recorded)
-        self.graph = Snapshot(roots, [*self.symbols, *(recorded[key] for key in scope.nodes)])
+        named = [*self.symbols, *(recorded[key] for key in scope.nodes)]
+        self.graph = Snapshot(roots, named, recorded.values())
         self.uses_formulas, self._matrix = formulas, matrix
         self._shown = self.graph.nodes
         self.batch_axis = False  # whether the first axis of the data is written n
