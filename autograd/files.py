@@ -2,7 +2,6 @@
 
 import os
 import shutil
-import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -13,20 +12,23 @@ from typing import BinaryIO
 def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
     """Open a draft that takes the place of `path` only if the block ends without an error."""
     target = Path(path).expanduser().resolve()
+    # What tempfile makes is for its owner only. A plain sibling gets the folder's permissions.
+    draft = target.parent / f".draft-{os.urandom(8).hex()}"
     try:
         if target.exists():
             target.open("ab").close()  # A rename would get round a read-only file's protection.
-        folder = tempfile.TemporaryDirectory(prefix=".draft-", dir=target.parent)
+        file = draft.open("xb")
     except OSError as error:
         missing = isinstance(error, FileNotFoundError)
         reason = f"the folder {target.parent} does not exist" if missing else error.strerror
         raise type(error)(f"cannot write {path}: {reason}") from None
-    with folder:
-        draft = Path(folder.name, target.name)
-        with draft.open("wb") as file:
+    try:
+        with file:
+            if target.exists():  # This comes first, so that a private file's draft is private too.
+                shutil.copymode(target, draft)
             yield file
             file.flush()
             os.fsync(file.fileno())
-        if target.exists():
-            shutil.copymode(target, draft)
         draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
