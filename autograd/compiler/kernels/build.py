@@ -9,6 +9,8 @@ from typing import Any, TypeAlias, TypeVar, cast
 
 import numba
 import numpy as np
+from numba.core.caching import FunctionCache
+from numba.core.errors import NumbaError
 
 Pointer: TypeAlias = Any
 Loop: TypeAlias = Callable[..., bool]
@@ -46,11 +48,21 @@ def cached(decorator: Callable[..., Any], function: Any, recipe: str = "", **nam
     fingerprint = sha256(_sources() + recipe.encode()).hexdigest()[:16]
     function = variant(function, f"{function.__name__}_{fingerprint}", **names)
     try:
-        compiled = decorator(cache=True)(function)
+        compiled = _load_or_build(decorator, function)
     except (RuntimeError, OSError):  # Numba found no folder that it can write to.
         compiled = decorator(cache=False)(function)
     _loaded.append(compiled)
     return compiled
+
+
+def _load_or_build(decorator: Callable[..., Any], function: Any) -> Any:
+    try:
+        return decorator(cache=True)(function)
+    except NumbaError:  # The function itself is at fault.
+        raise
+    except Exception:  # Numba unpickles its files, and a damaged pickle can raise anything.
+        FunctionCache(function).flush()  # With an empty index, it writes both files anew.
+        return decorator(cache=True)(function)
 
 
 def kernel(

@@ -1,6 +1,7 @@
 """Kernels are cached where they can be, and never outlive the code that they were made from."""
 
 import os
+import random
 import shutil
 import subprocess
 import sys
@@ -45,6 +46,27 @@ def test_kernels_are_reused_until_an_op_changes(install):
     source = install / "autograd" / "ops" / "activations.py"
     source.write_text(source.read_text().replace("0.0 if x <= 0 else x", "0.25 if x <= 0 else x"))
     assert run(install).split()[1:] == ["2.0", "0.25"]
+
+
+DAMAGE = {
+    "empty": lambda content: b"",
+    "truncated": lambda content: content[: len(content) // 2],
+    "garbage": lambda content: random.Random(0).randbytes(len(content)),
+    "text": lambda content: b"conflicted\ncopy\n",  # Pickle takes this for an import.
+}
+
+
+@pytest.mark.parametrize("suffix", [".nbi", ".nbc"])
+def test_damaged_cache_files_are_rebuilt(install, suffix):
+    run(install)
+    files = list(install.rglob(f"*{suffix}"))
+    assert len(files) >= 2  # a kernel, and the machine that calls it
+    for name, damage in DAMAGE.items():
+        for file in files:
+            file.write_bytes(damage(file.read_bytes()))
+        assert run(install).split()[1:] == ["2.0", "0.0"], name
+        log = run(install, NUMBA_DEBUG_CACHE="1")
+        assert log.count("data loaded") == len(files) and "data saved" not in log, name
 
 
 def test_it_works_with_nowhere_to_write(install):
