@@ -3,6 +3,7 @@
 import io
 import os
 import re
+import signal
 import sys
 import termios
 
@@ -30,7 +31,14 @@ def terminal(tmp_path):
         environment |= {"TERM": "xterm-256color", "PYTHONUTF8": "1", **variables}
         arguments = [*options, "-c", f"import chalkgrad as cg\n{code}"]
         child = pexpect.spawn(
-            sys.executable, arguments, cwd=tmp_path, env=environment, encoding="utf-8", timeout=60
+            sys.executable,
+            arguments,
+            cwd=tmp_path,
+            env=environment,
+            encoding="utf-8",
+            timeout=60,
+            # A shell's background jobs ignore Ctrl-C, and their children would too.
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
         )
         child.logfile_read, child.delaybeforesend = io.StringIO(), None
         children.append(child)
@@ -76,11 +84,12 @@ def test_keys_pressed_in_a_burst_all_count_and_escape_quits(terminal):
 
 def test_no_color_and_ctrl_c(terminal):
     child = terminal(
-        f"{OLAH}\ntry: s.play()\nexcept KeyboardInterrupt: input('back')", NO_COLOR="1"
+        f"{OLAH}\ntry: s.play()\nexcept KeyboardInterrupt: input('interrupted')", NO_COLOR="1"
     )
     child.expect_exact("quit")
     press(child, "n", "step 1 of 9")
-    press(child, "\x03", "back")
+    # If Ctrl-C lands as rich writes a frame, it is written again, so wait for a word not in it.
+    press(child, "\x03", "interrupted")
     said = child.logfile_read.getvalue()
     assert LEAVE_SCREEN in said and SHOW_CURSOR in said and not COLOUR.search(said)
     modes = termios.tcgetattr(child.child_fd)[3]
