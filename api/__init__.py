@@ -96,6 +96,7 @@ from chalkgrad.autograd.recording import enable_grad, is_grad_enabled, no_grad
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.transforms import grad, hessian, jacobian, jvp, value_and_grad
 from chalkgrad.autograd.value import Value
+from chalkgrad.streams import spell_what_cannot_be_encoded as _spell_what_cannot_be_encoded
 
 if _TYPE_CHECKING:  # for editors; at run time these come from `_load`
     from chalkgrad import datasets, features, nn, optim, plot, viz
@@ -138,6 +139,8 @@ __all__ = [  # noqa: RUF022
     # Showing
     "draw", "Drawing", "to_networkx", "plot", "Stepper", "formula", "trace_table", "viz",
 ]  # fmt: skip
+
+_spell_what_cannot_be_encoded()
 
 # PyTorch's other names
 float, double, long = float32, float64, int64

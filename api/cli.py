@@ -16,6 +16,7 @@ from chalkgrad.autograd.parsing.grammar import FUNCTIONS
 from chalkgrad.autograd.parsing.spelling import DEEPEST
 from chalkgrad.autograd.parsing.tokens import LONGEST
 from chalkgrad.demo_commands import add_commands
+from chalkgrad.streams import SPELL
 
 if TYPE_CHECKING:
     Commands = argparse._SubParsersAction[Any]
@@ -53,11 +54,13 @@ class _Parser(argparse.ArgumentParser):
 def main(argv: Sequence[str] | None = None) -> int:
     """Run a command, and return its exit code."""
     for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):  # Windows would pipe ∂ in a code page without it.
-            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+        if isinstance(stream, io.TextIOWrapper) and stream.errors != SPELL:
+            stream.reconfigure(errors="backslashreplace")  # A file's name may not be valid UTF-8.
     try:
         with warnings.catch_warnings():
             warnings.showwarning = lambda message, *_, **__: _complain("warning", message)
+            # matplotlib before 3.10.7 calls pyparsing by old names, which no user can mend.
+            warnings.filterwarnings("ignore", "", DeprecationWarning, "matplotlib|pyparsing")
             arguments = _read(sys.argv[1:] if argv is None else argv)
             code: int = arguments.run(arguments)
         sys.stdout.flush()

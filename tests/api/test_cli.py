@@ -4,6 +4,7 @@ import os
 import shlex
 import subprocess
 import sys
+import warnings
 
 import pytest
 
@@ -111,12 +112,23 @@ def test_version(run):
     assert run("--version")[:2] == (0, f"chalkgrad {cg.__version__}\n")
 
 
-def test_python_m_pipes_utf8_and_loads_no_plotting_library(tmp_path):
+def test_python_m_spells_maths_for_a_code_page_and_loads_no_plotting_library(tmp_path):
     command = [sys.executable, "-X", "importtime", "-m", "chalkgrad", "step", *shlex.split(OLAH)]
     windows = os.environ | {"PYTHONIOENCODING": "cp1252"}
     done = subprocess.run(command, cwd=tmp_path, env=windows, capture_output=True, check=True)
-    assert done.stdout.decode().splitlines()[-1].endswith("∂e/∂b = 5")
+    assert done.stdout.decode("cp1252").splitlines()[-1].endswith("de/db = 5")
     assert b"matplotlib" not in done.stderr and b"networkx" not in done.stderr
+
+
+@pytest.mark.filterwarnings("always")
+def test_a_lesson_hears_of_its_own_deprecations_but_not_of_matplotlibs(run, monkeypatch):
+    def lesson(arguments):
+        for module in ("matplotlib._mathtext", "pyparsing.core", "__main__"):
+            warnings.warn_explicit(f"old in {module}", DeprecationWarning, "file", 1, module)
+        return 0
+
+    monkeypatch.setattr("chalkgrad.demo_commands._demo", lesson)
+    assert run("demo") == (0, "", "chalkgrad: warning: old in __main__\n")
 
 
 def test_a_closed_pipe_is_no_error_to_report(tmp_path):
