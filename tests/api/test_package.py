@@ -1,6 +1,7 @@
 """The package as users get it: what the wheel holds, what loads when, and who imports whom."""
 
 import ast
+import configparser
 import shutil
 import subprocess
 import sys
@@ -8,6 +9,7 @@ import zipfile
 from pathlib import Path
 
 import pytest
+from packaging.requirements import Requirement
 
 ROOT = Path(__file__).parents[2]
 FOLDERS = {"api": "", "autograd": "autograd", "nn": "nn", "viz": "viz", "demos": "demos"}
@@ -71,6 +73,21 @@ def test_the_wheel_holds_every_source_file_and_nothing_outside_chalkgrad(tmp_pat
 def test_imports_run_one_way(folder, allowed):
     for path, name in ours_imported_by(folder):
         assert name.partition(".")[2].partition(".")[0] in allowed, f"{path} imports {name}"
+
+
+def test_installing_in_colab_upgrades_nothing():
+    colab = {
+        "numpy": "2.1.3", "matplotlib": "3.10.0", "networkx": "3.6.1", "graphviz": "0.21",
+        "rich": "13.9.4", "tqdm": "4.67.3", "pillow": "11.3.0", "pygments": "2.19.2",
+        "contourpy": "1.3.3", "numba": "0.61.0",  # the oldest Numba that runs on that NumPy
+    }  # fmt: skip
+    setup = configparser.ConfigParser()
+    setup.read(ROOT / "setup.cfg", encoding="utf-8")
+    lines = setup["options"]["install_requires"] + setup["options.extras_require"]["compile"]
+    allowed = {x.name: x.specifier for x in map(Requirement, lines.strip().splitlines())}
+    assert [name for name, version in colab.items() if version not in allowed[name]] == []
+    assert allowed.keys() - colab.keys() == {"pygraphviz", "blessed"}  # which Colab lacks
+    assert "1.39" not in allowed["blessed"]  # It needs a newer wcwidth than Colab's 0.6.
 
 
 def test_the_eager_core_does_not_import_the_compiler():
