@@ -102,7 +102,7 @@ if _TYPE_CHECKING:  # for editors; at run time these come from `_load`
     from chalkgrad.autograd.check import GradcheckError, GradcheckReport, gradcheck
     from chalkgrad.autograd.compiler import CompileError, compile
     from chalkgrad.nn.saving import load, save
-    from chalkgrad.nn.training import fit
+    from chalkgrad.nn.training.loop import fit
     from chalkgrad.viz import Drawing, draw, to_networkx
     from chalkgrad.viz.stepping import Stepper, formula, trace_table
 
@@ -151,7 +151,7 @@ _HOMES = {
     "GradcheckReport": "chalkgrad.autograd.check",
     "compile": "chalkgrad.autograd.compiler",
     "CompileError": "chalkgrad.autograd.compiler",
-    "fit": "chalkgrad.nn.training",
+    "fit": "chalkgrad.nn.training.loop",
     "save": "chalkgrad.nn.saving",
     "load": "chalkgrad.nn.saving",
     "draw": "chalkgrad.viz",

@@ -22,6 +22,12 @@ _NO_CHANGE = nullcontext()
 _inside_transform = ContextVar("inside_transform", default=False)
 # For callers that need a derivative's graph even where no gradient will flow through it.
 always_on_nodes = ContextVar("always_on_nodes", default=False)
+_exit_callbacks: ContextVar[list[Callable[[], object]]] = ContextVar("exit_callbacks")
+
+
+def on_exit(callback: Callable[[], object]) -> None:
+    """Run `callback` when the innermost transform's function returns or raises, newest first."""
+    _exit_callbacks.get().append(callback)
 
 
 def map_tree(function: Callable[..., Any], tree: Tree, *others: Tree) -> Tree:
@@ -74,6 +80,7 @@ class Trace:
         self._records = is_grad_enabled() and (self._given_nodes or _inside_transform.get())
         args = list(args)
         token = _inside_transform.set(True)
+        callbacks_token = _exit_callbacks.set([])
         try:
             with _NO_CHANGE if is_grad_enabled() else enable_grad():
                 for position in sorted({i % len(args) for i in positions}):
@@ -82,6 +89,9 @@ class Trace:
                 self.output = f(*args, **kwargs)
         finally:
             _inside_transform.reset(token)
+            for callback in reversed(_exit_callbacks.get()):
+                callback()
+            _exit_callbacks.reset(callbacks_token)
 
     def pullback(self, output: Node) -> Pullback:
         return Pullback(output, entries_of(self.variables))

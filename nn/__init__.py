@@ -7,26 +7,27 @@
 (8, 2)
 """
 
-from chalkgrad.nn import functional, init, utils
-from chalkgrad.nn.activations import (
+from chalkgrad.nn import functional, init, old_pickles, utils
+from chalkgrad.nn.layers.activations import (
     ELU,
     Activation,
     Identity,
     LeakyReLU,
-    LogSoftmax,
     ReLU,
     Sigmoid,
     SiLU,
-    Softmax,
     Softplus,
     Step,
     Tanh,
     identity,
 )
-from chalkgrad.nn.containers import ModuleList, Sequential
-from chalkgrad.nn.history import DivergenceError, History
-from chalkgrad.nn.layers import Dropout, Embedding, Flatten, Linear
-from chalkgrad.nn.loss_modules import (
+from chalkgrad.nn.layers.containers import ModuleList, Sequential
+from chalkgrad.nn.layers.dense import Linear
+from chalkgrad.nn.layers.embeddings import Embedding
+from chalkgrad.nn.layers.regularization import Dropout
+from chalkgrad.nn.layers.shapes import Flatten
+from chalkgrad.nn.layers.softmax import LogSoftmax, Softmax
+from chalkgrad.nn.losses.modules import (
     BCELoss,
     BCEWithLogitsLoss,
     CrossEntropyLoss,
@@ -37,9 +38,10 @@ from chalkgrad.nn.loss_modules import (
     SmoothL1Loss,
 )
 from chalkgrad.nn.module import Module
-from chalkgrad.nn.neurons import MLP, Layer, Neuron
 from chalkgrad.nn.parameter import Parameter
-from chalkgrad.nn.twins import to_scalar, to_tensor
+from chalkgrad.nn.scalar.conversion import to_scalar, to_tensor
+from chalkgrad.nn.scalar.networks import MLP, Layer, Neuron
+from chalkgrad.nn.training.history import DivergenceError, History
 
 __all__ = [
     "ELU",
@@ -82,3 +84,5 @@ __all__ = [
     "to_tensor",
     "utils",
 ]
+
+old_pickles.install()

@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from chalkgrad.autograd.arrays import as_array
-from chalkgrad.autograd.node import Node, Operand, Shape
+from chalkgrad.autograd.node import Array, Node, Operand, Shape
+from chalkgrad.autograd.ops import choices
 from chalkgrad.autograd.ops.joining import holds_nodes, stack
 from chalkgrad.autograd.randomness import generator
 from chalkgrad.autograd.tensor import Tensor
@@ -23,6 +24,11 @@ is_in_transform = _inside_transform.get
 _NUMBERS = frozenset([Value, float, int])
 
 
+def is_built_in(function: Any) -> bool:
+    """Whether a function or method is one of this package's, rather than a user's."""
+    return str(getattr(function, "__globals__", {}).get("__name__")).startswith("chalkgrad.nn.")
+
+
 def count(name: str, given: Any, least: int = 1) -> int:
     """A size or a number of repeats."""
     if not isinstance(given, Integral) or isinstance(given, bool):
@@ -34,11 +40,9 @@ def count(name: str, given: Any, least: int = 1) -> int:
 
 def amount(name: str, given: Any, most: float = inf) -> float:
     """A finite setting from 0 to `most`."""
-    if type(given) is float and 0 <= given < most:
-        return given
     if isinstance(given, Tensor) and not given.shape and not given.requires_grad:
         given = given.item()  # such as one of the rates in cg.linspace(…)
-    if not isinstance(given, Real):
+    if not isinstance(given, float | Real):
         raise TypeError(f"{name} must be a number, not {given!r:.40}")
     if not 0 <= float(given) <= most or given == inf:
         allowed = "finite and at least 0" if most == inf else f"from 0 to {most:g}"
@@ -58,6 +62,16 @@ def seeded(seed: int | None) -> "np.random.Generator":
     return generator() if seed is None else np.random.default_rng(seed)
 
 
+def check_device(device: Any) -> None:
+    if device != "cpu":
+        raise ValueError(f"chalkgrad runs only on the CPU, not on {device!r}")
+
+
+def numbers_in(x: Any, dtype: Any = None) -> Array:
+    """A private copy of the numbers in a node, an array or another library's tensor."""
+    return as_array(np.asarray(x._data if isinstance(x, Node) else x), dtype)
+
+
 def tensor_or_array(x: Any) -> Operand:
     """A node as it is, a list of nodes as a Tensor, and other numbers or tables as an array."""
     if isinstance(x, Node):
@@ -69,15 +83,14 @@ def tensor_or_array(x: Any) -> Operand:
 
 def holds_values(x: Any) -> bool:
     """Whether x is a list, perhaps of lists, with a Value in it."""
-    if not isinstance(x, (list, tuple)):
-        return False
-    return any(isinstance(entry, Value) or holds_values(entry) for entry in x)
+    is_list = isinstance(x, (list, tuple))
+    return is_list and any(isinstance(entry, Value) or holds_values(entry) for entry in x)
 
 
 def shape_of(x: Any) -> Shape:
     """The shape of a node, an array, a number or nested lists of them."""
     if not isinstance(x, (list, tuple)):
-        return () if isinstance(x, (float, int)) else tuple(x.shape)
+        return getattr(x, "shape", ())
     shapes = set(map(shape_of, x)) or {()}
     if len(shapes) > 1:
         raise ValueError(f"these rows differ in shape: {' and '.join(map(str, sorted(shapes)))}")
@@ -91,11 +104,11 @@ def as_lists(x: Any) -> Any:
     if isinstance(x, Value):
         return x
     if isinstance(x, Tensor):
-        if not x._needs_grad and not is_compiling():
-            return x._data.tolist()
+        if not x.requires_grad and not is_compiling():
+            return x.tolist()
         if x.shape:
             return [as_lists(row) for row in x]
-        return x if x._needs_grad else Value(x).detach()
+        return x if x.requires_grad else Value(x).detach()
     if isinstance(x, (list, tuple, Iterator)):
         return [as_lists(entry) for entry in x]
     return as_array(x).tolist()
@@ -107,3 +120,15 @@ def each(function: Callable[..., Any], first: Any, *others: Any) -> Any:
         return function(first, *others)
     columns = [x if isinstance(x, list) else [x] * len(first) for x in others]
     return [each(function, *entries) for entries in zip(first, *columns, strict=True)]
+
+
+def refuse_entries(is_wrong: Callable[[Operand], Operand], x: Operand, message: str) -> None:
+    """Raise with the first wrong entry of x in the message. `is_wrong` is written with ops."""
+    numbers = x._data if isinstance(x, Node) else x
+    wrong = is_wrong(numbers)
+    if np.count_nonzero(wrong):
+        raise ValueError(message.format(np.asarray(numbers)[np.asarray(wrong, bool)][0]))
+    if isinstance(x, Node) and is_compiling():
+        from chalkgrad.autograd.compiler.assumptions import assume
+
+        assume(choices.logical_not(is_wrong(x)))

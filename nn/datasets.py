@@ -17,8 +17,7 @@ from chalkgrad.autograd.arrays import as_array
 from chalkgrad.autograd.node import Array, Operand
 from chalkgrad.autograd.ops.trigonometry import sin
 from chalkgrad.autograd.tensor import Tensor
-from chalkgrad.nn.arguments import amount, count, seeded
-from chalkgrad.nn.weights import numbers_in
+from chalkgrad.nn.arguments import amount, count, numbers_in, seeded
 
 __all__ = ["blobs", "circles", "curve", "moons", "spirals", "wave", "xor"]
 

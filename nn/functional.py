@@ -1,11 +1,13 @@
 """Layers, activations and losses as plain functions, under PyTorch's names. Import this as F."""
 
 from chalkgrad.autograd.ops.activations import elu, leaky_relu, relu, sigmoid, silu, softplus, tanh
-from chalkgrad.autograd.ops.softmax import log_softmax, softmax
 from chalkgrad.autograd.ops.steps import step
-from chalkgrad.nn.class_losses import cross_entropy, nll_loss, one_hot
-from chalkgrad.nn.layers import dropout, embedding, linear
-from chalkgrad.nn.losses import (
+from chalkgrad.nn.layers.dense import linear
+from chalkgrad.nn.layers.embeddings import embedding
+from chalkgrad.nn.layers.regularization import dropout
+from chalkgrad.nn.layers.softmax import log_softmax, softmax
+from chalkgrad.nn.losses.classification import cross_entropy, nll_loss, one_hot
+from chalkgrad.nn.losses.elementwise import (
     binary_cross_entropy,
     binary_cross_entropy_with_logits,
     hinge_loss,

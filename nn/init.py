@@ -12,7 +12,7 @@ import numpy as np
 
 from chalkgrad.autograd.randomness import generator
 from chalkgrad.autograd.tensor import Tensor
-from chalkgrad.nn.weights import set_data
+from chalkgrad.nn.parameter import set_data
 
 
 def _filled(tensor: Tensor, numbers: Any) -> Tensor:

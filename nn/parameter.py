@@ -3,8 +3,11 @@
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
+
+from chalkgrad.autograd.arrays import float64
 from chalkgrad.autograd.constructors import as_tensor
-from chalkgrad.autograd.node import NOT_YET
+from chalkgrad.autograd.node import NOT_YET, Node
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.value import Value
 from chalkgrad.nn.arguments import is_in_transform
@@ -49,7 +52,11 @@ def as_parameter(name: str, given: Any) -> Tensor | None:
 def is_leaf_value(x: Any) -> bool:
     """Whether x was made by Value(…), even if it is frozen now."""
     # A result from under no_grad has no op either, but unlike a leaf it has edge slots.
-    return isinstance(x, Value) and x.op is None and (x._needs_grad or not hasattr(x, "_left"))
+    return isinstance(x, Value) and x.op is None and (x.requires_grad or not hasattr(x, "_left"))
+
+
+def is_trainable_leaf(x: Any) -> bool:
+    return isinstance(x, Node) and x.op is None and x.requires_grad
 
 
 def clear_gradients(parameters: Iterable[Any], set_to_none: bool) -> None:
@@ -58,3 +65,15 @@ def clear_gradients(parameters: Iterable[Any], set_to_none: bool) -> None:
             parameter._grad = NOT_YET
         elif parameter.has_grad:
             parameter.grad = 0.0
+
+
+def set_data(node: Node, numbers: Any) -> None:
+    """Give a leaf new numbers that nothing else holds. Recorded graphs keep the old ones."""
+    if isinstance(node, Tensor):
+        node._replace(np.asarray(numbers, node.dtype))
+    else:
+        node._data = float(numbers)
+
+
+def dtype_of(node: Node) -> np.dtype[Any]:
+    return node.dtype if isinstance(node, Tensor) else float64

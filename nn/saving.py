@@ -20,7 +20,7 @@ from numpy.lib.format import read_array, write_array
 from chalkgrad.autograd.files import replacing
 from chalkgrad.autograd.node import Array
 from chalkgrad.autograd.tensor import Tensor
-from chalkgrad.nn.weights import check_device, numbers_in
+from chalkgrad.nn.arguments import check_device, numbers_in
 
 VERSION = 1
 _HEADER = "__chalkgrad__"

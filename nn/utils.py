@@ -1,6 +1,6 @@
 """Gradient clipping, under PyTorch's name."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -22,7 +22,12 @@ def clip_grad_norm_(parameters: Iterable[Any], max_norm: float, norm_type: float
     (Tensor(5.), array([0.6, 0.8]))
     """
     max_norm = max_norm if max_norm == np.inf else amount("max_norm", max_norm)
-    given: Iterable[Any] = [parameters] if isinstance(parameters, Node) else parameters
+    given: list[Any] = [parameters] if isinstance(parameters, Node) else list(parameters)
+    if not given and isinstance(parameters, Iterator):
+        raise ValueError(
+            "there are no parameters to clip: the iterator is empty, perhaps because an optimizer"
+            " has used it up. Pass model.parameters() anew, or keep the parameters in a list"
+        )
     reached = [p for p in dict.fromkeys(given) if p.has_grad]
     if not reached:
         return Tensor(0.0)

@@ -10,7 +10,7 @@ from chalkgrad.autograd.node import Array, Node
 from chalkgrad.autograd.recording import enable_grad
 from chalkgrad.autograd.transforms import grad
 from chalkgrad.autograd.value import Value
-from chalkgrad.nn.activations import function_for
+from chalkgrad.nn.layers.activations import function_for
 from chalkgrad.viz.diagrams.reading import function_name
 from chalkgrad.viz.maths.symbols import labelled, variable
 from chalkgrad.viz.maths.terms import Term

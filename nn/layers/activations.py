@@ -1,0 +1,164 @@
+"""Activation functions as layers, and by name."""
+
+from collections.abc import Callable
+from typing import Any
+
+from chalkgrad.autograd.constructors import as_tensor
+from chalkgrad.autograd.node import Node, Operand
+from chalkgrad.autograd.ops import activations, steps
+from chalkgrad.autograd.ops import softmax as softmax_ops
+from chalkgrad.nn.arguments import each, holds_values, refuse_input
+from chalkgrad.nn.layers.softmax import AlongAxis, log_softmax, softmax
+from chalkgrad.nn.module import Module
+
+Function = Callable[[Operand], Operand]
+
+
+def identity(z: Operand) -> Operand:
+    """f(z) = z: no activation, and no node in the graph."""
+    return z
+
+
+class Activation(Module):
+    """A layer that applies a function to each entry. A list of Values stays a list of Values.
+
+    >>> nn.Activation(cg.sin)
+    Activation(sin)
+    """
+
+    function: Any
+
+    def __init__(self, function: Function | str) -> None:
+        self.function = function_for(function)
+
+    @property
+    def name(self) -> str:
+        """What the function is called, such as "relu"."""
+        return name_of(self.function)
+
+    def forward(self, x: Operand) -> Operand:
+        if isinstance(x, (Node, float, int)):
+            return self.function(x)
+        return each(self.function, x) if holds_values(x) else self.function(as_tensor(x))
+
+    def extra_repr(self) -> str:
+        return self.name if type(self) is Activation else ""
+
+
+class _Fixed(Activation):
+    def __init__(self, inplace: bool = False) -> None:
+        """`inplace` is accepted for PyTorch's sake. The input is never overwritten."""
+        refuse_input(self, inplace)
+
+
+class Identity(_Fixed):
+    """Return the input as it is."""
+
+    function = staticmethod(identity)
+
+
+class Step(_Fixed):
+    """1 where the input is positive, and 0 elsewhere. Its gradient is 0, so it can't be trained."""
+
+    function = steps.step
+
+
+class Sigmoid(_Fixed):
+    """σ(z) = 1 / (1 + exp(−z)), which runs from 0 to 1."""
+
+    function = activations.sigmoid
+
+
+class Tanh(_Fixed):
+    """The hyperbolic tangent, which runs from −1 to 1."""
+
+    function = activations.tanh
+
+
+class ReLU(_Fixed):
+    """max(0, z)."""
+
+    function = activations.relu
+
+
+class Softplus(_Fixed):
+    """log(1 + exp(z)), a smooth ReLU."""
+
+    function = activations.softplus
+
+    def __init__(self) -> None:
+        """PyTorch's `beta` is always 1 here, and no `threshold` is needed."""
+
+
+class SiLU(_Fixed):
+    """z · σ(z), also called swish."""
+
+    function = activations.silu
+
+
+class LeakyReLU(Activation):
+    """z where it is positive, and negative_slope · z elsewhere."""
+
+    name = "leaky_relu"
+
+    def __init__(self, negative_slope: float = 0.01, inplace: bool = False) -> None:
+        self.negative_slope = negative_slope
+
+    def function(self, z: Operand) -> Operand:
+        return activations.leaky_relu(z, self.negative_slope)
+
+    def extra_repr(self) -> str:
+        return f"negative_slope={self.negative_slope}"
+
+
+class ELU(Activation):
+    """z where it is positive, and alpha · (exp(z) − 1) elsewhere."""
+
+    name = "elu"
+
+    def __init__(self, alpha: float = 1.0, inplace: bool = False) -> None:
+        self.alpha = alpha
+
+    def function(self, z: Operand) -> Operand:
+        return activations.elu(z, self.alpha)
+
+    def extra_repr(self) -> str:
+        return f"alpha={self.alpha}"
+
+
+_SOFTMAXES = (softmax, log_softmax, softmax_ops.softmax, softmax_ops.log_softmax)
+_LAYERS = (Identity, Step, Sigmoid, Tanh, ReLU, Softplus, SiLU, LeakyReLU, ELU)
+
+
+def function_for(activation: Any) -> Function:
+    """The function for a name, a layer or a function."""
+    if isinstance(activation, str):
+        named = {layer().name: layer for layer in _LAYERS}
+        if activation.strip().lower() not in named:
+            raise ValueError(
+                f"no activation is called {activation!r}; give a function or one of"
+                f" {', '.join(named)}"
+            )
+        activation = named[activation.strip().lower()]
+    if isinstance(activation, type) and issubclass(activation, Module):
+        activation = activation()
+    if not callable(activation):
+        raise TypeError(f"an activation is a name or a function, not {activation!r:.40}")
+    if isinstance(activation, AlongAxis) or activation in _SOFTMAXES:
+        raise ValueError("softmax needs all of a layer's outputs: put nn.Softmax() after the layer")
+    function: Function = activation.function if isinstance(activation, _Fixed) else activation
+    return function
+
+
+def layer_for(function: Function) -> Module:
+    """The layer that applies this function."""
+    if isinstance(function, Module):
+        return function
+    return next((layer() for layer in _LAYERS if layer.function is function), Activation(function))
+
+
+def name_of(function: Function) -> str:
+    if isinstance(function, Activation):
+        return function.name
+    name: str = getattr(function, "__name__", type(function).__name__)
+    return "f" if name == "<lambda>" else name

@@ -1,0 +1,64 @@
+"""The fully connected layer."""
+
+from typing import Any
+
+from chalkgrad.autograd.arrays import as_array
+from chalkgrad.autograd.constructors import as_tensor
+from chalkgrad.autograd.node import Operand
+from chalkgrad.autograd.ops import matrices
+from chalkgrad.autograd.randomness import generator
+from chalkgrad.nn.arguments import (
+    count,
+)
+from chalkgrad.nn.module import Module
+from chalkgrad.nn.parameter import Parameter, as_parameter
+
+
+def linear(input: Operand, weight: Operand, bias: Operand = None) -> Operand:
+    """input @ weight.T + bias, as one op. The last axis of the input counts the features."""
+    input, weight = as_tensor(input), as_tensor(weight)
+    if not input.ndim:
+        raise ValueError(
+            f"this layer takes {weight.shape[-1]} features, but the input is a single number with"
+            " no axes; put it in a list"
+        )
+    if weight.ndim == 2:
+        return (
+            matrices.linear(input, weight) if bias is None else matrices.linear(input, weight, bias)
+        )
+    if weight.ndim == 1:
+        return input @ weight if bias is None else input @ weight + bias
+    raise ValueError(f"a layer's weight has a row for each output, not shape {weight.shape}")
+
+
+class Linear(Module):
+    """x @ weight.T + bias, where `weight` has a row for each output.
+
+    As in PyTorch, the weights and biases start uniform in ±1/√in_features.
+
+    >>> nn.Linear(3, 2)(cg.zeros(5, 3)).shape
+    (5, 2)
+    """
+
+    def __init__(
+        self, in_features: int, out_features: int, bias: bool = True, *, dtype: Any = None
+    ) -> None:
+        self.in_features = count("in_features", in_features)
+        self.out_features = count("out_features", out_features)
+        self.weight = self._drawn((self.out_features, self.in_features), dtype)
+        self.bias = self._drawn((self.out_features,), dtype) if bias else None
+
+    def __setattr__(self, name: str, given: Any) -> None:
+        is_weight = name in ("weight", "bias")  # A bias that was None has no Parameter to replace.
+        super().__setattr__(name, as_parameter(name, given) if is_weight else given)
+
+    def _drawn(self, shape: tuple[int, ...], dtype: Any) -> Parameter:
+        bound = self.in_features**-0.5
+        return Parameter(as_array(generator().uniform(-bound, bound, shape), dtype))
+
+    def forward(self, x: Operand) -> Operand:
+        return linear(x, self.weight, self.bias)
+
+    def extra_repr(self) -> str:
+        sizes = f"in_features={self.in_features}, out_features={self.out_features}"
+        return f"{sizes}, bias={self.bias is not None}"

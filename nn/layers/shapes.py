@@ -1,0 +1,23 @@
+"""Layers that only rearrange their input."""
+
+from chalkgrad.autograd.constructors import as_tensor
+from chalkgrad.autograd.node import Operand
+from chalkgrad.autograd.ops import shapes
+from chalkgrad.nn.arguments import (
+    refuse_input,
+)
+from chalkgrad.nn.module import Module
+
+
+class Flatten(Module):
+    """Merge the axes from start_dim to end_dim: by default, each example becomes one row."""
+
+    def __init__(self, start_dim: int = 1, end_dim: int = -1) -> None:
+        refuse_input(self, start_dim)
+        self.start_dim, self.end_dim = start_dim, end_dim
+
+    def forward(self, x: Operand) -> Operand:
+        return shapes.flatten(as_tensor(x), self.start_dim, self.end_dim)
+
+    def extra_repr(self) -> str:
+        return f"start_dim={self.start_dim}, end_dim={self.end_dim}"

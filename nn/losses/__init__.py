@@ -1,0 +1,1 @@
+"""Losses, as the functions in `F` and as modules."""

@@ -1,0 +1,151 @@
+"""Losses that compare each prediction with its own target.
+
+Each records the loss ℓ of every example and then their average. `reduction="sum"` adds them
+instead, and `reduction="none"` returns them all. Values, and lists of them, give Values.
+"""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+from chalkgrad.autograd.node import Operand, Shape
+from chalkgrad.autograd.ops import choices, losses, steps
+from chalkgrad.autograd.ops.chain import chain
+from chalkgrad.autograd.ops.shapes import broadcast_to
+from chalkgrad.autograd.value import Value
+from chalkgrad.nn.arguments import (
+    amount,
+    as_lists,
+    each,
+    holds_values,
+    refuse_entries,
+    shape_of,
+    tensor_or_array,
+)
+from chalkgrad.nn.losses.checks import (
+    check_probabilities,
+    check_shapes,
+    warn_if_made_by,
+)
+from chalkgrad.nn.losses.reduction import reduced
+from chalkgrad.nn.losses.saturation import recorded_logits, unrecorded_logits
+
+
+def _compare(
+    loss: Callable[..., Operand], input: Any, target: Any, reduction: str, *factors: Any
+) -> Operand:
+    """Apply `loss` to whole tensors at once, or to Values one at a time."""
+    if isinstance(input, Iterator):
+        input = list(input)
+    on_values = isinstance(input, Value) or holds_values(input)
+    read = as_lists if on_values else tensor_or_array
+    input, target = read(input), read(target)
+    shape = shape_of(input)
+    check_shapes(shape, shape_of(target))
+    if on_values and not shape and type(target) is list:
+        (target,) = target
+    factors = tuple([None if x is None else read(_fitted(x, shape, on_values)) for x in factors])
+    return reduced(each(loss, input, target, *factors), reduction)
+
+
+def _fitted(weight: Any, shape: Shape, in_full: bool) -> Operand:
+    weight = tensor_or_array(weight)
+    sizes = zip(weight.shape[::-1], shape[::-1], strict=False)
+    if weight.ndim > len(shape) or any(size not in (1, wanted) for size, wanted in sizes):
+        raise ValueError(f"weights of shape {weight.shape} don't fit predictions of shape {shape}")
+    return broadcast_to(weight, shape) if in_full and weight.ndim else weight
+
+
+def mse_loss(input: Any, target: Any, *, reduction: str = "mean") -> Operand:
+    """The mean squared error: ℓ = (input − target)².
+
+    >>> F.mse_loss([Value(1.0), Value(4.0)], [0, 2])
+    Value(data=2.5, grad=0.0)
+    """
+    return _compare(losses.squared_error, input, target, reduction)
+
+
+def l1_loss(input: Any, target: Any, *, reduction: str = "mean") -> Operand:
+    """The mean absolute error: ℓ = |input − target|."""
+    return _compare(losses.absolute_error, input, target, reduction)
+
+
+def smooth_l1_loss(
+    input: Any, target: Any, *, reduction: str = "mean", beta: float = 1.0
+) -> Operand:
+    """For an error e: ℓ = e²/2β where |e| < β, and |e| − β/2 elsewhere."""
+    beta = amount("beta", beta)
+    if beta == 0:
+        return l1_loss(input, target, reduction=reduction)
+    return _compare(lambda g, y: losses.smooth_l1(g, y, beta), input, target, reduction)
+
+
+def hinge_loss(input: Any, target: Any, *, reduction: str = "mean") -> Operand:
+    """The loss of a support vector machine: ℓ = max(0, 1 − target · input), for targets ±1."""
+    return _compare(_hinge, input, target, reduction)
+
+
+def _hinge(score: Operand, y: Operand) -> Operand:
+    message = "hinge_loss takes labels −1 and 1, not {}; for labels 0 and 1, pass 2 * y - 1"
+    refuse_entries(lambda y: choices.not_equal(steps.abs(y), 1.0), y, message)
+    return losses.hinge(score, y)
+
+
+def binary_cross_entropy(
+    input: Any, target: Any, weight: Any = None, *, reduction: str = "mean"
+) -> Operand:
+    """For a probability p and a target y from 0 to 1: ℓ = −y ln p − (1 − y) ln(1 − p).
+
+    If p is a σ(z) that has rounded towards 0 or 1, the loss reads z and stays exact.
+
+    >>> F.binary_cross_entropy(cg.sigmoid(Value(40.0)), 0).data
+    40.0
+    """
+    return _compare(_log_loss, input, target, reduction, weight)
+
+
+def _log_loss(p: Operand, y: Operand, weight: Operand) -> Operand:
+    _check_targets(y)
+    z = recorded_logits(p)
+    if z is None:
+        message = (
+            "binary_cross_entropy takes probabilities from 0 to 1, not {}. Apply a sigmoid first,"
+            " or use binary_cross_entropy_with_logits"
+        )
+        check_probabilities(p, message)
+        z = unrecorded_logits(p)
+    if z is None:
+        loss = losses.binary_cross_entropy(p, y)
+    else:
+        loss = losses.binary_cross_entropy_with_logits(z, y)
+    return loss if weight is None else weight * loss
+
+
+def binary_cross_entropy_with_logits(
+    input: Any, target: Any, weight: Any = None, *, reduction: str = "mean", pos_weight: Any = None
+) -> Operand:
+    """`binary_cross_entropy` of σ(input), computed in one step that can't overflow.
+
+    `weight` multiplies each loss, and `pos_weight` only the term for target 1.
+    """
+    return _compare(_logistic_loss, input, target, reduction, weight, pos_weight)
+
+
+def _logistic_loss(z: Operand, y: Operand, weight: Operand, pos_weight: Operand) -> Operand:
+    _check_targets(y)
+    warn_if_made_by(
+        z,
+        "sigmoid",
+        "binary_cross_entropy_with_logits expects logits and applies the sigmoid itself, but got"
+        " a sigmoid's output. Remove the sigmoid, or use binary_cross_entropy",
+    )
+    logistic = losses.binary_cross_entropy_with_logits
+    if pos_weight is None:
+        loss = logistic(z, y)
+    else:
+        loss = chain(pos_weight * y, logistic(z, 1.0)) + chain(1 - y, logistic(z, 0.0))
+    return loss if weight is None else weight * loss
+
+
+def _check_targets(y: Operand) -> None:
+    message = "a binary target is a probability from 0 to 1, not {}; for ±1, pass (y + 1) / 2"
+    check_probabilities(y, message)

@@ -1,0 +1,13 @@
+"""Module, the base class of every network and layer.
+
+base        the class itself
+members     how it finds its layers and parameters in its attributes
+calls       what happens around each call
+kept        what a call leaves in the attributes, which is no parameter
+stand_ins   how weights that were swapped inside `cg.grad` are put back
+state_dict  how saved weights are copied in
+"""
+
+from chalkgrad.nn.module.base import Module
+
+__all__ = ["Module"]

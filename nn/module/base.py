@@ -1,0 +1,215 @@
+"""Module: the base class of every network and layer, whether of Values or of Tensors."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from contextvars import ContextVar
+from reprlib import recursive_repr
+from textwrap import indent
+from typing import Any, Self
+
+from chalkgrad.autograd.arrays import as_dtype, float32, float64
+from chalkgrad.autograd.module_call import running_call
+from chalkgrad.autograd.node import Node, ancestors
+from chalkgrad.autograd.tensor import Tensor
+from chalkgrad.autograd.tracing import map_tree
+from chalkgrad.autograd.value import Value
+from chalkgrad.nn.arguments import check_device
+from chalkgrad.nn.module.calls import module_call, untrainable, wrap_methods
+from chalkgrad.nn.module.kept import note_assignment
+from chalkgrad.nn.module.members import Members, nodes_in
+from chalkgrad.nn.module.stand_ins import is_stand_in, restore_afterwards
+from chalkgrad.nn.module.state_dict import Misfit, load_into
+from chalkgrad.nn.parameter import (
+    Parameter,
+    as_parameter,
+    clear_gradients,
+    is_leaf_value,
+    is_trainable_leaf,
+)
+
+# The modules whose `train` is under way, as a child may refer back to its parent.
+_switching: ContextVar[tuple[int, ...]] = ContextVar("switching", default=())
+
+
+class Module(Members):
+    """Subclass this, keep layers and parameters in attributes, and write `forward`.
+
+    They are found by looking, also inside lists, tuples and dicts, so nothing is registered.
+
+    >>> class Net(nn.Module):
+    ...     def __init__(self):
+    ...         self.layers = [nn.Linear(2, 3), nn.Linear(3, 1, bias=False)]
+    ...
+    ...     def forward(self, x):
+    ...         return self.layers[1](cg.relu(self.layers[0](x)))
+    >>> list(Net().state_dict())
+    ['layers.0.weight', 'layers.0.bias', 'layers.1.weight']
+    """
+
+    training: bool = True  # on the class, so that a forgotten super().__init__() does no harm
+
+    __call__: Callable[..., Any] = module_call()
+
+    def _missing_forward(self, *args: Any, **kwargs: Any) -> Any:
+        """Compute the output. Every module that is called defines this."""
+        raise NotImplementedError(f"{type(self).__name__} has no forward method to call")
+
+    forward: Callable[..., Any] = _missing_forward
+
+    def __init_subclass__(cls, **settings: Any) -> None:
+        super().__init_subclass__(**settings)
+        wrap_methods(cls)
+
+    def __setattr__(self, name: str, given: Any, /) -> None:
+        _refuse_to_hide_a_method(name, given)
+        old = vars(self).get(name)
+        if isinstance(old, Parameter):
+            given = as_parameter(name, given)
+        if is_stand_in(self, name, given):
+            restore_afterwards(self, name)
+        elif given is not old:
+            if is_trainable_leaf(old) and _is_unrelated_result(given, self):
+                raise untrainable(self, name)
+            note_assignment(self, name, given)
+        super().__setattr__(name, given)
+
+    def add_module(self, name: str, module: Module) -> None:
+        """Keep a module in the attribute `name`. In a Sequential, a new name adds a last layer."""
+        setattr(self, name, module)
+
+    def register_buffer(self, name: str, tensor: Any) -> None:
+        """Keep a tensor that is saved with the weights but is not trained."""
+        _refuse_to_hide_a_method(name, tensor)
+        vars(self)[name] = Tensor(tensor)
+        vars(self)["_buffer_names"] = (*self._buffer_names, name)
+
+    def zero_grad(self, set_to_none: bool = True) -> None:
+        """Forget the gradients: a Value's becomes 0, and a Tensor's None."""
+        clear_gradients(self.parameters(), set_to_none)
+
+    def requires_grad_(self, requires_grad: bool = True) -> Self:
+        """Freeze the parameters with False, and let them train again with True."""
+        for parameter in self.parameters():
+            parameter.requires_grad = requires_grad
+        return self
+
+    def state_dict(self) -> dict[str, Tensor]:
+        """A copy of the weights, by path. Later training doesn't change it."""
+        return {path: Tensor(node.value) for path, node in self._parameters_and_buffers().items()}
+
+    def load_state_dict(self, state_dict: Mapping[str, Any], strict: bool = True) -> Misfit:
+        """Copy in weights from a `state_dict`, ours or PyTorch's: all of them, or on error none.
+
+        With strict=False, missing and unexpected keys are returned instead of refused.
+        """
+        return load_into(self._parameters_and_buffers(), state_dict, strict)
+
+    def train(self, mode: bool = True) -> Self:
+        """Switch this module and all inside it to training, in which Dropout drops."""
+        if not isinstance(mode, bool):
+            raise TypeError("train() only sets the mode, True or False; to train, use cg.fit")
+        self.training = mode
+        token = _switching.set((*_switching.get(), id(self)))
+        try:
+            for child in self.children():
+                if id(child) not in _switching.get():
+                    child.train(mode)  # A subclass may override this, to stay in one mode.
+        finally:
+            _switching.reset(token)
+        return self
+
+    def eval(self) -> Self:
+        """Switch this module and all inside it to evaluation, in which Dropout does nothing."""
+        return self.train(False)
+
+    def to(self, dtype: Any) -> Self:
+        """Convert the tensors to float32 or float64, in place. Values are always float64."""
+        if isinstance(dtype, str) and dtype.startswith(("cpu", "cuda", "mps")):
+            check_device(dtype)
+            return self
+        dtype = as_dtype(dtype)
+        if dtype.kind != "f":
+            raise TypeError(f"parameters are float32 or float64, not {dtype}")
+        for x in self.parameters() + self.buffers():
+            if isinstance(x, Tensor) and x.dtype.kind == "f":
+                x._replace(x._data.astype(dtype))
+                x.grad = None if x.grad is None else x.grad.astype(dtype)
+        return self
+
+    def cpu(self) -> Self:
+        """Return this module, which is always on the CPU."""
+        return self
+
+    def float(self) -> Self:
+        """Convert the tensors to float32."""
+        return self.to(float32)
+
+    def double(self) -> Self:
+        """Convert the tensors to float64."""
+        return self.to(float64)
+
+    def apply(self, function: Callable[[Module], object]) -> Self:
+        """Call `function` on each module, children first, for example to set their weights."""
+        seen = set()
+
+        def visit(module: Module) -> None:
+            seen.add(id(module))
+            for child in module.children():
+                if id(child) not in seen:
+                    visit(child)
+            function(module)
+
+        visit(self)
+        return self
+
+    def extra_repr(self) -> str:
+        """The settings to show between the parentheses when this module is printed."""
+        return ""
+
+    def _shown(self) -> list[tuple[str, Any]]:
+        return self._own_modules()
+
+    @recursive_repr()
+    def __repr__(self) -> str:
+        settings = self.extra_repr()
+        lines = [f"({name}): {_describe(child)}" for name, child in self._shown()]
+        if not lines:
+            return f"{type(self).__name__}({settings})"
+        body = "\n".join([settings, *lines] if settings else lines)
+        return f"{type(self).__name__}(\n{indent(body, '  ')}\n)"
+
+    def __getstate__(self) -> Any:
+        # A graph can't be pickled, so a result that the module holds is stored as its numbers.
+        state = {name: _without_graphs(x) for name, x in vars(self).items()}
+        # A Value comes back as a leaf, and must not be taken for a frozen weight.
+        nodes = self._own_nodes()
+        if results := {path for path, x in nodes if isinstance(x, Value) and not is_leaf_value(x)}:
+            state["_kept_paths"] = self._kept_paths | results
+        return state
+
+
+def _refuse_to_hide_a_method(name: str, given: Any) -> None:
+    is_method = name != "forward" and callable(getattr(Module, name, None)) and name in dir(Module)
+    if is_method and (isinstance(given, Module) or not callable(given)):
+        raise AttributeError(
+            f"an attribute called {name!r} would hide the method {name}() of nn.Module."
+            f" Give it another name, such as {'layers' if name == 'modules' else name + '_'!r}"
+        )
+
+
+def _is_unrelated_result(given: Any, module: Module) -> bool:
+    """Whether a result is set outside any call and owes nothing to the module's parameters."""
+    if running_call.get() or not isinstance(given, Node) or given.is_leaf:
+        return False
+    return set(module.parameters()).isdisjoint(ancestors(given))
+
+
+def _without_graphs(x: Any) -> Any:
+    if all(node.is_leaf for node in nodes_in(x)):
+        return x
+    return map_tree(lambda y: y if getattr(y, "is_leaf", True) else y.detach(), x)
+
+
+def _describe(layer: Any) -> str:
+    return repr(layer) if isinstance(layer, Module) else getattr(layer, "__name__", repr(layer))

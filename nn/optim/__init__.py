@@ -1,0 +1,14 @@
+"""Optimizers for Values and Tensors, with PyTorch's names, arguments and update rules.
+
+>>> w = Value(0.0)
+>>> optimizer = cg.optim.SGD([w], lr=0.25)
+>>> ((w - 2) ** 2).backward()
+>>> optimizer.step()
+>>> w.data
+1.0
+"""
+
+from chalkgrad.nn.optim.optimizer import Optimizer
+from chalkgrad.nn.optim.rules import SGD, Adagrad, Adam, AdamW, RMSprop
+
+__all__ = ["SGD", "Adagrad", "Adam", "AdamW", "Optimizer", "RMSprop"]

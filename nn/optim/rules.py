@@ -1,0 +1,207 @@
+"""The update rules. None of them writes to its arguments, so they can be given shared arrays."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from chalkgrad.autograd.node import Operand
+from chalkgrad.autograd.ops.arithmetic import sqrt
+from chalkgrad.autograd.ops.choices import maximum, minimum
+from chalkgrad.nn.arguments import amount
+from chalkgrad.nn.optim.optimizer import Optimizer, Settings, State
+
+Update = tuple[Operand, State]
+
+
+def _settings_in(arguments: Mapping[str, Any]) -> Settings:
+    """A constructor's arguments by name, such as {"lr": 0.1, …}."""
+    names = [name for name in arguments if name not in ("self", "params") and name[0] != "_"]
+    return {name: arguments[name] for name in names}
+
+
+def _gradient(p: Operand, g: Operand, settings: Settings) -> Operand:
+    """The gradient to descend, with that of the penalty ½ · weight_decay · p² added."""
+    if settings["maximize"]:
+        g = -g
+    return g + settings["weight_decay"] * p if settings["weight_decay"] else g
+
+
+def _running_average(old: Operand, new: Operand, keep: float) -> Operand:
+    """One step of a running average."""
+    return keep * old + (1.0 - keep) * new
+
+
+class SGD(Optimizer):
+    """Gradient descent: p ← p − lr · g.
+
+    With momentum, p moves along a velocity v ← momentum · v + (1 − dampening) · g instead.
+    Nesterov's variant looks one step ahead, and moves along g + momentum · v.
+    """
+
+    def __init__(
+        self,
+        params: Iterable[Any],
+        lr: float = 1e-3,
+        momentum: float = 0.0,
+        dampening: float = 0.0,
+        weight_decay: float = 0.0,
+        nesterov: bool = False,
+        *,
+        maximize: bool = False,
+    ) -> None:
+        super().__init__(params, _settings_in(locals()))
+
+    def _checked(self, settings: dict[str, Any]) -> dict[str, Any]:
+        if settings["nesterov"] and (not settings["momentum"] or settings["dampening"]):
+            raise ValueError("nesterov=True needs a momentum above 0, and no dampening")
+        return super()._checked(settings)
+
+    def initial_state(self, settings: Settings) -> Mapping[str, float]:
+        return {"step": 0.0, "momentum_buffer": 0.0} if settings["momentum"] else {}
+
+    def update(self, p: Operand, g: Operand, state: State, settings: Settings) -> Update:
+        g, momentum = _gradient(p, g, settings), settings["momentum"]
+        if not momentum:
+            return p - settings["lr"] * g, state
+        push = g
+        if settings["dampening"]:  # The first step is not dampened.
+            push = (1 - settings["dampening"] * minimum(state["step"], 1.0)) * g
+        velocity = momentum * state["momentum_buffer"] + push
+        direction = g + momentum * velocity if settings["nesterov"] else velocity
+        remembered = {"step": state["step"] + 1, "momentum_buffer": velocity}
+        return p - settings["lr"] * direction, remembered
+
+
+class Adagrad(Optimizer):
+    """Gradient descent that divides by the root of the sum of all squared gradients so far."""
+
+    def __init__(
+        self,
+        params: Iterable[Any],
+        lr: float = 1e-2,
+        lr_decay: float = 0.0,
+        weight_decay: float = 0.0,
+        initial_accumulator_value: float = 0.0,
+        eps: float = 1e-10,
+        *,
+        maximize: bool = False,
+    ) -> None:
+        super().__init__(params, _settings_in(locals()))
+
+    def initial_state(self, settings: Settings) -> Mapping[str, float]:
+        return {"step": 0.0, "sum": settings["initial_accumulator_value"]}
+
+    def update(self, p: Operand, g: Operand, state: State, settings: Settings) -> Update:
+        g = _gradient(p, g, settings)
+        squares = state["sum"] + g * g
+        rate = settings["lr"] / (1 + state["step"] * settings["lr_decay"])
+        remembered = {"step": state["step"] + 1, "sum": squares}
+        return p - rate * g / (sqrt(squares) + settings["eps"]), remembered
+
+
+class RMSprop(Optimizer):
+    """Gradient descent that divides by the root of a running average of squared gradients.
+
+    `alpha` is how much of the average is kept at each step. With `centered`, it divides by the
+    gradients' running standard deviation instead.
+    """
+
+    def __init__(
+        self,
+        params: Iterable[Any],
+        lr: float = 1e-2,
+        alpha: float = 0.99,
+        eps: float = 1e-8,
+        weight_decay: float = 0.0,
+        momentum: float = 0.0,
+        centered: bool = False,
+        *,
+        maximize: bool = False,
+    ) -> None:
+        super().__init__(params, _settings_in(locals()))
+
+    def initial_state(self, settings: Settings) -> Mapping[str, float]:
+        state = {"square_avg": 0.0}
+        if settings["centered"]:
+            state["grad_avg"] = 0.0
+        if settings["momentum"]:
+            state["momentum_buffer"] = 0.0
+        return state
+
+    def update(self, p: Operand, g: Operand, state: State, settings: Settings) -> Update:
+        g, state = _gradient(p, g, settings), dict(state)
+        spread = state["square_avg"] = _running_average(
+            state["square_avg"], g * g, settings["alpha"]
+        )
+        if settings["centered"]:
+            mean = state["grad_avg"] = _running_average(state["grad_avg"], g, settings["alpha"])
+            spread = maximum(spread - mean * mean, 0.0)  # Rounding may take it below 0.
+        direction = g / (sqrt(spread) + settings["eps"])
+        if settings["momentum"]:
+            direction = settings["momentum"] * state["momentum_buffer"] + direction
+            state["momentum_buffer"] = direction
+        return p - settings["lr"] * direction, state
+
+
+class Adam(Optimizer):
+    """p ← p − lr · m / (√v + eps), where m and v are running averages of g and g².
+
+    `betas` say how much of each average is kept at each step. With `amsgrad`, the largest v so
+    far is used.
+    """
+
+    def __init__(
+        self,
+        params: Iterable[Any],
+        lr: float = 1e-3,
+        betas: tuple[float, float] = (0.9, 0.999),
+        eps: float = 1e-8,
+        weight_decay: float = 0.0,
+        amsgrad: bool = False,
+        *,
+        maximize: bool = False,
+    ) -> None:
+        super().__init__(params, _settings_in(locals()))
+
+    def _checked(self, settings: dict[str, Any]) -> dict[str, Any]:
+        betas = settings["betas"]
+        if not isinstance(betas, list | tuple) or len(betas) != 2 or 1 in betas:
+            raise ValueError(f"betas are two numbers, each at least 0 and below 1, not {betas}")
+        settings["betas"] = tuple(amount("each of betas", beta, 1) for beta in betas)
+        return super()._checked(settings)
+
+    def initial_state(self, settings: Settings) -> Mapping[str, float]:
+        state = {"step": 0.0, "exp_avg": 0.0, "exp_avg_sq": 0.0}
+        return state | {"max_exp_avg_sq": 0.0} if settings["amsgrad"] else state
+
+    def update(self, p: Operand, g: Operand, state: State, settings: Settings) -> Update:
+        g, state, (beta1, beta2) = _gradient(p, g, settings), dict(state), settings["betas"]
+        t = state["step"] = state["step"] + 1
+        m = state["exp_avg"] = _running_average(state["exp_avg"], g, beta1)
+        v = state["exp_avg_sq"] = _running_average(state["exp_avg_sq"], g * g, beta2)
+        if settings["amsgrad"]:
+            v = state["max_exp_avg_sq"] = maximum(state["max_exp_avg_sq"], v)
+        # The averages start at 0, which makes them too small by the factors 1 − βᵗ.
+        m_factor, root_v_factor = 1 - beta1**t, sqrt(1 - beta2**t)
+        rate, eps = settings["lr"] * root_v_factor / m_factor, settings["eps"] * root_v_factor
+        return p - rate * m / (sqrt(v) + eps), state
+
+
+class AdamW(Adam):
+    """Adam, but weight decay shrinks the parameter directly and stays out of the averages."""
+
+    def __init__(
+        self,
+        params: Iterable[Any],
+        lr: float = 1e-3,
+        betas: tuple[float, float] = (0.9, 0.999),
+        eps: float = 1e-8,
+        weight_decay: float = 1e-2,
+        amsgrad: bool = False,
+        *,
+        maximize: bool = False,
+    ) -> None:
+        super().__init__(params, lr, betas, eps, weight_decay, amsgrad, maximize=maximize)
+
+    def update(self, p: Operand, g: Operand, state: State, settings: Settings) -> Update:
+        shrunk = p * (1 - settings["lr"] * settings["weight_decay"])
+        return super().update(shrunk, g, state, {**settings, "weight_decay": 0.0})

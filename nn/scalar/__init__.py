@@ -1,0 +1,1 @@
+"""Networks of Values, as in micrograd, and their conversion to and from networks of Tensors."""

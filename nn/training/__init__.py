@@ -1,0 +1,1 @@
+"""`cg.fit`: the training loop, its batches and what it reports."""

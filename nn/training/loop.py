@@ -1,0 +1,199 @@
+"""`fit`: the usual training loop."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from copy import copy
+from math import isfinite
+from typing import Any
+
+import numpy as np
+from tqdm import tqdm
+
+from chalkgrad.autograd.diagnosis import quietly
+from chalkgrad.nn.arguments import count, seeded
+from chalkgrad.nn.module import Module
+from chalkgrad.nn.optim import Adam, Optimizer
+from chalkgrad.nn.parameter import set_data
+from chalkgrad.nn.training.batch_loss import LossFunction, batch_loss, is_made_of_values
+from chalkgrad.nn.training.batches import batches, read_data
+from chalkgrad.nn.training.history import DivergenceError, History
+
+BLOWN_UP = 1e10  # A loss has diverged once it is this many times the first one.
+
+
+def fit(
+    model: Callable[[Any], Any],
+    X: Any,
+    y: Any,
+    loss: LossFunction,
+    optimizer: Optimizer | None = None,
+    *,
+    epochs: int = 100,
+    lr: float | None = None,
+    batch_size: int | None = None,
+    validation: Any = None,
+    shuffle: bool = True,
+    seed: int | None = None,
+    compile: bool = False,
+    progress: bool | None = None,
+) -> History:
+    """Train `model` to make `loss(model(X), y)` small, and return the losses along the way.
+
+    model       a module of Values or Tensors, or with an optimizer any function of a batch
+    optimizer   by default Adam, with the learning rate `lr` or else 0.01
+    batch_size  by default every step uses all the examples
+    validation  (X_val, y_val), or the fraction of the examples to hold out
+    seed        for that split and the order of the batches; `cg.manual_seed` also covers dropout
+    compile     replay each step natively with `cg.compile`
+    progress    whether to show a bar; by default, in a terminal or notebook after a second
+
+    If the loss diverges, this puts the weights back and raises `nn.DivergenceError`. Ctrl-C stops
+    early and keeps what has been learned. The model ends in the mode, train or eval, that it had.
+
+    >>> model = nn.Sequential(nn.Linear(2, 16), nn.Tanh(), nn.Linear(16, 2))
+    >>> X, y = cg.datasets.xor()
+    >>> history = cg.fit(model, X, y, F.cross_entropy, epochs=200, lr=0.05)
+    >>> model(X).argmax(1).tolist()
+    [0, 1, 1, 0]
+    """
+    if isinstance(loss, type) or not callable(loss):
+        raise TypeError(f"loss is a function such as F.mse_loss or nn.MSELoss(), not {loss!r:.60}")
+    optimizer = _optimizer_for(model, optimizer, lr)
+    epochs = count("epochs", epochs, 0)
+    batch_size = None if batch_size is None else count("batch_size", batch_size)
+    training, held_out = read_data(X, y, validation, seed)
+    random = seeded(seed) if shuffle else None
+    by_example = is_made_of_values(model)
+    loss_on = batch_loss(model, loss, by_example)
+    step = _compiled(loss_on, optimizer, by_example) if compile else _eager(loss_on, optimizer)
+    modules = model.modules() if isinstance(model, Module) else []
+
+    history, first = History(), None
+    with _restored_on_failure(modules, optimizer, history), _bar(epochs, progress) as bar:
+        _set_training(model, True)
+        for epoch in range(1, epochs + 1):
+            mean = 0.0
+            for batch in batches(training, batch_size, random):
+                latest = step(*batch)
+                if first is None:
+                    first = _checked_start(latest, optimizer)
+                if not abs(latest) <= BLOWN_UP * max(abs(first), 1):
+                    raise _diverged(
+                        f"the loss went from {first:.4g} to {latest:.4g}", epoch, optimizer
+                    )
+                mean += latest * (len(batch[0]) / len(training[0]))
+            if held_out is not None:
+                _set_training(model, False)
+                history.val_loss.append(float(loss_on(*held_out).item()))
+                _set_training(model, True)
+            history.loss.append(mean)
+            bar.set_postfix_str(f"loss {mean:.4g}", refresh=False)
+            bar.update()
+        if not all(np.isfinite(p.value).all() for p in optimizer.parameters()):
+            raise _diverged("the weights are no longer finite", epochs, optimizer)
+    return history
+
+
+def _optimizer_for(model: Any, optimizer: Any, lr: float | None) -> Optimizer:
+    if optimizer is None:
+        if not isinstance(model, Module):
+            raise TypeError(
+                "a model that is not an nn.Module needs an optimizer for its parameters"
+            )
+        return Adam(model.parameters(), 0.01 if lr is None else lr)
+    if not isinstance(optimizer, Optimizer):
+        raise TypeError(
+            "optimizer is one such as cg.optim.SGD(model.parameters(), lr=0.1), not"
+            f" {optimizer!r:.60}"
+        )
+    if lr is not None:
+        raise TypeError("the optimizer has its own learning rate, so leave out lr=")
+    return optimizer
+
+
+def _eager(loss_on: LossFunction, optimizer: Optimizer) -> Callable[..., float]:
+    def step(X: Any, y: Any) -> float:
+        loss = loss_on(X, y)
+        optimizer.zero_grad()
+        loss.backward()
+        optimizer.step()
+        return float(loss.item())
+
+    return step
+
+
+def _compiled(
+    loss_on: LossFunction, optimizer: Optimizer, by_example: bool
+) -> Callable[..., float]:
+    from chalkgrad.autograd.compiler import compile
+
+    step = compile(loss_on, optimizer)
+    if by_example:  # An array's entries reach the function as Values.
+        return lambda X, y: float(step(X.value, y.value).item())
+    return lambda X, y: float(step(X, y).item())
+
+
+def _set_training(model: Any, mode: bool) -> None:
+    if isinstance(model, Module):
+        # A user's own `train` may be a training loop, so only those of the children are called.
+        Module.train(model, mode)
+
+
+def _checked_start(loss: float, optimizer: Optimizer) -> float:
+    if not any(p.has_grad for p in optimizer.parameters()):
+        raise ValueError(
+            "the loss depends on none of the optimizer's parameters. If you have made a new model,"
+            " make a new optimizer for it"
+        )
+    if not isfinite(loss):
+        raise DivergenceError(
+            f"the loss is {loss} before any training. To find the op where that begins, run"
+            " loss(model(X), y).backward()"
+        )
+    return loss
+
+
+def _diverged(symptom: str, epoch: int, optimizer: Optimizer) -> DivergenceError:
+    rates = " and ".join(f"{group['lr']:g}" for group in optimizer.param_groups if "lr" in group)
+    return DivergenceError(
+        f"training diverged: by epoch {epoch}, {symptom}. Try a learning rate below {rates}, or"
+        " scale X and y to about 1. The weights have been put back as they were before this call"
+    )
+
+
+@contextmanager
+def _restored_on_failure(
+    modules: list[Module], optimizer: Optimizer, history: History
+) -> Iterator[None]:
+    """However the run ends, leave a model that can be used and trained again."""
+    modes = [module.training for module in modules]
+    buffers = modules[0].buffers() if modules else []
+    weights = {p: copy(p.value) for p in optimizer.parameters() + buffers}
+    state = optimizer.state_dict()
+    try:
+        # One error that says what to do is more use than a warning for each overflow.
+        with np.errstate(all="ignore"), quietly():
+            yield
+    except DivergenceError as error:
+        for p, data in weights.items():
+            set_data(p, data)
+        optimizer.load_state_dict(state)
+        error.history = history
+        raise
+    except KeyboardInterrupt:
+        history.interrupted = True
+        del history.val_loss[len(history.loss) :]
+        print(f"Interrupted after {len(history.loss)} epochs; the model is kept.", file=sys.stderr)
+    finally:
+        optimizer.zero_grad()
+        for module, mode in zip(modules, modes, strict=True):
+            module.training = mode
+
+
+def _bar(epochs: int, progress: bool | None) -> Any:
+    is_watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    shown = is_watched if progress is None else progress
+    delay = 0 if progress else 1
+    # With leave=None, a bar that is inside another one is cleared when it ends.
+    return tqdm(total=epochs, unit="epoch", disable=not shown, delay=delay, leave=None)
