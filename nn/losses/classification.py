@@ -204,7 +204,7 @@ def _from_labels(
             f" {shape}, but the targets have shape {labels.shape}{fix}"
         )
     table = _as_table(scores)
-    labels = labels if labels.dtype == int64 else _whole(labels)
+    labels = labels if labels.dtype.kind == "i" else _whole(labels)
     labels = labels if len(shape) == 1 else reshape(labels, -1)
     if weight is None and ignore_index is None and not smoothing:
         return reduced(_shaped(op(table, labels), shape), reduction)

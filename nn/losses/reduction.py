@@ -3,8 +3,7 @@
 from typing import Any
 
 from chalkgrad.autograd.node import Operand
-from chalkgrad.autograd.ops.axes import every_axis
-from chalkgrad.autograd.ops.reductions import mean_over, sum_over
+from chalkgrad.autograd.ops import reductions
 from chalkgrad.autograd.ops.sums import average, total
 from chalkgrad.autograd.tracing import entries_of
 
@@ -21,6 +20,6 @@ def reduced(losses: Operand, reduction: str) -> Operand:
         return losses
     if type(losses) is list:
         return (average if reduction == "mean" else total)(*entries_of(losses))
-    op = mean_over if reduction == "mean" else sum_over
-    axes = every_axis(getattr(losses, "ndim", 0))
-    return op(losses, axis=axes, keepdims=False) if axes else losses
+    if not getattr(losses, "ndim", 0):
+        return losses
+    return reductions.mean(losses) if reduction == "mean" else reductions.sum(losses)

@@ -156,3 +156,12 @@ def test_calling_a_module_is_calling_its_forward():
     assert inspect.signature(layer).parameters
     layer.forward = cg.cos
     assert layer(0.0) == 1
+
+
+@pytest.mark.parametrize("f", [F.softmax, F.log_softmax, nn.Softmax(), nn.LogSoftmax()])
+def test_a_softmax_needs_a_dim_where_pytorch_would_pick_another(f):
+    assert f(cg.zeros(3, 1)).tolist() == [f(cg.zeros(1)).tolist()] * 3
+    for shape, dim in [((2, 2, 2), 0), ((2, 2, 2, 2), 1)]:
+        with pytest.raises(ValueError, match=f"dim=-1 for the last axis, or dim={dim}"):
+            f(cg.zeros(shape))
+    assert F.softmax(cg.zeros(1, 1, 2), -1).tolist() == [[[0.5, 0.5]]]

@@ -270,3 +270,21 @@ def test_later_writes_count_and_kept_logits_do_not():
     p.data = [0.5] * 4
     with cg.no_grad():
         assert F.binary_cross_entropy(p.reshape(2, 2), cg.ones(2, 2)).item() == pytest.approx(LN2)
+
+
+@pytest.mark.parametrize("reduction", ["mean", "sum"])
+@pytest.mark.parametrize("weight", [None, [1.0, 2.0]])
+@pytest.mark.parametrize(
+    ("loss", "more"),
+    [(F.cross_entropy, {}), (F.cross_entropy, {"label_smoothing": 0.1}), (F.nll_loss, {})],
+)
+def test_an_ignored_example_adds_nothing_even_if_it_is_all_masked(loss, more, weight, reduction):
+    def f(z, labels):
+        return loss(z, labels, weight, ignore_index=-1, reduction=reduction, **more)
+
+    z, labels = cg.tensor([[-1.0, -2.0], [-np.inf, -np.inf]]), cg.tensor([1, -1])
+    alone, slope = cg.value_and_grad(f)(z[:1], labels[:1])
+    both = cg.value_and_grad(f)
+    for value, gradient in [both(z, labels), cg.compile(both)(z, labels)]:
+        assert value.item() == pytest.approx(alone.item())
+        np.testing.assert_allclose(gradient.tolist(), [*slope.tolist(), [0, 0]])

@@ -241,3 +241,26 @@ def test_a_module_added_to_a_sequential_by_name_is_applied():
     assert model.head is model[2]
     assert model.cpu()(cg.ones(2)).shape == (1,)
     assert names(model) == ["0.weight", "0.bias", "head.weight", "head.bias"]
+
+
+def test_a_slice_of_a_module_list_is_numbered_from_zero():
+    layers = nn.ModuleList([nn.ReLU(), nn.Linear(1, 1)])
+    assert names(layers[1:]) == ["0.weight", "0.bias"]
+
+
+def test_a_child_that_overrides_train_is_asked():
+    class AlwaysEvaluating(nn.Dropout):
+        def train(self, mode=True):
+            return super().train(False)
+
+    model = nn.Sequential(nn.Linear(1, 1), AlwaysEvaluating(1.0))
+    model[0].parent = model
+    assert [module.training for module in model.train().modules()] == [True, True, False]
+    assert cg.fit(model, [1.0], [5.0], nn.MSELoss(), epochs=300, lr=0.1).loss[-1] < 1e-3
+
+
+def test_parameters_are_saved_before_buffers():
+    model = nn.Module()
+    model.register_buffer("mean", [0.0])
+    model.scale = nn.Parameter([1.0])
+    assert list(model.state_dict()) == ["scale", "mean"]

@@ -157,3 +157,65 @@ def test_clipping_scales_all_the_gradients_together(most, share):
     assert [a.grad, b.grad.item()] == pytest.approx([3 * share, 4 * share])
     assert b.grad.dtype == cg.float32
     assert not unused.has_grad
+
+
+class InPlaceMomentum(Optimizer):
+    def initial_state(self, settings):
+        return {"v": 0.0}
+
+    def update(self, p, g, state, settings):
+        g *= settings["lr"]
+        state["v"] *= 0.5
+        state["v"] += g
+        p -= state["v"]
+        return p, state
+
+
+@pytest.mark.parametrize("leaf", [Value, lambda x: nn.Parameter([x])])
+def test_a_rule_may_write_to_its_arguments(leaf):
+    a, b = leaf(0.0), leaf(0.0)  # In a + b, their gradients may be one array.
+    before, optimizer = a.detach(), InPlaceMomentum([a, b], {"lr": 0.25})
+    ((a + b - 1) ** 2).backward()
+    optimizer.step()
+    optimizer.step()
+    assert (a.item(), b.item(), before.item()) == (1.25, 1.25, 0)
+    assert np.sum(a.grad) == np.sum(b.grad) == -2
+
+
+def test_a_rule_may_keep_what_it_returns():
+    class Keeping(SGD):
+        kept = np.zeros(1)
+
+        def update(self, p, g, state, settings):
+            self.kept[...] = p - g
+            return self.kept, {"latest": self.kept}
+
+    a, b = nn.Parameter([0.0]), nn.Parameter([0.0])
+    (a + 2 * b).backward()
+    optimizer = Keeping([a, b])
+    optimizer.step()
+    assert (a.item(), b.item(), optimizer.state[a]["latest"].item()) == (-1, -2, -1)
+
+
+def test_a_rule_may_return_the_gradient_but_not_another_shape():
+    w = nn.Parameter([1.0, 2.0])
+    (3 * w).sum().backward()
+    optimizer = SGD([w])
+    optimizer.update = lambda p, g, state, settings: (g, state)
+    optimizer.step()
+    w.data[0] = 0
+    assert (w.tolist(), w.grad.tolist()) == ([0, 3], [3, 3])
+    optimizer.update = lambda p, g, state, settings: (p.sum(), state)
+    with pytest.raises(ValueError, match=r"gave shape \(\) for a parameter of shape \(2,\)"):
+        optimizer.step()
+
+
+def test_clipping_refuses_a_generator_that_is_used_up():
+    model = nn.Linear(1, 1)
+    parameters = (p for p in model.parameters())
+    SGD(parameters)
+    model([1.0]).backward()
+    with pytest.raises(ValueError, match="used it up"):
+        nn.utils.clip_grad_norm_(parameters, 1.0)
+    SGD(parameters := model.parameters())
+    assert nn.utils.clip_grad_norm_(parameters, 1.0).item() == pytest.approx(2**0.5)
