@@ -7,6 +7,7 @@ from chalkgrad.autograd.constructors import as_tensor
 from chalkgrad.autograd.node import Operand
 from chalkgrad.autograd.ops import matrices
 from chalkgrad.autograd.randomness import generator
+from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.nn.arguments import (
     count,
 )
@@ -16,16 +17,18 @@ from chalkgrad.nn.parameter import Parameter, as_parameter
 
 def linear(input: Operand, weight: Operand, bias: Operand = None) -> Operand:
     """input @ weight.T + bias, as one op. The last axis of the input counts the features."""
-    input, weight = as_tensor(input), as_tensor(weight)
+    if not isinstance(input, Tensor):
+        input = as_tensor(input)
+    if not isinstance(weight, Tensor):
+        weight = as_tensor(weight)
     if not input.ndim:
         raise ValueError(
             f"this layer takes {weight.shape[-1]} features, but the input is a single number with"
             " no axes; put it in a list"
         )
     if weight.ndim == 2:
-        return (
-            matrices.linear(input, weight) if bias is None else matrices.linear(input, weight, bias)
-        )
+        operands = (input, weight) if bias is None else (input, weight, bias)
+        return matrices.linear(*operands)
     if weight.ndim == 1:
         return input @ weight if bias is None else input @ weight + bias
     raise ValueError(f"a layer's weight has a row for each output, not shape {weight.shape}")

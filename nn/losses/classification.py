@@ -11,6 +11,7 @@ from chalkgrad.autograd.op import Structural
 from chalkgrad.autograd.ops import choices, losses
 from chalkgrad.autograd.ops.chain import chain
 from chalkgrad.autograd.ops.shapes import permute, reshape
+from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.nn.arguments import (
     amount,
     as_lists,
@@ -106,22 +107,20 @@ def _on_values(logits: Any, labels: Any) -> Operand:
 
 
 def _with_axes(x: Any) -> Operand:
+    if isinstance(x, Tensor):
+        return x
     return as_tensor(x) if isinstance(x, Node) else tensor_or_array(x)
 
 
 def _scores(input: Any) -> Operand:
     scores = _with_axes(input)
     shape = scores.shape
-    if not shape or _classes(shape) < 2:
+    if not shape or shape[1 if len(shape) > 1 else 0] < 2:
         raise ValueError(
             f"this loss needs a score for each of two or more classes, but got shape {shape}. For"
             " one score per example, use binary_cross_entropy_with_logits"
         )
     return scores
-
-
-def _classes(shape: Shape) -> int:
-    return shape[1] if len(shape) > 1 else shape[0]
 
 
 def _without_classes(shape: Shape) -> Shape:
@@ -203,9 +202,10 @@ def _from_labels(
             f"scores of shape {scores.shape} need one class label for each example, in shape"
             f" {shape}, but the targets have shape {labels.shape}{fix}"
         )
-    table = _as_table(scores)
+    table = scores
     labels = labels if labels.dtype.kind == "i" else _whole(labels)
-    labels = labels if len(shape) == 1 else reshape(labels, -1)
+    if len(shape) != 1:
+        table, labels = _as_table(scores), reshape(labels, -1)
     if weight is None and ignore_index is None and not smoothing:
         return reduced(_shaped(op(table, labels), shape), reduction)
 

@@ -13,6 +13,9 @@ from chalkgrad.nn.module.members import lies_in
 
 Method = Callable[..., Any]
 
+# These are looked up once, as a scalar network makes thousands of calls in each step.
+_get_call, _set_call, _reset_call = running_call.get, running_call.set, running_call.reset
+
 
 def module_call(override: Method | None = None) -> Method:
     """Make the `__call__` of a module class. Every call of every module passes through here.
@@ -25,11 +28,11 @@ def module_call(override: Method | None = None) -> Method:
         run = module.forward if override is None else MethodType(override, module)
         if type(module).__call__ is not __call__:  # `super().__call__` continues the same call.
             return run(*args, **kwargs)
-        token = running_call.set(ModuleCall(module, running_call.get()))
-        try:
-            return run(*args, **kwargs)
+        token = _set_call(ModuleCall(module, _get_call()))
+        try:  # Python makes a call with one plain argument much sooner.
+            return run(args[0]) if len(args) == 1 and not kwargs else run(*args, **kwargs)
         finally:
-            running_call.reset(token)
+            _reset_call(token)
 
     return __call__
 
@@ -52,25 +55,25 @@ def wrap_methods(cls: type) -> None:
 
 def _watched(method: Method) -> Method:
     def watched(module: Any, /, *args: Any, **kwargs: Any) -> Any:
-        call = running_call.get()
+        call = _get_call()
         if call is None or call.module is not module:  # `model.forward(x)` was called directly.
             call = ModuleCall(module, call)
-        token = running_call.set(call)
+        token = _set_call(call)
         try:
             return run_watched(module, partial(method, module, *args, **kwargs))
         finally:
-            running_call.reset(token)
+            _reset_call(token)
 
     return watched
 
 
 def _checked_init(init: Method) -> Method:
     def checked(module: Any, /, *args: Any, **kwargs: Any) -> None:
-        token = running_call.set(None)  # A layer that is built during a call still has weights.
+        token = _set_call(None)  # A layer that is built during a call still has weights.
         try:
             init(module, *args, **kwargs)
         finally:
-            running_call.reset(token)
+            _reset_call(token)
         if type(module).__init__ is checked and not is_built_in(init) and not is_in_transform():
             _refuse_results(module)
 

@@ -108,9 +108,10 @@ def _layer_for(linear: Linear, activation: Function) -> Layer:
     nout, nin = linear.weight.shape
     bias = linear.bias is not None and linear.bias.tolist()
     layer = Layer(nin, nout, activation=activation, weights=linear.weight.tolist(), bias=bias)
-    for neuron in layer.neurons:
-        for w in neuron.w:
-            w.requires_grad = linear.weight.requires_grad
-        if neuron.b is not None and linear.bias is not None:
-            neuron.b.requires_grad = linear.bias.requires_grad
+    weights: list[Any] = [w for neuron in layer.neurons for w in neuron.w]
+    biases: list[Any] = [neuron.b for neuron in layer.neurons]
+    for values, tensor in [(weights, linear.weight), (biases, linear.bias)]:
+        if tensor is not None:
+            for value in values:
+                value.requires_grad = tensor.requires_grad
     return layer

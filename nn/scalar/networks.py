@@ -19,8 +19,6 @@ from chalkgrad.nn.module.stand_ins import WeightList
 from chalkgrad.nn.parameter import is_leaf_value
 from chalkgrad.nn.scalar.initial_weights import as_bias, as_weight, one_each, one_each_or_for_all
 
-_set_slot = object.__setattr__  # A slot holds no weights, so it needs none of Module's checks.
-
 
 class _Example(list[Operand]):
     """One example's inputs, already checked, so that a layer's neurons need not each do so."""
@@ -92,8 +90,8 @@ class Neuron(_ScalarModule):
         bias = () if self.b is None else (self.b,)
         z = weighted_sum(*self.w, *inputs, *bias)
         a = self.activation(z)
-        _set_slot(self, "z", z)
-        _set_slot(self, "a", a)
+        _set_z(self, z)
+        _set_a(self, a)
         return a
 
     def _own_parameters(self) -> Named:
@@ -121,6 +119,10 @@ class Neuron(_ScalarModule):
 
     def __getstate__(self) -> Any:
         return super().__getstate__(), {"z": None, "a": None}
+
+
+# Every call sets these slots. They hold no weights, so they skip the checks of Module.__setattr__.
+_set_z, _set_a = vars(Neuron)["z"].__set__, vars(Neuron)["a"].__set__
 
 
 class Layer(_ScalarModule):
