@@ -27,7 +27,10 @@ MOVED = {
 
 
 def install() -> None:
-    """Let each old module be imported, and look up its names in their new places."""
+    """Let each old module be imported, and look up its names in their new places.
+
+    An old name that is now a package, such as "layers", must have been imported by this time.
+    """
     for old in MOVED:
         name = f"chalkgrad.nn.{old}"
         module = sys.modules.setdefault(name, ModuleType(name))

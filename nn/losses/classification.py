@@ -216,9 +216,9 @@ def _from_labels(
     classes = table.shape[1]
     _check_range(labels, classes)
     chosen = losses.one_hot(labels, classes=classes)
-    shares = (
-        1.0 * counted if weight is None else counted * (chosen @ _class_weights(weight, classes))
-    )
+    shares = counted.astype(np.result_type(table.dtype, 1.0))
+    if weight is not None:
+        shares = shares * (chosen @ _class_weights(weight, classes))
     if smoothing:
         each_loss = chain(counted, _soft(table, chosen, weight, smoothing))
     else:

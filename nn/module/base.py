@@ -14,7 +14,7 @@ from chalkgrad.autograd.node import Node, ancestors
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.tracing import map_tree
 from chalkgrad.autograd.value import Value
-from chalkgrad.nn.arguments import check_device
+from chalkgrad.nn.arguments import check_device, numbers_in
 from chalkgrad.nn.module.calls import module_call, untrainable, wrap_methods
 from chalkgrad.nn.module.kept import note_assignment
 from chalkgrad.nn.module.members import Members, nodes_in
@@ -81,7 +81,8 @@ class Module(Members):
     def register_buffer(self, name: str, tensor: Any) -> None:
         """Keep a tensor that is saved with the weights but is not trained."""
         _refuse_to_hide_a_method(name, tensor)
-        vars(self)[name] = Tensor(tensor)
+        is_constant = isinstance(tensor, Tensor) and tensor.op is None and not tensor.requires_grad
+        vars(self)[name] = tensor if is_constant else Tensor(numbers_in(tensor))
         vars(self)["_buffer_names"] = (*self._buffer_names, name)
 
     def zero_grad(self, set_to_none: bool = True) -> None:

@@ -14,9 +14,9 @@ def is_stand_in(module: Members, name: str, given: Any) -> bool:
     """Whether assigning `given` to this attribute should last only as long as the transform."""
     if not is_in_transform() or name not in vars(module) or name in module._kept_paths:
         return False
-    if isinstance(given, Parameter) and running_call.get():  # a weight made on the first call
-        return False
-    nodes = nodes_in([vars(module)[name], given])
+    nodes = nodes_in(vars(module)[name])
+    if running_call.get() is None:  # A call that fills an empty attribute only keeps something.
+        nodes += nodes_in(given)
     return any(node.requires_grad or isinstance(node, Parameter) for node in nodes)
 
 

@@ -288,3 +288,7 @@ def test_an_ignored_example_adds_nothing_even_if_it_is_all_masked(loss, more, we
     for value, gradient in [both(z, labels), cg.compile(both)(z, labels)]:
         assert value.item() == pytest.approx(alone.item())
         np.testing.assert_allclose(gradient.tolist(), [*slope.tolist(), [0, 0]])
+
+
+def test_ignoring_an_example_keeps_float32():
+    assert F.cross_entropy(cg.ones(2, 2).float(), [0, -1], ignore_index=-1).dtype == cg.float32

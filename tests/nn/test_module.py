@@ -264,3 +264,9 @@ def test_parameters_are_saved_before_buffers():
     model.register_buffer("mean", [0.0])
     model.scale = nn.Parameter([1.0])
     assert list(model.state_dict()) == ["scale", "mean"]
+
+
+def test_a_buffer_is_the_tensor_that_was_registered():
+    model, mean = nn.Module(), cg.zeros(2)
+    model.register_buffer("mean", mean)
+    assert model.mean is mean

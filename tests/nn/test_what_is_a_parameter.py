@@ -265,3 +265,11 @@ def test_a_stand_in_left_in_a_plain_list_does_not_drop_out_in_silence():
     cg.grad(f)(model.w[0])
     with pytest.raises(TypeError, match="assign a whole new list"):
         cg.fit(model, [[1.0]], [1.0], F.mse_loss)
+
+
+def test_what_a_call_keeps_inside_a_transform_stays():
+    model = WithForward(Value)
+    model.z = None
+    cg.grad(model)(2.0)
+    assert model.z.data == 2
+    assert names(model) == ["w", "mixed.b"]
