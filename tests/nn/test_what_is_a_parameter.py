@@ -269,7 +269,7 @@ def test_a_stand_in_left_in_a_plain_list_does_not_drop_out_in_silence():
 
 def test_what_a_call_keeps_inside_a_transform_stays():
     model = WithForward(Value)
-    model.z = None
+    model.x = model.z = None
     cg.grad(model)(2.0)
     assert model.z.data == 2
     assert names(model) == ["w", "mixed.b"]
