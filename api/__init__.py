@@ -12,40 +12,10 @@ from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from chalkgrad.autograd.arrays import bool_ as bool
 from chalkgrad.autograd.arrays import float32, float64, int64
-from chalkgrad.autograd.constructors import (
-    arange,
-    as_tensor,
-    eye,
-    from_numpy,
-    full,
-    full_like,
-    linspace,
-    meshgrid,
-    ones,
-    ones_like,
-    tensor,
-    zeros,
-    zeros_like,
-)
 from chalkgrad.autograd.custom import elementwise, structural
-from chalkgrad.autograd.extremes import max, min
+from chalkgrad.autograd.mode import enable_grad, is_grad_enabled, no_grad
 from chalkgrad.autograd.ops.activations import elu, leaky_relu, relu, sigmoid, silu, softplus, tanh
-from chalkgrad.autograd.ops.arithmetic import (
-    add,
-    div,
-    exp,
-    expm1,
-    log,
-    log1p,
-    log2,
-    log10,
-    mul,
-    neg,
-    pow,
-    sqrt,
-    square,
-    sub,
-)
+from chalkgrad.autograd.ops.arithmetic import add, div, mul, neg, pow, square, sub
 from chalkgrad.autograd.ops.choices import (
     clip,
     greater,
@@ -63,6 +33,7 @@ from chalkgrad.autograd.ops.choices import (
     where,
 )
 from chalkgrad.autograd.ops.choices import equal as eq
+from chalkgrad.autograd.ops.exponentials import exp, expm1, log, log1p, log2, log10, sqrt
 from chalkgrad.autograd.ops.joining import cat, stack
 from chalkgrad.autograd.ops.matrices import dot, matmul, outer
 from chalkgrad.autograd.ops.reductions import all, any, argmax, argmin, cumsum, mean, prod, sum
@@ -83,7 +54,24 @@ from chalkgrad.autograd.ops.softmax import log_softmax, logsumexp, softmax
 from chalkgrad.autograd.ops.statistics import norm, std, var
 from chalkgrad.autograd.ops.steps import abs, floor, round, sign, step
 from chalkgrad.autograd.ops.trigonometry import cos, sin, tan
-from chalkgrad.autograd.randomness import (
+from chalkgrad.autograd.tensor import Tensor
+from chalkgrad.autograd.tensors.constructors import (
+    arange,
+    as_tensor,
+    eye,
+    from_numpy,
+    full,
+    full_like,
+    linspace,
+    meshgrid,
+    ones,
+    ones_like,
+    tensor,
+    zeros,
+    zeros_like,
+)
+from chalkgrad.autograd.tensors.extremes import max, min
+from chalkgrad.autograd.tensors.randomness import (
     manual_seed,
     rand,
     rand_like,
@@ -92,9 +80,7 @@ from chalkgrad.autograd.randomness import (
     randn_like,
     randperm,
 )
-from chalkgrad.autograd.recording import enable_grad, is_grad_enabled, no_grad
-from chalkgrad.autograd.tensor import Tensor
-from chalkgrad.autograd.transforms import grad, hessian, jacobian, jvp, value_and_grad
+from chalkgrad.autograd.transforms.derivatives import grad, hessian, jacobian, jvp, value_and_grad
 from chalkgrad.autograd.value import Value
 from chalkgrad.streams import spell_what_cannot_be_encoded as _spell_what_cannot_be_encoded
 
@@ -103,7 +89,7 @@ if _TYPE_CHECKING:  # for editors; at run time these come from `_load`
     from chalkgrad.autograd.check import GradcheckError, GradcheckReport, gradcheck
     from chalkgrad.autograd.compiler import CompileError, compile
     from chalkgrad.nn.saving import load, save
-    from chalkgrad.nn.training import fit
+    from chalkgrad.nn.training.loop import fit
     from chalkgrad.viz import Drawing, draw, to_networkx
     from chalkgrad.viz.stepping import Stepper, formula, trace_table
 
@@ -154,7 +140,7 @@ _HOMES = {
     "GradcheckReport": "chalkgrad.autograd.check",
     "compile": "chalkgrad.autograd.compiler",
     "CompileError": "chalkgrad.autograd.compiler",
-    "fit": "chalkgrad.nn.training",
+    "fit": "chalkgrad.nn.training.loop",
     "save": "chalkgrad.nn.saving",
     "load": "chalkgrad.nn.saving",
     "draw": "chalkgrad.viz",

@@ -1,5 +1,6 @@
 """Turn what users pass into the arrays that tensors hold: bool, int64, float32 or float64."""
 
+from math import isfinite
 from typing import Any
 
 import numpy as np
@@ -10,8 +11,9 @@ from chalkgrad.autograd.node import Array, Node
 float32, float64 = np.dtype(np.float32), np.dtype(np.float64)
 int64, bool_ = np.dtype(np.int64), np.dtype(np.bool_)
 
-# glibc hands freed memory back to the system, so each training step may fault it in again, at up
-# to three times the cost. Once it has seen a block this large go, it keeps twice as much in hand.
+
+# glibc hands freed memory back to the system, so each step on large arrays would fault it in again.
+# Once it has seen a block this large go, it keeps twice as much in hand. docs/speed.md has figures.
 np.empty(16 << 20, np.uint8)
 
 
@@ -32,12 +34,6 @@ def as_dtype(dtype: Any) -> np.dtype[Any]:
 
 def as_array(data: Any, dtype: Any = None) -> Array:
     """A new array with the numbers in `data`, which nothing else can write to."""
-    if (
-        type(data) is ndarray
-        and (data.dtype is float64 or data.dtype is int64)
-        and (dtype is None or dtype is data.dtype)
-    ):
-        return data.copy("K")
     if isinstance(data, np.ma.MaskedArray) and np.ma.is_masked(data):
         raise TypeError("a tensor has no masked entries; choose their value with .filled(value)")
     try:
@@ -57,12 +53,16 @@ def as_array(data: Any, dtype: Any = None) -> Array:
     return array.astype(natural if dtype is None else as_dtype(dtype), copy=False)
 
 
-def lies_within(x: Any, low: float, high: float) -> bool:
-    """Whether low ≤ x ≤ high throughout. Finding the extremes is quicker than testing each."""
-    if not x.ndim:
-        return low <= float(x) <= high
-    x = x.ravel("K")
-    return not x.size or low <= x.item(x.argmin()) <= x.item(x.argmax()) <= high
+def sum_of_squares(x: Any) -> Any:
+    """The quickest way to look at every entry. It is inf or nan if any entry is."""
+    return np.vdot(x, x)
+
+
+def is_finite(x: Any) -> bool:
+    """Whether x, a number or an array, is free of inf and nan."""
+    if type(x) is not ndarray:
+        return isfinite(x)
+    return isfinite(sum_of_squares(x)) or bool(np.isfinite(x).all())  # The squares may overflow.
 
 
 def numbers_of(x: Any) -> Any:

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 
 from chalkgrad.autograd.arrays import as_array
+from chalkgrad.autograd.methods.unary import add_method
 from chalkgrad.autograd.node import Node, Operand, read_only
-from chalkgrad.autograd.op import Elementwise, Function, Structural
+from chalkgrad.autograd.op import Elementwise, Function
+from chalkgrad.autograd.ops.structural import Structural
 from chalkgrad.autograd.tensor import Tensor
-from chalkgrad.autograd.tensor import add_method as add_tensor_method
 from chalkgrad.autograd.value import Value
-from chalkgrad.autograd.value import add_method as add_value_method
 
 _method_names: set[str] = set()  # the methods that users' ops have added, and so may replace
 
@@ -44,8 +44,7 @@ def elementwise(name: str, forward: Function, *partials: Function | float | None
     is_free = name in _method_names or not (hasattr(Value, name) or hasattr(Tensor, name))
     if len(partials) == 1 and name.isidentifier() and not name.startswith("_") and is_free:
         _method_names.add(name)
-        add_value_method(op)
-        add_tensor_method(op)
+        add_method(op)
     return op
 
 
@@ -112,7 +111,7 @@ def _answer(rule: Function, args: tuple[Operand, ...], params: dict[str, Any]) -
     """A rule that is given numbers must give numbers, even if it used `cg.zeros` or a tensor."""
     answer = rule(*map(_safe, args), **params)
     if isinstance(answer, Node) and not any(isinstance(x, Node) for x in args):
-        return np.array(answer._data)
+        return np.array(answer._numbers)
     return answer
 
 

@@ -5,12 +5,13 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from math import isfinite
 from typing import Any
 
 import numpy as np
 
+from chalkgrad.autograd.arrays import is_finite
 from chalkgrad.autograd.node import Node, ancestors
+from chalkgrad.autograd.op import Elementwise
 
 _muted = ContextVar("muted", default=False)
 
@@ -26,7 +27,7 @@ def quietly() -> Iterator[None]:
 
 
 def warn_about_loss(loss: Node) -> None:
-    warn(f"backward from a loss that is {_show(loss._data)}: {first_non_finite(loss)}")
+    warn(f"backward from a loss that is {_show(loss._numbers)}: {first_non_finite(loss)}")
 
 
 def first_non_finite(loss: Node) -> str:
@@ -35,23 +36,27 @@ def first_non_finite(loss: Node) -> str:
     reached = {loss}
     for node in reversed(ancestors(loss)):
         if node in reached:
-            reached.update(x for x in node.inputs if isinstance(x, Node) and not is_finite(x._data))
+            reached.update(
+                x for x in node.inputs if isinstance(x, Node) and not is_finite(x._numbers)
+            )
     # A masked logit is −inf on purpose, so an op that made a non-finite number comes before a leaf.
     made = [node for node in reached if node.op and all(map(is_finite, node.operands))]
     origin = min(made or [node for node in reached if node.op] or reached, key=lambda n: n.serial)
     if origin.op is None:
         return "it is a leaf that was set to that"
-    return f"the first op to go non-finite was {_describe(origin, origin._data)}"
+    return f"the first op to go non-finite was {_describe(origin, origin._numbers)}"
 
 
 def warn_about_gradients(root: Node) -> None:
-    """Warn if a leaf got an inf or nan gradient, though the loss is finite."""
+    """Name the op at which a leaf's gradient became inf or nan, unless the loss itself is."""
+    if not is_finite(root._numbers):
+        return
     nodes = ancestors(root)
     spoilt = {node for node in nodes if node.is_leaf and not is_finite(node._grad)}
     for node in nodes:
         if any(isinstance(x, Node) and x in spoilt for x in node.inputs) and node._needs_grad:
             if is_finite(node._grad):
-                warn(f"the gradient is not finite at {_describe(node, node._data)}")
+                warn(f"the gradient is not finite at {_describe(node, node._numbers)}")
                 return
             spoilt.add(node)
 
@@ -60,7 +65,7 @@ def _describe(node: Node, out: Any) -> str:
     """The call, as name(inputs) = result. For arrays, one entry that went wrong."""
     assert node.op is not None
     operands, place = node.operands, ""
-    if node.op.is_elementwise and np.ndim(out) and not is_finite(out):
+    if isinstance(node.op, Elementwise) and np.ndim(out) and not is_finite(out):
         at = tuple(np.argwhere(~np.isfinite(out))[0].tolist())
         operands = tuple(np.broadcast_to(x, out.shape)[at] for x in operands)
         out, place = out[at], f" at index {list(at)}"
@@ -70,13 +75,6 @@ def _describe(node: Node, out: Any) -> str:
     ]
     more = ", …" if len(operands) > len(shown) else ""
     return f"{node.op.name}({', '.join(shown)}{more}) = {_show(out)}{place}"
-
-
-def is_finite(x: Any) -> bool:
-    """Whether x, a number or an array, is free of inf and nan."""
-    if not getattr(x, "ndim", 0):
-        return isfinite(x)
-    return isfinite(np.vdot(x, x)) or bool(np.isfinite(x).all())  # The first test is the quicker.
 
 
 def _show(x: Any) -> str:

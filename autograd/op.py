@@ -1,83 +1,82 @@
-"""An op is declared once: its forward function, its derivative and its notation.
+"""An op is declared once, with its forward function, its derivative and its notation.
 
-A derivative is one rule per input. Rules are ordinary expressions with no `if` on the data, so
-they run on numbers, which is fast, and on nodes, which records the derivative as a graph.
+A derivative is one rule for each input. Rules are ordinary expressions with no `if` on the data.
+They can therefore run on numbers, and also on nodes, which records the derivative as a graph.
 """
 
 from __future__ import annotations
 
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from math import isfinite
-from typing import Any, TypeVar, overload
+from typing import Any, Literal
 
 import numpy as np
 from numpy import ndarray
 
-from chalkgrad.autograd.node import NO_PARAMS, Node, Operand
 from chalkgrad.autograd.notation import Notation, function
 
-NodeType = TypeVar("NodeType", bound=Node)
 Function = Callable[..., Any]
-Rule = Function | float | None  # a number is a constant slope; None means no gradient flows
+Rule = Function | float | None  # A number is a constant slope, and None lets no gradient through.
+Kind = Literal["formula", "activation", "loss", "comparison", "copy", "rearrangement"]
 
-OPS: dict[str, Op] = {}  # the op table: every built-in op, by name
+OPS: dict[str, Op] = {}  # The op table: every built-in op, by name.
+NO_PARAMS: Mapping[str, Any] = {}
 
 
 class Op:
-    """An operation. Call it on numbers, arrays, Values or Tensors.
+    """An operation, which can be called on numbers, arrays, Values and Tensors.
 
-    forward         computes the result with NumPy
-    rules           one per input; None, or none at all, where no gradient flows
-    variadic        takes any number of inputs, and its single rule answers for them all
-    example         applies the op to two 2×3 tensors, where `op(x, y)` would not do
-    keeps_operands  False if the rules never read the first operand, which then needs no saving
-    view            in PyTorch, a write to the result would reach the input
-    is_linear       linear in each input, as a sum or a matrix product is, which `jvp` makes use of
-    selects         a partial of 0 means that the input was not used, so it blocks even an inf
+    forward   computes the result with NumPy
+    rules     one for each input
+    variadic  whether it takes any number of inputs; one rule then answers for them all
+    example   applies the op to two 2×3 tensors for the tests, where `op(x, y)` would not do
     """
+
+    write_back: Function | None = None  # Only a Structural op sets these, and explains them.
+    keeps_operands = True
 
     def __init__(
         self,
         name: str,
         forward: Function,
         *rules: Rule,
+        kind: Kind = "formula",
         notation: Notation | None = None,
         doc: str | None = None,
         variadic: bool = False,
         example: Function | None = None,
-        keeps_operands: bool = True,
-        view: bool = False,
-        is_linear: bool = False,
-        selects: bool = False,
         built_in: bool = True,
     ) -> None:
         self.name = self.__name__ = name
         self.forward = forward
         self.rules: tuple[Any, ...] = rules
+        self.kind = kind
         self.notation = notation or function(name)
         self.__doc__ = doc
         self.variadic = variadic
         self.example = example
-        self.keeps_operands = keeps_operands
-        self.view = view
-        self.is_linear = is_linear
-        self.selects = selects
-        self.is_elementwise = isinstance(self, Elementwise)
+        self.built_in = built_in
+        # The positions of the inputs that a gradient flows back to.
         ruled = {position for position, rule in enumerate(rules) if rule is not None}
-        self.flows_to = range(sys.maxsize) if variadic else ruled  # the inputs that get a gradient
-        # A recorded call's `wanted`, if neither, the first, the second or both need a gradient.
-        pairs = (), (0,), (1,), (0, 1)
-        self.wanted = [tuple(i for i in pair if i in self.flows_to) for pair in pairs]
+        self.differentiable = range(sys.maxsize) if variadic else ruled
         if built_in:
             OPS[name] = self
+
+    def __call__(self, *args: Any, **params: Any) -> Any:
+        for arg in args:
+            if type(arg) is not ndarray:
+                if hasattr(arg, "_record"):  # It is a node, so the result will be one too.
+                    return arg._record(self, args, params)
+                if type(arg) is list or type(arg) is tuple:
+                    return self(*map(_stacked, args), **params)
+        return self.forward(*args, **params)
 
     def __repr__(self) -> str:
         return f"<op {self.name}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # A model may hold its activation, and pickle can't store the lambdas in an op.
-        if OPS.get(self.name) is not self:
+        if not self.built_in:
             raise TypeError(f"cannot pickle your op {self.name!r}; save the state_dict instead")
         return _look_up, (self.name,)
 
@@ -85,108 +84,70 @@ class Op:
         return self
 
 
-_SEQUENCES = (list, tuple)
+class Elementwise(Op):
+    """An op that treats each entry by itself. A rule, `rule(*inputs, out)`, is ∂out/∂input.
+
+    on_floats  the forward function written with `math`, which is much faster on one number
+    selects    whether a slope of 0 means that the input was not used, as in ReLU
+    """
+
+    def __init__(
+        self, *args: Any, on_floats: Function, selects: bool = False, **facts: Any
+    ) -> None:
+        super().__init__(*args, **facts)
+        self.on_floats, self.selects = on_floats, selects
+
+    def __call__(self, *args: Any) -> Any:
+        if len(args) != len(self.rules) and not self.variadic:
+            raise TypeError(f"{self.name}() takes {len(self.rules)} input(s), not {len(args)}")
+        for arg in args:
+            if type(arg) is not float and type(arg) is not int:
+                if hasattr(arg, "_record"):
+                    return arg._record(self, args, NO_PARAMS)
+                return Op.__call__(self, *args)
+        return self.evaluate(args)
+
+    def evaluate(self, numbers: Sequence[float]) -> Any:
+        """The result for Python's numbers."""
+        try:
+            if isfinite(out := self.on_floats(*numbers)):
+                return out
+        except (ArithmeticError, ValueError):
+            pass
+        # Python raises an error at 1/0 and log(−1). NumPy gives inf or nan and a warning, as we do.
+        return float(self.forward(*map(np.float64, numbers)))
+
+    def slopes(self, positions: Sequence[int], args: Sequence[Any]) -> Any:
+        """∂out/∂input, by position, where `args` is the inputs and then out."""
+        if self.variadic:
+            return self.rules[0](*args)
+        slopes = {}
+        for position in positions:
+            rule = self.rules[position]
+            slopes[position] = rule if type(rule) is float else _slope(rule, args)
+        return slopes
 
 
-def _without_lists(args: Sequence[Operand]) -> list[Operand]:
-    from chalkgrad.autograd.ops.joining import as_operand  # It needs `stack`, which is an Op.
+def _slope(rule: Function, args: Sequence[Any]) -> Any:
+    try:
+        if type(slope := rule(*args)) is not complex:
+            return slope
+    except ArithmeticError:
+        pass
+    # On Python's numbers 1/0 raises and (−4)**0.5 is complex. NumPy's give inf and nan.
+    return rule(*[np.float64(x) if type(x) in (float, int) else x for x in args])
 
-    return [as_operand(arg) if type(arg) in _SEQUENCES else arg for arg in args]
+
+def _stacked(x: Any) -> Any:
+    """A list as one operand: a Tensor if it holds nodes, and otherwise an array."""
+    if type(x) is not list and type(x) is not tuple:
+        return x
+    return OPS["stack"](*x, axis=0) if holds_nodes(x) else np.asarray(x)
+
+
+def holds_nodes(x: object) -> bool:
+    return isinstance(x, (list, tuple)) and any(hasattr(i, "_record") or holds_nodes(i) for i in x)
 
 
 def _look_up(name: str) -> Op:
     return OPS[name]
-
-
-class Structural(Op):
-    """An op that moves or combines entries, such as matmul, sum or reshape.
-
-    Each rule is a vector-Jacobian product, `rule(g, *inputs, out, **params)`: given g, the
-    gradient at the result, it returns the gradient at its own input.
-    """
-
-    def __call__(self, *args: Operand, **params: Any) -> Operand:
-        for arg in args:
-            if type(arg) is not ndarray:
-                if isinstance(arg, Node):
-                    return arg._record(self, args, params)
-                if type(arg) in _SEQUENCES:
-                    return self(*_without_lists(args), **params)
-        return self.forward(*args, **params)
-
-
-class Elementwise(Op):
-    """An op that treats each entry by itself.
-
-    Each rule is a local partial derivative, `rule(*inputs, out)`.
-
-    on_floats  the same function with `math`, which on one number is far faster than NumPy
-    """
-
-    def __init__(
-        self,
-        name: str,
-        forward: Function,
-        *rules: Rule,
-        on_floats: Function,
-        **settings: Any,
-    ) -> None:
-        super().__init__(name, forward, *rules, **settings)
-        self.on_floats = on_floats
-
-    @overload
-    def __call__(self, x: NodeType, /) -> NodeType: ...
-    @overload
-    def __call__(self, *args: Operand) -> Operand: ...
-    def __call__(self, *args: Operand) -> Operand:
-        if len(args) != len(self.rules) and not self.variadic:
-            raise TypeError(f"{self.name}() takes {len(self.rules)} input(s), not {len(args)}")
-        has_arrays = False
-        for arg in args:
-            if type(arg) is ndarray:
-                has_arrays = True
-            elif type(arg) is not float and type(arg) is not int:
-                if isinstance(arg, Node):
-                    return arg._record(self, args, NO_PARAMS)
-                if type(arg) in _SEQUENCES:
-                    return self(*_without_lists(args))
-                has_arrays = True
-        return self.forward(*args) if has_arrays else self.evaluate(args)
-
-    def evaluate(self, numbers: Sequence[float]) -> Any:
-        """The result for plain numbers."""
-        try:
-            out = self.on_floats(*numbers)
-            if isfinite(out):
-                return out
-        except (ArithmeticError, ValueError):
-            pass
-        # Python raises where NumPy gives inf or nan with a warning, and we follow NumPy.
-        return float(self.forward(*map(np.float64, numbers)))
-
-    def partials(self, positions: Sequence[int], *args: Operand) -> list[Operand]:
-        """∂out/∂input for the inputs at `positions`, where `args` is the inputs and then out."""
-        if self.variadic:
-            every = self.rules[0](*args)
-            return [every[position] for position in positions]
-        return [local_partial(self.rules[position], args) for position in positions]
-
-
-def unary_ops() -> list[Elementwise]:
-    """The public elementwise ops of one input."""
-    elementwise = [op for op in OPS.values() if isinstance(op, Elementwise) and op.name[0] != "_"]
-    return [op for op in elementwise if len(op.rules) == 1 and not op.variadic]
-
-
-def local_partial(rule: Any, args: Sequence[Operand]) -> Operand:
-    """Run one elementwise rule."""
-    if type(rule) is float:
-        return rule
-    try:
-        partial = rule(*args)
-        if type(partial) is not complex:
-            return partial
-    except ArithmeticError:
-        pass
-    # On Python's numbers 1/0 raises and (−4)**0.5 is complex. NumPy's give inf and nan.
-    return rule(*(np.float64(x) if isinstance(x, float | int) else x for x in args))

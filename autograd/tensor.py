@@ -1,33 +1,22 @@
-"""Tensor: an array that remembers how it was computed.
-
-A recorded op keeps the arrays that it saw, and no later write may reach them. Copying them all
-would be slow, so an array is shared either with the graph or with the user, and is copied only
-when it must go from one to the other while the first still holds it.
-"""
+"""Tensor: an array that remembers how it was computed."""
 
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from sys import getrefcount
 from typing import Any, Self
+from weakref import ref
 
 import numpy as np
-from numpy import asarray
 
-from chalkgrad.autograd import writes
-from chalkgrad.autograd.arrays import as_array, float32, float64, int64, numbers_of
+from chalkgrad.autograd.arrays import as_array, float64, int64, numbers_of
 from chalkgrad.autograd.backward import backward
-from chalkgrad.autograd.logits import logits_to_keep
-from chalkgrad.autograd.node import NO_PARAMS, NOT_YET, Array, Call, Node, Operand, serials
-from chalkgrad.autograd.op import Elementwise, Op, unary_ops
-from chalkgrad.autograd.ops import arithmetic
-from chalkgrad.autograd.ops.joining import holds_nodes, stack
-from chalkgrad.autograd.recording import is_grad_enabled
-from chalkgrad.autograd.tensor_methods import TensorMethods
-
-_new = object.__new__
-_ONE = np.ones(())
-_ONLY_OURS = 2  # the references to an array that only we hold: our slot, and getrefcount's own
+from chalkgrad.autograd.methods.shared import SharedMethods
+from chalkgrad.autograd.methods.tensor import TensorMethods
+from chalkgrad.autograd.mode import USUAL_MODE, active_tracer, current_mode
+from chalkgrad.autograd.node import Call, Node, Operand
+from chalkgrad.autograd.op import Elementwise, Op, holds_nodes
+from chalkgrad.autograd.ops.joining import stack
+from chalkgrad.autograd.tensors.history import limit_history
 
 
 class Tensor(TensorMethods):
@@ -39,142 +28,76 @@ class Tensor(TensorMethods):
     array([2., 4.])
     """
 
-    __slots__ = {
-        "__weakref__": "Lets a tensor be referred to weakly.",
-        "_call": "The use of the op that made this tensor, as it was recorded.",
-        "_is_view": "Whether in PyTorch it would share its memory with another tensor.",
-        "_lent": "Whether the user, rather than the graph, may hold the array.",
-        "_lent_grad": "The gradient array that the user was last given.",
-        "_logits": "For a sigmoid's result that has no graph, what went into the sigmoid.",
-    }
-    _call: Any
-    _lent: bool
-    _lent_grad: Any
-    _is_view: bool
-    _logits: Any
-    _left = None
+    __slots__ = ()
 
     def __init__(
         self, data: Any, dtype: Any = None, requires_grad: bool = False, label: str | None = None
     ) -> None:
-        array = as_array(data.value if isinstance(data, Node) else data, dtype)
+        if type(data) is tuple and type(self) is Tensor and all(type(n) is int for n in data):
+            raise TypeError(
+                f"Tensor({data}) could mean a shape or these numbers. Write cg.zeros({data}) for"
+                f" the one, and cg.tensor({data}) for the other"
+            )
+        if active_tracer() and holds_nodes(data):  # NumPy would read their numbers.
+            data = stack(data)
+        if isinstance(data, SharedMethods) and not requires_grad:
+            data._refuse_to_cut("a new leaf")
+        array = as_array(data._numbers if isinstance(data, Node) else data, dtype)
         if requires_grad and dtype is None and array.dtype == int64:
             array = array.astype(float64)
-        self._start(array, label)
+        self._start_leaf(array, data, False, label)
         self.requires_grad = requires_grad
 
-    def _start(self, array: Array, label: str | None) -> None:
-        self._data = array
-        self._grad = NOT_YET
-        self._needs_grad = self._lent = self._is_view = False
-        self.label = label
-        self.op = self._lent_grad = None
-        self.serial = next(serials)
-
-    def _start_as_leaf(self, data: Any, needs_grad: bool, label: str | None) -> None:
-        Tensor.__init__(self, data, None, needs_grad, label)
+    def _start(self, numbers: Any, op: Op | None = None, call: Call | None = None) -> None:
+        Node._start(self, numbers, op, call)
+        self._saved, self._is_lent, self._uses = numbers, False, []
+        self._snapshot = self._lent_grad = self._view = None
+        self._depth = self._writes = 0
 
     @staticmethod
     def _record(op: Op, args: Sequence[Operand], params: Mapping[str, Any]) -> Operand:
-        # Most ops are given one or two tensors, whose arrays they can keep as they are.
-        operands: Any = None
-        a, b = args[0], args[-1]
-        if isinstance(a, Tensor) and not a._lent:
-            if len(args) == 1:
-                operands, wanted = (a._data,), op.wanted[a._needs_grad]
-            elif len(args) == 2 and isinstance(b, Tensor) and not b._lent:
-                operands, wanted = (a._data, b._data), op.wanted[a._needs_grad + 2 * b._needs_grad]
-        if operands is None:
-            args, operands, wanted = _gather(op, args)
+        """Run `op` on the numbers in `args`, and return a Tensor that remembers it."""
+        inputs, depth = list(args), 0
+        operands: list[Any] = []
+        wanted: list[int] = []
+        call = Call(inputs, operands, params, None, wanted)
+        for position, x in enumerate(args):
+            if not isinstance(x, Tensor):
+                x = inputs[position] = _as_input(x)
+                if not isinstance(x, Tensor):
+                    operands.append(_operand_of(x, op))
+                    if isinstance(x, Node) and x._needs_grad and position in op.differentiable:
+                        wanted.append(position)
+                    continue
+            array = x._saved
+            if array is None:
+                array = x._save() if position or op.keeps_operands else x._numbers
+            operands.append(array)
+            if x._needs_grad and position in op.differentiable:
+                wanted.append(position)
+            if x._depth > depth:
+                depth = x._depth
+            x._uses.append(ref(call))
+            if len(x._uses) > 31:
+                x._forget_old_uses()
 
-        data = asarray(op.forward(*operands, **params))
-        if data.dtype is not float64 and data.dtype is not float32:
-            if data.dtype == np.float16:  # NumPy's choice for exp of a mask is too coarse.
-                data = asarray(op.forward(*[1.0 * x for x in operands], **params))
-            elif data.dtype.kind != "f":
-                wanted = ()
-        if not op.keeps_operands:
-            operands = (None, *operands[1:])
+        out = call.out = np.asarray(op.forward(*operands, **params))
+        if out.dtype.kind != "f":
+            wanted.clear()
+        elif out.itemsize < 4:  # NumPy gives float16 for exp of a mask, which is too coarse.
+            out = call.out = np.asarray(op.forward(*[1.0 * x for x in operands], **params))
+        is_view = op.write_back and _settle_view(op, call)
 
-        out = _new(Tensor)
-        out._data = data
-        out._grad = NOT_YET
-        out._needs_grad = wanted != ()
-        out._lent = False
-        out._is_view = op.view and len(args) == 1
-        out.label = out._lent_grad = None
-        out.op = op
-        out.serial = next(serials)
-        out._call = (args, operands, params, data, wanted)
-        if not is_grad_enabled():
-            out._logits = logits_to_keep(out)
-            out._forget()
-        return out
-
-    def _set_call(self, call: Call) -> None:
-        self._call = call
-
-    def _forget(self) -> None:
-        if self.op is not None:
-            self.op, self._needs_grad = None, False
-            del self._call
-
-    def _reclaim(self) -> Array:
-        """An array for the graph to keep, when ours has been lent to the user."""
-        self._lent = getrefcount(self._data) > _ONLY_OURS
-        array: Array = self._data.copy() if self._lent else self._data
-        return array
-
-    def _replace(self, array: Array) -> None:
-        """Take over an array that the user can't reach. The graph keeps the old one."""
-        self._data, self._lent = array, False
-
-    @property
-    def data(self) -> Any:
-        """The entries, as an array. Writing to it changes this tensor, but no recorded op."""
-        if not self._lent:
-            if self._data.base is not None or getrefcount(self._data) > _ONLY_OURS:
-                self._data = self._data.copy()
-            self._lent = True
-        return self._data
-
-    @data.setter
-    def data(self, data: Any) -> None:
-        if data is self._data:  # `p.data -= …` hands back the array that it was given.
-            return
-        array = as_array(numbers_of(data))
-        if self._needs_grad and array.shape != self.shape:
-            raise ValueError(
-                f"this tensor has shape {self.shape} and needs a gradient, so its data can't take"
-                f" shape {array.shape}. Reshape the data, or make a new tensor"
-            )
-        if self._needs_grad and array.dtype.kind != "f":
-            array = array.astype(self.dtype)
-        if self._needs_grad and isinstance(self._grad, np.ndarray):
-            self._grad = self._grad.astype(array.dtype, copy=False)
-        self._replace(array)
-
-    @property
-    def grad(self) -> Any:
-        """The gradient, as an array of this tensor's shape, or None if there is none yet."""
-        if type(self._grad) is float:
-            return None
-        if self._grad is not self._lent_grad:
-            # One array may be the gradient of several tensors, as it is of a and b in a + b.
-            if self._grad.base is not None or getrefcount(self._grad) > _ONLY_OURS:
-                self._grad = self._grad.copy()
-            self._lent_grad = self._grad
-        return self._grad
-
-    @grad.setter
-    def grad(self, grad: Any) -> None:
-        if grad is None:
-            self._grad, self._lent_grad = NOT_YET, None
-        elif grad is not self._grad:
-            array = as_array(numbers_of(grad), self.dtype)
-            if array.shape not in (self.shape, ()):
-                raise ValueError(f"a gradient of shape {array.shape} doesn't fit {self.shape}")
-            self._grad = np.full(self.shape, array)
+        result = object.__new__(Tensor)
+        result._start(call.out, op, call)
+        result._depth = depth
+        if current_mode() is not USUAL_MODE:
+            current_mode().on_result(result)
+        if is_view:
+            result._note_view(inputs[0], op, inputs[1:], params)
+        if not wanted and result.op is not None:
+            limit_history(result)
+        return result
 
     @property
     def requires_grad(self) -> bool:
@@ -190,7 +113,7 @@ class Tensor(TensorMethods):
         if wanted and self.dtype.kind != "f":
             raise TypeError(f"a tensor of {self.dtype} carries no gradient; call .double() first")
         self._forget()
-        self._needs_grad, self._is_view = bool(wanted), False
+        self._needs_grad, self._view = bool(wanted), None
 
     def requires_grad_(self, requires_grad: bool = True) -> Self:
         """Set `requires_grad`, and return this tensor."""
@@ -203,14 +126,11 @@ class Tensor(TensorMethods):
         For a result with several entries, `gradient` weighs them. The graph is always retained.
         """
         if gradient is not None:
-            numbers = gradient._data if isinstance(gradient, Node) else numbers_of(gradient)
-            seed = as_array(numbers, self.dtype)
+            seed = as_array(numbers_of(gradient), self.dtype)
             if seed.shape != self.shape:
                 raise ValueError(f"a gradient of shape {seed.shape} doesn't fit {self.shape}")
-        elif not self._data.ndim and self._data.dtype is float64:
-            seed = _ONE.copy()
-        elif self._data.size == 1:
-            seed = np.ones_like(self._data)
+        elif self._numbers.size == 1:
+            seed = np.array(1, self.dtype).reshape(self.shape)
         else:
             raise RuntimeError(
                 f"backward() needs one number, but this result has shape {self.shape}. Reduce it"
@@ -218,58 +138,31 @@ class Tensor(TensorMethods):
             )
         backward(self, seed)
 
-    __iadd__ = writes.in_place(arithmetic.add)
-    __isub__ = writes.in_place(arithmetic.sub)
-    __imul__ = writes.in_place(arithmetic.mul)
-    __itruediv__ = writes.in_place(arithmetic.div)
-    __ipow__ = writes.in_place(arithmetic.pow)
-    __setitem__ = writes.assign
+
+def _settle_view(op: Any, call: Any) -> bool:
+    """Whether the result is a view. If so, it must not share an array that may be written to."""
+    base, array = call.inputs[0], call.operands[0]
+    is_view = isinstance(base, Tensor) and op.is_view(array, call.out)
+    if isinstance(base, Tensor) and not op.keeps_operands:
+        call.out = call.out.copy() if is_view and array is not base._saved else call.out
+        call.operands[0] = None
+    return bool(is_view)
 
 
-def _gather(op: Op, args: Sequence[Operand]) -> tuple[Any, Any, Any]:
-    """The inputs, the numbers for the op to keep, and the positions that need a gradient."""
-    inputs: Any = args
-    operands: list[Any] = []
-    wanted = []
-    for arg in args:
-        if isinstance(arg, Tensor):
-            shared = arg._lent and (op.keeps_operands or operands)
-            x = arg._reclaim() if shared else arg._data
-        elif type(arg) is float or type(arg) is int:
-            operands.append(arg)
-            continue
-        elif isinstance(arg, Node):  # A Value is a number, or an array with no axes.
-            x = arg._data if op.is_elementwise else np.array(arg._data)
-        else:
-            inputs = list(args) if inputs is args else inputs
-            arg = inputs[len(operands)] = _constant_or_stack(arg)
-            if not isinstance(arg, Tensor):
-                operands.append(arg)
-                continue
-            x = arg._data
-        if arg._needs_grad and (position := len(operands)) in op.flows_to:
-            wanted.append(position)
-        operands.append(x)
-    return inputs, operands, wanted or ()
+def _operand_of(x: Operand, op: Op) -> Any:
+    """A constant or a Value's number. To a structural op, a Value is an array with no axes."""
+    if not isinstance(x, Node):
+        return x
+    return x._numbers if isinstance(op, Elementwise) else np.array(x._numbers)
 
 
-def _constant_or_stack(arg: Any) -> Operand:
-    """An operand that is not a node: a private copy, or a Tensor if it is a list of nodes."""
+def _as_input(arg: Any) -> Operand:
+    """A number or a Value as it is, a private copy of an array, or a Tensor for a list of nodes."""
+    if type(arg) is float or type(arg) is int or isinstance(arg, Node):
+        return arg
     if isinstance(arg, (np.generic, bool)) and not isinstance(arg, str):
         return as_array(arg).item()  # A plain number leaves a float32 tensor float32.
     return stack(arg) if holds_nodes(arg) else as_array(arg)
 
 
-def add_method(op: Elementwise) -> None:
-    """Let f(tensor) also be written tensor.f()."""
-
-    def method(self: Tensor) -> Operand:
-        return Tensor._record(op, (self,), NO_PARAMS)
-
-    method.__name__, method.__doc__ = op.name, op.__doc__
-    setattr(Tensor, op.name, method)
-
-
-for _op in unary_ops():
-    if not hasattr(Tensor, _op.name):
-        add_method(_op)
+SharedMethods._tensor_type = Tensor

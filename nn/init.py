@@ -10,15 +10,19 @@ from typing import Any
 
 import numpy as np
 
-from chalkgrad.autograd.randomness import generator
+from chalkgrad.autograd.mode import no_grad
 from chalkgrad.autograd.tensor import Tensor
-from chalkgrad.nn.weights import set_data
+from chalkgrad.autograd.tensors.randomness import generator
 
 
 def _filled(tensor: Tensor, numbers: Any) -> Tensor:
-    if not isinstance(tensor, Tensor) or tensor.op is not None:
-        raise TypeError("nn.init takes a leaf tensor, such as layer.weight, and not its .data")
-    set_data(tensor, numbers)
+    if not isinstance(tensor, Tensor) or not (tensor.is_leaf or tensor._view):
+        raise TypeError(
+            "nn.init takes a leaf tensor, such as layer.weight, or a slice of one; not its .data,"
+            " or the result of an op"
+        )
+    with no_grad():
+        tensor[...] = numbers
     return tensor
 
 

@@ -3,11 +3,14 @@
 from collections.abc import Iterable
 from typing import Any
 
-from chalkgrad.autograd.constructors import as_tensor
-from chalkgrad.autograd.node import NOT_YET
+import numpy as np
+
+from chalkgrad.autograd.arrays import float64
+from chalkgrad.autograd.node import NO_GRADIENT, Node
 from chalkgrad.autograd.tensor import Tensor
+from chalkgrad.autograd.tensors.constructors import as_tensor
+from chalkgrad.autograd.transforms.variables import is_in_transform
 from chalkgrad.autograd.value import Value
-from chalkgrad.nn.arguments import is_in_transform
 
 
 class Parameter(Tensor):
@@ -20,7 +23,8 @@ class Parameter(Tensor):
     __slots__ = ()
 
     def __init__(self, data: Any, requires_grad: bool = True, label: str | None = None) -> None:
-        super().__init__(data, None, requires_grad, label)
+        is_cut = isinstance(data, Node) and not requires_grad and data.requires_grad
+        super().__init__(data.detach() if is_cut else data, None, requires_grad, label)
 
 
 class Parameters(list[Any]):
@@ -49,12 +53,28 @@ def as_parameter(name: str, given: Any) -> Tensor | None:
 def is_leaf_value(x: Any) -> bool:
     """Whether x was made by Value(…), even if it is frozen now."""
     # A result from under no_grad has no op either, but unlike a leaf it has edge slots.
-    return isinstance(x, Value) and x.op is None and (x._needs_grad or not hasattr(x, "_left"))
+    return isinstance(x, Value) and x.op is None and (x.requires_grad or not hasattr(x, "_a"))
+
+
+def is_trainable_leaf(x: Any) -> bool:
+    return isinstance(x, Node) and x.op is None and x.requires_grad
 
 
 def clear_gradients(parameters: Iterable[Any], set_to_none: bool) -> None:
     for parameter in parameters:
         if set_to_none:
-            parameter._grad = NOT_YET
+            parameter._grad = NO_GRADIENT
         elif parameter.has_grad:
             parameter.grad = 0.0
+
+
+def set_data(node: Node, numbers: Any) -> None:
+    """Give a leaf new numbers that nothing else holds. Recorded graphs keep the old ones."""
+    if isinstance(node, Tensor):
+        node._replace(np.asarray(numbers, node.dtype))
+    else:
+        node.data = float(numbers)
+
+
+def dtype_of(node: Node) -> np.dtype[Any]:
+    return node.dtype if isinstance(node, Tensor) else float64

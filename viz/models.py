@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
+from chalkgrad.autograd.mode import enable_grad
 from chalkgrad.autograd.node import Node, ancestors
-from chalkgrad.autograd.recording import enable_grad
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.viz.maths.layers import form_of
 from chalkgrad.viz.snapshot import as_roots

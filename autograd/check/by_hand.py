@@ -8,7 +8,7 @@ import numpy as np
 from chalkgrad.autograd.check.subject import Subject, flat, numbers
 from chalkgrad.autograd.check.variables import Inputs
 from chalkgrad.autograd.node import Array
-from chalkgrad.autograd.tracing import entries_of, map_tree
+from chalkgrad.autograd.transforms.trees import entries_of, map_tree
 
 
 def formula_of(gradient: Any, given: Inputs) -> Callable[[], Any]:

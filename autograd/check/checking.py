@@ -20,8 +20,8 @@ from chalkgrad.autograd.check.subject import Subject, exploring, uneven
 from chalkgrad.autograd.check.variables import Inputs, Variable
 from chalkgrad.autograd.diagnosis import first_non_finite
 from chalkgrad.autograd.node import Array, Node
-from chalkgrad.autograd.pullback import Pullback
-from chalkgrad.autograd.tracing import entries_of
+from chalkgrad.autograd.transforms.pullback import Pullback
+from chalkgrad.autograd.transforms.trees import entries_of
 
 
 def gradcheck(
@@ -76,7 +76,9 @@ def unfit(subject: Subject) -> str | None:
         return explanations.NOT_REPEATABLE
     if np.isfinite(subject.centre).all():
         return None
-    spoilt = [x for x in subject.outputs if isinstance(x, Node) and not np.isfinite(x._data).all()]
+    spoilt = [
+        x for x in subject.outputs if isinstance(x, Node) and not np.isfinite(x._numbers).all()
+    ]
     cause = f": {first_non_finite(spoilt[0])}" if spoilt else ""
     return f"f is inf or nan here{cause}. Check at a point inside its domain."
 
@@ -122,7 +124,7 @@ def _gradient(f: Callable[[], Any], variables: Sequence[Variable]) -> list[Any]:
     outputs = [x for x in entries_of(f()) if isinstance(x, Node) and x.requires_grad]
     totals: list[Any] = [np.zeros(x.point.shape)[()] for x in variables]
     for i, output in enumerate(outputs):
-        weights = uneven(output._data) if output.shape else output._data * 0 + 1
+        weights = uneven(output._numbers) if output.shape else output._numbers * 0 + 1
         parts = Pullback(output, [x.node for x in variables])(weights * (1 + i / 7), on_nodes=True)
         totals = [a + b for a, b in zip(totals, parts, strict=True)] if i else parts
     return totals

@@ -52,7 +52,7 @@ class Replay:
         outputs = [(getattr(x, "serial", -1), numbers(x)) for x in self._subject.outputs]
 
         def run() -> list[Any]:
-            fresh = {x.node.serial: x.node._data for x in variables}
+            fresh = {x.node.serial: x.node._numbers for x in variables}
             for serial, function, operands, moving in steps:
                 for position, source in moving:
                     operands[position] = fresh[source]

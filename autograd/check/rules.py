@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 
 from chalkgrad.autograd.arrays import float32, float64
-from chalkgrad.autograd.chain_rule import Totals, contributions
 from chalkgrad.autograd.check.comparison import blocks, compare
 from chalkgrad.autograd.check.differences import (
     EPSILON,
@@ -26,9 +25,10 @@ from chalkgrad.autograd.check.differences import (
 from chalkgrad.autograd.check.ladder import Line, measure
 from chalkgrad.autograd.check.subject import UNDEFINED, Subject, index_of, uneven
 from chalkgrad.autograd.node import Array, Node, Shape
-from chalkgrad.autograd.op import OPS, Elementwise, Op, Structural
+from chalkgrad.autograd.op import Elementwise, Op
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.value import Value
+from chalkgrad.autograd.vjp import dense, vjp
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,11 +41,10 @@ class Use:
 
     @property
     def is_custom(self) -> bool:
-        return OPS.get(self.op.name) is not self.op
+        return not self.op.built_in
 
     def run(self, operands: Sequence[Any]) -> Any:
         """The op again, with the same settings. It is recorded if any operand is a node."""
-        assert isinstance(self.op, Elementwise | Structural)
         return self.op(*operands, **self.node.params)
 
     def leaves(self) -> list[Any]:
@@ -89,18 +88,17 @@ def findings(uses: Sequence[Use]) -> Iterator[Finding]:
     for use in uses:
         node = use.run(use.leaves())
         check = _check_partial if isinstance(use.op, Elementwise) else _check_product
-        if np.size(node._data):
+        if np.size(node._numbers):
             for position in use.positions:
                 yield from check(use, node, position)
 
 
 def _given_by_rule(use: Use, node: Node, position: int, g: Any) -> Array:
     source = node.call.inputs[position]
-    if position not in use.op.flows_to:
+    if position not in use.op.differentiable:
         return np.zeros(source.shape)
-    totals = Totals()
-    totals.add(source, contributions(node, g, [position])[0])
-    return np.asarray(totals[source], float)
+    ((_, part),) = vjp(node, g, [position])
+    return np.asarray(dense(part, source), float)
 
 
 def _forward(use: Use, operands: Sequence[Any], position: int, x: Any, shape: Shape) -> Array:
@@ -126,9 +124,11 @@ def _check_partial(use: Use, node: Node, position: int) -> Iterator[Finding]:
     def partial(x: Array) -> Array:
         moved = [*operands[:position], x.reshape(shape)[()], *operands[position + 1 :]]
         out = forward(x).reshape(shape)[()]
-        return entries(op.partials([position], *moved, out)[0] if position in op.flows_to else 0)
+        return entries(
+            op.slopes([position], (*moved, out))[position] if position in op.differentiable else 0
+        )
 
-    x, centre = entries(operands[position]), entries(node._data)
+    x, centre = entries(operands[position]), entries(node._numbers)
     analytic, scale = partial(x), np.where(x == 0, 1.0, np.abs(x))
     h = exact(FIRST_STEP * scale, x)
     slopes = glance(forward(x - h), centre, forward(x + h), h, analytic)
@@ -152,8 +152,8 @@ def _check_partial(use: Use, node: Node, position: int) -> Iterator[Finding]:
 def _check_product(use: Use, node: Node, position: int) -> Iterator[Finding]:
     """A structural rule gives the gradient of Σ g·out, for any weights g."""
     x = np.array(node.operands[position], float)
-    counts = np.isfinite(node._data)
-    g = np.where(counts, uneven(node._data), 0.0).astype(node._data.dtype)
+    counts = np.isfinite(node._numbers)
+    g = np.where(counts, uneven(node._numbers), 0.0).astype(node._numbers.dtype)
     analytic = _given_by_rule(use, node, position, g).ravel()
     operands = node.operands
 

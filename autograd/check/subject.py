@@ -9,11 +9,11 @@ import numpy as np
 
 from chalkgrad.autograd.check.variables import Variable
 from chalkgrad.autograd.diagnosis import quietly
+from chalkgrad.autograd.mode import enable_grad
 from chalkgrad.autograd.node import Array, Node, Operand, ancestors, serials
-from chalkgrad.autograd.pullback import Pullback, unit_seed
-from chalkgrad.autograd.randomness import generator
-from chalkgrad.autograd.recording import enable_grad
-from chalkgrad.autograd.tracing import entries_of
+from chalkgrad.autograd.tensors.randomness import current_generator
+from chalkgrad.autograd.transforms.pullback import Pullback, unit_seed
+from chalkgrad.autograd.transforms.trees import entries_of
 
 MOST_DERIVATIVES = 10**7
 # What a function may raise outside its domain. Test suites often make warnings errors.
@@ -42,7 +42,7 @@ class Subject:
         self.point = np.concatenate([x.point.ravel() for x in variables])
 
         # Every run gets the same random numbers, so dropout drops the same units each time.
-        bits = generator().bit_generator
+        bits = current_generator().bit_generator
         state = bits.state
 
         def rewound() -> Any:
@@ -132,7 +132,7 @@ def index_of(flat_index: int, shape: tuple[int, ...]) -> tuple[int, ...]:
 
 
 def numbers(x: Operand) -> Any:
-    return x._data if isinstance(x, Node) else x
+    return x._numbers if isinstance(x, Node) else x
 
 
 def flat(tree: Any) -> Array:

@@ -15,9 +15,9 @@ from chalkgrad.autograd.check.inspection import (
     parameters_of,
     takes_nothing,
 )
-from chalkgrad.autograd.node import NOT_YET, Array, Node
+from chalkgrad.autograd.node import NO_GRADIENT, Array, Node
 from chalkgrad.autograd.tensor import Tensor
-from chalkgrad.autograd.tracing import Tree, map_tree
+from chalkgrad.autograd.transforms.trees import Tree, map_tree
 from chalkgrad.autograd.value import Value
 
 
@@ -34,7 +34,7 @@ class Variable:
         if isinstance(self.node, Tensor):
             self.node._replace(entries)
         else:
-            self.node._data = float(entries)
+            self.node._numbers = float(entries)
 
 
 class Inputs:
@@ -104,7 +104,7 @@ class Inputs:
         return x
 
     def _add(self, given: Node, name: str, leaf: Node, is_plain: bool = False) -> Variable:
-        variable = Variable(name, leaf, np.array(leaf._data, float), is_plain)
+        variable = Variable(name, leaf, np.array(leaf._numbers, float), is_plain)
         return self._found.setdefault(id(given), variable)
 
     def bind(self, f: Callable[..., Any], as_given: bool = False) -> Callable[[], Any]:
@@ -115,7 +115,11 @@ class Inputs:
                 return x
             if not (as_given and x.is_plain):
                 return x.node
-            return x.node._data.copy() if isinstance(x.node, Tensor) else np.float64(x.node._data)
+            return (
+                x.node._numbers.copy()
+                if isinstance(x.node, Tensor)
+                else np.float64(x.node._numbers)
+            )
 
         def call(arguments: list[Tree]) -> Any:
             if self._by_keyword:
@@ -139,10 +143,10 @@ class Inputs:
         ]
         try:
             for buffer in buffers:
-                buffer._replace(buffer._data.copy())
+                buffer._replace(buffer._numbers.copy())
             for x in self.variables:
                 x.put(x.point)
-                x.node._needs_grad, x.node._grad = True, NOT_YET
+                x.node._needs_grad, x.node._grad = True, NO_GRADIENT
             yield
         finally:
             for node, state in saved:
@@ -150,7 +154,16 @@ class Inputs:
                     setattr(node, slot, content)
 
 
-_STATE = ("_data", "_grad", "_needs_grad", "_lent", "_lent_grad")
+_STATE = (
+    "_numbers",
+    "_grad",
+    "_needs_grad",
+    "_saved",
+    "_snapshot",
+    "_is_lent",
+    "_lent_grad",
+    "_writes",
+)
 
 
 def _is_numeric(x: Any) -> bool:

@@ -6,11 +6,11 @@ from collections.abc import Callable
 from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
-from chalkgrad.autograd.compiler.errors import CompileError, is_ours
+from chalkgrad.autograd.compiler.errors import CompileError
 
 if TYPE_CHECKING:
     from chalkgrad.autograd.compiler.compiled import Compiled
-    from chalkgrad.autograd.compiler.training import Optimizer
+    from chalkgrad.autograd.compiler.trace.training import Optimizer
 
 __all__ = ["CompileError", "compile"]
 
@@ -22,9 +22,10 @@ def compile(loss_fn: Callable[..., Any], optimizer: Optimizer | None = None) -> 
     and returns the loss as a detached node. Without one, any function of nodes can be compiled.
     Print the result to see its program.
 
-    New arguments, parameters, learning rates and variables that the function names take effect.
-    Other Python state is fixed when it is recorded, and side effects happen only then. What a
-    replay can't repeat, such as an `if` on a node's value, raises CompileError.
+    New arguments, parameters, learning rates and variables that the function names take effect,
+    and buffers are updated. Other Python state is fixed when it is recorded, and side effects
+    happen only then. What a replay can't repeat, such as an `if` on a node's value, raises
+    CompileError.
 
     >>> w = cg.tensor([3.0], requires_grad=True)
     >>> step = cg.compile(lambda x: ((w - x) ** 2).sum(), cg.optim.SGD([w], lr=0.25))
@@ -40,11 +41,6 @@ def compile(loss_fn: Callable[..., Any], optimizer: Optimizer | None = None) -> 
         raise TypeError(
             f"compile takes an optimizer such as cg.optim.SGD(model.parameters(), lr=0.1), not"
             f" {optimizer!r:.60}"
-        )
-    if optimizer is not None and not is_ours(optimizer.step.__module__):
-        raise CompileError(
-            f"cannot compile {type(optimizer).__name__}, which has a step() of its own that a"
-            " replay would not run. Write its rule in update()"
         )
     if find_spec("numba") is None:
         raise ImportError(

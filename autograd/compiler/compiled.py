@@ -13,17 +13,25 @@ from typing import Any
 
 import numpy as np
 
-from chalkgrad.autograd.compiler.arguments import Keywords, Level
 from chalkgrad.autograd.compiler.errors import CompileError, refusal, where
-from chalkgrad.autograd.compiler.recorder import active
-from chalkgrad.autograd.compiler.recording import call, record
-from chalkgrad.autograd.compiler.replay import DOES_NOT_FIT, FAILED, Replay
-from chalkgrad.autograd.compiler.training import Optimizer, eager_step, loss_in
+from chalkgrad.autograd.compiler.lowering.memory import SharedArrays
+from chalkgrad.autograd.compiler.runtime.replay import DOES_NOT_FIT, FAILED, Replay
+from chalkgrad.autograd.compiler.trace.arguments import Keywords, Level
+from chalkgrad.autograd.compiler.trace.cross_checks import record
+from chalkgrad.autograd.compiler.trace.recording import call
+from chalkgrad.autograd.compiler.trace.training import (
+    Optimizer,
+    eager_step,
+    loss_in,
+    refuse_own_methods,
+)
+from chalkgrad.autograd.methods.shared import SharedMethods
+from chalkgrad.autograd.mode import current_mode
 from chalkgrad.autograd.node import Array, Node
-from chalkgrad.autograd.shared_methods import SharedMethods
-from chalkgrad.autograd.tracing import _inside_transform, entries_of, map_tree
+from chalkgrad.autograd.transforms.trees import entries_of, map_tree
+from chalkgrad.autograd.transforms.variables import is_in_transform
 
-_one_recording_at_a_time = RLock()
+_one_recording_at_a_time = RLock()  # A recording rewinds generators and the user's variables.
 _MOST_RECORDINGS = 32
 _PATIENCE = 10  # calls in a row that gain nothing from compiling, before we say so
 _RUNS_EAGERLY = (
@@ -40,9 +48,12 @@ class Compiled:
     """
 
     def __init__(self, function: Callable[..., Any], optimizer: Optimizer | None) -> None:
+        if optimizer:
+            refuse_own_methods(optimizer)
         update_wrapper(self, function, updated=())
         self._function, self._optimizer = function, optimizer
         self._replays: list[Replay] = []  # the most recently used first
+        self._shared = SharedArrays()
         self._level = Level.INTEGERS
         self._lowered_at = ""  # the line that needed a lower level
         self._lock = RLock()  # A program has one set of buffers.
@@ -51,7 +62,7 @@ class Compiled:
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         if kwargs:
             args = (*args, Keywords(kwargs))
-        if active.get() or _inside_transform.get():  # The caller needs the graph.
+        if current_mode().tracer or is_in_transform():  # The caller needs the graph.
             return self._eagerly(args)
         with self._lock:
             result = self._replays[0].run(args) if self._replays else DOES_NOT_FIT
@@ -121,7 +132,7 @@ class Compiled:
         return map_tree(lambda x: x.detach() if isinstance(x, SharedMethods) else x, output)
 
     def _record(self, args: Sequence[Any]) -> Replay:
-        """Record with as many stand-ins as the function can work with. See `arguments`."""
+        """Record with as many stand-ins as the function can work with. See `trace.arguments`."""
         has_plain = not all(isinstance(x, Node) for x in entries_of(list(args)))
         levels = [x for x in reversed(Level) if x <= self._level] if has_plain else [self._level]
         place = self._lowered_at
@@ -134,7 +145,7 @@ class Compiled:
             else:
                 self._level, self._lowered_at = level, place
                 self.recordings += 1
-                return Replay(recording)
+                return Replay(recording, self._shared)
         if isinstance(failure, CompileError):
             raise failure
         output = call(self._function, args)  # If the function itself is at fault, this says how.

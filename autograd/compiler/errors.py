@@ -1,10 +1,11 @@
 """Refusals, each with the user's line and the way out."""
 
 import linecache
+import re
 import sys
 from collections.abc import Iterable
 from traceback import walk_stack
-from types import FrameType
+from types import CodeType, FrameType
 
 
 class CompileError(RuntimeError):
@@ -26,12 +27,24 @@ def where(frames: Iterable[tuple[FrameType, int]] | None = None) -> str:
     """The first of these lines, by default those now running, that is the user's own."""
     for frame, line in walk_stack(sys._getframe()) if frames is None else frames:
         if is_users(frame):
-            file = frame.f_code.co_filename
-            source = linecache.getline(file, line, frame.f_globals).strip()
-            return f"\n  {file}, line {line}" + (f"\n    {source}" if source else "")
+            return _place(frame.f_code.co_filename, line)
     return ""
 
 
 def refusal(deed: str, way_out: str, place: str | None = None) -> CompileError:
     place = where() if place is None else place
     return CompileError(f"cannot compile a function that {deed}.{place}\n{way_out}")
+
+
+def first_mention(word: str, functions: Iterable[CodeType]) -> str:
+    """The first line of these functions that has the word in it."""
+    for code in functions:
+        for line in sorted({n for _, _, n in code.co_lines() if n}):
+            if re.search(rf"\b{re.escape(word)}\b", linecache.getline(code.co_filename, line)):
+                return _place(code.co_filename, line)
+    return ""
+
+
+def _place(file: str, line: int) -> str:
+    source = linecache.getline(file, line).strip()
+    return f"\n  {file}, line {line}" + (f"\n    {source}" if source else "")

@@ -1,60 +1,41 @@
 """The nonlinear functions that neurons apply."""
 
 import math
-from functools import lru_cache
 from typing import Any
 
 import numpy as np
-from numpy import ndarray
 
-from chalkgrad.autograd.arrays import float32, float64
-from chalkgrad.autograd.float_errors import on_float_errors
 from chalkgrad.autograd.node import Operand
 from chalkgrad.autograd.notation import Notation, function
-from chalkgrad.autograd.op import Elementwise, Function
-from chalkgrad.autograd.ops.arithmetic import exp, expm1
+from chalkgrad.autograd.op import Elementwise
 from chalkgrad.autograd.ops.choices import greater, minimum, where
+from chalkgrad.autograd.ops.exponentials import exp, expm1
 from chalkgrad.autograd.ops.steps import step
 
 
-def _minus(x: Any) -> Any:
-    return -x if getattr(x, "dtype", None) is float64 else -1.0 * x  # A mask has no sign.
+@np.errstate(over="ignore")  # Far to the left exp overflows, and 1/inf is the right answer.
+def _sigmoid(x: Any) -> Any:
+    return 1.0 / (1.0 + np.exp(-1.0 * x))
 
 
-@on_float_errors(None)  # Far to the left exp overflows, and 1/inf is the right answer.
-def _one_over_sigmoid(x: Any) -> Any:
-    return 1.0 + np.exp(_minus(x))
-
-
-_zeros = lru_cache(maxsize=16)(np.zeros)
-
-
-def _half_line(keep: np.ufunc, low: float, high: float) -> Function:
-    """`keep(x, 0)`. NumPy vectorises that with an array of zeros or as a clip, but not with a 0."""
-
-    def forward(x: Any) -> Any:
-        if type(x) is ndarray and ((dtype := x.dtype) is float64 or dtype is float32):
-            return keep(x, _zeros(x.shape, dtype)) if x.size < 20_000 else x.clip(low, high)
-        return keep(x, 0)
-
-    return forward
-
-
-_relu = _half_line(np.maximum, 0.0, math.inf)
-_negative_part = _half_line(np.minimum, -math.inf, 0.0)
+def _relu(x: Any) -> Any:
+    x = np.asarray(x)
+    return np.maximum(x, np.zeros(x.shape, x.dtype))  # NumPy is twice as slow with a plain 0.
 
 
 tanh = Elementwise(
     "tanh",
     np.tanh,
     lambda x, out: 1.0 - out**2,
+    kind="activation",
     on_floats=math.tanh,
     doc="The hyperbolic tangent, which runs from −1 to 1.",
 )
 sigmoid = Elementwise(
     "sigmoid",
-    lambda x: np.reciprocal(_one_over_sigmoid(x)),
+    _sigmoid,
     lambda x, out: out * (1.0 - out),
+    kind="activation",
     on_floats=lambda x: 1 / (1 + math.exp(-x)),
     notation=Notation("sigmoid", "σ", r"\sigma"),
     doc="σ(x) = 1 / (1 + exp(−x)), which runs from 0 to 1.",
@@ -63,6 +44,7 @@ relu = Elementwise(
     "relu",
     _relu,
     lambda x, out: step(x),
+    kind="activation",
     on_floats=lambda x: 0.0 if x <= 0 else x,
     selects=True,
     notation=function("ReLU"),
@@ -70,8 +52,9 @@ relu = Elementwise(
 )
 softplus = Elementwise(
     "softplus",
-    lambda x: _relu(x) + np.log1p(np.exp(_minus(np.abs(x)))),
+    lambda x: np.maximum(x, 0) + np.log1p(np.exp(-1.0 * np.abs(x))),
     lambda x, out: sigmoid(x),
+    kind="activation",
     on_floats=lambda x: max(x, 0.0) + math.log1p(math.exp(-abs(x))),
     doc="log(1 + exp(x)), a smooth ReLU, computed so that it can't overflow.",
 )
@@ -84,18 +67,13 @@ def _silu_slope(x: Operand, out: Operand) -> Operand:
 
 silu = Elementwise(
     "silu",
-    lambda x: x / _one_over_sigmoid(x),
+    lambda x: x * _sigmoid(x),
     _silu_slope,
+    kind="activation",
     on_floats=lambda x: x / (1 + math.exp(-x)),
     notation=function("SiLU"),
     doc="x · σ(x), also called swish.",
 )
-
-
-def _leaky(x: Any, slope: Any) -> Any:
-    if type(slope) is float and 0 < slope <= 1:  # Then the larger line is the right one.
-        return np.maximum(x, slope * x)
-    return _relu(x) + slope * _negative_part(x)
 
 
 def _leaky_slope(x: Operand, slope: Operand, out: Operand) -> Operand:
@@ -105,17 +83,19 @@ def _leaky_slope(x: Operand, slope: Operand, out: Operand) -> Operand:
 
 _leaky_relu = Elementwise(
     "leaky_relu",
-    _leaky,
+    lambda x, slope: np.maximum(x, 0) + slope * np.minimum(x, 0),
     _leaky_slope,
     lambda x, slope, out: minimum(x, 0.0),
+    kind="activation",
     on_floats=lambda x, slope: max(x, 0.0) + slope * min(x, 0.0),
     notation=function("LeakyReLU", "leaky ReLU"),
 )
 _elu = Elementwise(
     "elu",
-    lambda x, alpha: _relu(x) + alpha * np.expm1(_negative_part(x)),
+    lambda x, alpha: np.maximum(x, 0) + alpha * np.expm1(np.minimum(x, 0)),
     lambda x, alpha, out: where(greater(x, 0.0), 1.0, alpha * exp(x)),
     lambda x, alpha, out: expm1(minimum(x, 0.0)),
+    kind="activation",
     on_floats=lambda x, alpha: max(x, 0.0) + alpha * math.expm1(min(x, 0.0)),
     notation=function("ELU"),
 )

@@ -1,4 +1,4 @@
-"""+ − × ÷, powers, exponentials and logarithms."""
+"""+ − × ÷ and powers. Each op lists its name, its forward function and a slope for each input."""
 
 import math
 import operator
@@ -6,14 +6,15 @@ import operator
 import numpy as np
 
 from chalkgrad.autograd.node import Operand
-from chalkgrad.autograd.notation import Notation, function
+from chalkgrad.autograd.notation import Notation
 from chalkgrad.autograd.op import Elementwise
 from chalkgrad.autograd.ops.chain import chain
+from chalkgrad.autograd.ops.exponentials import log
 
 
 def _one_power_less(a: Operand, b: Operand) -> Operand:
     """a to the power b − 1. The slope of a square should read 2a, and not 2a¹."""
-    return a if isinstance(b, (int, float)) and b == 2 else a ** (b - 1)
+    return a if type(b) in (int, float) and b == 2 else a ** (b - 1)
 
 
 add = Elementwise(
@@ -47,15 +48,15 @@ div = Elementwise(
     "div",
     np.true_divide,
     lambda a, b, out: 1.0 / b,
-    lambda a, b, out: -(a / b) / b,  # b² would overflow sooner
+    lambda a, b, out: -(a / b) / b,  # −a/b², but b² alone could overflow.
     on_floats=operator.truediv,
     notation=Notation("divide", "/", "/", "fraction"),
     doc="div(a, b): a / b.",
 )
 pow = Elementwise(
     "pow",
-    lambda a, b: np.power(a, 1.0 * b),  # in floats: a power of integers soon wraps around
-    lambda a, b, out: chain(b, _one_power_less(a, b)),  # `chain`, so that a⁰ is flat at 0 too
+    lambda a, b: np.power(a, 1.0 * b),  # A power of integers would soon wrap around.
+    lambda a, b, out: chain(b, _one_power_less(a, b)),  # `chain` keeps a⁰ flat at a = 0.
     lambda a, b, out: chain(a**b, log(a)),
     on_floats=math.pow,
     notation=Notation("power", "^", "^", "power"),
@@ -68,53 +69,6 @@ neg = Elementwise(
     on_floats=operator.neg,
     notation=Notation("negate", "−", "-", "prefix"),
     doc="−x.",
-)
-exp = Elementwise("exp", np.exp, lambda x, out: out, on_floats=math.exp, doc="e to the power x.")
-expm1: Elementwise = Elementwise(
-    "expm1",
-    np.expm1,
-    lambda x, out: exp(x),
-    on_floats=math.expm1,
-    doc="exp(x) − 1, accurate for small x.",
-)
-log: Elementwise = Elementwise(
-    "log",
-    np.log,
-    lambda x, out: 1.0 / x,
-    on_floats=math.log,
-    notation=function("ln", "logarithm"),
-    doc="The natural logarithm.",
-)
-log1p = Elementwise(
-    "log1p",
-    np.log1p,
-    lambda x, out: 1.0 / (1.0 + x),
-    on_floats=math.log1p,
-    doc="log(1 + x), accurate for small x.",
-)
-log2 = Elementwise(
-    "log2",
-    np.log2,
-    lambda x, out: 1.0 / (x * log(2.0)),
-    on_floats=math.log2,
-    notation=Notation("logarithm", "log₂", r"\log_{2}"),
-    doc="The logarithm to base 2.",
-)
-log10 = Elementwise(
-    "log10",
-    np.log10,
-    lambda x, out: 1.0 / (x * log(10.0)),
-    on_floats=math.log10,
-    notation=Notation("logarithm", "log₁₀", r"\log_{10}"),
-    doc="The logarithm to base 10.",
-)
-sqrt = Elementwise(
-    "sqrt",
-    np.sqrt,
-    lambda x, out: 1.0 / (2.0 * out),
-    on_floats=math.sqrt,
-    notation=Notation("square root", "√", r"\sqrt"),
-    doc="The square root.",
 )
 
 

@@ -1,7 +1,6 @@
 """Read the axis arguments, which have PyTorch's names (dim, keepdim) and NumPy's."""
 
 from collections.abc import Sequence
-from functools import cache, lru_cache
 from operator import index
 from typing import Any, TypeAlias
 
@@ -18,23 +17,24 @@ def either(dim: Any, axis: Any, default: Any = None) -> Any:
     return dim if dim is not None else axis if axis is not None else default
 
 
-@cache
-def every_axis(ndim: int) -> tuple[int, ...]:
-    return tuple(range(ndim))
-
-
 def axes_of(shape: Shape, dim: Dim) -> tuple[int, ...]:
     """The axes that `dim` names, counted from 0. None names them all."""
     if dim is None:
-        return every_axis(len(shape))
+        return tuple(range(len(shape)))
     if type(dim) is int and -len(shape) <= dim < len(shape):
         return (dim % len(shape),)
+    if isinstance(dim, bool):
+        raise TypeError(f"dim is the number of an axis, not {dim}; write keepdim={dim} by name")
     if not shape and dim in (0, -1):  # as in NumPy and PyTorch
         return ()
     return tuple(sorted(normalize_axis_tuple(dim, len(shape))))
 
 
-@lru_cache(maxsize=256)
+def reduced_dim(dim: Dim, axis: Dim) -> Dim:
+    """What a reduction runs over. `dim=()` is every axis as in PyTorch; `axis=()` is none."""
+    return None if isinstance(dim, (tuple, list)) and not dim else either(dim, axis)
+
+
 def kept(shape: Shape, axes: tuple[int, ...]) -> Shape:
     """The shape with each of these axes shrunk to length 1."""
     return tuple([1 if axis in axes else size for axis, size in enumerate(shape)])
@@ -42,6 +42,6 @@ def kept(shape: Shape, axes: tuple[int, ...]) -> Shape:
 
 def whole_numbers(sizes: Sequence[Any]) -> tuple[int, ...]:
     """Read both f(2, 3) and f((2, 3))."""
-    if len(sizes) == 1 and type(sizes[0]) is not int and isinstance(sizes[0], Sequence):
+    if len(sizes) == 1 and isinstance(sizes[0], Sequence):
         sizes = sizes[0]
     return tuple(map(index, sizes))

@@ -12,21 +12,22 @@ from chalkgrad.autograd.notation import Notation, function
 from chalkgrad.autograd.op import Elementwise, Function
 
 
-def _test(forward: np.ufunc, on_floats: Function, symbol: str, latex: str) -> Elementwise:
+def _comparison(forward: np.ufunc, on_floats: Function, symbol: str, latex: str) -> Elementwise:
     notation = Notation("compare", symbol, latex, "compare")
     name, doc = forward.__name__, f"Whether a {symbol} b, entry by entry."
-    return Elementwise(name, forward, None, None, on_floats=on_floats, notation=notation, doc=doc)
+    facts: dict[str, Any] = {"kind": "comparison", "notation": notation, "doc": doc}
+    return Elementwise(name, forward, None, None, on_floats=on_floats, **facts)
 
 
-less = _test(np.less, operator.lt, "<", "<")
-less_equal = _test(np.less_equal, operator.le, "≤", r"\leq")
-greater = _test(np.greater, operator.gt, ">", ">")
-greater_equal = _test(np.greater_equal, operator.ge, "≥", r"\geq")
-equal = _test(np.equal, operator.eq, "=", "=")
-not_equal = _test(np.not_equal, operator.ne, "≠", r"\neq")
-logical_and = _test(np.logical_and, lambda a, b: a != 0 and b != 0, "∧", r"\wedge")
-logical_or = _test(np.logical_or, lambda a, b: a != 0 or b != 0, "∨", r"\vee")
-logical_xor = _test(np.logical_xor, lambda a, b: (a != 0) != (b != 0), "⊕", r"\oplus")
+less = _comparison(np.less, operator.lt, "<", "<")
+less_equal = _comparison(np.less_equal, operator.le, "≤", r"\leq")
+greater = _comparison(np.greater, operator.gt, ">", ">")
+greater_equal = _comparison(np.greater_equal, operator.ge, "≥", r"\geq")
+equal = _comparison(np.equal, operator.eq, "=", "=")
+not_equal = _comparison(np.not_equal, operator.ne, "≠", r"\neq")
+logical_and = _comparison(np.logical_and, lambda a, b: a != 0 and b != 0, "∧", r"\wedge")
+logical_or = _comparison(np.logical_or, lambda a, b: a != 0 or b != 0, "∨", r"\vee")
+logical_xor = _comparison(np.logical_xor, lambda a, b: (a != 0) != (b != 0), "⊕", r"\oplus")
 
 logical_not = Elementwise(
     "logical_not",
@@ -47,7 +48,7 @@ isnan = Elementwise("isnan", np.isnan, None, on_floats=math.isnan, doc="Whether 
 
 
 def _holds(condition: Operand) -> Operand:
-    is_mask = getattr(condition, "dtype", None) is bool_
+    is_mask = getattr(condition, "dtype", None) == bool_
     return condition if is_mask else not_equal(condition, 0)
 
 
@@ -92,15 +93,9 @@ minimum = Elementwise(
 )
 
 
-def _clipped(x: Any, low: Any, high: Any) -> Any:
-    if type(x) is np.ndarray and x.dtype.kind == "f":
-        return x.clip(low, high)
-    return np.minimum(np.maximum(x, low), high)
-
-
 _clip = Elementwise(
     "clip",
-    _clipped,
+    lambda x, low, high: np.minimum(np.maximum(x, low), high),
     lambda x, low, high, out: logical_and(less_equal(low, x), less_equal(x, high)),
     lambda x, low, high, out: logical_and(less(x, low), less_equal(low, high)),
     lambda x, low, high, out: logical_or(less(high, x), less(high, low)),

@@ -1,23 +1,26 @@
 """x[key]: slices, integer arrays and masks."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from functools import reduce
+from math import prod
+from operator import add
 from operator import index as as_integer
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from chalkgrad.autograd.arrays import bool_, int64
 from chalkgrad.autograd.node import Array, Node, Operand, Shape
 from chalkgrad.autograd.notation import Notation
-from chalkgrad.autograd.op import Structural
-from chalkgrad.autograd.ops.joining import as_operand
+from chalkgrad.autograd.ops.choices import equal, where
+from chalkgrad.autograd.ops.joining import as_operand, cat
+from chalkgrad.autograd.ops.shapes import ravel, reshape
+from chalkgrad.autograd.ops.structural import Structural, ignores_last_axis
 
 Key = tuple[Any, ...]
 
 # Index arrays are inputs of the op, like any others. This marks their places in the key.
 ARRAY = "array"
-_PLAIN = {int, type(None)}
+_FEW = 4  # patches, which are recorded one by one so that a derivative's graph stays readable
 
 
 def split_key(key: Any) -> tuple[Key, list[Operand]]:
@@ -25,15 +28,13 @@ def split_key(key: Any) -> tuple[Key, list[Operand]]:
     fixed: list[Any] = []
     arrays = []
     for part in key if type(key) is tuple else (key,):
-        if type(part) is int or part is None or part is Ellipsis:
+        if part is None or part is Ellipsis:
             fixed.append(part)
+        elif type(part) is int or isinstance(part, np.integer):
+            fixed.append(int(part))
         elif type(part) is slice:
             bounds = part.start, part.stop, part.step
-            if not _PLAIN.issuperset(map(type, bounds)):
-                part = slice(*[None if n is None else as_integer(n) for n in bounds])
-            fixed.append(part)
-        elif isinstance(part, np.integer):
-            fixed.append(int(part))
+            fixed.append(slice(*[None if n is None else as_integer(n) for n in bounds]))
         else:
             empty = isinstance(part, (list, tuple, range)) and not part
             arrays.append(np.zeros(0, int) if empty else as_operand(part))
@@ -42,71 +43,102 @@ def split_key(key: Any) -> tuple[Key, list[Operand]]:
 
 
 def join_key(key: Key, arrays: Sequence[Any]) -> Key:
-    if not arrays:
-        return key
-    remaining = iter(arrays)
-    return tuple([next(remaining) if part is ARRAY else part for part in key])
+    """The key for NumPy. With `...` at its end, even a single entry comes as a view."""
+    if arrays:
+        remaining = (x[()] if type(x) is np.ndarray and not x.ndim else x for x in arrays)
+        key = tuple([next(remaining) if part is ARRAY else part for part in key])
+    return key if any(part is Ellipsis for part in key) else (*key, ...)
 
 
-@dataclass(slots=True)
-class Patch:
+class Patch(NamedTuple):
     """A gradient that is zero except at one key. Adding it costs only as much as its entries."""
 
-    values: Any
+    values: Operand
     key: Key
-    arrays: Sequence[Any]
+    arrays: Sequence[Operand]
 
-    def add_to(self, total: Array, is_zero: bool = False) -> Array:
-        key = join_key(self.key, self.arrays) if self.arrays else self.key
-        if not self.arrays or {array.dtype for array in self.arrays} == {bool_}:
-            if is_zero:
-                total[key] = self.values
-            else:
-                total[key] += self.values
-        elif len(key) == 1 and total.ndim == 2 and total.flags.c_contiguous:
-            # Whole rows, as of an embedding. NumPy adds them several times sooner as one vector.
-            width = total.shape[1]
-            places = key[0].reshape(-1, 1) * width + np.arange(width)
-            np.add.at(total.ravel(), places.ravel(), self.values.ravel())
-        else:
-            np.add.at(total, key, self.values)  # `+=` would count a repeated index only once
+
+def sum_of_patches(patches: Sequence[Patch], shape: Shape) -> Operand:
+    """The gradient that the patches make up together. On nodes, that is recorded."""
+    if not any(isinstance(x, Node) for patch in patches for x in (patch.values, *patch.arrays)):
+        total = np.zeros(shape, patches[0].values.dtype)
+        for patch in patches:
+            _add_into(total, patch.values, patch.key, patch.arrays)
         return total
+    slices = [patch for patch in patches if not patch.arrays]
+    if len(slices) <= _FEW:
+        return reduce(add, [scatter(x.values, *x.arrays, key=x.key, shape=shape) for x in patches])
+    # A loop over n rows leaves n patches, and one scatter for each would take n² steps.
+    positions = np.arange(prod(shape)).reshape(shape)
+    places = np.concatenate([np.ravel(positions[patch.key]) for patch in slices])
+    entries = cat([ravel(patch.values) for patch in slices])
+    total = reshape(scatter(entries, places, key=(ARRAY,), shape=(positions.size,)), shape)
+    others = [patch for patch in patches if patch.arrays]
+    return total + sum_of_patches(others, shape) if others else total
 
 
-def _pick(x: Any, *arrays: Any, key: Key) -> Any:
+def _add_into(total: Array, values: Any, key: Key, arrays: Sequence[Any]) -> Array:
+    if arrays:
+        np.add.at(total, join_key(key, arrays), values)  # `+=` would count a repeated index once.
+    else:
+        total[key] += values
+    return total
+
+
+def _scattered(values: Any, *arrays: Any, key: Key, shape: Shape) -> Array:
+    return _add_into(np.zeros(shape, values.dtype), values, key, arrays)
+
+
+def _before_last_axis(key: Key) -> dict[str, Key]:
+    return {"key": (*key, slice(None)) if Ellipsis in key else key}
+
+
+def _write_at(x: Operand, entries: Operand, *arrays: Operand, key: Key) -> None:
+    x[join_key(key, arrays)] = entries
+
+
+def _assigned(x: Any, values: Any, *arrays: Any, key: Key) -> Array:
+    out = np.array(x)
+    out[join_key(key, arrays)] = values
+    return out
+
+
+def _to_assigned(g: Operand, x: Operand, values: Operand, *others: Operand, key: Key) -> Operand:
+    arrays = others[:-1]
+    picked = pick(g, *arrays, key=key)
     if not arrays:
-        return x[key].copy()  # not a view: x is not saved, and may be written to
-    is_rows = key == (ARRAY,) and getattr(arrays[0], "dtype", None) is int64
-    if is_rows and x.ndim and x.size and x.flags.c_contiguous:
-        return x.take(arrays[0], 0)  # This is quicker, but it would copy all of any other layout.
-    return x[join_key(key, arrays)]
-
-
-def _unpick(g: Operand, x: Operand, *arrays_and_out: Operand, key: Key) -> Operand:
-    arrays = arrays_and_out[:-1]
-    if isinstance(x, Node):
-        return scatter(g, *arrays, key=key, shape=x.shape)
-    return Patch(g, key, arrays)
-
-
-def _scatter(values: Any, *arrays: Any, key: Key, shape: Shape) -> Array:
-    return Patch(values, key, arrays).add_to(np.zeros(shape, values.dtype), is_zero=True)
+        return picked
+    # Where an index is repeated, only the last value that was written there has an effect.
+    order = np.arange(prod(picked.shape)).reshape(picked.shape)
+    writers = assign(np.zeros(g.shape, int), order, *arrays, key=key)
+    return where(equal(pick(writers, *arrays, key=key), order), picked, 0.0)
 
 
 pick: Structural = Structural(
     "index",
-    _pick,
-    _unpick,
+    lambda x, *arrays, key: x[join_key(key, arrays)],
+    lambda g, x, *arrays_and_out, key: Patch(g, key, arrays_and_out[:-1]),
+    kind="rearrangement",
     is_linear=True,
+    batched=ignores_last_axis(_before_last_axis),
+    write_back=_write_at,
     keeps_operands=False,
-    view=True,
     notation=Notation("index", "[]", "[]", "index"),
     example=lambda x, y: x[[0, 0, 1], 1:],
 )
 scatter: Structural = Structural(
     "scatter",
-    _scatter,
+    _scattered,
     lambda g, values, *arrays_and_out, key, shape: pick(g, *arrays_and_out[:-1], key=key),
     is_linear=True,
+    batched=ignores_last_axis(lambda key, shape: _before_last_axis(key) | {"shape": shape}),
     example=lambda x, y: scatter(x, np.array([1, 1]), key=(ARRAY,), shape=(3, 3)),
+)
+assign: Structural = Structural(
+    "assign",
+    _assigned,
+    lambda g, x, values, *arrays_and_out, key: assign(g, 0.0, *arrays_and_out[:-1], key=key),
+    _to_assigned,
+    example=lambda x, y: assign(x, y, np.array([2, 0, 2]), key=(slice(None), ARRAY)),
+    doc="x with `values` in place of its entries at `key`: what `x[key] = values` records.",
 )

@@ -8,10 +8,9 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from chalkgrad.autograd.node import Node, Operand
 from chalkgrad.autograd.notation import function
-from chalkgrad.autograd.op import Structural
+from chalkgrad.autograd.op import holds_nodes
 from chalkgrad.autograd.ops.axes import either
-
-_OPERANDS = (Node, np.ndarray)
+from chalkgrad.autograd.ops.structural import Structural, ignores_last_axis
 
 
 def _along(axis: int, key: int | slice) -> tuple[Any, ...]:
@@ -28,7 +27,7 @@ def _split(g: Operand, *parts_and_out: Operand, axis: int) -> Sequence[Operand]:
 
 def _stack_forward(*parts: Any, axis: int) -> Any:
     try:
-        return np.array(parts) if axis == 0 else np.stack(parts, axis)
+        return np.moveaxis(np.array(parts), 0, axis)
     except ValueError:
         shapes = " and ".join(map(str, dict.fromkeys(map(np.shape, parts))))
         raise ValueError(f"stack needs equal shapes, but got {shapes}") from None
@@ -38,16 +37,20 @@ joined = Structural(
     "cat",
     lambda *parts, axis: np.concatenate(parts, axis),
     _split,
+    kind="rearrangement",
     is_linear=True,
+    batched=ignores_last_axis(),
     variadic=True,
     notation=function("cat", "concatenate"),
     example=lambda x, y: cat([x, y[:, :2]], dim=1),
 )
-_stack = Structural(
+stacked = Structural(
     "stack",
     _stack_forward,
     lambda g, *parts_and_out, axis: [g[_along(axis, i)] for i in range(g.shape[axis])],
+    kind="rearrangement",
     is_linear=True,
+    batched=ignores_last_axis(),
     variadic=True,
     example=lambda x, y: stack([x, y], dim=1),
 )
@@ -55,13 +58,9 @@ _stack = Structural(
 
 def as_operand(x: Operand) -> Operand:
     """A list of numbers as an array, a list that holds nodes as a Tensor, and a node as it is."""
-    if isinstance(x, _OPERANDS):
+    if isinstance(x, (Node, np.ndarray)):
         return x
     return stack(x) if holds_nodes(x) else np.asarray(x)
-
-
-def holds_nodes(x: object) -> bool:
-    return isinstance(x, (list, tuple)) and any(isinstance(i, Node) or holds_nodes(i) for i in x)
 
 
 def _parts(tensors: Iterable[Operand], name: str) -> list[Operand]:
@@ -89,4 +88,4 @@ def stack(
     Tensor([1., 2.], op=stack)
     """
     parts = _parts(tensors, "stack")
-    return _stack(*parts, axis=normalize_axis_index(either(dim, axis, 0), parts[0].ndim + 1))
+    return stacked(*parts, axis=normalize_axis_index(either(dim, axis, 0), parts[0].ndim + 1))

@@ -6,28 +6,25 @@ from functools import lru_cache, reduce
 from typing import Any
 
 import numpy as np
-from numpy import ndarray
 
-from chalkgrad.autograd.arrays import float64, lies_within
 from chalkgrad.autograd.node import Operand
 from chalkgrad.autograd.notation import Notation
-from chalkgrad.autograd.op import Elementwise, Structural
+from chalkgrad.autograd.op import Elementwise
 from chalkgrad.autograd.ops.activations import relu, sigmoid
-from chalkgrad.autograd.ops.arithmetic import exp, log, log1p
 from chalkgrad.autograd.ops.chain import chain, chain_product
 from chalkgrad.autograd.ops.choices import clip, equal, maximum, where
-from chalkgrad.autograd.ops.reductions import sum_of
-from chalkgrad.autograd.ops.softmax import is_moderate, log_softmax_over, softmax_of
+from chalkgrad.autograd.ops.exponentials import exp, log, log1p
+from chalkgrad.autograd.ops.reductions import sum_over
+from chalkgrad.autograd.ops.softmax import log_softmax_over, softmax_over
 from chalkgrad.autograd.ops.steps import sign, step
+from chalkgrad.autograd.ops.structural import Structural
 from chalkgrad.autograd.ops.sums import total
 
 LOSS = Notation("apply loss", "ℓ", r"\ell")
 
 
 def _error(g: Any, y: Any) -> Any:
-    """g − y as floats, even between two masks."""
-    if getattr(g, "dtype", None) is float64:
-        return g - y
+    """The guess g less the target y, as floats, even between two masks."""
     return np.subtract(g, y, dtype=np.result_type(g, y, 1.0))
 
 
@@ -37,6 +34,7 @@ squared_error = Elementwise(
     lambda g, y, out: 2.0 * (g - y),
     lambda g, y, out: 2.0 * (y - g),
     on_floats=lambda g, y: (g - y) * (g - y),
+    kind="loss",
     notation=LOSS,
 )
 absolute_error = Elementwise(
@@ -46,6 +44,7 @@ absolute_error = Elementwise(
     lambda g, y, out: sign(y - g),
     on_floats=lambda g, y: abs(g - y),
     selects=True,
+    kind="loss",
     notation=LOSS,
 )
 
@@ -53,9 +52,7 @@ absolute_error = Elementwise(
 def _smooth_l1(g: Any, y: Any, beta: Any) -> Any:
     error = _error(g, y)
     curved = error.clip(-beta, beta)  # the part of the error that is squared
-    error -= 0.5 * curved
-    error *= curved / beta
-    return error
+    return curved / beta * (error - 0.5 * curved)
 
 
 def _smooth_l1_of_floats(g: float, y: float, beta: float) -> float:
@@ -70,6 +67,7 @@ smooth_l1: Elementwise = Elementwise(
     lambda g, y, beta, out: clip((y - g) / beta, -1.0, 1.0),
     None,
     on_floats=_smooth_l1_of_floats,
+    kind="loss",
     notation=LOSS,
     example=lambda x, y: smooth_l1(x, y, 0.3),
 )
@@ -80,13 +78,12 @@ hinge = Elementwise(
     lambda score, y, out: -score * step(out),
     on_floats=lambda score, y: 0.0 if y * score >= 1 else 1.0 - y * score,
     selects=True,
+    kind="loss",
     notation=LOSS,
 )
 
 
 def _log_loss(p: Any, y: Any) -> Any:
-    if type(p) is ndarray and lies_within(p, 1e-300, 1 - 1e-16):
-        return (y - 1.0) * np.log1p(-p) - y * np.log(p)
     # A term whose weight is 0 is left out, so that a sure and right answer costs 0 and not nan.
     return 0.0 - y * np.log(np.where(y == 0, 1, p)) - (1 - y) * np.log1p(np.where(y == 1, 0, -p))
 
@@ -99,6 +96,7 @@ binary_cross_entropy = Elementwise(
     on_floats=lambda p, y: (
         0.0 - y * math.log(p if y != 0 else 1.0) - (1 - y) * math.log1p(-p if y != 1 else 0.0)
     ),
+    kind="loss",
     notation=LOSS,
 )
 
@@ -118,6 +116,7 @@ binary_cross_entropy_with_logits = Elementwise(
     lambda z, y, out: sigmoid(z) - y,
     lambda z, y, out: -z,
     on_floats=_logistic_loss_of_floats,
+    kind="loss",
     notation=LOSS,
 )
 
@@ -126,69 +125,66 @@ def no_such_class(label: Any, classes: int) -> ValueError:
     return ValueError(f"class label {label} is not one of the {classes} classes 0…{classes - 1}")
 
 
-_row_numbers = lru_cache(maxsize=4)(np.arange)
-
-
 def _of_true_class(table: Any, labels: Any) -> Any:
     """From each row, the entry in the column that its label names."""
     try:  # Unlike indexing, this refuses a negative label.
-        return table.take(np.ravel_multi_index((_row_numbers(len(table)), labels), table.shape))
+        return table.take(np.ravel_multi_index((np.arange(len(table)), labels), table.shape))
     except ValueError:
         classes = table.shape[1]
         raise no_such_class(labels[(labels < 0) | (labels >= classes)][0], classes) from None
 
 
 def _cross_entropy(z: Any, labels: Any) -> Any:
-    if is_moderate(z):
-        weights = np.exp(z)
-        return np.log(sum_of(weights, (1,), False) / _of_true_class(weights, labels))
     return 0.0 - _of_true_class(log_softmax_over.forward(z, (1,)), labels)
+
+
+def _to_logits(g: Operand, z: Operand, labels: Operand, out: Operand) -> Operand:
+    marks = one_hot(labels, classes=z.shape[1], dtype=z.dtype)
+    return g[:, None] * (softmax_over(z, axis=(1,)) - marks)
 
 
 _identity = lru_cache(maxsize=8)(np.eye)
 
 
-def _marks(labels: Operand, table: Operand) -> Operand:
-    """`one_hot` in the table's shape. Copying short rows is quicker than comparing them."""
-    classes = table.shape[1]
-    if type(labels) is ndarray is type(table) and classes <= 128:
-        return _identity(classes, None, 0, table.dtype).take(labels, 0)
-    return one_hot(labels, classes=classes)
+def _one_hot(labels: Any, classes: int, dtype: Any = bool) -> Any:
+    if classes <= 128:  # Copying short rows is quicker than comparing them.
+        return _identity(classes, dtype=dtype).take(labels, 0)
+    return (labels[:, None] == np.arange(classes)).astype(dtype)
 
 
 one_hot: Structural = Structural(
-    "one_hot",
-    lambda labels, classes: labels[:, None] == np.arange(classes),
-    example=lambda x, y: one_hot(x.argmax(1), classes=3),
+    "one_hot", _one_hot, example=lambda x, y: one_hot(x.argmax(1), classes=3)
 )
 
 # These three take a table of shape (examples, classes).
 negative_log_likelihood: Structural = Structural(
     "negative_log_likelihood",
     lambda log_p, labels: 0.0 - _of_true_class(log_p, labels),
-    lambda g, log_p, labels, out: where(_marks(labels, log_p), -g[:, None], 0.0),
+    lambda g, log_p, labels, out: where(one_hot(labels, classes=log_p.shape[1]), -g[:, None], 0.0),
     None,
     is_linear=True,
+    kind="loss",
     notation=LOSS,
     example=lambda x, y: negative_log_likelihood(x, np.array([2, 0])),
 )
 cross_entropy: Structural = Structural(
     "cross_entropy",
     _cross_entropy,
-    lambda g, z, labels, out: g[:, None] * (softmax_of(z, (1,)) - _marks(labels, z)),
+    _to_logits,
     None,
+    kind="loss",
     notation=LOSS,
     example=lambda x, y: cross_entropy(x, np.array([2, 0])),
 )
 
 
 def _soft_cross_entropy(z: Any, targets: Any) -> Any:
-    return -sum_of(chain_product.forward(targets, log_softmax_over.forward(z, (1,))), (1,), False)
+    return -chain_product.forward(targets, log_softmax_over.forward(z, (1,))).sum(1)
 
 
 def _soft_to_logits(g: Operand, z: Operand, targets: Operand, out: Operand) -> Operand:
-    mass = sum_of(targets, (1,), True)
-    return g[:, None] * (softmax_of(z, (1,)) * mass - targets)
+    mass = sum_over(targets, axis=(1,), keepdims=True)
+    return g[:, None] * (softmax_over(z, axis=(1,)) * mass - targets)
 
 
 soft_cross_entropy = Structural(
@@ -196,6 +192,7 @@ soft_cross_entropy = Structural(
     _soft_cross_entropy,
     _soft_to_logits,
     lambda g, z, targets, out: -g[:, None] * log_softmax_over(z, axis=(1,)),
+    kind="loss",
     notation=LOSS,
 )
 
@@ -222,6 +219,7 @@ scalar_cross_entropy: Elementwise = Elementwise(
     _scalar_cross_entropy_partials,
     on_floats=_scalar_cross_entropy,
     variadic=True,
+    kind="loss",
     notation=LOSS,
     example=lambda x, y: scalar_cross_entropy(*x[0], y[1, 1], 2),
 )

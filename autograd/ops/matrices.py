@@ -1,26 +1,28 @@
 """Products of vectors and matrices."""
 
+from collections.abc import Sequence
+from math import prod
 from typing import Any
 
 import numpy as np
-from numpy import asarray, ndarray
+from numpy import ndarray
 
-from chalkgrad.autograd.node import Operand
+from chalkgrad.autograd.node import Array, Operand
 from chalkgrad.autograd.notation import Notation
-from chalkgrad.autograd.op import Structural
 from chalkgrad.autograd.ops.joining import as_operand
 from chalkgrad.autograd.ops.shapes import ravel
+from chalkgrad.autograd.ops.structural import Structural
 
 
-def _product(a: Any, b: Any) -> Any:
-    """a @ b. For vectors and matrices `dot` is the same, and starts sooner."""
-    small = type(a) is ndarray is type(b) and 0 < a.ndim <= 2 and 0 < b.ndim <= 2
-    return a.dot(b) if small else a @ b
+def _times(a: Operand, b: Operand) -> Operand:
+    """a @ b. On small matrices, NumPy's `dot` takes half as long."""
+    are_matrices = type(a) is type(b) is ndarray and a.ndim == b.ndim == 2
+    return a.dot(b) if are_matrices else a @ b
 
 
 def _matmul(a: Any, b: Any) -> Any:
     try:
-        return _product(asarray(a), b)
+        return np.matmul(a, b)
     except ValueError:
         raise ValueError(_misfit(np.shape(a), np.shape(b))) from None
 
@@ -37,27 +39,29 @@ def _misfit(a: tuple[int, ...], b: tuple[int, ...]) -> str:
 
 def _to_left(g: Operand, a: Operand, b: Operand, out: Operand) -> Operand:
     if b.ndim == 1:
-        return g * b if a.ndim == 1 else _outer(g, b)
+        return g * b if a.ndim == 1 else outer_product(g, b)
     if a.ndim == 1:
         return b @ g if b.ndim == 2 else (b @ g[..., None])[..., 0]
-    return _product(g, b.mT)
+    return _times(g, b.mT)
 
 
 def _to_right(g: Operand, a: Operand, b: Operand, out: Operand) -> Operand:
     if a.ndim == 1:
-        return g * a if b.ndim == 1 else _outer(g, a).mT if b.ndim > 2 else _outer(a, g)
+        return (
+            g * a if b.ndim == 1 else outer_product(g, a).mT if b.ndim > 2 else outer_product(a, g)
+        )
     if a.ndim > 2 and b.ndim <= 2:  # One b served the whole batch, so stack the batch's rows.
         return _rows(a).T @ (ravel(g) if b.ndim == 1 else _rows(g))
-    return _product(a.mT, g)
+    return _times(a.mT, g)
 
 
 def _rows(x: Operand) -> Operand:
-    return x if x.ndim == 2 else x.reshape(int(np.prod(x.shape[:-1])), x.shape[-1])
+    return x if x.ndim == 2 else x.reshape(prod(x.shape[:-1]), x.shape[-1])
 
 
 def _linear(x: Any, weight: Any, bias: Any = None) -> Any:
     try:
-        product = x.dot(weight.T) if x.ndim == 2 else x @ weight.T
+        product = _times(x, weight.T)
     except ValueError:
         size = weight.shape[-1]
         takes, fix = (
@@ -70,12 +74,27 @@ def _linear(x: Any, weight: Any, bias: Any = None) -> Any:
     return product if bias is None else product + bias
 
 
-def _to_input(g: Operand, x: Operand, weight: Operand, *others: Operand) -> Operand:
-    return g.dot(weight) if type(weight) is ndarray and g.ndim == 2 else g @ weight
+def _matmul_in_batches(
+    op: Structural, positions: Sequence[int], g: Array, a: Array, b: Array, out: Array
+) -> dict[int, Array] | None:
+    """The extra axis becomes a batch of matrices. A vector is one row, or one column."""
+    if a.ndim > 2 or b.ndim > 2:
+        return None
+    shapes, size = (a.shape, b.shape), g.shape[-1]
+    a, b = np.atleast_2d(a), np.atleast_2d(b.T).T
+    batch = np.moveaxis(g, -1, 0).reshape(size, len(a), b.shape[1]).copy()
+    parts = op.vjps(positions, (batch, a, b, None), {})
+    return {i: np.moveaxis(parts[i].reshape(size, *shapes[i]), 0, -1) for i in positions}
 
 
-def _to_weight(g: Operand, x: Operand, *others: Operand) -> Operand:
-    return g.T.dot(x) if type(x) is ndarray and x.ndim == 2 else _rows(g).T @ _rows(x)
+def _linear_in_batches(
+    op: Structural, positions: Sequence[int], g: Array, *args: Array
+) -> dict[int, Array] | None:
+    """The rules for the input and the bias take any number of leading axes."""
+    if 1 in positions:
+        return None
+    parts = op.vjps(positions, (np.moveaxis(g, -1, 0).copy(), *args), {})
+    return {i: np.moveaxis(parts[i], 0, -1) for i in positions}
 
 
 matmul = Structural(
@@ -84,11 +103,12 @@ matmul = Structural(
     _to_left,
     _to_right,
     is_linear=True,
+    batched=_matmul_in_batches,
     notation=Notation("matrix multiply", "", "", "juxtapose"),
     example=lambda x, y: x @ y.T,
     doc="matmul(a, b): the matrix product a @ b, for vectors, matrices and batches of them.",
 )
-_outer: Structural = Structural(
+outer_product: Structural = Structural(
     "outer",
     lambda a, b: a[..., None] * b,
     lambda g, a, b, out: g @ b,
@@ -100,9 +120,15 @@ _outer: Structural = Structural(
 linear: Structural = Structural(
     "linear",
     _linear,
-    _to_input,
-    _to_weight,
+    lambda g, x, weight, *others: _times(g, weight),
+    lambda g, x, weight, *others: _times(_rows(g).T, _rows(x)),
     lambda g, x, weight, bias, out: g,
+    jvps=[
+        lambda t, x, weight, *others: linear(t, weight),
+        lambda t, x, weight, *others: linear(x, t),
+        lambda t, *others: t,
+    ],
+    batched=_linear_in_batches,
     notation=Notation("linear", "", "", "affine"),
     example=lambda x, y: linear(x, y, y[:, 0]),
     doc="linear(x, weight, bias): x @ weight.T + bias as one op. The bias is optional.",
@@ -114,7 +140,7 @@ def outer(a: Operand, b: Operand) -> Operand:
     a, b = as_operand(a), as_operand(b)
     if len(a.shape) != 1 or len(b.shape) != 1:
         raise ValueError(f"outer takes two vectors, but got shapes {a.shape} and {b.shape}")
-    return _outer(a, b)
+    return outer_product(a, b)
 
 
 def dot(a: Operand, b: Operand) -> Operand:

@@ -7,23 +7,20 @@ from functools import lru_cache
 from typing import Any, Protocol
 
 import numpy as np
-from numpy import ndarray
 
 from chalkgrad.autograd.arrays import float64
-from chalkgrad.autograd.node import Array, Node, Operand, Shape
+from chalkgrad.autograd.node import Node, Operand, Shape
 from chalkgrad.autograd.notation import Notation, function
-from chalkgrad.autograd.op import Elementwise, Function, Structural
-from chalkgrad.autograd.ops.axes import Dim, axes_of, either, every_axis, kept
+from chalkgrad.autograd.op import Elementwise, Function
+from chalkgrad.autograd.ops.axes import Dim, axes_of, either, kept, reduced_dim
 from chalkgrad.autograd.ops.chain import chain
 from chalkgrad.autograd.ops.choices import equal
 from chalkgrad.autograd.ops.joining import as_operand, joined
-from chalkgrad.autograd.ops.shapes import ravel, reordered, repeated
+from chalkgrad.autograd.ops.shapes import broadcast, in_old_order, ravel, reordered
+from chalkgrad.autograd.ops.structural import Structural, ignores_last_axis
 from chalkgrad.autograd.ops.sums import average, total
 
 Axes = tuple[int, ...]
-
-_SHORT = 2048  # terms; a longer sum needs the accuracy of NumPy's, which adds in pairs
-ones_of = lru_cache(maxsize=64)(np.ones)
 
 
 class Reduction(Protocol):
@@ -40,8 +37,7 @@ class Reduction(Protocol):
 
 def reduce(op: Structural, x: Operand, dim: Dim, keepdims: bool, **params: Any) -> Operand:
     x = as_operand(x)
-    params = {"axis": axes_of(x.shape, dim), "keepdims": keepdims, **params}
-    return x._record(op, (x,), params) if isinstance(x, Node) else op.forward(x, **params)
+    return op(x, axis=axes_of(x.shape, dim), keepdims=keepdims, **params)
 
 
 def reduction(op: Structural, doc: str, on_values: Elementwise | None = None) -> Reduction:
@@ -55,11 +51,8 @@ def reduction(op: Structural, doc: str, on_values: Elementwise | None = None) ->
         axis: Dim = None,
         keepdims: bool = False,
     ) -> Operand:
-        dim, keepdims = dim if axis is None else either(dim, axis), keepdim or keepdims
-        if isinstance(x, Node):
-            axes = every_axis(x.ndim) if dim is None else axes_of(x.shape, dim)
-            return x._record(op, (x,), {"axis": axes, "keepdims": keepdims})
-        if isinstance(x, list | tuple | Iterator):
+        dim, keepdims = reduced_dim(dim, axis), keepdim or keepdims
+        if not isinstance(x, Node) and isinstance(x, list | tuple | Iterator):
             x = list(x)
             scalars = x and builtins.all(isinstance(term, Node) and not term.shape for term in x)
             if scalars and on_values and dim is None and not keepdims:
@@ -73,9 +66,8 @@ def reduction(op: Structural, doc: str, on_values: Elementwise | None = None) ->
 
 def aligned(reduced: Operand, x: Operand, axis: Axes) -> Operand:
     """A reduction's result, or its gradient, shaped to broadcast against the input x."""
-    if not reduced.ndim:  # NumPy computes sooner with a number than with an array of no axes.
-        return reduced[()] if type(reduced) is ndarray else reduced
-    return reduced if reduced.ndim == x.ndim else reduced.reshape(kept(x.shape, axis))
+    is_aligned = reduced.ndim in (0, x.ndim)
+    return reduced if is_aligned else reduced.reshape(kept(x.shape, axis))
 
 
 @lru_cache(maxsize=256)
@@ -84,42 +76,38 @@ def count(shape: Shape, axis: Axes) -> int:
     return math.prod([shape[i] for i in axis])
 
 
-def sum_of(x: Operand, axis: Axes, keepdims: Any) -> Operand:
-    """The op `sum_over`. For a small array, a product with ones is the quickest sum."""
-    if type(x) is not ndarray:
-        if isinstance(x, Node):
-            return sum_over(x, axis=axis, keepdims=keepdims)
-        return np.add.reduce(x, axis, keepdims=keepdims)
-    if x.dtype is float64:
-        if len(axis) == x.ndim and not keepdims and (size := x.size) <= _SHORT:
-            return x.ravel().dot(ones_of(size))
-        if (ones := _ones_to_sum(x.shape, axis, keepdims)) is not None:
-            return x.dot(ones) if axis[0] else ones.dot(x)
-    return np.add.reduce(x, axis, keepdims=keepdims)
+def in_columns(x: Any) -> Any:
+    """The same entries, laid out so that NumPy is quick at reducing many short rows."""
+    return np.asfortranarray(x) if x.ndim == 2 and x.shape[1] < 32 <= len(x) else x
 
 
-@lru_cache(maxsize=256)
-def _ones_to_sum(shape: Shape, axis: Axes, keepdims: bool) -> Array | None:
-    if len(shape) > 2 or len(axis) != 1 or shape[axis[0]] > _SHORT:
-        return None
-    ones = np.ones(shape[axis[0]])
-    return ones if not keepdims else ones[:, None] if axis[0] else ones[None]
+def _by(ufunc: Any) -> Function:
+    def forward(x: Any, axis: Axes, keepdims: bool) -> Any:
+        return ufunc.reduce(in_columns(x), axis, keepdims=bool(keepdims))
+
+    return forward
 
 
-def mean_of(x: Operand, axis: Axes, keepdims: bool) -> Operand:
-    """The op `mean_over`."""
-    if isinstance(x, Node):
-        return mean_over(x, axis=axis, keepdims=keepdims)
-    return sum_of(x, axis, keepdims) / float(count(x.shape, axis))
+_ones = lru_cache(maxsize=64)(np.ones)
 
 
-def _spread(g: Operand, x: Operand, out: Operand, axis: Axes, keepdims: bool) -> Operand:
-    return repeated(aligned(g, x, axis) if g.ndim else g, x.shape)
+def sum_entries(x: Any, axis: Axes, keepdims: bool) -> Any:
+    """A small sum is quickest as a product with ones. A long one needs NumPy's accuracy."""
+    if len(axis) == 1 and x.ndim <= 2 and x.dtype == float64 and (n := x.shape[axis[0]]) <= 2048:
+        if axis[0]:
+            return x.dot(_ones((n, 1) if keepdims else n))
+        return _ones((1, n) if keepdims else n).dot(x)
+    return x.sum(axis, keepdims=bool(keepdims))
+
+
+def _spread(g: Operand, x: Operand, axis: Axes) -> Operand:
+    """Each entry of x gets the gradient of the result that it went into."""
+    return broadcast(aligned(g, x, axis), shape=x.shape)
 
 
 def _to_extremes(g: Operand, x: Operand, out: Operand, axis: Axes, keepdims: bool) -> Operand:
     chosen = equal(x, aligned(out, x, axis)).astype(x.dtype)
-    return chain(chosen / sum_of(chosen, axis, True), aligned(g, x, axis))
+    return chain(chosen / sum_over(chosen, axis=axis, keepdims=True), aligned(g, x, axis))
 
 
 def _product_of_others(x: Operand) -> Operand:
@@ -137,22 +125,10 @@ def _product_of_others(x: Operand) -> Operand:
 
 def _to_factors(g: Operand, x: Operand, out: Operand, axis: Axes, keepdims: bool) -> Operand:
     order = (*axis, *[i for i in range(x.ndim) if i not in axis])
-    moved = reordered(in_columns(x) if type(x) is ndarray else x, axes=order)
+    moved = reordered(x, axes=order)
     columns = moved.reshape(count(x.shape, axis), *moved.shape[len(axis) :])
     others = _product_of_others(columns).reshape(moved.shape)
-    return aligned(g, x, axis) * reordered(others, axes=tuple(map(order.index, range(x.ndim))))
-
-
-def in_columns(x: Any) -> Any:
-    """The same entries, laid out so that NumPy is quick at reducing many short rows."""
-    return np.asfortranarray(x) if x.ndim == 2 and x.shape[1] < 32 <= len(x) else x
-
-
-def _by(ufunc: np.ufunc) -> Function:
-    def forward(x: Any, axis: Axes, keepdims: bool) -> Any:
-        return ufunc.reduce(in_columns(x) if axis == (1,) else x, axis, keepdims=keepdims)
-
-    return forward
+    return aligned(g, x, axis) * in_old_order(others, order)
 
 
 def _position(find: Function) -> Function:
@@ -166,26 +142,41 @@ def _position(find: Function) -> Function:
 
 sum_over: Structural = Structural(
     "sum",
-    sum_of,
-    _spread,
+    sum_entries,
+    lambda g, x, out, axis, keepdims: _spread(g, x, axis),
     is_linear=True,
+    batched=ignores_last_axis(),
     notation=Notation("sum", "Σ", r"\Sigma"),
     example=lambda x, y: sum(x, 1),
 )
 mean_over: Structural = Structural(
     "mean",
-    mean_of,
-    lambda g, x, out, axis, keepdims: repeated(aligned(g, x, axis) / count(x.shape, axis), x.shape),
+    lambda x, axis, keepdims: sum_entries(x, axis, keepdims) / float(count(x.shape, axis)),
+    lambda g, x, out, axis, keepdims: _spread(g / count(x.shape, axis), x, axis),
     is_linear=True,
+    batched=ignores_last_axis(),
     notation=function("mean", "average"),
     example=lambda x, y: mean(x, 0),
 )
-_max = Structural("max", _by(np.maximum), _to_extremes, example=lambda x, y: max(x, 1))
-_min = Structural("min", _by(np.minimum), _to_extremes, example=lambda x, y: min(x, 0))
+max_over = Structural(
+    "max",
+    _by(np.maximum),
+    _to_extremes,
+    batched=ignores_last_axis(),
+    example=lambda x, y: max(x, 1),
+)
+_min = Structural(
+    "min",
+    _by(np.minimum),
+    _to_extremes,
+    batched=ignores_last_axis(),
+    example=lambda x, y: min(x, 0),
+)
 _prod = Structural(
     "prod",
     _by(np.multiply),
     _to_factors,
+    batched=ignores_last_axis(),
     notation=Notation("product", "Π", r"\Pi"),
     example=lambda x, y: prod(x, 1),
 )
@@ -200,7 +191,7 @@ sum: Reduction = reduction(
 mean: Reduction = reduction(
     mean_over, "Average the entries, those along `dim`, or a list of Values.", average
 )
-max: Reduction = reduction(_max, "The largest entry. Ties split the gradient evenly.")
+max: Reduction = reduction(max_over, "The largest entry. Ties split the gradient evenly.")
 min: Reduction = reduction(_min, "The smallest entry. Ties split the gradient evenly.")
 prod: Reduction = reduction(_prod, "Multiply the entries, or those along `dim`.")
 argmax: Reduction = reduction(_argmax, "The position of the first largest entry.")
@@ -218,6 +209,7 @@ _cumsum: Structural = Structural(
     lambda x, axis: np.add.accumulate(x, axis),
     lambda g, x, out, axis: _backwards(_cumsum(_backwards(g, axis), axis=axis), axis),
     is_linear=True,
+    batched=ignores_last_axis(),
     notation=function("cumsum", "running sum"),
     example=lambda x, y: cumsum(x, 1),
 )

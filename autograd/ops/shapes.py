@@ -4,77 +4,109 @@ from math import prod
 from typing import Any
 
 import numpy as np
-from numpy import empty
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
-from chalkgrad.autograd.node import Node, Operand, Shape
+from chalkgrad.autograd.node import Array, Node, Operand, Shape
 from chalkgrad.autograd.notation import Notation, function
-from chalkgrad.autograd.op import Elementwise, Structural
+from chalkgrad.autograd.op import Elementwise
 from chalkgrad.autograd.ops.axes import Dim, axes_of, either, whole_numbers
 from chalkgrad.autograd.ops.joining import as_operand
+from chalkgrad.autograd.ops.structural import Structural, ignores_last_axis
 
 
-def repeated(x: Operand, shape: Shape) -> Operand:
-    """The op `broadcast`. Arrays get by without the cost of calling an op."""
-    if isinstance(x, Node):
-        return broadcast(x, shape=shape)
-    out = empty(shape, x.dtype)  # Several times faster than np.broadcast_to.
+def _in_shape_of(g: Operand, x: Operand) -> Operand:
+    return g.reshape(getattr(x, "shape", ()))
+
+
+def in_old_order(g: Operand, axes: tuple[int, ...]) -> Operand:
+    """Undo a reordering of the axes."""
+    return reordered(g, axes=tuple(map(axes.index, range(len(axes)))))
+
+
+def _repeated(x: Any, shape: Shape) -> Array:
+    out = np.empty(shape, x.dtype)  # This is several times faster than np.broadcast_to.
     out[...] = x
     return out
 
 
-_reshape = Structural(
+def _refuse_write(x: Operand, entries: Operand, shape: Shape) -> None:
+    raise RuntimeError(
+        "this tensor repeats the entries of another, so a write to it has no one place to go."
+        " Write to the original, or to a .clone()"
+    )
+
+
+reshaped = Structural(
     "reshape",
     lambda x, shape: np.asarray(x).reshape(shape),
-    lambda g, x, out, shape: g.reshape(getattr(x, "shape", ())),
+    lambda g, x, out, shape: _in_shape_of(g, x),
+    kind="rearrangement",
     is_linear=True,
-    view=True,
+    batched=ignores_last_axis(),
+    write_back=lambda x, entries, shape: x.__setitem__(..., _in_shape_of(entries, x)),
     example=lambda x, y: reshape(x, 3, 2),
 )
 reordered: Structural = Structural(
     "transpose",
     lambda x, axes: np.asarray(x).transpose(axes),
-    lambda g, x, out, axes: reordered(g, axes=tuple(map(axes.index, range(len(axes))))),
+    lambda g, x, out, axes: in_old_order(g, axes),
+    kind="rearrangement",
     is_linear=True,
+    batched=ignores_last_axis(lambda axes: {"axes": (*axes, len(axes))}),
+    write_back=lambda x, entries, axes: x.__setitem__(..., in_old_order(entries, axes)),
     notation=Notation("transpose", "ᵀ", r"\top", "postfix"),
-    view=True,
     example=lambda x, y: permute(x[None], 2, 0, 1),
 )
 broadcast: Structural = Structural(
     "broadcast",
-    repeated,
+    _repeated,
     lambda g, x, out, shape: g,  # The backward pass undoes broadcasting for every op.
+    kind="rearrangement",
     is_linear=True,
-    view=True,
+    batched=ignores_last_axis(),
+    write_back=_refuse_write,
+    is_view=lambda x, out: True,
     example=lambda x, y: broadcast_to(x, (2, 2, 3)),
 )
 cast: Structural = Structural(
     "cast",
     lambda x, dtype: np.asarray(x).astype(dtype),
     lambda g, x, out, dtype: g,
+    kind="copy",
     is_linear=True,
+    batched=ignores_last_axis(),
     notation=function("cast", "change type"),
     example=lambda x, y: cast(x, dtype=np.dtype(np.float64)),
 )
-clone = Elementwise(
-    "clone",
-    lambda x: x,  # A tensor copies its array before anyone can write to it.
-    1.0,
-    on_floats=lambda x: x,
-    notation=function("copy"),
-    doc="A new node with the same data. Gradients flow through it.",
-)
 
-# The same, for the new node that `grad` makes of its argument. Drawings leave it out.
-fresh = Elementwise("_fresh", lambda x: x, 1.0, on_floats=lambda x: x, notation=function("copy"))
 
-# The same, for a node that is about to drop its history.
-cut = Elementwise("detach", lambda x: x, None, on_floats=lambda x: x, view=True)
+def _identity(name: str, slope: float | None, doc: str) -> Elementwise:
+    """An op that gives its input's very array, as a tensor copies that before any write."""
+    facts: dict[str, Any] = {"kind": "copy", "notation": function("copy"), "doc": doc}
+    return Elementwise(name, lambda x: x, slope, on_floats=lambda x: x, **facts)
+
+
+clone = _identity("clone", 1.0, "A new node with the same data. Gradients flow through it.")
+fresh = _identity("_fresh", 1.0, "The new node that `grad` makes of its argument. Not drawn.")
+detached = _identity("_detach", None, "The same data, through which no gradient flows.")
+
+
+def as_seen(source: Operand, seen: Any) -> Operand:
+    """`source`, or if it has changed since an op saw it, a copy with the numbers that it had."""
+    if not isinstance(source, Node) or seen is None or seen is source._numbers:
+        return source
+    if np.array_equal(seen, source._numbers, equal_nan=True):
+        return source
+    copy = clone(source)
+    copy._numbers = seen
+    if isinstance(seen, np.ndarray):
+        copy._saved = seen
+    return copy
 
 
 def reshape(x: Operand, *shape: Any) -> Operand:
     """The same entries in a new shape. One size may be −1, for whatever is left."""
-    return _reshape(x, shape=whole_numbers(shape))
+    return reshaped(x, shape=whole_numbers(shape))
 
 
 def flatten(x: Operand, start_dim: int = 0, end_dim: int = -1) -> Operand:
@@ -85,26 +117,26 @@ def flatten(x: Operand, start_dim: int = 0, end_dim: int = -1) -> Operand:
     end = normalize_axis_index(end_dim, len(shape))
     if start > end:
         raise ValueError(f"flatten's start_dim {start_dim} comes after its end_dim {end_dim}")
-    return _reshape(x, shape=(*shape[:start], prod(shape[start : end + 1]), *shape[end + 1 :]))
+    return reshaped(x, shape=(*shape[:start], prod(shape[start : end + 1]), *shape[end + 1 :]))
 
 
 def ravel(x: Operand) -> Operand:
     """All the entries as one vector, row by row."""
-    return _reshape(x, shape=(-1,))
+    return reshaped(x, shape=(-1,))
 
 
 def squeeze(x: Operand, dim: Dim = None, *, axis: Dim = None) -> Operand:
     """Drop the axes of length 1, or only those among `dim`."""
     x = as_operand(x)
     axes = axes_of(x.shape, either(dim, axis))
-    return _reshape(x, shape=tuple(n for i, n in enumerate(x.shape) if n != 1 or i not in axes))
+    return reshaped(x, shape=tuple(n for i, n in enumerate(x.shape) if n != 1 or i not in axes))
 
 
 def unsqueeze(x: Operand, dim: int | None = None, *, axis: int | None = None) -> Operand:
     """Insert an axis of length 1 at position `dim`."""
     x = as_operand(x)
     at = normalize_axis_index(either(dim, axis), len(x.shape) + 1)
-    return _reshape(x, shape=(*x.shape[:at], 1, *x.shape[at:]))
+    return reshaped(x, shape=(*x.shape[:at], 1, *x.shape[at:]))
 
 
 def permute(x: Operand, *dims: Any) -> Operand:

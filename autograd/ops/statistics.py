@@ -1,33 +1,24 @@
 """Measures of size and spread."""
 
 import math
-import sys
-from functools import cache
 from typing import Any
 
 import numpy as np
 
-from chalkgrad.autograd.arrays import lies_within
-from chalkgrad.autograd.float_errors import on_float_errors
 from chalkgrad.autograd.node import Operand
 from chalkgrad.autograd.notation import Notation, function
-from chalkgrad.autograd.op import Structural
 from chalkgrad.autograd.ops import reductions
-from chalkgrad.autograd.ops.axes import Dim, either
+from chalkgrad.autograd.ops.axes import Dim, reduced_dim
 from chalkgrad.autograd.ops.choices import equal
-from chalkgrad.autograd.ops.reductions import Axes, aligned, count, mean_of, reduce, sum_of
+from chalkgrad.autograd.ops.reductions import Axes, aligned, count, mean_over, reduce, sum_over
 from chalkgrad.autograd.ops.steps import abs, sign
-
-
-@cache
-def _first_along(axis: Axes) -> tuple[slice, ...]:
-    return tuple([slice(1 if i in axis else None) for i in range(max(axis, default=-1) + 1)])
+from chalkgrad.autograd.ops.structural import Structural, ignores_last_axis
 
 
 def _centred(x: Operand, axis: Axes) -> Operand:
-    # The mean of equal numbers can be off by a rounding; measured from the first, it is exactly 0.
-    x = x - x[_first_along(axis)]
-    return x - mean_of(x, axis, True)
+    # Subtracting the first entry makes equal numbers exactly 0, where their mean could round.
+    x = x - x[tuple([slice(1 if i in axis else None) for i in range(max(axis, default=-1) + 1)])]
+    return x - mean_over(x, axis=axis, keepdims=True)
 
 
 def _freedom(x: Operand, axis: Axes, correction: float) -> float:
@@ -35,7 +26,8 @@ def _freedom(x: Operand, axis: Axes, correction: float) -> float:
 
 
 def _variance(x: Any, axis: Axes, keepdims: bool, correction: float) -> Any:
-    return sum_of(np.square(_centred(x, axis)), axis, keepdims) / _freedom(x, axis, correction)
+    squares = sum_over(np.square(_centred(x, axis)), axis=axis, keepdims=keepdims)
+    return squares / _freedom(x, axis, correction)
 
 
 def _variance_rule(
@@ -49,14 +41,14 @@ def _nonzero(size: Operand) -> Operand:
     return size + equal(size, 0.0)
 
 
-@on_float_errors(None)
+@np.errstate(all="ignore")
 def _plain_length(x: Any, axis: Axes, keepdims: bool, p: float) -> Any:
-    return sum_of(x * x if p == 2 else np.abs(x) ** p, axis, keepdims) ** (1 / p)
+    return sum_over(np.abs(x) ** p, axis=axis, keepdims=keepdims) ** (1 / p)
 
 
 def _length(x: Any, axis: Axes, keepdims: bool, p: float) -> Any:
     length = _plain_length(x, axis, keepdims, p)
-    if lies_within(length, 1e-15, sys.float_info.max):
+    if ((length >= 1e-15) & (length < math.inf)).all():
         return length
     # The powers may have left the range of floats, so measure in units of the largest entry.
     largest = np.abs(x).max(axis, keepdims=True, initial=0)
@@ -75,7 +67,9 @@ def _length_rule(
 
 
 def _deviation(x: Any, axis: Axes, keepdims: bool, correction: float) -> Any:
-    return _length(_centred(x, axis), axis, keepdims, 2) / math.sqrt(_freedom(x, axis, correction))
+    return _length(_centred(x, axis), axis, keepdims, 2.0) / math.sqrt(
+        _freedom(x, axis, correction)
+    )
 
 
 def _deviation_rule(
@@ -89,6 +83,7 @@ _var = Structural(
     "var",
     _variance,
     _variance_rule,
+    batched=ignores_last_axis(),
     notation=function("var", "variance"),
     example=lambda x, y: var(x, 1),
 )
@@ -96,6 +91,7 @@ _std = Structural(
     "std",
     _deviation,
     _deviation_rule,
+    batched=ignores_last_axis(),
     notation=function("std", "standard deviation"),
     example=lambda x, y: std(x, 1),
 )
@@ -103,13 +99,26 @@ _norm = Structural(
     "norm",
     _length,
     _length_rule,
+    batched=ignores_last_axis(),
     notation=Notation("norm", "‖", r"\Vert", "brackets"),
     example=lambda x, y: norm(x, dim=1),
 )
 
 
-def _correction(correction: float, ddof: float | None, unbiased: bool | None) -> float:
-    return ddof if ddof is not None else correction if unbiased is None else int(unbiased)
+def _spread(
+    op: Structural,
+    x: Operand,
+    dim: Dim,
+    axis: Dim,
+    keepdims: bool,
+    correction: float,
+    ddof: float | None,
+    unbiased: bool | None,
+) -> Operand:
+    if isinstance(dim, bool):  # PyTorch reads t.var(False) as unbiased=False.
+        dim, unbiased = None, dim
+    correction = ddof if ddof is not None else correction if unbiased is None else int(unbiased)
+    return reduce(op, x, reduced_dim(dim, axis), keepdims, correction=correction)
 
 
 def var(
@@ -124,8 +133,7 @@ def var(
     unbiased: bool | None = None,
 ) -> Operand:
     """The variance. It divides by n − correction: n − 1 as in PyTorch, unless you say otherwise."""
-    correction = _correction(correction, ddof, unbiased)
-    return reduce(_var, x, either(dim, axis), keepdim or keepdims, correction=correction)
+    return _spread(_var, x, dim, axis, keepdim or keepdims, correction, ddof, unbiased)
 
 
 def std(
@@ -140,8 +148,7 @@ def std(
     unbiased: bool | None = None,
 ) -> Operand:
     """The standard deviation, the square root of `var`. For equal numbers the gradient is 0."""
-    correction = _correction(correction, ddof, unbiased)
-    return reduce(_std, x, either(dim, axis), keepdim or keepdims, correction=correction)
+    return _spread(_std, x, dim, axis, keepdim or keepdims, correction, ddof, unbiased)
 
 
 def norm(
@@ -154,9 +161,9 @@ def norm(
     keepdims: bool = False,
 ) -> Operand:
     """The p-norm of the entries, for p from 1 to inf. At the zero vector the gradient is 0."""
-    dim, keepdims = either(dim, axis), keepdim or keepdims
+    dim, keepdims = reduced_dim(dim, axis), keepdim or keepdims
     if isinstance(p, str) or not p >= 1:
         raise ValueError(f"norm needs a number p of at least 1, not {p!r}")
     if p == math.inf:
-        return reductions.max(abs(x), dim, keepdims)
+        return reductions.max(abs(x), axis=dim, keepdims=keepdims)
     return reduce(_norm, x, dim, keepdims, p=float(p))

@@ -4,26 +4,22 @@ import operator
 from typing import Any
 
 import numpy as np
-from numpy import asarray
 
 from chalkgrad.autograd.arrays import float32, float64
 from chalkgrad.autograd.notation import Notation, function
 from chalkgrad.autograd.op import Elementwise
 
-_ZERO = np.zeros(())  # NumPy compares with an array sooner than with a number.
-
 
 def _step(x: Any) -> Any:
-    x = asarray(x)
-    if x.dtype is float64:
-        return (x > _ZERO).astype(float64)
-    return (x > 0).astype(float32 if x.dtype.char == "f" else float64)
+    x = np.asarray(x)
+    return (x > 0).astype(float32 if x.dtype == float32 else float64)
 
 
 step = Elementwise(
     "step",
     _step,
     0.0,
+    kind="activation",
     on_floats=lambda x: 1.0 if x > 0 else 0.0,
     selects=True,
     doc="1 where x > 0, and 0 elsewhere. Its gradient is 0 everywhere.",

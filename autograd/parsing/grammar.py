@@ -7,7 +7,14 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from chalkgrad.autograd.node import Operand
-from chalkgrad.autograd.ops import activations, arithmetic, choices, steps, trigonometry
+from chalkgrad.autograd.ops import (
+    activations,
+    arithmetic,
+    choices,
+    exponentials,
+    steps,
+    trigonometry,
+)
 from chalkgrad.autograd.parsing.spelling import with_parentheses
 from chalkgrad.autograd.parsing.tokens import FormulaError, Token, excerpt, tokens_of
 
@@ -18,14 +25,20 @@ class Function(NamedTuple):
 
 
 _UNARY = [
-    *(arithmetic.exp, arithmetic.expm1, arithmetic.log, arithmetic.log1p, arithmetic.sqrt),
-    *(arithmetic.log2, arithmetic.log10, trigonometry.sin, trigonometry.cos, trigonometry.tan),
+    *(
+        exponentials.exp,
+        exponentials.expm1,
+        exponentials.log,
+        exponentials.log1p,
+        exponentials.sqrt,
+    ),
+    *(exponentials.log2, exponentials.log10, trigonometry.sin, trigonometry.cos, trigonometry.tan),
     *(steps.abs, steps.sign, steps.step, steps.floor, steps.round),
     *(activations.tanh, activations.sigmoid, activations.relu, activations.softplus),
     activations.silu,
 ]
 FUNCTIONS = {op.name: Function(op) for op in _UNARY} | {
-    "ln": Function(arithmetic.log),
+    "ln": Function(exponentials.log),
     "elu": Function(activations.elu),
     "leaky_relu": Function(activations.leaky_relu),
     "max": Function(choices.maximum, 2),

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from chalkgrad.autograd.node import Node, Operand
-from chalkgrad.autograd.ops import arithmetic, shapes
+from chalkgrad.autograd.ops import arithmetic, exponentials, shapes
 from chalkgrad.autograd.parsing.grammar import FUNCTIONS, Statement, function_named, statements_of
 from chalkgrad.autograd.parsing.tokens import FormulaError, Token, excerpt, identity, tokens_of
 from chalkgrad.autograd.value import Value
@@ -237,7 +237,7 @@ def _apply(
         base = _children(tree)[0]
         is_e = isinstance(base, ast.Name) and statement.token(base).text == "e" and "e" not in known
         if is_e and isinstance(tree.op, ast.Pow):
-            return arithmetic.exp(operands[1])
+            return exponentials.exp(operands[1])
         return _OPS[type(tree.op)](*operands)
     if isinstance(tree, ast.Call) and (function := function_named(token.text)):
         return function.apply(*operands)

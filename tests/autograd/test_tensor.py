@@ -98,13 +98,6 @@ def test_a_parameter_keeps_its_shape_and_its_gradient_follows_its_dtype():
     assert (p.grad.dtype, p.grad.tolist()) == (np.float32, [2, 2])
 
 
-def test_minus_equals_on_other_tensors_is_a_new_node():
-    for start in (cg.ones(1), parameter(1.0) * 1):
-        z = start
-        z -= 1
-        assert (start.item(), z.item()) == (1, 0)
-
-
 def test_updating_a_result_as_if_it_were_a_parameter_is_refused():
     w = parameter(1.0) * 0.1
     (w * w).sum().backward()
@@ -121,17 +114,6 @@ def test_item_assignment_that_is_safe():
         w[0] -= 1
     loss.backward()
     assert (t.tolist(), w.tolist(), w.grad.tolist()) == ([[2, 5], [2, 2]], [0, 1], [0, 0])
-
-
-def test_item_assignment_that_would_lose_something_is_refused():
-    t, w = cg.zeros(2, 2), parameter(1.0, 1.0)
-    for target, entries in [(w, 0), (w * 2, 0), (t, w), (t, [cg.Value(1), 0])]:
-        with pytest.raises(RuntimeError, match="would lose a gradient"):
-            target[0] = entries
-    for view in (t[0], t.T, t.view(-1), t.detach()):
-        with pytest.raises(RuntimeError, match="would not reach"):
-            view[0] = 1
-    assert not t.any()
 
 
 def test_asking_for_a_gradient_after_the_pass_gives_none_rather_than_a_part():

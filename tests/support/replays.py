@@ -4,7 +4,7 @@ import numpy as np
 
 import chalkgrad as cg
 from chalkgrad.autograd.node import Node
-from chalkgrad.autograd.tracing import entries_of
+from chalkgrad.autograd.transforms.trees import entries_of
 
 
 def assert_equal(found, expected, tolerance=1e-11):

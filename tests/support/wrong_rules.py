@@ -11,7 +11,7 @@ def corrupted(op, position, factor):
 
     def spoil(part):
         if isinstance(part, Patch):
-            return Patch(part.values * factor, part.key, part.arrays)
+            return part._replace(values=part.values * factor)
         return part * factor
 
     def wrong(*args, **params):

@@ -12,7 +12,7 @@ from chalkgrad.viz.maths.names import Names
 from chalkgrad.viz.maths.terms import format_number, format_shape
 from chalkgrad.viz.models import STAND_IN_ROWS
 
-NOT_YET = Note("?", "faint")
+NO_GRADIENT = Note("?", "faint")
 
 _MOST_ROWS = _MOST_COLUMNS = 4
 
@@ -80,4 +80,4 @@ class Notes:
     def gradient(self, node: Node) -> Note:
         if not (self._grads and node.requires_grad) or (node.shape and not self._array_grads):
             return Note()
-        return Note(self._entries(node, node.grad), "gradient") if node.has_grad else NOT_YET
+        return Note(self._entries(node, node.grad), "gradient") if node.has_grad else NO_GRADIENT

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from chalkgrad.autograd.mode import enable_grad
 from chalkgrad.autograd.node import Array, Node
 from chalkgrad.autograd.op import Op
-from chalkgrad.autograd.recording import enable_grad
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.value import Value
 from chalkgrad.nn import MLP, Layer, Module, Neuron, to_tensor

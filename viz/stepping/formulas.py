@@ -8,9 +8,10 @@ from typing import Any
 
 import numpy as np
 
-from chalkgrad.autograd.chain_rule import contributions
+from chalkgrad.autograd.backward import walk_back
 from chalkgrad.autograd.node import Node, Operand
-from chalkgrad.autograd.pullback import Pullback
+from chalkgrad.autograd.transforms.pullback import Pullback
+from chalkgrad.autograd.vjp import dense, vjp
 from chalkgrad.viz.maths.terms import Term
 from chalkgrad.viz.stepping import algebra
 from chalkgrad.viz.stepping.expressions import Expression, TooLong
@@ -108,10 +109,14 @@ def formula(
 def _gradient(root: Node, wrt: Node) -> Operand:
     """The backward pass on nodes, with each sum in the order that its terms were written in."""
     shares: dict[Node, list[Operand]] = {root: [twin_leaf(np.ones(root.shape), varies=False)]}
-    for node, positions in Pullback(root, [wrt]).order:
-        parts = contributions(node, reduce(add, shares[node][::-1]), positions, on_nodes=True)
-        for position, part in zip(positions[::-1], parts[::-1], strict=True):
-            shares.setdefault(node.inputs[position], []).append(part)
+
+    def pass_back(node: Node) -> None:
+        g = reduce(add, shares[node][::-1])
+        for source, part in reversed(vjp(node, g, positions[node], on_nodes=True)):
+            shares.setdefault(source, []).append(dense(part, source))
+
+    positions = Pullback(root, [wrt]).positions
+    walk_back(positions, pass_back)
     return reduce(add, shares.get(wrt, [0.0])[::-1])
 
 

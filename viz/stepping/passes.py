@@ -8,14 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from chalkgrad.autograd.chain_rule import Totals, contributions
+from chalkgrad.autograd.backward import walk_back
 from chalkgrad.autograd.node import Node, read_only
 from chalkgrad.autograd.ops.indexing import Patch
-from chalkgrad.autograd.pullback import Pullback
+from chalkgrad.autograd.transforms.pullback import Pullback
+from chalkgrad.autograd.vjp import Gradients, dense, vjp
 from chalkgrad.nn import Module
 from chalkgrad.viz.snapshot import Snapshot, as_roots
-
-_CHEAP_TO_COPY = 64  # entries
 
 
 def one_result(root: object) -> Node:
@@ -67,24 +66,29 @@ class Passes:
     def __init__(self, graph: Snapshot, wrt: Sequence[Node] | None = None) -> None:
         self.graph, self.root, self._wrt = graph, graph.roots[0], wrt
         self.results = [node for node in graph.nodes if node.op is not None]
-        self._running = Totals()
+        self._running = Gradients()
         self._parts: list[Any] = []  # for each edge so far, what it added
-        self._totals: list[Any] = []  # and the total after it, if that was cheap to keep
+        self._totals: list[Any] = []  # and the total after it, if no Patch has gone into that
         self._patched: set[Node] = set()
-        self._next_rule = 0
 
     @cached_property
-    def _order(self) -> list[tuple[Node, list[int]]]:
+    def _positions(self) -> dict[Node, list[int]]:
         everything = [node for node in self.graph.nodes if node.requires_grad]
-        order = Pullback(self.root, self._wrt or everything).order
-        return [(via, positions) for via, positions in order if via in self.graph.operands]
+        found = Pullback(self.root, self._wrt or everything).positions
+        return {via: positions for via, positions in found.items() if via in self.graph.operands}
+
+    @cached_property
+    def _waiting(self) -> Iterator[Node]:
+        """The results that the walk has yet to visit."""
+        return iter(self._positions)
 
     @cached_property
     def edges(self) -> list[Edge]:
         if not self.root.requires_grad:
             return []
         operands = self.graph.operands
-        found = (Edge(operands[via][i], via, i) for via, inputs in self._order for i in inputs)
+        order = self._positions.items()
+        found = (Edge(operands[via][i], via, i) for via, positions in order for i in positions)
         return [Edge(self.root), *found]
 
     def __len__(self) -> int:
@@ -109,11 +113,8 @@ class Passes:
         return step >= 0 and node.serial <= self.results[step].serial
 
     def contribution(self, step: int) -> Any:
-        part = self._parts[self._run_to(step)]
-        if type(part) is Patch:
-            node = self.edges[step - len(self.results)].node
-            part = part.add_to(np.zeros_like(node.value))
-        return read_only(part)
+        place = self._run_to(step)
+        return read_only(dense(self._parts[place], self.edges[place].node))
 
     def gradient(self, node: Node, step: int) -> Any:
         """The node's gradient once this step is done, or None if nothing has come in yet."""
@@ -123,10 +124,10 @@ class Passes:
             return None
         total = self._totals[self._run_to(arrivals[count - 1])]
         if total is None:
-            again = Totals()
+            again = Gradients()
             for earlier in arrivals[:count]:
                 again.add(node, self._parts[earlier - len(self.results)])
-            total = again[node]
+            total = again.total(node)
         return read_only(total)
 
     def _run_to(self, step: int) -> int:
@@ -135,22 +136,18 @@ class Passes:
         if not self._parts:
             data = self.root.value
             self._add(np.ones_like(data) if isinstance(data, np.ndarray) else 1.0)
-        if len(self._parts) <= place:
-            with np.errstate(all="ignore"):
-                while len(self._parts) <= place:
-                    via, positions = self._order[self._next_rule]
-                    for part in contributions(via, self._running[via], positions):
-                        self._add(part)
-                    self._next_rule += 1
+        while len(self._parts) <= place:
+            walk_back([next(self._waiting)], self._pass_back)
         return place
+
+    def _pass_back(self, via: Node) -> None:
+        for _, part in vjp(via, self._running.total(via), self._positions[via]):
+            self._add(part)
 
     def _add(self, part: Any) -> None:
         node = self.edges[len(self._parts)].node
         self._running.add(node, part)
-        total = self._running[node]
-        if type(part) is Patch:
+        if type(part) is Patch:  # Keeping every total would take a whole array for each patch.
             self._patched.add(node)
-        if node in self._patched:  # The next patch will be written into this very array.
-            total = total.copy() if total.size <= _CHEAP_TO_COPY else None
         self._parts.append(part)
-        self._totals.append(total)
+        self._totals.append(None if node in self._patched else self._running.total(node))

@@ -57,7 +57,7 @@ class Reader:
         if node not in self._as_written and (plain := self._without_safeguard(node)):
             return plain
         tidy = None
-        if OPS.get(node.op.name) is node.op and node.op.name not in self._symbols:
+        if node.op.built_in and node.op.name not in self._symbols:
             if isinstance(node.op, Elementwise):
                 tidy = _entrywise(node.op.name, parts, node in self._as_written)
             else:
@@ -91,7 +91,7 @@ class Reader:
         """The name and the inputs of the built-in op that made x, unless x has a name."""
         if not isinstance(x, Node) or x in self._known or x.op is None:
             return "", ()
-        return (x.op.name, x.inputs) if OPS.get(x.op.name) is x.op else ("", ())
+        return (x.op.name, x.inputs) if x.op.built_in else ("", ())
 
     def _as_it_stands(self, node: Node, parts: list[Expression]) -> Expression:
         assert node.op is not None

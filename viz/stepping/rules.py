@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from chalkgrad.autograd.chain_rule import contributions
 from chalkgrad.autograd.node import Node, Operand
 from chalkgrad.autograd.op import OPS, Elementwise
 from chalkgrad.autograd.ops.chain import chain
-from chalkgrad.autograd.pullback import Pullback
+from chalkgrad.autograd.transforms.pullback import Pullback
+from chalkgrad.autograd.vjp import dense, vjp
 from chalkgrad.viz.maths import notation
 from chalkgrad.viz.maths.terms import Term
 from chalkgrad.viz.stepping import algebra
@@ -59,8 +59,8 @@ class Rules:
         op, positions = self._out.op, self.node.call.wanted
         assert isinstance(op, Elementwise)
         with recording_rules():
-            found = op.partials(positions, *self._inputs, self._out)
-        return dict(zip(positions, found, strict=True))
+            found = op.slopes(positions, (*self._inputs, self._out))
+        return {position: found[position] for position in positions}
 
     @cached_property
     def _readers(self) -> tuple[Reader, Reader]:
@@ -86,7 +86,7 @@ class Rules:
         """A twin of the gradient g, and what the rules record as they pass it to the inputs."""
         twin = twin_leaf(g)
         with recording_rules():
-            parts = contributions(self._out, twin, positions, on_nodes=True)
+            parts = [dense(part, x) for x, part in vjp(self._out, twin, positions, on_nodes=True)]
         return twin, dict(zip(positions, parts, strict=True))
 
     def forward(self, position: int, tangent: Any) -> tuple[Node, Operand]:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from chalkgrad.autograd.node import Node, by_serial
 from chalkgrad.viz.graphs.folding import Part
-from chalkgrad.viz.graphs.notes import NOT_YET, entries, is_small
+from chalkgrad.viz.graphs.notes import NO_GRADIENT, entries, is_small
 from chalkgrad.viz.graphs.options import Options
 from chalkgrad.viz.graphs.sheet import Card, Note, Sheet, Wire
 from chalkgrad.viz.graphs.views import sheet_of
@@ -32,8 +32,8 @@ def painted(term: Term) -> str:
 def _unknown(note: Note) -> Note:
     """Question marks in the note's place, one for each entry, so that the card keeps its layout."""
     if isinstance(note.text, str):
-        return NOT_YET
-    return replace(NOT_YET, text=tuple(("?",) * len(row) for row in note.text))
+        return NO_GRADIENT
+    return replace(NO_GRADIENT, text=tuple(("?",) * len(row) for row in note.text))
 
 
 class Sheets:

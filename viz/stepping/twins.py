@@ -10,9 +10,10 @@ from typing import Any
 
 import numpy as np
 
+from chalkgrad.autograd.mode import enable_grad
 from chalkgrad.autograd.node import Call, Node, Operand
-from chalkgrad.autograd.op import OPS, Elementwise, Op, Structural
-from chalkgrad.autograd.recording import enable_grad
+from chalkgrad.autograd.op import Elementwise, Op
+from chalkgrad.autograd.ops.structural import Structural
 from chalkgrad.autograd.tensor import Tensor
 
 
@@ -32,8 +33,7 @@ def twin_result(node: Node, inputs: Sequence[Node]) -> Tensor:
     """The node's op and numbers on other inputs. The op is not run again."""
     assert node.op is not None
     call = node.call
-    is_built_in = OPS.get(node.op.name) is node.op
-    op = node.op if is_built_in else _with_named_rules(node.op)
+    op = node.op if node.op.built_in else _with_named_rules(node.op)
     return recorded(op, inputs, call.out, call.params, call.wanted)
 
 
@@ -43,7 +43,7 @@ def recorded(
     """A node that says that ``op`` gave ``out``."""
     result = twin_leaf(out)
     result.op = op
-    result._set_call(Call(inputs, [x._data for x in inputs], params, result._data, wanted))
+    result._call = Call(inputs, [x._numbers for x in inputs], params, result._numbers, wanted)
     return result
 
 

@@ -56,7 +56,7 @@ def pieces_of(result: Operand, names: Names, as_written: bool = False) -> list[P
             first,
             Term(f", {exponent})", f",{exponent.latex})"),
         ]
-    if op.view or op.name == "scatter" or len(operands) > _MOST_OPERANDS:
+    if getattr(op, "write_back", None) or op.name == "scatter" or len(operands) > _MOST_OPERANDS:
         return []
     if form != "call" or sign.text == "√":
         sign = Term(op.name, rf"\mathrm{{{op.name}}}".replace("_", r"\_"))

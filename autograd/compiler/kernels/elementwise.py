@@ -12,7 +12,7 @@ from numba.core.errors import NumbaError
 
 from chalkgrad.autograd.compiler.kernels.build import Pointer, inline, kernel, variant
 from chalkgrad.autograd.compiler.kernels.vector_math import faster
-from chalkgrad.autograd.op import OPS, Elementwise
+from chalkgrad.autograd.op import Elementwise
 
 # Each kernel is compiled with its own values for these.
 formula: Any = None
@@ -123,7 +123,7 @@ def _formula(op: Elementwise, dtype: np.dtype[Any]) -> tuple[Any, str]:
 @cache
 def elementwise(op: Elementwise, dtype: np.dtype[Any]) -> int | None:
     """The op's kernel, or None if it has to run through NumPy."""
-    if not (OPS.get(op.name) is op or isinstance(op, Fused)) or op.variadic or len(op.rules) > 3:
+    if not (op.built_in or isinstance(op, Fused)) or op.variadic or len(op.rules) > 3:
         return None
     formula, recipe = _formula(op, dtype)
     try:

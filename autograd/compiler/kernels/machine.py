@@ -38,7 +38,7 @@ call: Any = intrinsic(_call)
 
 
 @inline
-def _address(row: Any, operand: int, regions: tuple[int, int, int, int]) -> int:
+def _address(row: Any, operand: int, regions: tuple[int, ...]) -> int:
     region: int = row[1 + 2 * operand]
     offset: int = row[2 + 2 * operand]
     return regions[region] + offset
@@ -48,7 +48,7 @@ def _run(
     table: int, rows: int, scratch: int, now: int, following: int, log: int, times: int
 ) -> bool:
     for time in range(times):
-        regions = (scratch, now, following, log + 8 * time)
+        regions = (scratch, now, following, log + 8 * time, 0)
         for i in range(rows):
             start = table + 8 * ROW_LENGTH * i
             row = integers_at(start)

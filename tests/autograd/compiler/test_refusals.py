@@ -16,8 +16,8 @@ from replays import assert_replays
 
 import chalkgrad as cg
 from chalkgrad import Tensor, Value
-from chalkgrad.autograd import randomness, tracing
-from chalkgrad.autograd.compiler import recorder, watch
+from chalkgrad.autograd.mode import current_mode
+from chalkgrad.autograd.tensors import randomness
 
 RNG = np.random.default_rng(0)
 OUTSIDE = cg.tensor([1.0, 2.0])
@@ -45,7 +45,7 @@ DRAWS = [
     lambda x: x * np.random.rand(),
     lambda x: x * np.random.normal(size=2),
     lambda x: x * RNG.normal(),
-    lambda x: x * cg.autograd.randomness.generator().normal(size=2),
+    lambda x: x * randomness.generator().normal(size=2),
 ]
 
 
@@ -108,13 +108,12 @@ def test_gradients_and_updates_inside_the_function():
             w -= x
 
     def assign(x):
-        out = cg.zeros(1)
-        out[0] = x[0]
+        x[0] = 2.0
 
     assert_refused(lambda x: (w * x).sum().backward(), cg.ones(1), "give the optimizer")
     assert_refused(lambda x: x * w.grad, cg.ones(1), "give the optimizer")
     assert_refused(update, cg.ones(1), "w -= x")
-    assert_refused(assign, cg.ones(1), "out[0] = x[0]")
+    assert_refused(assign, cg.ones(1), "x[0] = 2.0")
     assert w.tolist() == [1]
 
 
@@ -192,19 +191,19 @@ def test_recording_leaves_the_classes_as_they_were():
 @pytest.mark.parametrize("calls", range(1, 400, 7))
 def test_ctrl_c_at_any_point_of_a_recording_leaves_the_core_as_it_was(calls):
     def core():
-        switches = tracing.always_on_nodes.get(), recorder.active.get(), randomness.generator()
+        switches = current_mode(), randomness.generator()
         return [dict(vars(kind)) for kind in (Value, Tensor)], switches, np.geterr()
 
     def interrupt(frame, event, arg):
         if event == "c_return" and next(countdown) == 1:
             raise KeyboardInterrupt
 
-    before, countdown, seen = core(), itertools.count(calls, -1), recorder.Recorder(set())
+    before, countdown = core(), itertools.count(calls, -1)
     with pytest.raises(KeyboardInterrupt):
         sys.setprofile(interrupt)
         try:
             while True:
-                watch.watch(lambda: cg.exp(OUTSIDE), seen)
+                cg.compile(lambda: cg.exp(OUTSIDE))()
         finally:
             sys.setprofile(None)
     assert core() == before

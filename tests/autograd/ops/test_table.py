@@ -9,8 +9,9 @@ import pytest
 from differences import backpropagated, central_differences
 
 import chalkgrad as cg
+from chalkgrad.autograd.methods.unary import unary_ops
 from chalkgrad.autograd.node import ancestors
-from chalkgrad.autograd.op import OPS, Elementwise, unary_ops
+from chalkgrad.autograd.op import OPS, Elementwise
 
 ALL = sorted(OPS.values(), key=lambda op: op.name)
 DIFFERENTIABLE = [op for op in ALL if any(rule is not None for rule in op.rules)]

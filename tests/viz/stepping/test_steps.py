@@ -213,8 +213,8 @@ def test_a_large_graph_is_explained_only_as_far_as_it_is_read(monkeypatch):
     for _ in range(100_000):
         total = total + x
     rules_run = []
-    run = passes.contributions
-    monkeypatch.setattr(passes, "contributions", lambda *a: rules_run.append(1) or run(*a))
+    run = passes.vjp
+    monkeypatch.setattr(passes, "vjp", lambda *a: rules_run.append(1) or run(*a))
     stepper = cg.Stepper(total)
     assert str(stepper.next()) == "forward   v₂ = x + x = 1 + 1 = 2"
     assert len(stepper) == 300_001

@@ -1,0 +1,1 @@
+"""Turn terms into instructions over fixed buffers."""

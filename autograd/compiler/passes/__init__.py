@@ -1,0 +1,1 @@
+"""Rewrite terms so that there is less to compute."""

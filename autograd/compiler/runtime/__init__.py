@@ -1,0 +1,1 @@
+"""Run a program: load a call's numbers, run the instructions, and hand the results back."""

@@ -1,0 +1,1 @@
+"""Run a function on stand-ins, and record what it computes."""

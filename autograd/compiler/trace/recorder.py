@@ -1,0 +1,215 @@
+"""The tracer: the engine tells it what a function does, and it writes that down as terms."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, NamedTuple, NoReturn
+
+from chalkgrad.autograd.compiler.errors import CompileError, refusal
+from chalkgrad.autograd.compiler.ir import Term, type_of
+from chalkgrad.autograd.compiler.passes.simplify import Builder
+from chalkgrad.autograd.compiler.trace.fingerprint import Fingerprint
+from chalkgrad.autograd.compiler.trace.generators import DRAW_WITH_OURS
+from chalkgrad.autograd.compiler.trace.stand_ins import PlainArray, PlainNumber, is_plain
+from chalkgrad.autograd.compiler.trace.user_ops import with_rules_on_nodes
+from chalkgrad.autograd.node import Array, Node, Operand, serials
+from chalkgrad.autograd.op import Op
+from chalkgrad.autograd.ops.shapes import cast
+from chalkgrad.autograd.ops.structural import Structural
+from chalkgrad.autograd.tensor import Tensor
+from chalkgrad.autograd.value import Value
+
+
+class Written(NamedTuple):
+    """A tensor from outside that the function writes to, and how to put it back."""
+
+    tensor: Tensor
+    undo: Callable[[], None]
+
+
+class Recorder:
+    """Nodes go by serial number here, since a write makes one tensor a different node.
+
+    inputs       the term for each node whose numbers a call must supply
+    draws        the terms that are random numbers, in the order in which they are drawn
+    assumptions  masks that must be true throughout
+    must_run     results that could fail or change shape, and so matter even if they are unused
+    roots        results that were differentiated, which must be finite
+    written      the tensors from outside that have been written to, by id
+    """
+
+    def __init__(self, arguments: Sequence[tuple[Node, str]]) -> None:
+        self.start = next(serials)  # Older nodes come from outside, and may change between calls.
+        self.builder, self.fingerprint = Builder(), Fingerprint()
+        self.inputs: dict[Term, Node] = {}
+        self.draws: list[Term] = []
+        self.assumptions: list[Term] = []
+        self.must_run: list[Term] = []
+        self.roots: list[Term] = []
+        self.written: dict[int, Written] = {}
+        self.refusal: CompileError | None = None  # kept in case the function catches it
+        self._terms: dict[int, Term | None] = {}  # None for a constant
+        self._arguments = {node.serial: name for node, name in arguments}
+        self._stand_ins = [node for node, _ in arguments if is_plain(node)]
+        for node, name in arguments:
+            self.add_input(node)
+            if not is_plain(node):
+                self.fingerprint.add_input(node, name)
+
+    def add_input(self, node: Node) -> Term:
+        term = self._terms[node.serial] = Term(None, (), {}, *type_of(node._numbers))
+        self.inputs[term] = node
+        return term
+
+    def term(self, x: Operand) -> Term:
+        """The term for a node, a number or an array."""
+        if not isinstance(x, Node):
+            return self.builder.constant(x)
+        return self._varying(x) or self.builder.constant(x._numbers)
+
+    def has_seen(self, node: Node) -> bool:
+        """Whether the node was made or used here, and could be different in another call."""
+        return self._terms.get(node.serial) is not None
+
+    def _varying(self, node: Node) -> Term | None:
+        if node.serial in self._terms:
+            return self._terms[node.serial]
+        if node.serial < self.start:
+            if node._needs_grad:
+                self.fingerprint.add_input(node, id(node))
+            return self.add_input(node)
+        if node.op is not None:
+            self._refuse("computes in another thread", "Do that work in the calling thread")
+        return None
+
+    def _varies(self, node: Node) -> bool:
+        return node.serial < self.start or self.has_seen(node)
+
+    def _refuse(self, deed: str, way_out: str) -> NoReturn:
+        self.refusal = refusal(deed, way_out)
+        raise self.refusal
+
+    def on_result(self, result: Node) -> None:
+        op: Any = result.op
+        call = result.call
+        inputs, operands, params = call.inputs, call.operands, call.params
+        nodes = [x for x in inputs if isinstance(x, Node)]
+        if self._stand_ins and op.kind != "copy" and all(map(is_plain, nodes)):
+            arrays = [type(x) for x in nodes if isinstance(x, Tensor)] or [PlainArray]
+            self._mark(result, arrays[0])
+        varying = [self._varying(x) if isinstance(x, Node) else None for x in inputs]
+        if not any(varying):
+            self._terms[result.serial] = None
+            return
+        terms = [
+            term or self.term(source if seen is None else seen)
+            for term, source, seen in zip(varying, inputs, operands, strict=True)
+        ]
+        term = self.builder.apply(op, terms, params, type_of(result._numbers))
+        self._terms[result.serial] = term
+        self.fingerprint.add(result, call)
+        has_indices = any(x and x.dtype.kind != "f" for x in varying[1:])
+        if isinstance(op, Structural) and (has_indices or not op.built_in):
+            self.must_run.append(term)
+
+    def on_copy(self, leaf: Node, source: Node) -> None:
+        shape, dtype, is_number = type_of(leaf._numbers)
+        term = self._varying(source)
+        copied = term and self.builder.apply(
+            cast, [term], {"dtype": dtype}, (shape, dtype, is_number)
+        )
+        self._terms[leaf.serial] = copied
+        self.fingerprint.add_copy(leaf, source)
+
+    def on_draw(self, leaf: Node, draw: Callable[[], Array]) -> None:
+        op = Op("draw", draw, built_in=False)
+        term = self._terms[leaf.serial] = self.builder.apply(op, [], {}, type_of(leaf._numbers))
+        self.fingerprint.add_input(leaf, len(self.draws))
+        self.draws.append(term)
+
+    def on_generator(self, deed: str) -> None:
+        self._refuse(deed, f"Seed, and make layers, before calling it. {DRAW_WITH_OURS}")
+
+    def on_read(self, node: Node) -> None:
+        if self._varies(node):
+            self._refuse(
+                "reads or branches on a node's numbers (if, .item(), .data, float(), max(), …)",
+                "A replay would keep the first call's answer. Choose with cg.where, cg.maximum or"
+                " cg.clip, stop a gradient with .detach(), and return what you want to see",
+            )
+
+    def on_gradient(self, node: Node) -> None:
+        if self._varies(node):
+            self._refuse(
+                "calls backward() or step(), or uses .grad",
+                "Return the loss and give the optimizer to cg.compile(loss_fn, optimizer), or"
+                " compile cg.value_and_grad(f)",
+            )
+
+    def on_write(self, node: Any, is_recorded: bool) -> None:
+        if node.serial in self._arguments:
+            name = self._arguments[node.serial]
+            self._refuse(
+                f"changes its argument {name} in place",
+                f"A replay would not repeat the change. Make a new one, as in {name} = {name} + …",
+            )
+        if not is_recorded and (self._varies(node) or id(node) in self.written):
+            self._refuse(
+                "changes a parameter, or writes to .data",
+                "Leave updates to the optimizer that you give to cg.compile. Other tensors may be"
+                " written to with += or t[i] = …",
+            )
+        if node.serial < self.start:
+            if node._view and node._view.find_base() is not None:
+                self._refuse(
+                    "writes to a slice or reshape that was taken outside it",
+                    "Write to the original, or keep a .clone()",
+                )
+            self._varying(node)
+            self.written[id(node)] = Written(node, node._undoer())
+
+    def assume(self, condition: Operand) -> None:
+        if isinstance(condition, Node) and self._varies(condition):
+            self.assumptions.append(self.term(condition))
+
+    def differentiate(self, root: Node, derivative: Callable[[], Any]) -> Any:
+        self.roots.append(self.term(root))
+        with self.fingerprint.paused():
+            return derivative()
+
+    def with_rules_on_nodes(self, op: Op) -> Op:
+        return op if op.built_in else with_rules_on_nodes(op, self._forgiving)
+
+    @contextmanager
+    def _forgiving(self) -> Iterator[None]:
+        """Let the caller recover from a refusal."""
+        earlier = self.refusal
+        try:
+            yield
+        finally:
+            self.refusal = earlier
+
+    def is_plain(self, node: Node) -> bool:
+        return is_plain(node)
+
+    def as_plain(self, node: Node) -> Node:
+        return self.stand_in(node, PlainArray if node.shape else None)
+
+    def stand_in(self, node: Node, array_type: type[Tensor] | None) -> Node:
+        """A plain copy of the node, as that type of array or else as a number."""
+        source: Any = node
+        copy = Tensor(source.detach()) if array_type else Value(source.detach()).detach()
+        self._mark(copy, array_type or PlainArray)
+        return copy
+
+    def _mark(self, node: Node, array_type: type[Tensor]) -> None:
+        node.__class__ = array_type if isinstance(node, Tensor) else PlainNumber
+        self._stand_ins.append(node)
+
+    def finish(self) -> None:
+        """Undo the writes, which the first replay will make, and leave no stand-in behind."""
+        for written in self.written.values():
+            written.undo()
+        for node in self._stand_ins:
+            node.__class__ = Tensor if isinstance(node, Tensor) else Value

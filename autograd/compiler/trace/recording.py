@@ -1,0 +1,195 @@
+"""Run a function once on stand-ins, and keep all that is needed to build its program."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter
+from collections.abc import Callable, Sequence
+from inspect import Parameter, signature
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from chalkgrad.autograd.compiler.errors import first_mention, is_ours, refusal
+from chalkgrad.autograd.compiler.guards.checks import Guards
+from chalkgrad.autograd.compiler.guards.search import Search
+from chalkgrad.autograd.compiler.guards.side_effects import SideEffects, carries_state
+from chalkgrad.autograd.compiler.guards.variables import Variable
+from chalkgrad.autograd.compiler.ir import Term
+from chalkgrad.autograd.compiler.trace.arguments import (
+    Arguments,
+    Keywords,
+    Level,
+    refuse_if_history_matters,
+)
+from chalkgrad.autograd.compiler.trace.generators import DRAW_WITH_OURS, GeneratorStates
+from chalkgrad.autograd.compiler.trace.recorder import Recorder
+from chalkgrad.autograd.compiler.trace.stand_ins import is_plain
+from chalkgrad.autograd.compiler.trace.training import (
+    Optimizer,
+    Training,
+    parameters_of,
+    variables_behind,
+)
+from chalkgrad.autograd.diagnosis import quietly
+from chalkgrad.autograd.mode import run_traced
+from chalkgrad.autograd.node import Node
+from chalkgrad.autograd.tensor import Tensor
+from chalkgrad.autograd.tensors.extremes import Extremes
+from chalkgrad.autograd.tensors.randomness import current_generator
+from chalkgrad.autograd.transforms.trees import Tree, entries_of
+from chalkgrad.autograd.value import Value
+
+_CONSTANTS = (float, int, str, bytes, np.generic, np.ndarray, type(None))
+_PRINTED_NODE = re.compile(r"(Value|Tensor|PlainArray|PlainNumbers)\(")
+
+
+def call(function: Callable[..., Any], args: Sequence[Any]) -> Any:
+    if args and type(args[-1]) is Keywords:
+        return function(*args[:-1], **args[-1])
+    return function(*args)
+
+
+class Buffer(NamedTuple):
+    """A tensor that each call updates: in place, or by putting a new one in its `variable`."""
+
+    tensor: Tensor
+    variable: Variable | None
+    after: Term
+
+
+class Recording:
+    """One run of the function. Its buffers are then put back, as the first replay updates them.
+
+    output        what the function returned
+    are_plain     for each entry of that, whether eager code gives a plain number or array there
+    needs_grad    for each entry, whether eager code gives a node that needs a gradient
+    results       the term for each node in the output, by its id
+    outside       the nodes that it used but was not given: parameters, and data in other variables
+    side_effects  what it did to Python's variables
+    """
+
+    def __init__(
+        self,
+        function: Callable[..., Any],
+        optimizer: Optimizer | None,
+        args: Sequence[Any],
+        level: Level,
+    ) -> None:
+        self._trained = set(parameters_of(optimizer))
+        self.arguments = Arguments(args, _names_of(function, args), level, self._trained)
+        self.training = Training(optimizer) if optimizer else None
+        roots = dict(self.arguments.fixed)
+        if optimizer and not is_ours(optimizer.update.__module__):
+            roots["optimizer"] = optimizer.update
+        self._before = Search(function, roots)
+        generators = GeneratorStates(self._before.generators)
+        ours = current_generator().bit_generator
+        first_state = ours.state
+        self.recorder = recorder = Recorder([(x, name) for x, name, _ in self.arguments.inputs])
+        try:
+            try:
+                # If a result is inf or nan, the first replay fails and an eager call warns.
+                with np.errstate(all="ignore"), quietly():
+                    self.output = run_traced(recorder, lambda: self._run(function))
+            finally:
+                self._after = Search(function, roots)
+                self.side_effects = SideEffects(self._before, self._after)
+                drawn_from = generators.rewind()
+            self._refuse_what_cannot_be_replayed(drawn_from)
+            self._note_results()
+            self.buffers = self._find_buffers()
+            self.side_effects.undo_state()
+        except BaseException:
+            if hasattr(self, "side_effects"):
+                self.side_effects.undo()
+            raise
+        finally:
+            recorder.finish()
+            if recorder.draws:  # The first replay draws what eager code would have drawn.
+                ours.state = first_state
+
+    def _run(self, function: Callable[..., Any]) -> Tree:
+        output = call(function, self.arguments.stand_ins)
+        if self.training:
+            self.training.record(output, self.recorder)
+        return output
+
+    def _refuse_what_cannot_be_replayed(self, drawn_from: list[str]) -> None:
+        if self.recorder.refusal:
+            raise self.recorder.refusal
+        if drawn_from:
+            words = [path.rpartition(".")[2] for path in drawn_from[::-1]]
+            place = next(filter(None, [first_mention(x, self._before.code) for x in words]), "")
+            raise refusal("draws from random or np.random", DRAW_WITH_OURS, place)
+        self.arguments.refuse_if_changed()
+        self.side_effects.refuse_if_consumed()
+
+    def _note_results(self) -> None:
+        recorder, entries = self.recorder, entries_of(self.output)
+        self.results = {id(node): recorder.term(node) for node in _nodes_in(entries)}
+        self.are_plain = [not isinstance(x, Node) or is_plain(x) for x in entries]
+        self.needs_grad = [
+            not self.training and isinstance(x, Node) and bool(variables_behind(x, recorder))
+            for x in entries
+        ]
+        self.numbers = [x._numbers if isinstance(x, Node) else x for x in entries]
+        self.modes = [(x, x.read()) for x in self.side_effects.modes]
+
+    def _find_buffers(self) -> list[Buffer]:
+        recorder, before = self.recorder, self._before
+        holders = Counter(id(x.value) for x in {x.identity: x for x in before.variables}.values())
+        found: list[Any] = [(x.tensor, None, x.tensor) for x in recorder.written.values()]
+        found += [(x.value, x, x.read()) for x in self.side_effects.carried]
+        for old, variable, new in found:
+            # If another name still held the old tensor, we could not tell their uses apart.
+            is_shared = variable and (holders[id(old)] > 1 or id(old) in recorder.written)
+            if is_shared or new._needs_grad:
+                raise carries_state(before.nodes.get(id(old), "a tensor"))
+        return [Buffer(old, variable, recorder.term(new)) for old, variable, new in found]
+
+    @property
+    def outside(self) -> dict[Term, Node]:
+        given = {id(node) for node, _, _ in self.arguments.inputs}
+        inputs = self.recorder.inputs.items()
+        return {t: x for t, x in inputs if x.serial < self.recorder.start and id(x) not in given}
+
+    def name_of(self, node: Node) -> str | None:
+        return node.label or self._before.nodes.get(id(node))
+
+    def guards(self) -> Guards:
+        """All that must stay as it is for this recording to hold."""
+        variables = self.side_effects.unchanged + self.side_effects.modes
+        variables += self.training.variables() if self.training else []
+        for node in self.outside.values():
+            refuse_if_history_matters(node, self._trained)
+            if isinstance(node, Value) and node not in self._trained:
+                variables.append(Variable.of(node, "_needs_grad", True, "requires_grad"))
+        return Guards(variables, self._after, self._is_used)
+
+    def _is_used(self, node: Node) -> bool:
+        return self.recorder.has_seen(node) or node in self._trained
+
+
+def _nodes_in(entries: Sequence[Any]) -> list[Node]:
+    nodes: list[Node] = []
+    for entry in entries:
+        if isinstance(entry, Node):
+            nodes += entry if isinstance(entry, Extremes) else [entry]
+        elif isinstance(entry, str) and _PRINTED_NODE.search(entry):
+            raise refusal("returns a node's numbers as text", "Return the node, and format it then")
+        elif not isinstance(entry, _CONSTANTS) or getattr(entry, "dtype", None) == object:  # noqa: E721
+            raise refusal(
+                f"returns an object of type {type(entry).__name__}",
+                "Return nodes and numbers, or lists, tuples and dicts of them",
+            )
+    return nodes
+
+
+def _names_of(function: Callable[..., Any], args: Sequence[Any]) -> list[str]:
+    try:
+        parameters = signature(function).parameters.values()
+    except ValueError:
+        return [f"args[{i}]" for i in range(len(args))]
+    names = [x.name for x in parameters if x.kind <= Parameter.POSITIONAL_OR_KEYWORD]
+    return [names[i] if i < len(names) else f"args[{i}]" for i in range(len(args))]

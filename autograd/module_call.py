@@ -1,0 +1,30 @@
+"""Which call of which module is running. Each new node notes that, for names and figures."""
+
+from __future__ import annotations
+
+from contextvars import ContextVar
+from typing import Any
+
+
+class ModuleCall:
+    """One call of a module, and the `parent` call inside which it was made, if any.
+
+    It holds no nodes. They point at it, so that would form a reference cycle at every step.
+    """
+
+    __slots__ = ("module", "parent")
+
+    def __init__(self, module: Any, parent: ModuleCall | None) -> None:
+        self.module, self.parent = module, parent
+
+
+# A node's module call and its label. The nodes of one call share a pair until they are labelled,
+# which keeps a Value within 200 bytes.
+Origin = tuple[ModuleCall | None, str | None]
+
+NO_ORIGIN: Origin = (None, None)
+current_origin: ContextVar[Origin] = ContextVar("origin", default=NO_ORIGIN)
+
+
+def running_call() -> ModuleCall | None:
+    return current_origin.get()[0]

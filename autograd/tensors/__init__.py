@@ -1,0 +1,1 @@
+"""What only Tensors need: their arrays, writes to them, and ways to make them."""

@@ -1,0 +1,121 @@
+"""Who may hold a Tensor's arrays: the graph or the user, but never both.
+
+A recorded op keeps the arrays that it saw, and no later write may reach them. So an array that an
+op has saved is copied before it is written to or handed to the user. Once the user has been handed
+an array, each op that needs it saves a copy.
+"""
+
+from typing import Any
+
+import numpy as np
+
+from chalkgrad.autograd.arrays import as_array, numbers_of
+from chalkgrad.autograd.methods.shared import SharedMethods
+from chalkgrad.autograd.mode import current_mode
+from chalkgrad.autograd.node import NO_GRADIENT, Array, read_only
+
+
+class Storage(SharedMethods):
+    __slots__ = {
+        "_is_lent": "Whether the user has been handed the array of numbers, and may write to it.",
+        "_lent_grad": "The gradient array that the user was last handed.",
+        "_saved": "The array of numbers if an op may hold it, so that it can't change; or None.",
+        "_snapshot": "The copy that ops were last given of a lent array, or None.",
+        "_view": "How this tensor was taken from another that a write should reach, or None.",
+        "_writes": "How many times the numbers have been written to.",
+    }
+    _is_lent: bool
+    _lent_grad: Any
+    _saved: Any
+    _snapshot: Any
+    _view: Any
+    _writes: int
+
+    def _save(self) -> Any:
+        """The numbers, as an array that will never change."""
+        if not self._is_lent:
+            self._saved = self._numbers
+            return self._saved
+        if self._snapshot is None or not _are_identical(self._snapshot, self._numbers):
+            self._snapshot = self._numbers.copy("K")
+        return self._snapshot
+
+    def _writable(self) -> Any:
+        """The numbers, as an array that no op has saved."""
+        if self._saved is not None:
+            self._numbers, self._snapshot, self._saved = self._saved.copy("K"), self._saved, None
+        return self._numbers
+
+    def _replace(self, array: Array) -> None:
+        """Stay the same node, with new numbers that no one will write to."""
+        if tracer := current_mode().tracer:
+            tracer.on_write(self, is_recorded=False)
+        self._numbers = self._saved = array
+        self._is_lent, self._snapshot = False, None
+        self._writes += 1
+
+    @property
+    def value(self) -> Any:
+        """The entries, to read only. Unlike `.data`, this never copies the array."""
+        if tracer := current_mode().tracer:
+            tracer.on_read(self)
+        return read_only(self._numbers if self._is_lent else self._save())
+
+    @property
+    def data(self) -> Any:
+        """The entries, as an array. Writing to it changes this tensor, but no recorded op."""
+        if tracer := current_mode().tracer:
+            tracer.on_read(self)
+        array, self._is_lent = self._writable(), True
+        return array
+
+    @data.setter
+    def data(self, data: Any) -> None:
+        if data is self._numbers:  # `p.data -= …` hands back the array that it has changed.
+            self._changed_in_place()
+            return
+        array = as_array(numbers_of(data))
+        if self._needs_grad and array.shape != self.shape:
+            raise ValueError(
+                f"this tensor has shape {self.shape} and needs a gradient, so its data can't take"
+                f" shape {array.shape}. Reshape the data, or make a new tensor"
+            )
+        if self._needs_grad and array.dtype.kind != "f":
+            array = array.astype(self._numbers.dtype)
+        if self._needs_grad and self.has_grad:
+            self._grad = self._grad.astype(array.dtype, copy=False)
+        self._replace(array)
+        self._view = None
+
+    def _changed_in_place(self) -> None:
+        self._snapshot = None
+        self._writes += 1
+
+    @property
+    def grad(self) -> Any:
+        """The gradient, as an array of this tensor's shape, or None if there is none yet."""
+        if tracer := current_mode().tracer:
+            tracer.on_gradient(self)
+        if not self.has_grad:
+            return None
+        # One array may be the gradient of several tensors, as it is of a and b in a + b.
+        if self._grad is not self._lent_grad:
+            self._grad = self._lent_grad = self._grad.copy()
+        return self._grad
+
+    @grad.setter
+    def grad(self, grad: Any) -> None:
+        if tracer := current_mode().tracer:
+            tracer.on_gradient(self)
+        if grad is None:
+            self._grad, self._lent_grad = NO_GRADIENT, None
+        elif grad is not self._grad:
+            array = as_array(numbers_of(grad), self._numbers.dtype)
+            if array.shape not in (self.shape, ()):
+                raise ValueError(f"a gradient of shape {array.shape} doesn't fit {self.shape}")
+            self._grad = np.full(self.shape, array)
+
+
+def _are_identical(a: Array, b: Array) -> bool:
+    """Whether the bits are the same, so that nan equals nan and −0.0 differs from 0.0."""
+    return a.tobytes("A") == b.tobytes("A")

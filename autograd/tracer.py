@@ -1,0 +1,50 @@
+"""What the engine tells a tracer. `cg.compile` listens in this way while it records a function."""
+
+from collections.abc import Callable
+from typing import Any, Protocol
+
+from chalkgrad.autograd.node import Array, Node, Operand
+from chalkgrad.autograd.op import Op
+
+
+class Tracer(Protocol):
+    """A tracer sees each op, and each way in which numbers enter or leave the graph.
+
+    Any of these methods may raise, if the tracer could not repeat what is about to happen.
+    """
+
+    def on_result(self, result: Node) -> None:
+        """An op has made this node."""
+
+    def on_copy(self, leaf: Node, source: Node) -> None:
+        """A new leaf has taken its numbers from `source`."""
+
+    def on_read(self, node: Node) -> None:
+        """The node's numbers are about to leave the graph, as through `.item()`."""
+
+    def on_gradient(self, node: Node) -> None:
+        """The node's `.grad` or `backward()` is about to be used."""
+
+    def on_write(self, node: Node, is_recorded: bool) -> None:
+        """The node is about to get new numbers: those of another node if `is_recorded`."""
+
+    def on_draw(self, leaf: Node, draw: Callable[[], Array]) -> None:
+        """A new leaf holds random numbers, and `draw` gives more like them."""
+
+    def on_generator(self, deed: str) -> None:
+        """The random generator is about to be used or seeded other than by a draw."""
+
+    def assume(self, condition: Operand) -> None:
+        """What follows holds only while every entry of `condition` is true."""
+
+    def differentiate(self, root: Node, derivative: Callable[[], Any]) -> Any:
+        """Run `derivative`, in which the engine applies the rules of the ops behind `root`."""
+
+    def with_rules_on_nodes(self, op: Op) -> Op:
+        """The op, or a twin of it if its own rules might run only on plain numbers."""
+
+    def is_plain(self, node: Node) -> bool:
+        """Whether the node stands for what would be a plain number or array without the tracer."""
+
+    def as_plain(self, node: Node) -> Node:
+        """A node with these numbers that stands for a plain number or array."""

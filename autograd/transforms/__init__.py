@@ -1,0 +1,1 @@
+"""Derivatives as functions: grad, jacobian, hessian and jvp. They nest to any order."""

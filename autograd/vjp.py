@@ -1,0 +1,149 @@
+"""The chain rule in its general form: the vector-Jacobian product, or VJP.
+
+Given g, the gradient at an op's result, a VJP is the gradient at one of its inputs. This form
+serves arrays as well as numbers, copes with inf and nan, and can run on nodes.
+"""
+
+from collections.abc import Sequence
+from functools import lru_cache, reduce
+from typing import Any
+
+import numpy as np
+from numpy import ndarray
+
+from chalkgrad.autograd.mode import current_mode
+from chalkgrad.autograd.node import Node, Operand, Shape
+from chalkgrad.autograd.op import Elementwise
+from chalkgrad.autograd.ops.chain import chain
+from chalkgrad.autograd.ops.indexing import Patch, sum_of_patches
+from chalkgrad.autograd.ops.reductions import Axes, sum_over
+from chalkgrad.autograd.ops.shapes import as_seen, cast, reshape
+
+
+def vjp(
+    node: Node, g: Operand, positions: Sequence[int] | None = None, on_nodes: bool = False
+) -> list[tuple[Node, Operand]]:
+    """The node's inputs at `positions`, each with the gradient that it gets if the node's is g.
+
+    With `on_nodes`, the rules run on the nodes instead of their numbers, and so are recorded.
+    """
+    op: Any = node.op
+    call = node._call or node.call
+    positions = call.wanted if positions is None else positions
+    args: Sequence[Operand] = (*call.operands, call.out)
+    if on_nodes:
+        op, args = rules_on_nodes(node)
+        g = g if isinstance(op, Elementwise) else with_axes(g)
+    is_elementwise = isinstance(op, Elementwise)
+    if is_elementwise:
+        found = op.slopes(positions, args)
+    else:
+        found = op.vjps(positions, (g, *args), call.params)
+    parts = []
+    for position in positions:
+        source, part = call.inputs[position], found[position]
+        part = times_slope(g, part, op) if is_elementwise else part
+        parts.append((source, fitted(part, source._numbers)))
+    return parts
+
+
+def times_slope(g: Operand, slope: Operand, op: Elementwise) -> Operand:
+    """g · slope. A g of 0 cancels an inf or nan, and so does a slope of 0 that means "unused"."""
+    if type(slope) is float and slope == 1.0:
+        return g
+    return chain(slope, g) if op.selects else chain(g, slope)
+
+
+def fitted(gradient: Operand, like: Any) -> Operand:
+    """The gradient in the shape and dtype of an input's numbers."""
+    if type(like) is not ndarray:  # The input is a Value.
+        gradient = gradient.sum() if getattr(gradient, "shape", ()) else gradient
+        return gradient if isinstance(gradient, Node) else float(gradient)
+    if type(gradient) is not ndarray:
+        if type(gradient) is Patch:
+            return gradient
+        gradient = with_axes(gradient)
+    if gradient.shape != like.shape:
+        gradient = with_axes(_unbroadcast(gradient, like.shape))
+    return gradient if gradient.dtype == like.dtype else cast(gradient, dtype=like.dtype)
+
+
+def dense(gradient: Operand, source: Node) -> Operand:
+    """What `vjp` gave to an input, with a Patch spelled out."""
+    return sum_of_patches([gradient], source.shape) if type(gradient) is Patch else gradient
+
+
+def _unbroadcast(gradient: Operand, shape: Shape) -> Operand:
+    """An input that was repeated along an axis gets the sum of the gradient along that axis."""
+    stretched, added = _repeated_axes(gradient.shape, shape)
+    if stretched:
+        gradient = sum_over(gradient, axis=stretched, keepdims=True)
+    return sum_over(gradient, axis=added, keepdims=False) if added else gradient
+
+
+@lru_cache(maxsize=256)
+def _repeated_axes(result: Shape, shape: Shape) -> tuple[Axes, Axes]:
+    """The axes that broadcasting stretched from length 1, and those that it put in front."""
+    added = len(result) - len(shape)
+    stretched = [axis for axis, size in enumerate(shape, added) if size != result[axis]]
+    return tuple(stretched), tuple(range(added))
+
+
+def with_axes(x: Operand) -> Operand:
+    """A number as an array and a Value as a Tensor, which structural rules can index."""
+    if isinstance(x, Node):
+        return x if isinstance(x._numbers, ndarray) else reshape(x, ())
+    return np.asarray(x)
+
+
+def rules_on_nodes(node: Node) -> tuple[Any, list[Operand]]:
+    """The node's op, and the arguments for its rules as nodes: the inputs, and then the result."""
+    op: Any = node.op
+    call = node.call
+    args = list(map(as_seen, (*call.inputs, node), (*call.operands, call.out)))
+    if not (isinstance(op, Elementwise) or op.variadic):
+        args = [with_axes(x) if isinstance(x, Node) else x for x in args]
+    tracer = current_mode().tracer
+    return tracer.with_rules_on_nodes(op) if tracer else op, args
+
+
+class Gradients(dict[Node, Operand]):
+    """Each node's gradient so far in one pass: the sum of what its users have passed back.
+
+    Patches wait in a list, after the sum of the other parts, so that n of them need only one array.
+    """
+
+    on_nodes = False
+
+    def pass_back(self, node: Node, positions: Sequence[int] | None = None) -> None:
+        """Hand the node's gradient on to its inputs at `positions`, by default all that want it."""
+        for source, part in vjp(node, self.total(node), positions, self.on_nodes):
+            self.add(source, part)
+
+    def add(self, node: Node, part: Operand) -> None:
+        if node not in self:
+            self[node] = [part] if type(part) is Patch else part
+        elif type(total := self[node]) is not list:
+            self[node] = [total, part] if type(part) is Patch else added(total, part)
+        elif type(part) is Patch:
+            total.append(part)
+        elif type(total[0]) is Patch:
+            total.insert(0, part)
+        else:
+            total[0] = added(total[0], part)
+
+    def total(self, node: Node) -> Operand:
+        """The node's gradient so far."""
+        total = self[node]
+        if type(total) is list:
+            others, patches = ([], total) if type(total[0]) is Patch else (total[:1], total[1:])
+            total = self[node] = reduce(added, others, sum_of_patches(patches, self.shape_of(node)))
+        return total
+
+    def shape_of(self, node: Node) -> Shape:
+        return node.shape
+
+
+def added(a: Operand, b: Operand) -> Operand:
+    total = a + b
+    return np.asarray(total) if isinstance(total, np.generic) else total

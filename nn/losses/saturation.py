@@ -1,0 +1,38 @@
+"""Tell when the log loss of a probability σ(z) needs z, because σ has rounded towards 0 or 1."""
+
+from typing import Any
+
+import numpy as np
+
+from chalkgrad.autograd.arrays import float32
+from chalkgrad.autograd.mode import active_tracer
+from chalkgrad.autograd.node import Operand
+from chalkgrad.autograd.ops.activations import sigmoid
+from chalkgrad.autograd.ops.choices import where
+from chalkgrad.autograd.ops.exponentials import log, log1p
+from chalkgrad.autograd.ops.logits import kept_logits, made_by, recorded_logits
+from chalkgrad.autograd.tensor import Tensor
+
+
+def saturated_logits(p: Operand) -> Operand:
+    """z if p is a saturated σ(z), and otherwise None."""
+    sigmoids = [node for node in made_by(sigmoid, p) if node.op is sigmoid]
+    if sigmoids:
+        is_needed = any(_saturates(node.call.operands[0]) for node in sigmoids)
+        return recorded_logits(p) if is_needed else None
+    z = kept_logits(p)
+    if z is None or p.requires_grad or not _saturates(z._numbers):
+        return None
+    if isinstance(p, Tensor) and p.dtype.kind != "f":
+        return None
+    again, z = (x.to(p.dtype) if isinstance(p, Tensor) else x for x in (sigmoid(z), z))
+    # An entry that has been written to since stands for itself, and must be a probability.
+    with np.errstate(divide="ignore", invalid="ignore"):
+        z = where(again == p, z, log(p) - log1p(-p))
+    return None if np.isnan(z._numbers).any() else z
+
+
+def _saturates(z: Any) -> bool:
+    """Under a tracer it may do so in any later call."""
+    limit = 7 if getattr(z, "dtype", None) == float32 else 15
+    return bool(active_tracer() or np.count_nonzero(abs(z) > limit))
