@@ -14,8 +14,8 @@ from chalkgrad.autograd.ops.activations import relu, sigmoid
 from chalkgrad.autograd.ops.chain import chain, chain_product
 from chalkgrad.autograd.ops.choices import clip, equal, maximum, where
 from chalkgrad.autograd.ops.exponentials import exp, log, log1p
-from chalkgrad.autograd.ops.reductions import sum_over
-from chalkgrad.autograd.ops.softmax import log_softmax_over, softmax_over
+from chalkgrad.autograd.ops.reductions import sum_entries, sum_over
+from chalkgrad.autograd.ops.softmax import is_moderate, log_softmax_over, softmax_over
 from chalkgrad.autograd.ops.steps import sign, step
 from chalkgrad.autograd.ops.structural import Structural
 from chalkgrad.autograd.ops.sums import total
@@ -135,6 +135,9 @@ def _of_true_class(table: Any, labels: Any) -> Any:
 
 
 def _cross_entropy(z: Any, labels: Any) -> Any:
+    if is_moderate(z):
+        weights = np.exp(z)
+        return np.log(sum_entries(weights, (1,), False) / _of_true_class(weights, labels))
     return 0.0 - _of_true_class(log_softmax_over.forward(z, (1,)), labels)
 
 

@@ -21,7 +21,7 @@ from chalkgrad.autograd.ops.reductions import (
 from chalkgrad.autograd.ops.structural import Structural, ignores_last_axis
 
 
-def _is_moderate(x: Any) -> bool:
+def is_moderate(x: Any) -> bool:
     """Whether exp(x) can neither overflow nor vanish, so that x needs no shift."""
     return x.dtype is float64 and sum_of_squares(x) < 300.0**2
 
@@ -32,12 +32,12 @@ def _with_largest(x: Any, axis: Axes) -> tuple[Any, Any]:
 
 
 def _softmax(x: Any, axis: Axes) -> Any:
-    weights = np.exp(x if _is_moderate(x) else np.subtract(*_with_largest(x, axis)))
+    weights = np.exp(x if is_moderate(x) else np.subtract(*_with_largest(x, axis)))
     return weights / sum_entries(weights, axis, True)
 
 
 def _log_softmax(x: Any, axis: Axes) -> Any:
-    if _is_moderate(x):
+    if is_moderate(x):
         return np.log(_softmax(x, axis))
     shifted = np.subtract(*_with_largest(x, axis))
     return shifted - np.log(sum_entries(np.exp(shifted), axis, True))
