@@ -4,7 +4,7 @@ from math import isfinite
 from typing import Any
 
 import numpy as np
-from numpy import ndarray
+from numpy import ndarray, vdot
 
 from chalkgrad.autograd.node import Array, Node
 
@@ -53,16 +53,12 @@ def as_array(data: Any, dtype: Any = None) -> Array:
     return array.astype(natural if dtype is None else as_dtype(dtype), copy=False)
 
 
-def sum_of_squares(x: Any) -> Any:
-    """The quickest way to look at every entry. It is inf or nan if any entry is."""
-    return np.vdot(x, x)
-
-
 def is_finite(x: Any) -> bool:
     """Whether x, a number or an array, is free of inf and nan."""
     if type(x) is not ndarray:
         return isfinite(x)
-    return isfinite(sum_of_squares(x)) or bool(np.isfinite(x).all())  # The squares may overflow.
+    # The sum of the squares is the quickest look at every entry, but it may overflow.
+    return isfinite(vdot(x, x)) or bool(np.isfinite(x).all())
 
 
 def numbers_of(x: Any) -> Any:

@@ -46,10 +46,11 @@ def backward(root: Node, seed: Any) -> None:
         return
 
     # Tensors take the general form of the chain rule. So do Values that met an inf or a nan.
-    gradients = Gradients({root: seed})
+    gradients = Gradients()
+    gradients.sums[root] = seed
     walk_back(results, gradients.pass_back)
     for result in results:
-        result._grad = gradients[result]
+        result._grad = gradients.sums[result]
     are_finite = True
     for leaf in leaves:
         gradient = gradients.total(leaf)

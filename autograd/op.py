@@ -72,6 +72,11 @@ class Op:
                     return self(*map(_stacked, args), **params)
         return self.forward(*args, **params)
 
+    @property
+    def only_moves(self) -> bool:
+        """Whether each entry of the result is an entry of an input, as in a reshape or a copy."""
+        return self.kind in ("copy", "rearrangement")
+
     def __repr__(self) -> str:
         return f"<op {self.name}>"
 

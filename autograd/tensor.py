@@ -130,7 +130,7 @@ class Tensor(TensorMethods):
             if seed.shape != self.shape:
                 raise ValueError(f"a gradient of shape {seed.shape} doesn't fit {self.shape}")
         elif self._numbers.size == 1:
-            seed = np.array(1, self.dtype).reshape(self.shape)
+            seed = np.array(1, self._numbers.dtype, ndmin=self._numbers.ndim)
         else:
             raise RuntimeError(
                 f"backward() needs one number, but this result has shape {self.shape}. Reduce it"

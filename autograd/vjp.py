@@ -4,8 +4,8 @@ Given g, the gradient at an op's result, a VJP is the gradient at one of its inp
 serves arrays as well as numbers, copes with inf and nan, and can run on nodes.
 """
 
-from collections.abc import Sequence
-from functools import lru_cache, reduce
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -107,38 +107,35 @@ def rules_on_nodes(node: Node) -> tuple[Any, list[Operand]]:
     return tracer.with_rules_on_nodes(op) if tracer else op, args
 
 
-class Gradients(dict[Node, Operand]):
+class Gradients:
     """Each node's gradient so far in one pass: the sum of what its users have passed back.
 
-    Patches wait in a list, after the sum of the other parts, so that n of them need only one array.
+    sums     by node, the sum of the parts that are whole arrays, numbers or nodes
+    patches  by node, the parts from indexing, which wait so that n of them need only one array
     """
 
-    on_nodes = False
+    def __init__(self, on_nodes: bool = False) -> None:
+        self.sums: dict[Node, Operand] = {}
+        self.patches: dict[Node, list[Patch]] = {}
+        self.on_nodes = on_nodes
 
     def pass_back(self, node: Node, positions: Sequence[int] | None = None) -> None:
         """Hand the node's gradient on to its inputs at `positions`, by default all that want it."""
-        for source, part in vjp(node, self.total(node), positions, self.on_nodes):
-            self.add(source, part)
+        self.add(vjp(node, self.total(node), positions, self.on_nodes))
 
-    def add(self, node: Node, part: Operand) -> None:
-        if node not in self:
-            self[node] = [part] if type(part) is Patch else part
-        elif type(total := self[node]) is not list:
-            self[node] = [total, part] if type(part) is Patch else added(total, part)
-        elif type(part) is Patch:
-            total.append(part)
-        elif type(total[0]) is Patch:
-            total.insert(0, part)
-        else:
-            total[0] = added(total[0], part)
+    def add(self, parts: Iterable[tuple[Node, Operand]]) -> None:
+        sums = self.sums
+        for node, part in parts:
+            if type(part) is Patch:
+                self.patches.setdefault(node, []).append(part)
+            else:
+                sums[node] = added(sums[node], part) if node in sums else part
 
     def total(self, node: Node) -> Operand:
-        """The node's gradient so far."""
-        total = self[node]
-        if type(total) is list:
-            others, patches = ([], total) if type(total[0]) is Patch else (total[:1], total[1:])
-            total = self[node] = reduce(added, others, sum_of_patches(patches, self.shape_of(node)))
-        return total
+        """The node's gradient so far, or None if nothing has reached it."""
+        if node in self.patches:
+            self.add([(node, sum_of_patches(self.patches.pop(node), self.shape_of(node)))])
+        return self.sums.get(node)
 
     def shape_of(self, node: Node) -> Shape:
         return node.shape

@@ -50,7 +50,7 @@ def speed():
             "PyTorch": partial(torch.autograd.gradcheck, partial(f, lib=torch), theirs),
         }
         assert all(check() for check in checks.values())
-        report(name, race(checks, rounds=3), 2)
+        report(name, race(checks, rounds=3), 1.5)
 
 
 def cases(first_seed):

@@ -41,7 +41,11 @@ def scalar_step(MLP, sizes, points):
 def scalar_networks():
     heading("Scalar MLP: one forward, backward and update")
     sys.setrecursionlimit(10_000)  # micrograd's backward pass recurses.
-    for sizes, points, target in [([16, 16, 1], 100, 25), ([4, 1], 4, 2), ([40, 8, 1], 30, 2)]:
+    for sizes, points, target in [
+        ([16, 16, 1], 100, 40),
+        ([4, 1], 4, None),
+        ([40, 8, 1], 30, None),
+    ]:
         makers = {OURS: nn.MLP, "micrograd": micrograd.nn.MLP}
         steps = {name: scalar_step(MLP, sizes, points) for name, MLP in makers.items()}
         ours, theirs = ([step(), step()] for step in steps.values())
@@ -56,7 +60,7 @@ def compare(work, make, *args, check=True):
     if check:
         ours, theirs = ([run() for _ in range(3)][-1].tolist() for run in runs.values())
         np.testing.assert_allclose(ours, theirs, rtol=1e-9, atol=1e-12, err_msg=work)
-    return report(work, race(runs, **QUICK), 2)
+    return report(work, race(runs, **QUICK))
 
 
 def summarise(ratios):

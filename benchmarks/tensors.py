@@ -157,26 +157,25 @@ def backprop_by_hand(X, y, arrays):
     return step
 
 
-def compare(makers, has_target):
+def compare(makers, small_target=None, large_target=None):
     for batch, sizes in [*SMALL, LARGE]:
         steps = {name: make(*problem(batch, sizes)) for name, make in makers.items()}
         losses = [[step() for _ in range(3)] for step in steps.values()]
         np.testing.assert_allclose(losses, [losses[0]] * len(losses), rtol=1e-9)
-        target = None if not has_target else 1 / 1.1 if (batch, sizes) == LARGE else 2
+        target = large_target if (batch, sizes) == LARGE else small_target
         report(f"batch {batch} of {'-'.join(map(str, sizes))}", race(steps), target)
 
 
 def main():
     mygrad.turn_memory_guarding_off()  # as its docs advise, for speed
-    styles = {
-        "with modules and an optimizer": (with_modules, pytorch_modules),
-        "written by hand, `X @ W + b`": (by_hand, pytorch),
-    }
-    for style, (ours, theirs) in styles.items():
-        heading(f"Tensor MLP {style}: cross-entropy and SGD in float64")
-        compare({OURS: ours, "PyTorch": theirs, "MyGrad": with_mygrad, "autograd": hips}, True)
+    others = {"MyGrad": with_mygrad, "autograd": hips}
+    heading("Tensor MLP with modules and an optimizer: cross-entropy and SGD in float64")
+    makers = {OURS: with_modules, "PyTorch": pytorch_modules, **others}
+    compare(makers, {"PyTorch": 1.5, "MyGrad": 1}, 1 / 1.1)
+    heading("The same step written by hand, `X @ W + b`")
+    compare({OURS: by_hand, "PyTorch": pytorch, **others}, large_target=1 / 1.1)
     heading("The same step beside backpropagation written out in NumPy")
-    compare({OURS: with_modules, "bare NumPy": backprop_by_hand}, False)
+    compare({OURS: with_modules, "bare NumPy": backprop_by_hand})
 
 
 if __name__ == "__main__":

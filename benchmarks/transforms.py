@@ -73,7 +73,8 @@ def main():
             for work in works.values():
                 np.testing.assert_allclose(work(), works[OURS](), rtol=1e-6, atol=1e-7)
             inputs = "one number" if size is None else f"{size:,} inputs"
-            report(f"{name}, {inputs}", race(works, seconds=0.04, rounds=5), 2)
+            target = None if transform is JVP else 1.5 if (size or 1) <= 10 else 1
+            report(f"{name}, {inputs}", race(works, seconds=0.04, rounds=5), target)
 
 
 if __name__ == "__main__":

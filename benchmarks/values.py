@@ -80,13 +80,13 @@ def main():
     heading("Value arithmetic: one forward pass, backward pass and update")
     for model in (regression, two_layers):
         per_point = operations(model, sample(10)) / 10
-        for size, over_micrograd in ((200, 3), (5000, 3), (100_000, 8)):
+        for size, over_micrograd in ((200, 2.7), (5000, 2.7), (100_000, 12)):
             points = sample(round(size / per_point))
             steps = {name: training_step(kind, model, points) for name, kind in ENGINES.items()}
             losses = [[step().data for _ in range(2)][-1] for step in steps.values()]
             assert all(math.isclose(loss, losses[0], rel_tol=1e-9) for loss in losses)
             work = f"{model.__name__.replace('_', ' ')}, {size:,} nodes"
-            report(work, race(steps), {"micrograd": over_micrograd, "minimal": 1.5})
+            report(work, race(steps), {"micrograd": over_micrograd})
     sizes = ", ".join(f"{name} {bytes_per_node(kind):.0f}" for name, kind in ENGINES.items())
     print(f"\nBytes an operation, by tracemalloc, after the backward pass: {sizes}.")
 

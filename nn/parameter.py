@@ -71,7 +71,7 @@ def clear_gradients(parameters: Iterable[Any], set_to_none: bool) -> None:
 def set_data(node: Node, numbers: Any) -> None:
     """Give a leaf new numbers that nothing else holds. Recorded graphs keep the old ones."""
     if isinstance(node, Tensor):
-        node._replace(np.asarray(numbers, node.dtype))
+        node._replace(np.asarray(numbers, node._numbers.dtype))
     else:
         node.data = float(numbers)
 

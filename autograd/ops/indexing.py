@@ -44,10 +44,11 @@ def split_key(key: Any) -> tuple[Key, list[Operand]]:
 
 def join_key(key: Key, arrays: Sequence[Any]) -> Key:
     """The key for NumPy. With `...` at its end, even a single entry comes as a view."""
-    if arrays:
-        remaining = (x[()] if type(x) is np.ndarray and not x.ndim else x for x in arrays)
-        key = tuple([next(remaining) if part is ARRAY else part for part in key])
-    return key if any(part is Ellipsis for part in key) else (*key, ...)
+    key = key if Ellipsis in key else (*key, ...)
+    if not arrays:
+        return key
+    remaining = (x[()] if type(x) is np.ndarray and not x.ndim else x for x in arrays)
+    return tuple([next(remaining) if part is ARRAY else part for part in key])
 
 
 class Patch(NamedTuple):

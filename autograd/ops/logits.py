@@ -29,7 +29,7 @@ def made_by(op: Op, x: Any) -> list[Node]:
 def _moved_inputs(x: Any) -> list[Operand]:
     """The inputs whose entries an op has only moved or copied. That leaves out an index."""
     op = getattr(x, "op", None)
-    if op is None or op.kind not in ("copy", "rearrangement"):
+    if op is None or not op.only_moves:
         return []
     return [
         source for position, source in enumerate(x.call.inputs) if position in op.differentiable

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from chalkgrad.autograd.arrays import float64, sum_of_squares
+from chalkgrad.autograd.arrays import float64
 from chalkgrad.autograd.node import Operand
 from chalkgrad.autograd.notation import function
 from chalkgrad.autograd.ops.axes import axes_of, either
@@ -23,7 +23,7 @@ from chalkgrad.autograd.ops.structural import Structural, ignores_last_axis
 
 def is_moderate(x: Any) -> bool:
     """Whether exp(x) can neither overflow nor vanish, so that x needs no shift."""
-    return x.dtype is float64 and sum_of_squares(x) < 300.0**2
+    return x.dtype is float64 and np.vdot(x, x) < 300.0**2
 
 
 def _with_largest(x: Any, axis: Axes) -> tuple[Any, Any]:

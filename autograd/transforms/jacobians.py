@@ -62,8 +62,7 @@ def _rows_in_batches(pullback: Pullback, batch_size: int) -> list[Array]:
         gradients = _BatchedGradients(size)
         pullback.run(seeds, gradients)
         for x, block in zip(pullback.wrt, blocks, strict=True):
-            if x in gradients:
-                rows = gradients.total(x)
+            if (rows := gradients.total(x)) is not None:
                 block[first : first + size] = rows.transpose(-1, *range(rows.ndim - 1))
     return [block.reshape(root.shape + block.shape[1:]) for block in blocks]
 
@@ -72,6 +71,7 @@ class _BatchedGradients(Gradients):
     """Several backward passes at once. Each gradient has an extra last axis for the passes."""
 
     def __init__(self, size: int) -> None:
+        super().__init__()
         self._size = size
 
     def shape_of(self, node: Node) -> Shape:
@@ -82,7 +82,7 @@ class _BatchedGradients(Gradients):
         parts = _vjps(node, self.total(node), positions)
         for position in positions:
             source = node.call.inputs[position]
-            self.add(source, fitted(parts[position], widened(source._numbers, self._size)))
+            self.add([(source, fitted(parts[position], widened(source._numbers, self._size)))])
 
 
 def _vjps(node: Node, g: Array, positions: Sequence[int]) -> Any:

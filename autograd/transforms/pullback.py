@@ -32,10 +32,9 @@ class Pullback:
 
     def __call__(self, seed: Operand, on_nodes: bool = False) -> list[Operand]:
         """One gradient for each of `wrt`. With `on_nodes` they are recorded, unless constant."""
-        gradients = Gradients()
-        gradients.on_nodes = on_nodes
+        gradients = Gradients(on_nodes)
         self.run(seed, gradients)
-        return [gradients.total(x) if x in gradients else zero_like(x) for x in self.wrt]
+        return [zero_like(x) if (g := gradients.total(x)) is None else g for x in self.wrt]
 
     def run(self, seed: Operand, gradients: Gradients) -> None:
         """Walk back from the root, keeping only the gradients of `wrt`."""
@@ -44,9 +43,9 @@ class Pullback:
         def pass_back(node: Node) -> None:
             gradients.pass_back(node, self.positions[node])
             if node not in kept:
-                del gradients[node]
+                del gradients.sums[node]
 
-        gradients[self.root] = seed
+        gradients.sums[self.root] = seed
         walk_back(self.positions, pass_back)
 
 

@@ -18,10 +18,6 @@ from chalkgrad.viz.maths.terms import Term
 from chalkgrad.viz.models import outputs_of
 from chalkgrad.viz.snapshot import Snapshot, as_roots
 
-RESHAPING = {"reshape", "index", "stack", "cast", "clone", "_fresh"}  # They only move numbers.
-
-_WITH_A_SETTING = ("leaky_relu", "elu")
-
 
 class NotLayeredError(ValueError):
     def __init__(self, reason: str) -> None:
@@ -106,7 +102,7 @@ def read_network(subject: Any, x: Any = None) -> Network:
 def function_name(ops: Sequence[Node], symbols: Mapping[Any, str]) -> Term:
     """What to call an activation: σ, ReLU, or f if it is a formula of several steps."""
     op = ops[0].op if len(ops) == 1 and form_of(ops[0]) == "call" else None
-    if op and (len(ops[0].inputs) == 1 or op.name in _WITH_A_SETTING):
+    if op and (len(ops[0].inputs) == 1 or op.kind == "activation"):
         return sign_of(op.name, op.notation, symbols)
     return labelled(symbols.get("f", "f"))
 
@@ -161,7 +157,7 @@ def _between(end: Node, graph: Snapshot, sums: Collection[Node]) -> tuple[set[No
 
 def _keeps_order(node: Node) -> bool:
     """Whether the op just hands numbers on, as a reshape does and x[:, [1, 0]] does not."""
-    if node.op is None or node.op.name not in RESHAPING:
+    if node.op is None or not node.op.only_moves:
         return False
     before, after = np.ravel(node.operands[0]), np.ravel(node.value)
     return before.size != after.size or np.array_equal(before, after, equal_nan=True)

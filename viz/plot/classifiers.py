@@ -7,7 +7,6 @@ from typing import Any, Unpack
 import numpy as np
 
 from chalkgrad.autograd.node import Array
-from chalkgrad.viz.diagrams.reading import RESHAPING
 from chalkgrad.viz.plot.arguments import Span, around, class_labels, examples, span_or_around, texts
 from chalkgrad.viz.plot.chart import Axis, Chart
 from chalkgrad.viz.plot.evaluation import Outputs, evaluate, grid, is_on_values
@@ -168,7 +167,7 @@ def _scores(
 def _margin(outputs: Outputs) -> Array:
     """A number that is positive where the second class is predicted."""
     values, node = outputs
-    while node is not None and node.op is not None and node.op.name in RESHAPING:
+    while node is not None and node.op is not None and node.op.only_moves:
         node = node.inputs[0]
     op = node.op.name if node is not None and node.op is not None else ""
     if node is not None and op in ("step", "sigmoid", "sign") and node.value.size == values.size:

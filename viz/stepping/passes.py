@@ -125,8 +125,7 @@ class Passes:
         total = self._totals[self._run_to(arrivals[count - 1])]
         if total is None:
             again = Gradients()
-            for earlier in arrivals[:count]:
-                again.add(node, self._parts[earlier - len(self.results)])
+            again.add((node, self._parts[i - len(self.results)]) for i in arrivals[:count])
             total = again.total(node)
         return read_only(total)
 
@@ -146,7 +145,7 @@ class Passes:
 
     def _add(self, part: Any) -> None:
         node = self.edges[len(self._parts)].node
-        self._running.add(node, part)
+        self._running.add([(node, part)])
         if type(part) is Patch:  # Keeping every total would take a whole array for each patch.
             self._patched.add(node)
         self._parts.append(part)

@@ -17,7 +17,6 @@ from chalkgrad.viz.stepping import algebra
 from chalkgrad.viz.stepping.expressions import Expression
 from chalkgrad.viz.stepping.twins import recorded
 
-_REARRANGING = ("reshape", "transpose", "index", "broadcast")
 _LN = Term("ln", r"\mathrm{ln}")
 _MULTIPLES_OF_PI = (0.25, 0.5, 1, 2, 4, -0.5, -1, -2)
 _LOGARITHMS = {math.log(base): base for base in (2, 10)}
@@ -58,7 +57,9 @@ class Reader:
             return plain
         tidy = None
         if node.op.built_in and node.op.name not in self._symbols:
-            if isinstance(node.op, Elementwise):
+            if node.op.kind == "copy" and node.op.differentiable and _is_float(node):
+                tidy = parts[0]
+            elif isinstance(node.op, Elementwise):
                 tidy = _entrywise(node.op.name, parts, node in self._as_written)
             else:
                 tidy = _structural(node, parts, node in self._as_written)
@@ -113,6 +114,10 @@ class Reader:
         return algebra.other(name, parts, node.shape, term)
 
 
+def _is_float(node: Node) -> bool:
+    return np.result_type(node.value).kind == "f"
+
+
 def _literal(data: Any) -> Expression:
     array = np.asarray(data)
     first = float(array.flat[0]) if array.size else 0.0
@@ -157,8 +162,6 @@ def _entrywise(name: str, parts: list[Expression], as_written: bool) -> Expressi
             return algebra.add(
                 *(algebra.multiply(*p, ordered=True) for p in pairs), *parts[2 * n :]
             )
-        case "clone" | "_fresh":
-            return first
         case "logical_and" if first.kind == last.kind == "test":
             return algebra.multiply(first, last)
         case "not_equal" if first.kind == "test" and not last.coefficient:
@@ -172,9 +175,8 @@ def _structural(node: Node, parts: list[Expression], as_written: bool) -> Expres
     assert node.op is not None
     name, shape, first, last = node.op.name, node.shape, parts[0], parts[-1]
     scalar, array = algebra.split(first)
-    if name == "cast" and node.value.dtype.kind == "f":
-        return first
-    if name in _REARRANGING and (array.kind == "ones" or not first.shape):
+    rearranges_one = node.op.kind == "rearrangement" and not node.op.variadic
+    if rearranges_one and (array.kind == "ones" or not first.shape):
         return algebra.multiply(scalar, shape=shape)
     if name == "broadcast":
         return algebra.multiply(first, shape=shape)
