@@ -5,7 +5,7 @@ from __future__ import annotations
 import builtins
 from collections.abc import Callable, Iterator
 from operator import attrgetter, index
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
@@ -26,20 +26,17 @@ from chalkgrad.autograd.ops import (
 from chalkgrad.autograd.ops.indexing import pick, split_key
 from chalkgrad.autograd.tensors.writes import Writable, in_place
 
-if TYPE_CHECKING:
-    from chalkgrad.autograd.tensor import Tensor
-
 _SHOWN = 200  # entries; a larger tensor prints only its corners
 
-Binary = Callable[[Any, Any], "Tensor"]
+T = TypeVar("T", bound=Writable)
 
 
-def _operator(op: Op) -> Binary:
+def _operator(op: Op) -> Callable[[T, Any], T]:
     return lambda self, other: self._record(op, (self, other), NO_PARAMS)
 
 
-def _both_ways(op: Op) -> tuple[Binary, Binary]:
-    return _operator(op), lambda self, other: self._record(op, (other, self), NO_PARAMS)
+def _reflected(op: Op) -> Callable[[T, Any], T]:
+    return lambda self, other: self._record(op, (other, self), NO_PARAMS)
 
 
 def _equality(op: Op) -> Callable[[Any, Any], Operand]:
@@ -68,14 +65,14 @@ def _of_the_array(name: str, doc: str) -> Any:
 class TensorMethods(Writable):
     __slots__ = ()
 
-    __add__, __radd__ = _both_ways(arithmetic.add)
-    __sub__, __rsub__ = _both_ways(arithmetic.sub)
-    __mul__, __rmul__ = _both_ways(arithmetic.mul)
-    __truediv__, __rtruediv__ = _both_ways(arithmetic.div)
-    __floordiv__, __rfloordiv__ = _both_ways(steps.floor_divide)
-    __mod__, __rmod__ = _both_ways(steps.remainder)
-    __pow__, __rpow__ = _both_ways(arithmetic.pow)
-    __matmul__, __rmatmul__ = _both_ways(matrices.matmul)
+    __add__, __radd__ = _operator(arithmetic.add), _reflected(arithmetic.add)
+    __sub__, __rsub__ = _operator(arithmetic.sub), _reflected(arithmetic.sub)
+    __mul__, __rmul__ = _operator(arithmetic.mul), _reflected(arithmetic.mul)
+    __truediv__, __rtruediv__ = _operator(arithmetic.div), _reflected(arithmetic.div)
+    __floordiv__, __rfloordiv__ = _operator(steps.floor_divide), _reflected(steps.floor_divide)
+    __mod__, __rmod__ = _operator(steps.remainder), _reflected(steps.remainder)
+    __pow__, __rpow__ = _operator(arithmetic.pow), _reflected(arithmetic.pow)
+    __matmul__, __rmatmul__ = _operator(matrices.matmul), _reflected(matrices.matmul)
 
     __iadd__, __isub__ = in_place(arithmetic.add), in_place(arithmetic.sub)
     __imul__, __itruediv__ = in_place(arithmetic.mul), in_place(arithmetic.div)

@@ -2,6 +2,7 @@
 
 import ast
 import configparser
+import graphlib
 import shutil
 import subprocess
 import sys
@@ -73,6 +74,18 @@ def test_the_wheel_holds_every_source_file_and_nothing_outside_chalkgrad(tmp_pat
 def test_imports_run_one_way(folder, allowed):
     for path, name in ours_imported_by(folder):
         assert name.partition(".")[2].partition(".")[0] in allowed, f"{path} imports {name}"
+
+
+@pytest.mark.parametrize("folder", ["autograd", "nn"])
+def test_no_imports_run_in_a_circle(folder):
+    def module_of(path):
+        return ".".join(("chalkgrad", *path.with_suffix("").parts)).removesuffix(".__init__")
+
+    needs = {module_of(path.relative_to(ROOT)): set() for path in sources(folder)}
+    for path, name in ours_imported_by(folder):
+        needs[module_of(path)].add(name if name in needs else name.rpartition(".")[0])
+    order = list(graphlib.TopologicalSorter(needs).static_order())  # A circle raises CycleError.
+    assert needs.keys() <= set(order)
 
 
 def test_installing_in_colab_upgrades_nothing():
