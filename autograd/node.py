@@ -21,13 +21,18 @@ Operand: TypeAlias = Any  # A number, an array, a Value or a Tensor: rules run o
 serials = count()
 by_serial = attrgetter("serial")
 
-# This zero is an object of its own, so that "no gradient yet" can be told from a gradient of 0.
+# This adds like any 0.0, but it is an object of its own, so `is` can tell "no gradient yet" from a
+# gradient of 0. Any addition to it gives an ordinary float.
 NO_GRADIENT: Any = float("0")
 
 
 @dataclass(slots=True, eq=False, weakref_slot=True)
 class Call:
-    """One use of an op, as it was recorded."""
+    """One use of an op, as it was recorded.
+
+    A result stores this in `_call`, unless it is a Value with one or two inputs. That keeps them in
+    slots instead, and builds a Call only when its `.call` is asked for.
+    """
 
     inputs: Sequence[Operand]  # a node or a plain constant for each operand
     operands: Sequence[Any]  # the numbers that the op saw, which later writes don't change
@@ -73,6 +78,8 @@ class Node:
         """The use of the op that made this node."""
         assert self._call is not None
         return self._call
+
+    # The remaining properties are for users and for drawings. The backward pass needs none of them.
 
     @property
     def is_leaf(self) -> bool:

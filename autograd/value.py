@@ -24,12 +24,13 @@ def operator_for(op: Elementwise, reflected: bool = False) -> Callable[..., Valu
     compute = op.on_floats
 
     def method(a: Any, b: Any = ...) -> Operand:
+        # The inputs are the nodes a and b, and x and y are their numbers.
         x = a._numbers
         if type(b) is float or type(b) is int:
             b, y = CONSTANT, b
         elif isinstance(b, Value):
             y = b._numbers
-        elif b is ...:
+        elif b is ...:  # There is no second input.
             b, y = CONSTANT, None
         else:  # b may be an array or a Tensor.
             return op(b, a) if reflected else op(a, b)
@@ -67,6 +68,7 @@ class Value(ScalarMethods):
     (2.0, 5.0)
     """
 
+    # A Value is a Node. `.data`, `.grad`, comparisons and printing come from methods/scalar.py.
     # Most ops have one or two inputs, and these slots hold them in less time and memory than a
     # Call would. Only an op with more inputs, such as a neuron's Σ, stores its Call.
     __slots__ = {
@@ -137,5 +139,6 @@ class Value(ScalarMethods):
         self._a = self._b = CONSTANT
 
 
-CONSTANT = Value(0.0)  # Where an input is a plain number, its edge leads to this node.
+# Where an input is a plain number, its edge leads to this node. The number is in `_x` or `_y`.
+CONSTANT = Value(0.0)
 CONSTANT.requires_grad = False

@@ -4,7 +4,7 @@ Given g, the gradient at an op's result, a VJP is the gradient at one of its inp
 serves arrays as well as numbers, copes with inf and nan, and can run on nodes.
 """
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -105,42 +105,3 @@ def rules_on_nodes(node: Node) -> tuple[Any, list[Operand]]:
         args = [with_axes(x) if isinstance(x, Node) else x for x in args]
     tracer = current_mode().tracer
     return tracer.with_rules_on_nodes(op) if tracer else op, args
-
-
-class Gradients:
-    """Each node's gradient so far in one pass: the sum of what its users have passed back.
-
-    sums     by node, the sum of the parts that are whole arrays, numbers or nodes
-    patches  by node, the parts from indexing, which wait so that n of them need only one array
-    """
-
-    def __init__(self, on_nodes: bool = False) -> None:
-        self.sums: dict[Node, Operand] = {}
-        self.patches: dict[Node, list[Patch]] = {}
-        self.on_nodes = on_nodes
-
-    def pass_back(self, node: Node, positions: Sequence[int] | None = None) -> None:
-        """Hand the node's gradient on to its inputs at `positions`, by default all that want it."""
-        self.add(vjp(node, self.total(node), positions, self.on_nodes))
-
-    def add(self, parts: Iterable[tuple[Node, Operand]]) -> None:
-        sums = self.sums
-        for node, part in parts:
-            if type(part) is Patch:
-                self.patches.setdefault(node, []).append(part)
-            else:
-                sums[node] = added(sums[node], part) if node in sums else part
-
-    def total(self, node: Node) -> Operand:
-        """The node's gradient so far, or None if nothing has reached it."""
-        if node in self.patches:
-            self.add([(node, sum_of_patches(self.patches.pop(node), self.shape_of(node)))])
-        return self.sums.get(node)
-
-    def shape_of(self, node: Node) -> Shape:
-        return node.shape
-
-
-def added(a: Operand, b: Operand) -> Operand:
-    total = a + b
-    return np.asarray(total) if isinstance(total, np.generic) else total

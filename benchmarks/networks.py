@@ -209,9 +209,7 @@ def the_rest():
             "scikit-learn": lambda X=X, peer=peer: peer.transform(X),
         }
         np.testing.assert_allclose(*[run() for run in runs.values()])
-        report(
-            f"polynomial features of {rows}×{variables}, degree {degree}", race(runs, **QUICK), 2
-        )
+        report(f"polynomial features of {rows}×{variables}, degree {degree}", race(runs, **QUICK))
 
 
 PARTS = {"scalar": scalar_networks, "tensor": tensor_networks, "rest": the_rest}

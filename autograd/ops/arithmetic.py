@@ -20,8 +20,8 @@ def _one_power_less(a: Operand, b: Operand) -> Operand:
 add = Elementwise(
     "add",
     np.add,
-    1.0,
-    1.0,
+    1.0,  # ∂out/∂a
+    1.0,  # ∂out/∂b
     on_floats=operator.add,
     notation=Notation("add", "+", "+", "sum"),
     doc="add(a, b): a + b.",
@@ -56,7 +56,8 @@ div = Elementwise(
 pow = Elementwise(
     "pow",
     lambda a, b: np.power(a, 1.0 * b),  # A power of integers would soon wrap around.
-    lambda a, b, out: chain(b, _one_power_less(a, b)),  # `chain` keeps a⁰ flat at a = 0.
+    # `chain` multiplies, but takes 0 · inf as 0. So a⁰ has slope 0 even at a = 0.
+    lambda a, b, out: chain(b, _one_power_less(a, b)),
     lambda a, b, out: chain(a**b, log(a)),
     on_floats=math.pow,
     notation=Notation("power", "^", "^", "power"),

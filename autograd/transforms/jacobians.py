@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from chalkgrad.autograd.gradients import Gradients
 from chalkgrad.autograd.node import Array, Node, Operand, Shape
 from chalkgrad.autograd.op import Elementwise
 from chalkgrad.autograd.ops.joining import stack
@@ -13,7 +14,7 @@ from chalkgrad.autograd.ops.shapes import reshape
 from chalkgrad.autograd.ops.structural import widened
 from chalkgrad.autograd.transforms.forward_mode import push_forward
 from chalkgrad.autograd.transforms.pullback import Pullback, unit_seed
-from chalkgrad.autograd.vjp import Gradients, dense, fitted, times_slope, vjp
+from chalkgrad.autograd.vjp import dense, fitted, times_slope, vjp
 
 _SMALL = 4096  # entries, below which Python takes about as long over an op as NumPy does
 _ENTRIES_AT_ONCE = 2**21  # in all the gradients together; this sets how many rows share a pass

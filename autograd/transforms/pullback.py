@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from chalkgrad.autograd.backward import walk_back
+from chalkgrad.autograd.gradients import Gradients, walk_back
 from chalkgrad.autograd.node import Node, Operand, ancestors
-from chalkgrad.autograd.vjp import Gradients
 
 
 class Pullback:

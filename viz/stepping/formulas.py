@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from chalkgrad.autograd.backward import walk_back
+from chalkgrad.autograd.gradients import walk_back
 from chalkgrad.autograd.node import Node, Operand
 from chalkgrad.autograd.transforms.pullback import Pullback
 from chalkgrad.autograd.vjp import dense, vjp

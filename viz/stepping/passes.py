@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from chalkgrad.autograd.backward import walk_back
+from chalkgrad.autograd.gradients import Gradients, walk_back
 from chalkgrad.autograd.node import Node, read_only
 from chalkgrad.autograd.ops.indexing import Patch
 from chalkgrad.autograd.transforms.pullback import Pullback
-from chalkgrad.autograd.vjp import Gradients, dense, vjp
+from chalkgrad.autograd.vjp import dense, vjp
 from chalkgrad.nn import Module
 from chalkgrad.viz.snapshot import Snapshot, as_roots
 
