@@ -7,7 +7,7 @@ import numpy as np
 from chalkgrad.autograd.arrays import is_finite
 from chalkgrad.autograd.diagnosis import warn_about_gradients
 from chalkgrad.autograd.node import NO_GRADIENT, Node, Operand, Shape
-from chalkgrad.autograd.ops.indexing import Patch, sum_of_patches
+from chalkgrad.autograd.ops.indexing import SparseGradient, sum_of_sparse
 from chalkgrad.autograd.vjp import vjp
 
 
@@ -37,13 +37,13 @@ def backward_in_general(root: Node, seed: Operand, results: list[Node], leaves: 
 class Gradients:
     """Each node's gradient so far in one pass: the sum of what its users have passed back.
 
-    sums     by node, the sum of the parts that are whole arrays, numbers or nodes
-    patches  by node, the parts from indexing, which wait so that n of them need only one array
+    sums    by node, the sum of the parts that are whole arrays, numbers or nodes
+    sparse  by node, the parts from indexing, which wait so that n of them need only one array
     """
 
     def __init__(self, on_nodes: bool = False) -> None:
         self.sums: dict[Node, Operand] = {}
-        self.patches: dict[Node, list[Patch]] = {}
+        self.sparse: dict[Node, list[SparseGradient]] = {}
         self.on_nodes = on_nodes
 
     def pass_back(self, node: Node, positions: Sequence[int] | None = None) -> None:
@@ -53,15 +53,15 @@ class Gradients:
     def add(self, parts: Iterable[tuple[Node, Operand]]) -> None:
         sums = self.sums
         for node, part in parts:
-            if type(part) is Patch:
-                self.patches.setdefault(node, []).append(part)
+            if type(part) is SparseGradient:
+                self.sparse.setdefault(node, []).append(part)
             else:
                 sums[node] = _added(sums[node], part) if node in sums else part
 
     def total(self, node: Node) -> Operand:
         """The node's gradient so far, or None if nothing has reached it."""
-        if node in self.patches:
-            self.add([(node, sum_of_patches(self.patches.pop(node), self.shape_of(node)))])
+        if node in self.sparse:
+            self.add([(node, sum_of_sparse(self.sparse.pop(node), self.shape_of(node)))])
         return self.sums.get(node)
 
     def shape_of(self, node: Node) -> Shape:

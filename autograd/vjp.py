@@ -15,7 +15,7 @@ from chalkgrad.autograd.mode import current_mode
 from chalkgrad.autograd.node import Node, Operand, Shape
 from chalkgrad.autograd.op import Elementwise
 from chalkgrad.autograd.ops.chain import chain
-from chalkgrad.autograd.ops.indexing import Patch, sum_of_patches
+from chalkgrad.autograd.ops.indexing import SparseGradient, sum_of_sparse
 from chalkgrad.autograd.ops.reductions import Axes, sum_over
 from chalkgrad.autograd.ops.shapes import as_seen, cast, reshape
 
@@ -60,7 +60,7 @@ def fitted(gradient: Operand, like: Any) -> Operand:
         gradient = gradient.sum() if getattr(gradient, "shape", ()) else gradient
         return gradient if isinstance(gradient, Node) else float(gradient)
     if type(gradient) is not ndarray:
-        if type(gradient) is Patch:
+        if type(gradient) is SparseGradient:
             return gradient
         gradient = with_axes(gradient)
     if gradient.shape != like.shape:
@@ -69,8 +69,8 @@ def fitted(gradient: Operand, like: Any) -> Operand:
 
 
 def dense(gradient: Operand, source: Node) -> Operand:
-    """What `vjp` gave to an input, with a Patch spelled out."""
-    return sum_of_patches([gradient], source.shape) if type(gradient) is Patch else gradient
+    """What `vjp` gave to an input, with a SparseGradient spelled out."""
+    return sum_of_sparse([gradient], source.shape) if type(gradient) is SparseGradient else gradient
 
 
 def _unbroadcast(gradient: Operand, shape: Shape) -> Operand:

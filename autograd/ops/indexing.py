@@ -20,7 +20,7 @@ Key = tuple[Any, ...]
 
 # Index arrays are inputs of the op, like any others. This marks their places in the key.
 ARRAY = "array"
-_FEW = 4  # patches, which are recorded one by one so that a derivative's graph stays readable
+_FEW = 4  # sparse parts, which are recorded one by one to keep a derivative's graph readable
 
 
 def split_key(key: Any) -> tuple[Key, list[Operand]]:
@@ -51,7 +51,7 @@ def join_key(key: Key, arrays: Sequence[Any]) -> Key:
     return tuple([next(remaining) if part is ARRAY else part for part in key])
 
 
-class Patch(NamedTuple):
+class SparseGradient(NamedTuple):
     """A gradient that is zero except at one key. Adding it costs only as much as its entries."""
 
     values: Operand
@@ -59,23 +59,23 @@ class Patch(NamedTuple):
     arrays: Sequence[Operand]
 
 
-def sum_of_patches(patches: Sequence[Patch], shape: Shape) -> Operand:
-    """The gradient that the patches make up together. On nodes, that is recorded."""
-    if not any(isinstance(x, Node) for patch in patches for x in (patch.values, *patch.arrays)):
-        total = np.zeros(shape, patches[0].values.dtype)
-        for patch in patches:
-            _add_into(total, patch.values, patch.key, patch.arrays)
+def sum_of_sparse(parts: Sequence[SparseGradient], shape: Shape) -> Operand:
+    """The gradient that the parts make up together. On nodes, that is recorded."""
+    if not any(isinstance(x, Node) for part in parts for x in (part.values, *part.arrays)):
+        total = np.zeros(shape, parts[0].values.dtype)
+        for part in parts:
+            _add_into(total, part.values, part.key, part.arrays)
         return total
-    slices = [patch for patch in patches if not patch.arrays]
+    slices = [part for part in parts if not part.arrays]
     if len(slices) <= _FEW:
-        return reduce(add, [scatter(x.values, *x.arrays, key=x.key, shape=shape) for x in patches])
-    # A loop over n rows leaves n patches, and one scatter for each would take n² steps.
+        return reduce(add, [scatter(x.values, *x.arrays, key=x.key, shape=shape) for x in parts])
+    # A loop over n rows leaves n parts, and one scatter for each would take n² steps.
     positions = np.arange(prod(shape)).reshape(shape)
-    places = np.concatenate([np.ravel(positions[patch.key]) for patch in slices])
-    entries = cat([ravel(patch.values) for patch in slices])
+    places = np.concatenate([np.ravel(positions[part.key]) for part in slices])
+    entries = cat([ravel(part.values) for part in slices])
     total = reshape(scatter(entries, places, key=(ARRAY,), shape=(positions.size,)), shape)
-    others = [patch for patch in patches if patch.arrays]
-    return total + sum_of_patches(others, shape) if others else total
+    others = [part for part in parts if part.arrays]
+    return total + sum_of_sparse(others, shape) if others else total
 
 
 def _add_into(total: Array, values: Any, key: Key, arrays: Sequence[Any]) -> Array:
@@ -118,7 +118,7 @@ def _to_assigned(g: Operand, x: Operand, values: Operand, *others: Operand, key:
 pick: Structural = Structural(
     "index",
     lambda x, *arrays, key: x[join_key(key, arrays)],
-    lambda g, x, *arrays_and_out, key: Patch(g, key, arrays_and_out[:-1]),
+    lambda g, x, *arrays_and_out, key: SparseGradient(g, key, arrays_and_out[:-1]),
     kind="rearrangement",
     is_linear=True,
     batched=ignores_last_axis(_before_last_axis),

@@ -2,7 +2,7 @@
 
 from contextlib import contextmanager
 
-from chalkgrad.autograd.ops.indexing import Patch
+from chalkgrad.autograd.ops.indexing import SparseGradient
 
 
 @contextmanager
@@ -10,7 +10,7 @@ def corrupted(op, position, factor):
     """Multiply the rule for one input by `factor`. A rule that is 0 becomes factor − 1."""
 
     def spoil(part):
-        if isinstance(part, Patch):
+        if isinstance(part, SparseGradient):
             return part._replace(values=part.values * factor)
         return part * factor
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from chalkgrad.autograd.gradients import Gradients, walk_back
 from chalkgrad.autograd.node import Node, read_only
-from chalkgrad.autograd.ops.indexing import Patch
+from chalkgrad.autograd.ops.indexing import SparseGradient
 from chalkgrad.autograd.transforms.pullback import Pullback
 from chalkgrad.autograd.vjp import dense, vjp
 from chalkgrad.nn import Module
@@ -68,8 +68,8 @@ class Passes:
         self.results = [node for node in graph.nodes if node.op is not None]
         self._running = Gradients()
         self._parts: list[Any] = []  # for each edge so far, what it added
-        self._totals: list[Any] = []  # and the total after it, if no Patch has gone into that
-        self._patched: set[Node] = set()
+        self._totals: list[Any] = []  # and the total after it, if no sparse part has gone in
+        self._has_sparse_part: set[Node] = set()
 
     @cached_property
     def _positions(self) -> dict[Node, list[int]]:
@@ -146,7 +146,7 @@ class Passes:
     def _add(self, part: Any) -> None:
         node = self.edges[len(self._parts)].node
         self._running.add([(node, part)])
-        if type(part) is Patch:  # Keeping every total would take a whole array for each patch.
-            self._patched.add(node)
+        if type(part) is SparseGradient:  # Every total would otherwise take a whole array.
+            self._has_sparse_part.add(node)
         self._parts.append(part)
-        self._totals.append(None if node in self._patched else self._running.total(node))
+        self._totals.append(None if node in self._has_sparse_part else self._running.total(node))
