@@ -91,7 +91,7 @@ if _TYPE_CHECKING:  # for editors; at run time these come from `_load`
     from chalkgrad.nn.saving import load, save
     from chalkgrad.nn.training.loop import fit
     from chalkgrad.viz import Drawing, draw, to_networkx
-    from chalkgrad.viz.stepping import Stepper, formula, trace_table
+    from chalkgrad.viz.stepper import Stepper, formula, trace_table
 
 __version__ = "0.1.0"
 
@@ -146,9 +146,9 @@ _HOMES = {
     "draw": "chalkgrad.viz",
     "Drawing": "chalkgrad.viz",
     "to_networkx": "chalkgrad.viz",
-    "Stepper": "chalkgrad.viz.stepping",
-    "formula": "chalkgrad.viz.stepping",
-    "trace_table": "chalkgrad.viz.stepping",
+    "Stepper": "chalkgrad.viz.stepper",
+    "formula": "chalkgrad.viz.stepper",
+    "trace_table": "chalkgrad.viz.stepper",
 }
 
 

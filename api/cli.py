@@ -160,8 +160,8 @@ def _look(arguments: Arguments) -> dict[str, Any]:
 
 
 def _step(arguments: Arguments) -> int:
-    from chalkgrad.viz.stepping import Stepper
-    from chalkgrad.viz.stepping.stepper import TooManyFrames
+    from chalkgrad.viz.stepper import Stepper
+    from chalkgrad.viz.stepper.stepper import TooManyFrames
 
     recording = _program(arguments).record()
     wrt = recording.named(arguments.wrt)
@@ -212,7 +212,7 @@ def _check(arguments: Arguments) -> int:
 
 
 def _formula(arguments: Arguments) -> int:
-    from chalkgrad.viz.stepping import formula
+    from chalkgrad.viz.stepper import formula
 
     recording = _program(arguments, default=1.0).record(strict=False)
     for wrt in recording.named(arguments.wrt) or recording.inputs.values():
@@ -222,7 +222,7 @@ def _formula(arguments: Arguments) -> int:
 
 
 def _table(arguments: Arguments) -> int:
-    from chalkgrad.viz.stepping import trace_table
+    from chalkgrad.viz.stepper import trace_table
 
     recording = _program(arguments).record()
     options = {name: getattr(arguments, name) for name in ("mode", "blanks", "digits")}

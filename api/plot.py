@@ -1,8 +1,8 @@
-"""`chalkgrad.viz.plot` under its public name, so that `import chalkgrad.plot` works."""
+"""`chalkgrad.viz.plots` under its public name, so that `import chalkgrad.plot` works."""
 
 import sys
 
-import chalkgrad.viz.plot
-from chalkgrad.viz.plot import *  # noqa: F403 (for editors)
+import chalkgrad.viz.plots
+from chalkgrad.viz.plots import *  # noqa: F403 (for editors)
 
-sys.modules[__name__] = chalkgrad.viz.plot
+sys.modules[__name__] = chalkgrad.viz.plots

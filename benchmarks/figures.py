@@ -8,7 +8,8 @@ from matplotlib.mathtext import MathTextParser
 import chalkgrad as cg
 from chalkgrad import Value, nn
 from chalkgrad.autograd.node import ancestors
-from chalkgrad.viz.canvas import fonts, svg, typeset
+from chalkgrad.viz.files import svg
+from chalkgrad.viz.scene import fonts, typeset
 
 
 def forget_typesetting():

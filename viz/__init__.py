@@ -6,12 +6,17 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from chalkgrad.viz.drawing import Drawing
     from chalkgrad.viz.figures import draw
-    from chalkgrad.viz.interchange import to_networkx
+    from chalkgrad.viz.files.networkx_graph import to_networkx
     from chalkgrad.viz.themes import Theme
 
 __all__ = ["Drawing", "Theme", "draw", "to_networkx"]
 
-_HOMES = {"Drawing": "drawing", "Theme": "themes", "draw": "figures", "to_networkx": "interchange"}
+_HOMES = {
+    "Drawing": "drawing",
+    "Theme": "themes",
+    "draw": "figures",
+    "to_networkx": "files.networkx_graph",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from chalkgrad.autograd.files import replacing
-from chalkgrad.viz.canvas.scene import Scene
-from chalkgrad.viz.canvas.svg import to_svg
-from chalkgrad.viz.graphs import exports
-from chalkgrad.viz.graphs.sheet import Sheet
+from chalkgrad.viz.files import graph_text
+from chalkgrad.viz.files.svg import to_svg
+from chalkgrad.viz.layout.schematic import Schematic
+from chalkgrad.viz.scene.shapes import Scene
 from chalkgrad.viz.themes import Theme, get_theme
 
 if TYPE_CHECKING:
@@ -36,11 +36,16 @@ class Drawing:
         self,
         scene: Scene,
         theme: str | Theme = "light",
-        sheet: Sheet | None = None,
+        schematic: Schematic | None = None,
         down: bool = False,
     ) -> None:
-        """Wrap a scene. DOT and Mermaid are written from ``sheet``, which may run ``down``."""
-        self.scene, self.theme, self.sheet, self._down = scene, get_theme(theme), sheet, down
+        """Wrap a scene. DOT and Mermaid are written from ``schematic``, which may run ``down``."""
+        self.scene, self.theme, self.schematic, self._down = (
+            scene,
+            get_theme(theme),
+            schematic,
+            down,
+        )
         missing = "".join(line.missing for text in scene.texts for line, _, _ in text.lines())
         if missing:
             names = ", ".join(f"{c!r} (U+{ord(c):04X})" for c in dict.fromkeys(missing))
@@ -65,33 +70,33 @@ class Drawing:
     @property
     def png(self) -> bytes:
         """The picture as PNG, on the theme's paper, sized to fit a 1920×1080 slide."""
-        from chalkgrad.viz.canvas.paint import to_png
+        from chalkgrad.viz.files.paint import to_png
 
         return to_png(self.scene, self._scale, self.theme.paper)
 
     @property
     def pdf(self) -> bytes:
         """The picture as a transparent one-page PDF."""
-        from chalkgrad.viz.canvas.paint import to_pdf
+        from chalkgrad.viz.files.paint import to_pdf
 
         return to_pdf([self.scene])
 
     def to_graphviz(self) -> "graphviz.Digraph":
         """The same nodes and edges as a ``graphviz.Digraph``, labelled in plain Unicode."""
-        return exports.to_graphviz(self._graph(), self.theme, self._down)
+        return graph_text.to_graphviz(self._graph(), self.theme, self._down)
 
     def to_mermaid(self) -> str:
         """The same nodes and edges as a Mermaid flowchart, for Quarto and GitHub."""
-        return exports.to_mermaid(self._graph(), self.theme, self._down)
+        return graph_text.to_mermaid(self._graph(), self.theme, self._down)
 
-    def _graph(self) -> Sheet:
-        if self.sheet is None:
+    def _graph(self) -> Schematic:
+        if self.schematic is None:
             raise ValueError("this picture is not a graph; save it as .svg, .png or .pdf")
-        return self.sheet
+        return self.schematic
 
     def paint(self, ax: "Axes") -> None:
         """Fill matplotlib axes with the picture, keeping its proportions."""
-        from chalkgrad.viz.canvas.paint import paint
+        from chalkgrad.viz.files.paint import paint
 
         paint(self.scene, ax)
 

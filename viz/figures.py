@@ -9,17 +9,17 @@ import numpy as np
 
 from chalkgrad.autograd.node import Node, ancestors
 from chalkgrad.viz.drawing import Drawing
-from chalkgrad.viz.graphs.chain import chain_sheet, spine
-from chalkgrad.viz.graphs.compose import Direction, arrange, compose
-from chalkgrad.viz.graphs.fitting import best_fit, foldings, refuse_too_many
-from chalkgrad.viz.graphs.highlights import highlighted
-from chalkgrad.viz.graphs.options import Options
-from chalkgrad.viz.graphs.sheet import Sheet
-from chalkgrad.viz.graphs.views import sheet_of
-from chalkgrad.viz.maths.names import Names
-from chalkgrad.viz.models import outputs_of
-from chalkgrad.viz.snapshot import as_roots
+from chalkgrad.viz.graph.highlights import highlighted
+from chalkgrad.viz.graph.model_runs import outputs_of
+from chalkgrad.viz.graph.names import Names
+from chalkgrad.viz.graph.snapshot import as_roots
+from chalkgrad.viz.layout.compose import Direction, arrange, compose
+from chalkgrad.viz.layout.schematic import Schematic
 from chalkgrad.viz.themes import Theme, get_theme
+from chalkgrad.viz.views.chain import chain_schematic, spine
+from chalkgrad.viz.views.fitting import best_fit, foldings, refuse_too_many
+from chalkgrad.viz.views.flow_and_circuit import schematic_of
+from chalkgrad.viz.views.options import Options
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -94,7 +94,7 @@ def draw(
     if view in ("neuron", "network"):
         shared = {"symbols": dict(symbols or {}), "title": title, "digits": digits}
         model_options |= shared | ({} if values is None else {"values": values})
-        diagram = getattr(import_module("chalkgrad.viz.diagrams"), f"draw_{view}")
+        diagram = getattr(import_module("chalkgrad.viz.views.networks"), f"draw_{view}")
         drawing: Drawing = diagram(subject, theme=theme, legend=legend, **model_options)
     else:
         example = model_options.pop("x", None) if is_model else None
@@ -124,16 +124,18 @@ def draw(
             highlight=lit,
             leaves="once" if type(fold) is int else "repeated",
         )
-        sheets = (
+        schematics = (
             _chains(names, options, fold)
             if notation == "chain"
-            else _sheets(names, options, view, fold)
+            else _schematics(names, options, view, fold)
         )
-        sheet, arrangement = best_fit(sheets, tidy=view != "circuit" and not (direction or rows))
+        schematic, arrangement = best_fit(
+            schematics, tidy=view != "circuit" and not (direction or rows)
+        )
         if direction or rows:
-            arrangement = arrange(sheet, direction=direction, rows=rows)
-        scene = compose(sheet, arrangement, theme)
-        drawing = Drawing(scene, theme, sheet, arrangement.layout.down)
+            arrangement = arrange(schematic, direction=direction, rows=rows)
+        scene = compose(schematic, arrangement, theme)
+        drawing = Drawing(scene, theme, schematic, arrangement.layout.down)
     if ax is not None:
         drawing.paint(ax)
     return drawing
@@ -159,23 +161,25 @@ def _check(view: Any, symbols: Any, digits: Any, notation: Any, direction: Any, 
         raise TypeError(f"symbols maps names to text, as in {{'relu': 'α'}}, but got {symbols!r}")
 
 
-def _sheets(names: Names, options: Options, view: View | None, fold: Any) -> Iterator[Sheet]:
+def _schematics(
+    names: Names, options: Options, view: View | None, fold: Any
+) -> Iterator[Schematic]:
     scalar = not any(node.shape for node in names.graph.nodes)
     for parts in foldings(names, fold, formulas=view != "circuit"):
         folds = [part.kind for part in parts if part.kind != "node"]
         mostly_nodes = len(folds) <= 1 and "formula" not in folds
         circuit = view == "circuit" or (view is None and scalar and mostly_nodes)
         chosen = replace(options, view="circuit" if circuit else "flow")
-        yield (sheet := sheet_of(names.graph.roots, names, chosen, parts))
-        if not all(isinstance(card.value.text, str) for card in sheet.cards.values()):
-            yield sheet_of(names.graph.roots, names, replace(chosen, entries=False), parts)
+        yield (schematic := schematic_of(names.graph.roots, names, chosen, parts))
+        if not all(isinstance(card.value.text, str) for card in schematic.cards.values()):
+            yield schematic_of(names.graph.roots, names, replace(chosen, entries=False), parts)
         if "formula" in folds and "more" not in folds and options.leaves != "once":
-            listed = sheet_of(names.graph.roots, names, replace(chosen, leaves="listed"), parts)
+            listed = schematic_of(names.graph.roots, names, replace(chosen, leaves="listed"), parts)
             if listed.caption:
                 yield listed
 
 
-def _chains(names: Names, options: Options, fold: Any) -> Iterator[Sheet]:
+def _chains(names: Names, options: Options, fold: Any) -> Iterator[Schematic]:
     nodes = spine(names)
     if nodes is None:
         raise ValueError(
@@ -183,6 +187,6 @@ def _chains(names: Names, options: Options, fold: Any) -> Iterator[Sheet]:
             "leave it out to draw this graph"
         )
     if fold is False or len(names.units) <= 16:
-        yield chain_sheet(nodes, names, options)
+        yield chain_schematic(nodes, names, options)
     if fold is not False:
-        yield from (chain_sheet(nodes, names, options, outer) for outer in (3, 2, 1))
+        yield from (chain_schematic(nodes, names, options, outer) for outer in (3, 2, 1))

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from chalkgrad.viz.maths.markup import plain
+from chalkgrad.viz.formula.markup import plain
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ from itertools import combinations
 import numpy as np
 from matplotlib.path import Path
 
-from chalkgrad.viz.canvas.scene import Box, Line
+from chalkgrad.viz.scene.shapes import Box, Line
 
 
 def faults(scene):

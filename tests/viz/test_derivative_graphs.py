@@ -20,7 +20,7 @@ def second_derivative(x):
 def test_the_argument_of_grad_is_not_drawn_as_a_copy():
     x = Value(2.0)
     slope = cg.grad(cg.sin)(x)
-    assert [card.gate for card in cg.draw(slope, path=x).sheet.cards.values()] == [
+    assert [card.gate for card in cg.draw(slope, path=x).schematic.cards.values()] == [
         "",
         r"$\mathrm{cos}$",
     ]

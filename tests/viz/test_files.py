@@ -15,7 +15,7 @@ from PIL import Image
 
 import chalkgrad as cg
 from chalkgrad import Value
-from chalkgrad.viz.canvas.typeset import outline
+from chalkgrad.viz.scene.typeset import outline
 
 FORMATS = ["svg", "png", "pdf", "dot", "mmd"]
 
@@ -145,7 +145,7 @@ def test_labels_stay_text(label):
 def test_two_nodes_with_one_label_stay_two():
     total = Value(1.0, label="x") + Value(2.0, label="x")
     drawing = cg.draw(total)
-    assert len(cg.to_networkx(total)) == len(drawing.sheet.cards) == 3
+    assert len(cg.to_networkx(total)) == len(drawing.schematic.cards) == 3
     assert drawing.to_graphviz().source.count("->") == drawing.to_mermaid().count("-->") == 2
 
 

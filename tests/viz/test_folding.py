@@ -11,9 +11,10 @@ import chalkgrad as cg
 from chalkgrad import Value, nn
 from chalkgrad.autograd.node import ancestors
 from chalkgrad.nn import functional as F
-from chalkgrad.viz.graphs import fitting, folding
-from chalkgrad.viz.maths.markup import plain
-from chalkgrad.viz.maths.names import Names
+from chalkgrad.viz.formula.markup import plain
+from chalkgrad.viz.graph.folding import parts as folding
+from chalkgrad.viz.graph.names import Names
+from chalkgrad.viz.views import fitting
 
 
 def said(drawing):
@@ -21,7 +22,7 @@ def said(drawing):
 
 
 def nodes_accounted_for(drawing):
-    cards = drawing.sheet.cards.values()
+    cards = drawing.schematic.cards.values()
     counts = (re.search(r"([\d,]+) nodes$", str(card.detail.text)) for card in cards)
     return sum(int(count[1].replace(",", "")) if count else 1 for count in counts)
 
@@ -52,7 +53,7 @@ def test_a_penalty_takes_the_weights_of_every_layer():
     drawing = cg.draw(fit + 1e-4 * sum(p * p for p in model.parameters()))
     assert drawing.min_font_px >= 24
     assert faults(drawing.scene) == []
-    shared = {plain(card.title) for card in drawing.sheet.cards.values() if card.shared}
+    shared = {plain(card.title) for card in drawing.schematic.cards.values() if card.shared}
     assert shared == {"W⁽¹⁾, b⁽¹⁾", "W⁽²⁾, b⁽²⁾", "W⁽³⁾, b⁽³⁾", "W⁽¹⁾, b⁽¹⁾, …, W⁽³⁾, b⁽³⁾"}
 
 
@@ -75,7 +76,7 @@ def test_a_stack_has_no_formula_that_would_be_wrong_for_some():
 def test_a_long_chain_keeps_its_ends_and_counts_its_middle():
     drawing = cg.draw(chain(5000), "circuit")
     assert drawing.min_font_px >= 24
-    assert sum(card.stacked for card in drawing.sheet.cards.values()) == 1
+    assert sum(card.stacked for card in drawing.schematic.cards.values()) == 1
     assert nodes_accounted_for(drawing) == 5001
 
 
@@ -89,18 +90,20 @@ def test_a_loop_over_examples_is_drawn_once():
     model = nn.Sequential(nn.Linear(5, 8), nn.ReLU(), nn.Linear(8, 1))
     drawing = cg.draw(sum((model(cg.randn(5)) - 1).sum() ** 2 for _ in range(10)))
     assert "ReLU(W⁽¹⁾xᵢ + b⁽¹⁾)" in said(drawing)
-    assert [w.label.text for w in drawing.sheet.wires if w.source == id(model[0].bias)] == ["add"]
+    assert [w.label.text for w in drawing.schematic.wires if w.source == id(model[0].bias)] == [
+        "add"
+    ]
 
 
 def test_a_small_graph_is_not_folded():
-    assert len(cg.draw(chain(10)).sheet.cards) == 11
+    assert len(cg.draw(chain(10)).schematic.cards) == 11
 
 
 @pytest.mark.parametrize(("fold", "cards"), [(False, 22), ("neuron", 6), ("layer", 4)])
 def test_folding_by_neuron_and_by_layer(fold, cards):
     model = nn.MLP(2, [3, 1])
     x1, x2 = Value(1.0), Value(2.0)
-    assert len(cg.draw(model([x1, x2]), fold=fold).sheet.cards) == cards
+    assert len(cg.draw(model([x1, x2]), fold=fold).schematic.cards) == cards
 
 
 class Autoencoder(nn.Module):
@@ -116,23 +119,23 @@ class Autoencoder(nn.Module):
 def test_folding_by_module():
     model = Autoencoder()
     both = cg.draw(model(cg.ones(5, 9)), fold="module")
-    assert [card.title for card in both.sheet.cards.values()][1:] == ["encoder", "decoder"]
+    assert [card.title for card in both.schematic.cards.values()][1:] == ["encoder", "decoder"]
     one = cg.draw(model(cg.ones(5, 9)), fold=model.encoder)
-    assert [card.title for card in one.sheet.cards.values() if card.stacked] == ["encoder"]
+    assert [card.title for card in one.schematic.cards.values() if card.stacked] == ["encoder"]
 
 
 def test_folding_a_chosen_node():
     x = Value(1.0)
     h = cg.tanh(cg.sin(x) * 2 + 1)
     drawing = cg.draw(h * x, fold=h)
-    assert [plain(card.title) for card in drawing.sheet.cards.values()] == ["x", "h", ""]
+    assert [plain(card.title) for card in drawing.schematic.cards.values()] == ["x", "h", ""]
     assert "4 nodes" in said(drawing)
 
 
 @pytest.mark.parametrize("most", [2, 4, 8, 100])
 def test_folding_to_a_number_of_nodes(most):
     drawing = cg.draw(chain(200), "circuit", fold=most)
-    assert len(drawing.sheet.cards) == most
+    assert len(drawing.schematic.cards) == most
     assert nodes_accounted_for(drawing) == 201
 
 

@@ -9,12 +9,12 @@ from random_graphs import random_graph
 
 import chalkgrad as cg
 from chalkgrad import Value
-from chalkgrad.viz.canvas.legend import Key, legend
-from chalkgrad.viz.canvas.scene import Box, Line, Scene, Text
-from chalkgrad.viz.canvas.styling import bounds_of
-from chalkgrad.viz.graphs.compose import arrange, compose
-from chalkgrad.viz.graphs.sheet import Card, Note, Sheet, Wire
-from chalkgrad.viz.maths.markup import plain
+from chalkgrad.viz.formula.markup import plain
+from chalkgrad.viz.layout.compose import arrange, compose
+from chalkgrad.viz.layout.schematic import Card, Note, Schematic, Wire
+from chalkgrad.viz.scene.legend import Key, legend
+from chalkgrad.viz.scene.shapes import Box, Line, Scene, Text
+from chalkgrad.viz.scene.styling import bounds_of
 from chalkgrad.viz.themes import LIGHT
 
 
@@ -80,26 +80,26 @@ def test_a_wide_graph_runs_down():
 
 def test_operands_enter_a_minus_gate_in_their_order():
     a, b = Value(1.0), Value(2.0)
-    sheet = cg.draw([a - b, b - a]).sheet
-    wires = arrange(sheet).layout.wires
+    schematic = cg.draw([a - b, b - a]).schematic
+    wires = arrange(schematic).layout.wires
     heights = [wires[i][-1][-1][1] for i in range(4)]
     assert heights[0] < heights[1]
     assert heights[2] < heights[3]
 
 
 def test_a_name_on_a_wire_keeps_its_place_between_frames():
-    sheets = [
-        Sheet({"v": Card("$v$", gate="+", value=Note(text, "value"))}, ())
+    schematics = [
+        Schematic({"v": Card("$v$", gate="+", value=Note(text, "value"))}, ())
         for text in ("?", "−12.34")
     ]
-    arrangement = arrange(sheets[0], reserve=sheets)
-    scenes = [compose(sheet, arrangement, LIGHT) for sheet in sheets]
+    arrangement = arrange(schematics[0], reserve=schematics)
+    scenes = [compose(schematic, arrangement, LIGHT) for schematic in schematics]
     first, second = ([t.x for t in scene.texts if t.text.startswith("$v$")] for scene in scenes)
     assert first == second != []
 
 
 def test_reserved_room_keeps_frames_still_and_clean():
-    first = Sheet({"a": Card("$a$"), "b": Card("$b$")}, (Wire("a", "b"),))
+    first = Schematic({"a": Card("$a$"), "b": Card("$b$")}, (Wire("a", "b"),))
     second = replace(
         first,
         cards={"a": Card("$a$", value=Note("3 + 2 = 5", "value")), "b": Card("$b$")},
@@ -107,7 +107,7 @@ def test_reserved_room_keeps_frames_still_and_clean():
         caption=(Note("A caption that is a good deal wider than the graph above it"),),
     )
     arrangement = arrange(first, reserve=[second])
-    scenes = [compose(sheet, arrangement, LIGHT) for sheet in (first, second)]
+    scenes = [compose(schematic, arrangement, LIGHT) for schematic in (first, second)]
     boxes = [[shape for shape in scene.shapes if isinstance(shape, Box)] for scene in scenes]
     assert boxes[0] == boxes[1]
     assert scenes[0].bounds == scenes[1].bounds
@@ -124,7 +124,7 @@ def test_a_legend_breaks_into_even_rows_that_fit():
 
 def crossings(drawing):
     assert faults(drawing.scene) == []
-    return arrange(drawing.sheet).layout.crossings
+    return arrange(drawing.schematic).layout.crossings
 
 
 def weights(count, *shape):
@@ -133,7 +133,7 @@ def weights(count, *shape):
 
 def test_crossings_are_counted_and_a_dense_layer_keeps_its_own():
     wires = tuple(Wire(source, target) for source in "ab" for target in "xyz")
-    layout = arrange(Sheet({key: Card(key) for key in "abxyz"}, wires)).layout
+    layout = arrange(Schematic({key: Card(key) for key in "abxyz"}, wires)).layout
     assert layout.crossings == 3
     assert layout.cards["a"].body.left == layout.cards["b"].body.left
 
@@ -154,7 +154,7 @@ def test_no_wires_cross_in_an_lstm():
     c_new = f * c + i * g
     drawing = cg.draw(o * cg.tanh(c_new))
     assert crossings(drawing) == 0
-    assert "x, h" in [plain(card.title) for card in drawing.sheet.cards.values()]
+    assert "x, h" in [plain(card.title) for card in drawing.schematic.cards.values()]
 
 
 def test_steps_with_a_loss_each_stand_in_one_row():
@@ -172,7 +172,7 @@ def test_steps_with_a_loss_each_stand_in_one_row():
 def test_a_wire_to_a_side_branch_bends_once():
     X, y, (w,) = cg.randn(50, 3), cg.randn(50), weights(1, 3)
     squares = w**2
-    sheet = cg.draw(((X @ w - y) ** 2).mean() + squares.sum()).sheet
-    (index,) = (i for i, wire in enumerate(sheet.wires) if wire.target == id(squares))
-    (stroke,) = arrange(sheet).layout.wires[index]
+    schematic = cg.draw(((X @ w - y) ** 2).mean() + squares.sum()).schematic
+    (index,) = (i for i, wire in enumerate(schematic.wires) if wire.target == id(squares))
+    (stroke,) = arrange(schematic).layout.wires[index]
     assert len({round(height) for _, height in stroke}) == 2

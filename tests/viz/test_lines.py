@@ -9,7 +9,7 @@ from random_graphs import random_graph
 import chalkgrad as cg
 from chalkgrad import Value, nn
 from chalkgrad.nn import functional as F
-from chalkgrad.viz.maths.markup import plain
+from chalkgrad.viz.formula.markup import plain
 
 
 def weights(*shape):
@@ -20,7 +20,7 @@ def lines(drawing):
     """What the cards of results say, once the picture has proved clean and legible."""
     assert drawing.min_font_px >= 24
     assert faults(drawing.scene) == []
-    cards = (c for c in drawing.sheet.cards.values() if c.role not in ("input", "parameter"))
+    cards = (c for c in drawing.schematic.cards.values() if c.role not in ("input", "parameter"))
     return [f"{plain(card.title)} {plain(card.formula.text)}".strip() for card in cards]
 
 
@@ -41,14 +41,14 @@ def test_a_recurrent_net_is_a_row_of_steps():
 
 def test_shared_weights_stand_beside_each_use_and_are_marked():
     drawing = recurrent(3)
-    assert [plain(c.title) for c in drawing.sheet.cards.values() if c.shared] == ["W", "U"] * 3
-    assert any(key.dashed for key in drawing.sheet.legend)
+    assert [plain(c.title) for c in drawing.schematic.cards.values() if c.shared] == ["W", "U"] * 3
+    assert any(key.dashed for key in drawing.schematic.legend)
     assert drawing.to_graphviz().source.count("dashed") == 6
-    assert not any(card.shared for card in recurrent(3, fold=False).sheet.cards.values())
+    assert not any(card.shared for card in recurrent(3, fold=False).schematic.cards.values())
 
 
 def test_a_number_of_cards_is_not_exceeded_by_repeats():
-    assert len(recurrent(3, fold=10).sheet.cards) == 10
+    assert len(recurrent(3, fold=10).schematic.cards) == 10
 
 
 def test_a_long_recurrence_keeps_whole_steps_at_both_ends():
@@ -63,9 +63,9 @@ def test_a_loss_at_every_step_lists_its_weights_below():
         h.append(cg.tanh(W @ h[t] + U @ X[t]))
     L = sum(((V @ h[t + 1] - 1) ** 2).sum() for t in range(4))
     drawing = cg.draw(L)
-    assert not any(card.stacked for card in drawing.sheet.cards.values())
+    assert not any(card.stacked for card in drawing.schematic.cards.values())
     assert "h₄ = tanh(Wh₃ + UX₃)" in lines(drawing)
-    assert "W (5 × 5)" in plain(drawing.sheet.caption[-1].text)
+    assert "W (5 × 5)" in plain(drawing.schematic.caption[-1].text)
 
 
 def test_a_gru_has_its_four_equations_and_no_layers():
@@ -96,14 +96,14 @@ def test_a_shortcut_keeps_its_wire():
     y = cg.relu(x + W2 @ cg.relu(W1 @ x + b1) + b2)
     drawing = cg.draw(y)
     assert lines(drawing) == ["h₁ = ReLU(W₁x + b₁)", "y = ReLU(x + W₂h₁ + b₂)"]
-    assert sum(wire.source == id(x) for wire in drawing.sheet.wires) == 2
+    assert sum(wire.source == id(x) for wire in drawing.schematic.wires) == 2
 
 
 def test_a_circuit_that_is_asked_for_keeps_its_gates():
     w, h = Value(0.5), [Value(0.0)]
     for t in range(4):
         h.append(cg.tanh(w * h[t] + w))
-    assert sum(bool(card.gate) for card in cg.draw(h[4], "circuit").sheet.cards.values()) == 12
+    assert sum(bool(card.gate) for card in cg.draw(h[4], "circuit").schematic.cards.values()) == 12
 
 
 def test_made_up_names_keep_clear_of_the_users_letters():
@@ -136,7 +136,7 @@ def test_every_short_name_is_defined_once(seed):
     drawing = cg.draw(random_graph(seed, steps=[20, 70][seed % 2], tensors=seed % 3 == 0), "flow")
     short = r"[vH][₀-₉]+"
     defined, mentioned = [], set()
-    for card in drawing.sheet.cards.values():
+    for card in drawing.schematic.cards.values():
         title, formula = plain(card.title), plain(card.formula.text)
         defined += re.findall(rf"^{short}(?= =|$)", title)
         defined += re.findall(short, formula.partition("→")[2])

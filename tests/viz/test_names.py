@@ -171,7 +171,7 @@ def test_numbers_are_refused():
 
 def test_names_need_neither_matplotlib_nor_networkx():
     script = (
-        "import sys, chalkgrad.viz, chalkgrad.viz.maths.names;"
+        "import sys, chalkgrad.viz, chalkgrad.viz.graph.names;"
         "assert not {'matplotlib', 'networkx', 'graphviz'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script], check=True)

@@ -7,12 +7,12 @@ import pytest
 import chalkgrad as cg
 from chalkgrad import Value
 from chalkgrad.autograd.op import OPS
-from chalkgrad.viz.canvas.typeset import outline
-from chalkgrad.viz.maths import notation
-from chalkgrad.viz.maths.markup import plain, split_maths
-from chalkgrad.viz.maths.names import Names
-from chalkgrad.viz.maths.symbols import variable
-from chalkgrad.viz.maths.terms import Term, number
+from chalkgrad.viz.formula import notation
+from chalkgrad.viz.formula.markup import plain, split_maths
+from chalkgrad.viz.formula.symbols import variable
+from chalkgrad.viz.formula.terms import Term, number
+from chalkgrad.viz.graph.names import Names
+from chalkgrad.viz.scene.typeset import outline
 
 
 @pytest.mark.parametrize(

@@ -6,11 +6,11 @@ from overlaps import faults
 import chalkgrad as cg
 from chalkgrad import Value, nn
 from chalkgrad.nn import functional as F
-from chalkgrad.viz.maths.markup import plain
+from chalkgrad.viz.formula.markup import plain
 
 
 def titles(drawing):
-    return [plain(card.title) for card in drawing.sheet.cards.values()]
+    return [plain(card.title) for card in drawing.schematic.cards.values()]
 
 
 def written(drawing):
@@ -18,7 +18,7 @@ def written(drawing):
 
 
 def card(drawing, node):
-    return drawing.sheet.cards[id(node)]
+    return drawing.schematic.cards[id(node)]
 
 
 @pytest.fixture
@@ -37,7 +37,7 @@ def test_a_hidden_layer_reads_as_in_the_lecture():
     row = sorted((t for t in drawing.scene.texts if plain(t.text) in stages), key=lambda t: t.x)
     assert [plain(text.text) for text in row] == stages
     assert max(text.y for text in row) - min(text.y for text in row) < 4
-    assert all(wire.label.text for wire in drawing.sheet.wires)
+    assert all(wire.label.text for wire in drawing.schematic.wires)
     assert {"100 × 8", "2 × 8", "data", "parameter", "output"} <= set(written(drawing))
     assert drawing.min_font_px >= 24
     assert faults(drawing.scene) == []
@@ -46,7 +46,7 @@ def test_a_hidden_layer_reads_as_in_the_lecture():
 def test_a_circuit_has_a_gate_for_each_op():
     x = Value(1.0)
     drawing = cg.draw(1 / (1 + cg.exp(-x)))
-    gates = [plain(card.gate) for card in drawing.sheet.cards.values()]
+    gates = [plain(card.gate) for card in drawing.schematic.cards.values()]
     assert gates == ["", "×(−1)", "exp", "+1", "1/(·)"]
 
 
@@ -94,16 +94,16 @@ def test_values_gradients_shapes_and_the_legend_can_be_hidden():
 def test_a_path_is_highlighted(olah):
     a, b, e = olah
     drawing = cg.draw(e, path=(a, e))
-    assert [bool(card.lit) for card in drawing.sheet.cards.values()] == [1, 0, 1, 0, 1]
-    assert sum(bool(wire.lit) for wire in drawing.sheet.wires) == 2
-    assert sum(bool(wire.lit) for wire in cg.draw(e, path=b).sheet.wires) == 4
-    assert not any(wire.lit for wire in cg.draw(e, highlight=[a, b]).sheet.wires)
+    assert [bool(card.lit) for card in drawing.schematic.cards.values()] == [1, 0, 1, 0, 1]
+    assert sum(bool(wire.lit) for wire in drawing.schematic.wires) == 2
+    assert sum(bool(wire.lit) for wire in cg.draw(e, path=b).schematic.wires) == 4
+    assert not any(wire.lit for wire in cg.draw(e, highlight=[a, b]).schematic.wires)
 
 
 def test_several_outputs():
     x = Value(1.0)
     s, c = cg.sin(x), cg.cos(x)
-    assert [card.role for card in cg.draw([s, c]).sheet.cards.values()][1:] == ["output"] * 2
+    assert [card.role for card in cg.draw([s, c]).schematic.cards.values()][1:] == ["output"] * 2
 
 
 def test_a_users_op_is_drawn():
@@ -216,9 +216,9 @@ def test_a_shortcut_is_not_lost_in_a_chain():
         def forward(self, x):
             return x + super().forward(x)
 
-    sheet = cg.draw(Residual(3, 3)).sheet
-    data = next(key for key, card in sheet.cards.items() if card.role == "input")
-    assert sum(wire.source == data for wire in sheet.wires) == 2
+    schematic = cg.draw(Residual(3, 3)).schematic
+    data = next(key for key, card in schematic.cards.items() if card.role == "input")
+    assert sum(wire.source == data for wire in schematic.wires) == 2
 
 
 def test_a_three_layer_loss_fits_unfolded(model):

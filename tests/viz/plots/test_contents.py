@@ -1,0 +1,227 @@
+"""Plots show the right numbers, however the model and the data are given."""
+
+import math
+
+import numpy as np
+import pytest
+
+import chalkgrad as cg
+from chalkgrad import Value, nn, plot
+from chalkgrad.viz.formula.markup import plain
+from chalkgrad.viz.scene.shapes import Line
+
+X = np.array([[0.0, 0.0], [0.0, 1.0], [1.0, 0.0], [1.0, 1.0]])
+AND = [0, 0, 0, 1]
+
+
+def marks(figure, panel=0):
+    return figure.parts[panel].marks
+
+
+def words(figure):
+    return [plain(text.text) for text in figure.scene.texts]
+
+
+def neuron(activation):
+    return nn.Neuron(2, activation=activation, weights=[0.1, 0.1], bias=-0.15)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [
+        *map(neuron, ["identity", "sigmoid", "step", "tanh", "relu"]),
+        nn.to_tensor(neuron("sigmoid")),
+        nn.Layer(2, 2, nonlin=False, weights=[[0, 0], [1, 1]], bias=[0, -1.5]),
+        lambda X: X @ np.ones(2) - 1.5,
+        lambda X: 1 / (1 + cg.exp(1.5 - X.sum(1))),
+        lambda x: x[0] + x[1] > 1.5,
+        lambda x1, x2: x1 + x2 - 1.5,
+        lambda x1, x2: 1 / (1 + math.exp(1.5 - x1 - x2)),
+    ],
+)
+def test_any_kind_of_binary_classifier(model):
+    figure = plot.decision_boundary(model, X, AND)
+    assert figure.accuracy == 1
+    assert "accuracy 1.00" in words(figure)
+    regions = marks(figure)[0]
+    x1, x2 = np.meshgrid(regions.x, regions.y)
+    clear = np.abs(x1 + x2 - 1.5) > 1e-9
+    assert (regions.values.argmax(-1) == (x1 + x2 > 1.5))[clear].all()
+
+
+def test_the_boundary_is_drawn_where_the_score_is_zero():
+    figure = plot.decision_boundary(lambda x1, x2: x1 - 0.75, X, AND, xlim=(0, 1), ylim=(0, 1))
+    lines = [shape for shape in figure.scene.shapes if type(shape) is Line]
+    (boundary,) = (line.bounds for line in lines if line.color == figure.theme.ink)
+    frame = next(line.bounds for line in lines if len(line.points) == 5)
+    assert (boundary.centre[0] - frame.left) / frame.width == pytest.approx(0.75)
+    assert figure.accuracy == 0.75
+
+
+@pytest.mark.parametrize(
+    "y", [[-1, -1, -1, 1], ["no", "no", "no", "yes"], cg.tensor(AND)[:, None] > 0]
+)
+def test_any_kind_of_labels(y):
+    assert plot.decision_boundary(neuron("sigmoid"), X, y).accuracy == 1
+
+
+def test_a_class_that_the_points_lack():
+    def scores(X):
+        return cg.stack([0.5 - X[:, 0], 0 * X[:, 0] - 9, X[:, 0] - 0.5], 1)
+
+    assert plot.decision_boundary(scores, X, [0, 0, 2, 2]).accuracy == 1
+    assert plot.decision_boundary(neuron("identity"), X, [1, 1, 1, 1]).accuracy == 0.25
+
+
+def test_a_threshold():
+    assert plot.decision_boundary(lambda X: X.sum(1), X, AND, threshold=1.5).accuracy == 1
+
+
+def test_later_training_does_not_change_a_plot():
+    model = nn.Linear(2, 1)
+    before = plot.decision_boundary(model, X, AND)
+    model.weight.data = -model.weight.data
+    assert plot.panels(before).svg == before.svg
+
+
+def test_feature_space():
+    figure = plot.feature_space(lambda a, b: abs(a - b), X, [0, 1, 1, 0], lambda phi: phi - 0.5)
+    assert figure.accuracy == 1
+    assert marks(figure, 2)[2].x.tolist() == [1, 1]
+    figure = plot.feature_space(
+        lambda x: x**2, [-2, 1, 3], [5, 2, 10], lambda p: p + 1, regression=True
+    )
+    parabola = marks(figure)[0]
+    np.testing.assert_allclose(parabola.y, parabola.x**2 + 1)
+
+
+@pytest.mark.parametrize(
+    ("f", "slope"),
+    [
+        ("sigmoid", lambda z: np.exp(-z) / (1 + np.exp(-z)) ** 2),
+        (nn.LeakyReLU(0.2), lambda z: np.where(z > 0, 1, 0.2)),
+        (lambda z: z * z if z > 0 else 0 * z, lambda z: 2 * np.maximum(z, 0)),
+    ],
+)
+def test_the_derivative_of_an_activation(f, slope):
+    curve = marks(plot.activation(f))[1]
+    away = np.abs(curve.x) > 0.01
+    np.testing.assert_allclose(curve.y[away], slope(curve.x[away]))
+
+
+def test_a_jump_is_not_joined_but_a_steep_rise_is():
+    for f, gaps in ((cg.step, 1), (np.tan, 2), (cg.relu, 0), (lambda x: cg.tanh(50 * x), 0)):
+        assert np.isnan(marks(plot.curves(f))[0].y).sum() == gaps
+
+
+def test_hidden_neurons_show_their_own_outputs():
+    model = nn.MLP(2, [3, 1], weights=[[[1, 0], [0, 2], [0, 0]], [[1, 1, 1]]])
+    figure = plot.hidden_neurons(model, limit=2)
+    assert {"a₁", "a₂", "2 of the 3 neurons in layer 1"} <= set(words(figure))
+    second = marks(figure, 1)[0]
+    np.testing.assert_allclose(second.values[:, 0], np.maximum(2 * second.y, 0))
+
+
+def test_a_surface_has_the_model_s_heights():
+    x1, x2, heights = plot.surface(lambda x1, x2: x1 + 10 * x2, (0, 1), (0, 2)).parts[0].tiles.T
+    np.testing.assert_allclose(heights, x1 + 20 * x2)
+
+
+def test_a_step_becomes_an_upright_wall_on_its_boundary():
+    tiles = plot.surface(lambda x1, x2: cg.step(x1 + 0.6 * x2 - 0.7), (0, 1)).parts[0].tiles
+    x1, x2, _ = tiles[np.ptp(tiles[..., 2], axis=1) > 0].T
+    assert x1.size > 100
+    np.testing.assert_allclose(x1 + 0.6 * x2, 0.7, atol=1e-4)
+
+
+def test_gradcheck_error_shows_a_wrong_gradient_as_a_floor():
+    assert marks(plot.gradcheck_error(cg.sin, 1.0))[1].y.min() < 1e-10
+    wrong = plot.gradcheck_error(cg.sin, 1.0, gradient=lambda x: 1.01 * cg.cos(x))
+    assert np.median(marks(wrong)[1].y) == pytest.approx(0.01, rel=0.02)
+
+
+def test_losses_from_values_histories_and_dicts():
+    assert marks(plot.losses([Value(3.0), Value(2.0) * 1]))[0].y.tolist() == [3, 2]
+    runs = {"SGD": nn.History([3.0, 2.0], [4.0, 3.0]), "Adam": [2.0, 1.0]}
+    assert {"SGD, training", "SGD, validation", "Adam"} <= set(words(plot.losses(runs)))
+
+
+def test_numbers_are_written_alike():
+    softmax = cg.softmax(cg.tensor([-1, -0.5, 0, 0.5, 1]), 0)
+    assert {"0.058", "0.096", "0.158", "0.260", "0.429"} <= set(words(plot.bars(softmax)))
+    table = plot.table({"n": [10, 20000], "error": [0.5, -0.25]})
+    assert words(table) == ["n", "error", "10", "0.50", "20,000", "−0.25"]
+
+
+def test_a_data_frame_is_read_by_column():
+    import pandas as pd
+
+    frame = pd.DataFrame({"up": [1, 2], "down": [4, 3]})
+    assert words(plot.table(frame)) == ["up", "down", "1", "4", "2", "3"]
+    assert [mark.label for mark in marks(plot.curves(frame))] == ["up", "down"]
+
+
+def test_a_function_of_values_gets_a_coarser_grid():
+    fast = plot.decision_boundary(scalar := neuron("tanh"), X, AND)
+    slow = plot.decision_boundary(lambda x: scalar(x), X, AND)
+    assert slow.accuracy == 1
+    assert marks(slow)[0].values.size < marks(fast)[0].values.size / 4
+
+
+def test_a_name_can_hold_several_curves():
+    figure = plot.curves({"parts": [cg.sin, ([0, 1], [1, 0])], "sum": cg.cos})
+    assert [mark.color for mark in marks(figure)] == [0, 0, 1]
+    assert words(figure).count("parts") == 1
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: plot.points(np.zeros((4, 3))), r"shape \(4, 3\)"),
+        (lambda: plot.points(X, [0, 1]), "2 entries, but there are 4"),
+        (lambda: plot.points(X, [0, 1, 1.5, 0]), "1.5"),
+        (lambda: plot.points([[0, math.nan]]), "nan in row 0"),
+        (lambda: plot.decision_boundary(nn.Linear(3, 1), X, AND), "3"),
+        (lambda: plot.decision_boundary(nn.Linear(2, 1), X, [0, 1, 2, 0]), "3 classes"),
+        (lambda: plot.decision_boundary(X, X, AND), "a module or a function"),
+        (lambda: plot.surface(nn.Linear(2, 2)), "one output"),
+        (lambda: plot.curves(cg.sin, xlim=(1, 1)), "xlim"),
+        (lambda: plot.curves(cg.sin, colour="red"), "no option 'colour'"),
+        (lambda: plot.curves(cg.sin, title=r"$\oops$"), "oops"),
+        (lambda: plot.losses([]), "list of numbers"),
+        (lambda: plot.losses([0.0, -1.0], log=True), "logarithmic"),
+        (lambda: plot.table([[1, 2], [3]]), "row 1"),
+        (lambda: plot.table([[1]] * 17), "16 rows"),
+        (lambda: plot.hidden_neurons(nn.MLP(2, [2, 1]), layer=3), "1 to 2"),
+        (lambda: plot.panels(), "1 to 36"),
+        (lambda: plot.table([[1]]) + plot.curves(cg.sin), "panels"),
+    ],
+)
+def test_bad_input_is_named(make, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        make()
+
+
+def test_a_regularisation_path_has_a_logarithmic_x_and_a_curve_for_each_column():
+    path = plot.curves(([0.001, 0.1, 10], [[3, -2], [2, -1], [0, 0]]), log="x")
+    assert [mark.y.tolist() for mark in marks(path)] == [[3, 2, 0], [-2, -1, 0]]
+    assert [scale.log for scale in path.parts[0].scales()] == [True, False]
+    (curve,) = marks(plot.curves(lambda x: 1 / (1 + x), log="xy", xlim=(0.01, 100)))
+    assert np.median(curve.x) == pytest.approx(1)
+    with pytest.raises(ValueError, match="'down' has none"):
+        plot.curves({"up": [1, 2], "down": [-1, -2]}, log=True)
+    with pytest.raises(ValueError, match="log must be"):
+        plot.curves([1, 2], log="both")
+
+
+def test_hidden_neurons_says_what_to_do_with_a_residual_block():
+    class Residual(nn.Module):
+        def __init__(self):
+            super().__init__()
+            self.inner, self.last = nn.Linear(2, 2), nn.Linear(2, 1)
+
+        def forward(self, x):
+            return self.last(x + cg.relu(self.inner(x)))
+
+    with pytest.raises(ValueError, match=r"^hidden_neurons needs.*nn\.Sequential"):
+        plot.hidden_neurons(Residual(), X)

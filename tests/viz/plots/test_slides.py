@@ -1,0 +1,138 @@
+"""Plots are legible, tidy and portable."""
+
+import math
+import re
+import runpy
+import sys
+from itertools import combinations
+from pathlib import Path
+from xml.etree import ElementTree
+
+import matplotlib
+import numpy as np
+import pytest
+from awkward_labels import LABELS
+from matplotlib.figure import Figure
+
+import chalkgrad as cg
+from chalkgrad import nn, plot
+from chalkgrad.viz.scene.shapes import Bounds
+
+DOCS = Path(__file__).parents[3] / "docs"
+X, y = cg.datasets.moons(30, seed=0)
+MODEL = nn.MLP(2, [3, 1], activation="tanh", weights=[[[1, 2], [-1, 1], [2, 0]], [[1, -1, 1]]])
+
+PLOTS = {
+    "points": lambda **o: plot.points(X, y, **o),
+    "boundary": lambda **o: plot.decision_boundary(MODEL, X, y, **o),
+    "features": lambda **o: plot.feature_space(lambda x: x**2, X, y, MODEL, **o),
+    "fit": lambda **o: plot.fit(cg.exp, [0, 1, 2], [1, 3, 7], truth=cg.exp, residuals=True, **o),
+    "losses": lambda **o: plot.losses([3, 2, math.inf, math.nan], [1e-9, 1, 2], log=True, **o),
+    "activation": lambda **o: plot.activation("relu", **o),
+    "surface": lambda **o: plot.surface(MODEL, zlabel="score", **o),
+    "hidden": lambda **o: plot.hidden_neurons(MODEL, X, y, **o),
+    "gradcheck": lambda **o: plot.gradcheck_error(cg.exp, 1.0, **o),
+    "curves": lambda **o: plot.curves({"log": cg.log, "1/x": lambda x: 1 / x}, ylim=(-4, 4), **o),
+    "bars": lambda **o: plot.bars({f"a long name {i}": i - 4 for i in range(14)}, **o),
+    "table": lambda **o: plot.table([[1, "$x^2$"], [2.5, ["a", "b"]]], ["n", "text"], **o),
+}
+
+
+def check_tidy(figure):
+    assert figure.min_font_px >= 24
+    for a, b in combinations(figure.scene.texts, 2):
+        assert not a.bounds.grown(-0.5).overlaps(b.bounds), (a.text, b.text)
+    ink = Bounds.around(shape.bounds for shape in figure.scene.shapes)
+    assert Bounds.around([ink, figure.scene.bounds]) == figure.scene.bounds
+
+
+@pytest.mark.parametrize(
+    ("name", "theme"), list(zip(PLOTS, ["light", "dark", "print"] * 4, strict=True))
+)
+def test_each_plot_in_a_theme_and_in_axes(name, theme):
+    ax = Figure().add_subplot()
+    figure = PLOTS[name](theme=theme, title="A title", ax=ax)
+    check_tidy(figure)
+    assert figure.theme.name == theme
+    assert len(ax.artists) == 1
+    svg = ElementTree.fromstring(figure.svg)
+    assert {element.tag.split("}")[1] for element in svg.iter()} == {
+        "svg",
+        "title",
+        "desc",
+        "g",
+        "path",
+    }
+    assert svg[0].text.startswith("A title")
+    assert not re.search(r'\bd="[^"]*(nan|inf)', figure.svg)
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_random_ranges_and_counts_of_panels(seed):
+    rng = np.random.default_rng(seed)
+
+    def curve():
+        scale, offset = 10.0 ** rng.integers(-9, 9), rng.choice([0, 1000])
+        x, y = scale * (offset + rng.normal(size=(2, 9)))
+        return plot.curves(
+            {"a curve": (np.sort(x), y)}, title="A rather long title", ylabel="height"
+        )
+
+    check_tidy(plot.panels([curve() for _ in range(1 + seed % 6)]))
+
+
+@pytest.mark.parametrize("azimuth", [-150, -90, -45, 0, 30, 135])
+def test_a_surface_from_any_side(azimuth):
+    check_tidy(plot.surface(lambda a, b: a * b, azimuth=azimuth))
+
+
+def test_tables_drawings_signs_and_grids_share_a_slide():
+    wave = plot.curves(cg.sin)
+    check_tidy(plot.panels(cg.draw(nn.Neuron(2)), "→", wave))
+    check_tidy(plot.panels(PLOTS["table"](), wave + plot.points([[0, 0]], names=["origin"])))
+    nested = plot.panels(plot.panels([wave] * 4), "→", wave)
+    check_tidy(nested)
+    assert len(nested.parts) == 3
+
+
+def test_shared_axes():
+    low, high = plot.panels(plot.curves(cg.sin), plot.curves(cg.exp), share=True).parts
+    assert low.scales()[1] == high.scales()[1]
+    here, near, far = (plot.decision_boundary(MODEL, X + shift, y) for shift in (0, 0.2, 50))
+    first, second = plot.panels(here, near, share=True).parts
+    assert first.scales() == second.scales()
+    with pytest.raises(ValueError, match="xlim"):
+        plot.panels(here, far, share=True)
+
+
+def test_matplotlib_settings_change_nothing():
+    def files():
+        figure = plot.panels(PLOTS["boundary"](), PLOTS["curves"]())
+        return figure.svg, figure.pdf
+
+    settings, had_pyplot, first = (
+        dict(matplotlib.rcParams),
+        "matplotlib.pyplot" in sys.modules,
+        files(),
+    )
+    assert dict(matplotlib.rcParams) == settings
+    assert ("matplotlib.pyplot" in sys.modules) == had_pyplot
+    with matplotlib.rc_context({"path.simplify": False, "lines.linewidth": 9, "font.size": 3}):
+        assert files()[0] == first[0]
+    assert files() == first
+
+
+@pytest.mark.filterwarnings("ignore:no installed font")
+def test_labels_stay_text():
+    for label in LABELS:
+        figure = plot.curves({label: [1, 2]}, title=label, xlabel=label, ylabel=label)
+        shown = [group.get("aria-label") for group in ElementTree.fromstring(figure.svg)]
+        assert shown.count(label.replace("\n", " ")) == 4
+
+
+def test_the_gallery_has_exactly_the_images_of_its_page():
+    blocks = runpy.run_path(str(DOCS / "make_gallery.py"))["BLOCK"]
+    named = [
+        image for _, image in blocks.findall((DOCS / "gallery.md").read_text("utf-8")) if image
+    ]
+    assert sorted(named) == sorted(f"gallery/{path.name}" for path in (DOCS / "gallery").iterdir())

@@ -1,0 +1,1 @@
+"""Scenes and graphs as SVG, PNG, PDF, DOT, Mermaid and networkx."""

@@ -1,0 +1,118 @@
+"""A schematic as text: a description for screen readers, DOT, and Mermaid."""
+
+from collections import defaultdict
+from typing import TYPE_CHECKING
+
+from chalkgrad.viz.formula.markup import plain
+from chalkgrad.viz.layout.schematic import Card, Note, Schematic
+from chalkgrad.viz.themes import Theme
+
+if TYPE_CHECKING:
+    import graphviz
+
+
+def _words(note: Note) -> str:
+    if isinstance(note.text, str):
+        return plain(note.text)
+    return "[" + "; ".join(", ".join(row) for row in note.text) + "]"
+
+
+def _name(card: Card) -> str:
+    return plain(card.title or card.gate or "")
+
+
+def _lines(card: Card) -> list[str]:
+    """All that a card says, a line at a time."""
+    gradient = _words(card.gradient)
+    if gradient and not gradient.startswith("∇"):
+        gradient = f"∇ {gradient}"
+    name = f"{plain(card.title)} {_words(card.formula)}" if card.formula.text else plain(card.title)
+    lines = name, plain(card.gate or ""), _words(card.detail), _words(card.value)
+    return [line for line in (*lines, gradient) if line]
+
+
+def _heading(schematic: Schematic) -> str:
+    return "\n".join(filter(None, [plain(schematic.title), *map(_words, schematic.caption)]))
+
+
+def describe(schematic: Schematic) -> tuple[str, str]:
+    """A title for the picture, and what it shows, in plain words."""
+    entering = defaultdict(list)
+    for wire in schematic.wires:
+        entering[wire.target].append(wire)
+    sentences = []
+    for key, card in schematic.cards.items():
+        name, *notes = _lines(card) or [""]
+        sentence = f"{name} ({', '.join(notes)})" if notes else name
+        if wires := entering[key]:
+            sentence += " from " + " and ".join(_name(schematic.cards[w.source]) for w in wires)
+            if ops := dict.fromkeys(_words(w.label) for w in wires if w.label.text):
+                sentence += " by " + ", ".join(ops).replace("\n", " ")
+        sentences.append(sentence + ".")
+    feeding = {wire.source for wire in schematic.wires}
+    results = ", ".join(plain(c.title) for k, c in schematic.cards.items() if k not in feeding)
+    title = f"Computational graph of {results}" if results else "Computational graph"
+    return title, " ".join([*sentences, *map(_words, schematic.caption)])
+
+
+def to_graphviz(schematic: Schematic, theme: Theme, down: bool) -> "graphviz.Digraph":
+    import graphviz
+
+    def text(lines: str) -> str:
+        # Graphviz reads entities in any label, and backslashes as commands.
+        escaped = lines.replace("&", "&amp;").replace("\\", "\\\\").replace("\n", "\\n")
+        return str(graphviz.nohtml(escaped))
+
+    font = {"fontname": "Helvetica", "fontcolor": theme.ink}
+    dot = graphviz.Digraph(
+        graph_attr={"rankdir": "TB" if down else "LR", "bgcolor": "transparent", **font},
+        node_attr={"shape": "box", "style": "rounded,filled", **font},
+        edge_attr={"color": theme.wire, **font},
+    )
+    if heading := _heading(schematic):
+        dot.attr(label=text(heading), labelloc="t")
+    ids = {key: f"n{i}" for i, key in enumerate(schematic.cards)}
+    lit = {"color": theme.highlight, "penwidth": "2.5"}
+    for key, card in schematic.cards.items():
+        look = theme.roles[card.role]
+        style = {"fillcolor": look.fill, "color": look.stroke} | (lit if card.lit else {})
+        if card.gate:
+            style["shape"] = "ellipse"
+        if card.shared:
+            style["style"] = "rounded,filled,dashed"
+        dot.node(ids[key], text("\n".join(_lines(card))), **style)
+    for wire in schematic.wires:
+        label = text(_words(wire.label)) or None
+        dot.edge(ids[wire.source], ids[wire.target], label, **(lit if wire.lit else {}))
+    return dot
+
+
+def _mermaid_text(text: str) -> str:
+    """Text in quotes, with whatever Mermaid, Markdown or HTML might act on as a character code."""
+    safe = (c if c.isalnum() or c in " ,.=()" or c > "\xa0" else f"#{ord(c)};" for c in text)
+    return '"' + ("".join(safe).replace("#10;", "<br>") or " ") + '"'
+
+
+def to_mermaid(schematic: Schematic, theme: Theme, down: bool) -> str:
+    ids = {key: f"n{i}" for i, key in enumerate(schematic.cards)}
+    lines = []
+    for key, card in schematic.cards.items():
+        text = _mermaid_text("\n".join(_lines(card)))
+        shape = f"(({text}))" if card.gate else f"({text})"
+        lines.append(f"{ids[key]}{shape}:::{card.role}")
+    for wire in schematic.wires:
+        label = f"|{_mermaid_text(_words(wire.label))}|" if wire.label.text else ""
+        lines.append(f"{ids[wire.source]} {'==>' if wire.lit else '-->'}{label} {ids[wire.target]}")
+    for role in dict.fromkeys(card.role for card in schematic.cards.values()):
+        look = theme.roles[role]
+        lines.append(f"classDef {role} fill:{look.fill},stroke:{look.stroke},color:{theme.ink}")
+    for key, card in schematic.cards.items():
+        if card.lit:
+            lines.append(f"style {ids[key]} stroke:{theme.highlight},stroke-width:3px")
+        if card.shared:
+            lines.append(f"style {ids[key]} stroke-dasharray:6 4")
+    if heading := _heading(schematic):
+        lines = [f"subgraph figure[{_mermaid_text(heading)}]", *lines, "end"]
+        lines.insert(1, f"direction {'TB' if down else 'LR'}")
+        lines.append("style figure fill:none,stroke:none")
+    return "\n    ".join([f"flowchart {'TB' if down else 'LR'}", *lines]) + "\n"

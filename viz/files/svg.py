@@ -1,0 +1,89 @@
+"""A scene as SVG. It is all plain paths, with no ids, styles or fonts to clash or go missing."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from html import escape
+
+import numpy as np
+from matplotlib.path import Path
+
+from chalkgrad.viz.formula.markup import plain
+from chalkgrad.viz.scene.fonts import Outline
+from chalkgrad.viz.scene.shapes import Ink, Scene, Text
+
+# Each command's letter, and how many points it takes.
+_COMMANDS = {
+    int(Path.MOVETO): ("M", 1),
+    int(Path.LINETO): ("L", 1),
+    int(Path.CURVE3): ("Q", 2),
+    int(Path.CURVE4): ("C", 3),
+}
+_GRID = 1000  # letters are written in whole thousandths of an em
+_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+
+def to_svg(scene: Scene, scale: float, paper: str | None = None) -> str:
+    """The scene at ``scale`` times its own size, transparent unless ``paper`` is a colour."""
+    bounds = scene.bounds
+    left, top, width, height = map(_number, (*bounds[:2], bounds.width, bounds.height))
+    parts = [
+        f'<svg xmlns="http://www.w3.org/2000/svg" role="img" width="{bounds.width * scale:.0f}" '
+        f'height="{bounds.height * scale:.0f}" viewBox="{left} {top} {width} {height}" '
+        'stroke-linecap="round" stroke-linejoin="round">',
+        f"<title>{_text(scene.title)}</title>",
+        f"<desc>{_text(scene.description)}</desc>",
+    ]
+    if paper:
+        area = f'x="{left}" y="{top}" width="{width}" height="{height}"'
+        parts.append(f'<rect {area} fill="{escape(paper)}"/>')
+    for shape in scene.shapes:
+        parts.extend(_lettering(shape) if isinstance(shape, Text) else map(_path, shape.inks()))
+    return "\n".join([*parts, "</svg>\n"])
+
+
+def _text(text: str) -> str:
+    return escape(_NOT_IN_XML.sub("\ufffd", text))
+
+
+def _number(x: float) -> str:
+    return f"{x:z.2f}".rstrip("0").rstrip(".")
+
+
+def _lettering(text: Text) -> Iterator[str]:
+    turn = f" rotate({_number(-text.angle)})" if text.angle else ""
+    place = f"translate({_number(text.x)} {_number(text.y)}){turn}"
+    words = _text(plain(text.text))
+    yield f'<g aria-label="{words}" fill="{escape(text.color)}" transform="{place}">'
+    for line, x, y in text.lines():
+        if len(line.codes):
+            place = f"translate({_number(x)} {_number(y)}) scale({text.size / _GRID:.5g})"
+            yield f'<path transform="{place}" d="{_letters(line)}"/>'
+    yield "</g>"
+
+
+@lru_cache(maxsize=4096)
+def _letters(line: Outline) -> str:
+    points = np.rint(line.vertices * (_GRID, -_GRID)).astype(int).tolist()
+    return _path_data([f"{x} {y}" for x, y in points], line.codes.tolist())
+
+
+def _path(ink: Ink) -> str:
+    points = [f"{_number(x)} {_number(y)}" for x, y in ink.vertices.tolist()]
+    style = f'fill="{escape(ink.fill or "none")}"'
+    if ink.stroke:
+        style += f' stroke="{escape(ink.stroke)}" stroke-width="{_number(ink.width)}"'
+    if ink.dashed:
+        style += f' stroke-dasharray="{_number(3 * ink.width)}"'
+    if ink.opacity < 1:
+        style += f' opacity="{_number(ink.opacity)}"'
+    return f'<path d="{_path_data(points, list(ink.codes))}" {style}/>'
+
+
+def _path_data(points: list[str], codes: list[int]) -> str:
+    data, i = [], 0
+    while i < len(codes):
+        letter, count = _COMMANDS.get(codes[i], ("Z", 0))
+        data.append(letter + " ".join(points[i : i + count]))
+        i += count or 1
+    return "".join(data)

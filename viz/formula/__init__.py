@@ -1,0 +1,1 @@
+"""Formulas, and how they are printed as Unicode and as LaTeX."""

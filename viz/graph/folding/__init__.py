@@ -1,0 +1,1 @@
+"""Ways of merging nodes, so that one card stands for several."""

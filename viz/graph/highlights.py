@@ -1,0 +1,41 @@
+"""The nodes that ``draw``'s ``highlight`` and ``path`` pick out."""
+
+from collections.abc import Iterable, Iterator
+from itertools import pairwise
+from typing import Any
+
+from chalkgrad.autograd.node import Node, ancestors
+from chalkgrad.viz.graph.names import Names
+from chalkgrad.viz.graph.snapshot import as_roots
+
+
+def highlighted(names: Names, highlight: Any, path: Any) -> frozenset[Node]:
+    def inside(nodes: Any, option: str) -> list[Node]:
+        found = as_roots(list(nodes) if isinstance(nodes, Iterator | set) else nodes)
+        for node in found:
+            if node not in names.graph.operands:
+                raise ValueError(f"{option}= has {node!r}, but the result was not computed from it")
+        return found
+
+    empty = isinstance(highlight, list | tuple) and not highlight
+    lit = set() if empty or highlight is None else set(inside(highlight, "highlight"))
+    if path is not None:
+        stops = sorted(inside(path, "path"), key=lambda node: node.serial)
+        legs: Iterable[tuple[Node, list[Node]]] = (
+            [(a, [b]) for a, b in pairwise(stops)]
+            if len(stops) > 1
+            else [(stops[0], names.graph.roots)]
+        )
+        for start, ends in legs:
+            lit |= _between(start, ends, names)
+    return frozenset(lit)
+
+
+def _between(start: Node, ends: list[Node], names: Names) -> set[Node]:
+    reached: set[Node] = set()
+    for node in (x for x in ancestors(*ends) if x in names.graph.operands):
+        if node is start or not reached.isdisjoint(names.graph.inputs(node)):
+            reached.add(node)
+    if not reached:
+        raise ValueError(f"there is no path from {names[start]} to {names[ends[0]]}")
+    return reached

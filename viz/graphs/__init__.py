@@ -1,1 +1,0 @@
-"""Recorded graphs as pictures: fold, choose a view, lay out, compose."""

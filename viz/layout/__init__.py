@@ -1,0 +1,1 @@
+"""Giving the cards and wires of a schematic their places."""

@@ -1,0 +1,75 @@
+"""What a picture of a graph says, before anything is given a place: cards joined by wires."""
+
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+Role = Literal["input", "parameter", "result", "output", "folded"]
+Tone = Literal["ink", "muted", "faint", "value", "gradient", "highlight"]  # a theme's colours
+Grid = tuple[tuple[str, ...], ...]
+
+
+@dataclass(frozen=True)
+class Note:
+    """Small text on a card or a wire, or the entries of a matrix. Only ``$…$`` is maths."""
+
+    text: str | Grid = ""
+    tone: Tone = "muted"
+    prefix: str = ""  # stands before a matrix
+
+
+@dataclass(frozen=True)
+class Card:
+    """A node. It is a box that holds its title and notes, unless it is part of a circuit.
+
+    In a circuit, ``gate`` is the sign of its op, or ``""`` on a leaf. The value then stands above
+    the wire that leaves it, and the gradient below.
+    """
+
+    title: str
+    role: Role = "result"
+    detail: Note = Note()  # a shape, or what a fold hides
+    value: Note = Note()
+    gradient: Note = Note()
+    formula: Note = Note()  # "= a + b", where the title has no room for it
+    gate: str | None = None
+    stacked: bool = False  # stands for several nodes
+    shared: bool = False  # one of several cards for the same leaf
+    aside: bool = False  # a leaf that may stand below the one card it feeds
+    ordered: bool = False  # wires must enter in the order of the operands, as for a − b
+    lit: Tone | None = None
+    dimmed: bool = False
+
+
+@dataclass(frozen=True)
+class Wire:
+    """An edge into operand number ``position`` of its target."""
+
+    source: Hashable
+    target: Hashable
+    position: int = 0
+    label: Note = Note()
+    lit: Tone | None = None
+    dimmed: bool = False
+    backward: bool = False  # the arrowhead is at the source
+
+
+@dataclass(frozen=True)
+class Key:
+    """An entry of the legend: a role's swatch, or a sample of text in a tone, and its meaning."""
+
+    meaning: str
+    role: Role | None = None
+    sample: Note = Note()
+    dashed: bool = False
+
+
+@dataclass(frozen=True)
+class Schematic:
+    """Cards, each after those that feed it, with their wires and the words around them."""
+
+    cards: Mapping[Hashable, Card]
+    wires: tuple[Wire, ...]
+    title: str = ""
+    caption: tuple[Note, ...] = ()  # lines under the graph
+    legend: tuple[Key, ...] = ()

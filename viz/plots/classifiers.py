@@ -1,0 +1,183 @@
+"""Labelled points, and the regions into which a classifier divides their space."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Unpack
+
+import numpy as np
+
+from chalkgrad.autograd.node import Array
+from chalkgrad.viz.plots.arguments import (
+    Span,
+    around,
+    class_labels,
+    examples,
+    span_or_around,
+    texts,
+)
+from chalkgrad.viz.plots.chart import Axis, Chart
+from chalkgrad.viz.plots.evaluation import Outputs, evaluate, grid, is_on_values
+from chalkgrad.viz.plots.fields import Regions
+from chalkgrad.viz.plots.figure import Limited, Plot, finish
+from chalkgrad.viz.plots.marks import Dots
+
+MOST_CLASSES = 20
+
+_COARSE_STEPS, _STEPS, _FINE_STEPS, _LINE_STEPS = 61, 151, 501, 3001
+_SCORE_OPS = {"linear", "matmul", "add", "sub", "sum", "relu", "tanh"}  # never probabilities
+
+
+def points(
+    X: Any,
+    y: Any = None,
+    *,
+    classes: Sequence[object] | None = None,
+    names: Sequence[object] | None = None,
+    **options: Unpack[Limited],
+) -> Plot:
+    """Points with two features, or with one on a number line, marked by their class ``y``.
+
+    classes  what the legend calls each class, in the order of their labels
+    names    a text for each point
+
+    >>> xor = cg.plot.points([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0])
+    """
+    rows = examples(X)
+    labels, places = ([], np.zeros(len(rows))) if y is None else class_labels(y, len(rows))
+    return finish(_scatter(rows, labels, places, classes, names, options), options)
+
+
+def decision_boundary(
+    model: Any,
+    X: Any,
+    y: Any,
+    *,
+    threshold: float | None = None,
+    accuracy: bool = True,
+    classes: Sequence[object] | None = None,
+    names: Sequence[object] | None = None,
+    **options: Unpack[Limited],
+) -> Plot:
+    """The class that a model predicts at each place, under the points X with labels y.
+
+    The model gives a score for each class, or a label, or for two classes one number.
+
+    threshold  the number above which the second class is predicted: by default 0.5 for
+               probabilities, and 0 for other scores
+    accuracy   whether the title states it. It is also the result's ``.accuracy``.
+    classes    what the legend calls each class, in the order of their labels
+    names      a text for each point
+
+    >>> X, y = cg.datasets.xor()
+    >>> cg.plot.decision_boundary(lambda x1, x2: abs(x1 - x2) - 0.5, X, y).accuracy
+    1.0
+    """
+    chart, share = classified(model, examples(X), y, threshold, classes, names, options)
+    if accuracy:
+        title = options.get("title")
+        options["title"] = f"{title}: accuracy {share:.2f}" if title else f"accuracy {share:.2f}"
+    plot = finish(chart, options)
+    plot.accuracy = share
+    return plot
+
+
+def classified(
+    model: Any,
+    X: Array,
+    y: Any,
+    threshold: float | None,
+    classes: Any,
+    names: Any,
+    options: Limited,
+) -> tuple[Chart, float]:
+    """The chart of the points and, unless the model is None, its regions and its accuracy."""
+    labels, places = class_labels(y, len(X))
+    if model is None:
+        return _scatter(X, labels, places, classes, names, options), float("nan")
+    shown = limits_of(X, options)
+    # The model is run beyond what is shown, so that panels can later share a wider area.
+    xlim, ylim = around(np.array(shown[0]), 0.25), shown[1] and around(np.array(shown[1]), 0.25)
+    grids = (_COARSE_STEPS,) if is_on_values(model, X) else (_STEPS, _FINE_STEPS)
+    for steps in grids if ylim else (_LINE_STEPS,):
+        outputs = evaluate(model, np.concatenate([X, grid(xlim, ylim, steps)]))
+        scores, known = _scores(outputs, labels, threshold)
+        if len(np.unique(scores[:: max(1, len(scores) // 500)])) > MOST_CLASSES:
+            break  # Scores place the boundary between grid points. Bare labels need a finer grid.
+    if np.isnan(scores[: len(X)]).any():
+        raise ValueError("the model gives nan for some of the points, so it predicts no class")
+    places = np.array([known.index(label) for label in labels])[places]
+    share = float(np.mean(scores[: len(X)].argmax(axis=1) == places))
+
+    field = scores[len(X) :].reshape(-1, steps, len(known))
+    xs, ys = np.linspace(*xlim, steps), np.linspace(*ylim, steps) if ylim else np.array([-1, 1.0])
+    regions = Regions(xs, ys, values=field if ylim else np.repeat(field, 2, axis=0))
+    chart = _scatter(X, known, places, classes, names, options)
+    return replace(chart, marks=(regions, *chart.marks)), share
+
+
+def limits_of(X: Array, options: Limited) -> tuple[Span, Span | None]:
+    margin = 0.25 if len(X) <= 6 and X.shape[1] == 2 else 0.1
+    xlim = span_or_around(options.get("xlim"), "xlim", X[:, 0], margin)
+    if X.shape[1] == 1:
+        return xlim, None
+    return xlim, span_or_around(options.get("ylim"), "ylim", X[:, 1], margin)
+
+
+def _scatter(
+    X: Array, labels: list[Any], places: Array, classes: Any, names: Any, options: Limited
+) -> Chart:
+    if len(labels) > MOST_CLASSES:
+        raise ValueError(
+            f"a plot can tell {MOST_CLASSES} classes apart, but there are {len(labels)}"
+        )
+    defaults = [x if isinstance(x, str) else f"$y = {x}$" for x in labels]
+    meanings = texts(defaults if classes is None else classes, "classes", len(labels), "classes")
+    words = texts(names, "names", len(X), "points")
+    heights = X[:, 1] if X.shape[1] == 2 else np.zeros(len(X))
+    marks = []
+    for k, meaning in enumerate(meanings or [""]):
+        members = np.flatnonzero(places == k)
+        own = tuple(words[i] for i in members) if words else ()
+        marks.append(Dots(X[members, 0], heights[members], meaning, k, k, own, len(X)))
+    xlim, ylim = limits_of(X, options)
+    if ylim is None:
+        return Chart(tuple(marks), Axis("$x$", xlim), None)
+    return Chart(tuple(marks), Axis("$x_1$", xlim), Axis("$x_2$", ylim), plane=True)
+
+
+def _scores(
+    outputs: Outputs, labels: list[Any], threshold: float | None
+) -> tuple[Array, list[Any]]:
+    """A column of scores for each class, and the label that each column stands for."""
+    values, count = outputs.values, outputs.values.shape[1]
+    if count > 1:
+        if threshold is not None:
+            raise ValueError(f"threshold= is for a model with one output, and this one has {count}")
+        if len(labels) == count or set(labels) <= set(range(count)):
+            return values, labels if len(labels) == count else list(range(count))
+        raise ValueError(f"the model scores {count} classes, but y has the labels {labels}")
+    found = np.unique(values).tolist()
+    may_be_labels = len(labels) > 2 or (len(labels) == 2 and outputs.node is None)
+    if threshold is None and may_be_labels and set(found) <= set(labels):
+        return (values == np.array(labels)).astype(np.float64), labels
+    if len(labels) == 1:
+        labels = next((pair for pair in ([0, 1], [-1, 1]) if labels[0] in pair), labels)
+    if len(labels) != 2:
+        raise ValueError(
+            f"y has {len(labels)} classes, but the model gives one number that is not a label; "
+            "it must give a score for each class"
+        )
+    margin = _margin(outputs) if threshold is None else values - threshold
+    return np.hstack([np.zeros_like(margin), margin]), labels
+
+
+def _margin(outputs: Outputs) -> Array:
+    """A number that is positive where the second class is predicted."""
+    values, node = outputs
+    while node is not None and node.op is not None and node.op.only_moves:
+        node = node.inputs[0]
+    op = node.op.name if node is not None and node.op is not None else ""
+    if node is not None and op in ("step", "sigmoid", "sign") and node.value.size == values.size:
+        return np.reshape(node.operands[0], values.shape)  # Unlike the output, it never flattens.
+    is_probability = op not in _SCORE_OPS and not ((values < 0) | (values > 1)).any()
+    return values - 0.5 * is_probability

@@ -1,0 +1,76 @@
+"""Plots about derivatives: an activation's slope, and the error of a finite difference."""
+
+from dataclasses import replace
+from typing import Any, Unpack
+
+import numpy as np
+
+from chalkgrad.autograd.check import error_curve
+from chalkgrad.autograd.mode import enable_grad
+from chalkgrad.autograd.node import Array, Node
+from chalkgrad.autograd.transforms.derivatives import grad
+from chalkgrad.autograd.value import Value
+from chalkgrad.nn.layers.activations import function_for
+from chalkgrad.viz.formula.symbols import labelled, variable
+from chalkgrad.viz.formula.terms import Term
+from chalkgrad.viz.plots.arguments import span
+from chalkgrad.viz.plots.chart import Axis, Chart
+from chalkgrad.viz.plots.figure import Limited, Plot, finish
+from chalkgrad.viz.plots.lines import curve_of
+from chalkgrad.viz.plots.marks import Curve
+from chalkgrad.viz.views.networks.layers import function_name
+
+
+def activation(
+    function: Any, *, name: str | None = None, derivative: bool = True, **options: Unpack[Limited]
+) -> Plot:
+    """An activation and its derivative, which comes from the backward pass.
+
+    ``function`` is a name such as "relu", a layer, or any function of one number.
+    ``name`` is what the legend calls it. ``xlim`` is −5 to 5 by default.
+
+    >>> swish = cg.plot.activation(lambda z: z * cg.sigmoid(z), name="swish")
+    """
+    f = function_for(function)
+    xlim = span((-5, 5) if options.get("xlim") is None else options["xlim"], "xlim")
+    curve = curve_of(f, xlim)
+    sign = (_name_of(f, xlim[1]) if name is None else labelled(name)).latex
+    marks = [replace(curve, label=f"${sign}(z)$")]
+    if derivative:
+        slope = curve_of(lambda z: _slopes(f, np.asarray(z)), xlim, rf"${sign}^{{\prime}}(z)$", 1)
+        marks.append(replace(slope, dashed=True))
+    return finish(Chart(tuple(marks), Axis("$z$"), Axis(), zero_lines=True), options)
+
+
+def _name_of(f: Any, somewhere: float) -> Term:
+    with enable_grad():
+        a = f(z := Value(somewhere))
+    is_one_op = isinstance(a, Node) and a.op is not None and a.inputs[0] is z
+    return function_name([a], {}) if is_one_op else variable("f")
+
+
+def _slopes(f: Any, z: Array) -> Any:
+    if not z.ndim:  # f takes one number at a time, perhaps because it has an `if`.
+        return grad(f)(float(z))
+    return grad(lambda z: f(z).sum())(z)
+
+
+def gradcheck_error(
+    f: Any, inputs: Any, *, gradient: Any = None, steps: Any = None, **options: Unpack[Limited]
+) -> Plot:
+    """How far finite differences are from the gradient, against their step. See ``gradcheck``.
+
+    A right gradient gives a V: truncation error on the right, and rounding error on the left.
+    A wrong one levels off at the size of its mistake.
+
+    >>> errors = cg.plot.gradcheck_error(cg.tanh, 0.5)
+    """
+    found = error_curve(f, inputs, steps, gradient=gradient)
+    floor = np.finfo(np.float64).eps / 2  # where an error of exactly 0 is drawn
+    marks = (
+        Curve(found.steps, np.maximum(found.forward, floor), "forward difference", 0),
+        Curve(found.steps, np.maximum(found.central, floor), "central difference", 1),
+    )
+    return finish(
+        Chart(marks, Axis("step $h$", log=True), Axis("relative error", log=True)), options
+    )

@@ -1,0 +1,183 @@
+"""What each step says: its equation in symbols, and then in numbers."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from chalkgrad.autograd.node import Node, Operand
+from chalkgrad.viz.formula import notation
+from chalkgrad.viz.formula.expressions import Expression, dotted
+from chalkgrad.viz.formula.markup import subscript
+from chalkgrad.viz.formula.terms import Term
+from chalkgrad.viz.graph.units import form_of
+from chalkgrad.viz.stepper import worked
+from chalkgrad.viz.stepper.naming import StepNames, equal
+from chalkgrad.viz.stepper.passes import Edge, Passes
+from chalkgrad.viz.stepper.rules import Rules, is_scalar
+from chalkgrad.viz.views.card_numbers import is_small
+
+_SCATTER = "scatter puts 0 everywhere else"
+
+
+@dataclass(frozen=True)
+class Explanation:
+    equation: Term
+    now: Term | None = None  # how the contribution adds to what came in earlier
+    shapes: Term | None = None
+    definition: Term | None = None  # of the result whose rule is applied
+    slope: Term | None = None  # the local derivative that follows from it
+    remark: str = ""
+    entries: Sequence[worked.Piece] = ()
+    unseen: Sequence[Term] = ()  # definitions of the names that a picture has folded away
+
+    def reason(self, written: Callable[[Term], str] = str) -> str:
+        """Why the equation holds, in words and in maths."""
+        clauses = [f"as {written(self.definition)}"] if self.definition else []
+        if self.slope:
+            clauses.insert(0, f"where {written(self.slope)}")
+        if unseen := [written(term) for term in self.unseen if term != self.definition]:
+            clauses.append("with " + " and ".join(unseen))
+        return ", ".join(filter(None, [*clauses, self.remark]))
+
+
+class _Op:
+    """What the edges into one result share. They come in a row, so it is worked out once."""
+
+    def __init__(self, node: Node, passes: Passes, names: StepNames) -> None:
+        self.node, self.rules, self._passes = node, Rules(node, names), passes
+        self.definition = None if names.is_formula(node) else names.equation(node)
+        self.uses = Counter(map(id, names.graph.operands[node]))
+        self.g = passes.gradient(node, len(passes))
+
+    @cached_property
+    def recorded(self) -> tuple[Node, dict[int, Operand]]:
+        return self.rules.backward(self.g, list(self.node.call.wanted))
+
+
+class Explainer:
+    """Call it with a step's number."""
+
+    def __init__(self, passes: Passes, names: StepNames) -> None:
+        self.passes, self.names = passes, names
+        self._latest: _Op | None = None
+
+    def __call__(self, step: int) -> Explanation:
+        edge = self.passes.edge(step)
+        if edge is None:
+            return self._forward(self.passes.results[step])
+        if edge.via is None:
+            seed = equal(self.names.gradient(edge.node), Term("1", "1"))
+            return Explanation(seed, remark="the backward pass starts here")
+        return self._scalar(step, edge) if is_scalar(edge.via) else self._array(step, edge)
+
+    def _op(self, edge: Edge) -> _Op:
+        assert edge.via is not None
+        if self._latest is None or self._latest.node is not edge.via:
+            self._latest = _Op(edge.via, self.passes, self.names)
+        return self._latest
+
+    def slope(self, edge: Edge) -> float | None:
+        """The local derivative along an edge between two numbers."""
+        if edge.via is None or not is_scalar(edge.via):
+            return None
+        return float(self._op(edge).rules.slope(edge.position))
+
+    def local(self, edge: Edge) -> Term:
+        """∂c/∂b. Each edge of x·x has its own, marked with its place."""
+        op = self._op(edge)
+        term = self.names.derivative(op.node, edge.node)
+        if op.uses[id(edge.node)] == 1:
+            return term
+        term, place = term.tight(), str(edge.position + 1)
+        return Term(term.text + subscript(place), f"{term.latex}_{{{place}}}")
+
+    def rule(self, edge: Edge, g: Term) -> Expression | None:
+        """What the edge passes back of a gradient called g. None if it is too long to read."""
+        op = self._op(edge)
+        twin, parts = op.recorded
+        return op.rules.read(parts[edge.position], twin, g)
+
+    def long_rule(self, edge: Edge, g: Term) -> Term:
+        return self._op(edge).rules.by_jacobian(edge.position, g)
+
+    def _forward(self, node: Node) -> Explanation:
+        names, out = self.names, node.call.out
+        if is_scalar(node):
+            numbers = self._in_numbers(node)
+            sides = names.equation(node), numbers, names.number(out)
+            is_evident = sides[0].text.endswith(f"= {numbers.text}")
+            return Explanation(equal(sides[0], *sides[1 + is_evident :]))
+        pieces = worked.pieces_of(node, names, as_written=True)
+        equation = names.equation(node)
+        entries = worked.with_entries(pieces, out)
+        if not node.shape:
+            equation = equal(equation, names.number(out))
+            entries = entries if len(entries) > 1 else []
+        return Explanation(equation, shapes=worked.with_shapes(pieces, out), entries=entries)
+
+    def _in_numbers(self, node: Node) -> Term:
+        """The op on its numbers. x * 2 is written 2x, and its numbers must keep that order."""
+        names = self.names
+        terms = [names.number(x) for x in node.operands]
+        if form_of(node) == "product" and not isinstance(names.graph.operands[node][1], Node):
+            terms = terms[::-1] if names.definition(node).text.startswith(terms[1].text) else terms
+        return names.write(node, terms)
+
+    def _adding(self, edge: Edge, amount: Term) -> Term:
+        target = self.names.gradient(edge.node)
+        return Term(
+            f"{target.text} += {amount.text}", rf"{target.latex} \;\text{{+=}}\; {amount.latex}"
+        )
+
+    def now(self, step: int) -> Term | None:
+        """3 + 2 = 5, if the step adds to a number that an earlier step began."""
+        edge = self.passes.edge(step)
+        if edge is None or edge.node.shape:
+            return None
+        if (before := self.passes.gradient(edge.node, step - 1)) is None:
+            return None
+        amounts = before, self.passes.contribution(step), self.passes.gradient(edge.node, step)
+        old, added, new = map(self.names.number, amounts)
+        return equal(notation.add(old, added), new)
+
+    def _which(self, edge: Edge) -> str:
+        """Tells the two edges of x·x apart."""
+        is_repeated = self._op(edge).uses[id(edge.node)] > 1
+        return f"counting only input {edge.position + 1}" if is_repeated else ""
+
+    def _scalar(self, step: int, edge: Edge) -> Explanation:
+        names, op = self.names, self._op(edge)
+        local, slope = self.local(edge), op.rules.slope_terms(edge.position)
+        amount = equal(
+            dotted(names.gradient(op.node), local),
+            dotted(names.number(op.g), slope[-1]),
+            names.number(self.passes.contribution(step)),
+        )
+        return Explanation(
+            self._adding(edge, amount),
+            self.now(step),
+            definition=op.definition,
+            slope=equal(local, *slope),
+            remark=self._which(edge),
+        )
+
+    def _array(self, step: int, edge: Edge) -> Explanation:
+        op, g = self._op(edge), self.names.gradient(self._op(edge).node)
+        rule, added = self.rule(edge, g), self.passes.contribution(step)
+        amount = rule.term if rule else self.long_rule(edge, g)
+        pieces = worked.pieces_of(op.recorded[1][edge.position], self.names) if rule else []
+        if edge.node.shape:
+            few = is_small(edge.node.shape)
+            before = self.passes.gradient(edge.node, step - 1) if few else None
+            entries = worked.with_entries(pieces, added, before)
+        else:
+            amount, entries = equal(amount, self.names.number(added)), []
+        return Explanation(
+            self._adding(edge, amount),
+            self.now(step),
+            worked.with_shapes(pieces, added),
+            op.definition,
+            remark=_SCATTER if "scatter(" in amount.text else self._which(edge),
+            entries=entries,
+        )

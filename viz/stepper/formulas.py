@@ -1,0 +1,124 @@
+"""A result, or its gradient, as one formula for the blackboard."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from functools import partial, reduce
+from operator import add
+from typing import Any
+
+import numpy as np
+
+from chalkgrad.autograd.gradients import walk_back
+from chalkgrad.autograd.node import Node, Operand
+from chalkgrad.autograd.transforms.pullback import Pullback
+from chalkgrad.autograd.vjp import dense, vjp
+from chalkgrad.viz.formula import algebra
+from chalkgrad.viz.formula.expressions import Expression, TooLong
+from chalkgrad.viz.formula.from_graph import Reader
+from chalkgrad.viz.formula.terms import Term
+from chalkgrad.viz.stepper.naming import StepNames, equal
+from chalkgrad.viz.stepper.passes import chosen_nodes, one_result, require_one_number
+from chalkgrad.viz.stepper.stand_ins import recording_rules, twin_leaf, twin_result
+
+MOST_NODES = 2000
+
+_ADVICE = "Name some results and pass expand=False, or use trace_table or Stepper"
+
+
+@dataclass(frozen=True, repr=False)
+class Formula:
+    """``str(formula)`` is its text and ``.latex`` its LaTeX. ``.equation`` has both sides."""
+
+    left: Term
+    right: Term
+
+    @property
+    def latex(self) -> str:
+        return self.right.latex
+
+    @property
+    def equation(self) -> Term:
+        """The formula with what it stands for, as ``.text`` and as ``.latex``."""
+        return equal(self.left, self.right)
+
+    def __str__(self) -> str:
+        return self.right.text
+
+    def __repr__(self) -> str:
+        return self.equation.text
+
+    def _repr_latex_(self) -> str:
+        return rf"$\displaystyle {self.equation.latex}$"
+
+
+def formula(
+    root: Node,
+    wrt: Node | None = None,
+    *,
+    symbols: Mapping[Any, str] | None = None,
+    expand: bool = True,
+) -> Formula:
+    """The expression behind a result or, with ``wrt``, its gradient, as text and as LaTeX.
+
+    The gradient comes from the ops' own rules. It is written in terms of the inputs, unless
+    ``expand=False``, which keeps the results that you have named. ``symbols`` is as in ``draw``.
+
+    >>> x, y = Value(3.0), Value(2.0)
+    >>> f = x**2 * y + cg.sin(x)
+    >>> cg.formula(f, wrt=x)
+    ∂f/∂x = 2x·y + cos(x)
+    >>> cg.formula(f, wrt=y).latex
+    'x^{2}'
+    """
+    root = one_result(root)
+    names = StepNames(root, symbols, digits=6, formulas=False)
+    graph = names.graph
+    if len(graph.nodes) > MOST_NODES:
+        raise ValueError(
+            f"this graph has {len(graph.nodes):,} nodes, and a formula's limit is {MOST_NODES:,}. "
+            "Use one example, or use Stepper"
+        )
+    if wrt is not None:
+        wrt, *others = chosen_nodes(wrt, graph)
+        if others:
+            raise ValueError("a formula is the gradient of one input; call formula for each")
+        require_one_number(root)
+
+    twins: dict[Node, Node] = {}
+    known: dict[Node, Callable[[], Expression]] = {}
+    for node in graph.nodes:
+        if node.op is None:
+            twins[node] = twin_leaf(graph.value(node))
+        else:
+            operands = graph.operands[node]
+            inputs = [twins[x] if isinstance(x, Node) else twin_leaf(x, False) for x in operands]
+            twins[node] = twin_result(node, inputs)
+        is_kept = node is wrt or (not expand and names.given(node))
+        if node.op is None or (is_kept and (node is not root or wrt is not None)):
+            known[twins[node]] = partial(_symbol, node, names)
+
+    result = twins[root] if wrt is None else _gradient(twins[root], twins[wrt])
+    try:
+        expression = Reader(known, names.symbols, frozenset(twins.values()))(result)
+    except TooLong as error:
+        raise ValueError(f"{error}. {_ADVICE}") from None
+    return Formula(names[root] if wrt is None else names.gradient(wrt), expression.term)
+
+
+@recording_rules()
+def _gradient(root: Node, wrt: Node) -> Operand:
+    """The backward pass on nodes, with each sum in the order that its terms were written in."""
+    shares: dict[Node, list[Operand]] = {root: [twin_leaf(np.ones(root.shape), varies=False)]}
+
+    def pass_back(node: Node) -> None:
+        g = reduce(add, shares[node][::-1])
+        for source, part in reversed(vjp(node, g, positions[node], on_nodes=True)):
+            shares.setdefault(source, []).append(dense(part, source))
+
+    positions = Pullback(root, [wrt]).positions
+    walk_back(positions, pass_back)
+    return reduce(add, shares.get(wrt, [0.0])[::-1])
+
+
+def _symbol(node: Node, names: StepNames) -> Expression:
+    return algebra.symbol(id(node), names[node], node.shape)

@@ -1,0 +1,107 @@
+"""Names that stay the same in every step, and the ∂y/∂x that are made from them."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from chalkgrad.autograd.node import Node
+from chalkgrad.viz.formula import notation
+from chalkgrad.viz.formula.terms import Binding, Term, number
+from chalkgrad.viz.graph.conventions import letter
+from chalkgrad.viz.graph.names import Names
+from chalkgrad.viz.graph.units import is_loss
+
+_LARGE = 2000  # nodes. Beyond this, each is named only when it is shown.
+
+
+class StepNames(Names):
+    """Unnamed numbers are v₁, v₂, …. With ``formulas``, an unnamed array goes by its formula."""
+
+    def __init__(
+        self, root: Node, symbols: Mapping[Any, str] | None, digits: int, formulas: bool = True
+    ) -> None:
+        if not isinstance(digits, int | np.integer) or not 1 <= digits <= 17:
+            raise ValueError(f"digits must be a whole number from 1 to 17, not {digits!r}")
+        super().__init__([root], symbols, digits)
+        self.has_arrays = any(node.shape for node in self.graph.nodes)
+        self._is_large = len(self.graph.nodes) > _LARGE
+        self.uses_formulas = formulas and self.has_arrays and not self._is_large
+        self._found: dict[Node, Term] = {}
+        if root.op is not None and not self.given(root):  # It stands on top of every gradient.
+            self.symbols[root] = self._unused("LJfF" if self.has_arrays else "fgFJ")
+        losses = [node for node in self.graph.nodes if is_loss(node)] if self.uses_formulas else []
+        if len(losses) == 1 and not self.given(losses[0]) and "ℓ" not in self._in_use:
+            self.symbols[losses[0]] = "ℓ"
+
+    @cached_property
+    def _in_use(self) -> set[str]:
+        labels = {str(node.label) for node in self.graph.nodes if node.label}
+        return {*labels, *self.symbols.values(), *(v.name for v in self.variables.values())}
+
+    def _unused(self, letters: str, numbered: bool = False) -> str:
+        taken = {name[:1] for name in self._in_use} if numbered else self._in_use
+        return next((c for c in letters if c not in taken), "ω")
+
+    @cached_property
+    def _numbering(self) -> tuple[str, dict[Node, int]]:
+        places = {node: i for i, node in enumerate(self.graph.nodes, 1)}
+        return self._unused("vutq", numbered=True), places
+
+    def __getitem__(self, node: Node) -> Term:
+        if node not in self._found:
+            term = self.given(node) if self._is_large else super().__getitem__(node)
+            if term is None:
+                stem, places = self._numbering
+                term = letter(stem, node, [places[node]])
+            # A label's line breaks and control codes would upset a table or a terminal.
+            text = "".join(c if c.isprintable() else " " for c in term.text)
+            self._found[node] = replace(term, text=text)
+        return self._found[node]
+
+    def among(self, nodes: Iterable[Node]) -> Names:
+        return self  # A picture must agree with its caption, whatever it folds away.
+
+    def is_formula(self, node: Node) -> bool:
+        return self.uses_formulas and super().is_formula(node)
+
+    def write(self, node: Node, operands: list[Term]) -> Term:
+        if node.op and is_loss(node) and str(self.given(node)) == "ℓ":  # not ℓ = ℓ(z, y)
+            return notation.write(node, operands, {node.op.notation.symbol: "loss"} | self.symbols)
+        return super().write(node, operands)
+
+    def operands(self, node: Node) -> list[Term]:
+        operands = self.graph.operands[node]
+        return [self[x] if isinstance(x, Node) else self.number(x) for x in operands]
+
+    def number(self, x: Any) -> Term:
+        return number(x, self.digits)
+
+    def derivative(self, top: Node, bottom: Node) -> Term:
+        name = self[bottom]  # ∂L/∂h² would look like a second derivative
+        return derivative(self[top], name.tight() if self.is_formula(bottom) else name)
+
+    def gradient(self, node: Node) -> Term:
+        """∂L/∂node, where L is the root."""
+        return self.derivative(self.graph.roots[0], node)
+
+    def equation(self, node: Node) -> Term:
+        """c = a + b, or only the name of a leaf, or only the formula of a node with no name."""
+        if node.op is None or self.is_formula(node):
+            return self[node]
+        return equal(self[node], self.definition(node))
+
+
+def derivative(top: Term, bottom: Term) -> Term:
+    top, bottom = top.within(Binding.POWER), bottom.within(Binding.POWER)
+    latex = rf"\frac{{\partial {top.latex}}}{{\partial {bottom.latex}}}"
+    return Term(f"∂{top.text}/∂{bottom.text}", latex, Binding.PRODUCT)
+
+
+def equal(*sides: Term) -> Term:
+    """a = b = c, without a side that only repeats the one before it."""
+    kept = [side for i, side in enumerate(sides) if not i or side.text != sides[i - 1].text]
+    text, latex = " = ".join(s.text for s in kept), " = ".join(s.latex for s in kept)
+    return Term(text, latex, Binding.RELATION)

@@ -1,0 +1,152 @@
+"""The numbers of both passes: the engine's own order and rules, run only as far as is asked."""
+
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from chalkgrad.autograd.gradients import Gradients, walk_back
+from chalkgrad.autograd.node import Node, read_only
+from chalkgrad.autograd.ops.indexing import SparseGradient
+from chalkgrad.autograd.transforms.pullback import Pullback
+from chalkgrad.autograd.vjp import dense, vjp
+from chalkgrad.nn import Module
+from chalkgrad.viz.graph.snapshot import Snapshot, as_roots
+
+
+def one_result(root: object) -> Node:
+    if isinstance(root, Module):
+        raise TypeError("expected a result, not a model; run it first, as in loss(model(X), y)")
+    roots = as_roots(root)
+    if len(roots) > 1:
+        raise ValueError(f"expected one result, not {len(roots)}; add them up, or pick one")
+    return roots[0]
+
+
+def require_one_number(root: Node) -> None:
+    if np.size(root.value) != 1:
+        raise ValueError(
+            f"a backward pass starts from one number, but this result has shape {root.shape}. "
+            "Reduce it with .sum() or .mean() first"
+        )
+
+
+def chosen_nodes(wrt: Any, graph: Snapshot) -> list[Node]:
+    """The nodes in ``wrt``, which must be ones that a gradient can reach."""
+    if isinstance(wrt, str):
+        raise TypeError(f"wrt takes the variable itself, not its name: wrt={wrt}, without quotes")
+    nodes = as_roots(list(wrt) if isinstance(wrt, Iterator) else wrt)
+    for node in nodes:
+        if node not in graph.operands:
+            raise ValueError(f"the result was not computed from wrt={node!r:.60}")
+        if not node.requires_grad:
+            raise ValueError("wrt needs no gradient; make it with requires_grad=True")
+    return nodes
+
+
+def value_seen(node: Node, graph: Snapshot) -> Any:
+    """What the node held in the forward pass, whatever has been written to it since."""
+    return read_only(node.call.out) if node.op else graph.value(node)
+
+
+class Edge(NamedTuple):
+    """A gradient's way into ``node``: from input ``position`` of ``via``, or else as the seed."""
+
+    node: Node
+    via: Node | None = None
+    position: int = 0
+
+
+class Passes:
+    """Steps 0, 1, … are the ``results``, oldest first, and then the ``edges``, as visited."""
+
+    def __init__(self, graph: Snapshot, wrt: Sequence[Node] | None = None) -> None:
+        self.graph, self.root, self._wrt = graph, graph.roots[0], wrt
+        self.results = [node for node in graph.nodes if node.op is not None]
+        self._running = Gradients()
+        self._parts: list[Any] = []  # for each edge so far, what it added
+        self._totals: list[Any] = []  # and the total after it, if no sparse part has gone in
+        self._has_sparse_part: set[Node] = set()
+
+    @cached_property
+    def _positions(self) -> dict[Node, list[int]]:
+        everything = [node for node in self.graph.nodes if node.requires_grad]
+        found = Pullback(self.root, self._wrt or everything).positions
+        return {via: positions for via, positions in found.items() if via in self.graph.operands}
+
+    @cached_property
+    def _waiting(self) -> Iterator[Node]:
+        """The results that the walk has yet to visit."""
+        return iter(self._positions)
+
+    @cached_property
+    def edges(self) -> list[Edge]:
+        if not self.root.requires_grad:
+            return []
+        operands = self.graph.operands
+        order = self._positions.items()
+        found = (Edge(operands[via][i], via, i) for via, positions in order for i in positions)
+        return [Edge(self.root), *found]
+
+    def __len__(self) -> int:
+        return len(self.results) + len(self.edges)
+
+    def edge(self, step: int) -> Edge | None:
+        """The edge of a backward step."""
+        return self.edges[step - len(self.results)] if step >= len(self.results) else None
+
+    @cached_property
+    def arrivals(self) -> dict[Node, list[int]]:
+        """For each node that gets a gradient, the steps that add to it."""
+        found = defaultdict(list)
+        for step, edge in enumerate(self.edges, len(self.results)):
+            found[edge.node].append(step)
+        return dict(found)
+
+    def is_computed(self, node: Node, step: int) -> bool:
+        """Whether the node has its value once this step is done."""
+        if node.op is None or step >= len(self.results):
+            return True
+        return step >= 0 and node.serial <= self.results[step].serial
+
+    def contribution(self, step: int) -> Any:
+        place = self._run_to(step)
+        return read_only(dense(self._parts[place], self.edges[place].node))
+
+    def gradient(self, node: Node, step: int) -> Any:
+        """The node's gradient once this step is done, or None if nothing has come in yet."""
+        arrivals = self.arrivals.get(node, [])
+        count = bisect_right(arrivals, step)
+        if not count:
+            return None
+        total = self._totals[self._run_to(arrivals[count - 1])]
+        if total is None:
+            again = Gradients()
+            again.add((node, self._parts[i - len(self.results)]) for i in arrivals[:count])
+            total = again.total(node)
+        return read_only(total)
+
+    def _run_to(self, step: int) -> int:
+        """Go on with the backward pass as far as this step, and return its place among edges."""
+        place = step - len(self.results)
+        if not self._parts:
+            data = self.root.value
+            self._add(np.ones_like(data) if isinstance(data, np.ndarray) else 1.0)
+        while len(self._parts) <= place:
+            walk_back([next(self._waiting)], self._pass_back)
+        return place
+
+    def _pass_back(self, via: Node) -> None:
+        for _, part in vjp(via, self._running.total(via), self._positions[via]):
+            self._add(part)
+
+    def _add(self, part: Any) -> None:
+        node = self.edges[len(self._parts)].node
+        self._running.add([(node, part)])
+        if type(part) is SparseGradient:  # Every total would otherwise take a whole array.
+            self._has_sparse_part.add(node)
+        self._parts.append(part)
+        self._totals.append(None if node in self._has_sparse_part else self._running.total(node))

@@ -1,0 +1,119 @@
+"""One op's derivative rules, written with the names of its inputs."""
+
+from collections import ChainMap
+from collections.abc import Callable
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from chalkgrad.autograd.node import Node, Operand
+from chalkgrad.autograd.op import OPS, Elementwise
+from chalkgrad.autograd.ops.chain import chain
+from chalkgrad.autograd.transforms.pullback import Pullback
+from chalkgrad.autograd.vjp import dense, vjp
+from chalkgrad.viz.formula import algebra, notation
+from chalkgrad.viz.formula.expressions import Expression, TooLong, dotted
+from chalkgrad.viz.formula.from_graph import Reader
+from chalkgrad.viz.formula.terms import Term
+from chalkgrad.viz.stepper.naming import StepNames
+from chalkgrad.viz.stepper.stand_ins import recording_rules, twin_leaf, twin_result
+
+_LONGEST_RULE = 110  # characters. A longer one is written as a Jacobian.
+
+
+def is_scalar(node: Node) -> bool:
+    """Whether the node's op took numbers and gave a number, and so has plain local derivatives."""
+    return isinstance(node.op, Elementwise) and not node.shape
+
+
+class Rules:
+    """The rules of the op that made ``node``, run on twins of its inputs."""
+
+    def __init__(self, node: Node, names: StepNames) -> None:
+        self.node, self._names = node, names
+        self._sources = names.graph.operands[node]
+        pairs = list(zip(self._sources, node.operands, strict=True))
+        self._inputs = [twin_leaf(seen, isinstance(source, Node)) for source, seen in pairs]
+        self._out = twin_result(node, self._inputs)
+        twins = zip([*self._inputs, self._out], [*self._sources, node], strict=True)
+        self._originals: dict[Node, Node] = {t: x for t, x in twins if isinstance(x, Node)}
+        self._named: dict[Node, Callable[[], Expression]] = {
+            twin: partial(self._name, twin) for twin in self._originals
+        }
+
+    def _name(self, twin: Node) -> Expression:
+        node, names = self._originals[twin], self._names
+        if node.op is OPS["transpose"] and node.params["axes"] == (1, 0) and names.is_formula(node):
+            (matrix,) = names.graph.inputs(node)  # so that (Kᵀ)ᵀ can become K
+            term = algebra.symbol(id(matrix), names[matrix], matrix.shape)
+            return algebra.transpose(term, node.shape)
+        return algebra.symbol(id(node), names[node], twin.shape)
+
+    def _number(self, twin: Node) -> Expression:
+        return algebra.symbol(id(self._originals[twin]), self._names.number(twin.value))
+
+    @cached_property
+    def _partials(self) -> dict[int, Operand]:
+        op, positions = self._out.op, self.node.call.wanted
+        assert isinstance(op, Elementwise)
+        with recording_rules():
+            found = op.slopes(positions, (*self._inputs, self._out))
+        return {position: found[position] for position in positions}
+
+    @cached_property
+    def _readers(self) -> tuple[Reader, Reader]:
+        numbers = {twin: partial(self._number, twin) for twin in self._originals}
+        return Reader(self._named, self._names.symbols), Reader(numbers, self._names.symbols)
+
+    def slope(self, position: int) -> Any:
+        """An elementwise op's local derivative, as a number or an array."""
+        found = self._partials[position]
+        data = np.asarray(found.value if isinstance(found, Node) else found, float)
+        return data if data.ndim else float(data)
+
+    def slope_terms(self, position: int) -> list[Term]:
+        """A scalar op's local derivative: in symbols, with the numbers put in, and worked out."""
+        try:
+            terms = [read(self._partials[position]).term for read in self._readers]
+        except TooLong:
+            terms = []
+        short = [term for term in terms if len(term.text) <= _LONGEST_RULE]
+        return [*short, self._names.number(self.slope(position))]
+
+    def backward(self, g: Any, positions: list[int]) -> tuple[Node, dict[int, Operand]]:
+        """A twin of the gradient g, and what the rules record as they pass it to the inputs."""
+        twin = twin_leaf(g)
+        with recording_rules():
+            parts = [dense(part, x) for x, part in vjp(self._out, twin, positions, on_nodes=True)]
+        return twin, dict(zip(positions, parts, strict=True))
+
+    def forward(self, position: int, tangent: Any) -> tuple[Node, Operand]:
+        """A twin of one input's tangent, and its share in the tangent of the result."""
+        twin = twin_leaf(np.asarray(tangent, float))
+        assert self.node.op is not None
+        with recording_rules():
+            if isinstance(self.node.op, Elementwise):
+                slope = self._partials[position]
+                share = chain(slope, twin) if self.node.op.selects else chain(twin, slope)
+                return twin, share * np.ones(self.node.shape) if self.node.shape else share
+            # A rule is linear in g, so its own gradient with respect to g is the forward rule.
+            g, parts = self.backward(np.ones(self.node.shape), [position])
+            if not isinstance(parts[position], Node):
+                raise ValueError(f"{self.node.op.name}'s rule gives plain numbers, so no tangent")
+            return twin, Pullback(parts[position], [g])(twin, on_nodes=True)[0]
+
+    def read(self, recorded: Operand, twin: Node, name: Term) -> Expression | None:
+        """What ``backward`` or ``forward`` recorded, with a name for its twin. None if too long."""
+        own: dict[Node, Callable[[], Expression]] = {}
+        own[twin] = lambda: algebra.derivative(name, twin.shape)
+        try:
+            expression = Reader(ChainMap(own, self._named), self._names.symbols)(recorded)
+        except TooLong:
+            return None
+        return expression if len(expression.term.text) <= _LONGEST_RULE else None
+
+    def by_jacobian(self, position: int, name: Term, backward: bool = True) -> Term:
+        """The rule in the form that fits every op."""
+        jacobian = self._names.derivative(self.node, self._sources[position])
+        return dotted(notation.transpose(jacobian) if backward else jacobian, name)

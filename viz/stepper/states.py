@@ -1,0 +1,207 @@
+"""The graph as it stands after each step: what is lit, what is known, and what is still dim."""
+
+import re
+from collections.abc import Hashable, Iterator
+from dataclasses import replace
+from typing import Any, Literal
+
+from chalkgrad.autograd.node import Node, by_serial
+from chalkgrad.viz.formula.terms import Term
+from chalkgrad.viz.graph.folding.parts import Part
+from chalkgrad.viz.layout.schematic import Card, Note, Schematic, Wire
+from chalkgrad.viz.stepper.explain import Explainer
+from chalkgrad.viz.stepper.naming import equal
+from chalkgrad.viz.stepper.passes import Edge
+from chalkgrad.viz.stepper.rules import is_scalar
+from chalkgrad.viz.views.card_numbers import NO_GRADIENT, entries, is_small
+from chalkgrad.viz.views.flow_and_circuit import schematic_of
+from chalkgrad.viz.views.options import Options
+
+View = Literal["flow", "circuit"]
+
+INCOMING = Term("δ", r"\delta")  # on a wire, the gradient that comes in along it
+_LONGEST_LABEL, _LONGEST_SUM = 24, 14  # characters
+_MOST_UNSEEN = 2
+
+
+def painted(term: Term) -> str:
+    """A term as a figure's text, with fractions at full size."""
+    return "$" + re.sub(r"(?<!\^\{)(?<!\^\{-)\\frac", r"\\dfrac", term.latex) + "$"
+
+
+def _unknown(note: Note) -> Note:
+    """Question marks in the note's place, one for each entry, so that the card keeps its layout."""
+    if isinstance(note.text, str):
+        return NO_GRADIENT
+    return replace(NO_GRADIENT, text=tuple(("?",) * len(row) for row in note.text))
+
+
+class Schematics:
+    """A schematic for every step. They all have the same cards and wires."""
+
+    def __init__(
+        self,
+        explainer: Explainer,
+        parts: list[Part],
+        view: View,
+        with_entries: bool = True,
+        terse: bool = False,
+    ) -> None:
+        """If ``terse``, wires don't name their ops, and carry only the shortest rules."""
+        self._terse = terse
+        self._explainer, self._passes, self._names = explainer, explainer.passes, explainer.names
+        self.view = view
+        options = Options(view, grads=False, entries=with_entries, digits=self._names.digits)
+        root = self._passes.root
+        self._plain = schematic_of([root], self._names, replace(options, legend=False), parts)
+        self._parts = dict(zip(self._plain.cards, parts, strict=True))
+        self._keys = {node: key for key, part in self._parts.items() for node in part.nodes}
+        self._first = {k: min(p.nodes, key=self._when) for k, p in self._parts.items()}
+        self._last = {k: max(p.nodes, key=by_serial) for k, p in self._parts.items()}
+        self._crossings: dict[tuple[Hashable, Hashable, int | None], list[int]] = {}
+        for step, edge in enumerate(self._passes.edges, len(self._passes.results)):
+            if edge.via is not None:
+                route = self._route(self._keys[edge.node], self._keys[edge.via], edge.position)
+                self._crossings.setdefault(route, []).append(step)
+        self._labels = {wire: self._label(wire) for wire in self._plain.wires}
+
+    @staticmethod
+    def _when(node: Node) -> tuple[bool, int]:
+        return node.op is None, node.serial
+
+    def _node(self, key: Hashable) -> Node | None:
+        """The node of a card, unless the card folds several."""
+        part = self._parts[key]
+        return part.nodes[0] if part.kind == "node" else None
+
+    def _result(self, key: Hashable) -> Node | None:
+        """The node whose numbers a card shows, as h₁ = tanh(wh₀ + u) shows those of h₁."""
+        has_one = not self._parts[key].hides or self._plain.cards[key].value.text
+        return self._last[key] if has_one else None
+
+    def _has_card(self, node: Node) -> bool:
+        part = self._parts[self._keys[node]]
+        return not part.hides and node is part.nodes[-1]
+
+    def unseen(self, step: int) -> list[Term]:
+        """What the names in a step stand for, where they have no card to say so."""
+        names = self._names
+        if edge := self._passes.edge(step):
+            nodes = [x for x in (edge.via, edge.node) if x is not None]
+        else:
+            nodes = names.graph.inputs(self._passes.results[step])
+        inside = (x for x in dict.fromkeys(nodes) if x.op and not self._has_card(x))
+        return [names.equation(x) for x in inside if not names.is_formula(x)][:_MOST_UNSEEN]
+
+    def _route(
+        self, source: Hashable, target: Hashable, position: int
+    ) -> tuple[Hashable, Hashable, int | None]:
+        """A wire to or from a folded card stands for every edge between the two."""
+        is_single = self._node(source) is not None and self._node(target) is not None
+        return source, target, position if is_single else None
+
+    def _steps_along(self, wire: Wire) -> list[int]:
+        return self._crossings.get(self._route(wire.source, wire.target, wire.position), [])
+
+    def _label(self, wire: Wire) -> str:
+        """The local derivative, for a wire that is one edge."""
+        steps = self._steps_along(wire)
+        if not steps or self._route(wire.source, wire.target, 0)[2] is None:
+            return ""
+        edge = self._passes.edge(steps[0])
+        assert edge is not None and edge.via is not None
+        longest = _LONGEST_LABEL // 2 if self._terse else _LONGEST_LABEL
+        if not is_scalar(edge.via):
+            rule = self._explainer.rule(edge, INCOMING)
+            return painted(rule.term) if rule and len(rule.term.text) <= longest else ""
+        slope = self._names.number(self._explainer.slope(edge))
+        local = self._explainer.local(edge)
+        if self.view == "circuit" or len(local.text) > longest / 2:
+            return rf"${{\times}}{slope.tight().latex}$"
+        return painted(equal(local, slope))
+
+    def at(self, step: int) -> Schematic:
+        """The schematic once this step is done. Step −1 has only the inputs."""
+        edge = self._passes.edge(step)
+        cards = {key: self._card(key, step, edge) for key in self._plain.cards}
+        return Schematic(cards, tuple(self._wire(wire, step, edge) for wire in self._plain.wires))
+
+    def _card(self, key: Hashable, step: int, edge: Edge | None) -> Card:
+        card, node, passes = self._plain.cards[key], self._result(key), self._passes
+        if edge is not None:
+            ends = (self._keys[end] for end in (edge.node, edge.via) if end is not None)
+            card = replace(card, lit="gradient") if key in ends else card
+        elif step >= 0 and self._keys[passes.results[step]] == key:
+            card = replace(card, lit="value")
+        if card.value.text and not passes.is_computed(self._last[key], step):
+            card = replace(card, value=_unknown(card.value))
+        if not passes.is_computed(self._first[key], step):
+            card = replace(card, dimmed=True)
+        if node is not None and node in passes.arrivals:
+            card = replace(card, gradient=self._gradient(node, step))
+        return card
+
+    def _gradient(self, node: Node, step: int) -> Note:
+        gradient = self._passes.gradient(node, step)
+        sign = "∇ " if self.view == "flow" else ""
+        value = self._plain.cards[self._keys[node]].value
+        if gradient is None:
+            unknown = _unknown(value).text
+            return (
+                Note(sign + unknown, "faint")
+                if isinstance(unknown, str)
+                else Note(unknown, "faint", sign)
+            )
+        if not node.shape:
+            edge = self._passes.edge(step)
+            grows = edge is not None and edge.node is node and self.view == "flow"
+            now = self._explainer.now(step) if grows else None
+            now = now if now and len(now.text) <= _LONGEST_SUM else None
+            return Note(sign + (now.text if now else self._digits(gradient)), "gradient")
+        if not value.text or not is_small(node.shape):
+            is_complete = step >= self._passes.arrivals[node][-1]
+            return Note(sign + (r"$\checkmark$" if is_complete else r"$\cdots$"), "gradient")
+        upright = gradient[:, None] if gradient.ndim == 1 and self.view == "flow" else gradient
+        return Note(entries(upright, self._names.digits), "gradient", sign)
+
+    def _digits(self, x: Any) -> str:
+        return str(entries(x, self._names.digits))
+
+    def _wire(self, wire: Wire, step: int, edge: Edge | None) -> Wire:
+        label, steps = self._labels[wire], self._steps_along(wire)
+        if self._terse or not self._names.has_arrays:
+            wire = replace(wire, label=Note())  # The card or the gate says what the op is.
+        if edge is not None:
+            if step in steps:
+                note = Note(label or wire.label.text, "gradient")
+                return replace(wire, label=note, lit="gradient", backward=True)
+            # On a circuit's wire, a label that stayed would run into the value beside it.
+            stays = label and steps[0] < step and self.view == "flow"
+            return replace(wire, label=Note(label)) if stays else wire
+        if not self._passes.is_computed(self._first[wire.target], step):
+            return replace(wire, dimmed=True)
+        active = self._passes.results[step]
+        sources = {self._keys[x] for x in self._names.graph.inputs(active)}
+        is_used = wire.target == self._keys[active] and wire.source in sources
+        return replace(wire, lit="value") if is_used else wire
+
+    def largest(self) -> Iterator[Schematic]:
+        """Schematics that between them hold the largest text of every card and wire."""
+        yield self.at(-1)
+        last = self.at(len(self._passes) - 1)
+        yield last
+        longest = {}
+        for key in self._plain.cards:
+            if (node := self._result(key)) in self._passes.arrivals:
+                steps = self._passes.arrivals[node]
+                # A step later, "3 + 2 = 5" has become "5".
+                notes = {self._gradient(node, step + later) for step in steps for later in (0, 1)
+                         if step + later < len(self._passes)}  # fmt: skip
+                longest[key] = sorted(notes, key=lambda note: (-len(str(note.text)), str(note)))
+        pairs = zip(last.wires, self._labels.values(), strict=True)
+        lit = tuple(replace(w, label=Note(text or w.label.text, "gradient")) for w, text in pairs)
+        for rank in range(4):
+            cards = dict(last.cards)
+            for key, ranked in longest.items():
+                cards[key] = replace(cards[key], gradient=ranked[min(rank, len(ranked) - 1)])
+            yield Schematic(cards, lit)

@@ -1,0 +1,262 @@
+"""Walk through the forward pass and then the backward pass, at a lecturer's pace."""
+
+import operator
+import os
+import sys
+from collections.abc import Iterator, Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, overload
+
+from chalkgrad.autograd.node import Node
+from chalkgrad.viz.stepper import worked
+from chalkgrad.viz.stepper.explain import Explainer
+from chalkgrad.viz.stepper.naming import StepNames
+from chalkgrad.viz.stepper.passes import Passes, chosen_nodes, one_result, require_one_number
+from chalkgrad.viz.stepper.step import Phase, Step
+from chalkgrad.viz.themes import Theme, get_theme
+
+if TYPE_CHECKING:
+    from chalkgrad.viz.drawing import Drawing
+    from chalkgrad.viz.stepper.frames import Frames
+
+Selection: TypeAlias = "Phase | range | slice | None"
+
+MOST_FRAMES = 300
+_MOST_INLINE_FRAMES = 100  # A notebook shows its player unasked, so that must be quick.
+_MOST_LISTED = 8  # inputs in a summary
+_WIDEST = 90  # characters. In a longer summary, each array has a line of its own.
+
+
+class TooManyFrames(ValueError):
+    def __init__(self, steps: range) -> None:
+        self.problem = f"this would be {len(steps):,} frames, and the limit is {MOST_FRAMES}"
+        advice = f"Pick a range, as in steps=range({steps[0]}, {steps[0] + 50})"
+        super().__init__(f"{self.problem}. {advice}")
+
+
+class Stepper:
+    """The forward pass one op at a time, and then the backward pass one edge at a time.
+
+    It never changes a value or a gradient of yours, and it ends on the gradients that
+    ``backward()`` gives. Names come from labels and from your variables, as in ``draw``.
+
+    wrt      a node or a list of them: go back only along the edges that lead there
+    symbols  other names for ops, variables or nodes, such as {"relu": "α"}
+    digits   significant digits
+    theme    for pictures: "light", "dark" or "print"
+    title    a heading for pictures
+    view     for pictures: "flow" or "circuit"; chosen to fit a slide by default
+    fold     for pictures: False keeps a card for each node, however small the text gets
+
+    >>> a, b = Value(2.0), Value(1.0)
+    >>> c = a + b
+    >>> d = b + 1
+    >>> e = c * d
+    >>> s = cg.Stepper(e)
+    >>> s.next()
+    forward   c = a + b = 2 + 1 = 3
+    >>> s.goto(-1)
+    backward  ∂e/∂b += ∂e/∂c · ∂c/∂b = 2 · 1 = 2     now 3 + 2 = 5
+              where ∂c/∂b = 1, as c = a + b
+    """
+
+    def __init__(
+        self,
+        root: Node,
+        wrt: Any = None,
+        *,
+        symbols: Mapping[Any, str] | None = None,
+        digits: int = 3,
+        theme: str | Theme = "light",
+        title: str = "",
+        view: Literal["flow", "circuit"] | None = None,
+        fold: bool = True,
+    ) -> None:
+        self.root = one_result(root)
+        if self.root.op is None:
+            raise ValueError(
+                "there is nothing to step through: this node is an input, or was computed under "
+                "no_grad() or detached. Pass the result of a computation"
+            )
+        if self.root.requires_grad:
+            require_one_number(self.root)
+        if view not in (None, "flow", "circuit"):
+            raise ValueError(f"unknown view {view!r}; choose from flow, circuit")
+        if fold not in (True, False, "auto"):
+            raise ValueError(f"a stepper's fold is True or False, not {fold!r}")
+        self.theme, self.title = get_theme(theme), str(title or "")
+        self._view, self._fold = view, bool(fold)
+        self._names = StepNames(self.root, symbols, digits)
+        graph = self._names.graph
+        self._passes = Passes(graph, None if wrt is None else chosen_nodes(wrt, graph))
+        self._explainer = Explainer(self._passes, self._names)
+        self._position = -1
+
+    def __len__(self) -> int:
+        return len(self._passes)
+
+    def __iter__(self) -> Iterator[Step]:
+        """Every step from the first. This does not move the stepper."""
+        return (Step(index, self._explainer) for index in range(len(self)))
+
+    @overload
+    def __getitem__(self, index: int) -> Step: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Step]: ...
+    def __getitem__(self, index: int | slice) -> Step | list[Step]:
+        """A step, counted from 0 or back from the end. This does not move the stepper."""
+        if isinstance(index, slice):
+            return [self[i] for i in range(len(self))[index]]
+        index = operator.index(index)
+        if not self._has(index):
+            if not -len(self) <= index < 0:
+                raise IndexError(f"there is no step {index}; they run from 0 to {len(self) - 1}")
+            index += len(self)
+        return Step(index, self._explainer)
+
+    def _has(self, index: int) -> bool:
+        # Forward steps don't wait for the backward pass to be put in order.
+        return 0 <= index < len(self._passes.results) or 0 <= index < len(self)
+
+    @property
+    def position(self) -> int:
+        """The index of the current step, or −1 before the first."""
+        return self._position
+
+    def goto(self, index: int) -> Step:
+        """Jump to a step, counted from 0 or back from the end, and return it."""
+        step = self[operator.index(index)]
+        self._position = step.index
+        return step
+
+    def next(self) -> Step | None:
+        """Take the next step and return it. After the last, say so and return None."""
+        if self._has(self._position + 1):
+            return self.goto(self._position + 1)
+        print(self.summary())
+        return None
+
+    def back(self) -> Step | None:
+        """Undo a step and return the one before it. At the start, say so and return None."""
+        if self._position > 0:
+            return self.goto(self._position - 1)
+        self.restart()
+        print(self.opening())
+        return None
+
+    def restart(self) -> None:
+        """Go back to before the first step."""
+        self._position = -1
+
+    def gradient(self, node: Node) -> Any:
+        """The node's gradient as of the current step, or None if nothing has reached it yet."""
+        if node not in self._names.graph.operands:
+            raise ValueError(f"the result was not computed from {node!r:.60}")
+        return self._passes.gradient(node, self._position)
+
+    def opening(self) -> str:
+        """The inputs, in short."""
+        graph, names = self._names.graph, self._names
+        leaves = [node for node in graph.nodes if node.op is None]
+        shown = [(names[x].text, graph.value(x)) for x in leaves[:_MOST_LISTED]]
+        return self._listing("start", shown, len(leaves))
+
+    def summary(self) -> str:
+        """The result and the gradients of the inputs, in short."""
+        passes, names = self._passes, self._names
+        leaves = [x for x in names.graph.nodes if x.op is None and x in passes.arrivals]
+        shown = [(names[self.root].text, self.root.call.out)]
+        for leaf in leaves[:_MOST_LISTED]:
+            shown.append((names.gradient(leaf).text, passes.gradient(leaf, len(self))))
+        return self._listing("done", shown, len(leaves) + 1)
+
+    def _listing(self, word: str, shown: list[tuple[str, Any]], count: int) -> str:
+        parts = []
+        for name, data in shown:
+            text = worked.in_one_line(data, self._names.digits).text
+            parts.append(f"{name} {text}" if text.startswith("(") else f"{name} = {text}")
+        if count > len(shown):
+            parts.append(f"and {count - len(shown):,} more")
+        line = ",  ".join(parts)
+        is_tall = len(line) > _WIDEST and self._names.has_arrays
+        return f"{word:10}" + (("\n" + " " * 10).join(parts) if is_tall else line)
+
+    def play(self) -> None:
+        """Step with single keys in a terminal. With no terminal, print every step."""
+        if sys.stdin is not None and sys.stdin.isatty() and sys.stdout.isatty():
+            from chalkgrad.viz.stepper.screen import Screen
+
+            screen = Screen(self, self._explainer)
+            if not screen.console.is_dumb_terminal:
+                screen.run()
+                return
+        print(self.opening())
+        for step in self:
+            print(step)
+        self.goto(-1)
+        print(self.summary())
+
+    @cached_property
+    def _frames(self) -> "Frames":
+        from chalkgrad.viz.stepper.frames import Frames  # matplotlib is slow to load
+
+        return Frames(self._explainer, self._view, self._fold)
+
+    def draw(self, index: int | None = None) -> "Drawing":
+        """A 16:9 picture of the current step, or of another. Nothing moves from one to the next."""
+        step = self._position if index is None else self[index].index
+        return self._frames.draw(step, get_theme(self.theme), self.title)
+
+    def frames(self, steps: Selection = None) -> list["Drawing"]:
+        """A picture of each step, or of "forward", "backward", a range or a slice of them."""
+        return [self.draw(index) for index in self._selected(steps)]
+
+    def save(
+        self, path: str | os.PathLike[str], steps: Selection = None, *, seconds: float = 2.0
+    ) -> list[Path]:
+        """Write the frames, and return the paths. The extension chooses how:
+
+        .svg, .png  a numbered file for each step: step.svg gives step-1.svg, step-2.svg, …
+        .pdf        a page for each step
+        .gif        an animation that shows each step for so many ``seconds``
+        .html       a player in one file, which works offline
+
+        ``steps`` picks "forward", "backward", a range or a slice. The limit is 300 frames.
+        """
+        from chalkgrad.viz.stepper.exports import save
+
+        return save(self, Path(path).expanduser(), self._selected(steps), seconds)
+
+    def html(self, steps: Selection = None) -> str:
+        """The player that ``save`` writes to an .html file."""
+        from chalkgrad.viz.stepper.exports import player
+
+        return player(self, self._selected(steps))
+
+    def _selected(self, steps: Selection) -> range:
+        every, turn = range(len(self)), len(self._passes.results)
+        if steps is None or isinstance(steps, slice):
+            chosen = every[steps or slice(None)]
+        elif isinstance(steps, range):
+            chosen = steps
+        elif isinstance(steps, str) and steps in ("forward", "backward"):
+            chosen = every[:turn] if steps == "forward" else every[turn:]
+        else:
+            raise ValueError(f"steps must be 'forward', 'backward', a range or a slice: {steps!r}")
+        if not chosen or chosen[0] not in every or chosen[-1] not in every:
+            raise ValueError(f"can't pick steps={steps!r}: they run from 0 to {len(self) - 1}")
+        if len(chosen) > MOST_FRAMES:
+            raise TooManyFrames(chosen)
+        return chosen
+
+    def __repr__(self) -> str:
+        place = f"at step {self._position + 1:,} of" if self._position >= 0 else "with"
+        steps = f"{len(self):,}" + " steps" * (self._position < 0)
+        return f"<Stepper for {self._names[self.root]} {place} {steps}; try .next() or .play()>"
+
+    def _repr_html_(self) -> str:
+        from chalkgrad.viz.stepper.exports import inline_player
+
+        start = 0 if len(self) <= _MOST_INLINE_FRAMES else max(self._position, 0)
+        return inline_player(self, range(len(self))[start : start + _MOST_INLINE_FRAMES])

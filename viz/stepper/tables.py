@@ -1,0 +1,176 @@
+"""Trace tables: every value, with its forward-mode tangent or its reverse-mode adjoint."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any, Literal
+
+import numpy as np
+
+from chalkgrad.autograd.node import Node
+from chalkgrad.viz.formula import algebra
+from chalkgrad.viz.formula.expressions import Expression
+from chalkgrad.viz.formula.terms import Binding, Term
+from chalkgrad.viz.graph.snapshot import as_roots
+from chalkgrad.viz.stepper.explain import Explainer
+from chalkgrad.viz.stepper.naming import StepNames, derivative
+from chalkgrad.viz.stepper.passes import (
+    Passes,
+    chosen_nodes,
+    one_result,
+    require_one_number,
+    value_seen,
+)
+from chalkgrad.viz.stepper.rules import Rules
+from chalkgrad.viz.stepper.table_formats import Cell, TraceTable
+from chalkgrad.viz.stepper.worked import block, in_one_line
+from chalkgrad.viz.views.card_numbers import is_small
+
+MOST_ROWS = 1000
+
+_MOST_TERMS = 6  # in a cell's sum
+
+# For a node: the name of its derivative, the rule that gives it unless it is a seed, and its value.
+Derivatives = dict[Node, tuple[Term, Term | None, Any]]
+
+
+def trace_table(
+    root: Node,
+    wrt: Any = None,
+    *,
+    mode: Literal["reverse", "forward", "values"] = "reverse",
+    blanks: Any = False,
+    direction: Any = None,
+    symbols: Mapping[Any, str] | None = None,
+    digits: int = 4,
+) -> TraceTable:
+    """A row for each node, as text (``str``), ``.markdown`` and ``.latex``.
+
+    mode       "reverse" adds each adjoint ∂root/∂node, "forward" each tangent ∂node/∂wrt,
+               and "values" neither
+    wrt        in forward mode, the input that varies; in reverse mode, the only ones of interest
+    blanks     True for a worksheet, or the nodes to leave blank; ``.key`` has the answers
+    direction  in forward mode, the tangent of an array ``wrt``
+
+    >>> x = Value(3.0)
+    >>> y = cg.log(x * x)
+    >>> cg.trace_table(y, mode="values")
+    node        value
+    ──────────  ─────
+    x               3
+    v₁ = x·x        9
+    y = ln(v₁)  2.197
+    """
+    root = one_result(root)
+    if mode not in ("reverse", "forward", "values"):
+        raise ValueError(f"unknown mode {mode!r}; choose from reverse, forward, values")
+    names = StepNames(root, symbols, digits, formulas=False)
+    graph = names.graph
+    if len(graph.nodes) > MOST_ROWS:
+        raise ValueError(
+            f"this table would have {len(graph.nodes):,} rows, and the limit is {MOST_ROWS:,}. "
+            "Use one example, or use Stepper"
+        )
+    chosen = None if wrt is None else chosen_nodes(wrt, graph)
+    hidden = set(_left_blank(blanks, graph.nodes))
+    if not hidden.issubset(graph.operands):
+        raise ValueError("blanks= has a node that the result was not computed from")
+
+    header, derivatives = ["node", "value"], {}
+    if mode == "forward":
+        derivatives = _tangents(names, _varying(chosen, names), direction)
+        header += ["tangent", "rule", "result"]
+    elif mode == "reverse" and root.requires_grad:
+        require_one_number(root)
+        derivatives = _adjoints(names, chosen)
+        header += ["adjoint", "rule", "result"]
+
+    rows = []
+    for node in sorted(graph.nodes, key=lambda node: node.op is not None):
+        asked = node in hidden
+        value = _entries(value_seen(node, graph), digits, asked and node.op is not None)
+        row = [Cell(names.equation(node)), value]
+        if node in derivatives:
+            name, rule, data = derivatives[node]
+            asked = asked and rule is not None
+            row += [Cell(name), Cell(rule, asked), _entries(data, digits, asked)]
+        rows.append((*row, *[Cell(None)] * (len(header) - len(row))))
+    return TraceTable(tuple(header), tuple(rows))
+
+
+def _entries(data: Any, digits: int, blank: bool) -> Cell:
+    is_matrix = np.ndim(data) == 2 and is_small(np.shape(data))
+    return Cell(in_one_line(data, digits), blank, tuple(block(data, digits)) if is_matrix else ())
+
+
+def _left_blank(blanks: Any, nodes: list[Node]) -> list[Node]:
+    if blanks is True:
+        return nodes
+    return as_roots(blanks) if isinstance(blanks, Node) or blanks else []
+
+
+def _adjoints(names: StepNames, wrt: list[Node] | None) -> Derivatives:
+    passes = Passes(names.graph, wrt)
+    explainer = Explainer(passes, names)
+    shares: dict[Node, list[Expression]] = {}
+    for edge in passes.edges:
+        if edge.via is not None:
+            g = names.gradient(edge.via)
+            share = explainer.rule(edge, g) or _unread(explainer.long_rule(edge, g), edge.node)
+            shares.setdefault(edge.node, []).append(share)
+    return {
+        node: (names.gradient(node), _sum(shares.get(node, [])), passes.gradient(node, len(passes)))
+        for node in passes.arrivals
+    }
+
+
+def _varying(chosen: list[Node] | None, names: StepNames) -> Node:
+    inputs = chosen or [x for x in names.graph.nodes if x.op is None and x.requires_grad]
+    if len(inputs) != 1:
+        choices = ", ".join(names[x].text for x in inputs[:8]) or "one that needs a gradient"
+        raise ValueError(f"forward mode varies one input at a time; pick it with wrt: {choices}")
+    return inputs[0]
+
+
+def _tangents(names: StepNames, wrt: Node, direction: Any) -> Derivatives:
+    if direction is None and wrt.shape:
+        raise ValueError(
+            f"wrt has shape {wrt.shape}, so give a direction= of that shape to move in"
+        )
+    seed = np.asarray(1.0 if direction is None else getattr(direction, "value", direction), float)
+    if seed.shape != wrt.shape:
+        raise ValueError(f"a direction of shape {seed.shape} doesn't fit {wrt.shape}")
+    along = names[wrt] if direction is None else Term("t", "t")
+    found: Derivatives = {}
+    for node in names.graph.nodes:
+        name = derivative(names[node], along)
+        if node is wrt or (node.op is None and node.requires_grad):
+            found[node] = name, None, seed if node is wrt else np.zeros(node.shape)
+        elif node.requires_grad and any(x in found for x in names.graph.inputs(node)):
+            shares, amounts = zip(*_shares(node, names, found), strict=True)
+            with np.errstate(all="ignore"):
+                found[node] = name, _sum(list(shares)), sum(amounts)
+    return found
+
+
+def _shares(node: Node, names: StepNames, found: Derivatives) -> Iterator[tuple[Expression, Any]]:
+    """What each input's tangent adds to the node's, as a formula and in numbers."""
+    rules = Rules(node, names)
+    sources = names.graph.operands[node]
+    for position in (i for i in node.call.wanted if sources[i] in found):
+        name, _, tangent = found[sources[position]]
+        twin, share = rules.forward(position, tangent)
+        written = rules.read(share, twin, name)
+        written = written or _unread(rules.by_jacobian(position, name, backward=False), node)
+        yield written, share.value if isinstance(share, Node) else share
+
+
+def _unread(term: Term, node: Node) -> Expression:
+    return algebra.symbol(term.text, term, node.shape)
+
+
+def _sum(shares: list[Expression]) -> Term | None:
+    if not shares:
+        return None
+    total = algebra.add(*shares[:_MOST_TERMS]).term
+    if len(shares) <= _MOST_TERMS:
+        return total
+    return Term(f"{total.text} + ⋯", rf"{total.latex} + \cdots", Binding.SUM)

@@ -1,0 +1,169 @@
+"""An op on arrays, worked out: with the shapes of its operands, and with their entries."""
+
+from collections.abc import Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from chalkgrad.autograd.node import Array, Node, Operand
+from chalkgrad.viz.formula.notation import sign_of
+from chalkgrad.viz.formula.terms import Term, number
+from chalkgrad.viz.graph.names import Names
+from chalkgrad.viz.views.card_numbers import is_small
+
+Piece: TypeAlias = "Term | Array"  # a sign, or an operand
+
+EQUALS, PLUS = Term(" = ", "="), Term(" + ", "+")
+_COMMA = Term(", ", r",\ ")
+_NOW = Term("     now ", r"\qquad\mathrm{now}\ ")
+_MOST_OPERANDS = 4
+_WIDEST = 70  # characters
+
+
+def pieces_of(result: Operand, names: Names, as_written: bool = False) -> list[Piece]:
+    """The last op that made ``result``, as its operands with signs between them.
+
+    An op that only moves entries about gives none. A rule's result is put as its formula is,
+    unless it is wanted ``as_written``.
+    """
+    if not isinstance(result, Node) or result.op is None:
+        return []
+    op, form = result.op, result.op.notation.form
+    operands = [np.asarray(x) for x in result.operands]
+    first, last = operands[0], operands[-1]
+    if op.name == "cast" and not as_written:
+        return pieces_of(result.inputs[0], names)
+    if form == "affine":
+        weight = operands[1]
+        product: list[Piece] = [weight, first] if first.ndim == 1 else [first, weight.T]
+        return [*product, PLUS, last] if operands[2:] else product
+    if form == "juxtapose":
+        if first.ndim == 1 and last.ndim == 2 and not as_written:
+            return [last.T, first]
+        return [first[None] if first.ndim == 1 else first, last]
+    if op.name == "outer" and first.ndim == 1:
+        return [first[:, None], last[None]]
+    sign = sign_of(op.name, op.notation, names.symbols)
+    if form in ("sum", "product", "fraction", "compare"):
+        if sign.text == "·" and first.ndim and last.ndim:
+            sign = Term("⊙", r"\odot")
+        first, last = (last, first) if op.name == "chain" and _is_named(result) else (first, last)
+        return [first, Term(f" {sign.text} ", sign.latex), last]
+    if form == "power" and not last.ndim:
+        exponent = number(last, names.digits)
+        return [
+            Term("pow(", r"\mathrm{pow}("),
+            first,
+            Term(f", {exponent})", f",{exponent.latex})"),
+        ]
+    if getattr(op, "write_back", None) or op.name == "scatter" or len(operands) > _MOST_OPERANDS:
+        return []
+    if form != "call" or sign.text == "√":
+        sign = Term(op.name, rf"\mathrm{{{op.name}}}".replace("_", r"\_"))
+    listed = [piece for operand in operands for piece in (_COMMA, operand)][1:]
+    return [Term(f"{sign.text}(", f"{sign.latex}("), *listed, Term(")", ")")]
+
+
+def _is_named(product: Node) -> bool:
+    """Whether the second factor is the incoming gradient, which formulas put first."""
+    first, second = product.inputs
+    return isinstance(second, Node) and second.op is None and getattr(first, "op", None) is not None
+
+
+def _shape(array: Any) -> Term:
+    sizes = [str(size) for size in np.shape(array)]
+    if not sizes:
+        return Term("scalar", r"\mathrm{scalar}")
+    return Term("×".join(sizes), r"{\times}".join(sizes))
+
+
+def _operand_shape(array: Array) -> Term:
+    return _shape(array).enclosed("(", ")") if array.ndim else _shape(array)
+
+
+def with_shapes(pieces: Sequence[Piece], result: Any) -> Term | None:
+    """(2×100)(100×8) → 2×8. None if there is no shape to speak of."""
+    if not pieces and not np.ndim(result):
+        return None
+    if pieces and isinstance(pieces[0], Term):  # In f(2), the 2 would not look like a shape.
+        arrays = [piece for piece in pieces if not isinstance(piece, Term) and piece.ndim]
+        pieces = [piece for array in arrays for piece in (_COMMA, array)][1:]
+    terms = [piece if isinstance(piece, Term) else _operand_shape(piece) for piece in pieces]
+    terms += [
+        Term(" → ", r"\to") if pieces else Term("shape ", r"\mathrm{shape}\ "),
+        _shape(result),
+    ]
+    return Term("".join(term.text for term in terms), " ".join(term.latex for term in terms))
+
+
+def with_entries(pieces: Sequence[Piece], result: Any, before: Any = None) -> list[Piece]:
+    """The equation in numbers, or as much of it as has few entries.
+
+    With ``before``, it goes on to add the result to that.
+    """
+    result = np.asarray(result)
+    if not is_small(result.shape):
+        return []
+    arrays = [piece for piece in pieces if not isinstance(piece, Term)]
+    row: list[Piece] = []
+    if arrays and all(is_small(array.shape) for array in arrays):
+        row = [*pieces, EQUALS]
+    row.append(result)
+    if before is not None:
+        before = np.asarray(before)
+        with np.errstate(all="ignore"):
+            row += [_NOW, before, PLUS, result, EQUALS]
+            row.append(np.asarray(before + result))
+    # A vector stands upright, unless it is applied to each row of a matrix.
+    as_rows = result.ndim == 2
+    return [
+        piece if as_rows or isinstance(piece, Term) or piece.ndim != 1 else piece[:, None]
+        for piece in row
+    ]
+
+
+def as_lines(row: Sequence[Piece], digits: int) -> list[str]:
+    """Signs and matrices side by side, in text."""
+    blocks = [[p.text] if isinstance(p, Term) else block(p, digits) for p in row]
+    height = max(map(len, blocks), default=0)
+    columns = []
+    for lines in blocks:
+        above, blank = (height - len(lines)) // 2, " " * len(lines[0])
+        columns.append([blank] * above + lines + [blank] * (height - above - len(lines)))
+    lines = ["".join(line).rstrip() for line in zip(*columns, strict=True)]
+    worked_out, added = split_at_now(row)
+    if not added or max(map(len, lines)) <= _WIDEST:
+        return lines
+    return as_lines(worked_out, digits) + as_lines(added, digits)
+
+
+def split_at_now(row: Sequence[Piece]) -> tuple[Sequence[Piece], Sequence[Piece]]:
+    """How a contribution is worked out, and then how it is added, if it is."""
+    for i, piece in enumerate(row):
+        if piece is _NOW:
+            return row[:i], [Term("now ", r"\mathrm{now}\ "), *row[i + 1 :]]
+    return row, []
+
+
+def block(array: Array, digits: int) -> list[str]:
+    """The lines of a matrix, in tall brackets."""
+    if not array.ndim:
+        return [number(array, digits).text]
+    cells = [[number(x, digits).text for x in row] for row in np.atleast_2d(array)]
+    widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    rows = ["  ".join(map(str.rjust, row, widths)) for row in cells]
+    sides = ["[]"] if len(rows) == 1 else ["⎡⎤", *["⎢⎥"] * (len(rows) - 2), "⎣⎦"]
+    return [side[0] + row + side[1] for row, side in zip(rows, sides, strict=True)]
+
+
+def in_one_line(data: Any, digits: int) -> Term:
+    """A number, a small array as [1, 2; 3, 4], or else the shape."""
+    array = np.asarray(data)
+    if not array.ndim:
+        return number(array, digits)
+    if not is_small(array.shape):
+        return _operand_shape(array)
+    cells = [[number(x, digits) for x in row] for row in np.atleast_2d(array)]
+    text = "; ".join(", ".join(cell.text for cell in row) for row in cells)
+    latex = r" \\ ".join(" & ".join(cell.latex for cell in row) for row in cells)
+    return Term(f"[{text}]", rf"\begin{{bmatrix}} {latex} \end{{bmatrix}}")

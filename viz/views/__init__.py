@@ -1,0 +1,1 @@
+"""What each view shows of a graph."""

@@ -1,0 +1,83 @@
+"""The small print of a card: its shape, its value and its gradient."""
+
+from typing import Any
+
+import numpy as np
+
+from chalkgrad.autograd.node import Node
+from chalkgrad.viz.formula.terms import format_number, format_shape
+from chalkgrad.viz.graph.model_runs import STAND_IN_ROWS
+from chalkgrad.viz.graph.names import Names
+from chalkgrad.viz.graph.units import is_trainable
+from chalkgrad.viz.layout.schematic import Grid, Note
+from chalkgrad.viz.views.options import Options
+
+NO_GRADIENT = Note("?", "faint")
+
+_MOST_ROWS = _MOST_COLUMNS = 4
+
+
+def is_small(shape: tuple[int, ...]) -> bool:
+    """Whether an array of this shape can show all its entries."""
+    rows, columns = (1, 1, *shape)[-2:]
+    return len(shape) <= 2 and 0 < rows <= _MOST_ROWS and 0 < columns <= _MOST_COLUMNS
+
+
+def entries(data: Any, digits: int = 3, abridge: bool = False) -> str | Grid:
+    """A number as text, or an array as a grid. A large one gives "", unless abridged."""
+    array = np.asarray(data)
+    if not array.ndim:
+        return format_number(array.item(), digits)
+    if not is_small(array.shape) and not (abridge and array.ndim <= 2 and array.size):
+        return ""
+    array = np.atleast_2d(array)
+
+    def entry(i: int | None, j: int | None) -> str:
+        if i is None or j is None:
+            return "⋯" if i is not None else "⋮" if j is not None else "⋱"
+        return format_number(array[i, j], digits)
+
+    rows, columns = _kept(len(array), _MOST_ROWS), _kept(array.shape[1], _MOST_COLUMNS)
+    return tuple(tuple(entry(i, j) for j in columns) for i in rows)
+
+
+def _kept(length: int, most: int) -> list[int | None]:
+    return list(range(length)) if length <= most else [0, None, length - 1]
+
+
+class Notes:
+    """Decides once for a whole picture what its cards show, so that they all agree."""
+
+    def __init__(self, names: Names, shown: list[Node], options: Options) -> None:
+        self._names, self._options = names, options
+        nodes = names.graph.nodes
+        tiny = options.entries and len(nodes) <= 10 and all(is_small(node.shape) for node in nodes)
+        self._array_values = options.values or (options.values is None and tiny)
+        self._array_grads = options.grads or (options.grads is None and self._array_values and tiny)
+        # A lone "gradient 1" under the loss would say nothing.
+        telling = [n for n in shown if self._array_grads or not n.shape]
+        computed = any(node.has_grad and names.graph.users[node] for node in telling)
+        circuit = options.view == "circuit" and any(node.requires_grad for node in telling)
+        self._grads = (computed or circuit) if options.grads is None else options.grads
+
+    def _entries(self, node: Node, data: Any) -> str | Grid:
+        data = data.T if self._names.is_transposed(node) else data
+        if len(node.shape) == 1 and self._options.view == "flow":
+            data = data[:, None]  # a column, as in Wx + b
+        return entries(data, self._options.digits, abridge=True)
+
+    def shape(self, node: Node) -> Note:
+        shape: list[object] = list(node.shape[:: -1 if self._names.is_transposed(node) else 1])
+        if self._names.batch_axis and shape[:1] == [STAND_IN_ROWS] and not is_trainable(node):
+            shape[0] = "$n$"
+        return Note(format_shape(shape) if self._options.shapes else "")
+
+    def value(self, node: Node) -> Note:
+        if self._options.values is False or (node.shape and not self._array_values):
+            return Note()
+        return Note(self._entries(node, self._names.graph.value(node)), "value")
+
+    def gradient(self, node: Node) -> Note:
+        if not (self._grads and node.requires_grad) or (node.shape and not self._array_grads):
+            return Note()
+        return Note(self._entries(node, node.grad), "gradient") if node.has_grad else NO_GRADIENT

@@ -1,0 +1,108 @@
+"""One term for all the results of a fold, with i for the example: xᵢ, wxᵢ + b, Σᵢ (gᵢ − yᵢ)²."""
+
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from chalkgrad.autograd.node import Node, Operand, by_serial
+from chalkgrad.viz.formula.notation import after_sign
+from chalkgrad.viz.formula.symbols import symbol, variable
+from chalkgrad.viz.formula.terms import Binding, Term, format_number, number
+from chalkgrad.viz.graph.conventions import letter
+from chalkgrad.viz.graph.folding.parts import Part
+from chalkgrad.viz.graph.names import Names
+from chalkgrad.viz.graph.short_names import LONGEST_FORMULA
+from chalkgrad.viz.graph.units import form_of, is_loss
+
+_MOST_LISTED = 4
+
+
+def listed(items: list[str]) -> str:
+    return ", ".join(items if len(items) <= _MOST_LISTED else [*items[:3], "…"])
+
+
+class Typical(NamedTuple):
+    term: Term
+    results: list[Node]  # what it stands for, in the order of i
+    definitions: tuple[str, ...] = ()  # of the letters that it brings in: "cᵢ = 1, 2, 3"
+
+
+class Typicals:
+    """Finds the typical results of a picture's folds, which must be asked for inputs first."""
+
+    def __init__(self, names: Names, part_of: Mapping[Node, Part]) -> None:
+        self._names, self._graph, self._part_of = names, names.graph, part_of
+        self._found: dict[Part, Typical] = {}
+
+    def of(self, part: Part, results: list[Node]) -> Typical | None:
+        if len(results) < 2 or part.kind not in ("alike", "neuron", "layer", "module"):
+            return None
+        results = sorted(results, key=by_serial)
+        families = {self._names.family(node) for node in results}
+        if len(families) == 1 and all(families):
+            term = variable(families.pop(), len(results[0].shape), self._indices(results))
+            self._found[part] = Typical(term, results)
+        elif part.kind != "alike":
+            if any(self._part_of[user].kind == "alike" for user in self._graph.users[results[0]]):
+                self._found[part] = Typical(self._spare("g", results[0]), results)  # the guess
+        elif results[0].op is None:
+            choices = "w" if results[0].shape and results[0].requires_grad else "x"
+            self._found[part] = Typical(self._spare(choices + "ckmp", results[0]), results)
+        elif len(results) == len(part.nodes) and (typical := self._formula(results)):
+            self._found[part] = typical
+        return self._found.get(part)
+
+    def total(self, part: Part) -> str:
+        """Σᵢ and the typical term, in LaTeX, for a sum of just the results of one fold."""
+        if part.kind != "sum" or any(form_of(node) != "sum" for node in part.nodes):
+            return ""
+        operands = (x for node in part.nodes for x in self._graph.operands[node])
+        terms = [
+            x for x in operands if (self._part_of[x] is not part if isinstance(x, Node) else x)
+        ]
+        term = self._lined_up(terms)
+        return rf"\Sigma_i\,{after_sign(term, Binding.PRODUCT).latex}" if term else ""
+
+    def _spare(self, choices: str, node: Node) -> Term:
+        return letter(self._names.spare_letter(choices), node, ["i"])
+
+    def _indices(self, elements: list[Node]) -> list[object]:
+        """i, j and k for the indices that vary among these elements of a list."""
+        letters = iter("ijk")
+        columns = zip(*(self._names.variables[node].indices for node in elements), strict=False)
+        return [column[0] if len(set(column)) == 1 else next(letters) for column in columns]
+
+    def _formula(self, nodes: list[Node]) -> Typical | None:
+        first, names = nodes[0], self._names
+        calls = {(len(node.inputs), repr(node.params)) for node in nodes}
+        if len(calls) > 1 or len(first.inputs) > 3 or form_of(first) == "weighted_sum":
+            return None
+        terms, definitions = [], []
+        for operands in zip(*(self._graph.operands[node] for node in nodes), strict=True):
+            numbers = [float(x) for x in operands if not isinstance(x, Node)]
+            if len(numbers) == len(operands) and len(set(numbers)) == 1:
+                terms.append(number(numbers[0], names.digits))
+            elif len(numbers) == len(operands):
+                name = names.spare_letter("yt" if is_loss(first) else "cdkmpq")
+                terms.append(symbol(name, below=["i"]))
+                entries = [format_number(x, names.digits) for x in numbers]
+                definitions.append(f"{terms[-1].markup} = {listed(entries)}")
+            elif isinstance(operands[0], Node) and all(x is operands[0] for x in operands):
+                terms.append(names[operands[0]])
+            elif term := self._lined_up(operands):
+                terms.append(term)
+            else:
+                return None
+        formula = names.write(first, terms)
+        if len(formula.text) <= LONGEST_FORMULA:
+            return Typical(formula, nodes, tuple(definitions))
+        definitions.insert(0, f"${{}}= {formula.latex}$")
+        return Typical(self._spare("uvst", first), nodes, tuple(definitions))
+
+    def _lined_up(self, operands: Sequence[Operand]) -> Term | None:
+        """A fold's typical result, if the i-th operand is its i-th, as xᵢ would claim."""
+        typical = (
+            self._found.get(self._part_of[operands[0]]) if isinstance(operands[0], Node) else None
+        )
+        if typical and list(map(id, operands)) == list(map(id, typical.results)):
+            return typical.term
+        return None

@@ -1,0 +1,92 @@
+"""The network view: a column of circles for each layer."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+from chalkgrad.viz.scene.shapes import Line, Shape, Text
+from chalkgrad.viz.scene.styling import moved
+from chalkgrad.viz.themes import Theme
+from chalkgrad.viz.views.networks.parts import (
+    NAME_PX,
+    WORD_PX,
+    beside,
+    contents,
+    dots,
+    heights,
+    node,
+    radius_for,
+)
+from chalkgrad.viz.views.networks.plan import BIAS, GAP, Plan
+from chalkgrad.viz.views.networks.wiring import Port, wires
+
+
+def network_shapes(plan: Plan, columns: list[int], words: str, theme: Theme) -> list[Shape]:
+    """``columns`` are those to show. Where they skip some, dots stand for the missing layers."""
+    slots = {k: plan.sources(k) if k + 1 in columns else plan.neurons(k) for k in columns}
+    texts = {(k, j): contents(plan, k, j, theme) for k in columns for j in slots[k] if j != GAP}
+    radius = radius_for(inside for inside, _ in texts.values() if inside)
+    footers = {k: list(_footer(plan, k, theme)) for k in columns}
+
+    rows = max(map(len, slots.values()))
+    room = 790 - 75 * bool(plan.options.title) - 60 * plan.options.weights
+    pitch = max(2 * radius + 12, min(room / rows, 230 if words else 130))
+    names = sum(
+        max((t.bounds.width + 14 for (c, _), (_, t) in texts.items() if t and c == k), default=0)
+        for k in (0, plan.depth)
+    )
+    widest = max(text.bounds.width for footer in footers.values() for text in footer)
+    ideal = (460 if rows <= 3 else 620) if words else max(300, 0.8 * pitch * rows)
+    step = min(ideal, (1840 - names - max(widest, 2 * radius)) / (len(columns) - 1))
+    step = max(step, widest + 24, 2 * radius + 100)
+
+    xs = {k: i * step for i, k in enumerate(columns)}
+    ports = {
+        k: {j: Port(xs[k], y, radius) for j, y in heights(slots[k], pitch).items()} for k in columns
+    }
+    edge = radius + max(port.y for column in ports.values() for port in column.values())
+    shapes: list[Shape] = []
+    for before, k in pairwise(columns):
+        middle = xs[k] - step / 2
+        if k == before + 1:
+            heads = rows <= 4 and step >= 280
+            shapes += wires(plan, k, ports[before], ports[k], theme, words, heads)
+            name = f"${plan.scripted('W', k, ndim=2)}$"
+            color = theme.roles["parameter"].stroke
+            shapes.append(Text(middle, -edge + 4, name, NAME_PX + 2, color, valign="bottom"))
+        else:
+            more = f"{k - before - 1} more\nlayer{'s' * (k - before > 2)}"
+            shapes += (
+                *dots(middle, 0, theme, True),
+                Text(middle, 22, more, 24.5, theme.muted, valign="top"),
+            )
+    for k in columns:
+        for j, port in ports[k].items():
+            if j == GAP:
+                shapes += dots(port.x, port.y, theme)
+                continue
+            inside, outside = texts[k, j]
+            role = "input" if k == 0 or j == BIAS else "output" if k == plan.depth else "result"
+            shapes += (*node(port, role, inside, theme), *beside(port, outside, 1 if k else -1))
+        shapes += moved(footers[k], xs[k], edge + 20)
+    return [*shapes, *_headings(plan, list(xs.values()), radius, -edge - 48, theme)]
+
+
+def _footer(plan: Plan, column: int, theme: Theme) -> Iterator[Text]:
+    size = plan.size(column)
+    if column:
+        f, name = plan.scripted("f", column), plan.activation(column) or r"\text{identity}"
+        is_nameless = plan.options.generic or name == plan.letter("f")
+        yield Text(0, 20, f"${f}$" if is_nameless else f"${f} = {name}$", 28, theme.ink)
+    noun = ("neuron" if column else "feature") + "s" * (size != 1)
+    yield Text(0, 58, "" if plan.options.generic else f"{size} {noun}", WORD_PX, theme.muted)
+
+
+def _headings(
+    plan: Plan, xs: list[float], radius: float, y: float, theme: Theme
+) -> Iterator[Shape]:
+    groups = {"input": xs[:1], "hidden": xs[1:-1], "output": xs[-1:]}
+    for heading, group in groups.items():
+        if group:
+            left, right = group[0] - radius - 10, group[-1] + radius + 10
+            yield Line([(left, y + 8), (left, y), (right, y), (right, y + 8)], theme.faint, 2)
+            yield Text((left + right) / 2, y - 8, heading, 30, theme.ink, valign="bottom")

@@ -1,0 +1,131 @@
+"""The edges between two columns, with each weight written in a gap in its own line."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from chalkgrad.autograd.node import Array
+from chalkgrad.viz.scene.shapes import Line, Shape, Text, measure
+from chalkgrad.viz.scene.styling import is_grey, mix
+from chalkgrad.viz.themes import Theme
+from chalkgrad.viz.views.networks.plan import Edge, Plan
+
+_NAME_PX, _NUMBER_PX = 30.0, 26.0
+_CLEARANCE = 4.0
+_SHARES = sorted(np.linspace(0.08, 0.86, 40).tolist(), key=lambda share: abs(share - 0.4))
+
+
+class Port(NamedTuple):
+    """A circle that edges meet."""
+
+    x: float
+    y: float
+    radius: float
+
+
+class CrowdedError(ValueError):
+    """There is no room to write on every edge."""
+
+
+def weight_line(
+    weight: float, share: float, ends: Sequence[tuple[float, float]], theme: Theme
+) -> Line:
+    """A line whose colour is the weight's sign, and whose width is its share of the largest."""
+    if weight == 0 or math.isnan(weight):
+        return Line(ends, theme.faint, 1.0)
+    color = mix(theme.paper, theme.positive if weight > 0 else theme.negative, 0.55 + 0.45 * share)
+    return Line(ends, color, 1.0 + 5.5 * share, dashed=weight < 0 and is_grey(theme))
+
+
+def wires(
+    plan: Plan,
+    column: int,
+    sources: Mapping[int, Port],
+    targets: Mapping[int, Port],
+    theme: Theme,
+    words: str,
+    heads: bool,
+) -> list[Shape]:
+    """The edges into a layer. ``words`` says what to write on them: "names", "numbers" or ""."""
+    edges = sorted(plan.edges(column), key=lambda edge: abs(edge.weight) * plan.options.weights)
+    ends = _ends([(sources[edge.source], targets[edge.target]) for edge in edges])
+    largest = plan.largest_weight() if plan.options.weights else 1.0
+    lines = []
+    for edge, (start, end) in zip(edges, ends.tolist(), strict=True):
+        if plan.options.weights:
+            share = min(1.0, abs(edge.weight) / largest)
+            lines.append(weight_line(edge.weight, share, [start, end], theme))
+        elif heads:
+            lines.append(Line([start, end], theme.wire, 2.0, head=True))
+        else:
+            lines.append(Line([start, end], mix(theme.paper, theme.wire, 0.7), 1.5))
+    if not words:
+        return list(lines)
+    texts = [_label(plan, column, edge, words, theme) for edge in edges]
+    halves = np.array([measure(t.text, t.size, t.face) for t in texts]) / 2 + _CLEARANCE
+    shapes: list[Shape] = []
+    for line, text, half, (start, end), share in zip(
+        lines, texts, halves, ends, _shares(ends, halves), strict=True
+    ):
+        centre = start + share * (end - start)
+        gap = (end - start) / np.max(np.abs(end - start) / (half + np.array([7, 1])))
+        shapes.append(replace(line, points=[tuple(start), tuple(centre - gap)], head=False))
+        shapes.append(replace(line, points=[tuple(centre + gap), tuple(end)]))
+        shapes.append(replace(text, x=float(centre[0]), y=float(centre[1])))
+    return shapes
+
+
+def _label(plan: Plan, column: int, edge: Edge, words: str, theme: Theme) -> Text:
+    if words == "names":
+        color = theme.roles["parameter"].stroke
+        return Text(0, 0, plan.weight_name(column, edge), _NAME_PX, color)
+    is_colour_taken = plan.options.weights or plan.has_example
+    color = theme.ink if is_colour_taken else theme.roles["parameter"].stroke
+    return Text(0, 0, plan.number(edge.weight), _NUMBER_PX, color, face="serif")
+
+
+def _ends(pairs: Sequence[tuple[Port, Port]]) -> Array:
+    """Edges aim at the centres. If some would graze other circles, all meet the sides."""
+    ports = np.array(pairs)
+    centres, radii = ports[..., :2], ports[..., 2:]
+    along = centres[:, 1] - centres[:, 0]
+    along /= np.linalg.norm(along, axis=1, keepdims=True)
+    if along[:, 0].min() < 0.56:
+        along[:] = 1, 0
+    return np.asarray(centres + np.stack([along, -along], axis=1) * radii)
+
+
+def _shares(ends: Array, halves: Array) -> list[float]:
+    """How far along its edge each label goes: all equally far, if that works."""
+    starts, along = ends[:, 0], ends[:, 1] - ends[:, 0]
+    shares = np.array(_SHARES)
+    centres = starts[:, None] + shares[None, :, None] * along[:, None]  # edge, share, xy
+    slopes = along[:, 1] / along[:, 0]
+    heights = starts[:, 1] + (centres[..., :1] - starts[:, 0]) * slopes  # of every edge, there
+    reach = halves[:, 1:] + halves[:, :1] * np.abs(slopes)  # label, edge
+    crossed = np.abs(heights - centres[..., 1:]) < reach[:, None]
+    crossed[range(len(ends)), :, range(len(ends))] = False
+    left, right = starts[:, 0].max() + 14, ends[:, 1, 0].min() - 26
+    inside = (centres[..., 0] - halves[:, :1] > left) & (centres[..., 0] + halves[:, :1] < right)
+    free = inside & ~crossed.any(axis=2)
+
+    def clash(i: int, s: int, chosen: Mapping[int, int]) -> bool:
+        apart = (
+            np.abs(centres[i, s] - centres[j, t]) - halves[i] - halves[j] for j, t in chosen.items()
+        )
+        return any((distance < 0).all() for distance in apart)
+
+    fewest_first = np.argsort(free.sum(axis=1), kind="stable").tolist()
+    for common in [*np.flatnonzero(free.all(axis=0)).tolist(), None]:
+        chosen: dict[int, int] = {}
+        for i in fewest_first:
+            options = np.flatnonzero(free[i]).tolist() if common is None else [common]
+            if (s := next((s for s in options if not clash(i, s, chosen)), None)) is None:
+                break
+            chosen[i] = s
+        else:
+            return [_SHARES[chosen[i]] for i in range(len(ends))]
+    raise CrowdedError
