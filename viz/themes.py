@@ -1,7 +1,23 @@
 """The colours of every figure. Those with a meaning stay distinct in red-green colour blindness."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from typing import Any
+
+from matplotlib.colors import to_hex, to_rgba
+
+_ROLES = ("input", "parameter", "result", "output", "folded")
+
+
+def as_hex(color: Any, name: str) -> str:
+    """Any matplotlib colour as #rrggbb or #rrggbbaa, which every file format understands."""
+    try:
+        rgba = to_rgba(color)
+    except (TypeError, ValueError):
+        raise ValueError(
+            f"{name} must be a matplotlib colour, such as 'tab:blue' or '#0072b2', not {color!r}"
+        ) from None
+    return to_hex(rgba, keep_alpha=rgba[3] < 1)
 
 
 @dataclass(frozen=True)
@@ -12,10 +28,17 @@ class Look:
     stroke: str
     width: float = 2.0
 
+    def __post_init__(self) -> None:
+        for name in ("fill", "stroke"):
+            object.__setattr__(self, name, as_hex(getattr(self, name), name))
+
 
 @dataclass(frozen=True)
 class Theme:
-    """A set of colours. Derive your own with ``dataclasses.replace`` and pass it as ``theme=``."""
+    """A set of colours. Derive your own with ``dataclasses.replace`` and pass it as ``theme=``.
+
+    Any matplotlib colour will do, and is kept in hex.
+    """
 
     name: str
     paper: str  # what the figure is meant to lie on; SVG and PDF leave it transparent
@@ -30,6 +53,21 @@ class Theme:
     negative: str
     palette: tuple[str, ...]  # classes and curves
     roles: Mapping[str, Look]  # input, parameter, result, output, folded
+
+    def __post_init__(self) -> None:
+        if isinstance(self.palette, str) or not len(self.palette):
+            raise ValueError(f"palette must be a list of colours, not {self.palette!r}")
+        if missing := [role for role in _ROLES if not isinstance(self.roles.get(role), Look)]:
+            raise ValueError(f"roles needs a Look for {', '.join(missing)}")
+        for name in (field.name for field in fields(self) if field.type is str):
+            if name != "name":
+                object.__setattr__(self, name, as_hex(getattr(self, name), name))
+        palette = tuple(as_hex(color, "each entry of palette") for color in self.palette)
+        object.__setattr__(self, "palette", palette)
+        # A PNG is opaque, so paper that can be seen through lies on white.
+        *rgb, alpha = to_rgba(self.paper)
+        red, green, blue = (alpha * share + (1 - alpha) for share in rgb)
+        object.__setattr__(self, "paper", to_hex((red, green, blue)))
 
 
 LIGHT = Theme(
@@ -105,6 +143,6 @@ def get_theme(theme: str | Theme) -> Theme:
     """The theme of this name, or the theme itself."""
     if isinstance(theme, Theme):
         return theme
-    if theme not in THEMES:
+    if not isinstance(theme, str) or theme not in THEMES:
         raise ValueError(f"unknown theme {theme!r}; choose from {', '.join(THEMES)}")
     return THEMES[theme]

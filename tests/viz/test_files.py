@@ -2,8 +2,10 @@
 
 import io
 import os
+import re
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from xml.etree import ElementTree
 
 import matplotlib
@@ -15,6 +17,9 @@ from PIL import Image
 
 import chalkgrad as cg
 from chalkgrad import Value
+from chalkgrad.viz.drawing import Drawing
+from chalkgrad.viz.layout.schematic import Card, Schematic, Wire
+from chalkgrad.viz.scene.shapes import Scene
 from chalkgrad.viz.scene.typeset import outline
 
 FORMATS = ["svg", "png", "pdf", "dot", "mmd"]
@@ -87,6 +92,74 @@ def test_matplotlibs_settings_neither_matter_nor_change():
         styled = example()
         assert (styled.svg, styled.png, styled.pdf) == expected
         assert matplotlib.rcParams["mathtext.fontset"] == "stix"
+
+
+def test_settings_made_before_the_import_have_no_effect(tmp_path):
+    # A fresh process has typeset nothing yet, and the user's own plot comes first.
+    script = r"""if True:
+        import sys, matplotlib, matplotlib.style
+        from matplotlib.textpath import TextPath
+        if sys.argv[2] == "styled":
+            matplotlib.style.use(["classic", "dark_background"])
+            matplotlib.rcParams.update({
+                "mathtext.default": "regular", "mathtext.fallback": None, "font.weight": "bold",
+                "font.style": "italic", "path.sketch": (5, 50, 2), "pdf.compression": 0,
+                "pdf.inheritcolor": True, "figure.autolayout": True, "savefig.dpi": 17,
+            })
+        TextPath((0, 0), "$x$", size=100)
+        before = matplotlib.rcParams.copy()
+        import chalkgrad as cg
+        x = cg.Value(2.0)
+        drawing = cg.draw(x * x, title=r"AVö $\frac{x}{2} \in ℝ$")
+        for extension in ("svg", "png", "pdf"):
+            drawing.save(f"{sys.argv[1]}/{sys.argv[2]}.{extension}")
+        assert all(matplotlib.rcParams[key] == before[key] for key in before if key != "backend")
+    """
+    for name in ("plain", "styled"):
+        subprocess.run([sys.executable, "-c", script, tmp_path, name], check=True)
+    for extension in ("svg", "png", "pdf"):
+        plain, styled = (tmp_path / f"{name}.{extension}" for name in ("plain", "styled"))
+        assert plain.read_bytes() == styled.read_bytes(), extension
+
+
+def test_threads_draw_what_one_thread_would():
+    def files(i):
+        drawing = cg.draw((Value(i, "a") * i).tanh(), title=rf"$\sqrt{{x_{i}}}$")
+        return drawing.svg, drawing.png, drawing.pdf, drawing.to_mermaid()
+
+    interval = sys.getswitchinterval()
+    outline.cache_clear()
+    with matplotlib.rc_context({"mathtext.default": "regular"}):
+        sys.setswitchinterval(1e-4)
+        try:
+            with ThreadPoolExecutor(4) as pool:
+                together = list(pool.map(files, range(8)))
+        finally:
+            sys.setswitchinterval(interval)
+        assert matplotlib.rcParams["mathtext.default"] == "regular"
+    outline.cache_clear()
+    assert together == list(map(files, range(8)))
+
+
+@pytest.mark.parametrize("text", ["direction TB", "a direction\u2003LR b", "direction  RL"])
+def test_no_label_reads_as_a_mermaid_command(text):
+    chart = cg.draw(Value(1.0, label=text) + 1, title=text).to_mermaid()
+    assert [line.strip() for line in chart.split("\n") if re.search(r"direction\s", line)] == [
+        "direction LR"
+    ]
+
+
+def test_a_chart_that_mermaid_would_refuse_is_refused(tmp_path):
+    def chart(cards, edges):
+        schematic = Schematic(dict.fromkeys(range(cards), Card("x" * 60)), (Wire(0, 1),) * edges)
+        return Drawing(Scene(), schematic=schematic)
+
+    assert chart(2, 500).to_mermaid().count("-->") == 500
+    with pytest.raises(ValueError, match="at most 500 edges, and this chart has 501"):
+        chart(2, 501).save(tmp_path / "figure.mmd")
+    with pytest.raises(ValueError, match="at most 50,000 characters"):
+        chart(900, 1).save(tmp_path / "figure.mmd")
+    assert not list(tmp_path.iterdir())
 
 
 def test_drawing_into_axes():

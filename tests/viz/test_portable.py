@@ -66,9 +66,10 @@ def test_chromium_draws_it_after_another_on_the_same_page(drawing, tmp_path):
 
 def test_mermaid_parses_it_and_shows_every_label_as_typed(tmp_path):
     run("npm", "install", "--silent", "--ignore-scripts", "--prefix", tmp_path, "mermaid")
+    labels = [*LABELS, "direction TB", "¶ß"]
     charts = [
         cg.draw(Value(1.0, label=label) + 1, view=view, title=label, values=False, grads=False)
-        for label in LABELS
+        for label in labels
         for view in ("flow", "circuit")
     ]
     sources = json.dumps([chart.to_mermaid() for chart in charts]).replace("</", r"<\/")
@@ -92,4 +93,4 @@ def test_mermaid_parses_it_and_shows_every_label_as_typed(tmp_path):
     assert isinstance(found, list), found
     assert [len(nodes) for nodes in found] == [2] * len(charts)
     shown = ["".join(nodes[0].split()) for nodes in found]
-    assert shown == ["".join(label.split()) for label in LABELS for _ in range(2)]
+    assert shown == ["".join(label.split()) for label in labels for _ in range(2)]

@@ -1,5 +1,6 @@
 """A schematic as text: a description for screen readers, DOT, and Mermaid."""
 
+import re
 from collections import defaultdict
 from typing import TYPE_CHECKING
 
@@ -9,6 +10,12 @@ from chalkgrad.viz.themes import Theme
 
 if TYPE_CHECKING:
     import graphviz
+
+# Mermaid's own limits. Only the page that loads Mermaid can raise them, and a chart can't.
+_MOST_MERMAID_EDGES, _MOST_MERMAID_CHARACTERS = 500, 50_000
+# Mermaid takes any line with "direction TB" in it for a command, even inside quotes. It also
+# uses ﬂ and ¶ to mark character codes while it parses.
+_MERMAID_SYNTAX = re.compile(r"(?<=direction)\s|[ﬂ¶]|[^a-zA-Z0-9 ,.=()\xa1-\U0010ffff]")
 
 
 def _words(note: Note) -> str:
@@ -89,8 +96,8 @@ def to_graphviz(schematic: Schematic, theme: Theme, down: bool) -> "graphviz.Dig
 
 def _mermaid_text(text: str) -> str:
     """Text in quotes, with whatever Mermaid, Markdown or HTML might act on as a character code."""
-    safe = (c if c.isalnum() or c in " ,.=()" or c > "\xa0" else f"#{ord(c)};" for c in text)
-    return '"' + ("".join(safe).replace("#10;", "<br>") or " ") + '"'
+    safe = _MERMAID_SYNTAX.sub(lambda match: f"#{ord(match[0])};", text)
+    return '"' + (safe.replace("#10;", "<br>") or " ") + '"'
 
 
 def to_mermaid(schematic: Schematic, theme: Theme, down: bool) -> str:
@@ -115,4 +122,15 @@ def to_mermaid(schematic: Schematic, theme: Theme, down: bool) -> str:
         lines = [f"subgraph figure[{_mermaid_text(heading)}]", *lines, "end"]
         lines.insert(1, f"direction {'TB' if down else 'LR'}")
         lines.append("style figure fill:none,stroke:none")
-    return "\n    ".join([f"flowchart {'TB' if down else 'LR'}", *lines]) + "\n"
+    chart = "\n    ".join([f"flowchart {'TB' if down else 'LR'}", *lines]) + "\n"
+    length = len(chart.encode("utf-16-le", "surrogatepass")) // 2  # as JavaScript counts
+    for count, most, what in (
+        (len(schematic.wires), _MOST_MERMAID_EDGES, "edges"),
+        (length, _MOST_MERMAID_CHARACTERS, "characters"),
+    ):
+        if count > most:
+            raise ValueError(
+                f"Mermaid shows at most {most:,} {what}, and this chart has {count:,}; "
+                "draw fewer nodes, or save it as .svg or .dot"
+            )
+    return chart

@@ -15,6 +15,7 @@ from matplotlib.path import Path
 from matplotlib.transforms import Affine2D, Bbox, BboxTransformFrom, Transform
 from PIL import Image, PngImagePlugin
 
+from chalkgrad.viz.scene.settings import default_settings
 from chalkgrad.viz.scene.shapes import Scene
 
 _PDF_POINTS_PER_PIXEL = 0.5  # a fitted figure then fills a 13⅓ × 7½ inch slide
@@ -35,14 +36,19 @@ class SceneArtist(Artist):
             pen = renderer.new_gc()
             width = ink.width * float(points_per_unit) if ink.stroke else 0.0
             pen.set_linewidth(width)
-            pen.set_foreground(to_rgba(ink.stroke or "none", ink.opacity), isRGBA=True)
+            pen.set_foreground(_faded(ink.stroke or "none", ink.opacity), isRGBA=True)
             pen.set_capstyle("round")
             pen.set_snap(False)
             if ink.dashed and width:
                 pen.set_dashes(0, [3 * width, 3 * width])
-            fill = to_rgba(ink.fill, ink.opacity) if ink.fill else None
+            fill = _faded(ink.fill, ink.opacity) if ink.fill else None
             renderer.draw_path(pen, Path(ink.vertices, ink.codes), transform, fill)
             pen.restore()
+
+
+def _faded(color: str, opacity: float) -> tuple[float, float, float, float]:
+    red, green, blue, alpha = to_rgba(color)
+    return red, green, blue, alpha * opacity
 
 
 def paint(scene: Scene, ax: Axes) -> None:
@@ -59,7 +65,8 @@ def to_image(scene: Scene, scale: float, paper: str) -> Image.Image:
     width, height = max(1, round(bounds.width * scale)), max(1, round(bounds.height * scale))
     renderer = RendererAgg(width, height, 72)  # type: ignore[no-untyped-call]
     to_pixels = Affine2D().translate(-bounds.left, -bounds.bottom).scale(scale, -scale)
-    SceneArtist(scene, to_pixels).draw(renderer)
+    with default_settings():
+        SceneArtist(scene, to_pixels).draw(renderer)
     ink = Image.fromarray(np.asarray(renderer.buffer_rgba()))  # type: ignore[no-untyped-call]
     image = Image.new("RGB", ink.size, paper)
     image.paste(ink, mask=ink)
@@ -81,7 +88,7 @@ def to_pdf(scenes: Iterable[Scene]) -> bytes:
 
     file = io.BytesIO()
     undated: dict[str, Any] = {"CreationDate": None, "Creator": "chalkgrad"}
-    with PdfPages(file, metadata=undated) as pages:
+    with default_settings(), PdfPages(file, metadata=undated) as pages:
         for scene in scenes:
             bounds = scene.bounds
             inches = bounds.slide_scale * _PDF_POINTS_PER_PIXEL / 72

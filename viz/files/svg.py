@@ -6,6 +6,7 @@ from functools import lru_cache
 from html import escape
 
 import numpy as np
+from matplotlib.colors import to_hex, to_rgba
 from matplotlib.path import Path
 
 from chalkgrad.viz.formula.markup import plain
@@ -36,7 +37,7 @@ def to_svg(scene: Scene, scale: float, paper: str | None = None) -> str:
     ]
     if paper:
         area = f'x="{left}" y="{top}" width="{width}" height="{height}"'
-        parts.append(f'<rect {area} fill="{escape(paper)}"/>')
+        parts.append(f"<rect {area} {_paint('fill', paper)}/>")
     for shape in scene.shapes:
         parts.extend(_lettering(shape) if isinstance(shape, Text) else map(_path, shape.inks()))
     return "\n".join([*parts, "</svg>\n"])
@@ -50,11 +51,19 @@ def _number(x: float) -> str:
     return f"{x:z.2f}".rstrip("0").rstrip(".")
 
 
+@lru_cache(maxsize=1024)
+def _paint(attribute: str, color: str) -> str:
+    """Opacity is written apart, since some editors can't read it as part of a colour."""
+    alpha = to_rgba(color)[3]
+    opacity = f' {attribute}-opacity="{_number(alpha)}"' if alpha < 1 else ""
+    return f'{attribute}="{to_hex(color)}"{opacity}'
+
+
 def _lettering(text: Text) -> Iterator[str]:
     turn = f" rotate({_number(-text.angle)})" if text.angle else ""
     place = f"translate({_number(text.x)} {_number(text.y)}){turn}"
     words = _text(plain(text.text))
-    yield f'<g aria-label="{words}" fill="{escape(text.color)}" transform="{place}">'
+    yield f'<g aria-label="{words}" {_paint("fill", text.color)} transform="{place}">'
     for line, x, y in text.lines():
         if len(line.codes):
             place = f"translate({_number(x)} {_number(y)}) scale({text.size / _GRID:.5g})"
@@ -70,9 +79,9 @@ def _letters(line: Outline) -> str:
 
 def _path(ink: Ink) -> str:
     points = [f"{_number(x)} {_number(y)}" for x, y in ink.vertices.tolist()]
-    style = f'fill="{escape(ink.fill or "none")}"'
+    style = _paint("fill", ink.fill) if ink.fill else 'fill="none"'
     if ink.stroke:
-        style += f' stroke="{escape(ink.stroke)}" stroke-width="{_number(ink.width)}"'
+        style += f' {_paint("stroke", ink.stroke)} stroke-width="{_number(ink.width)}"'
     if ink.dashed:
         style += f' stroke-dasharray="{_number(3 * ink.width)}"'
     if ink.opacity < 1:

@@ -4,7 +4,7 @@ import re
 from functools import cache, lru_cache
 
 from matplotlib.font_manager import FontProperties
-from matplotlib.textpath import text_to_path
+from matplotlib.textpath import TextToPath
 
 from chalkgrad.viz.formula.markup import TEXT_IN_MATHS, split_maths, unescape
 from chalkgrad.viz.scene.fonts import (
@@ -17,8 +17,12 @@ from chalkgrad.viz.scene.fonts import (
     plain_outline,
     traced,
 )
+from chalkgrad.viz.scene.settings import default_settings
 
-_COMPUTER_MODERN = FontProperties(family="STIXGeneral", size=EM, math_fontfamily="cm")
+# matplotlib's shared instance remembers what it has typeset under the user's settings.
+_TYPESETTER = TextToPath()
+with default_settings():
+    _COMPUTER_MODERN = FontProperties(family="STIXGeneral", size=EM, math_fontfamily="cm")
 
 # mathtext can't fall back to other fonts, so words inside maths are set by us. A marker and a
 # space hold their place, and tell us where they go and how large they are.
@@ -30,8 +34,11 @@ _WORDS = re.compile(rf"{TEXT_IN_MATHS.pattern}|([^\x00-\x7f]+)")
 def outline(line: str, face: Face = "sans") -> Outline:
     """One line of text, typeset. Bad maths raises a ``ValueError`` that quotes the line."""
     try:
-        pieces = split_maths(line)
-        return in_a_row(_maths(s) if is_maths else plain_outline(s, face) for s, is_maths in pieces)
+        with default_settings():
+            return in_a_row(
+                _maths(piece) if is_maths else plain_outline(piece, face)
+                for piece, is_maths in split_maths(line)
+            )
     except (ValueError, RecursionError) as error:
         reason = re.sub(r"^\w+Exception: | *\(at char.*", "", str(error).strip().splitlines()[-1])
         raise ValueError(f"can't typeset the maths in the label '{line}': {reason}") from None
@@ -50,7 +57,7 @@ def _maths(latex: str) -> Outline:
     # mathtext spaces \top as a relation, even in a transpose.
     latex = re.sub(r"\\top(?![a-z])", r"{\\mathsf{T}}", latex)
     source = f"${_WORDS.sub(hold_place, latex)}$"
-    glyphs, shapes, rules = text_to_path.get_glyphs_mathtext(_COMPUTER_MODERN, source)
+    glyphs, shapes, rules = _TYPESETTER.get_glyphs_mathtext(_COMPUTER_MODERN, source)
     parts = [traced(*rule) for rule in rules]
     for glyph, x, y, scale in glyphs:
         shape = words.pop(0) if words and glyph == _marker()[0] else traced(*shapes[glyph])
@@ -59,13 +66,13 @@ def _maths(latex: str) -> Outline:
 
 
 def _width(source: str) -> float:
-    return text_to_path.get_text_width_height_descent(source, _COMPUTER_MODERN, True)[0] / EM
+    return _TYPESETTER.get_text_width_height_descent(source, _COMPUTER_MODERN, True)[0] / EM
 
 
 @cache
 def _marker() -> tuple[str, float, float]:
     """The marker's glyph, its width, and the width of ``\\hspace{1}``."""
-    glyphs, _, _ = text_to_path.get_glyphs_mathtext(
+    glyphs, _, _ = _TYPESETTER.get_glyphs_mathtext(
         _COMPUTER_MODERN, rf"${_MARKER}{_MARKER}\hspace{{1}}{_MARKER}$"
     )
     first, second, third = (x / EM for _, x, _, _ in glyphs)
