@@ -46,6 +46,11 @@ class Storage(SharedMethods):
             self._numbers, self._snapshot, self._saved = self._saved.copy("K"), self._saved, None
         return self._numbers
 
+    def _lend(self) -> Any:
+        """The numbers, as an array that the user may keep and write to."""
+        array, self._is_lent = self._writable(), True
+        return array
+
     def _replace(self, array: Array) -> None:
         """Stay the same node, with new numbers that no one will write to."""
         if tracer := current_mode().tracer:
@@ -66,8 +71,7 @@ class Storage(SharedMethods):
         """The entries, as an array. Writing to it changes this tensor, but no recorded op."""
         if tracer := current_mode().tracer:
             tracer.on_read(self)
-        array, self._is_lent = self._writable(), True
-        return array
+        return self._lend()
 
     @data.setter
     def data(self, data: Any) -> None:
@@ -118,4 +122,5 @@ class Storage(SharedMethods):
 
 def _are_identical(a: Array, b: Array) -> bool:
     """Whether the bits are the same, so that nan equals nan and −0.0 differs from 0.0."""
-    return a.tobytes("A") == b.tobytes("A")
+    order: Any = "F" if a.flags.f_contiguous else "C"
+    return a.tobytes(order) == b.tobytes(order)

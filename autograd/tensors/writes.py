@@ -1,76 +1,26 @@
 """`t += …` and `t[i] = …`: a write reaches every name for the tensor, and no recorded pass.
 
 The tensor object goes on as the new result. The ops that have used it get a copy of its old self in
-its place, as a separate node.
-
-A slice, reshape, transpose or detach is a view. It holds the numbers that it was taken with, and
-a write to it is passed on to its base.
+its place, as a separate node. A write to a view is passed on to its base.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
-from contextlib import AbstractContextManager, nullcontext
-from typing import Any, NamedTuple, Self
+from collections.abc import Callable, Sequence
+from typing import Any, Self
 from weakref import ref
 
 import numpy as np
 
 from chalkgrad.autograd.arrays import as_array, numbers_of
-from chalkgrad.autograd.mode import active_tracer, current_mode, is_grad_enabled, no_grad
-from chalkgrad.autograd.node import NO_GRADIENT, Array, Call, Node, Operand, serials
+from chalkgrad.autograd.mode import active_tracer, current_mode, is_grad_enabled
+from chalkgrad.autograd.node import NO_GRADIENT, Array, Call, Node, Operand, read_only, serials
 from chalkgrad.autograd.op import Function, holds_nodes
 from chalkgrad.autograd.ops.indexing import assign, join_key, split_key
 from chalkgrad.autograd.ops.joining import stack
 from chalkgrad.autograd.ops.shapes import cast, detached, reshape
 from chalkgrad.autograd.tensors.storage import Storage
-
-
-class View(NamedTuple):
-    """How a tensor was taken from its base. It keeps neither the base nor its graph alive."""
-
-    base: ref[Any]
-    writes: int  # the base's count of writes when the two last agreed
-    entries: Array  # what the view held then
-    op: Any  # The view is `op(base, *indices, **params)`.
-    indices: Sequence[Operand]
-    params: Mapping[str, Any]
-    is_recorded: bool  # False if no gradient flows from the view to the base
-    outer: View | None  # how the base was taken, if it is a view too
-
-    def take(self, base: Any) -> Any:
-        with _recording_if(self.is_recorded):
-            return (
-                base.detach()
-                if self.op is detached
-                else self.op(base, *self.indices, **self.params)
-            )
-
-    def write_back(self, base: Any, entries: Any) -> None:
-        with _recording_if(self.is_recorded):
-            if self.op is detached:
-                base[...] = entries
-            else:
-                self.op.write_back(base, entries, *self.indices, **self.params)
-
-    def find_base(self) -> Any:
-        """The base, or None if nothing could see a write to it."""
-        base = self.base()
-        if base is None and self.outer and (root := self.outer.find_base()) is not None:
-            return self.outer.take(root)
-        if base is not None and not self._agrees_with(base):
-            raise RuntimeError(
-                "this tensor is a slice, reshape, transpose or detach of another that has changed"
-                " since, so a write to it could undo that change. Take it again, write to the"
-                " original as in t[i] += …, or write to a .clone()"
-            )
-        return base
-
-    def _agrees_with(self, base: Any) -> bool:
-        if base._writes != self.writes:
-            return False
-        # A write into `.data` is not counted.
-        return not base._is_lent or np.array_equal(self.take(base)._numbers, self.entries, True)
+from chalkgrad.autograd.tensors.views import View
 
 
 class Writable(Storage):
@@ -99,9 +49,7 @@ class Writable(Storage):
         """This tensor is `op(base, *indices, **params)`, and a write should reach the base."""
         indices = [x.detach() if isinstance(x, Writable) else np.array(x) for x in indices]
         is_recorded = is_grad_enabled() and 0 in op.differentiable
-        self._view = View(
-            ref(base), base._writes, self._numbers, op, indices, params, is_recorded, base._view
-        )
+        self._view = View(ref(base), base._writes, op, indices, params, is_recorded, base._view)
 
     def detach(self) -> Self:
         """The same numbers with no history and no gradient. As in PyTorch, it is a view."""
@@ -187,10 +135,27 @@ class Writable(Storage):
         if view is None or base is None:
             self._view = None
             return
+        if not view.is_current(base, self._numbers):
+            raise RuntimeError(
+                "this tensor is a slice, reshape, transpose or detach of another that has changed"
+                " since, so a write to it could undo that change. Take it again, write to the"
+                " original as in t[i] += …, or write to a .clone()"
+            )
         view.write_back(base, entries)
-        self._view = view._replace(
-            base=ref(base), writes=base._writes, entries=entries._save(), outer=base._view
-        )
+        self._view = view._replace(base=ref(base), writes=base._writes, outer=base._view)
+
+    def _lend(self) -> Any:
+        """A view lends part of its base's array. If it can't, what it lends is read-only."""
+        view = self._view
+        base = view and view.find_base()
+        if base is None:
+            return super()._lend()
+        if view.is_current(base, self._numbers):
+            part = view.part_of(whole := base._lend())
+            if whole.flags.writeable and (np.may_share_memory(part, whole) or not part.size):
+                self._numbers, self._saved, self._is_lent = part, None, True
+                return part
+        return read_only(self._save())
 
     def _become(self, result: Any) -> None:
         """Be the node that `result` is, for its users too."""
@@ -222,12 +187,6 @@ class Writable(Storage):
 
         return undo
 
-    def _changed_in_place(self) -> None:
-        if self._view:
-            with no_grad():
-                self._write_to_base(self._tensor_type(self._numbers))
-        super()._changed_in_place()
-
 
 # All that makes a tensor the result of one op
 _HISTORY = (
@@ -251,7 +210,3 @@ def in_place(op: Function) -> Callable[[Writable, Operand], Operand]:
 def _is_same_kind(numbers: Any, target: Array) -> bool:
     """Whether the target's dtype loses nothing of the numbers but a float's last digits."""
     return np.can_cast(np.result_type(numbers), target.dtype, "same_kind")
-
-
-def _recording_if(is_recorded: bool) -> AbstractContextManager[None]:
-    return nullcontext() if is_recorded else no_grad()
