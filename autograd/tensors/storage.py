@@ -12,7 +12,7 @@ import numpy as np
 from chalkgrad.autograd.arrays import as_array, numbers_of
 from chalkgrad.autograd.methods.shared import SharedMethods
 from chalkgrad.autograd.mode import current_mode
-from chalkgrad.autograd.node import NO_GRADIENT, Array, read_only
+from chalkgrad.autograd.node import NO_GRADIENT, Array, read_only, serials
 
 
 class Storage(SharedMethods):
@@ -22,7 +22,7 @@ class Storage(SharedMethods):
         "_saved": "The array of numbers if an op may hold it, so that it can't change; or None.",
         "_snapshot": "The copy that ops were last given of a lent array, or None.",
         "_view": "How this tensor was taken from another that a write should reach, or None.",
-        "_writes": "How many times the numbers have been written to.",
+        "_writes": "When the numbers were last written to, by the clock of serial numbers; or 0.",
     }
     _is_lent: bool
     _lent_grad: Any
@@ -48,8 +48,9 @@ class Storage(SharedMethods):
 
     def _lend(self) -> Any:
         """The numbers, as an array that the user may keep and write to."""
-        array, self._is_lent = self._writable(), True
-        return array
+        if not self._is_lent:  # Row by row, so that any reshape can share the array.
+            self._numbers, self._is_lent = np.asarray(self._writable(), order="C"), True
+        return self._numbers
 
     def _replace(self, array: Array) -> None:
         """Stay the same node, with new numbers that no one will write to."""
@@ -57,7 +58,7 @@ class Storage(SharedMethods):
             tracer.on_write(self, is_recorded=False)
         self._numbers = self._saved = array
         self._is_lent, self._snapshot = False, None
-        self._writes += 1
+        self._writes = next(serials)
 
     @property
     def value(self) -> Any:
@@ -93,7 +94,7 @@ class Storage(SharedMethods):
 
     def _changed_in_place(self) -> None:
         self._snapshot = None
-        self._writes += 1
+        self._writes = next(serials)
 
     @property
     def grad(self) -> Any:

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from itertools import dropwhile, pairwise
 from typing import Any, NamedTuple
 from weakref import ref
 
@@ -15,7 +16,7 @@ import numpy as np
 
 from chalkgrad.autograd.arrays import numbers_of
 from chalkgrad.autograd.mode import no_grad
-from chalkgrad.autograd.node import Array, Operand
+from chalkgrad.autograd.node import Array, Node, Operand, Shape
 from chalkgrad.autograd.ops.shapes import detached
 
 
@@ -23,7 +24,8 @@ class View(NamedTuple):
     """How a tensor was taken from its base. It keeps neither the base nor its graph alive."""
 
     base: ref[Any]
-    writes: int  # the base's count of writes when the two last agreed
+    shape: Shape  # the base's
+    written_at: int  # the time of the base's latest write when the two last agreed
     op: Any  # The view is `op(base, *indices, **params)`.
     indices: Sequence[Operand]
     params: Mapping[str, Any]
@@ -32,20 +34,35 @@ class View(NamedTuple):
 
     def find_base(self) -> Any:
         """The base, or None if nothing could see a write to it."""
-        base = self.base()
-        if base is None and self.outer and (root := self.outer.find_base()) is not None:
-            return self.outer.take(root)  # as in W[0][1], where nothing holds W[0]
+        steps = self.steps()
+        base = steps[0].base() if steps else None
+        for outer, step in pairwise(steps):
+            # In W[0][1], nothing may hold W[0] any more. It is then taken again.
+            base = outer.take(base) if step.base() is None else step.base()
         return base
 
-    def is_current(self, base: Any, entries: Array) -> bool:
-        """Whether a view that holds `entries` is still what this base would give."""
+    def is_current(self, entries: Array) -> bool:
+        """Whether a view that holds `entries` is still what its bases would give."""
+        steps = self.steps()
+        # A write into the array from `.data` has no time, so look at the numbers too.
+        return not steps or (not any(map(_changed_at, steps)) and _gives(steps, entries))
+
+    def steps(self) -> list[View]:
+        """The views that lead here from the furthest tensor that a write would reach."""
+        steps: list[View] = []
         view: View | None = self
-        while view and view.base() is None:
-            view = view.outer
-        if view and getattr(view.base(), "_writes", None) != view.writes:
-            return False
-        # A write into the array from `.data` is not counted, so look at the numbers too.
-        return np.array_equal(self.part_of(base._numbers), entries, equal_nan=True)
+        while view:
+            steps.append(view)
+            view = view.outer if (base := view.base()) is None else base._view
+        steps.reverse()
+        # A reshape of a transpose is a copy in PyTorch. Whether our own arrays share memory is an
+        # accident of their history, so take the same steps on a new array.
+        array, first = np.empty(steps[0].shape, bool), 0
+        for position, step in enumerate(steps):
+            whole, array = array, step.part_of(array)
+            if step.op is not detached and not step.op.is_view(whole, array):
+                first = position + 1
+        return list(dropwhile(lambda step: step.base() is None, steps[first:]))
 
     def part_of(self, array: Array) -> Any:
         """The view's entries in an array of the base's shape."""
@@ -63,6 +80,45 @@ class View(NamedTuple):
                 base[...] = entries
             else:
                 self.op.write_back(base, entries, *self.indices, **self.params)
+
+
+def refuse_outdated_views(nodes: list[Node]) -> None:
+    """Stop a backward pass in which an op took a parameter's old numbers from a view of it."""
+    for node in nodes:
+        view = getattr(node, "_view", None)
+        if view is None or not _is_of_updated_parameter(view):
+            continue
+        steps = view.steps()
+        updated_at = _changed_at(steps[0]) if steps else 0
+        later = (x for x in nodes if x.op and x.serial > updated_at > 0)
+        is_used = any(source is node for x in later for source in x.call.inputs)
+        if is_used and not _gives(steps, node._numbers):
+            raise RuntimeError(
+                "this result uses a slice, reshape or transpose that was taken before its parameter"
+                " was last updated, and still holds the old numbers. Take it again in each step, or"
+                " take a .clone() if you mean the old numbers"
+            )
+
+
+def _is_of_updated_parameter(view: View) -> bool:
+    while view.outer:
+        view = view.outer
+    return bool(_changed_at(view)) and getattr(view.base(), "is_leaf", False)
+
+
+def _changed_at(view: View) -> int:
+    """The time of the base's latest write, or 0 if the view has not missed any."""
+    base = view.base()
+    return 0 if base is None or base._writes == view.written_at else int(base._writes)
+
+
+def _gives(steps: list[View], entries: Array) -> bool:
+    """Whether these steps would give these entries now."""
+    base: Any = steps[0].base()
+    array = base._numbers
+    for step in steps:
+        array = step.part_of(array)
+    return np.array_equal(array, entries, equal_nan=True)
 
 
 def _recording_if(is_recorded: bool) -> AbstractContextManager[None]:

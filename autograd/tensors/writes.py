@@ -49,7 +49,9 @@ class Writable(Storage):
         """This tensor is `op(base, *indices, **params)`, and a write should reach the base."""
         indices = [x.detach() if isinstance(x, Writable) else np.array(x) for x in indices]
         is_recorded = is_grad_enabled() and 0 in op.differentiable
-        self._view = View(ref(base), base._writes, op, indices, params, is_recorded, base._view)
+        self._view = View(
+            ref(base), base.shape, base._writes, op, indices, params, is_recorded, base._view
+        )
 
     def detach(self) -> Self:
         """The same numbers with no history and no gradient. As in PyTorch, it is a view."""
@@ -76,7 +78,8 @@ class Writable(Storage):
 
     def __setitem__(self, key: Any, entries: Any) -> None:
         fixed, arrays = split_key(key)
-        entries = stack(entries) if holds_nodes(entries) else entries
+        if not isinstance(entries, (float, int, Node)):  # NumPy would take None or "3" as a number.
+            entries = stack(entries) if holds_nodes(entries) else as_array(entries)
         self._refuse_to_round(entries)
         needs_grad = self._needs_grad or (isinstance(entries, Node) and entries._needs_grad)
         if (needs_grad and is_grad_enabled()) or self._view or active_tracer():
@@ -131,31 +134,35 @@ class Writable(Storage):
 
     def _write_to_base(self, entries: Any) -> None:
         view = self._view
-        base = view and view.find_base()
-        if view is None or base is None:
-            self._view = None
-            return
-        if not view.is_current(base, self._numbers):
+        if view and not view.is_current(self._numbers):
             raise RuntimeError(
                 "this tensor is a slice, reshape, transpose or detach of another that has changed"
                 " since, so a write to it could undo that change. Take it again, write to the"
                 " original as in t[i] += …, or write to a .clone()"
             )
+        base = view and view.find_base()
+        if base is None:
+            self._view = None
+            return
         view.write_back(base, entries)
-        self._view = view._replace(base=ref(base), writes=base._writes, outer=base._view)
+        self._view = view._replace(base=ref(base), written_at=base._writes, outer=base._view)
 
     def _lend(self) -> Any:
         """A view lends part of its base's array. If it can't, what it lends is read-only."""
         view = self._view
-        base = view and view.find_base()
-        if base is None:
+        if view and not view.is_current(self._numbers):
+            return read_only(self._numbers if self._is_lent else self._save())
+        steps = view.steps() if view else []
+        if not steps:
             return super()._lend()
-        if view.is_current(base, self._numbers):
-            part = view.part_of(whole := base._lend())
-            if whole.flags.writeable and (np.may_share_memory(part, whole) or not part.size):
-                self._numbers, self._saved, self._is_lent = part, None, True
-                return part
-        return read_only(self._save())
+        whole = part = Storage._lend(steps[0].base())
+        for step, tensor in zip(steps, [*[x.base() for x in steps[1:]], self], strict=True):
+            part = step.part_of(part)
+            if part.size and not np.may_share_memory(part, whole):  # as for a broadcast
+                return read_only(self._save())
+            if tensor is not None:
+                tensor._numbers, tensor._saved, tensor._is_lent = part, None, True
+        return part
 
     def _become(self, result: Any) -> None:
         """Be the node that `result` is, for its users too."""
@@ -164,7 +171,7 @@ class Writable(Storage):
             setattr(self, slot, getattr(result, slot))
         self._origin = (result.module_call, self.label)
         self._grad = NO_GRADIENT if self._needs_grad else self._grad
-        self._writes += 1
+        self._writes = next(serials)
         result._hand_uses_to(self)
 
     def _leave_old_version(self, numbers: Array) -> None:

@@ -9,7 +9,21 @@ from dataclasses import dataclass
 
 import numpy as np
 
-KEYS = ["0", "-1", "1:", ":2", "::2", "...", "None", "..., 0", ":, 1:", "1, 1", "[1, 0]", "1, [0]"]
+KEYS = [
+    "0",
+    ":, :2",
+    "-1",
+    "1:",
+    ":2",
+    "::2",
+    "...",
+    "None",
+    "..., 0",
+    ":, 1:",
+    "1, 1",
+    "[1, 0]",
+    "1, [0]",
+]
 PARTS = [f"[{key}]" for key in KEYS]
 VIEWS = [*[".reshape(-1)", ".reshape(1, -1)", ".T", ".detach()"] * 2, *PARTS]
 
@@ -66,7 +80,9 @@ class WritingProgram:
     def result(self):
         name = self.random.choice(self.readable())
         model = self.variables[name].model
-        return self.define(f"{name} * 0.5", Variable(np.asarray(model * 0.5)))
+        if model.flags.c_contiguous:  # PyTorch lays other results out as it sees fit.
+            return self.define(f"{name} * 0.5", Variable(np.asarray(model * 0.5)))
+        return self.alias()
 
     def alias(self):
         name = self.random.choice(self.readable())
