@@ -8,6 +8,7 @@ from chalkgrad.autograd.arrays import is_finite
 from chalkgrad.autograd.diagnosis import warn_about_gradients
 from chalkgrad.autograd.node import NO_GRADIENT, Node, Operand, Shape
 from chalkgrad.autograd.ops.indexing import Patch, sum_of_patches
+from chalkgrad.autograd.tensors.views import refuse_outdated_views
 from chalkgrad.autograd.vjp import vjp
 
 
@@ -20,6 +21,7 @@ def walk_back(results: Iterable[Node], pass_back: Callable[[Node], None]) -> Non
 
 def backward_in_general(root: Node, seed: Operand, results: list[Node], leaves: list[Node]) -> None:
     """One pass from the root, which sets the results' gradients and adds to the leaves'."""
+    refuse_outdated_views(results)
     gradients = Gradients()
     gradients.sums[root] = seed
     walk_back(results, gradients.pass_back)

@@ -140,12 +140,13 @@ class Tensor(TensorMethods):
 
 
 def _settle_view(op: Any, call: Any) -> bool:
-    """Whether the result is a view. If so, it must not share an array that may be written to."""
+    """Whether the result may be a view. If so, it must share no array that may be written to."""
     base, array = call.inputs[0], call.operands[0]
-    is_view = isinstance(base, Tensor) and op.is_view(array, call.out)
-    if isinstance(base, Tensor) and not op.keeps_operands:
-        call.out = call.out.copy() if is_view and array is not base._saved else call.out
-        call.operands[0] = None
+    if op.keeps_operands or not isinstance(base, Tensor):
+        return isinstance(base, Tensor)
+    is_view = op.is_view(array, call.out)
+    call.out = call.out.copy() if is_view and array is not base._saved else call.out
+    call.operands[0] = None
     return bool(is_view)
 
 
