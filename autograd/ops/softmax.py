@@ -8,6 +8,7 @@ from chalkgrad.autograd.arrays import float64
 from chalkgrad.autograd.node import Operand
 from chalkgrad.autograd.notation import function
 from chalkgrad.autograd.ops.axes import axes_of, either
+from chalkgrad.autograd.ops.chain import chain
 from chalkgrad.autograd.ops.exponentials import exp
 from chalkgrad.autograd.ops.joining import as_operand
 from chalkgrad.autograd.ops.reductions import (
@@ -62,7 +63,7 @@ softmax_over: Structural = Structural(
 log_softmax_over = Structural(
     "log_softmax",
     _log_softmax,
-    lambda g, x, out, axis: g - exp(out) * sum_over(g, axis=axis, keepdims=True),
+    lambda g, x, out, axis: g - chain(sum_over(g, axis=axis, keepdims=True), exp(out)),
     kind="activation",
     batched=ignores_last_axis(),
     notation=function("logsoftmax", "log softmax"),
