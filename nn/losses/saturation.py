@@ -6,7 +6,7 @@ import numpy as np
 
 from chalkgrad.autograd.arrays import float32
 from chalkgrad.autograd.mode import active_tracer
-from chalkgrad.autograd.node import Operand
+from chalkgrad.autograd.node import Node, Operand
 from chalkgrad.autograd.ops.activations import sigmoid
 from chalkgrad.autograd.ops.choices import where
 from chalkgrad.autograd.ops.exponentials import log, log1p
@@ -16,13 +16,17 @@ from chalkgrad.autograd.tensor import Tensor
 
 def saturated_logits(p: Operand) -> Operand:
     """z if p is a saturated σ(z), and otherwise None."""
-    sigmoids = [node for node in made_by(sigmoid, p) if node.op is sigmoid]
-    if sigmoids:
-        is_needed = any(_saturates(node.call.operands[0]) for node in sigmoids)
-        return recorded_logits(p) if is_needed else None
-    z = kept_logits(p)
-    if z is None or p.requires_grad or not _saturates(z._numbers):
-        return None
+    trail = made_by(sigmoid, p)
+    if sigmoids := [node for node in trail if node.op is sigmoid]:
+        if not any(_saturates(node.call.operands[0]) for node in sigmoids):
+            return None
+        z = recorded_logits(p)
+        if not any(map(_is_overwritten, trail)):
+            return z
+    else:
+        z = kept_logits(p)
+        if z is None or p.requires_grad or not _saturates(z._numbers):
+            return None
     if isinstance(p, Tensor) and p.dtype.kind != "f":
         return None
     again, z = (x.to(p.dtype) if isinstance(p, Tensor) else x for x in (sigmoid(z), z))
@@ -30,6 +34,12 @@ def saturated_logits(p: Operand) -> Operand:
     with np.errstate(divide="ignore", invalid="ignore"):
         z = where(again == p, z, log(p) - log1p(-p))
     return None if np.isnan(z._numbers).any() else z
+
+
+def _is_overwritten(node: Node) -> bool:
+    """Whether a write that left no record, as to `.data`, has changed the op's result."""
+    out = node.call.out
+    return node._numbers is not out and not np.array_equal(node._numbers, out, equal_nan=True)
 
 
 def _saturates(z: Any) -> bool:
