@@ -21,11 +21,15 @@ def limit_history(result: Any) -> None:
     depth = result._depth = result._depth + 1
     if depth < SHORT_CHAIN or depth.bit_count() != 1:
         return
-    for source in result.call.inputs:  # Its other users need not measure the same chain again.
-        if getattr(source, "_depth", 0) == depth - 1:
-            source._depth = depth
+    sources = [x for x in result.call.inputs if getattr(x, "_depth", 0) == depth - 1]
+    for source in sources:  # Its other users need not measure the same chain again.
+        source._depth = depth
     if _bytes_held(ancestors(result)) > MOST_BYTES:
-        result._forget()
+        # The chain may go on from a source, as it does when the result is `total / n`.
+        for node in (result, *sources):
+            if not node._needs_grad:
+                node._forget()
+                node._depth = 0
 
 
 def _bytes_held(nodes: list[Node]) -> int:
