@@ -12,7 +12,7 @@ import numpy as np
 from chalkgrad.autograd.arrays import as_array, numbers_of
 from chalkgrad.autograd.methods.shared import SharedMethods
 from chalkgrad.autograd.mode import current_mode
-from chalkgrad.autograd.node import NO_GRADIENT, Array, read_only
+from chalkgrad.autograd.node import NO_GRADIENT, Array, read_only, serials
 
 
 class Storage(SharedMethods):
@@ -22,7 +22,7 @@ class Storage(SharedMethods):
         "_saved": "The array of numbers if an op may hold it, so that it can't change; or None.",
         "_snapshot": "The copy that ops were last given of a lent array, or None.",
         "_view": "How this tensor was taken from another that a write should reach, or None.",
-        "_writes": "How many times the numbers have been written to.",
+        "_writes": "When the numbers were last written to, by the clock of serial numbers; or 0.",
     }
     _is_lent: bool
     _lent_grad: Any
@@ -46,13 +46,19 @@ class Storage(SharedMethods):
             self._numbers, self._snapshot, self._saved = self._saved.copy("K"), self._saved, None
         return self._numbers
 
+    def _lend(self) -> Any:
+        """The numbers, as an array that the user may keep and write to."""
+        if not self._is_lent:  # Row by row, so that any reshape can share the array.
+            self._numbers, self._is_lent = np.asarray(self._writable(), order="C"), True
+        return self._numbers
+
     def _replace(self, array: Array) -> None:
         """Stay the same node, with new numbers that no one will write to."""
         if tracer := current_mode().tracer:
             tracer.on_write(self, is_recorded=False)
         self._numbers = self._saved = array
         self._is_lent, self._snapshot = False, None
-        self._writes += 1
+        self._writes = next(serials)
 
     @property
     def value(self) -> Any:
@@ -66,8 +72,7 @@ class Storage(SharedMethods):
         """The entries, as an array. Writing to it changes this tensor, but no recorded op."""
         if tracer := current_mode().tracer:
             tracer.on_read(self)
-        array, self._is_lent = self._writable(), True
-        return array
+        return self._lend()
 
     @data.setter
     def data(self, data: Any) -> None:
@@ -89,7 +94,7 @@ class Storage(SharedMethods):
 
     def _changed_in_place(self) -> None:
         self._snapshot = None
-        self._writes += 1
+        self._writes = next(serials)
 
     @property
     def grad(self) -> Any:
@@ -118,4 +123,5 @@ class Storage(SharedMethods):
 
 def _are_identical(a: Array, b: Array) -> bool:
     """Whether the bits are the same, so that nan equals nan and −0.0 differs from 0.0."""
-    return a.tobytes("A") == b.tobytes("A")
+    order: Any = "F" if a.flags.f_contiguous else "C"
+    return a.tobytes(order) == b.tobytes(order)
