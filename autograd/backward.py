@@ -52,6 +52,7 @@ def backward(root: Node, seed: Any) -> None:
         )
     if not is_finite(root._numbers):
         warn_about_loss(root)
+    root._origin = (*root._origin[:2], seed)  # Figures show the gradients of this very pass.
     results, leaves = [], []
     for node in reversed(ancestors(root, only_variables=True)):
         if node.op is None:

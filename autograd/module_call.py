@@ -18,11 +18,11 @@ class ModuleCall:
         self.module, self.parent = module, parent
 
 
-# A node's module call and its label. The nodes of one call share a pair until they are labelled,
-# which keeps a Value within 200 bytes.
-Origin = tuple[ModuleCall | None, str | None]
+# A node's module call, its label, and the seed of the latest backward pass that began at it. Few
+# nodes have the last two, so the rest share one tuple, which keeps a Value within 200 bytes.
+Origin = tuple[ModuleCall | None, str | None, Any]
 
-NO_ORIGIN: Origin = (None, None)
+NO_ORIGIN: Origin = (None, None, None)
 current_origin: ContextVar[Origin] = ContextVar("origin", default=NO_ORIGIN)
 
 

@@ -49,7 +49,7 @@ class Node:
         "_grad": "The gradient that backward passes have left here.",
         "_needs_grad": "Whether backward passes give this node a gradient.",
         "_numbers": "The number, or the array of numbers.",
-        "_origin": "The module call that made this node, and its label.",
+        "_origin": "The module call that made this node, its label and its seed.",
         "op": "The operation that made this node. None on a leaf.",
         "serial": "The node's place in the order of creation.",
     }
@@ -98,7 +98,7 @@ class Node:
 
     @property
     def operands(self) -> tuple[Any, ...]:
-        """The numbers that the op saw. Indexing saves none, and shows its input as it is now."""
+        """The numbers that the op saw. Indexing a large tensor may show that as it is now."""
         pairs = zip(self.call.inputs, self.call.operands, strict=True) if self.op else ()
         return tuple(source.value if x is None else read_only(x) for source, x in pairs)
 
@@ -114,12 +114,17 @@ class Node:
 
     @label.setter
     def label(self, label: str | None) -> None:
-        self._origin = (self.module_call, label)
+        self._origin = (self.module_call, label, self._seed)
 
     @property
     def module_call(self) -> ModuleCall | None:
         """The innermost call of a module that was running when this node was made."""
         return self._origin[0]
+
+    @property
+    def _seed(self) -> Any:
+        """The gradient with which this node's latest `backward()` began, or None before that."""
+        return self._origin[2]
 
 
 def read_only(x: Any) -> Any:

@@ -18,6 +18,8 @@ from chalkgrad.autograd.op import Elementwise, Op, holds_nodes
 from chalkgrad.autograd.ops.joining import stack
 from chalkgrad.autograd.tensors.history import limit_history
 
+_SMALL = 256  # entries. A figure may show them, so they are saved even if no rule needs them.
+
 
 class Tensor(TensorMethods):
     """An array that records what is done with it. It copies its input.
@@ -71,7 +73,8 @@ class Tensor(TensorMethods):
                     continue
             array = x._saved
             if array is None:
-                array = x._save() if position or op.keeps_operands else x._numbers
+                is_kept = position or op.keeps_operands or x._numbers.size <= _SMALL
+                array = x._save() if is_kept else x._numbers
             operands.append(array)
             if x._needs_grad and position in op.differentiable:
                 wanted.append(position)
@@ -145,8 +148,9 @@ def _settle_view(op: Any, call: Any) -> bool:
     if op.keeps_operands or not isinstance(base, Tensor):
         return isinstance(base, Tensor)
     is_view = op.is_view(array, call.out)
-    call.out = call.out.copy() if is_view and array is not base._saved else call.out
-    call.operands[0] = None
+    if array is not base._saved and array is not base._snapshot:
+        call.out = call.out.copy() if is_view else call.out
+        call.operands[0] = None
     return bool(is_view)
 
 

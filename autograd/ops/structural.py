@@ -19,7 +19,7 @@ class Structural(Op):
                     one more axis at the end, or None; `jacobian` then takes it entry by entry
     write_back      for a view: `write_back(x, entries, **params)` writes its new entries into x
     is_view         given x and the result, whether this use of the op is a view, as in PyTorch
-    keeps_operands  False if no rule reads the first operand's entries, which then aren't saved
+    keeps_operands  False if no rule reads the first operand's entries, so none need be copied
     """
 
     def __init__(

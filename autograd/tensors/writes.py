@@ -169,7 +169,7 @@ class Writable(Storage):
         self._leave_old_version(self._save())
         for slot in _HISTORY:
             setattr(self, slot, getattr(result, slot))
-        self._origin = (result.module_call, self.label)
+        self._origin = (result.module_call, self.label, None)
         self._grad = NO_GRADIENT if self._needs_grad else self._grad
         self._writes = next(serials)
         result._hand_uses_to(self)

@@ -26,7 +26,7 @@ def module_call(override: Method | None = None) -> Method:
         run = module.forward if override is None else MethodType(override, module)
         if type(module).__call__ is not __call__:  # `super().__call__` continues the same call.
             return run(*args, **kwargs)
-        token = current_origin.set((ModuleCall(module, current_origin.get()[0]), None))
+        token = current_origin.set((ModuleCall(module, current_origin.get()[0]), None, None))
         try:
             return run(*args, **kwargs)
         finally:
@@ -56,7 +56,7 @@ def _watched(method: Method) -> Method:
         call = running_call()
         if call is None or call.module is not module:  # `model.forward(x)` was called directly.
             call = ModuleCall(module, call)
-        token = current_origin.set((call, None))
+        token = current_origin.set((call, None, None))
         try:
             return run_watched(module, partial(method, module, *args, **kwargs))
         finally:

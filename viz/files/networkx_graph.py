@@ -17,7 +17,7 @@ def to_networkx(
     """The graph behind these results, directed from inputs to results and named as in drawings.
 
     Nodes are numbered from 0, inputs first. Each has a ``label`` in plain Unicode, its ``latex``,
-    ``value``, ``grad`` (None until there is one), ``shape``, ``op`` (None on a leaf) and ``path``
+    ``value``, ``grad`` (None before backward), ``shape``, ``op`` (None on a leaf) and ``path``
     (its place in a module, or None). Each edge has its ``op`` and its ``position`` among the
     operands. A plain number has no node, and shows in the formula. Arrays are copies.
 
@@ -36,7 +36,7 @@ def to_networkx(
             label=names[node].text,
             latex=names[node].latex,
             value=_copied(names.graph.value(node)),
-            grad=_copied(node.grad) if node.has_grad else None,
+            grad=_copied(names.graph.gradient(node)),
             shape=node.shape,
             op=op,
             path=names.paths.get(node),

@@ -6,8 +6,6 @@ from copy import copy
 from functools import cached_property
 from typing import Any
 
-import numpy as np
-
 from chalkgrad.autograd.node import Node, ancestors
 from chalkgrad.viz.formula import notation
 from chalkgrad.viz.formula.symbols import labelled, variable
@@ -39,7 +37,7 @@ class Names:
         recorded = {id(node): node for node in ancestors(*roots)}
         scope = look_around(recorded)
         named = [*self.symbols, *(recorded[key] for key in scope.nodes)]
-        self.graph = Snapshot(roots, named, recorded.values())
+        self.graph = Snapshot(roots, named, recorded.values(), scope.array_name)
         self.uses_formulas, self._matrix = formulas, matrix
         self._shown = self.graph.nodes
         self.batch_axis = False  # whether the first axis of the data is written n
@@ -52,10 +50,7 @@ class Names:
 
     def _variables(self, scope: Scope) -> dict[Node, Variable]:
         found = {n: scope.nodes[id(n)] for n in self.graph.nodes if id(n) in scope.nodes}
-        for leaf in self.graph.constants.values():  # copies, so they are known by their entries
-            for name, array in scope.arrays:
-                if array.shape == leaf.shape and np.array_equal(array, leaf.value):
-                    found.setdefault(leaf, Variable(name))
+        found |= {leaf: Variable(k) for k, leaf in self.graph.constants.items() if type(k) is str}
         return found
 
     def _read(self, module: Any) -> None:

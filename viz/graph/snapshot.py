@@ -1,14 +1,17 @@
 """The recorded graph behind some results, read once so that it can be walked in both directions."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from chalkgrad.autograd.node import Node, Operand, ancestors
+from chalkgrad.autograd.gradients import Gradients, walk_back
+from chalkgrad.autograd.node import Array, Node, Operand, ancestors, read_only
 from chalkgrad.autograd.op import OPS
 from chalkgrad.autograd.tensor import Tensor
+from chalkgrad.autograd.value import Value
+from chalkgrad.autograd.vjp import vjp
 
 
 def as_roots(results: object) -> list[Node]:
@@ -44,48 +47,83 @@ def passed_on(node: Node) -> int | None:
 class Snapshot:
     """``nodes``, inputs first, and for each its ``operands``: nodes and plain numbers.
 
-    An array that was used as a constant gets a leaf here, so that it can be named and drawn.
-    Results that only pass an input on are left out, unless they are ``named``.
+    Every number here belongs to the pass that made the roots, whatever has been updated since.
+
+    - An array that was used as a constant gets a leaf, so that it can be named and drawn.
+    - A leaf that was updated between two of its uses gets a second leaf for the later numbers.
+    - Results that only pass an input on are left out, unless they are ``named``.
     """
 
     def __init__(
-        self, roots: Iterable[Node], named: Iterable[Node] = (), history: Collection[Node] = ()
+        self,
+        roots: Iterable[Node],
+        named: Iterable[Node] = (),
+        history: Collection[Node] = (),
+        array_name: Callable[[Array], str | None] = lambda array: None,
     ) -> None:
-        """``history`` is the roots' ancestors, from a caller that has them already."""
+        """``history`` is the roots' ancestors, from a caller that has them already.
+
+        Constant arrays to which ``array_name`` gives the same name share a leaf.
+        """
         self.roots = list(roots)
         self.nodes: list[Node] = []
         self.operands: dict[Node, tuple[Operand, ...]] = {}
-        self.constants: dict[int, Node] = {}
+        self.constants: dict[str | int, Node] = {}  # by name, or else by id
+        self.versions: dict[Node, list[Node]] = {}  # the later leaves of one that was updated
+        self._array_name = array_name
+        self._seen: dict[Node, Any] = {}  # what each leaf held when it was used
+        self._skipped: dict[Node, Node] = {}  # each result that is left out, and what it passes on
         kept = {*self.roots, *named}
-        originals: dict[Node, Node] = {}
         for node in history or ancestors(*self.roots):
-            operands = tuple(node.call.inputs) if node.op else ()
-            if originals:
-                operands = tuple(
-                    originals.get(x, x) if isinstance(x, Node) else x for x in operands
-                )
+            operands = self._operands_of(node) if node.op else ()
             if (position := passed_on(node)) is not None and not (node in kept or node.label):
-                originals[node] = operands[position]
-                continue
-            if np.ndarray in map(type, operands):
-                operands = tuple(map(self._with_leaf, operands))
-            self.operands[node] = operands
-            self.nodes.append(node)
-        if originals:  # What served only those results goes with them.
+                self._skipped[node] = operands[position]
+            else:
+                self._add(node, operands)
+        if self._skipped:  # What served only those results goes with them.
             needed = set(self.roots)
             for node in reversed(self.nodes):
                 needed.update(self.inputs(node) if node in needed else ())
             self.nodes = [node for node in self.nodes if node in needed]
             self.operands = {node: self.operands[node] for node in self.nodes}
 
-    def _with_leaf(self, operand: Operand) -> Operand:
-        if not isinstance(operand, np.ndarray) or not operand.ndim:
-            return operand
-        if id(operand) not in self.constants:
-            leaf = self.constants[id(operand)] = Tensor(operand)
-            self.operands[leaf] = ()
-            self.nodes.append(leaf)
-        return self.constants[id(operand)]
+    def _add(self, node: Node, operands: tuple[Operand, ...] = ()) -> Node:
+        self.operands[node] = operands
+        self.nodes.append(node)
+        return node
+
+    def _operands_of(self, node: Node) -> tuple[Operand, ...]:
+        call, operands = node.call, []
+        for source, seen in zip(call.inputs, call.operands, strict=True):
+            if not isinstance(source, Node):
+                operands.append(self._constant(source) if getattr(source, "ndim", 0) else source)
+            elif source.op is None:
+                operands.append(source if seen is None else self._version(source, seen))
+            else:
+                made = source._call.out if source._call else source._numbers
+                if seen is not made and seen is not None and not _are_same(made, seen):
+                    raise _overwritten(source)
+                operands.append(self._skipped.get(source, source))
+        return tuple(operands)
+
+    def _constant(self, array: Array) -> Node:
+        key = self._array_name(array) or id(array)
+        if key not in self.constants:
+            self.constants[key] = self._add(Tensor(array))
+        return self.constants[key]
+
+    def _version(self, leaf: Node, seen: Any) -> Node:
+        """The node for this leaf as it was when it held the numbers ``seen``."""
+        first = self._seen.setdefault(leaf, seen)
+        if first is seen or _are_same(first, seen):
+            return leaf
+        versions = self.versions.setdefault(leaf, [])
+        if not versions or not _are_same(self._seen[versions[-1]], seen):
+            later = Tensor(seen) if isinstance(leaf, Tensor) else Value(seen)
+            later.requires_grad, later.serial = leaf.requires_grad, leaf.serial
+            self._seen[later] = seen
+            versions.append(self._add(later))
+        return versions[-1]
 
     def inputs(self, node: Node) -> list[Node]:
         return [operand for operand in self.operands[node] if isinstance(operand, Node)]
@@ -105,8 +143,53 @@ class Snapshot:
         return users
 
     def value(self, node: Node) -> Any:
-        """What the node held when it was used. A parameter may have been updated since."""
-        if node.op is not None or not self.users[node]:
+        """What a result came to, or what a leaf held when it was used."""
+        if node.op is not None:
+            return read_only(node.call.out)
+        if node in self._seen:
+            seen = self._seen[node]
+            return read_only(seen) if isinstance(node, Tensor) else float(seen)
+        if not self.users[node] or not node.shape:
             return node.value
-        user = self.users[node][-1]
-        return next(user.operands[i] for i, source in self.edges(user) if source is node)
+        # It is large and was only indexed, so just the entries that were picked have been saved.
+        entries = np.array(node.value)
+        for user in self.users[node]:
+            op, call = user.op, user.call
+            if op and op.write_back and call.operands[0] is None:
+                op.write_back(entries, call.out, *call.operands[1:], **call.params)
+        return entries
+
+    @cached_property
+    def differentiated(self) -> Node | None:
+        """The root whose gradients are shown: the first that has had its ``backward()``."""
+        return next((root for root in self.roots if root._seed is not None), None)
+
+    def gradient(self, node: Node) -> Any:
+        """The gradient of that root alone, or None. ``.grad`` may add up several passes."""
+        return read_only(self._gradients.total(node))
+
+    @cached_property
+    def _gradients(self) -> Gradients:
+        gradients = Gradients()
+
+        def pass_back(node: Node) -> None:
+            if (g := gradients.total(node)) is not None:
+                sources = [self.operands[node][position] for position in node.call.wanted]
+                gradients.add(zip(sources, [part for _, part in vjp(node, g)], strict=True))
+
+        if (root := self.differentiated) is not None:
+            gradients.sums[root] = root._seed
+            walk_back([node for node in reversed(self.nodes) if node.op], pass_back)
+        return gradients
+
+
+def _are_same(a: Any, b: Any) -> bool:
+    return bool(a == b) if type(a) is type(b) is float and a == a else np.array_equal(a, b, True)
+
+
+def _overwritten(result: Any) -> ValueError:
+    return ValueError(
+        f"the result of {result.op.name} was overwritten through .data or under no_grad and then"
+        " used, so no figure of this graph would add up. Compute the new numbers with an op, or put"
+        " them in a new leaf"
+    )

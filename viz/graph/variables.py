@@ -30,6 +30,11 @@ class Scope:
     arrays: list[tuple[str, NDArray[Any]]] = field(default_factory=list)
     modules: list[tuple[str, Any]] = field(default_factory=list)
 
+    def array_name(self, constant: NDArray[Any]) -> str | None:
+        """The variable for an op's copy of an array, unless several have the same entries."""
+        alike = {id(x): name for name, x in reversed(self.arrays) if np.array_equal(x, constant)}
+        return next(iter(alike.values())) if len(alike) == 1 else None
+
 
 def look_around(wanted: Container[int]) -> Scope:
     """Search the callers' variables, innermost first, for the nodes with these ids."""

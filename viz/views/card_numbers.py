@@ -56,7 +56,9 @@ class Notes:
         self._array_grads = options.grads or (options.grads is None and self._array_values and tiny)
         # A lone "gradient 1" under the loss would say nothing.
         telling = [n for n in shown if self._array_grads or not n.shape]
-        computed = any(node.has_grad and names.graph.users[node] for node in telling)
+        computed = names.graph.differentiated is not None and any(
+            node.requires_grad and names.graph.users[node] for node in telling
+        )
         circuit = options.view == "circuit" and any(node.requires_grad for node in telling)
         self._grads = (computed or circuit) if options.grads is None else options.grads
 
@@ -80,4 +82,5 @@ class Notes:
     def gradient(self, node: Node) -> Note:
         if not (self._grads and node.requires_grad) or (node.shape and not self._array_grads):
             return Note()
-        return Note(self._entries(node, node.grad), "gradient") if node.has_grad else NO_GRADIENT
+        gradient = self._names.graph.gradient(node)
+        return NO_GRADIENT if gradient is None else Note(self._entries(node, gradient), "gradient")
