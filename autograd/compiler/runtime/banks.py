@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from chalkgrad.autograd.compiler.lowering.memory import BankLayout, Block, Place
-from chalkgrad.autograd.node import Array
+from chalkgrad.autograd.node import Array, serials
 
 
 class Bank(Block):
@@ -76,9 +76,10 @@ class Banks:
     def publish(self) -> None:
         bank = self.following
         self.now, self.following = bank, self.now
+        written_at = next(serials)
         for p, entries, gradient in bank.parameters:
             p._numbers, p._saved, p._is_lent, p._grad = entries, None, False, gradient
-            p._snapshot, p._writes = None, p._writes + 1
+            p._snapshot, p._writes = None, written_at
         for state, name, entries in bank.state:
             state[name] = entries
 
