@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from chalkgrad.autograd.files import replacing
+from chalkgrad.autograd.node import Node
 from chalkgrad.viz.files import graph_text
 from chalkgrad.viz.files.svg import to_svg
 from chalkgrad.viz.layout.schematic import Schematic
-from chalkgrad.viz.scene.shapes import Scene
+from chalkgrad.viz.scene.shapes import Bounds, Scene
 from chalkgrad.viz.themes import Theme, get_theme
 
 if TYPE_CHECKING:
@@ -80,6 +81,31 @@ class Drawing:
         from chalkgrad.viz.files.paint import to_pdf
 
         return to_pdf([self.scene])
+
+    def ids_of(self, node: Node) -> list[str]:
+        """The ids of the groups in ``scene`` that show a node, which SVG has as ``data-id``.
+
+        A folded node gives the card that hides it. A shared leaf may be drawn at each use, and a
+        layer's tensor is spread over its neurons or edges, so there can be several.
+        """
+        if not isinstance(node, Node):
+            raise TypeError(f"expected a Value or a Tensor, not {type(node).__name__}")
+        if node not in self._ids:
+            raise ValueError(f"{node!r} is not in this picture")
+        return list(self._ids[node])
+
+    def bounds_of(self, node: Node) -> Bounds:
+        """The rectangle around those groups, in the coordinates of the scene and of ``ax=``."""
+        groups = self.scene.groups
+        return Bounds.around(groups[name].bounds for name in self.ids_of(node))
+
+    @cached_property
+    def _ids(self) -> dict[Node, list[str]]:
+        ids = self.schematic.ids_by_node() if self.schematic else {}
+        groups = self.scene.groups
+        # A deep network's schematic also has the layers that its picture leaves out.
+        drawn = {node: [name for name in names if name in groups] for node, names in ids.items()}
+        return {node: names for node, names in drawn.items() if names}
 
     def to_graphviz(self) -> "graphviz.Digraph":
         """The same nodes and edges as a ``graphviz.Digraph``, labelled in plain Unicode."""

@@ -37,7 +37,9 @@ def test_svg_is_plain_paths_with_a_title_and_a_description():
     tags = {element.tag.split("}")[1] for element in root.iter()}
     attributes = {name for element in root.iter() for name in element.attrib}
     assert tags == {"svg", "title", "desc", "g", "path"}
-    assert not any(name.endswith(("id", "href", "style", "class")) for name in attributes)
+    assert not any(
+        name.endswith(("id", "href", "style", "class")) for name in attributes - {"data-id"}
+    )
     assert root[0].text == "Computational graph of e"
     assert "b (1, ∇ 5)" in root[1].text
     assert 1920 in (int(root.get("width")), int(root.get("height")) * 16 // 9)
@@ -47,7 +49,7 @@ def test_min_font_px_is_the_smallest_text_in_the_svg_on_a_slide():
     drawing = example()
     root = ElementTree.fromstring(drawing.svg)
     *_, width, height = map(float, root.get("viewBox").split())
-    transforms = [path.get("transform") for group in root for path in group]
+    transforms = [path.get("transform") for path in root.findall(".//*[@aria-label]/*")]
     smallest = min(1000 * float(t.split("scale(")[1][:-1]) for t in transforms)
     fitted = smallest * min(1920 / width, 1080 / height)
     assert drawing.min_font_px == pytest.approx(fitted, rel=1e-3)
@@ -206,7 +208,7 @@ def test_labels_stay_text(label):
     root = ElementTree.fromstring(drawing.svg)
     assert root[0].text == label
     one_line = label.replace("\n", " ")
-    written = [group.get("aria-label") for group in root if group.get("aria-label")]
+    written = [group.get("aria-label") for group in root.iter() if group.get("aria-label")]
     assert {one_line, f"{one_line} + 1"} <= set(written)
 
     graph = pygraphviz.AGraph(string=drawing.to_graphviz().source)

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
+import PIL.Image
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
@@ -13,10 +14,10 @@ from matplotlib.colors import to_rgba
 from matplotlib.figure import Figure
 from matplotlib.path import Path
 from matplotlib.transforms import Affine2D, Bbox, BboxTransformFrom, Transform
-from PIL import Image, PngImagePlugin
+from PIL import PngImagePlugin
 
 from chalkgrad.viz.scene.settings import default_settings
-from chalkgrad.viz.scene.shapes import Scene
+from chalkgrad.viz.scene.shapes import Image, Ink, Scene
 
 _PDF_POINTS_PER_PIXEL = 0.5  # a fitted figure then fills a 13⅓ × 7½ inch slide
 
@@ -31,19 +32,44 @@ class SceneArtist(Artist):
 
     def draw(self, renderer: RendererBase) -> None:
         transform = Affine2D(self.get_transform().get_matrix())
-        points_per_unit = abs(transform.get_matrix()[0, 0]) / renderer.points_to_pixels(1.0)
-        for ink in (ink for shape in self.scene.shapes for ink in shape.inks() if len(ink.codes)):
-            pen = renderer.new_gc()
-            width = ink.width * float(points_per_unit) if ink.stroke else 0.0
-            pen.set_linewidth(width)
-            pen.set_foreground(_faded(ink.stroke or "none", ink.opacity), isRGBA=True)
-            pen.set_capstyle("round")
-            pen.set_snap(False)
-            if ink.dashed and width:
-                pen.set_dashes(0, [3 * width, 3 * width])
-            fill = _faded(ink.fill, ink.opacity) if ink.fill else None
-            renderer.draw_path(pen, Path(ink.vertices, ink.codes), transform, fill)
-            pen.restore()
+        for shape in self.scene.shapes:
+            if isinstance(shape, Image):
+                _draw_image(renderer, shape, transform)
+            for ink in shape.inks():
+                if len(ink.codes):
+                    _draw_ink(renderer, ink, transform)
+
+
+def _draw_ink(renderer: RendererBase, ink: Ink, transform: Affine2D) -> None:
+    points_per_unit = abs(transform.get_matrix()[0, 0]) / renderer.points_to_pixels(1.0)
+    pen = renderer.new_gc()
+    width = ink.width * float(points_per_unit) if ink.stroke else 0.0
+    pen.set_linewidth(width)
+    pen.set_foreground(_faded(ink.stroke or "none", ink.opacity), isRGBA=True)
+    pen.set_capstyle("round")
+    pen.set_snap(False)
+    if ink.dashed and width:
+        pen.set_dashes(0, [3 * width, 3 * width])
+    fill = _faded(ink.fill, ink.opacity) if ink.fill else None
+    renderer.draw_path(pen, Path(ink.vertices, ink.codes), transform, fill)
+    pen.restore()
+
+
+def _draw_image(renderer: RendererBase, image: Image, transform: Affine2D) -> None:
+    left, top, right, bottom = image.bounds
+    corners = transform.transform([(left, bottom), (right, top)])
+    # A renderer's y points up, so it takes the bottom row first.
+    picture = PIL.Image.fromarray(image.pixels[::-1]).convert("RGBA")
+    pen = renderer.new_gc()
+    if renderer.option_scale_image():  # A vector format stretches the pixels itself.
+        stretch = Affine2D().scale(*(corners[1] - corners[0]))
+        x, y = corners[0]
+        renderer.draw_image(pen, x, y, np.array(picture), stretch)
+    else:
+        (x, y), (end_x, end_y) = np.rint(corners).astype(int).tolist()
+        size = max(1, end_x - x), max(1, end_y - y)
+        renderer.draw_image(pen, x, y, np.array(picture.resize(size, PIL.Image.Resampling.NEAREST)))
+    pen.restore()
 
 
 def _faded(color: str, opacity: float) -> tuple[float, float, float, float]:
@@ -59,7 +85,7 @@ def paint(scene: Scene, ax: Axes) -> None:
     ax.add_artist(SceneArtist(scene, ax.transData))
 
 
-def to_image(scene: Scene, scale: float, paper: str) -> Image.Image:
+def to_image(scene: Scene, scale: float, paper: str) -> PIL.Image.Image:
     """The scene on its paper, at ``scale`` times its own size."""
     bounds = scene.bounds
     width, height = max(1, round(bounds.width * scale)), max(1, round(bounds.height * scale))
@@ -67,8 +93,8 @@ def to_image(scene: Scene, scale: float, paper: str) -> Image.Image:
     to_pixels = Affine2D().translate(-bounds.left, -bounds.bottom).scale(scale, -scale)
     with default_settings():
         SceneArtist(scene, to_pixels).draw(renderer)
-    ink = Image.fromarray(np.asarray(renderer.buffer_rgba()))  # type: ignore[no-untyped-call]
-    image = Image.new("RGB", ink.size, paper)
+    ink = PIL.Image.fromarray(np.asarray(renderer.buffer_rgba()))  # type: ignore[no-untyped-call]
+    image = PIL.Image.new("RGB", ink.size, paper)
     image.paste(ink, mask=ink)
     return image
 

@@ -1,17 +1,24 @@
-"""A scene as SVG. It is all plain paths, with no ids, styles or fonts to clash or go missing."""
+"""A scene as SVG: plain paths and images, with no style sheets or fonts to clash or go missing.
 
+A group is a ``<g data-id="…">``. Unlike ``id``, that may repeat when several SVGs share a page.
+"""
+
+import base64
+import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from html import escape
+from itertools import groupby
 
 import numpy as np
+import PIL.Image
 from matplotlib.colors import to_hex, to_rgba
 from matplotlib.path import Path
 
 from chalkgrad.viz.formula.markup import plain
 from chalkgrad.viz.scene.fonts import Outline
-from chalkgrad.viz.scene.shapes import Ink, Scene, Text
+from chalkgrad.viz.scene.shapes import Image, Ink, Scene, Shape, Text, enclosing
 
 # Each command's letter, and how many points it takes.
 _COMMANDS = {
@@ -38,9 +45,36 @@ def to_svg(scene: Scene, scale: float, paper: str | None = None) -> str:
     if paper:
         area = f'x="{left}" y="{top}" width="{width}" height="{height}"'
         parts.append(f"<rect {area} {_paint('fill', paper)}/>")
-    for shape in scene.shapes:
-        parts.extend(_lettering(shape) if isinstance(shape, Text) else map(_path, shape.inks()))
-    return "\n".join([*parts, "</svg>\n"])
+    return "\n".join([*parts, *_elements(scene.shapes), "</svg>\n"])
+
+
+def _elements(shapes: Iterable[Shape], depth: int = 0) -> Iterator[str]:
+    """The elements for shapes that are inside ``depth`` groups already."""
+    for group, members in groupby(shapes, lambda shape: enclosing(shape.id)[depth : depth + 1]):
+        if group:
+            yield f'<g data-id="{_text(group[0])}">'
+            yield from _elements(members, depth + 1)
+            yield "</g>"
+            continue
+        for shape in members:
+            if isinstance(shape, Text):
+                yield from _lettering(shape)
+            elif isinstance(shape, Image):
+                yield _image(shape)
+            else:
+                yield from map(_path, shape.inks())
+
+
+def _image(image: Image) -> str:
+    file = io.BytesIO()
+    PIL.Image.fromarray(image.pixels).save(file, "png")
+    left, top, width, height = map(_number, (*image.bounds[:2], image.width, image.height))
+    # Browsers read the style, and programs that follow SVG 1.1 read the attribute.
+    return (
+        f'<image x="{left}" y="{top}" width="{width}" height="{height}" preserveAspectRatio="none" '
+        'image-rendering="optimizeSpeed" style="image-rendering:pixelated" '
+        f'href="data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"/>'
+    )
 
 
 def _text(text: str) -> str:

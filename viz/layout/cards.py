@@ -7,7 +7,7 @@ from typing import NamedTuple
 from chalkgrad.viz.layout.columns import Size
 from chalkgrad.viz.layout.schematic import Card, Grid, Note, Tone
 from chalkgrad.viz.scene.fonts import Face
-from chalkgrad.viz.scene.shapes import Bounds, Box, Line, Shape, Text, measure
+from chalkgrad.viz.scene.shapes import Bounds, Box, Line, Shape, Text, grouped, measure
 from chalkgrad.viz.themes import Theme
 
 TITLE_PX, GATE_PX, NUMBER_PX, NOTE_PX = 34.0, 30.0, 26.0, 24.0
@@ -72,15 +72,17 @@ def _name_size(title: str) -> Size:
 
 
 def _box_size(card: Card) -> Size:
-    rows = [measure(card.title, TITLE_PX), *map(note_size, _notes(card))]
+    rows = [measure(card.title, TITLE_PX), *map(note_size, _notes(card).values())]
     stack = 2 * _STACK if card.stacked else 0.0
     width = max(largest(*rows)[0] + 2 * _PADDING[0], 76) + stack
     height = sum(height for _, height in rows) + _ROW_GAP * (len(rows) - 1)
     return width, max(height + 2 * _PADDING[1], 62) + stack
 
 
-def _notes(card: Card) -> list[Note]:
-    return [note for note in (card.formula, card.detail, card.value, card.gradient) if note.text]
+def _notes(card: Card) -> dict[str, Note]:
+    """The notes under the title, by their ids."""
+    notes = {name: getattr(card, name) for name in ("formula", "detail", "value", "gradient")}
+    return {name: note for name, note in notes.items() if note.text}
 
 
 def _circuit_texts(card: Card) -> tuple[str, Note, Note]:
@@ -153,12 +155,13 @@ def card_shapes(card: Card, place: Place, theme: Theme, down: bool) -> Iterator[
         yield from _box_shapes(card, place.body, ink, theme)
         return
     if card.gate:
-        yield _outline(card, "result", place.body, theme, radius=min(_sides(place.body)) / 2)
-        yield Text(*place.body.centre, card.gate, GATE_PX, ink, face="serif")
+        ring = _outline(card, "result", place.body, theme, radius=min(_sides(place.body)) / 2)
+        sign = Text(*place.body.centre, card.gate, GATE_PX, ink, face="serif", id="sign")
+        yield from grouped("gate", [ring, sign])
     named = place.end if card.gate else place.body
     if not card.gate or (card.role == "output" and card.title):
         yield _outline(card, card.role, named, theme)
-        yield Text(*named.centre, card.title, TITLE_PX, ink)
+        yield Text(*named.centre, card.title, TITLE_PX, ink, id="name")
     yield from _tail_shapes(card, place.tail, ink, theme, down)
 
 
@@ -173,7 +176,9 @@ def _outline(card: Card, role: str, at: Bounds, theme: Theme, radius: float = 9.
         fill, stroke, width = theme.roles["result"].fill, theme.faint, 1.6
     if card.lit:
         stroke, width = color_of(card.lit, theme), max(LIT_WIDTH, width + 1.5)
-    return Box(*at.centre, *_sides(at), fill, stroke, width, radius, dashed=card.shared)
+    return Box(
+        *at.centre, *_sides(at), fill, stroke, width, radius, dashed=card.shared, id="outline"
+    )
 
 
 def _box_shapes(card: Card, body: Bounds, ink: str, theme: Theme) -> Iterator[Shape]:
@@ -186,12 +191,14 @@ def _box_shapes(card: Card, body: Bounds, ink: str, theme: Theme) -> Iterator[Sh
     x, middle = body.centre
     notes = _notes(card)
     title_height = measure(card.title, TITLE_PX)[1]
-    y = middle - (title_height + sum(note_size(note)[1] + _ROW_GAP for note in notes)) / 2
-    yield Text(x, y, card.title, TITLE_PX, ink, valign="top")
+    y = middle - (title_height + sum(note_size(note)[1] + _ROW_GAP for note in notes.values())) / 2
+    yield Text(x, y, card.title, TITLE_PX, ink, valign="top", id="name")
     y += title_height
-    for note in notes:
+    for name, note in notes.items():
         height = note_size(note)[1]
-        yield from note_shapes(note, x, y + _ROW_GAP + height / 2, theme, card.dimmed)
+        yield from grouped(
+            name, note_shapes(note, x, y + _ROW_GAP + height / 2, theme, card.dimmed)
+        )
         y += _ROW_GAP + height
 
 
@@ -209,11 +216,12 @@ def _tail_shapes(card: Card, tail: Bounds, ink: str, theme: Theme, down: bool) -
         right, middle = x + width / 2, y - CLEARANCE - max(height, name_height) / 2
     if name:  # It keeps its place, however the number after it changes from frame to frame.
         left = tail.left + (0.0 if down else _TAIL_PADDING)
-        yield Text(left, middle, name, GATE_PX, ink, "left", face="serif")
+        yield Text(left, middle, name, GATE_PX, ink, "left", face="serif", id="name")
         right = left + name_width + width
     # A name is larger than its number, which drops to share its baseline.
     drop = (GATE_PX - NUMBER_PX) / 4 if name and isinstance(value.text, str) else 0.0
-    yield from note_shapes(value, right - width / 2, middle + drop, theme, card.dimmed)
+    above = note_shapes(value, right - width / 2, middle + drop, theme, card.dimmed)
+    yield from grouped("value" if card.value.text else "detail", above)
     width, height = note_size(gradient)
     x, y = (x + 2 * CLEARANCE + width / 2, y) if down else (x, y + CLEARANCE + 2 + height / 2)
-    yield from note_shapes(gradient, x, y, theme, card.dimmed)
+    yield from grouped("gradient", note_shapes(gradient, x, y, theme, card.dimmed))

@@ -24,7 +24,16 @@ from chalkgrad.viz.layout.cards import (
 from chalkgrad.viz.layout.placement import Layout, Planner, Strokes
 from chalkgrad.viz.layout.schematic import Card, Schematic, Wire
 from chalkgrad.viz.layout.side_leaves import Asides
-from chalkgrad.viz.scene.shapes import LEGIBLE_PX, MARGIN, SLIDE, Bounds, Line, Scene, Shape
+from chalkgrad.viz.scene.shapes import (
+    LEGIBLE_PX,
+    MARGIN,
+    SLIDE,
+    Bounds,
+    Line,
+    Scene,
+    Shape,
+    grouped,
+)
 from chalkgrad.viz.scene.styling import moved
 from chalkgrad.viz.themes import Theme
 
@@ -182,25 +191,33 @@ def compose(schematic: Schematic, arrangement: Arrangement, theme: Theme) -> Sce
     layout, frame = arrangement.layout, arrangement.frame
     name, description = describe(schematic)
     scene = Scene(title=plain(schematic.title) or name, description=description, frame=frame)
+    card_ids, wire_ids = schematic.card_ids(), schematic.wire_ids()
     # Wires from one card share their first stretch, so those that stand out are painted last.
     for i, wire in sorted(
         enumerate(schematic.wires), key=lambda w: (bool(w[1].lit), not w[1].dimmed)
     ):
-        scene.add(*_wire_shapes(wire, layout.wires[i], theme))
+        shapes = grouped("line", _wire_shapes(wire, layout.wires[i], theme))
         if wire.label.text:
-            scene.add(*note_shapes(wire.label, *layout.labels[i].centre, theme, wire.dimmed))
+            label = note_shapes(wire.label, *layout.labels[i].centre, theme, wire.dimmed)
+            shapes += grouped("label", label)
+        scene.add(*grouped(wire_ids[i], shapes))
     feeding = {wire.source for wire in schematic.wires}
     for key, card in schematic.cards.items():
-        place = layout.cards[key]
+        place, shapes = layout.cards[key], []
         if card.gate is not None and (card.role == "output" or key not in feeding):
-            scene.add(_last_wire(card, place, theme, layout.down))
-        scene.add(*card_shapes(card, place, theme, layout.down))
+            shapes.append(_last_wire(card, place, theme, layout.down))
+        shapes += card_shapes(card, place, theme, layout.down)
+        scene.add(*grouped(card_ids[key], shapes))
     x = frame.centre[0]
     if schematic.title:
-        scene.add(margins.heading_shape(schematic.title, x, frame.top + MARGIN, theme))
-    scene.add(*margins.caption_shapes(schematic.caption, x, arrangement.caption_top, theme))
+        heading = margins.heading_shape(schematic.title, x, frame.top + MARGIN, theme)
+        scene.add(*grouped("title", [heading]))
+    caption = margins.caption_shapes(schematic.caption, x, arrangement.caption_top, theme)
+    scene.add(*grouped("caption", caption))
     legend = margins.legend_shapes(schematic.legend, arrangement.legend_limit, theme)
-    scene.add(*moved(legend, x, arrangement.legend_top, arrangement.legend_scale))
+    scene.add(
+        *grouped("legend", moved(legend, x, arrangement.legend_top, arrangement.legend_scale))
+    )
     return scene
 
 
@@ -224,4 +241,4 @@ def _last_wire(card: Card, place: Place, theme: Theme, down: bool) -> Line:
     """The wire that leaves a circuit."""
     (x, y), tail = place.tail.centre, place.tail
     ends = [(x, tail.top), (x, tail.bottom)] if down else [(tail.left, y), (tail.right, y)]
-    return Line(ends, *_pen(card, theme), head=bool(card.gate))
+    return Line(ends, *_pen(card, theme), head=bool(card.gate), id="line")

@@ -1,8 +1,11 @@
 """What a picture of a graph says, before anything is given a place: cards joined by wires."""
 
-from collections.abc import Hashable, Mapping
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import dataclass, field
 from typing import Literal
+
+from chalkgrad.autograd.node import Node
 
 Role = Literal["input", "parameter", "result", "output", "folded"]
 Tone = Literal["ink", "muted", "faint", "value", "gradient", "highlight"]  # a theme's colours
@@ -39,6 +42,8 @@ class Card:
     ordered: bool = False  # wires must enter in the order of the operands, as for a − b
     lit: Tone | None = None
     dimmed: bool = False
+    id: str = field(default="", compare=False)  # of its group in the scene; see Schematic.card_ids
+    nodes: tuple[Node, ...] = field(default=(), compare=False, repr=False)  # what it stands for
 
 
 @dataclass(frozen=True)
@@ -52,6 +57,8 @@ class Wire:
     lit: Tone | None = None
     dimmed: bool = False
     backward: bool = False  # the arrowhead is at the source
+    id: str = field(default="", compare=False)
+    nodes: tuple[Node, ...] = field(default=(), compare=False, repr=False)  # a weight, if it is one
 
 
 @dataclass(frozen=True)
@@ -73,3 +80,32 @@ class Schematic:
     title: str = ""
     caption: tuple[Note, ...] = ()  # lines under the graph
     legend: tuple[Key, ...] = ()
+
+    def card_ids(self) -> dict[Hashable, str]:
+        """Each card's group in the scene. Keys won't do, since they differ from run to run."""
+        ids = _distinct(card.id or "card" for card in self.cards.values())
+        return dict(zip(self.cards, ids, strict=True))
+
+    def wire_ids(self) -> list[str]:
+        """Each wire's group in the scene, named after its ends."""
+        cards = self.card_ids()
+        return _distinct(w.id or f"{cards[w.source]}-to-{cards[w.target]}" for w in self.wires)
+
+    def ids_by_node(self) -> dict[Node, list[str]]:
+        """For each node, the groups of the cards and wires that stand for it."""
+        parts: list[Card | Wire] = [*self.cards.values(), *self.wires]
+        ids: dict[Node, list[str]] = {}
+        for part, name in zip(parts, [*self.card_ids().values(), *self.wire_ids()], strict=True):
+            for node in part.nodes:
+                ids.setdefault(node, []).append(name)
+        return ids
+
+
+def _distinct(ids: Iterable[str]) -> list[str]:
+    """Number the repeats, as a leaf that is drawn at each use has: node-3, node-3.2, node-3.3."""
+    seen: Counter[str] = Counter()
+    distinct = []
+    for name in ids:
+        seen[name] += 1
+        distinct.append(f"{name}.{seen[name]}" if seen[name] > 1 else name)
+    return distinct

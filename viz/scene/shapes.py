@@ -1,8 +1,12 @@
-"""A picture as a list of boxes, circles, lines and texts. Units are pixels, and y points down."""
+"""A picture as a list of boxes, lines, texts and images. Units are pixels, and y points down.
+
+A shape's id is a path, such as "node-3/value". The shapes whose paths start with "node-3" are the
+group of that name. The list stays flat, so that code which moves or measures it needs no recursion.
+"""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Literal, NamedTuple
 
@@ -65,7 +69,7 @@ class Bounds(NamedTuple):
 
 
 class Ink(NamedTuple):
-    """A filled or stroked path. Every shape comes down to these, and painters know nothing else."""
+    """A filled or stroked path. Every shape but an image comes down to these."""
 
     vertices: NDArray[np.float64]
     codes: Sequence[int] | NDArray[np.uint8]
@@ -89,8 +93,13 @@ def _height(line: Outline) -> float:
     return max(line.ascent, _ASCENT) + max(line.descent, _DESCENT)
 
 
+@dataclass(frozen=True, eq=False)
+class _Identified:
+    id: str = field(default="", kw_only=True)  # the same on every run, and in every frame
+
+
 @dataclass(frozen=True)
-class Text:
+class Text(_Identified):
     """Lines of text, in which only ``$…$`` is maths. ``angle`` is in degrees, anticlockwise."""
 
     x: float
@@ -140,7 +149,7 @@ _SHARE_BEFORE = {"left": 0.0, "top": 0.0, "center": 0.5, "middle": 0.5, "right":
 
 
 @dataclass(frozen=True)
-class Box:
+class Box(_Identified):
     """A rectangle with round corners, centred on (x, y)."""
 
     x: float
@@ -187,7 +196,7 @@ def circle(
 
 
 @dataclass(frozen=True)
-class Line:
+class Line(_Identified):
     """A line through ``points``, with an arrowhead whose tip is the last point if ``head``.
 
     If ``curved``, the points are a start and then two handles and an end for each Bézier piece.
@@ -225,7 +234,60 @@ class Line:
             yield Ink(head, [_MOVE, _LINE, _LINE, _LINE, _CLOSE], self.color, opacity=self.opacity)
 
 
-Shape = Text | Box | Line
+@dataclass(frozen=True, eq=False)
+class Image(_Identified):
+    """Pixels stretched over a rectangle that is centred on (x, y). Each stays a sharp square.
+
+    ``pixels`` has the top row first, and for each pixel its RGB or RGBA from 0 to 255.
+    """
+
+    x: float
+    y: float
+    width: float
+    height: float
+    pixels: NDArray[np.uint8]
+
+    def __post_init__(self) -> None:
+        pixels = np.array(self.pixels)
+        if pixels.dtype != np.uint8 or pixels.shape[2:] not in ((3,), (4,)) or not pixels.size:
+            raise ValueError(
+                "an image needs uint8 pixels of shape (rows, columns, 3 or 4), "
+                f"not {pixels.dtype} of shape {pixels.shape}"
+            )
+        object.__setattr__(self, "pixels", pixels)
+
+    @property
+    def bounds(self) -> Bounds:
+        return Bounds.centred(self.x, self.y, self.width, self.height)
+
+    def inks(self) -> Iterator[Ink]:
+        return iter(())
+
+
+Shape = Text | Box | Line | Image
+
+
+def grouped(name: str, shapes: Iterable[Shape]) -> list[Shape]:
+    """The shapes as members of a group: "value" in the group "node-3" becomes "node-3/value"."""
+    return [replace(shape, id=f"{name}/{shape.id}" if shape.id else name) for shape in shapes]
+
+
+def enclosing(path: str) -> list[str]:
+    """The ids of the groups that hold a shape, from the outside in: "a/b" gives "a" and "a/b"."""
+    names = path.split("/") if path else []
+    return ["/".join(names[: i + 1]) for i in range(len(names))]
+
+
+class Group(NamedTuple):
+    """The shapes of a scene that have this id, or an id under it."""
+
+    id: str
+    shapes: list[Shape]
+
+    @property
+    def bounds(self) -> Bounds:
+        return Bounds.around(shape.bounds for shape in self.shapes)
+
 
 _MOVE, _LINE, _CURVE, _CLOSE = map(int, (Path.MOVETO, Path.LINETO, Path.CURVE4, Path.CLOSEPOLY))
 
@@ -252,6 +314,15 @@ class Scene:
     @property
     def bounds(self) -> Bounds:
         return self.frame or Bounds.around(shape.bounds for shape in self.shapes).grown(MARGIN)
+
+    @property
+    def groups(self) -> dict[str, Group]:
+        """Every group by its id, those inside others too, in the order of painting."""
+        groups: dict[str, Group] = {}
+        for shape in self.shapes:
+            for path in enclosing(shape.id):
+                groups.setdefault(path, Group(path, [])).shapes.append(shape)
+        return groups
 
     @property
     def texts(self) -> list[Text]:

@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.colors import to_hex, to_rgb
 
 from chalkgrad.autograd.node import Array
-from chalkgrad.viz.scene.shapes import Bounds, Box, Line, Point, Shape, Text
+from chalkgrad.viz.scene.shapes import Bounds, Image, Line, Point, Shape, Text
 from chalkgrad.viz.themes import Theme
 
 
@@ -38,11 +38,19 @@ def moved(shapes: Iterable[Shape], x: float, y: float, scale: float = 1.0) -> It
         at = x + shape.x * scale, y + shape.y * scale
         if isinstance(shape, Text):
             yield replace(shape, x=at[0], y=at[1], size=shape.size * scale)
+            continue
+        width, height = shape.width * scale, shape.height * scale
+        if isinstance(shape, Image):
+            yield replace(shape, x=at[0], y=at[1], width=width, height=height)
         else:
-            width, height = shape.width * scale, shape.height * scale
-            outline = shape.stroke, shape.stroke_width * scale, shape.radius * scale
-            yield Box(
-                at[0], at[1], width, height, shape.fill, *outline, shape.dashed, shape.opacity
+            yield replace(
+                shape,
+                x=at[0],
+                y=at[1],
+                width=width,
+                height=height,
+                stroke_width=shape.stroke_width * scale,
+                radius=shape.radius * scale,
             )
 
 
