@@ -106,7 +106,13 @@ class _Chain:
         detail = Note(size if self.options.shapes else "")
         lit = not self.options.highlight.isdisjoint(unit.parameters)
         title = self._letter("W", unit.layer).markup
-        return Card(title, "parameter", detail, lit="highlight" if lit else None)
+        return Card(
+            title,
+            "parameter",
+            detail,
+            lit="highlight" if lit else None,
+            nodes=tuple(unit.parameters),
+        )
 
     def _function(self, node: Node) -> None:
         is_root = node is self.nodes[-1] and (is_loss(node) or not node.shape)  # or else g follows
@@ -122,12 +128,15 @@ class _Chain:
         others = [x for x in self.names.graph.inputs(node) if x.op is None and id(x) != self.last]
         for leaf in others:
             role: Role = "parameter" if leaf.requires_grad else "input"
-            self.cards[id(leaf)] = Card(self.names[leaf].markup, role, self._size(leaf), aside=True)
+            self.cards[id(leaf)] = Card(
+                self.names[leaf].markup, role, self._size(leaf), aside=True, nodes=(leaf,)
+            )
         self._append(node, card)
         self.wires += [Wire(id(leaf), id(node), 1) for leaf in others]
 
     def _append(self, node: Node, card: Card, key: Hashable = None) -> None:
         key = key or id(node)
+        card = replace(card, nodes=(*card.nodes, node))
         lit = node in self.options.highlight
         self.cards[key] = replace(card, lit="highlight") if lit else card
         if self.last is not None:

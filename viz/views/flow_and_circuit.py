@@ -38,6 +38,7 @@ class _View:
     def __init__(self, roots: set[Node], names: Names, options: Options, parts: list[Part]) -> None:
         self.roots, self.options, self.parts = roots, options, parts
         self.part_of = {node: part for part in parts for node in part.nodes}
+        self.numbers = {node: i for i, node in enumerate(names.graph.nodes)}
         self.is_folded = len(parts) < len(self.part_of)
         shown = [part.nodes[-1] for part in parts if not part.hides]
         # In a folded picture each result is a line, such as h₁ = tanh(Wh₀), named in its turn.
@@ -81,6 +82,8 @@ class _View:
             card = self._gate_card(node)
         else:
             card = self._flow_card(node)
+        kind = "fold" if part.hides else "node"
+        card = replace(card, id=f"{kind}-{self.numbers[node]}", nodes=tuple(part.nodes))
         return card if self.options.highlight.isdisjoint(part.nodes) else _lit(card)
 
     def _numbered(self, card: Card, node: Node) -> Card:

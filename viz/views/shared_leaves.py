@@ -58,7 +58,8 @@ def _worth_repeating(schematic: Schematic, weights: Container[Hashable]) -> set[
 def _all_of(cards: list[Card]) -> Card:
     titles = [card.title for card in cards]
     titles = titles if len(", ".join(titles).split(", ")) <= 4 else [titles[0], "…", titles[-1]]
-    return Card(", ".join(titles), cards[0].role, stacked=True, aside=True)
+    nodes = tuple(node for card in cards for node in card.nodes)
+    return Card(", ".join(titles), cards[0].role, stacked=True, aside=True, nodes=nodes)
 
 
 def with_inputs_joined(schematic: Schematic) -> Schematic:
@@ -74,7 +75,9 @@ def with_inputs_joined(schematic: Schematic) -> Schematic:
         if len(uses) > _CROWD and 0 < len(others) <= _CROWD:
             joined = [cards[first], *map(cards.pop, others)]
             shapes = ",  ".join(str(card.detail.text) for card in joined if card.detail.text)
-            cards[first] = Card(", ".join(card.title for card in joined), "input", Note(shapes))
+            title = ", ".join(card.title for card in joined)
+            nodes = tuple(node for card in joined for node in card.nodes)
+            cards[first] = Card(title, "input", Note(shapes), id=joined[0].id, nodes=nodes)
     return replace(
         schematic, cards=cards, wires=tuple(w for w in schematic.wires if w.source in cards)
     )
