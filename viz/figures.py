@@ -105,8 +105,7 @@ def draw(
             fold = False
         if fold is False:
             refuse_too_many(len(ancestors(*roots)))
-        modules = [subject] if is_model else []
-        names = Names(roots, symbols, digits, matrix=notation == "matrix", modules=modules)
+        names = Names(roots, symbols, digits, matrix=notation == "matrix")
         if is_model and example is None:  # The numbers come from a stand-in, and mean nothing.
             values, grads = False, False
             names.batch_axis = True
@@ -117,6 +116,7 @@ def draw(
             values=values,
             grads=grads,
             shapes=shapes,
+            products=True,
             signed=theme.name == "print",
             digits=digits,
             title=str(title or ""),

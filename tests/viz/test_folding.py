@@ -99,7 +99,7 @@ def test_a_small_graph_is_not_folded():
     assert len(cg.draw(chain(10)).schematic.cards) == 11
 
 
-@pytest.mark.parametrize(("fold", "cards"), [(False, 22), ("neuron", 6), ("layer", 4)])
+@pytest.mark.parametrize(("fold", "cards"), [(False, 31), ("neuron", 6), ("layer", 4)])
 def test_folding_by_neuron_and_by_layer(fold, cards):
     model = nn.MLP(2, [3, 1])
     x1, x2 = Value(1.0), Value(2.0)

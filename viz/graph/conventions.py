@@ -15,15 +15,19 @@ from chalkgrad.viz.formula.terms import Term, number
 from chalkgrad.viz.graph.snapshot import Snapshot
 from chalkgrad.viz.graph.units import Unit, form_of, is_loss
 
+_LEAF_LETTERS = {"input": "x", "target": "y", "weight": "w", "constant": "ckmp", "mask": ""}
+
 
 class Letters:
     """Hands out letters that no name in a picture has, in either case or with any index. So a name
     that is made up here can't be taken for one of the user's, or for an element of their list."""
 
-    def __init__(self, names: Iterable[str]) -> None:
+    def __init__(self, names: Iterable[str], outside: Collection[str] = ()) -> None:
+        """``outside`` has the user's variables that are not in the picture."""
         # h₁, H, ĥ and h_new all use h, but a word such as hidden does not.
         found = (re.match(r"[a-z]+", _bare(name)) for name in names)
         self._used = {match[0] for match in found if match}
+        self.outside = outside
 
     def is_free(self, name: str) -> bool:
         return name not in self._used
@@ -80,9 +84,9 @@ def layer_names(
             continue
         if unit.form == "affine" and first in holders and held[holders[first]] == 1:
             below, above = [holders[first]], ""
-        for i, (weight, source) in enumerate(zip(unit.weights, unit.inputs, strict=True)):
-            index = [_index_of(source, known, i + 1)] * (unit.form == "weighted_sum")
-            names[weight] = letter("w", weight, [*below, *index], above)
+        for weight, index in zip(unit.weights, _indices_of(unit.inputs, known), strict=True):
+            place = [index] * (unit.form == "weighted_sum")
+            names[weight] = letter("w", weight, [*below, *place], above)
         if unit.bias is not None:
             names[unit.bias] = letter("b", unit.bias, below, above)
     return names
@@ -98,11 +102,13 @@ def unmistakable(usual: Mapping[Node, Term], in_use: Collection[str]) -> dict[No
     }
 
 
-def _index_of(source: object, known: Mapping[Node, Term], default: int) -> object:
-    """A weight counts as its input does, so that w₀ goes with x₀ and w₁ with x₁."""
-    name = known.get(source) if isinstance(source, Node) else None
-    match = re.fullmatch(r"[a-z]_\{(\d)\}", name.latex) if name else None
-    return match[1] if match else default
+def _indices_of(sources: Sequence[object], known: Mapping[Node, Term]) -> list[str]:
+    """Weights count as their inputs do, so that w₀ goes with x₀, or else from 1."""
+    counted = [str(i) for i in range(1, len(sources) + 1)]
+    names = [known.get(x) if isinstance(x, Node) else None for x in sources]
+    matches = [name and re.fullmatch(r"[a-z]_\{(\d)\}", name.latex) for name in names]
+    indices = [match[1] if match else i for match, i in zip(matches, counted, strict=True)]
+    return indices if len(set(indices)) == len(indices) else counted
 
 
 def matrix_names(units: Sequence[Unit]) -> tuple[dict[Node, Term], dict[Node, str]]:
@@ -125,33 +131,51 @@ def matrix_names(units: Sequence[Unit]) -> tuple[dict[Node, Term], dict[Node, st
 
 
 def leaf_names(graph: Snapshot, leaves: Sequence[Node], letters: Letters) -> dict[Node, Term]:
-    """x for an input, y for a target, w for weights and mask for a mask, numbered if several."""
-    groups = defaultdict(list)
+    """x for an input, y for a target, w for weights and c for a constant, numbered if several.
+
+    If the user has a variable of that name, perhaps because they have rebound it since, the role
+    is spelt out instead: "input". Another letter would suggest that they had meant something else.
+    """
+    groups, arrays = defaultdict(list), set(graph.constants.values())
     names = {}
     has_data = any(not (n.op or n.requires_grad) for n in set(graph.nodes).difference(leaves))
     for leaf in leaves:
-        users = graph.users[leaf]
-        is_target = any(is_loss(user) and graph.operands[user][-1] is leaf for user in users)
-        name = "y" if is_target else "w" if leaf.shape and leaf.requires_grad else "x"
-        joins_later = any(x.op for user in users[:1] for x in graph.inputs(user))
-        is_constant = leaf.shape and (joins_later or (has_data and not np.any(leaf.value)))
-        if name == "x" and (is_constant or not letters.is_free("x")):
-            name = "c"  # most likely a constant
-        if name == "c" and not leaf.requires_grad and (term := _uniform(leaf)):
+        is_some_array = "x" in letters.outside and leaf in arrays
+        role = _role(leaf, graph, has_data, letters.is_free("x") and not is_some_array)
+        if role == "constant" and not leaf.requires_grad and (term := _uniform(leaf)):
             names[leaf] = term
+        elif _is_mask(leaf, graph) and letters.is_free("mask"):
+            groups["mask"].append(leaf)
         else:
-            groups["mask" if _is_mask(leaf, graph) and letters.is_free("mask") else name].append(
-                leaf
-            )
-    masks = groups.pop("mask", [])
-    names |= {leaf: variable("mask", 0, [i] * (len(masks) > 1)) for i, leaf in enumerate(masks, 1)}
-    for name, group in groups.items():
-        free = letters.take(name + "ckmp")
+            groups[role].append(leaf)
+    for role, group in groups.items():
+        choices = [
+            x
+            for x in _LEAF_LETTERS[role]
+            if letters.is_free(x) and all(letter(x, n).text not in letters.outside for n in group)
+        ]
+        if not choices:
+            names |= {x: variable(role, 0, [i] * (len(group) > 1)) for i, x in enumerate(group, 1)}
+            continue
+        free = letters.take(choices[0])
         for is_matrix in (False, True):
             alike = [leaf for leaf in group if (len(leaf.shape) > 1) == is_matrix]
             for i, leaf in enumerate(alike, 1):
                 names[leaf] = letter(free, leaf, [i] * (len(alike) > 1))
     return names
+
+
+def _role(leaf: Node, graph: Snapshot, has_data: bool, needs_input: bool) -> str:
+    users = graph.users[leaf]
+    if any(is_loss(user) and graph.operands[user][-1] is leaf for user in users):
+        return "target"
+    if leaf.requires_grad:
+        return "weight" if leaf.shape else "input"
+    joins_later = any(x.op for user in users[:1] for x in graph.inputs(user))
+    if leaf.shape and (joins_later or (has_data and not np.any(graph.value(leaf)))):
+        return "constant"
+    has_partner = any(x is not leaf for user in users[:1] for x in graph.inputs(user))
+    return "constant" if has_partner and not needs_input else "input"
 
 
 def _is_mask(leaf: Node, graph: Snapshot) -> bool:

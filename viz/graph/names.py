@@ -1,5 +1,8 @@
-"""What each node is called: its label, else its place in a module, else its variable, else its
-formula. A formula that grows too long gives way to a short name."""
+"""The one place that names nodes. No two share a symbol, unless the user labels them so.
+
+A node goes by its label, else its place in a module, else its variable, else its formula. A formula
+that grows too long, or that another node has already, gives way to a short name.
+"""
 
 from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from copy import copy
@@ -8,13 +11,15 @@ from typing import Any
 
 from chalkgrad.autograd.node import Node, ancestors
 from chalkgrad.viz.formula import notation
-from chalkgrad.viz.formula.symbols import labelled, variable
+from chalkgrad.viz.formula.symbols import labelled
 from chalkgrad.viz.formula.terms import Term, number
 from chalkgrad.viz.graph import conventions
-from chalkgrad.viz.graph.short_names import Naming
+from chalkgrad.viz.graph.given_names import as_term, given_names
+from chalkgrad.viz.graph.modules import Modules
+from chalkgrad.viz.graph.short_names import ShortNames
 from chalkgrad.viz.graph.snapshot import Snapshot
 from chalkgrad.viz.graph.units import Unit, find_units, form_of, starts_a_sum
-from chalkgrad.viz.graph.variables import Scope, Variable, look_around
+from chalkgrad.viz.graph.variables import Variable, look_around
 
 
 class Names:
@@ -31,33 +36,23 @@ class Names:
         digits: int = 3,
         formulas: bool = True,
         matrix: bool = False,
-        modules: Iterable[Any] = (),
     ) -> None:
         self.symbols, self.digits = dict(symbols or {}), digits
         recorded = {id(node): node for node in ancestors(*roots)}
         scope = look_around(recorded)
         named = [*self.symbols, *(recorded[key] for key in scope.nodes)]
-        self.graph = Snapshot(roots, named, recorded.values(), scope.array_name)
+        self.graph = graph = Snapshot(roots, named, recorded.values(), scope.array_name)
+        self.variables = {n: scope.nodes[id(n)] for n in graph.nodes if id(n) in scope.nodes}
+        self.variables |= {x: Variable(k) for k, x in graph.constants.items() if type(k) is str}
+        self.modules = Modules(graph, scope.modules)
+        self.paths = self.modules.paths
         self.uses_formulas, self._matrix = formulas, matrix
-        self._shown = self.graph.nodes
         self.batch_axis = False  # whether the first axis of the data is written n
-        self.variables = self._variables(scope)
-        self.paths: dict[Node, str] = {}  # such as "0.weight"
-        self.owners: dict[Node, Any] = {}  # the outermost module that holds each parameter
-        self._module_names = {id(module): name for name, module in reversed(scope.modules)}
-        for module in [*modules, *(module for _, module in scope.modules)]:
-            self._read(module)
-
-    def _variables(self, scope: Scope) -> dict[Node, Variable]:
-        found = {n: scope.nodes[id(n)] for n in self.graph.nodes if id(n) in scope.nodes}
-        found |= {leaf: Variable(k) for k, leaf in self.graph.constants.items() if type(k) is str}
-        return found
-
-    def _read(self, module: Any) -> None:
-        for path, parameter in module.named_parameters():
-            deeper = path.count(".") >= self.paths.get(parameter, "").count(".")
-            if parameter in self.graph.operands and (parameter not in self.paths or deeper):
-                self.paths[parameter], self.owners[parameter] = path, module
+        self.numbers_by_place = False  # whether an unnamed node is named only when it is asked for
+        self._shown = graph.nodes
+        self._outside = scope.names
+        conventional = self._conventional if self.paths else {}
+        self._given = given_names(graph, self.symbols, self.variables, self.modules, conventional)
 
     @cached_property
     def units(self) -> list[Unit]:
@@ -72,29 +67,14 @@ class Names:
         if self._matrix and self._matrix_names[0]:
             return self._matrix_names[0]
         inputs = (x for unit in self.units if unit.depth == 1 for x in unit.inputs)
-        known = {x: t for x in inputs if isinstance(x, Node) and (t := self._written(x))}
-        return conventions.layer_names(self.units, known, self._holders())
-
-    def _holders(self) -> dict[Node, str]:
-        """The attribute or, among several models, the variable that holds each weight's layer."""
-        several = len(set(map(id, self.owners.values()))) > 1
-        holders = {}
-        for node, path in self.paths.items():
-            owner = self._module_names.get(id(self.owners[node]), "") if several else ""
-            holder = [owner, *path.split(".")][-2]
-            if holder and not holder.isdigit():
-                holders[node] = holder
-        return holders
-
-    @cached_property
-    def in_use(self) -> set[str]:
-        """What the user calls things in this graph, whether or not a picture shows them."""
-        labels = {str(node.label) for node in self.graph.nodes if node.label}
-        held = {
-            (v.name, v.indices and (0,)) for n, v in self.variables.items() if n not in self.paths
+        named = (x for x in inputs if isinstance(x, Node) and (x.label or x in self.variables))
+        known = {
+            x: labelled(str(x.label)) if x.label else as_term(x, self.variables[x], self.symbols)
+            for x in named
         }
-        names = [*map(labelled, labels | set(self.symbols.values()))]
-        return {term.text for term in names + [variable(name, 0, at) for name, at in held]}
+        paths = {node: ["", *self.modules.full_path(node)] for node in self.paths}
+        holders = {node: path[-2] for node, path in paths.items() if path[-2].isidentifier()}
+        return conventions.layer_names(self.units, known, holders)
 
     def spare_letter(self, choices: str) -> str:
         """A letter that no name in the picture uses, if possible one of these."""
@@ -106,45 +86,25 @@ class Names:
 
     def given(self, node: Node) -> Term | None:
         """The name that the user's code gives the node, if any."""
-        if node in self.paths and node not in self.symbols and not node.label:
-            path = self.paths[node]
-            if path in self.symbols:
-                return labelled(self.symbols[path], len(node.shape))
-            usual = self._conventional.get(node)
-            if usual and usual.text not in self.in_use:
-                return usual
-            return self._named(_as_variable(path), node)
-        return self._written(node)
+        return self._given.get(node)
 
-    def _written(self, node: Node) -> Term | None:
-        if label := self.symbols.get(node) or node.label:
-            return labelled(self.symbols.get(label, str(label)), len(node.shape))
-        return self._named(self.variables[node], node) if node in self.variables else None
-
-    def _named(self, name: Variable, node: Node) -> Term:
-        if name.name in self.symbols and not name.indices:
-            return labelled(self.symbols[name.name], len(node.shape))
-        return variable(self.symbols.get(name.name, name.name), len(node.shape), name.indices)
+    def insist(self, node: Node, letters: str) -> None:
+        """Give the node the first of these letters that is free, unless it has a name."""
+        taken = {term.text for term in self._given.values()} | set(self.symbols.values())
+        free = [letter for letter in letters if letter not in taken]
+        if free and node not in self._given:
+            self.symbols[node] = free[0]
+            self._given[node] = labelled(free[0], len(node.shape))
 
     def has_name(self, node: Node) -> bool:
         """Whether the user's code names this very node, rather than a list that holds it."""
         own = node in self.variables and not self.variables[node].indices
-        return own or bool(node.label) or node in self.symbols
+        return (own and node in self._given) or bool(node.label) or node in self.symbols
 
     def family(self, node: Node) -> str:
         """The name of the list that holds the node, such as "scores", or else ""."""
         name = self.variables.get(node)
         return name.name if name and name.indices and node not in self.paths else ""
-
-    def module_name(self, module: Any) -> str:
-        """The variable or attribute that holds a module, or else its class."""
-        held: dict[int, str] = {
-            id(child): path
-            for owner in {id(owner): owner for owner in self.owners.values()}.values()
-            for path, child in owner.named_modules()
-            if path and not path.isdigit()
-        }
-        return (held | self._module_names).get(id(module), type(module).__name__)
 
     def among(self, nodes: Iterable[Node]) -> "Names":
         """These names for a picture that shows only some nodes, given inputs first."""
@@ -154,8 +114,17 @@ class Names:
         return names
 
     @cached_property
-    def _all(self) -> Naming:
-        return Naming(self, self._shown, self._conventional, self.uses_formulas)
+    def _all(self) -> ShortNames:
+        own = {term.text for node, term in self._given.items() if node not in self.paths}
+        own |= {labelled(symbol).text for symbol in self.symbols.values()}
+        usual = {} if self.numbers_by_place else conventions.unmistakable(self._conventional, own)
+        letters = conventions.Letters([*own, *map(str, self._given.values())], self._outside)
+        names = ShortNames(self.graph, self._given, usual, letters, self.digits)
+        if self.numbers_by_place:
+            names.number_by_place()
+        else:
+            names.name_in_order(self._shown, self.write if self.uses_formulas else None)
+        return names
 
     def __getitem__(self, node: Node) -> Term:
         return self._all.name(node)
@@ -194,10 +163,3 @@ class Names:
             product = notation.juxtapose(*operands[:2])
             return notation.add(product, operands[2]) if operands[2:] else product
         return notation.write(node, operands, symbols)
-
-
-def _as_variable(path: str) -> Variable:
-    """The last name in a module path, with the numbers after it: "block.w.0" is w₀."""
-    parts = path.split(".")
-    last = max((i for i, part in enumerate(parts) if not part.isdigit()), default=0)
-    return Variable(parts[last], tuple(parts[last + 1 :]))

@@ -1,9 +1,11 @@
-"""Recognising the neurons and layers of a network in its graph, since nodes know no module."""
+"""The neurons and layers in a graph: ops that weigh their inputs, with bias and activation."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
 
 from chalkgrad.autograd.node import Node
+from chalkgrad.autograd.op import Elementwise
+from chalkgrad.autograd.ops.arithmetic import add
 from chalkgrad.viz.graph.snapshot import Snapshot
 
 
@@ -39,13 +41,12 @@ def is_trainable(operand: object) -> bool:
 
 
 def is_loss(node: Node) -> bool:
-    return node.op is not None and node.op.notation.symbol == "ℓ"
+    return node.op is not None and node.op.kind == "loss"
 
 
 def starts_a_sum(node: Node) -> bool:
     """Whether the node is the 0 + x with which Python's ``sum``, or a running total, begins."""
-    is_addition = node.op is not None and node.op.notation.symbol == "+"
-    return is_addition and isinstance(node.inputs[0], int | float) and node.inputs[0] == 0
+    return node.op is add and isinstance(node.inputs[0], int | float) and node.inputs[0] == 0
 
 
 def find_units(graph: Snapshot) -> list[Unit]:
@@ -79,7 +80,7 @@ def _unit_from(node: Node, graph: Snapshot, depth: int) -> Unit | None:
         return None
     nodes = [node]
     after = _only_user(node, graph)
-    if not biases and after is not None and form_of(after) == "sum":
+    if not biases and after is not None and after.op is add:
         biases = [x for x in graph.operands[after] if is_trainable(x)]
         if biases:
             nodes.append(after)
@@ -93,10 +94,11 @@ def _unit_from(node: Node, graph: Snapshot, depth: int) -> Unit | None:
 
 def is_activation(node: Node, graph: Snapshot) -> bool:
     """Whether the node is a named function of one other, of the same shape."""
-    inputs = graph.inputs(node)
-    if form_of(node) != "call" or len(inputs) != 1 or is_loss(node):
+    op, inputs = node.op, graph.inputs(node)
+    if op is None or len(inputs) != 1 or inputs[0].shape != node.shape:
         return False
-    return inputs[0].shape == node.shape and "shape" not in node.params
+    is_function = isinstance(op, Elementwise) and op.kind == "formula" and form_of(node) == "call"
+    return op.kind == "activation" or is_function
 
 
 def _only_user(node: Node, graph: Snapshot) -> Node | None:

@@ -10,16 +10,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from chalkgrad.autograd.node import Node
+from chalkgrad.nn.module import Module
 
 _NESTING = 3  # as in weights[layer][neuron][input]
 _SHELL_HISTORY = ("In", "Out")
 
 
 class Variable(NamedTuple):
-    """``w`` or, with indices, ``w[0][1]``."""
+    """``w``, or with indices ``w[0][1]``, or with a holder ``layer["w"]``."""
 
     name: str
     indices: tuple[object, ...] = ()
+    holder: str = ""
+    distance: int = 0  # how many calling functions out it is
+
+    @property
+    def spelling(self) -> str:
+        """As it is typed."""
+        start = f"{self.holder}[{self.name!r}]" if self.holder else self.name
+        return start + "".join(f"[{index!r}]" for index in self.indices)
 
 
 @dataclass
@@ -29,6 +38,7 @@ class Scope:
     nodes: dict[int, Variable] = field(default_factory=dict)
     arrays: list[tuple[str, NDArray[Any]]] = field(default_factory=list)
     modules: list[tuple[str, Any]] = field(default_factory=list)
+    names: set[str] = field(default_factory=set)  # of all arrays and nodes, wanted or not
 
     def array_name(self, constant: NDArray[Any]) -> str | None:
         """The variable for an op's copy of an array, unless several have the same entries."""
@@ -41,11 +51,13 @@ def look_around(wanted: Container[int]) -> Scope:
     scope = Scope()
     passed_in: dict[int, Variable] = {}
     in_argument: set[int] = set()  # named only by their place in a list that was passed in
-    for variables, arguments in _namespaces():
+    for distance, (variables, arguments) in enumerate(_namespaces()):
         for name, value in variables.items():
+            if isinstance(value, np.ndarray | Node):
+                scope.names.add(name)
             if isinstance(value, np.ndarray):
                 scope.arrays.append((name, value))
-            elif hasattr(type(value), "named_parameters"):
+            elif isinstance(value, Module):
                 scope.modules.append((name, value))
         for key, (variable, node) in _nodes_in(variables, wanted).items():
             # In `def show(node): draw(node)`, the name that show's caller uses says more.
@@ -55,7 +67,9 @@ def look_around(wanted: Container[int]) -> Scope:
                 del scope.nodes[key]
             elif variable.indices and variable.name in arguments and not vague:
                 in_argument.update([key] * (key not in scope.nodes))
-            (passed_in if vague else scope.nodes).setdefault(key, variable)
+            (passed_in if vague else scope.nodes).setdefault(
+                key, variable._replace(distance=distance)
+            )
     scope.nodes = passed_in | scope.nodes
     return scope
 
@@ -127,7 +141,9 @@ def _elements(holder: Variable, value: object) -> Iterator[tuple[Variable, Node]
     misses = 0
     for index, element in items:
         is_name = isinstance(index, str) and not holder.indices  # as in params["W1"]
-        variable = Variable(index) if is_name else Variable(holder.name, (*holder.indices, index))
+        variable = holder._replace(indices=(*holder.indices, index))
+        if is_name:
+            variable = Variable(index, holder=holder.name)
         misses += 1
         inside = [(variable, element)] if isinstance(element, Node) else None
         for pair in inside or _elements(variable, element):

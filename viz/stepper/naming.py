@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
-from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,6 @@ import numpy as np
 from chalkgrad.autograd.node import Node
 from chalkgrad.viz.formula import notation
 from chalkgrad.viz.formula.terms import Binding, Term, number
-from chalkgrad.viz.graph.conventions import letter
 from chalkgrad.viz.graph.names import Names
 from chalkgrad.viz.graph.units import is_loss
 
@@ -27,35 +25,18 @@ class StepNames(Names):
             raise ValueError(f"digits must be a whole number from 1 to 17, not {digits!r}")
         super().__init__([root], symbols, digits)
         self.has_arrays = any(node.shape for node in self.graph.nodes)
-        self._is_large = len(self.graph.nodes) > _LARGE
-        self.uses_formulas = formulas and self.has_arrays and not self._is_large
+        self.numbers_by_place = len(self.graph.nodes) > _LARGE
+        self.uses_formulas = formulas and self.has_arrays and not self.numbers_by_place
         self._found: dict[Node, Term] = {}
-        if root.op is not None and not self.given(root):  # It stands on top of every gradient.
-            self.symbols[root] = self._unused("LJfF" if self.has_arrays else "fgFJ")
+        if root.op is not None:  # It stands on top of every gradient.
+            self.insist(root, "LJfFω" if self.has_arrays else "fgFJω")
         losses = [node for node in self.graph.nodes if is_loss(node)] if self.uses_formulas else []
-        if len(losses) == 1 and not self.given(losses[0]) and "ℓ" not in self._in_use:
-            self.symbols[losses[0]] = "ℓ"
-
-    @cached_property
-    def _in_use(self) -> set[str]:
-        labels = {str(node.label) for node in self.graph.nodes if node.label}
-        return {*labels, *self.symbols.values(), *(v.name for v in self.variables.values())}
-
-    def _unused(self, letters: str, numbered: bool = False) -> str:
-        taken = {name[:1] for name in self._in_use} if numbered else self._in_use
-        return next((c for c in letters if c not in taken), "ω")
-
-    @cached_property
-    def _numbering(self) -> tuple[str, dict[Node, int]]:
-        places = {node: i for i, node in enumerate(self.graph.nodes, 1)}
-        return self._unused("vutq", numbered=True), places
+        if len(losses) == 1:
+            self.insist(losses[0], "ℓ")
 
     def __getitem__(self, node: Node) -> Term:
         if node not in self._found:
-            term = self.given(node) if self._is_large else super().__getitem__(node)
-            if term is None:
-                stem, places = self._numbering
-                term = letter(stem, node, [places[node]])
+            term = super().__getitem__(node)
             # A label's line breaks and control codes would upset a table or a terminal.
             text = "".join(c if c.isprintable() else " " for c in term.text)
             self._found[node] = replace(term, text=text)

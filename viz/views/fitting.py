@@ -1,13 +1,16 @@
 """Choosing how much of a graph to fold, so that what is left can be read from the back row."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 from chalkgrad.autograd.node import Node
 from chalkgrad.viz.graph.folding.lines import by_formula, by_name, one_result
-from chalkgrad.viz.graph.folding.networks import by_layer, by_module, by_neuron, one_module
+from chalkgrad.viz.graph.folding.module_calls import by_module, one_module
+from chalkgrad.viz.graph.folding.networks import by_layer, by_neuron
 from chalkgrad.viz.graph.folding.parts import Part, unfolded
 from chalkgrad.viz.graph.folding.repeats import by_likeness, by_sum, middle_out
+from chalkgrad.viz.graph.modules import calls_around
 from chalkgrad.viz.graph.names import Names
 from chalkgrad.viz.layout.compose import Arrangement, arrange, is_tidier
 from chalkgrad.viz.layout.schematic import Schematic
@@ -63,8 +66,7 @@ def _choices(fold: Any, names: Names) -> list[Any]:
                 f"can't fold by {choice!r}; give 'auto', False, 'formula', 'neuron', 'layer', "
                 "'module', the most nodes to show, or the nodes and modules to fold"
             )
-        nodes = [choice] if isinstance(choice, Node) else choice.parameters()
-        if not any(node in names.graph.operands for node in nodes):
+        if isinstance(choice, Node) and choice not in names.graph.operands:
             raise ValueError(f"can't fold {choice!r}: the result was not computed from it")
     return choices
 
@@ -82,7 +84,13 @@ def ever_smaller(
 
     yield parts
     # Tensors have no single neurons to fold, so for them the first round starts from every node.
-    for by_unit in (by_neuron, by_layer, by_module) if names.units else (by_neuron,):
+    rounds: list[Callable[[list[Part], Names], list[Part]]] = [by_neuron]
+    rounds += [by_layer] if names.units else []
+    depth = max((len(calls_around(call)) for call in names.modules.calls), default=0)
+    rounds += [
+        partial(by_module, depth=n) for n in range(min(max(depth - 1, 1), 3), 0, -1) if depth
+    ]
+    for by_unit in rounds:
         units = by_unit(parts, names)
         # In a large graph, Σ wᵢxᵢ is clearer as one part than as two.
         summed = by_sum(units, names, products=len(units) > _LARGE)

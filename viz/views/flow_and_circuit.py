@@ -1,6 +1,6 @@
 """The flow and circuit views: which cards and wires stand for the parts of a graph."""
 
-from collections.abc import Hashable, Iterable, Iterator
+from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import chain
 
@@ -16,6 +16,7 @@ from chalkgrad.viz.views.card_numbers import Notes, is_small
 from chalkgrad.viz.views.fold_cards import FoldCards
 from chalkgrad.viz.views.legend import with_legend
 from chalkgrad.viz.views.options import Options
+from chalkgrad.viz.views.products import with_products
 from chalkgrad.viz.views.shared_leaves import (
     with_inputs_joined,
     with_leaves_listed,
@@ -55,6 +56,8 @@ class _View:
         into = (self._wires_into_fold(p) if p.hides else self._wires(p) for p in self.parts)
         wires = tuple(chain.from_iterable(into))
         schematic = Schematic(cards, wires, self.options.title)
+        if self.options.products and self.options.view == "circuit":
+            schematic = with_products(schematic, self._sums_in_sight(), self.names)
         if self.in_lines and self.options.leaves != "once":
             trained = {_key(part) for part in self.parts if part.nodes[0].requires_grad}
             schematic = with_leaves_repeated(self.folds.with_plain_inputs(schematic), trained)
@@ -62,7 +65,22 @@ class _View:
             schematic = (
                 with_leaves_listed(schematic) if self.options.leaves == "listed" else schematic
             )
+        schematic = replace(schematic, caption=schematic.caption + self._whose_gradients(cards))
         return with_legend(schematic) if self.options.legend else schematic
+
+    def _sums_in_sight(self) -> list[Node]:
+        """The weighted sums that have a gate, and a wire for each operand that is a node."""
+        shown = [p for p in self.parts if p.kind == "node" and not self._is_line(p)]
+        plain = [p.nodes[0] for p in shown if all(x.kind == "node" for x in p.inputs)]
+        return [node for node in plain if form_of(node) == "weighted_sum" and not node.shape]
+
+    def _whose_gradients(self, cards: Mapping[Hashable, Card]) -> tuple[Note, ...]:
+        root = self.names.graph.differentiated
+        has_gradients = any(card.gradient.tone == "gradient" for card in cards.values())
+        if root is None or len(self.roots) == 1 or not has_gradients:
+            return ()
+        name = self.names.given(root) or self.names[root]
+        return (Note(f"The gradients are those of {name.markup}.", "ink"),)
 
     def _role(self, node: Node) -> Role:
         if node.op is not None:
@@ -99,7 +117,10 @@ class _View:
         card = Card(name.markup, self._role(node), aside=aside)
         if node.op is not None and not self.names.is_formula(node) and self._is_definable(node):
             definition = self.names.definition(node)
-            longest = _LONGEST_REMINDER if self.names.given(node) else _LONGEST_DEFINITION
+            # The wires tell the rest, but only the formula can show a plain number.
+            is_told = all(isinstance(x, Node) for x in self.names.graph.operands[node])
+            is_reminder = self.names.given(node) and is_told
+            longest = _LONGEST_REMINDER if is_reminder else _LONGEST_DEFINITION
             if len(definition.text) <= longest:
                 card = _defined(card, name, definition)
         return self._numbered(card, node)

@@ -2,11 +2,13 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
+from chalkgrad.autograd.module_call import ModuleCall
 from chalkgrad.autograd.node import Node
 from chalkgrad.viz.formula.markup import plain
 from chalkgrad.viz.formula.notation import is_abridged
-from chalkgrad.viz.formula.symbols import labelled, symbol
+from chalkgrad.viz.formula.symbols import symbol
 from chalkgrad.viz.formula.terms import format_shape
 from chalkgrad.viz.graph.conventions import layer_mark
 from chalkgrad.viz.graph.folding.parts import Part
@@ -17,6 +19,10 @@ from chalkgrad.viz.views import gates
 from chalkgrad.viz.views.indexed_terms import Typicals, listed
 
 MIDDLE = r"$\cdots$"  # the title of what is left out of a long graph
+
+
+def _as_text(text: str) -> str:
+    return text.replace("$", r"\$")
 
 
 def _counted(count: int, noun: str) -> str:
@@ -41,7 +47,7 @@ class FoldCards:
         names, typical = self._names, self._typicals.of(part, results)
         name = typical.term if typical else names.given(results[0]) if len(results) == 1 else None
         title, *details = self._words(part, results)
-        if name and part.kind in ("neuron", "layer", "module"):
+        if name and part.kind in ("neuron", "layer"):
             title, details = name.markup, [title, *details]
         elif name and part.kind in ("alike", "sum"):
             title, details = name.markup, []
@@ -49,7 +55,9 @@ class FoldCards:
         detail = (", " if part.kind == "neuron" and not name else "\n").join(details)
 
         lines = list(typical.definitions) if typical else []
-        if among_formulas and (total := self._typicals.total(part)):
+        if part.kind == "module" and name:
+            lines.append(f"→ {name.markup}")
+        elif among_formulas and (total := self._typicals.total(part)):
             title, lines = names[results[0]].markup, [f"${{}}= {total}$"]
         elif (
             among_formulas and part.kind != "weights" and not (typical and names.family(results[0]))
@@ -86,10 +94,12 @@ class FoldCards:
     def _words(self, part: Part, results: list[Node]) -> tuple[str, ...]:
         names, last = self._names, part.nodes[-1]
         match part.kind:
-            case "neuron" | "layer" | "module":
+            case "neuron" | "layer":
                 return self._network_words(part)
-            case "weights" if len(part.nodes) <= 2:
-                return (", ".join(names[node].markup for node in part.nodes),)
+            case "module":
+                return self._module_words(part.name)
+            case "weights" if len(part.nodes) <= 2 or isinstance(part.name, ModuleCall):
+                return (listed([names[node].markup for node in part.nodes]),)
             case "weights":
                 biased = any(u.bias is not None for u in names.units if u.layer == part.name)
                 mark = layer_mark(part.name)
@@ -108,14 +118,14 @@ class FoldCards:
         signs = {gates.with_blanks(node, names) for node in part.nodes}
         return (signs.pop() if len(signs) == 1 else gates.words(last, 0),)
 
+    def _module_words(self, call: Any) -> tuple[str, ...]:
+        name, kind = self._names.modules.name(call.module), type(call.module).__name__
+        return (_as_text(name), _as_text(kind)) if name else (_as_text(kind),)
+
     def _network_words(self, part: Part) -> tuple[str, ...]:
         names, inside = self._names, set(part.nodes)
         units = [unit for unit in names.units if unit.nodes[0] in inside]
         first = units[0]
-        if part.kind == "module":
-            name = str(part.name)
-            title = f"block {int(name) + 1}" if name.isdigit() else labelled(name).markup
-            return title, _counted(len({unit.layer for unit in units}), "layer")
         signs = {gates.sign(u.activation, names) for u in units if u.activation is not None}
         activation = plain(signs.pop()) if len(signs) == 1 else ""
         if part.kind == "neuron":

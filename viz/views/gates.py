@@ -3,7 +3,7 @@
 import textwrap
 
 from chalkgrad.autograd.node import Node
-from chalkgrad.viz.formula.notation import sign_of
+from chalkgrad.viz.formula.notation import ELLIPSIS, call, sign_of
 from chalkgrad.viz.formula.terms import Binding, Term, number
 from chalkgrad.viz.graph.names import Names
 from chalkgrad.viz.graph.units import form_of
@@ -33,10 +33,16 @@ def sign(node: Node, names: Names) -> str:
 
 def gate(node: Node, names: Names) -> str:
     """The op with any plain number that it takes, as CS231n writes it: +1, ×2, 1/(·)."""
+    assert node.op is not None
     operands, form = names.graph.operands[node], form_of(node)
     constants = [x for x in operands if not isinstance(x, Node)]
-    if not constants or form == "weighted_sum" or len(operands) > 3:
+    if form == "weighted_sum":  # A lone Σ would claim that its wires are simply added.
+        return "weighted sum" if names.uses_formulas else names.definition(node).markup
+    if not constants:
         return sign(node, names)
+    if len(operands) > 3:
+        symbol_of_op = sign_of(node.op.name, node.op.notation, names.symbols)
+        return call(symbol_of_op, ELLIPSIS, *[number(x, names.digits) for x in constants]).markup
     constant, symbol = number(constants[0], names.digits), sign(node, names).strip("$")
     either_side = symbol in ("+", r"\times")
     if either_side or (symbol in ("-", r"\div") and isinstance(operands[0], Node)):

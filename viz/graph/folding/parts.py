@@ -24,7 +24,7 @@ class Part:
 
     nodes: list[Node]
     kind: Kind = "node"
-    name: Hashable = None  # a layer's number, say, or a module's path
+    name: Hashable = None  # a layer's number, say, or a module's call
     inputs: list["Part"] = field(default_factory=list)
 
     @property
@@ -50,16 +50,16 @@ def users_of(parts: Iterable[Part]) -> dict[Part, list[Part]]:
 
 
 def merged(parts: list[Part], groups: Mapping[Part, Group]) -> list[Part]:
-    """The parts with each group made one. A group of one part stays as it is."""
+    """The parts with each group made one. One part alone stays as it is, unless it is a module."""
     members: dict[Hashable, list[Part]] = defaultdict(list)
     for part in parts:
         members[groups.get(part, part)].append(part)
-    if len(members) == len(parts):
+    if len(members) == len(parts) and all(kind != "module" for kind, _ in groups.values()):
         return parts
     new: dict[Part, Part] = {}
     for first, *rest in members.values():
         whole = Part(first.nodes, first.kind, first.name)
-        if rest:
+        if rest or (first in groups and groups[first][0] == "module"):
             whole = Part([node for part in (first, *rest) for node in part.nodes], *groups[first])
         new.update(dict.fromkeys((first, *rest), whole))
     for old in members.values():

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable
 
+from chalkgrad.autograd.ops.arithmetic import add
 from chalkgrad.viz.graph.folding.parts import Group, Part, merged, users_of
 from chalkgrad.viz.graph.names import Names
 from chalkgrad.viz.graph.units import form_of
@@ -17,8 +18,7 @@ def by_sum(parts: list[Part], names: Names, products: bool = False) -> list[Part
     """
 
     def adds(part: Part) -> bool:
-        op = part.nodes[0].op
-        return part.kind == "node" and op is not None and op.notation.symbol == "+"
+        return part.kind == "node" and part.nodes[0].op is add
 
     users, roots = users_of(parts), set(names.graph.roots)
     groups: dict[Part, Group] = {}
