@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from importlib import import_module
 from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
@@ -19,6 +18,7 @@ from chalkgrad.viz.themes import Theme, get_theme
 from chalkgrad.viz.views.chain import chain_schematic, spine
 from chalkgrad.viz.views.fitting import best_fit, foldings, refuse_too_many
 from chalkgrad.viz.views.flow_and_circuit import schematic_of
+from chalkgrad.viz.views.networks import draw_network, draw_neuron
 from chalkgrad.viz.views.options import Options
 
 if TYPE_CHECKING:
@@ -77,6 +77,7 @@ def draw(
     x          for a model, an input to run it on
 
     The neuron and network views also take weights=, generic=, inputs=, outputs= and max_neurons=.
+    They refuse notation, fold, direction and rows.
 
     >>> a, b = Value(2.0), Value(1.0)
     >>> e = (a + b) * (b + 1)
@@ -85,6 +86,8 @@ def draw(
     <Drawing 'Computational graph of e'; write it with .save('figure.svg')>
     """
     _check(view, symbols, digits, notation, direction, rows)
+    values, grads = _switch("values", values), _switch("grads", grads)
+    shapes, legend = bool(_switch("shapes", shapes)), bool(_switch("legend", legend))
     theme, subject = get_theme(theme), root_or_model
     is_model = hasattr(type(subject), "named_parameters")
     if is_model and view is None:
@@ -92,10 +95,24 @@ def draw(
         view = next(filter(None, kinds), None)
 
     if view in ("neuron", "network"):
-        shared = {"symbols": dict(symbols or {}), "title": title, "digits": digits}
-        model_options |= shared | ({} if values is None else {"values": values})
-        diagram = getattr(import_module("chalkgrad.viz.views.networks"), f"draw_{view}")
-        drawing: Drawing = diagram(subject, theme=theme, legend=legend, **model_options)
+        drawing = (draw_neuron if view == "neuron" else draw_network)(
+            subject,
+            theme,
+            symbols=dict(symbols or {}),
+            title=str(title or ""),
+            digits=digits,
+            values=values,
+            grads=grads,
+            shapes=shapes,
+            legend=legend,
+            highlight=highlight,
+            path=path,
+            notation=notation,
+            fold=fold,
+            direction=direction,
+            rows=rows,
+            **model_options,
+        )
     else:
         example = model_options.pop("x", None) if is_model else None
         if model_options:
@@ -159,6 +176,12 @@ def _check(view: Any, symbols: Any, digits: Any, notation: Any, direction: Any, 
         isinstance(symbols, Mapping) and all(isinstance(sign, str) for sign in symbols.values())
     ):
         raise TypeError(f"symbols maps names to text, as in {{'relu': 'α'}}, but got {symbols!r}")
+
+
+def _switch(option: str, choice: Any) -> bool | None:
+    if choice is not None and not (isinstance(choice, int | np.bool_) and choice in (0, 1)):
+        raise TypeError(f"{option}= is True or False, not {choice!r}")
+    return None if choice is None else bool(choice)
 
 
 def _schematics(

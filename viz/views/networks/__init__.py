@@ -1,6 +1,6 @@
 """The ``neuron`` and ``network`` views of ``draw``.
 
-reading (layers from the graph) → plan (what to show, and its names) → neuron or network (places)
+layers (read off the graph) → plan (what to show, and its names) → neuron or network (places)
 """
 
 from chalkgrad.viz.views.networks.views import draw_network, draw_neuron

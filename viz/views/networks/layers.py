@@ -1,22 +1,37 @@
 """A network's layers, read off the graph that it records."""
 
+import math
 from collections import defaultdict
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
 from chalkgrad.autograd.node import Array, Node, ancestors
 from chalkgrad.autograd.op import Elementwise
+from chalkgrad.autograd.tensors.constructors import as_tensor
 from chalkgrad.autograd.value import Value
 from chalkgrad.nn import Module, Neuron
 from chalkgrad.viz.formula.notation import sign_of
 from chalkgrad.viz.formula.symbols import labelled
 from chalkgrad.viz.formula.terms import Term
 from chalkgrad.viz.graph.model_runs import outputs_of
+from chalkgrad.viz.graph.modules import calls_around
 from chalkgrad.viz.graph.snapshot import Snapshot, as_roots
-from chalkgrad.viz.graph.units import Unit, find_units, form_of, is_loss
+from chalkgrad.viz.graph.units import Unit, find_units, form_of, is_loss, is_trainable
+from chalkgrad.viz.views.networks.routes import (
+    Route,
+    downstream,
+    follow,
+    in_a_row,
+    keeps_order,
+    only_moves,
+    route_to,
+    weighs,
+)
+
+_T = TypeVar("_T")
 
 
 class NotLayeredError(ValueError):
@@ -37,6 +52,13 @@ class Layer:
     z: Array  # a row for each example
     a: Array
     labels: dict[tuple[int, int], str]  # the user's, by neuron and input; a bias is input −1
+    uses: list[list[Unit]]  # for each scalar neuron or for the one tensor, a unit for each use
+    outputs: list[list[Any]]  # for each use, one tensor or a number for each neuron
+    routes: list[Route]  # to the outputs of the first use
+
+    @property
+    def units(self) -> list[Unit]:
+        return [units[0] for units in self.uses]
 
     @property
     def size(self) -> int:
@@ -46,6 +68,11 @@ class Layer:
     def has_bias(self) -> bool:
         return len(self.unbiased) < self.size
 
+    def parameter(self, j: int, i: int | None) -> Node:
+        """The node that holds neuron j's weight for input i, or for None its bias."""
+        unit = entry(self.uses, j)[0]
+        return unit.parameters[-1] if i is None else entry(unit.weights, i)
+
 
 @dataclass(frozen=True, eq=False)
 class Network:
@@ -53,10 +80,20 @@ class Network:
     x: Array  # a row for each example
     features: bool  # whether the first layer sees φ(x) rather than x
     labels: dict[int, str]  # the user's, for inputs
+    graph: Snapshot
+    models: list[Module]  # the outermost modules whose calls made the layers
+    feature_ops: list[Node]  # those that lead from x to φ(x)
+    goes_on: bool  # whether ops other than a known loss lead from the outputs to the result
+    obstacle: str  # a part that no diagram of layers can show, if there is one
 
     @property
     def inputs(self) -> int:
         return int(self.x.shape[1])
+
+
+def entry(column: Sequence[_T], j: int) -> _T:
+    """What holds neuron j, where a column is either one tensor or a scalar for each neuron."""
+    return column[j % len(column)]
 
 
 def run(model: Module, x: Any) -> list[Node]:
@@ -85,29 +122,58 @@ def read_network(subject: Any, x: Any = None) -> Network:
     if not uses:
         raise ValueError("there is no neuron or linear layer in this; draw it with view='flow'")
     stages = [list(neurons.values()) for neurons in uses.values()]
-    sums = {_sum_of(unit) for stage in stages for units in stage for unit in units}
+    sums = {sum_of(unit) for stage in stages for units in stage for unit in units}
     if any(len({unit.depth for unit in units}) > 1 for stage in stages for units in stage):
         raise NotLayeredError("a layer is used twice in a row")
 
-    layers = []
-    for stage, following in zip(stages, [*stages[1:], None], strict=True):
-        outputs = _fed_to(following) if following else _last_outputs(stage, graph, sums, is_model)
-        layers.append(_layer(stage, outputs, graph, sums))
+    own = [[unit.nodes[-1] for unit in use] for use in zip(*stages[-1], strict=True)]
+    ends = graph.roots if is_model else _ends_of_network(own, graph)
+    each = len(ends) // len(own)
+    is_whole = _size(ends) == sum(map(_size, own))
+    last = [ends[i * each : (i + 1) * each] for i in range(len(own))] if is_whole and each else own
+    outputs = [*map(_fed_to, stages[1:]), last]
+    layers = [_layer(*pair, graph, sums) for pair in zip(stages, outputs, strict=True)]
+
     inputs = _fed_to(stages[0])
-    mapped = any(_between(node, graph, ())[1] for node in inputs[0] if isinstance(node, Node))
-    labels = {i: x.label for i, x in enumerate(inputs[0]) if isinstance(x, Value) and x.label}
-    return Network(layers, _table(inputs, layers[0].weights.shape[1], graph), mapped, labels)
+    table = _table(inputs, layers[0].weights.shape[1], graph)
+    feature_ops = _feature_ops(inputs[0], graph)
+    rest = downstream((node for use in last for node in use), graph)
+    before_loss = rest - downstream(filter(is_loss, rest), graph)
+    calls = [calls_around(unit.nodes[0].module_call) for layer in layers for unit in layer.units]
+    models = {id(call.module): call.module for around in calls for call in around[:1]}
+    # What the model itself does after the layers belongs in its picture. A loss does not.
+    lost = [op for end in ends for op in route_to(end, graph, sums).ops if op in rest]
+    return Network(
+        layers,
+        table,
+        bool(feature_ops) or (is_model and not _is_input(table, x)),
+        {
+            i: node.label
+            for i, node in enumerate(inputs[0])
+            if isinstance(node, Value) and node.label
+        },
+        graph,
+        [subject] if is_model else list(models.values()),
+        feature_ops,
+        not all(is_loss(op) or only_moves(op) for op in before_loss),
+        _after_layers(lost, is_whole) or _obstacle(layers, feature_ops, rest, graph),
+    )
+
+
+def is_named(ops: Sequence[Node]) -> bool:
+    """Whether these ops are one function with a name, such as ReLU."""
+    op = ops[0].op if len(ops) == 1 and form_of(ops[0]) == "call" else None
+    return op is not None and (len(ops[0].inputs) == 1 or op.kind == "activation")
 
 
 def function_name(ops: Sequence[Node], symbols: Mapping[Any, str]) -> Term:
     """What to call an activation: σ, ReLU, or f if it is a formula of several steps."""
-    op = ops[0].op if len(ops) == 1 and form_of(ops[0]) == "call" else None
-    if op and (len(ops[0].inputs) == 1 or op.kind == "activation"):
+    if is_named(ops) and (op := ops[0].op):
         return sign_of(op.name, op.notation, symbols)
     return labelled(symbols.get("f", "f"))
 
 
-def _sum_of(unit: Unit) -> Node:
+def sum_of(unit: Unit) -> Node:
     return unit.nodes[-2] if unit.activation is not None else unit.nodes[-1]
 
 
@@ -127,67 +193,147 @@ def _twins(a: object, b: object) -> bool:
     return isinstance(a, Node) and isinstance(b, Node) and form_of(a) == "index" and bool(a == b)
 
 
-def _last_outputs(
-    stage: list[list[Unit]], graph: Snapshot, sums: Collection[Node], is_model: bool
-) -> list[list[Any]]:
-    """A model's own outputs. A result may go on to a loss, so there it ends at the activation."""
-    own = [[unit.nodes[-1] for unit in use] for use in zip(*stage, strict=True)]
-    size = sum(np.size(node.value) for use in own for node in use)
-    is_whole = sum(np.size(root.value) for root in graph.roots) == size
-    onward = (op for root in graph.roots for op in _between(root, graph, sums)[1])
-    if is_whole and (is_model or not any(map(is_loss, onward))):
-        each = len(graph.roots) // len(own)
-        return [graph.roots[i * each : (i + 1) * each] for i in range(len(own))] if each else own
-    return own
+def _size(nodes: Sequence[Node]) -> int:
+    return sum(math.prod(node.shape) for node in nodes)
 
 
-def _between(end: Node, graph: Snapshot, sums: Collection[Node]) -> tuple[set[Node], list[Node]]:
-    """The weighted sums that a node was computed from, and the ops on the way."""
-    sources, ops, seen, waiting = set(), [], {end}, [end]
-    while waiting:
-        node = waiting.pop()
-        if node in sums:
-            sources.add(node)
-        elif node.op is not None:
-            ops += [node] * (not _keeps_order(node))
-            waiting += (fresh := [x for x in graph.inputs(node) if x not in seen])
-            seen.update(fresh)
-    return sources, ops
+def _ends_of_network(own: list[list[Node]], graph: Snapshot) -> list[Node]:
+    """Where the network behind a result ends, given its last layer's nodes. A loss may follow."""
+    inside = dict.fromkeys(node for use in own for node in use)
+    rest = downstream(inside, graph)
+    is_whole = _size(graph.roots) == _size(list(inside))
+    if is_whole and _size(graph.roots) > 1 and not any(map(is_loss, rest)):
+        return graph.roots
+    calls = {call for node in inside for call in calls_around(node.module_call)}
+    for node in graph.nodes:
+        is_made_here = node in rest and not calls.isdisjoint(calls_around(node.module_call))
+        if is_made_here and not is_loss(node) and any(x in inside for x in graph.inputs(node)):
+            inside[node] = None
+    return [node for node in inside if not any(user in inside for user in graph.users[node])]
 
 
-def _keeps_order(node: Node) -> bool:
-    """Whether the op just hands numbers on, as a reshape does and x[:, [1, 0]] does not."""
-    if node.op is None or not node.op.only_moves:
+def _feature_ops(inputs: Sequence[Any], graph: Snapshot) -> list[Node]:
+    """The ops before the first layer, without those that only fetch the data or reshape it."""
+
+    def counts(op: Node) -> bool:
+        if not only_moves(op):
+            return True
+        source = graph.operands[op][0]
+        if not op.shape or not isinstance(source, Node) or not source.shape:
+            return False  # It takes a number out of the data, or packs numbers into a tensor.
+        is_look_up = is_trainable(source) and form_of(op) == "index" and len(op.inputs) > 1
+        return is_look_up or (op.module_call is not None and not keeps_order(op, graph))
+
+    ops = {op: None for x in inputs for op in route_to(x, graph).ops}
+    return sorted(filter(counts, ops), key=lambda op: op.serial)
+
+
+def _is_input(table: Array, x: Any) -> bool:
+    """Whether the first layer sees x itself. A model's arithmetic on plain numbers leaves no op."""
+    if x is None:
+        return not table.any()  # The stand-in is all zeros.
+    try:
+        given = np.ravel(as_tensor(x).value)
+    except (TypeError, ValueError):
         return False
-    before, after = np.ravel(node.operands[0]), np.ravel(node.value)
-    return before.size != after.size or np.array_equal(before, after, equal_nan=True)
+    return given.size == table.size and np.allclose(given, table.ravel(), 1e-6, 0, equal_nan=True)
+
+
+def _after_layers(ops: list[Node], is_whole: bool) -> str:
+    if is_whole and all(map(only_moves, ops)):
+        return ""
+    culprit = next((op for op in ops if not only_moves(op)), ops[0] if ops else None)
+    return (
+        f"the {_words_for(culprit)} after the last layer"
+        if culprit is not None
+        else "several outputs"
+    )
+
+
+def _obstacle(layers: list[Layer], features: list[Node], rest: set[Node], graph: Snapshot) -> str:
+    between = [op for layer in layers for route in layer.routes for op in route.ops]
+    hidden = [op for op in features if op.requires_grad] + between
+    # A loss may multiply the outputs by themselves or by data, but not by more weights.
+    outputs = {node for use in layers[-1].outputs for node in use}
+    hidden += [
+        op
+        for op in graph.nodes
+        if op in rest
+        and any(x.requires_grad and not (x in rest or x in outputs) for x in graph.inputs(op))
+    ]
+    if (product := next(filter(weighs, hidden), None)) is not None:
+        return f"a {_words_for(product)} whose weights are not a plain parameter"
+    for k, layer in enumerate(layers, start=1):
+        if k < len(layers) and layers[k].weights.shape[1] != layer.size:
+            return f"the reshaping between layers {k} and {k + 1}"
+        if any(u.bias is not None and _size([u.bias]) not in (1, layer.size) for u in layer.units):
+            return f"layer {k}'s bias, which differs from example to example"
+        if (op := _across_examples(layer, graph)) is not None:
+            return f"a {_words_for(op)} across examples"
+    return ""
+
+
+def _words_for(node: Node) -> str:
+    return node.op.name.replace("_", " ") if node.op else "input"
+
+
+def _across_examples(layer: Layer, graph: Snapshot) -> Node | None:
+    """An activation such as softmax whose axis is not that of the neurons."""
+    numbers = _followed(layer.units, layer.routes, layer.size, graph)
+    for node in (op for ops in layer.routes for op in ops.ops):
+        if node.op and node.op.kind == "activation" and "axis" in node.params and node in numbers:
+            examples = numbers[node] // layer.size
+            if np.any(np.ptp(examples, axis=node.params["axis"]) > 0):
+                return node
+    return None
+
+
+def _followed(
+    units: list[Unit], routes: list[Route], size: int, graph: Snapshot
+) -> dict[Node, Array]:
+    """Number each z of a layer as example × size + neuron, and follow them along the routes."""
+    starts = {}
+    for j, unit in enumerate(units):
+        z = sum_of(unit)
+        numbers = j + np.arange(_size([z]), dtype=np.float64)
+        in_columns = unit.form == "juxtapose" and not _is_on_the_right(unit)  # as in W @ X
+        starts[z] = (numbers.reshape(-1, size).T if in_columns else numbers).reshape(z.shape)
+    ops = {op: None for route in routes for op in route.ops}
+    return follow(starts, sorted(ops, key=lambda op: op.serial), graph)
 
 
 def _layer(
     stage: list[list[Unit]], outputs: list[list[Any]], graph: Snapshot, sums: Collection[Node]
 ) -> Layer:
     units = [units[0] for units in stage]
-    weights = np.vstack([_weights(unit, graph) for unit in units])
+    weights = np.vstack([weight_matrix(unit, graph.value) for unit in units]).astype(np.float64)
     size = len(weights)
     biases = [0.0 if unit.bias is None else graph.value(unit.bias) for unit in units]
-    own = [_sum_of(unit) for unit in units]
-    routes = [_between(x, graph, sums) if isinstance(x, Node) else (set(), []) for x in outputs[0]]
-    sources = [found for found, _ in routes]
+    own = [sum_of(unit) for unit in units]
+    routes = [route_to(x, graph, sums) for x in outputs[0]]
+    sources = [route.sums for route in routes]
     whole, apart = all(found == set(own) for found in sources), sources == [{z} for z in own]
     reached = _table(outputs, -1, graph)
-    z = _table([[_sum_of(unit) for unit in use] for use in zip(*stage, strict=True)], size, graph)
+    z = _table([[sum_of(unit) for unit in use] for use in zip(*stage, strict=True)], size, graph)
     if not (whole or apart) or reached.size != z.size or _skips(routes, units, graph):
         raise NotLayeredError(f"layer {units[0].layer} does not feed the next alone")
-    activations = [ops for _, ops in routes] * (size // len(routes))
+    numbers = _followed(units, routes, size, graph)
+    in_order = np.array_equal(in_a_row(outputs[0], numbers), in_a_row(own, numbers))
+    # Reshapes that leave each neuron in its place are no part of the activation.
+    activations = [[op for op in r.ops if not (in_order and only_moves(op))] for r in routes]
+    is_entrywise = all(isinstance(op.op, Elementwise) for ops in activations for op in ops)
     return Layer(
         weights,
         np.resize(np.ravel(biases), size),
-        {j for j in range(size) if units[j % len(units)].bias is None},
-        activations,
-        size > 1 and (not apart or any(not isinstance(op.op, Elementwise) for op in routes[0][1])),
+        {j for j in range(size) if entry(units, j).bias is None},
+        activations * (size // len(routes)),
+        size > 1 and not (apart and in_order and is_entrywise),
         z,
         reached.reshape(z.shape),
         _labels(units),
+        stage,
+        outputs,
+        routes,
     )
 
 
@@ -200,29 +346,32 @@ def _labels(units: list[Unit]) -> dict[tuple[int, int], str]:
     }
 
 
-def _skips(routes: list[tuple[set[Node], list[Node]]], units: list[Unit], graph: Snapshot) -> bool:
+def _skips(routes: list[Route], units: list[Unit], graph: Snapshot) -> bool:
     """Whether what went into the layer is used again on the way out of it, as in x + f(x)."""
     fed = {x for unit in units for x in unit.inputs if isinstance(x, Node)}
-    used = {x for _, ops in routes for op in ops for x in graph.inputs(op)}
+    used = {x for route in routes for op in route.ops for x in graph.inputs(op)}
     leaves = [x for x in used if x.op is None]
     if not leaves or fed & used:
         return bool(fed & used)
     data = [x for x in ancestors(*fed) if x.op is None and x.shape and not x.requires_grad]
-    weighing = ("affine", "juxtapose", "weighted_sum")
     return any(
-        any(form_of(user) in weighing for user in graph.users[leaf])
+        any(map(weighs, graph.users[leaf]))
         # An array is copied for each use, so it is known by its entries.
         or any(np.array_equal(leaf.value, x.value) for x in data)
         for leaf in leaves
     )
 
 
-def _weights(unit: Unit, graph: Snapshot) -> Array:
+def weight_matrix(unit: Unit, read: Callable[[Node], Any]) -> Array:
+    """A row for each of the unit's neurons, of the weights' values or of their gradients."""
     if unit.form == "weighted_sum":
-        return np.array(unit.nodes[0].operands[: len(unit.weights)], dtype=np.float64)
-    matrix = np.asarray(graph.value(unit.weights[0]), dtype=np.float64)
-    on_the_right = unit.form == "juxtapose" and unit.nodes[0].inputs[1] is unit.weights[0]
-    return np.atleast_2d(matrix.T if on_the_right else matrix)
+        return np.hstack([read(weight) for weight in unit.weights])[None]
+    matrix = np.asarray(read(unit.weights[0]))
+    return np.atleast_2d(matrix.T if _is_on_the_right(unit) else matrix)
+
+
+def _is_on_the_right(unit: Unit) -> bool:
+    return unit.form == "juxtapose" and unit.nodes[0].inputs[1] is unit.weights[0]
 
 
 def _table(uses: list[list[Any]], columns: int, graph: Snapshot) -> Array:

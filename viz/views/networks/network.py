@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from itertools import pairwise
 
-from chalkgrad.viz.scene.shapes import Line, Shape, Text
+from chalkgrad.viz.scene.shapes import Line, Shape, Text, grouped
 from chalkgrad.viz.scene.styling import moved
 from chalkgrad.viz.themes import Theme
+from chalkgrad.viz.views.networks.margins import margins_height
 from chalkgrad.viz.views.networks.parts import (
     NAME_PX,
     WORD_PX,
+    Port,
     beside,
     contents,
     dots,
@@ -16,19 +18,20 @@ from chalkgrad.viz.views.networks.parts import (
     node,
     radius_for,
 )
-from chalkgrad.viz.views.networks.plan import BIAS, GAP, Plan
-from chalkgrad.viz.views.networks.wiring import Port, wires
+from chalkgrad.viz.views.networks.plan import GAP, Plan, neuron_id
+from chalkgrad.viz.views.networks.wiring import wires
 
 
-def network_shapes(plan: Plan, columns: list[int], words: str, theme: Theme) -> list[Shape]:
+def network_shapes(plan: Plan, theme: Theme, columns: list[int]) -> list[Shape]:
     """``columns`` are those to show. Where they skip some, dots stand for the missing layers."""
     slots = {k: plan.sources(k) if k + 1 in columns else plan.neurons(k) for k in columns}
     texts = {(k, j): contents(plan, k, j, theme) for k in columns for j in slots[k] if j != GAP}
-    radius = radius_for(inside for inside, _ in texts.values() if inside)
+    radius = radius_for(inside for inside, _ in texts.values())
     footers = {k: list(_footer(plan, k, theme)) for k in columns}
 
     rows = max(map(len, slots.values()))
-    room = 790 - 75 * bool(plan.options.title) - 60 * plan.options.weights
+    room = 790 - margins_height(plan)
+    words = plan.has_labels
     pitch = max(2 * radius + 12, min(room / rows, 230 if words else 130))
     names = sum(
         max((t.bounds.width + 14 for (c, _), (_, t) in texts.items() if t and c == k), default=0)
@@ -49,10 +52,11 @@ def network_shapes(plan: Plan, columns: list[int], words: str, theme: Theme) -> 
         middle = xs[k] - step / 2
         if k == before + 1:
             heads = rows <= 4 and step >= 280
-            shapes += wires(plan, k, ports[before], ports[k], theme, words, heads)
+            shapes += wires(plan, k, ports[before], ports[k], theme, heads)
             name = f"${plan.scripted('W', k, ndim=2)}$"
             color = theme.roles["parameter"].stroke
-            shapes.append(Text(middle, -edge + 4, name, NAME_PX + 2, color, valign="bottom"))
+            heading = Text(middle, -edge + 4, name, NAME_PX + 2, color, valign="bottom")
+            shapes += grouped(f"matrix-{k}", [heading])
         else:
             more = f"{k - before - 1} more\nlayer{'s' * (k - before > 2)}"
             shapes += (
@@ -62,12 +66,12 @@ def network_shapes(plan: Plan, columns: list[int], words: str, theme: Theme) -> 
     for k in columns:
         for j, port in ports[k].items():
             if j == GAP:
-                shapes += dots(port.x, port.y, theme)
+                shapes += grouped(neuron_id(k, j), dots(port.x, port.y, theme))
                 continue
             inside, outside = texts[k, j]
-            role = "input" if k == 0 or j == BIAS else "output" if k == plan.depth else "result"
-            shapes += (*node(port, role, inside, theme), *beside(port, outside, 1 if k else -1))
-        shapes += moved(footers[k], xs[k], edge + 20)
+            circle = node(port, plan.role(k, j), inside, theme)
+            shapes += grouped(neuron_id(k, j), [*circle, *beside(port, outside, 1 if k else -1)])
+        shapes += grouped(f"footer-{k}", moved(footers[k], xs[k], edge + 20))
     return [*shapes, *_headings(plan, list(xs.values()), radius, -edge - 48, theme)]
 
 
@@ -78,7 +82,8 @@ def _footer(plan: Plan, column: int, theme: Theme) -> Iterator[Text]:
         is_nameless = plan.options.generic or name == plan.letter("f")
         yield Text(0, 20, f"${f}$" if is_nameless else f"${f} = {name}$", 28, theme.ink)
     noun = ("neuron" if column else "feature") + "s" * (size != 1)
-    yield Text(0, 58, "" if plan.options.generic else f"{size} {noun}", WORD_PX, theme.muted)
+    has_size = plan.options.shapes and not plan.options.generic
+    yield Text(0, 58, f"{size} {noun}" if has_size else "", WORD_PX, theme.muted)
 
 
 def _headings(

@@ -1,27 +1,34 @@
 """The neuron view: inputs, weights on the edges, Σ, z, f(·) and a."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from chalkgrad.viz.formula.symbols import labelled
-from chalkgrad.viz.scene.shapes import Box, Line, Shape, Text, measure
+from chalkgrad.viz.scene.shapes import Box, Line, Shape, Text, grouped, measure
 from chalkgrad.viz.scene.styling import bounds_of, moved
 from chalkgrad.viz.themes import Theme
+from chalkgrad.viz.views.networks.margins import margins_height
 from chalkgrad.viz.views.networks.parts import (
     NAME_PX,
+    Port,
     beside,
     contents,
     dots,
+    gradient_text,
     heights,
     name_text,
     node,
     number_text,
     radius_for,
 )
-from chalkgrad.viz.views.networks.plan import BIAS, GAP, Plan
-from chalkgrad.viz.views.networks.wiring import Port, wires
+from chalkgrad.viz.views.networks.plan import BIAS, GAP, Plan, activation_id, neuron_id
+from chalkgrad.viz.views.networks.wiring import wires
 
 _SUM_RADIUS, _BOX_HEIGHT, _LAST_ARROW = 38.0, 66.0, 64.0
+_NUMBER_ROW = 28.0
+
+_Texts = tuple[list[Text], Text | None]  # inside a circle, and beside it
 
 
 class _Widths(NamedTuple):
@@ -29,78 +36,101 @@ class _Widths(NamedTuple):
     box: float
 
 
-def neuron_shapes(plan: Plan, words: str, theme: Theme) -> list[Shape]:
+def neuron_shapes(plan: Plan, theme: Theme) -> list[Shape]:
     layers, last = range(1, plan.depth + 1), plan.depth
     texts = {
         (k, j): contents(plan, k, j, theme) for k in (0, last) for j in plan.sources(k) if j != GAP
     }
-    radius = radius_for(inside for inside, _ in texts.values() if inside)
+    radius = radius_for(inside for inside, _ in texts.values())
     widths = {k: _widths(plan, k, theme) for k in layers}
     names = max((text.bounds.width + 14 for _, text in texts.values() if text), default=0)
     taken = sum(2 * _SUM_RADIUS + sum(w) for w in widths.values()) + 4 * radius + 2 * names
     is_single = last == 1 and plan.size(1) == 1
-    wishes = {k: _wished_span(plan, k, words) for k in layers}
+    wishes = {k: _wished_span(plan, k) for k in layers}
     squeeze = min(1.0, (1850 - _LAST_ARROW - taken) / sum(wishes.values()))
     rows = max(len(plan.sources(k)) for k in range(last + 1))
-    room = 900 - 75 * bool(plan.options.title) - 60 * plan.options.weights
-    least = max(2 * radius + 14, 124 if plan.has_example and not is_single else 96)
-    pitch = max(least, min(room / rows, 125 if is_single else 230 if words else 170))
+    room = 900 - margins_height(plan)
+    numbers = plan.has_example + bool(plan.options.grads and plan.is_one_example)  # under a box
+    least = max(2 * radius + 14, 96 + (0 if is_single else _NUMBER_ROW * numbers))
+    pitch = max(least, min(room / rows, 125 if is_single else 230 if plan.has_labels else 170))
 
     shapes: list[Shape] = []
     ports = {j: Port(0, y, radius) for j, y in heights(plan.sources(0), pitch).items()}
     for j, port in ports.items():
-        shapes += dots(0, port.y, theme) if j == GAP else _end(port, "input", texts[0, j], theme)
+        end = dots(0, port.y, theme) if j == GAP else _end(port, "input", texts[0, j], theme)
+        shapes += grouped(neuron_id(0, j), end)
     x, matrices = radius, []
     for k in layers:
         ys, span = heights(plan.sources(k), pitch), max(wishes[k] * squeeze, 170)
         sums = {j: Port(x + span + _SUM_RADIUS, y, _SUM_RADIUS) for j, y in ys.items()}
-        shapes += wires(plan, k, ports, sums, theme, words, heads=True)
-        shapes += _units(plan, k, sums, widths[k], theme)
-        matrices.append(
-            (k, x + span / 2, x + span + 2 * _SUM_RADIUS + sum(widths[k]) - widths[k].box / 2)
+        shapes += wires(plan, k, ports, sums, theme, heads=True)
+        right = x + span + 2 * _SUM_RADIUS + sum(widths[k])
+        ends = (
+            {j: _output(right, y, radius, texts.get((k, j)), theme) for j, y in ys.items()}
+            if k == last
+            else {}
         )
-        x += span + 2 * _SUM_RADIUS + sum(widths[k])
+        shapes += _units(plan, k, sums, widths[k], ends, theme)
+        matrices.append((k, x + span / 2, right - widths[k].box / 2))
+        x = right
         ports = {j: Port(x, y, 0) for j, y in ys.items()}
         if BIAS in ys:
             ports[BIAS] = Port(x - 34, ys[BIAS], 34)
-            shapes += node(ports[BIAS], "input", name_text("$1$", theme), theme)
-    for j, (_, y, _) in ports.items():
-        port = Port(x + _LAST_ARROW + radius, y, radius)
-        if j == GAP:
-            shapes += dots(port.x, y, theme)
-        else:
-            shapes.append(Line([(x, y), (x + _LAST_ARROW, y)], theme.wire, head=True))
-            shapes += _end(port, "output", texts[last, j], theme)
+            one = node(ports[BIAS], "input", [name_text("$1$", theme)], theme)
+            shapes += grouped(neuron_id(k, BIAS), one)
 
     bounds = bounds_of(shapes)
     if last == 1:
         caption = _equations(plan)
         return [
             *shapes,
-            Text(bounds.centre[0], bounds.bottom + 26, caption, NAME_PX, theme.ink, valign="top"),
+            Text(
+                bounds.centre[0],
+                bounds.bottom + 26,
+                caption,
+                NAME_PX,
+                theme.ink,
+                valign="top",
+                id="equations",
+            ),
         ]
     y, color = bounds.bottom + 44, theme.roles["parameter"].stroke
     for k, edges, box in matrices:
-        shapes.append(Text(edges, y, f"${plan.scripted('W', k, ndim=2)}$", NAME_PX + 2, color))
+        shapes.append(
+            Text(
+                edges, y, f"${plan.scripted('W', k, ndim=2)}$", NAME_PX + 2, color, id=f"matrix-{k}"
+            )
+        )
         if not plan.activation(k) and not plan.options.generic:
-            shapes.append(Text(box, y, f"${plan.scripted('f', k)}$: identity", 28, theme.ink))
+            shapes.append(
+                Text(
+                    box, y, f"${plan.scripted('f', k)}$: identity", 28, theme.ink, id=f"footer-{k}"
+                )
+            )
     return shapes
 
 
-def _wished_span(plan: Plan, column: int, words: str) -> float:
+def _wished_span(plan: Plan, column: int) -> float:
     """The length of the edges into a layer. Crossing edges need more room for their labels."""
     if plan.size(column) == 1:
         return 340 if column == 1 else 250
-    return 400 if not words or len(plan.edges(column)) <= 6 else 620
+    return 400 if not plan.has_labels or len(plan.edges(column)) <= 6 else 620
 
 
-def _end(
-    port: Port, role: str, texts: tuple[Text | None, Text | None], theme: Theme
-) -> list[Shape]:
+def _end(port: Port, role: str, texts: _Texts, theme: Theme) -> list[Shape]:
     return [
         *node(port, role, texts[0], theme),
         *beside(port, texts[1], -1 if role == "input" else 1),
     ]
+
+
+def _output(x: float, y: float, radius: float, texts: _Texts | None, theme: Theme) -> list[Shape]:
+    """The arrow out of a last layer's box, and the circle that it leads to. Or dots, for a gap."""
+    port = Port(x + _LAST_ARROW + radius, y, radius)
+    if texts is None:
+        return list(dots(port.x, y, theme))
+    arrow = Line([(x, y), (x + _LAST_ARROW, y)], theme.wire, head=True, id="line")
+    return [arrow, *_end(port, "output", texts, theme)]
 
 
 def _function(plan: Plan, column: int, j: int) -> str:
@@ -109,54 +139,75 @@ def _function(plan: Plan, column: int, j: int) -> str:
     return rf"${name}({{\cdot}})$"
 
 
-def _notes(plan: Plan, column: int, j: int, theme: Theme) -> tuple[Text, Text, Text]:
-    """The name of z, its value, and the value of a where no circle will hold it."""
-    z = name_text(f"${plan.scripted('z', column, j)}$", theme)
-    a = plan.value(column, j) if column < plan.depth else ""
-    return z, number_text(plan.value(column, j, True), theme), number_text(a, theme)
+def _numbers(plan: Plan, column: int, j: int, theme: Theme, of_z: bool) -> list[Shape]:
+    """The value and the gradient of z, or of an a that no circle will hold, from y = 0 down."""
+    if column == plan.depth and not of_z:
+        return []
+    value, gradient = plan.value(column, j, of_z), plan.gradient(column, j, of_z)
+    texts = [
+        text for text in (number_text(value, theme), gradient_text(gradient, theme)) if text.text
+    ]
+    return [replace(text, y=i * _NUMBER_ROW) for i, text in enumerate(texts)]
+
+
+def _z_name(plan: Plan, column: int, j: int, theme: Theme) -> Text:
+    return name_text(f"${plan.scripted('z', column, j)}$", theme)
 
 
 def _widths(plan: Plan, column: int, theme: Theme) -> _Widths:
-    shown = [j for j in plan.neurons(column) if j != GAP]
-    notes = [_notes(plan, column, j, theme) for j in shown]
-    arrow = max(text.bounds.width for z, value, _ in notes for text in (z, value)) + 36
-    box = max(measure(_function(plan, column, j), NAME_PX)[0] for j in shown) + 30
-    box = max(box, *(a.bounds.width + 8 for _, _, a in notes))
-    return _Widths(max(arrow, 104 if plan.depth == 1 else 72), box)
+    arrow, box = (104.0 if plan.depth == 1 else 72.0), 0.0
+    for j in plan.neurons(column):
+        if j != GAP:
+            z = [_z_name(plan, column, j, theme), *_numbers(plan, column, j, theme, True)]
+            a = _numbers(plan, column, j, theme, False)
+            arrow = max(arrow, bounds_of(z).width + 36)
+            function = measure(_function(plan, column, j), NAME_PX)[0]
+            box = max(box, function + 30, bounds_of(a).width + 8)
+    return _Widths(arrow, box)
 
 
 def _units(
-    plan: Plan, column: int, sums: dict[int, Port], widths: _Widths, theme: Theme
+    plan: Plan,
+    column: int,
+    sums: dict[int, Port],
+    widths: _Widths,
+    ends: dict[int, list[Shape]],
+    theme: Theme,
 ) -> Iterator[Shape]:
+    """A group for each neuron: its Σ, its z, and its output, which in a last layer has an end."""
     look = theme.roles["result"]
     ys = [port.y for j, port in sums.items() if j != BIAS]
     start = sums[0].x + _SUM_RADIUS
-    middle = start + widths.arrow + widths.box / 2
+    middle, x = start + widths.arrow + widths.box / 2, start + widths.arrow / 2 - 3
 
-    def box(top: float, bottom: float, j: int) -> Iterator[Shape]:
+    def box(top: float, bottom: float, j: int) -> list[Shape]:
         y, height = (top + bottom) / 2, bottom - top + _BOX_HEIGHT
-        yield Box(middle, y, widths.box, height, look.fill, look.stroke, look.width)
-        yield Text(middle, y, _function(plan, column, j), NAME_PX, theme.ink)
+        outline = Box(middle, y, widths.box, height, look.fill, look.stroke, look.width)
+        return [outline, Text(middle, y, _function(plan, column, j), NAME_PX, theme.ink)]
 
     is_joint = plan.layer(column).is_joint  # as softmax is, whose every output needs every z
     if is_joint:
-        yield from box(min(ys), max(ys), 0)
+        yield from grouped(activation_id(column), box(min(ys), max(ys), 0))
     for j in plan.neurons(column):
-        port = sums[j]
+        port, name, end = sums[j], neuron_id(column, j), ends.get(j, [])
         if j == GAP:
-            yield from dots(port.x, port.y, theme)
+            yield from grouped(name, [*dots(port.x, port.y, theme), *end])
             continue
-        z, z_value, a_value = _notes(plan, column, j, theme)
-        yield from node(port, "result", Text(0, 0, r"$\Sigma$", 40, theme.ink), theme)
-        yield Line([(start, port.y), (start + widths.arrow, port.y)], theme.wire, head=True)
-        x = start + widths.arrow / 2 - 3
-        yield from moved([z], x, port.y - 7 - z.bounds.height / 2)
-        yield from moved([z_value] if z_value.text else [], x, port.y + 24)
+        sigma = node(port, "result", [Text(0, 0, r"$\Sigma$", 40, theme.ink)], theme)
+        yield from grouped(f"{name}/sum", sigma)
+        z = _z_name(plan, column, j, theme)
+        arrow: list[Shape] = [
+            Line([(start, port.y), (start + widths.arrow, port.y)], theme.wire, head=True),
+            *moved([z], x, port.y - 7 - z.bounds.height / 2),
+            *moved(_numbers(plan, column, j, theme, True), x, port.y + 24),
+        ]
+        yield from grouped(f"{name}/z", arrow)
         if not is_joint:
-            yield from box(port.y, port.y, j)
-            yield from moved(
-                [a_value] if a_value.text else [], middle, port.y + _BOX_HEIGHT / 2 + 20
+            a = moved(
+                _numbers(plan, column, j, theme, False), middle, port.y + _BOX_HEIGHT / 2 + 20
             )
+            end = [*grouped("activation", box(port.y, port.y, j)), *a, *end]
+        yield from grouped(f"{name}/output", end)
 
 
 def _equations(plan: Plan) -> str:

@@ -1,19 +1,27 @@
-"""What both views are made of: columns of circles, dots for what is left out, and the margins."""
+"""What both views are made of: columns of circles, their texts, and dots for what is left out."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 from chalkgrad.viz.formula.markup import wrapped
-from chalkgrad.viz.layout.margins import heading_shape, heading_size
-from chalkgrad.viz.scene.legend import Key, legend
-from chalkgrad.viz.scene.shapes import Box, Line, Scene, Shape, Text, circle, measure
+from chalkgrad.viz.scene.shapes import Box, Shape, Text, circle, measure
 from chalkgrad.viz.scene.styling import bounds_of, moved
 from chalkgrad.viz.themes import Theme
 from chalkgrad.viz.views.networks.plan import BIAS, GAP, Plan
-from chalkgrad.viz.views.networks.wiring import Port, weight_line
 
 NAME_PX, NUMBER_PX, WORD_PX = 32.0, 26.0, 26.0
 
 _GAP_SHARE = 0.8  # of the room that a neuron gets
+_LINE_GAP = 2.0
+
+
+class Port(NamedTuple):
+    """A circle that edges meet."""
+
+    x: float
+    y: float
+    radius: float
 
 
 def heights(slots: Sequence[int], pitch: float) -> dict[int, float]:
@@ -34,23 +42,38 @@ def is_short(name: str) -> bool:
     return width <= 76 and height <= 60
 
 
-def radius_for(texts: Iterable[Text]) -> float:
-    corners = (abs(complex(text.bounds.width, 0.8 * text.bounds.height)) / 2 for text in texts)
+def radius_for(insides: Iterable[list[Text]]) -> float:
+    corners = (abs(complex(b.width, 0.8 * b.height)) / 2 for b in map(bounds_of, insides))
     return max(34.0, max(corners, default=0.0) + 5)
 
 
 def name_text(name: str, theme: Theme) -> Text:
-    return Text(0, 0, wrapped(name, 16), NAME_PX, theme.ink)
+    return Text(0, 0, wrapped(name, 16), NAME_PX, theme.ink, id="name")
 
 
 def number_text(number: str, theme: Theme) -> Text:
-    return Text(0, 0, number, NUMBER_PX, theme.value, face="serif")
+    return Text(0, 0, number, NUMBER_PX, theme.value, face="serif", id="value")
 
 
-def node(port: Port, role: str, inside: Text | None, theme: Theme) -> Iterator[Shape]:
+def gradient_text(gradient: str, theme: Theme) -> Text:
+    color = theme.faint if gradient.endswith("?") else theme.gradient
+    return Text(0, 0, gradient, NUMBER_PX, color, face="serif", id="gradient")
+
+
+def stacked(*texts: Text | None) -> list[Text]:
+    """Texts one below another, centred on the origin. Empty ones are left out."""
+    shown = [text for text in texts if text and text.text]
+    sizes = [text.bounds.height + _LINE_GAP for text in shown]
+    return [
+        replace(text, y=sum(sizes[:i]) + (sizes[i] - sum(sizes)) / 2)
+        for i, text in enumerate(shown)
+    ]
+
+
+def node(port: Port, role: str, inside: list[Text], theme: Theme) -> Iterator[Shape]:
     look = theme.roles[role]
-    yield circle(*port, look.fill, look.stroke, look.width)
-    yield from moved([inside] if inside else [], port.x, port.y)
+    yield replace(circle(*port, look.fill, look.stroke, look.width), id="outline")
+    yield from moved(inside, port.x, port.y)
 
 
 def beside(port: Port, text: Text | None, side: int) -> Iterator[Shape]:
@@ -59,33 +82,11 @@ def beside(port: Port, text: Text | None, side: int) -> Iterator[Shape]:
         yield from moved([text], port.x + side * (port.radius + 14 + text.bounds.width / 2), port.y)
 
 
-def contents(plan: Plan, column: int, j: int, theme: Theme) -> tuple[Text | None, Text | None]:
+def contents(plan: Plan, column: int, j: int, theme: Theme) -> tuple[list[Text], Text | None]:
     """What goes inside a node, and what beside it. A number takes the place of the name."""
-    name, value = plan.name(column, j), plan.value(column, j)
-    if value:
-        is_outer = column in (0, plan.depth)
-        return number_text(value, theme), name_text(name, theme) if is_outer else None
-    if j == BIAS or all(is_short(plan.name(column, i)) for i in plan.neurons(column) if i != GAP):
-        return name_text(name, theme), None
-    return None, name_text(name, theme) if column in (0, plan.depth) else None
-
-
-def framed(shapes: list[Shape], plan: Plan, theme: Theme) -> Scene:
-    """The diagram with its title above and its legend below."""
-    bounds = bounds_of(shapes)
-    middle, title = bounds.centre[0], plan.options.title
-    scene = Scene(shapes)
-    if title:
-        scene.add(heading_shape(title, middle, bounds.top - 30 - heading_size(title)[1], theme))
-    if plan.options.weights and plan.options.legend:
-        ends = [(-22.0, 0.0), (22.0, 0.0)]
-        widest = f"widest: $|{plan.letter('w')}|$ = {plan.number(plan.largest_weight())}"
-        keys = [
-            Key("positive weight", [weight_line(1, 0.5, ends, theme)]),
-            Key("negative weight", [weight_line(-1, 0.5, ends, theme)]),
-            Key(widest, [Line(ends, theme.muted, 6.5)]),
-        ]
-        shown = legend(keys, max(bounds.width, 900), theme.ink)
-        scene.add(*moved(shown, middle, bounds.bottom + 22))
-    scene.frame = scene.bounds
-    return scene
+    name, value = name_text(plan.name(column, j), theme), plan.value(column, j)
+    gradient = gradient_text(plan.gradient(column, j), theme)
+    names = (plan.name(column, i) for i in plan.neurons(column) if i != GAP)
+    if not value and (j == BIAS or all(map(is_short, names))):
+        return stacked(name, gradient), None
+    return stacked(number_text(value, theme), gradient), name if column in (0, plan.depth) else None

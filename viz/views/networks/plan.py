@@ -1,32 +1,25 @@
 """What a diagram shows of a network, and what each part is called, before anything has a place."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
 
 import numpy as np
 
+from chalkgrad.autograd.node import Array, Node
 from chalkgrad.viz.formula.symbols import labelled
 from chalkgrad.viz.formula.terms import format_number
-from chalkgrad.viz.views.networks.layers import Layer, Network, function_name
+from chalkgrad.viz.layout.schematic import Role
+from chalkgrad.viz.views.networks import gradients
+from chalkgrad.viz.views.networks.layers import Layer, Network, entry, function_name, sum_of
+from chalkgrad.viz.views.networks.options import Options
+from chalkgrad.viz.views.networks.remarks import remarks
+from chalkgrad.viz.views.networks.routes import route_to
 
 GAP, BIAS = -1, -2  # in a column, among the indices of neurons
 
-
-@dataclass(frozen=True)
-class Options:
-    """The options of ``draw`` for the neuron and network views."""
-
-    symbols: Mapping[Any, str] = field(default_factory=dict)
-    title: str = ""
-    digits: int = 3
-    legend: bool = True
-    values: bool | None = None
-    weights: bool = False
-    generic: bool = False
-    inputs: Sequence[str] | None = None
-    outputs: Sequence[str] | None = None
-    max_neurons: int | None = None
+Words = Literal["", "names", "numbers"]  # what each edge says of its weight
+EdgeGradients = Literal["", "written", "coloured"]
 
 
 class Edge(NamedTuple):
@@ -35,14 +28,55 @@ class Edge(NamedTuple):
     weight: float
 
 
+def neuron_id(column: int, j: int) -> str:
+    """A neuron's group in the scene. Ids count as the picture does, so a¹₂ is neuron-1-2."""
+    if j in (GAP, BIAS):
+        return f"{'more' if j == GAP else 'bias'}-{column}"
+    return f"neuron-{column}-{j + 1}" if column else f"input-{j + 1}"
+
+
+def activation_id(column: int) -> str:
+    """In the neuron view, the one box of a function of a whole layer, such as softmax."""
+    return f"activation-{column}"
+
+
+def edge_id(column: int, edge: Edge) -> str:
+    """The edge of w¹₂₃ is edge-1-2-3, and a bias is input 0."""
+    return f"edge-{column}-{edge.target + 1}-{0 if edge.source == BIAS else edge.source + 1}"
+
+
 @dataclass(frozen=True)
 class Plan:
     """Column 0 holds the inputs, and column k the neurons of layer k."""
 
     network: Network
     options: Options
+    with_sums: bool  # whether each z stands apart from its a, as in the neuron view
     most: int  # neurons in a column
-    has_example: bool  # whether x, z and a are those of one real example
+    is_one_example: bool  # whether x, z and a are those of one real example
+    lit: frozenset[Node] = frozenset()
+    needed: frozenset[Node] = frozenset()  # the lit nodes that must not be left out
+    words: Words = ""
+    edge_gradients: EdgeGradients = ""
+
+    @property
+    def has_example(self) -> bool:
+        """Whether the neurons show their values."""
+        return self.is_one_example and self.options.values is not False
+
+    @property
+    def has_labels(self) -> bool:
+        """Whether anything is written on the edges."""
+        return bool(self.words) or self.edge_gradients == "written"
+
+    @property
+    def has_colours(self) -> bool:
+        """Whether an edge's colour and width show a number."""
+        return bool(self.options.weights) or self.edge_gradients == "coloured"
+
+    @property
+    def awaits_backward(self) -> bool:
+        return self.network.graph.differentiated is None
 
     @property
     def depth(self) -> int:
@@ -77,6 +111,38 @@ class Plan:
             for i in self.sources(column - 1)
             if GAP not in (i, j) and (i != BIAS or j not in layer.unbiased)
         ]
+
+    def role(self, column: int, j: int) -> Role:
+        if column == 0 or j == BIAS:
+            return "input"
+        return "output" if column == self.depth else "result"
+
+    def sum_nodes(self, column: int, j: int) -> list[Node]:
+        """The nodes that hold a neuron's z, in any use of its layer."""
+        units = entry(self.layer(column).uses, j) if column and j != BIAS else []
+        return [node for unit in units for node in unit.nodes if node is not unit.activation]
+
+    def output_nodes(self, column: int, j: int) -> list[Node]:
+        """The nodes that hold an input or a neuron's a, and those on the way to it."""
+        if j == BIAS:
+            return []
+        if column:
+            layer = self.layer(column)
+            ends, route = [entry(use, j) for use in layer.outputs], entry(layer.routes, j)
+        else:
+            ends = [entry(unit.inputs, j) for units in self.layer(1).uses for unit in units]
+            route = route_to(ends[0], self.network.graph)
+        return [*route.leaves, *route.ops, *(end for end in ends if isinstance(end, Node))]
+
+    @cached_property
+    def remarks(self) -> list[str]:
+        functions = [f"${self.scripted('f', k + 1)}$" for k in range(self.depth)]
+        lines = remarks(self.network, [f"${self.letter('φ')}$", *functions], self.options.symbols)
+        graph = self.network.graph
+        if self.options.grads and len(graph.roots) > 1 and not self.awaits_backward:
+            place = [root is graph.differentiated for root in graph.roots].index(True) + 1
+            lines.append(f"The gradients are those of result {place} of {len(graph.roots)}")
+        return lines
 
     def letter(self, name: str, ndim: int = 0) -> str:
         """LaTeX for x, w, z, a or f, or for what the user calls it."""
@@ -140,7 +206,40 @@ class Plan:
         layer = self.layer(column)
         return self.number((layer.z if before_activation else layer.a)[0, j])
 
-    def largest_weight(self) -> float:
-        """Among those shown, which sets the scale of the lines' widths."""
-        weights = [edge.weight for k in range(1, self.depth + 1) for edge in self.edges(k)]
-        return float(np.abs(np.nan_to_num(weights, posinf=0, neginf=0)).max()) or 1.0
+    def gradient(self, column: int, j: int, before_activation: bool = False) -> str:
+        """The gradient of x, z or a in the example, or "" if there is none to show."""
+        if not (self.options.grads and self.is_one_example) or j == BIAS:
+            return ""
+        layer = self.layer(max(column, 1))
+        nodes = layer.outputs[0] if column else layer.units[0].inputs
+        if before_activation:
+            nodes = [sum_of(unit) for unit in layer.units]
+        return self._written(gradients.of_neurons(nodes, self.network.graph)[j])
+
+    def weight_gradient(self, column: int, edge: Edge) -> str:
+        return self._written(self._weight_gradient(column, edge)) if self.options.grads else ""
+
+    def _written(self, gradient: float | None) -> str:
+        if gradient is None:
+            return ""
+        return f"∇ {'?' if self.awaits_backward else self.number(gradient)}"
+
+    def _weight_gradient(self, column: int, edge: Edge) -> float | None:
+        source = -1 if edge.source == BIAS else edge.source
+        gradient: float | None = self._weight_gradients[column - 1][edge.target, source]
+        return gradient
+
+    @cached_property
+    def _weight_gradients(self) -> list[Array]:
+        return [gradients.of_weights(layer, self.network.graph) for layer in self.network.layers]
+
+    def strength(self, column: int, edge: Edge) -> float:
+        """The number that an edge's colour and width show."""
+        if self.edge_gradients == "coloured":
+            return self._weight_gradient(column, edge) or 0.0
+        return edge.weight if self.has_colours else 0.0
+
+    def greatest_strength(self) -> float:
+        """Among the edges shown, which sets the scale of their widths."""
+        shown = [self.strength(k, edge) for k in range(1, self.depth + 1) for edge in self.edges(k)]
+        return float(np.abs(np.nan_to_num(shown, posinf=0, neginf=0)).max())

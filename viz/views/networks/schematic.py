@@ -1,42 +1,104 @@
-"""A diagram as cards and wires, from which DOT and Mermaid are written."""
+"""A diagram as cards and wires. They tie its groups to nodes, and give DOT and Mermaid."""
 
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import replace
 
+from chalkgrad.autograd.node import Node
 from chalkgrad.viz.formula.markup import plain
-from chalkgrad.viz.layout.schematic import Card, Note, Role, Schematic, Wire
-from chalkgrad.viz.views.networks.plan import BIAS, GAP, Plan
+from chalkgrad.viz.layout.schematic import Card, Note, Schematic, Tone, Wire
+from chalkgrad.viz.views.networks.plan import (
+    BIAS,
+    GAP,
+    Edge,
+    Plan,
+    activation_id,
+    edge_id,
+    neuron_id,
+)
 
 
-def schematic_of(plan: Plan, words: str, with_sums: bool) -> Schematic:
-    """A card for each neuron shown, and ``with_sums`` another for its weighted sum."""
+def schematic_of(plan: Plan) -> Schematic:
+    """A card for each neuron shown, and in the neuron view another for its weighted sum."""
     cards: dict[Hashable, Card] = {}
-    wires = []
+    wires: list[Wire] = []
     for k in range(plan.depth + 1):
         for j in plan.sources(k):
-            role: Role = (
-                "input" if k == 0 or j == BIAS else "output" if k == plan.depth else "result"
-            )
             if j == GAP:
                 hidden = plan.size(k) - len(plan.neurons(k)) + 1
                 detail = Note("" if plan.options.generic else f"{hidden} more")
-                cards[k, j] = Card("⋮", "folded", detail)
-                continue
-            function = f"${name}$" if role != "input" and (name := plan.activation(k, j)) else ""
-            if with_sums and role != "input":
-                z = Note(plan.value(k, j, True))
-                cards["z", k, j] = Card(f"${plan.scripted('z', k, j)}$", value=z, gate="Σ")
-                feeding = plan.neurons(k) if plan.layer(k).is_joint else [j]
-                wires += [
-                    Wire(("z", k, i), (k, j), label=Note(function)) for i in feeding if i != GAP
-                ]
-                function = ""
-            cards[k, j] = Card(plan.name(k, j), role, Note(function), Note(plan.value(k, j)))
-        for edge in plan.edges(k) if k else ():
-            label = {"names": plan.weight_name(k, edge), "numbers": plan.number(edge.weight)}
-            target = ("z", k, edge.target) if with_sums else (k, edge.target)
-            text = label.get(words or "numbers" * plan.options.weights, "")
-            wires.append(Wire((k - 1, edge.source), target, label=Note(text)))
-    return Schematic(cards, tuple(wires), plan.options.title)
+                cards[k, j] = Card("⋮", "folded", detail, id=neuron_id(k, j))
+            elif plan.with_sums and plan.role(k, j) != "input":
+                cards["z", k, j] = _sum_card(plan, k, j)
+                card = _card(plan, k, j, plan.output_nodes(k, j))
+                # Inside the network, a joint activation's box is all there is of each output.
+                is_in_box = plan.layer(k).is_joint and k < plan.depth
+                name = activation_id(k) if is_in_box else f"{card.id}/output"
+                cards[k, j] = replace(card, detail=Note(), id=name)
+                wires += _activation_wires(plan, k, j)
+            else:
+                cards[k, j] = _card(plan, k, j, [*plan.sum_nodes(k, j), *plan.output_nodes(k, j)])
+        wires += [_wire(plan, k, edge) for edge in (plan.edges(k) if k else ())]
+    return Schematic(cards, tuple(wires), plan.options.title, tuple(map(Note, plan.remarks)))
+
+
+def _tone(plan: Plan, nodes: Sequence[Node]) -> Tone | None:
+    return None if plan.lit.isdisjoint(nodes) else "highlight"
+
+
+def _function(plan: Plan, k: int, j: int) -> Note:
+    name = plan.activation(k, j) if plan.role(k, j) != "input" else ""
+    return Note(f"${name}$" if name else "")
+
+
+def _card(plan: Plan, k: int, j: int, nodes: Sequence[Node]) -> Card:
+    return Card(
+        plan.name(k, j),
+        plan.role(k, j),
+        _function(plan, k, j),
+        Note(plan.value(k, j)),
+        Note(plan.gradient(k, j)),
+        lit=_tone(plan, nodes),
+        id=neuron_id(k, j),
+        nodes=tuple(dict.fromkeys(nodes)),
+    )
+
+
+def _sum_card(plan: Plan, k: int, j: int) -> Card:
+    nodes = plan.sum_nodes(k, j)
+    return Card(
+        f"${plan.scripted('z', k, j)}$",
+        value=Note(plan.value(k, j, True)),
+        gradient=Note(plan.gradient(k, j, True)),
+        gate="Σ",
+        lit=_tone(plan, nodes),
+        id=f"{neuron_id(k, j)}/sum",
+        nodes=tuple(nodes),
+    )
+
+
+def _activation_wires(plan: Plan, k: int, j: int) -> Iterator[Wire]:
+    for i in plan.neurons(k) if plan.layer(k).is_joint else [j]:
+        if i != GAP:
+            lit = _tone(plan, plan.sum_nodes(k, i)) and _tone(plan, plan.output_nodes(k, j))
+            name = f"{neuron_id(k, i)}/z"
+            yield Wire(("z", k, i), (k, j), label=_function(plan, k, j), lit=lit, id=name)
+
+
+def _wire(plan: Plan, k: int, edge: Edge) -> Wire:
+    i, j = edge.source, edge.target
+    labels = {"names": plan.weight_name(k, edge), "numbers": plan.number(edge.weight)}
+    weight = labels.get(plan.words or "numbers" * plan.options.weights, "")
+    text = "\n".join(filter(None, [weight, plan.weight_gradient(k, edge)]))
+    nodes = (plan.layer(k).parameter(j, None if i == BIAS else i),)
+    is_on_path = _tone(plan, plan.output_nodes(k - 1, i)) and _tone(plan, plan.sum_nodes(k, j))
+    return Wire(
+        (k - 1, i),
+        ("z", k, j) if plan.with_sums else (k, j),
+        label=Note(text),
+        lit=_tone(plan, nodes) or is_on_path,
+        id=edge_id(k, edge),
+        nodes=nodes,
+    )
 
 
 def describe(plan: Plan) -> tuple[str, str]:
@@ -48,4 +110,6 @@ def describe(plan: Plan) -> tuple[str, str]:
         f" activation {plain(f'${name}$') if (name := plan.activation(k)) else 'identity'}."
         for k in range(1, plan.depth + 1)
     )
-    return plain(plan.options.title) or title, f"Input: size {sizes[0]}." + "".join(layers)
+    remarks = (f" {plain(line)}." for line in plan.remarks)
+    description = "".join([f"Input: size {sizes[0]}.", *layers, *remarks])
+    return plain(plan.options.title) or title, description

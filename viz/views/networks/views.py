@@ -1,116 +1,147 @@
 """Drawing a network in either view, with as much of it as is legible on a slide."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import fields
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
-import numpy as np
-
 from chalkgrad.viz.drawing import Drawing
+from chalkgrad.viz.layout.schematic import Schematic
 from chalkgrad.viz.scene.shapes import LEGIBLE_PX, Scene, Shape
 from chalkgrad.viz.themes import Theme, get_theme
+from chalkgrad.viz.views.networks.highlights import lit_ids, picked, with_highlights
 from chalkgrad.viz.views.networks.layers import read_network
+from chalkgrad.viz.views.networks.margins import framed
 from chalkgrad.viz.views.networks.network import network_shapes
 from chalkgrad.viz.views.networks.neuron import neuron_shapes
-from chalkgrad.viz.views.networks.parts import framed
-from chalkgrad.viz.views.networks.plan import Options, Plan
+from chalkgrad.viz.views.networks.options import checked
+from chalkgrad.viz.views.networks.plan import EdgeGradients, Plan, Words
 from chalkgrad.viz.views.networks.schematic import describe, schematic_of
 from chalkgrad.viz.views.networks.wiring import CrowdedError
 
-MOST_NEURONS, MOST_COLUMNS, MOST_LAYERS_OF_SUMS = 32, 8, 3
+MOST_COLUMNS, MOST_LAYERS_OF_SUMS = 8, 3
 
 _MOST_WRITTEN = 16  # edges into a layer; more never leave room for their labels
+
+Painter = Callable[[Plan, Theme], list[Shape]]
 
 
 def draw_network(
     subject: Any, theme: str | Theme = "light", x: Any = None, **options: Any
 ) -> Drawing:
     """A model, or the layers behind a result, as columns of neurons. See ``draw``."""
-    look, plans = get_theme(theme), _plans(subject, x, options, 8)
+    plans = _plans(subject, x, options, "network")
     depth = plans[0].depth
-    words = "numbers" if plans[0].options.values else ""
+    words: list[Words] = ["numbers" if plans[0].options.values else ""]
 
-    def shapes(count: int) -> Callable[[Plan, str], list[Shape]]:
+    def painter(count: int) -> Painter:
         first = count // 2
         columns = [*range(first), *range(depth + 1 - (count - first), depth + 1)]
-        return lambda plan, words: network_shapes(plan, columns, words, look)
+        return partial(network_shapes, columns=columns)
 
     # Leave out neurons before layers, and only as many as it takes.
     counts = range(min(depth + 1, MOST_COLUMNS), min(depth, 3), -1)
-    return _first_legible(((p, words, shapes(n)) for n in counts for p in plans), look, False)
+    attempts = ((plan, painter(count)) for count in counts for plan in _lettered(plans, words))
+    return _first_legible(attempts, get_theme(theme))
 
 
 def draw_neuron(
     subject: Any, theme: str | Theme = "light", x: Any = None, **options: Any
 ) -> Drawing:
     """A neuron, a layer or a small network, with each Σ, z and f(·). See ``draw``."""
-    look, plans = get_theme(theme), _plans(subject, x, options, 6)
+    plans = _plans(subject, x, options, "neuron")
     first = plans[0]
     if first.depth > MOST_LAYERS_OF_SUMS:
         raise ValueError(
             f"the neuron view has room for {MOST_LAYERS_OF_SUMS} layers, and this has "
             f"{first.depth}; draw one layer, or use view='network'"
         )
-    is_small = first.depth == 1 and (first.size(1) == 1 or len(first.edges(1)) <= 9)
-    choices = ["numbers"] if first.options.values else ["names"] * is_small + [""]
-    if first.has_example and first.options.values is None:
-        choices = ["numbers", ""]
-    attempts = (
-        (plan, words, lambda plan, words: neuron_shapes(plan, words, look))
-        for plan in plans
-        for words in choices
-    )
-    return _first_legible(attempts, look, True)
+    words: list[Words] = [""]
+    if first.options.values:
+        words = ["numbers"]
+    elif first.has_example:
+        words = ["numbers", ""]
+    elif first.depth == 1 and (first.size(1) == 1 or len(first.edges(1)) <= 9):
+        words = ["names", ""]
+    attempts = ((plan, neuron_shapes) for plan in _lettered(plans, words))
+    return _first_legible(attempts, get_theme(theme))
 
 
-def _plans(subject: Any, x: Any, given: dict[str, Any], most: int) -> list[Plan]:
+def _plans(subject: Any, x: Any, given: dict[str, Any], view: str) -> list[Plan]:
     """Plans that show fewer and fewer neurons."""
-    if unknown := given.keys() - {option.name for option in fields(Options)}:
-        raise TypeError(f"draw() has no option {min(unknown)!r} for this view")
     network = read_network(subject, x)
-    for name, count in (("inputs", network.inputs), ("outputs", network.layers[-1].size)):
-        if (names := given.get(name)) is not None:
-            given[name] = [names] if isinstance(names, str) else [str(each) for each in names]
-            if len(given[name]) != count:
-                raise ValueError(f"{name}= has {len(given[name])} names for {count} {name}")
-    given["title"] = str(given.get("title") or "")
-    options = Options(**given)
-    if not isinstance(options.weights, bool | np.bool_):
-        raise TypeError("weights= is True or False; the numbers come from the model")
-    if options.max_neurons not in (None, *range(3, MOST_NEURONS + 1)):
+    if network.obstacle:
+        raise ValueError(f"the {view} view can't show {network.obstacle}; draw it with view='flow'")
+    options = checked(given, view, network)
+    is_model = hasattr(subject, "named_parameters")
+    if options.grads and is_model:
         raise ValueError(
-            f"max_neurons must be from 3 to {MOST_NEURONS}, not {options.max_neurons!r}"
+            "a model has no gradients until it has a loss; "
+            f"draw that, as in draw(loss, view={view!r}, grads=True)"
         )
-    is_real = x is not None or not hasattr(subject, "named_parameters")
-    has_example = is_real and len(network.x) == 1 and options.values is not False
-    most = min(most, 5) if len(network.layers) > 5 else most  # Narrow gaps take fewer edges.
+    is_one_example = (x is not None or not is_model) and len(network.x) == 1
+    most = 5 if len(network.layers) > 5 else 6 if view == "neuron" else 8  # as the gaps allow
     limits = [int(options.max_neurons)] if options.max_neurons else range(most, 2, -1)
-    return [Plan(network, options, limit, has_example) for limit in limits]
+    lit, needed = picked(network, options)
+    return [
+        Plan(network, options, view == "neuron", limit, is_one_example, lit, needed)
+        for limit in limits
+    ]
 
 
-def _first_legible(
-    attempts: Iterable[tuple[Plan, str, Callable[[Plan, str], list[Shape]]]],
-    theme: Theme,
-    with_sums: bool,
-) -> Drawing:
-    best: tuple[float, Scene, Plan, str] | None = None
-    for plan, words, shapes in attempts:
-        if words and any(len(plan.edges(k)) > _MOST_WRITTEN for k in range(1, plan.depth + 1)):
-            continue
+def _lettered(plans: list[Plan], choices: Sequence[Words]) -> Iterator[Plan]:
+    """Each plan with each way of marking its edges, the fullest first."""
+    options = plans[0].options
+    ways: list[EdgeGradients] = [""]
+    if options.grads:
+        ways = ["written"] if options.weights else ["written", "coloured"]
+    for plan in plans:
+        has_room = all(len(plan.edges(k + 1)) <= _MOST_WRITTEN for k in range(plan.depth))
+        for way in ways:
+            for words in choices:
+                lettered = replace(plan, words=words, edge_gradients=way)
+                if has_room or not lettered.has_labels:
+                    yield lettered
+
+
+def _first_legible(attempts: Iterable[tuple[Plan, Painter]], theme: Theme) -> Drawing:
+    best: tuple[float, Scene, Schematic] | None = None
+    problem = ""
+    for plan, painter in attempts:
         try:
-            scene = framed(shapes(plan, words), plan, theme)
+            shapes = painter(plan, theme)
         except CrowdedError:
             continue
+        schematic = schematic_of(plan)
+        if unseen := _unseen(plan, schematic, Scene(shapes)):
+            problem = problem or unseen
+            continue
+        shapes = list(with_highlights(shapes, lit_ids(schematic), theme, plan.has_colours))
+        scene = framed(shapes, plan, theme)
+        scene.title, scene.description = describe(plan)
         px = min(text.size for text in scene.texts) * scene.bounds.slide_scale
         if best is None or px > best[0]:
-            best = px, scene, plan, words
+            best = px, scene, schematic
         if px >= LEGIBLE_PX:
             break
     if best is None:
         raise ValueError(
-            "there is no room to write a number on every edge; show them as colour and width with "
-            "weights=True, or draw one layer"
+            problem
+            or "there is no room to write a number on every edge; draw one layer, or let colour "
+            "and width show them, with weights=True or grads=True alone"
         )
-    _, scene, plan, words = best
-    scene.title, scene.description = describe(plan)
-    return Drawing(scene, theme, schematic_of(plan, words, with_sums))
+    return Drawing(best[1], theme, best[2])
+
+
+def _unseen(plan: Plan, schematic: Schematic, scene: Scene) -> str:
+    """The complaint, if the diagram lacks a node that was to be highlighted."""
+    if not plan.needed:
+        return ""
+    ids, groups = schematic.ids_by_node(), scene.groups
+    for node in sorted(plan.needed, key=lambda node: node.serial):
+        if not any(name in groups for name in ids.get(node, ())):
+            return (
+                f"can't highlight {node!r}: no neuron or edge of this diagram shows it. If dots "
+                "hide it, raise max_neurons=; for a loss or its terms, use view='flow'"
+            )
+    return ""

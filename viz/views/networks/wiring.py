@@ -1,29 +1,21 @@
 """The edges between two columns, with each weight written in a gap in its own line."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
 from chalkgrad.autograd.node import Array
-from chalkgrad.viz.scene.shapes import Line, Shape, Text, measure
-from chalkgrad.viz.scene.styling import is_grey, mix
+from chalkgrad.viz.scene.shapes import Line, Shape, Text, grouped
+from chalkgrad.viz.scene.styling import bounds_of, is_grey, mix, moved
 from chalkgrad.viz.themes import Theme
-from chalkgrad.viz.views.networks.plan import Edge, Plan
+from chalkgrad.viz.views.networks.parts import Port, gradient_text, stacked
+from chalkgrad.viz.views.networks.plan import Edge, Plan, edge_id
 
 _NAME_PX, _NUMBER_PX = 30.0, 26.0
 _CLEARANCE = 4.0
 _SHARES = sorted(np.linspace(0.08, 0.86, 40).tolist(), key=lambda share: abs(share - 0.4))
-
-
-class Port(NamedTuple):
-    """A circle that edges meet."""
-
-    x: float
-    y: float
-    radius: float
 
 
 class CrowdedError(ValueError):
@@ -46,45 +38,52 @@ def wires(
     sources: Mapping[int, Port],
     targets: Mapping[int, Port],
     theme: Theme,
-    words: str,
     heads: bool,
 ) -> list[Shape]:
-    """The edges into a layer. ``words`` says what to write on them: "names", "numbers" or ""."""
-    edges = sorted(plan.edges(column), key=lambda edge: abs(edge.weight) * plan.options.weights)
+    """The edges into a layer, each as a group."""
+    edges = sorted(plan.edges(column), key=lambda edge: abs(plan.strength(column, edge)))
     ends = _ends([(sources[edge.source], targets[edge.target]) for edge in edges])
-    largest = plan.largest_weight() if plan.options.weights else 1.0
+    greatest = plan.greatest_strength() or 1.0
     lines = []
     for edge, (start, end) in zip(edges, ends.tolist(), strict=True):
-        if plan.options.weights:
-            share = min(1.0, abs(edge.weight) / largest)
-            lines.append(weight_line(edge.weight, share, [start, end], theme))
+        if plan.has_colours:
+            strength = plan.strength(column, edge)
+            line = weight_line(strength, min(1.0, abs(strength) / greatest), [start, end], theme)
         elif heads:
-            lines.append(Line([start, end], theme.wire, 2.0, head=True))
+            line = Line([start, end], theme.wire, 2.0, head=True)
         else:
-            lines.append(Line([start, end], mix(theme.paper, theme.wire, 0.7), 1.5))
-    if not words:
-        return list(lines)
-    texts = [_label(plan, column, edge, words, theme) for edge in edges]
-    halves = np.array([measure(t.text, t.size, t.face) for t in texts]) / 2 + _CLEARANCE
-    shapes: list[Shape] = []
-    for line, text, half, (start, end), share in zip(
-        lines, texts, halves, ends, _shares(ends, halves), strict=True
+            line = Line([start, end], mix(theme.paper, theme.wire, 0.7), 1.5)
+        lines.append(replace(line, id="line"))
+    labels = [_label(plan, column, edge, theme) for edge in edges]
+    groups = _labelled(lines, labels, ends) if any(labels) else ([line] for line in lines)
+    return [
+        shape
+        for edge, group in zip(edges, groups, strict=True)
+        for shape in grouped(edge_id(column, edge), group)
+    ]
+
+
+def _labelled(lines: list[Line], labels: list[list[Text]], ends: Array) -> Iterator[list[Shape]]:
+    halves = np.array([(b.width, b.height) for b in map(bounds_of, labels)]) / 2 + _CLEARANCE
+    for line, label, half, (start, end), share in zip(
+        lines, labels, halves, ends, _shares(ends, halves), strict=True
     ):
         centre = start + share * (end - start)
         gap = (end - start) / np.max(np.abs(end - start) / (half + np.array([7, 1])))
-        shapes.append(replace(line, points=[tuple(start), tuple(centre - gap)], head=False))
-        shapes.append(replace(line, points=[tuple(centre + gap), tuple(end)]))
-        shapes.append(replace(text, x=float(centre[0]), y=float(centre[1])))
-    return shapes
+        before = replace(line, points=[tuple(start), tuple(centre - gap)], head=False)
+        after = replace(line, points=[tuple(centre + gap), tuple(end)])
+        yield [before, after, *moved(label, *centre.tolist())] if label else [line]
 
 
-def _label(plan: Plan, column: int, edge: Edge, words: str, theme: Theme) -> Text:
-    if words == "names":
-        color = theme.roles["parameter"].stroke
-        return Text(0, 0, plan.weight_name(column, edge), _NAME_PX, color)
-    is_colour_taken = plan.options.weights or plan.has_example
-    color = theme.ink if is_colour_taken else theme.roles["parameter"].stroke
-    return Text(0, 0, plan.number(edge.weight), _NUMBER_PX, color, face="serif")
+def _label(plan: Plan, column: int, edge: Edge, theme: Theme) -> list[Text]:
+    weight, color = None, theme.roles["parameter"].stroke
+    if plan.words == "names":
+        weight = Text(0, 0, plan.weight_name(column, edge), _NAME_PX, color, id="name")
+    elif plan.words == "numbers":
+        color = theme.ink if plan.has_colours or plan.has_example else color
+        weight = Text(0, 0, plan.number(edge.weight), _NUMBER_PX, color, face="serif", id="value")
+    gradient = plan.weight_gradient(column, edge) if plan.edge_gradients == "written" else ""
+    return stacked(weight, gradient_text(gradient, theme))
 
 
 def _ends(pairs: Sequence[tuple[Port, Port]]) -> Array:

@@ -1,0 +1,116 @@
+"""Lines under a diagram, which name whatever its circles and edges can't show."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+from typing import Any
+
+from chalkgrad.autograd.module_call import ModuleCall
+from chalkgrad.autograd.node import Node
+from chalkgrad.nn import Activation, Dropout, Flatten, Identity, Module, Sequential
+from chalkgrad.viz.formula.markup import wrapped
+from chalkgrad.viz.graph.modules import calls_around
+from chalkgrad.viz.graph.units import is_trainable
+from chalkgrad.viz.views.networks.layers import Network, function_name, is_named
+from chalkgrad.viz.views.networks.routes import only_moves
+
+_FORMULA = "a formula"
+_LETTERS_IN_A_LINE = 100
+_MOST_LISTED = 4
+
+
+def remarks(network: Network, letters: Sequence[str], symbols: Mapping[Any, str]) -> list[str]:
+    """``letters`` are the names of φ and of each layer's f."""
+    steps = _Steps(network, symbols)
+    layers = defaultdict(list)  # those that are described in the same words share a line
+    layers[steps.of_features()].append(letters[0])
+    for k, letter in enumerate(letters[1:]):
+        layers[steps.of_layer(k)].append(letter)
+    lines = [f"{', '.join(names)}: {words}" for words, names in layers.items() if words]
+    lines += _idle_modules(network)
+    if network.goes_on:
+        lines.append("Not drawn: the steps from the output to the result")
+    return [wrapped(line, _LETTERS_IN_A_LINE) for line in lines]
+
+
+class _Steps:
+    """Puts the ops between two layers into words, such as "ReLU, then LayerNorm"."""
+
+    def __init__(self, network: Network, symbols: Mapping[Any, str]) -> None:
+        self.network, self.symbols = network, symbols
+        units = [unit for layer in network.layers for unit in layer.units]
+        self.hosts = {call for unit in units for call in calls_around(unit.nodes[0].module_call)}
+
+    def of_features(self) -> str:
+        ops = self.network.feature_ops
+        is_trained = any(is_trainable(leaf) and leaf.shape for leaf in self._leaves(ops))
+        steps = self._steps(ops)
+        if is_trained:
+            return ", then ".join(steps) + " (has parameters)"
+        return "" if steps == [_FORMULA] or is_named(ops) else ", then ".join(steps)
+
+    def of_layer(self, k: int) -> str:
+        layer = self.network.layers[k]
+        first = {unit.activation for unit in layer.units}
+        routes = {tuple(ops): None for ops in layer.activations}
+        said = (self._of_route(ops, first, layer.is_joint) for ops in routes)
+        return " or ".join(dict.fromkeys(filter(None, said)))
+
+    def _of_route(self, ops: Sequence[Node], first: set[Node | None], is_joint: bool) -> str:
+        names = {function_name([op], self.symbols).markup: None for op in ops if op in first}
+        steps = [" or ".join(names)] * bool(names)
+        steps += self._steps([op for op in ops if op not in first])
+        leaves, words = self._leaves(ops), ", then ".join(steps)
+        if any(map(is_trainable, leaves)):
+            return f"{words} (has parameters)"
+        if _FORMULA in steps and any(leaf.shape for leaf in leaves):
+            return f"{words} (uses other arrays)"
+        if _FORMULA in steps and is_joint:
+            return f"{words} (of the whole layer)"
+        # The diagram already names a single op, and f is a fair name for a formula in z alone.
+        return "" if steps == [_FORMULA] or is_named(ops) else words
+
+    def _leaves(self, ops: Sequence[Node]) -> list[Node]:
+        return [x for op in ops for x in self.network.graph.inputs(op) if x.op is None]
+
+    def _steps(self, ops: Sequence[Node]) -> list[str]:
+        steps = [self._step(list(run), call) for call, run in groupby(ops, self._maker)]
+        return [step for step, _ in groupby(steps)]
+
+    def _step(self, ops: list[Node], call: ModuleCall | None) -> str:
+        if is_named(ops):
+            return function_name(ops, self.symbols).markup
+        if call is not None:
+            return type(call.module).__name__
+        return "a choice of entries" if all(map(only_moves, ops)) else _FORMULA
+
+    def _maker(self, op: Node) -> ModuleCall | None:
+        """The outermost module that made this op and no layer, and whose class says what it is."""
+        calls = (call for call in calls_around(op.module_call) if call not in self.hosts)
+        return next((c for c in calls if type(c.module) not in (Sequential, Activation)), None)
+
+
+def _idle_modules(network: Network) -> Iterator[str]:
+    """Parts of the model that left no trace in the graph, as dropout does outside training."""
+    graph = network.graph
+    calls = {call for node in graph.nodes for call in calls_around(node.module_call)}
+    busy = {id(call.module) for call in calls}
+
+    def idle_in(module: Module) -> Iterator[Module]:
+        if any(True for _ in module.children()):
+            for child in module.children():
+                yield from idle_in(child)
+        elif id(module) not in busy and not isinstance(module, Identity | Flatten):
+            yield from [module] * all(x not in graph.operands for x in module.parameters())
+
+    idle = [module for model in network.models for module in idle_in(model)]
+    if dropouts := [repr(module) for module in idle if isinstance(module, Dropout) and module.p]:
+        yield f"Not drawn, as it acts only in training: {_listed(dropouts)}"
+    if others := [type(module).__name__ for module in idle if not isinstance(module, Dropout)]:
+        yield f"Not drawn, as it recorded no op: {_listed(others)}"
+
+
+def _listed(names: list[str]) -> str:
+    names = list(dict.fromkeys(names))
+    more = len(names) - _MOST_LISTED
+    return ", ".join(names[:_MOST_LISTED]) + (f" and {more} more" if more > 0 else "")
