@@ -160,6 +160,9 @@ class _View:
     def _fold_card(self, part: Part) -> Card:
         results = self.folds.results(part)
         card = self.folds.card(part, results, self.in_lines)
+        shape = self.notes.shape(results[0]).text if len(results) == 1 else ""
+        if part.kind == "module" and shape:
+            card = replace(card, detail=Note(f"{shape}\n{card.detail.text}"))
         if all(node.op is None for node in part.nodes):
             card = replace(card, role=self._role(part.nodes[0]), aside=True)
         elif not self.roots.isdisjoint(results):

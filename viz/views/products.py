@@ -28,7 +28,7 @@ def with_products(schematic: Schematic, sums: list[Node], names: Names) -> Schem
                 tone = card.lit if (key, i) in lit else None
                 cards[key, i] = replace(product, lit=tone)
                 wires.append(Wire((key, i), key, i, lit=tone))
-            card = replace(card, gate=_sum_sign(node, names))
+            card = replace(card, gate=_sum_sign(node, names), ordered=True)
         cards[key] = card
     return replace(schematic, cards=cards, wires=tuple(wires))
 
