@@ -1,16 +1,24 @@
-"""A scene as SVG. It is all plain paths, with no ids, styles or fonts to clash or go missing."""
+"""A scene as SVG: plain paths and images, with no style sheets or fonts to clash or go missing.
 
+A group is a ``<g data-id="…">``. Unlike ``id``, that may repeat when several SVGs share a page.
+"""
+
+import base64
+import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from html import escape
+from itertools import groupby
 
 import numpy as np
+import PIL.Image
+from matplotlib.colors import to_hex, to_rgba
 from matplotlib.path import Path
 
 from chalkgrad.viz.formula.markup import plain
 from chalkgrad.viz.scene.fonts import Outline
-from chalkgrad.viz.scene.shapes import Ink, Scene, Text
+from chalkgrad.viz.scene.shapes import Image, Ink, Scene, Shape, Text, enclosing
 
 # Each command's letter, and how many points it takes.
 _COMMANDS = {
@@ -36,10 +44,37 @@ def to_svg(scene: Scene, scale: float, paper: str | None = None) -> str:
     ]
     if paper:
         area = f'x="{left}" y="{top}" width="{width}" height="{height}"'
-        parts.append(f'<rect {area} fill="{escape(paper)}"/>')
-    for shape in scene.shapes:
-        parts.extend(_lettering(shape) if isinstance(shape, Text) else map(_path, shape.inks()))
-    return "\n".join([*parts, "</svg>\n"])
+        parts.append(f"<rect {area} {_paint('fill', paper)}/>")
+    return "\n".join([*parts, *_elements(scene.shapes), "</svg>\n"])
+
+
+def _elements(shapes: Iterable[Shape], depth: int = 0) -> Iterator[str]:
+    """The elements for shapes that are inside ``depth`` groups already."""
+    for group, members in groupby(shapes, lambda shape: enclosing(shape.id)[depth : depth + 1]):
+        if group:
+            yield f'<g data-id="{_text(group[0])}">'
+            yield from _elements(members, depth + 1)
+            yield "</g>"
+            continue
+        for shape in members:
+            if isinstance(shape, Text):
+                yield from _lettering(shape)
+            elif isinstance(shape, Image):
+                yield _image(shape)
+            else:
+                yield from map(_path, shape.inks())
+
+
+def _image(image: Image) -> str:
+    file = io.BytesIO()
+    PIL.Image.fromarray(image.pixels).save(file, "png")
+    left, top, width, height = map(_number, (*image.bounds[:2], image.width, image.height))
+    # Browsers read the style, and programs that follow SVG 1.1 read the attribute.
+    return (
+        f'<image x="{left}" y="{top}" width="{width}" height="{height}" preserveAspectRatio="none" '
+        'image-rendering="optimizeSpeed" style="image-rendering:pixelated" '
+        f'href="data:image/png;base64,{base64.b64encode(file.getvalue()).decode()}"/>'
+    )
 
 
 def _text(text: str) -> str:
@@ -50,11 +85,19 @@ def _number(x: float) -> str:
     return f"{x:z.2f}".rstrip("0").rstrip(".")
 
 
+@lru_cache(maxsize=1024)
+def _paint(attribute: str, color: str) -> str:
+    """Opacity is written apart, since some editors can't read it as part of a colour."""
+    alpha = to_rgba(color)[3]
+    opacity = f' {attribute}-opacity="{_number(alpha)}"' if alpha < 1 else ""
+    return f'{attribute}="{to_hex(color)}"{opacity}'
+
+
 def _lettering(text: Text) -> Iterator[str]:
     turn = f" rotate({_number(-text.angle)})" if text.angle else ""
     place = f"translate({_number(text.x)} {_number(text.y)}){turn}"
     words = _text(plain(text.text))
-    yield f'<g aria-label="{words}" fill="{escape(text.color)}" transform="{place}">'
+    yield f'<g aria-label="{words}" {_paint("fill", text.color)} transform="{place}">'
     for line, x, y in text.lines():
         if len(line.codes):
             place = f"translate({_number(x)} {_number(y)}) scale({text.size / _GRID:.5g})"
@@ -70,9 +113,9 @@ def _letters(line: Outline) -> str:
 
 def _path(ink: Ink) -> str:
     points = [f"{_number(x)} {_number(y)}" for x, y in ink.vertices.tolist()]
-    style = f'fill="{escape(ink.fill or "none")}"'
+    style = _paint("fill", ink.fill) if ink.fill else 'fill="none"'
     if ink.stroke:
-        style += f' stroke="{escape(ink.stroke)}" stroke-width="{_number(ink.width)}"'
+        style += f' {_paint("stroke", ink.stroke)} stroke-width="{_number(ink.width)}"'
     if ink.dashed:
         style += f' stroke-dasharray="{_number(3 * ink.width)}"'
     if ink.opacity < 1:
