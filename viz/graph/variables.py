@@ -38,7 +38,7 @@ class Scope:
     nodes: dict[int, Variable] = field(default_factory=dict)
     arrays: list[tuple[str, NDArray[Any]]] = field(default_factory=list)
     modules: list[tuple[str, Any]] = field(default_factory=list)
-    names: set[str] = field(default_factory=set)  # of all arrays and nodes, wanted or not
+    names: set[str] = field(default_factory=set)  # of all that hold numbers, in the graph or not
 
     def array_name(self, constant: NDArray[Any]) -> str | None:
         """The variable for an op's copy of an array, unless several have the same entries."""
@@ -53,7 +53,7 @@ def look_around(wanted: Container[int]) -> Scope:
     in_argument: set[int] = set()  # named only by their place in a list that was passed in
     for distance, (variables, arguments) in enumerate(_namespaces()):
         for name, value in variables.items():
-            if isinstance(value, np.ndarray | Node):
+            if isinstance(value, np.ndarray | Node | int | float):
                 scope.names.add(name)
             if isinstance(value, np.ndarray):
                 scope.arrays.append((name, value))

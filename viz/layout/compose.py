@@ -7,7 +7,7 @@ from typing import Literal
 
 from chalkgrad.viz.files.graph_text import describe
 from chalkgrad.viz.formula.markup import plain
-from chalkgrad.viz.layout import margins
+from chalkgrad.viz.layout import margins, unrolled
 from chalkgrad.viz.layout.cards import (
     LIT_WIDTH,
     NOTE_PX,
@@ -85,6 +85,10 @@ def arrange(
     if _NEARLY * useless_px < best.min_font_px < LEGIBLE_PX and not (direction or rows):
         tighter = _best((plan(False, *style) for style in _TIGHTER), rows, schematics)
         best = tighter if tighter.min_font_px >= min(LEGIBLE_PX, 1.05 * best.min_font_px) else best
+    is_free = not (direction or rows or any(width for width, _ in labels))
+    if is_free and (loop := unrolled.find_loop(schematic)):
+        grid = _framed(unrolled.lay_out(loop, schematic, rooms), schematics)
+        best = grid if grid.min_font_px >= min(LEGIBLE_PX, best.min_font_px) else best
     for remedy in ("order", "leads"):
         if best.layout.crossings and best.min_font_px >= useless_px:
             other = _best([plan(best.layout.down, *best.layout.style, remedy)], rows, schematics)

@@ -30,6 +30,8 @@ def with_products(schematic: Schematic, sums: list[Node], names: Names) -> Schem
                 wires.append(Wire((key, i), key, i, lit=tone))
             card = replace(card, gate=_sum_sign(node, names), ordered=True)
         cards[key] = card
+    places = {key: i for i, key in enumerate(cards)}
+    wires.sort(key=lambda wire: (places[wire.target], wire.position if wire.target in by_key else 0))
     return replace(schematic, cards=cards, wires=tuple(wires))
 
 

@@ -12,6 +12,7 @@ from chalkgrad.viz.graph.names import Names
 from chalkgrad.viz.graph.units import form_of, is_activation, is_loss
 
 _LONGEST_LINE = 32  # characters, with a subscript of any length as two, and ⁽¹⁾ as one
+_LONGEST_TOTAL = 48  # A sum of names is easy to read, and would be tangled in two lines.
 _SHORT_NAME = Term("v₁", "v_1")  # as long as the one that a result will get
 
 
@@ -56,6 +57,8 @@ class _Lines:
         self.inlined.update(operands)
         # An activation stays with its sum, even if that makes the line a little long.
         longest = _LONGEST_LINE + (10 if self._activates_a_sum(node) else 0)
+        if all(form_of(x) in ("sum", "fraction") for x in self._line(node)):
+            longest = _LONGEST_TOTAL
         while (inner := [*self._line(node)][1:]) and self._length(node) > longest:
             self.inlined.remove(max(inner, key=self._worth_a_name))
 
