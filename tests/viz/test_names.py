@@ -192,3 +192,36 @@ def test_a_reduction_along_one_axis_says_which():
     assert labels(X.mean(dim=1, keepdim=True))[-1] == "mean(X, axis=1)"
     assert labels(X.sum(dim=0).sum())[-1] == "Σ(Σ(X, axis=0))"
     assert labels(X.softmax(dim=1))[-1] == "softmax(X)"
+
+
+def test_dicts_with_the_same_keys_add_their_own_names():
+    l1, l2 = {"w": Value(1.0)}, {"w": Value(2.0), "b": Value(3.0)}
+    assert labels(l1["w"] * l2["w"] + l2["b"])[:3] == ["wₗ₁", "wₗ₂", "b"]
+
+
+def test_a_list_is_spelt_out_beside_a_variable_that_looks_like_its_element():
+    w, w0 = [Value(1.0), Value(2.0)], Value(5.0)
+    assert labels(w[0] * w[1] + w0)[:3] == ["w[0]", "w[1]", "w₀"]
+
+
+def test_a_helpers_argument_gives_way_to_the_callers_leaf():
+    def square(x):
+        return labels(x * x)
+
+    x = Value(2.0)
+    assert square(x + 1) == ["x", "x + 1", "(x + 1)(x + 1)"]
+
+
+def test_a_rebound_variable_leaves_its_leaf_a_word_and_not_a_letter():
+    x = Value(2.0)
+    x = x * 3
+    assert labels(x) == ["input", "x"]
+
+
+def test_the_same_formula_twice_is_two_names():
+    a, b = Value(1.0), Value(2.0)
+    assert labels((a + b) * (a + b))[2:4] == ["a + b", "v₁"]
+
+
+def test_labels_may_clash_if_the_user_says_so():
+    assert labels(Value(1.0, label="x") + Value(2.0, label="x"))[:2] == ["x", "x"]

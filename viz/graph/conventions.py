@@ -74,19 +74,22 @@ def layer_names(
         above = layer_mark(unit.layer) if deep else ""
         below: list[object] = [unit.neuron] * (unit.layer in wide)
         seen[first] += 1
-        use = [f"({seen[first]})"] * (uses[first] > 1)
-        mark = "".join([above, *use])
+        mark, place = above, below
+        if uses[first] > 1 and unit.form == "affine":
+            place = [seen[first]]
+        elif uses[first] > 1:  # The subscript is taken by the neuron.
+            mark += f"({seen[first]})"
         if not unit.is_term:
-            names[unit.nodes[0]] = letter("z", unit.nodes[0], below, mark)
+            names[unit.nodes[0]] = letter("z", unit.nodes[0], place, mark)
         if unit.activation is not None:
-            names[unit.activation] = letter("a", unit.activation, below, mark)
+            names[unit.activation] = letter("a", unit.activation, place, mark)
         if first in names:
             continue
         if unit.form == "affine" and first in holders and held[holders[first]] == 1:
             below, above = [holders[first]], ""
         for weight, index in zip(unit.weights, _indices_of(unit.inputs, known), strict=True):
-            place = [index] * (unit.form == "weighted_sum")
-            names[weight] = letter("w", weight, [*below, *place], above)
+            own = [index] * (unit.form == "weighted_sum")
+            names[weight] = letter("w", weight, [*below, *own], above)
         if unit.bias is not None:
             names[unit.bias] = letter("b", unit.bias, below, above)
     return names

@@ -86,9 +86,12 @@ def arrange(
         tighter = _best((plan(False, *style) for style in _TIGHTER), rows, schematics)
         best = tighter if tighter.min_font_px >= min(LEGIBLE_PX, 1.05 * best.min_font_px) else best
     is_free = not (direction or rows or any(width for width, _ in labels))
-    if is_free and (loop := unrolled.find_loop(schematic)):
-        grid = _framed(unrolled.lay_out(loop, schematic, rooms), schematics)
-        best = grid if grid.min_font_px >= min(LEGIBLE_PX, best.min_font_px) else best
+    for is_narrow in (False, True) if is_free else ():
+        if loop := unrolled.find_loop(schematic, is_narrow):
+            grid = _framed(unrolled.lay_out(loop, schematic, rooms), schematics)
+            if grid.min_font_px >= LEGIBLE_PX:
+                return grid
+            best = max(best, grid, key=lambda each: each.min_font_px)
     for remedy in ("order", "leads"):
         if best.layout.crossings and best.min_font_px >= useless_px:
             other = _best([plan(best.layout.down, *best.layout.style, remedy)], rows, schematics)

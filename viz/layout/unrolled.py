@@ -15,7 +15,8 @@ from chalkgrad.viz.layout.schematic import Schematic
 from chalkgrad.viz.scene.shapes import Bounds
 
 _FEWEST_STEPS = 3
-_WIRE, _SPACING = 44.0, 18.0  # the length of a straight wire, and the gap between two leaves
+_WIRE, _SHORT_WIRE = 40.0, 30.0  # Width is scarce, so the wire between two steps is short.
+_SPACING = 18.0  # between two leaves
 
 
 class Loop(NamedTuple):
@@ -27,8 +28,8 @@ class Loop(NamedTuple):
     beside: dict[Hashable, Hashable]  # the leaf to the left of a card
 
 
-def find_loop(schematic: Schematic) -> Loop | None:
-    """The schematic as a loop, or None if it is not one."""
+def find_loop(schematic: Schematic, is_narrow: bool = False) -> Loop | None:
+    """The schematic as a loop, or None. If ``is_narrow``, the first state stands below its step."""
     if any(card.gate is not None for card in schematic.cards.values()):
         return None
     fed = {wire.target for wire in schematic.wires}
@@ -51,7 +52,7 @@ def find_loop(schematic: Schematic) -> Loop | None:
         cells[key] for key in tops.values()
     ]:
         return None
-    return _with_leaves(Loop(cells, ending, {}, {}), inputs, operands)
+    return _with_leaves(Loop(cells, ending, {}, {}), inputs, operands, is_narrow)
 
 
 def _ending(inputs: Mapping[Hashable, list[Hashable]]) -> list[Hashable]:
@@ -95,13 +96,14 @@ def _with_leaves(
     loop: Loop,
     inputs: Mapping[Hashable, list[Hashable]],
     operands: Mapping[Hashable, list[Hashable]],
+    is_narrow: bool,
 ) -> Loop | None:
     """Give each leaf its place, or None if there is no room for one."""
     keys = {cell: key for key, cell in loop.cells.items()}
     for key, (step, row) in loop.cells.items():
         leaves = [source for source in operands[key] if source not in inputs]
         second = keys.get((1, row))
-        if step == 0 and row == 0 and len(operands[key]) == len(operands[second]):
+        if step == row == 0 and not is_narrow and len(operands[key]) == len(operands[second]):
             # The first state stands where the second step takes its own.
             loop.beside[key] = leaves.pop(operands[second].index(key))
         if row == 0:
@@ -134,15 +136,15 @@ def lay_out(loop: Loop, schematic: Schematic, rooms: Mapping[Hashable, Room]) ->
 
 def _boxes(loop: Loop, sizes: dict[Hashable, tuple[float, float]]) -> dict[Hashable, Bounds]:
     steps, rows = (max(cell[axis] for cell in loop.cells.values()) + 1 for axis in (0, 1))
-    widths, heights, lefts = [0.0] * rows, [0.0] * rows, [0.0] * steps
+    widths, heights, pitch = [0.0] * rows, [0.0] * rows, 0.0
     for key, (_, row) in loop.cells.items():  # The cards of a row are all of one size.
         leaves = sum(sizes[leaf][0] + _SPACING for leaf in loop.below.get(key, ())) - _SPACING
         widths[row] = max(widths[row], sizes[key][0], leaves)
         heights[row] = max(heights[row], sizes[key][1])
     for key, (step, row) in loop.cells.items():
         beside = sizes[loop.beside[key]][0] + _SPACING if key in loop.beside else 0.0
-        lefts[step] = max(lefts[step], widths[row] + _WIRE + beside if step else 0.0)
-    pitch = max(lefts)
+        room = _WIRE + beside if beside and step else _SHORT_WIRE
+        pitch = max(pitch, widths[row] + room)
     tops = list(accumulate(-height - _WIRE for height in heights))
 
     boxes = {}

@@ -90,6 +90,7 @@ def ever_smaller(
     rounds += [
         partial(by_module, depth=n) for n in range(min(max(depth - 1, 1), 3), 0, -1) if depth
     ]
+    tried = []
     for by_unit in rounds:
         units = by_unit(parts, names)
         # In a large graph, Σ wᵢxᵢ is clearer as one part than as two.
@@ -99,7 +100,9 @@ def ever_smaller(
             stacked = units
         elif summed is units and len(units) <= _LARGE:
             yield in_lines(units)
-        yield (smallest := in_lines(stacked))
+        tried.append((in_lines(stacked), stacked))
+        yield tried[-1][0]
+    smallest, stacked = min(reversed(tried), key=lambda pair: len(pair[0]))
     yield by_name(stacked, names)
     for count in [most] if most else [34, 25, 19, 13, 9, 7, 5, 3]:
         yield (smallest := middle_out(smallest, count))
