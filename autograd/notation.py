@@ -4,6 +4,7 @@ from typing import Literal, NamedTuple
 
 Form = Literal[
     "call",  # f(a, b)
+    "operator",  # Σ(a), which reaches over a power that follows it
     "sum",  # a + b
     "product",  # a · b
     "fraction",  # a / b

@@ -42,6 +42,7 @@ joined = Structural(
     batched=ignores_last_axis(),
     variadic=True,
     notation=function("cat", "concatenate"),
+    defaults={"axis": 0},
     example=lambda x, y: cat([x, y[:, :2]], dim=1),
 )
 stacked = Structural(
@@ -52,6 +53,7 @@ stacked = Structural(
     is_linear=True,
     batched=ignores_last_axis(),
     variadic=True,
+    defaults={"axis": 0},
     example=lambda x, y: stack([x, y], dim=1),
 )
 

@@ -156,7 +156,10 @@ def _one_hot(labels: Any, classes: int, dtype: Any = bool) -> Any:
 
 
 one_hot: Structural = Structural(
-    "one_hot", _one_hot, example=lambda x, y: one_hot(x.argmax(1), classes=3)
+    "one_hot",
+    _one_hot,
+    defaults={"classes": ..., "dtype": ...},
+    example=lambda x, y: one_hot(x.argmax(1), classes=3),
 )
 
 # These three take a table of shape (examples, classes).

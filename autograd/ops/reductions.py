@@ -146,7 +146,7 @@ sum_over: Structural = Structural(
     lambda g, x, out, axis, keepdims: _spread(g, x, axis),
     is_linear=True,
     batched=ignores_last_axis(),
-    notation=Notation("sum", "Σ", r"\Sigma"),
+    notation=Notation("sum", "Σ", r"\Sigma", "operator"),
     example=lambda x, y: sum(x, 1),
 )
 mean_over: Structural = Structural(
@@ -177,7 +177,7 @@ _prod = Structural(
     _by(np.multiply),
     _to_factors,
     batched=ignores_last_axis(),
-    notation=Notation("product", "Π", r"\Pi"),
+    notation=Notation("product", "Π", r"\Pi", "operator"),
     example=lambda x, y: prod(x, 1),
 )
 _argmax = Structural("argmax", _position(np.argmax), example=lambda x, y: argmax(x, 1))

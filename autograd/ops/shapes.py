@@ -80,15 +80,15 @@ cast: Structural = Structural(
 )
 
 
-def _identity(name: str, slope: float | None, doc: str) -> Elementwise:
+def _identity(name: str, slope: float | None, doc: str, written: str = "copy") -> Elementwise:
     """An op that gives its input's very array, as a tensor copies that before any write."""
-    facts: dict[str, Any] = {"kind": "copy", "notation": function("copy"), "doc": doc}
+    facts: dict[str, Any] = {"kind": "copy", "notation": function(written), "doc": doc}
     return Elementwise(name, lambda x: x, slope, on_floats=lambda x: x, **facts)
 
 
 clone = _identity("clone", 1.0, "A new node with the same data. Gradients flow through it.")
 fresh = _identity("_fresh", 1.0, "The new node that `grad` makes of its argument. Not drawn.")
-detached = _identity("_detach", None, "The same data, through which no gradient flows.")
+detached = _identity("_detach", None, "The same data, through which no gradient flows.", "detach")
 
 
 def as_seen(source: Operand, seen: Any) -> Operand:

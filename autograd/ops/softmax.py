@@ -58,6 +58,7 @@ softmax_over: Structural = Structural(
     lambda g, x, out, axis: out * (g - sum_over(g * out, axis=axis, keepdims=True)),
     kind="activation",
     batched=ignores_last_axis(),
+    defaults={"axis": -1},
     example=lambda x, y: softmax(x, 0),
 )
 log_softmax_over = Structural(
@@ -67,6 +68,7 @@ log_softmax_over = Structural(
     kind="activation",
     batched=ignores_last_axis(),
     notation=function("logsoftmax", "log softmax"),
+    defaults={"axis": -1},
     example=lambda x, y: log_softmax(x),
 )
 logsumexp = reduction(

@@ -85,6 +85,7 @@ _var = Structural(
     _variance_rule,
     batched=ignores_last_axis(),
     notation=function("var", "variance"),
+    defaults={"correction": 1},
     example=lambda x, y: var(x, 1),
 )
 _std = Structural(
@@ -93,6 +94,7 @@ _std = Structural(
     _deviation_rule,
     batched=ignores_last_axis(),
     notation=function("std", "standard deviation"),
+    defaults={"correction": 1},
     example=lambda x, y: std(x, 1),
 )
 _norm = Structural(
@@ -101,6 +103,7 @@ _norm = Structural(
     _length_rule,
     batched=ignores_last_axis(),
     notation=Notation("norm", "‖", r"\Vert", "brackets"),
+    defaults={"p": 2},
     example=lambda x, y: norm(x, dim=1),
 )
 

@@ -5,7 +5,6 @@ It never multiplies brackets out, so a formula keeps the shape that its author g
 
 import math
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -17,11 +16,10 @@ from chalkgrad.viz.formula.expressions import (
     Factor,
     Kind,
     Number,
-    matrix_product,
     write_product,
     write_sum,
 )
-from chalkgrad.viz.formula.terms import Binding, Term
+from chalkgrad.viz.formula.terms import Term
 
 _ONE = Fraction(1)
 _PLACES = {"derivative": 0, "symbol": 1}  # in a product
@@ -175,8 +173,7 @@ def as_matrix(vector: Expression, shape: Shape) -> Expression:
     if shape[0] == 1:
         matrix = other("row", [array], shape, notation.transpose(array.term), "row")
     else:
-        name = array.term.tight()
-        term = Term(f"{name.text}[:, None]", rf"{name.latex}[:,\text{{None}}]")
+        term = notation.indexed(array.term, (slice(None), None))
         matrix = other("column", [array], shape, term, "column")
     return multiply(scalar, matrix)
 
@@ -185,16 +182,12 @@ def matmul(a: Expression, b: Expression, shape: Shape) -> Expression:
     """The matrix product, with the scalars of both sides moved to the front."""
     (a_scalar, a), (b_scalar, b) = split(a), split(b)
     left, right = (x.parts[0].term if x.kind == "column" else x.term for x in (a, b))
-    if len(a.shape) == 1:
-        left = notation.transpose(left)
-    term = matrix_product(left, right)
-    if len(a.shape) == 1:  # In a longer product, aᵀb needs its parentheses.
-        term = replace(term, binding=Binding.QUOTIENT)
+    term = (notation.inner if len(a.shape) == 1 else notation.juxtapose)(left, right)
     return multiply(a_scalar, b_scalar, other("@", [a, b], shape, term), ordered=True)
 
 
 def outer(a: Expression, b: Expression) -> Expression:
     """abᵀ, of two vectors."""
     (a_scalar, a), (b_scalar, b) = split(a), split(b)
-    term = matrix_product(a.term, notation.transpose(b.term))
+    term = notation.juxtapose(a.term, notation.transpose(b.term))
     return multiply(a_scalar, b_scalar, other("⊗", [a, b], a.shape + b.shape, term), ordered=True)

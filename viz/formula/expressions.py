@@ -1,16 +1,14 @@
-"""The few shapes that a tidy formula takes, and how sums and products are written down."""
+"""The algebra's normal form, and the formula that a sum or a product in that form becomes."""
 
-import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import reduce
-from string import ascii_letters
 from typing import Literal
 
 from chalkgrad.autograd.node import Shape
-from chalkgrad.viz.formula import notation
-from chalkgrad.viz.formula.terms import Binding, Term, joined, number
+from chalkgrad.viz.formula import notation, tree
+from chalkgrad.viz.formula.terms import Binding, Term, number
 
 Number = Fraction | float  # exact where it can be, so that a third stays a third
 Kind = Literal[
@@ -20,8 +18,6 @@ Factor = tuple["Expression", Number]  # a base and its exponent
 
 LONGEST = 4000  # characters
 _DIGITS = 6
-_INDICES = tuple("₀₁₂₃₄₅₆₇₈₉")
-_OPEN_ENDED = re.compile(r"[√^][^ ()]*$")  # √x and 2^x, in text
 
 
 class TooLong(ValueError):
@@ -52,28 +48,6 @@ class Expression:
         return self.kind == "product" and not self.factors
 
 
-def times(a: Term, b: Term) -> Term:
-    """Side by side, but with a dot wherever the end of one might be read as part of the other."""
-    numbers = b.text.lstrip("(−")[:1].isdecimal() and b.binding >= Binding.PRODUCT
-    if "∂" in a.text or "∂" in b.text or (numbers and b.text != "𝟏"):
-        return dotted(a, b)
-    product = notation.multiply(a, b)
-    a, b = a.within(Binding.PRODUCT), b.within(Binding.PRODUCT)
-    letters = a.text[-1] in ascii_letters and b.text[0].isalpha() and b.text[1:2] not in _INDICES
-    if product.text == a.text + b.text and (letters or _OPEN_ENDED.search(a.text)):
-        return replace(product, text=f"{a.text}·{b.text}")
-    return product
-
-
-def dotted(a: Term, b: Term) -> Term:
-    b = b.enclosed("(", ")") if b.text.startswith("−") else b.within(Binding.PRODUCT)
-    return joined([a.within(Binding.PRODUCT), b], " · ", r" \cdot ", Binding.PRODUCT)
-
-
-def matrix_product(a: Term, b: Term) -> Term:
-    return dotted(a, b) if "∂" in a.text or "∂" in b.text else notation.juxtapose(a, b)
-
-
 def write_number(x: Number) -> Term:
     return write_product(x, ())
 
@@ -85,7 +59,7 @@ def write_product(coefficient: Number, factors: Sequence[Factor]) -> Term:
     if len(arrays) > 1 and arrays[0][1] == 1 and arrays[0][0].kind == "derivative":
         # The chain rule, as it is taught: the incoming gradient, and then the local derivative.
         local = write_product(coefficient, [f for f in factors if f is not arrays[0]])
-        return _entrywise([_beside_odot(*arrays[0]), local])
+        return notation.entrywise([_beside_odot(*arrays[0]), local])
     top, bottom = (coefficient, 1) if isinstance(coefficient, float) else _ratio(coefficient)
     above = [(base, n) for base, n in factors if n > 0]
     below = [(base, -n) for base, n in factors if n < 0]
@@ -93,19 +67,17 @@ def write_product(coefficient: Number, factors: Sequence[Factor]) -> Term:
     if bottom == 1 and not below:
         return numerator
     denominator = _side(bottom, below)
-    quotient = notation.divide(numerator, denominator, fractions=True)
+    quotient = notation.divide(numerator, denominator, stacked=True)
     # A matrix or a ∂y/∂x stands beside a fraction rather than on top of it.
-    beside = [f for f in above if "∂" in f[0].term.text or (f[0].shape and not below)]
+    beside = [f for f in above if f[0].term.has_derivative or (f[0].shape and not below)]
     if not beside:
         return quotient
     rest = _side(top, [factor for factor in above if factor not in beside])
-    fraction, after = notation.divide(rest, denominator, fractions=True), _side(1, beside)
+    fraction, after = notation.divide(rest, denominator, stacked=True), _side(1, beside)
     # It takes an array on both sides to make a product entry by entry.
     entrywise = len({base in dict(beside) for base, _ in arrays}) == 2
-    sign, command = ("⊙", r"\odot") if entrywise else ("·", r"\,")
-    after = after.within(Binding.PRODUCT)
-    text = f"({fraction.text}) {sign} {after.text}" if "∂" in after.text else quotient.text
-    return Term(text, f"{fraction.latex} {command} {after.latex}", Binding.QUOTIENT)
+    on_one_line = None if after.has_derivative else quotient.tree
+    return Term.of(tree.FractionOf(fraction.tree, after.tree, entrywise, on_one_line))
 
 
 def _ratio(x: Fraction) -> tuple[int, int]:
@@ -117,14 +89,9 @@ def _side(coefficient: float, factors: Sequence[Factor]) -> Term:
     scalars = [_power(base, n) for base, n in factors if not base.shape]
     arrays = [_power(base, n) for base, n in factors if base.shape]
     if len(arrays) > 1:  # Side by side, they would mean a matrix product.
-        arrays = [_entrywise([_beside_odot(base, n) for base, n in factors if base.shape])]
+        arrays = [notation.entrywise([_beside_odot(base, n) for base, n in factors if base.shape])]
     shown = [number(coefficient, _DIGITS)] if coefficient != 1 or not factors else []
-    return reduce(times, [*shown, *scalars, *arrays])
-
-
-def _entrywise(terms: Sequence[Term]) -> Term:
-    each = [term.within(Binding.PRODUCT) for term in terms]
-    return joined(each, " ⊙ ", r" \odot ", Binding.QUOTIENT)
+    return reduce(notation.times, [*shown, *scalars, *arrays])
 
 
 def _beside_odot(base: Expression, exponent: Number) -> Term:

@@ -8,13 +8,14 @@ from typing import Any
 import numpy as np
 
 from chalkgrad.autograd.node import Node, Operand, by_serial
-from chalkgrad.autograd.op import OPS, Elementwise
+from chalkgrad.autograd.op import Elementwise, Op
+from chalkgrad.autograd.ops import arithmetic, choices, indexing, matrices, reductions, shapes, sums
+from chalkgrad.autograd.ops.chain import chain
 from chalkgrad.viz.formula import algebra, notation
 from chalkgrad.viz.formula.expressions import Expression
-from chalkgrad.viz.formula.markup import latex_text
+from chalkgrad.viz.formula.settings import swaps_last_axes, word
 from chalkgrad.viz.formula.terms import Term, format_shape, number
 from chalkgrad.viz.graph.snapshot import passed_on
-from chalkgrad.viz.stepper.stand_ins import recorded
 
 _LN = Term("ln", r"\mathrm{ln}")
 _MULTIPLES_OF_PI = (0.25, 0.5, 1, 2, 4, -0.5, -1, -2)
@@ -59,7 +60,7 @@ class Reader:
             if node.op.kind == "copy" and node.op.differentiable and _is_float(node):
                 tidy = parts[0]
             elif isinstance(node.op, Elementwise):
-                tidy = _entrywise(node.op.name, parts, node in self._as_written)
+                tidy = _entrywise(node.op, parts, node in self._as_written)
             else:
                 tidy = _structural(node, parts, node in self._as_written)
         if tidy is None and all(part.is_number for part in parts) and not node.shape:
@@ -71,45 +72,35 @@ class Reader:
         """Some rules take a detour for the sake of floats, which a blackboard can do without."""
         if (position := passed_on(node)) is not None:
             return self._read[node.inputs[position]]
-        name, inputs = self._made(node)
-        if name not in ("add", "sub"):
+        op, inputs = self._made(node)
+        if op not in (arithmetic.add, arithmetic.sub):
             return None
         first, (inner, reused) = inputs[0], self._made(inputs[1])
         if not reused or reused[0] is not first:
             return None
-        if (name, inner) == ("add", "equal") and not inputs[1].value.any():
+        if (op, inner) == (arithmetic.add, choices.equal) and not inputs[1].value.any():
             return self._read[first]  # x + [x = 0], where x is not 0
         shift, shifted = self._made(first)
-        if (name, inner, shift) == ("sub", "mean", "sub") and inputs[1].params["keepdims"]:
+        centres = op is shift is arithmetic.sub and inner is reductions.mean_over
+        if centres and inputs[1].params["keepdims"]:
             x, c = shifted  # (x − c) − mean(x − c) is x − mean(x)
             if isinstance(x, Node) and (x.shape, np.shape(c)) == (node.shape, inputs[1].shape):
                 mean = self._as_it_stands(inputs[1], [self._read[x]])
                 return algebra.add(self._read[x], algebra.negate(mean))
         return None
 
-    def _made(self, x: Operand) -> tuple[str, Sequence[Operand]]:
-        """The name and the inputs of the built-in op that made x, unless x has a name."""
+    def _made(self, x: Operand) -> tuple[Op | None, Sequence[Operand]]:
+        """The op that made x and its inputs, unless x has a name."""
         if not isinstance(x, Node) or x in self._known or x.op is None:
-            return "", ()
-        return (x.op.name, x.inputs) if x.op.built_in else ("", ())
+            return None, ()
+        return x.op, x.inputs
 
     def _as_it_stands(self, node: Node, parts: list[Expression]) -> Expression:
         assert node.op is not None
-        op, terms, settings = node.op, [part.term for part in parts], _settings(node)
-        name = f"{id(op.forward)}{node.params}"
-        if op.notation.form == "compare":  # Iverson's brackets: 1 if it holds, and 0 if not
-            term = notation.write(node, terms, self._symbols, fractions=True).enclosed("[", "]")
-            return algebra.other(name, parts, node.shape, term, "test")
-        if settings or (op.notation.form == "call" and len(terms) > 1):
-            sign = notation.sign_of(op.name, op.notation, self._symbols)
-            sign = sign if op.notation.form == "call" else _word(op.name)
-            arguments = [*terms, *settings]
-            inside = Term(
-                ", ".join(a.text for a in arguments), ", ".join(a.latex for a in arguments)
-            )
-            term = notation.call(sign, inside)
-        else:
-            term = notation.write(node, terms, self._symbols, fractions=True)
+        name = f"{id(node.op.forward)}{node.params}"
+        term = notation.write(node, [part.term for part in parts], self._symbols, in_full=True)
+        if node.op.notation.form == "compare":  # Iverson's brackets: 1 if it holds, and 0 if not
+            return algebra.other(name, parts, node.shape, term.enclosed("[", "]"), "test")
         return algebra.other(name, parts, node.shape, term)
 
 
@@ -131,81 +122,79 @@ def _literal(data: Any) -> Expression:
         return algebra.constant(first, array.shape)
     short = array.size <= _MOST_LISTED
     text = str(array.tolist()) if short else f"array({format_shape(array.shape)})"
-    return algebra.symbol(id(data), _word(text), array.shape)
+    return algebra.symbol(id(data), word(text), array.shape)
 
 
-def _word(text: str) -> Term:
-    return Term(text.replace("-", "−"), latex_text(text.replace("−", "-")))
-
-
-def _entrywise(name: str, parts: list[Expression], as_written: bool) -> Expression | None:
+def _entrywise(op: Op, parts: list[Expression], as_written: bool) -> Expression | None:
     first, last = parts[0], parts[-1]
-    match name:
-        case "add" | "total":
+    match op:
+        case arithmetic.add | sums.total:
             return algebra.add(*parts)
-        case "sub":
+        case arithmetic.sub:
             return algebra.add(first, algebra.negate(last))
-        case "neg":
+        case arithmetic.neg:
             return algebra.negate(first)
-        case "mul" | "chain":
+        case _ if op is arithmetic.mul or op is chain:
             return algebra.multiply(first, last, ordered=as_written)
-        case "div":
+        case arithmetic.div:
             return algebra.multiply(first, algebra.power(last, -1.0), ordered=as_written)
-        case "pow" if last.is_number and not last.shape:
+        case arithmetic.pow if last.is_number and not last.shape:
             return algebra.power(first, last.coefficient)
-        case "average":
+        case sums.average:
             return algebra.multiply(algebra.constant(Fraction(1, len(parts))), algebra.add(*parts))
-        case "weighted_sum":
+        case sums.weighted_sum:
             n = len(parts) // 2
             pairs = zip(parts[:n], parts[n : 2 * n], strict=True)
             return algebra.add(
                 *(algebra.multiply(*p, ordered=True) for p in pairs), *parts[2 * n :]
             )
-        case "logical_and" if first.kind == last.kind == "test":
+        case choices.logical_and if first.kind == last.kind == "test":
             return algebra.multiply(first, last)
-        case "not_equal" if first.kind == "test" and not last.coefficient:
+        case choices.not_equal if first.kind == "test" and not last.coefficient:
             return first
-        case "equal" if first.kind == "test" and not last.coefficient:
+        case choices.equal if first.kind == "test" and not last.coefficient:
             return algebra.add(algebra.constant(1.0), algebra.negate(first))
     return None
 
 
 def _structural(node: Node, parts: list[Expression], as_written: bool) -> Expression | None:
     assert node.op is not None
-    name, shape, first, last = node.op.name, node.shape, parts[0], parts[-1]
+    op, shape, first, last = node.op, node.shape, parts[0], parts[-1]
     scalar, array = algebra.split(first)
-    rearranges_one = node.op.kind == "rearrangement" and not node.op.variadic
+    rearranges_one = op.kind == "rearrangement" and not op.variadic
     if rearranges_one and (array.kind == "ones" or not first.shape):
         return algebra.multiply(scalar, shape=shape)
-    if name == "broadcast":
+    if op is shapes.broadcast:
         return algebra.multiply(first, shape=shape)
-    if name == "reshape" and shape == first.shape:
+    if op is shapes.reshaped and shape == first.shape:
         return first
-    adds_an_axis = name == "reshape" or (name == "index" and _only_adds_axes(node.params["key"]))
+    adds_an_axis = op is shapes.reshaped or (
+        op is indexing.pick and _only_adds_axes(node.params["key"])
+    )
     if adds_an_axis and len(first.shape) == 1 and len(shape) == 2 and 1 in shape:
         return algebra.as_matrix(first, shape)
-    if name == "transpose" and _swaps_last_axes(node.params["axes"]):
+    if op is shapes.reordered and swaps_last_axes(node.params["axes"]):
         return algebra.transpose(first, shape)
-    if name == "transpose" and len(shape) == 1:
+    if op is shapes.reordered and len(shape) == 1:
         return first
-    if name == "outer" and len(shape) == 2:
+    if op is matrices.outer_product and len(shape) == 2:
         return algebra.outer(first, last)
-    if name == "matmul":
+    if op is matrices.matmul:
         if len(first.shape) == 1 and len(last.shape) == 2:  # Vectors are columns: Wᵀx.
             first, last = algebra.transpose(last, last.shape[::-1]), first
         return algebra.matmul(first, last, shape)
-    if name == "linear":
+    if op is matrices.linear:
         weight = parts[1]
         transposed = algebra.transpose(weight, weight.shape[::-1])
         sides = (weight, first) if len(shape) == 1 else (first, transposed)
         return algebra.add(algebra.matmul(*sides, shape), *parts[2:])
-    if name in ("sum", "mean") and not first.shape:
+    if op in (reductions.sum_over, reductions.mean_over) and not first.shape:
         return first
-    if name == "sum" and array.kind == "ones":
+    if op is reductions.sum_over and array.kind == "ones":
         count = algebra.constant(float(math.prod(first.shape[i] for i in node.params["axis"])))
         return algebra.multiply(count, scalar, shape=shape)
-    if name == "sum" and not as_written:
-        term = notation.call(Term("Σ", r"\Sigma"), array.term, *_settings(node))
+    if op is reductions.sum_over and not as_written:
+        term = notation.write(node, [array.term], in_full=True)
         total = algebra.other(f"Σ{node.params}", [array], shape, term)
         return algebra.multiply(scalar, total, ordered=True)
     return None
@@ -213,39 +202,3 @@ def _structural(node: Node, parts: list[Expression], as_written: bool) -> Expres
 
 def _only_adds_axes(key: Sequence[Any]) -> bool:
     return all(part is None or part is Ellipsis or part == slice(None) for part in key)
-
-
-def _swaps_last_axes(axes: Sequence[int]) -> bool:
-    n = len(axes)
-    return n > 1 and tuple(axes) == (*range(n - 2), n - 1, n - 2)
-
-
-def _settings(node: Node) -> list[Term]:
-    """The settings without which the formula would mean something else."""
-    assert node.op is not None
-    params, name, words = node.params, node.op.name, []
-    ndim = np.ndim(node.operands[0])
-    if "axis" in params:
-        axes = list(np.atleast_1d(params["axis"]).tolist())
-        usual = [ndim - 1] if "softmax" in name else list(range(ndim))
-        if axes != usual and (axes != [0] or name not in ("cat", "stack")):
-            words.append(f"axis={axes[0] if len(axes) == 1 else tuple(axes)}")
-            words += ["keepdims"] * bool(params.get("keepdims"))
-    if "axes" in params:
-        words.append(f"axes={params['axes']}")
-    if name == "scatter":
-        words.append(f"at {_places(node)}")
-    if "shape" in params:
-        words.append(f"shape={'×'.join(map(str, node.shape)) or ()}")
-    if params.get("correction", 1) != 1:
-        words.append(f"correction={params['correction']}")
-    if words and params.get("p", 2) != 2:
-        words.append(f"p={params['p']}")
-    return list(map(_word, words))
-
-
-def _places(scatter: Node) -> str:
-    """Where a scatter puts its entries, as in [0, 1:]. A dot stands for each index array."""
-    index = recorded(OPS["index"], [], 0.0, scatter.params, [])
-    dots = [Term("·", "")] * (len(scatter.inputs) - 1)
-    return notation.write(index, [Term("", ""), *dots]).text

@@ -1,6 +1,7 @@
 """The one rule for text in figures: only ``$…$`` is maths, and everything else stays as typed."""
 
 import re
+import string
 import textwrap
 import unicodedata
 
@@ -38,6 +39,9 @@ _SIGNS = LETTERS | {
     **{"top": "T", "sum": "Σ", "prod": "Π", "sqrt": "√", "infty": "∞", "to": "→", "pm": "±"},
     **{"cdots": "⋯", "ldots": "…", "dots": "…", "vdots": "⋮", "leq": "≤", "geq": "≥"},
     **{"neq": "≠", "approx": "≈", "langle": "⟨", "rangle": "⟩", "varphi": "φ", "|": "‖"},
+    **{"vartheta": "ϑ", "varrho": "ϱ", "varpi": "ϖ", "varsigma": "ς", "prime": "′", "ast": "∗"},
+    **{"otimes": "⊗", "oplus": "⊕", "circ": "∘", "in": "∈", "sim": "∼", "propto": "∝", "neg": "¬"},
+    **{"leftarrow": "←", "wedge": "∧", "vee": "∨", "equiv": "≡", "int": "∫", "star": "⋆"},
     **{"varepsilon": "ε", ",": " ", ";": " ", " ": " ", "quad": " ", "!": ""},
 }
 _ACCENTS = {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303"}
@@ -48,6 +52,23 @@ SUBSCRIPTS = dict(
 )
 SUPERSCRIPTS = dict(zip("0123456789+−=()inTL", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁼⁽⁾ⁱⁿᵀᴸ", strict=True))
 
+# pdfLaTeX knows these characters only as commands, and only in maths.
+_COMMANDS = {
+    **{sign: rf"\{name}" for name, sign in _SIGNS.items() if not sign.isascii()},
+    **{small: f"{{}}_{{{c.replace('−', '-')}}}" for c, small in SUBSCRIPTS.items() if c != small},
+    **{small: f"{{}}^{{{c.replace('−', '-')}}}" for c, small in SUPERSCRIPTS.items()},
+    **{sign: rf"\{name}" for name, sign in LETTERS.items()},
+    **{
+        chr(0x391 + i): rf"\mathrm{{{c}}}"
+        for i, c in enumerate("AB  EZH IK MN O P  T  X")
+        if c != " "
+    },
+    **{"ϕ": r"\phi", "ϵ": r"\epsilon", "ο": "o", "µ": r"\mu", "∆": r"\Delta", "∑": r"\Sigma"},
+    **{"′": r"{}^{\prime}", "″": r"{}^{\prime\prime}", "−": "-", "√": r"\sqrt{\,}"},
+    **{"ℒ": r"\mathcal{L}"},
+}
+_COMMAND = re.compile(f"([{''.join(_COMMANDS)}]|[A-Za-z][{''.join(_ACCENTS.values())}])")
+
 
 def split_maths(line: str) -> list[tuple[str, bool]]:
     """The pieces of a line, each with whether it is maths."""
@@ -57,7 +78,35 @@ def split_maths(line: str) -> list[tuple[str, bool]]:
 
 def latex_text(text: str) -> str:
     """LaTeX maths that prints ``text`` as it stands, on one line."""
-    return r"\text{" + "".join(_ESCAPES.get(c, c) for c in text.replace("\n", " ")) + "}"
+    pieces = _COMMAND.split(text.replace("\n", " "))
+    return "".join(
+        _command(piece) if i % 2 else r"\text{" + "".join(_ESCAPES.get(c, c) for c in piece) + "}"
+        for i, piece in enumerate(pieces)
+        if piece or not text
+    )
+
+
+def latex_maths(maths: str) -> str:
+    """A user's LaTeX as one group, with commands for the signs that were typed as characters."""
+    pieces = enumerate(TEXT_IN_MATHS.split(maths))
+    spelt = (
+        latex_text(unescape(s)) if i % 2 else _COMMAND.sub(lambda sign: _command(sign[0]), s)
+        for i, s in pieces
+    )
+    return "{" + "".join(spelt) + "}"
+
+
+def _command(sign: str) -> str:
+    if sign in _COMMANDS:
+        return f"{{{_COMMANDS[sign]}}}"
+    accent = next(name for name, mark in _ACCENTS.items() if mark == sign[1])
+    return rf"\{accent}{{{sign[0]}}}"
+
+
+def glued(left: str, right: str) -> str:
+    """Two pieces of LaTeX in a row, with a space only where a command would run into a letter."""
+    runs_on = right[:1].isalpha() and left.rstrip(string.ascii_letters).endswith("\\")
+    return f"{left} {right}" if runs_on and left[-1] != "\\" else left + right
 
 
 def unescape(latex: str) -> str:
@@ -76,6 +125,8 @@ def superscript(text: str) -> str:
 
 
 def _script(text: str, small: dict[str, str], mark: str) -> str:
+    if set(text) == {"′"}:  # A prime is raised already.
+        return text
     if all(c in small for c in text):
         return "".join(small[c] for c in text)
     return mark + (text if re.fullmatch(r"[\w.]+", text) else f"({text})")

@@ -1,112 +1,141 @@
-"""Writing an operation on terms, with only the parentheses that it needs."""
+"""Building formulas: from terms, and from a recorded op by the notation that the op declares."""
 
-import math
 import re
-import unicodedata
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
+from functools import reduce
 from typing import Any
-
-import numpy as np
 
 from chalkgrad.autograd.node import Node
 from chalkgrad.autograd.notation import Notation
-from chalkgrad.viz.formula.markup import latex_text, subscript, superscript
+from chalkgrad.autograd.ops import arithmetic, exponentials, indexing, matrices, sums
+from chalkgrad.viz.formula import tree
+from chalkgrad.viz.formula.markup import latex_text
+from chalkgrad.viz.formula.printers import UNICODE, Edge
+from chalkgrad.viz.formula.settings import settings_of, swaps_last_axes, word, written
 from chalkgrad.viz.formula.symbols import labelled
-from chalkgrad.viz.formula.terms import Binding, Term, joined
+from chalkgrad.viz.formula.terms import Binding, Term, number
 
 ELLIPSIS = Term("⋯", r"\cdots")
+ENTRYWISE = Term("⊙", r"\odot")
 
+_MINUS, _EQUALS = Term("−", "-"), Term("=", "=")
+_PERMUTE = Term("permute", r"\mathrm{permute}")
 _MOST_TERMS = 4  # longer sums and argument lists are written with ⋯
-_ENDS_IN_WORD = re.compile(r"\\text\{[^}]*\}(_\{.*\})?$")
 
 
-def _is_negative(term: Term) -> bool:
-    return term.latex.startswith("-")
-
-
-def _is_number(term: Term) -> bool:
-    return re.fullmatch(r"-?[\d.]+", term.latex) is not None
-
-
-def _is_letter(text: str) -> bool:
-    return len(text) == 1 and unicodedata.category(text) in ("Ll", "Lu")  # and not a small ᵢ
+def _trees(terms: Sequence[Term]) -> tuple[tree.Tree, ...]:
+    return tuple([term.tree for term in terms])
 
 
 def after_sign(term: Term, binding: Binding) -> Term:
     """A term that follows an operator, where a minus sign of its own would be misread."""
-    return term.enclosed("(", ")") if _is_negative(term) else term.within(binding)
+    is_negative = UNICODE(term.tree).start is Edge.MINUS
+    return term.enclosed("(", ")") if is_negative else term.within(binding)
 
 
 def add(*terms: Term) -> Term:
-    rest = (after_sign(term, Binding.SUM) for term in terms[1:])
-    return joined([terms[0].within(Binding.SUM), *rest], " + ", " + ", Binding.SUM)
+    return reduce(lambda a, b: Term.of(tree.Sum(a.tree, b.tree)), terms)
 
 
 def subtract(a: Term, b: Term) -> Term:
-    terms = [a.within(Binding.SUM), after_sign(b, Binding.QUOTIENT)]
-    return joined(terms, " − ", " - ", Binding.SUM)
+    return Term.of(tree.Sum(a.tree, b.tree, subtracts=True))
 
 
-def negate(a: Term, sign: Term | None = None) -> Term:
-    a = after_sign(a, Binding.QUOTIENT)
-    return joined([sign or Term("−", "-"), a], "", "", min(a.binding, Binding.PRODUCT))
+def negate(a: Term, sign: Term = _MINUS) -> Term:
+    return Term.of(tree.Prefix(sign.tree, a.tree))
 
 
-def _factors(a: Term, b: Term) -> list[Term]:
-    return [a.within(Binding.PRODUCT), after_sign(b, Binding.PRODUCT)]
+def times(a: Term, b: Term) -> Term:
+    """The product of two numbers, or of a number and an array, in this order."""
+    return Term.of(tree.Product(a.tree, b.tree, "scalar"))
 
 
-def juxtapose(a: Term, b: Term) -> Term:
-    """AB, with a dot only where the two would run together, as words and numbers do."""
-    a, b = _factors(a, b)
-    if b.text[:1].isdigit() or b.latex.startswith(r"\text") or _ENDS_IN_WORD.search(a.latex):
-        return joined([a, b], " · ", r" \cdot ", Binding.PRODUCT)
-    odd_coefficient = a.latex in ("0", "1", "-1")
-    if odd_coefficient or (_is_number(a) and b.latex.startswith(("(-", r"\frac"))):
-        return joined([a, b], " · ", r" \cdot ", Binding.PRODUCT)
-    if b.latex.startswith(r"\mathrm"):
-        return joined([a, b], " ", r"\,", Binding.PRODUCT)
-    runs_on = re.search(r"_[A-Za-z0-9]+$", a.text)  # In plain text, W_fc1h would be one name.
-    return joined([a, b], " " if runs_on else "", "", Binding.PRODUCT)
+def is_coefficient(b: Term, a: Term) -> bool:
+    """Whether b goes to the front of the product a·b, as the 2 of x·2 does."""
+    is_plain = isinstance(b.tree, tree.Number) and b.tree.exponent is None
+    return is_plain and UNICODE(a.tree).start not in (Edge.DIGIT, Edge.MINUS)
 
 
 def multiply(a: Term, b: Term) -> Term:
-    """2x, w₁x₁ and (a + b)c, but c·d and a·(b + 1), which might be read as a name or a call."""
-    if _is_number(b) and not _is_number(a) and not (a.text[:1].isdigit() or _is_negative(a)):
-        a, b = b, a
-    a, b = _factors(a, b)
-    letters = _is_letter(a.text[-1:]) and (_is_letter(b.text) or b.text.startswith("("))
-    if letters and not _ENDS_IN_WORD.search(a.latex):
-        return joined([a, b], "·", r" \cdot ", Binding.PRODUCT)
-    return juxtapose(a, b)
+    return times(b, a) if is_coefficient(b, a) else times(a, b)
 
 
-def divide(a: Term, b: Term, fractions: bool = False) -> Term:
-    terms = [a.within(Binding.PRODUCT), after_sign(b, Binding.POWER)]
-    inline = joined(terms, "/", "/", Binding.QUOTIENT)
-    if not fractions:
-        return inline
-    return Term(inline.text, rf"\frac{{{a.latex}}}{{{b.latex}}}", Binding.QUOTIENT)
+def dotted(a: Term, b: Term) -> Term:
+    return Term.of(tree.Product(a.tree, b.tree, "dotted"))
+
+
+def juxtapose(a: Term, b: Term) -> Term:
+    """The matrix product AB."""
+    return Term.of(tree.Product(a.tree, b.tree, "matrix"))
+
+
+def inner(a: Term, b: Term) -> Term:
+    """aᵀb, as one factor of a longer product."""
+    return Term.of(tree.Product(transpose(a).tree, b.tree, "inner"))
+
+
+def entrywise(factors: Sequence[Term], sign: Term = ENTRYWISE) -> Term:
+    return Term.of(tree.SignedProduct(sign.tree, _trees(factors)))
+
+
+def divide(a: Term, b: Term, stacked: bool = False) -> Term:
+    return Term.of(tree.Fraction(a.tree, b.tree, stacked))
+
+
+def derivative(top: Term, bottom: Term) -> Term:
+    return Term.of(tree.Derivative(top.tree, bottom.tree))
 
 
 def power(base: Term, exponent: Term) -> Term:
-    base = base.tight()
-    if "^" in base.latex and not base.text.endswith(")"):
-        base = Term(base.text, f"{{{base.latex}}}")  # TeX refuses two superscripts in a row
-    small = superscript(exponent.text)
-    if small.startswith("^"):
-        small = "^" + exponent.tight().text
-    return Term(base.text + small, f"{base.latex}^{{{exponent.latex}}}", Binding.POWER)
+    return Term.of(tree.Power(base.tree, exponent.tree))
 
 
 def transpose(a: Term) -> Term:
-    return power(a, Term("T", r"\top"))
+    return Term.of(tree.Transpose(a.tree))
+
+
+def subscripted(base: Term, index: Term) -> Term:
+    return Term.of(tree.Subscript(base.tree, index.tree))
 
 
 def call(function: Term, *arguments: Term) -> Term:
-    inside = joined(_abridged(arguments), ", ", ", ", Binding.ATOM).enclosed("(", ")")
-    return joined([function, inside], "", "", Binding.ATOM)
+    return Term.of(tree.Call(function.tree, _trees(_abridged(arguments))))
+
+
+def related(sign: Term, *sides: Term) -> Term:
+    return Term.of(tree.Relation(sign.tree, _trees(sides)))
+
+
+def equal(*sides: Term) -> Term:
+    """a = b = c, without a side that only repeats the one before it."""
+    kept: list[tree.Tree] = []
+    for side in _trees(sides):
+        is_equation = isinstance(side, tree.Relation) and side.sign is _EQUALS.tree
+        for each in side.parts()[1:] if is_equation else [side]:
+            if not kept or UNICODE(each).string != UNICODE(kept[-1]).string:
+                kept.append(each)
+    return Term.of(tree.Relation(_EQUALS.tree, tuple(kept)))
+
+
+def in_a_row(*pieces: Term) -> Term:
+    return Term.of(tree.Row(_trees(pieces)))
+
+
+def indexed(array: Term, key: Sequence[Any], arrays: Sequence[Term] = ()) -> Term:
+    """x₀ for an entry of a vector with a plain name, and otherwise as in Python."""
+    if len(array.text) == 1 and key and all(isinstance(i, int) and 0 <= i < 10 for i in key):
+        digits = "".join(map(str, key))
+        return subscripted(array, Term(digits, digits))
+    remaining = iter(arrays)
+    parts = [next(remaining) if part == indexing.ARRAY else _index(part) for part in key]
+    return Term.of(tree.Index(array.tree, _trees(parts)))
+
+
+def _index(part: object) -> Term:
+    if isinstance(part, slice):
+        bounds = [part.start, part.stop] + [part.step] * (part.step is not None)
+        return word(":".join("" if bound is None else str(bound) for bound in bounds))
+    return word("…" if part is Ellipsis else str(part))
 
 
 def _abridged(terms: Sequence[Term]) -> list[Term]:
@@ -129,122 +158,111 @@ def sign_of(name: str, notation: Notation, symbols: Mapping[str, str]) -> Term:
     return Term(notation.symbol, notation.latex)
 
 
+def product_sign(node: Node, symbols: Mapping[str, str]) -> Term | None:
+    """The sign between the factors of a product, or None if they can stand side by side."""
+    assert node.op is not None
+    sign = sign_of(node.op.name, node.op.notation, symbols)
+    if node.op is matrices.outer_product or _is_renamed(node, symbols):
+        return sign
+    # Side by side, two arrays would mean a matrix product.
+    return ENTRYWISE if all(map(_shape, node.inputs)) else None
+
+
+def _shape(operand: Any) -> tuple[int, ...]:
+    return getattr(operand, "shape", ())
+
+
+def _is_renamed(node: Node, symbols: Mapping[str, str]) -> bool:
+    assert node.op is not None
+    return node.op.name in symbols or node.op.notation.symbol in symbols
+
+
 def write(
     node: Node,
     operands: Sequence[Term],
     symbols: Mapping[str, str] | None = None,
-    fractions: bool = False,
+    in_full: bool = False,
 ) -> Term:
-    """The op that made ``node``, applied to these terms. ``fractions`` stacks them in LaTeX."""
-    assert node.op is not None
-    sign = sign_of(node.op.name, node.op.notation, symbols or {})
+    """The op that made ``node``, applied to these terms.
+
+    To save room on a card, a long list has a ⋯ and a fraction keeps to one line, unless ``in_full``.
+    """
+    op, symbols = node.op, symbols or {}
+    assert op is not None
     first, last = operands[0], operands[-1]
-    match node.op.notation.form:
+    shown = list if in_full else _abridged
+    match op.notation.form:
         case "sum":
-            return subtract(first, last) if sign.text == "−" else add(*operands)
+            return subtract(first, last) if op is arithmetic.sub else add(*operands)
         case "product":
-            return _product(node, first, last, sign)
+            between = product_sign(node, symbols)
+            return entrywise(operands, between) if between else multiply(first, last)
         case "fraction":
-            return divide(first, last, fractions)
+            return divide(first, last, stacked=in_full)
         case "juxtapose":
             vectors = all(len(_shape(x)) == 1 for x in node.inputs)
             return juxtapose(transpose(first) if vectors else first, last)
-        case "prefix":
-            return negate(first, sign)
         case "power":
             return power(first, last)
-        case "postfix":
-            return power(first, Term("T" if sign.text == "ᵀ" else sign.text, sign.latex))
-        case "brackets":
-            term = _in_brackets(first, sign, node.params)
-            return _along(term, node) if sign.text == "‖" and math.prod(node.shape) > 1 else term
         case "index":
-            return _indexed(first, node.params["key"], operands[1:])
-        case "compare":
-            sides = [term.within(Binding.SUM) for term in operands]
-            return joined(sides, f" {sign.text} ", f" {sign.latex} ", Binding.RELATION)
+            return indexed(first, node.params["key"], operands[1:])
         case "affine":
             return _affine(node, *operands)
         case "weighted_sum":
             n = len(operands) // 2
-            products = _abridged(list(map(multiply, operands[:n], operands[n : 2 * n])))
-            return _total([*products, *operands[2 * n :]])
-    if sign.text == "copy":
-        return first
-    if sign.text == "√":
-        return Term("√" + first.tight().text, rf"\sqrt{{{first.latex}}}", Binding.POWER)
-    if sign.text == "Σ" and len(operands) > 1:
-        return add(*_abridged(operands))
-    term = call(sign, *operands, *_reduced_axes(node))
-    is_big_sign = sign.text in ("Σ", "Π")  # Σ(x)² would be read as a sum of squares.
-    return replace(term, binding=Binding.POWER) if is_big_sign else term
+            products = list(map(multiply, operands[:n], operands[n : 2 * n]))
+            return add(*shown(products), *operands[2 * n :])
+    sign, is_renamed = sign_of(op.name, op.notation, symbols), _is_renamed(node, symbols)
+    match op.notation.form:
+        case "prefix":
+            return negate(first, sign)
+        case "postfix":
+            axes = node.params["axes"]
+            if len(axes) > 1 and not swaps_last_axes(axes):
+                return Term.of(tree.Call(_PERMUTE.tree, _trees([first, *map(number, axes)])))
+            return power(first, sign) if is_renamed else transpose(first)
+        case "brackets":
+            return _in_brackets(node, first, sign)
+        case "compare":
+            return Term.of(tree.Relation(sign.tree, _trees(operands), Binding.SUM))
+    if not is_renamed:
+        if op.kind == "copy" and op.differentiable and not node.params:
+            return first
+        if op is exponentials.sqrt:
+            return Term.of(tree.Root(first.tree))
+        if op is sums.total and len(operands) > 1:
+            return add(*shown(operands))
+    inputs, settings = arguments_of(node, operands)
+    arguments = _trees([*shown(inputs), *settings])
+    return Term.of(tree.Call(sign.tree, arguments, operator=op.notation.form == "operator"))
 
 
-def _reduced_axes(node: Node) -> list[Term]:
-    """The axis=1 without which the mean of each row would pass for that of the whole."""
-    if "axis" not in node.params or not 1 < math.prod(node.shape) < math.prod(
-        _shape(node.inputs[0])
-    ):
-        return []
-    axes = np.ravel(node.params["axis"]).tolist()
-    words = f"axis={axes[0] if len(axes) == 1 else tuple(axes)}"
-    return [Term(words, latex_text(words))]
-
-
-def _shape(operand: Any) -> tuple[int, ...]:
-    return tuple(getattr(operand, "shape", ()))
-
-
-def _total(terms: Sequence[Term]) -> Term:
-    return terms[0] if len(terms) == 1 else add(*terms)
-
-
-def _product(node: Node, a: Term, b: Term, sign: Term) -> Term:
-    if sign.text == "·":
-        if not all(map(_shape, node.inputs)):
-            return multiply(a, b)
-        sign = Term("⊙", r"\odot")  # side by side, two arrays would mean a matrix product
-    return joined(_factors(a, b), f" {sign.text} ", f" {sign.latex} ", Binding.QUOTIENT)
+def arguments_of(node: Node, operands: Sequence[Term]) -> tuple[Sequence[Term], list[Term]]:
+    """What stands in the parentheses of a call: the inputs, and then the settings."""
+    assert node.op is not None
+    settings = []
+    for name, value in settings_of(node).items():
+        if name == "key" and node.op.built_in:  # The last operands are the key's index arrays.
+            count = len(operands) - value.count(indexing.ARRAY)
+            settings.append(indexed(word("at "), value, operands[count:]))
+            operands = operands[:count]
+        else:
+            settings.append(written(name, value, node))
+    return operands, settings
 
 
 def _affine(node: Node, x: Term, weight: Term, *bias: Term) -> Term:
     one_example = len(node.shape) == 1
-    return _total([juxtapose(weight, x) if one_example else juxtapose(x, transpose(weight)), *bias])
+    return add(juxtapose(weight, x) if one_example else juxtapose(x, transpose(weight)), *bias)
 
 
-def _in_brackets(inside: Term, sign: Term, params: Mapping[str, Any]) -> Term:
-    term = inside.enclosed(sign.text, sign.text, (sign.latex, sign.latex))
-    order = params.get("p", 2)
-    if order == 2:
-        return term
-    text, latex = ("∞", r"\infty") if order == float("inf") else (f"{order:g}",) * 2
-    return Term(term.text + subscript(text), f"{term.latex}_{{{latex}}}")
-
-
-def _along(norm: Term, node: Node) -> Term:
-    """A norm along some axes only, which ‖Z‖ alone would not tell from that of the whole."""
-    axes = ",".join(map(str, np.ravel(node.params["axis"])))
-    latex = f"{{{norm.latex}}}_{{{latex_text(f'dim {axes}')}}}"
-    return Term(f"{norm.text}_(dim {axes})", latex)
-
-
-def _indexed(array: Term, key: Sequence[Any], arrays: Sequence[Term]) -> Term:
-    """x₀ for an entry of a vector with a plain name, and otherwise as in Python."""
-    array = array.tight()
-    if len(array.text) == 1 and all(isinstance(i, int) and 0 <= i < 10 for i in key) and key:
-        digits = "".join(map(str, key))
-        return Term(array.text + subscript(digits), f"{array.latex}_{{{digits}}}")
-    remaining = iter(arrays)
-    parts = [next(remaining) if isinstance(part, str) else _index(part) for part in key]
-    inside = joined(parts, ", ", ", ", Binding.ATOM).enclosed("[", "]")
-    return joined([array, inside], "", "", Binding.ATOM)
-
-
-def _index(part: object) -> Term:
-    if isinstance(part, slice):
-        bounds = [part.start, part.stop] + [part.step] * (part.step is not None)
-        text = ":".join("" if bound is None else str(bound) for bound in bounds)
-    else:
-        text = "…" if part is Ellipsis else str(part)
-    text = text.replace("-", "−")
-    return Term(text, latex_text(text.replace("−", "-").replace("…", "...")))
+def _in_brackets(node: Node, inside: Term, sign: Term) -> Term:
+    """|x|, or a norm with its order and its axes below it."""
+    term = Term.of(tree.Brackets(sign.tree, inside.tree, sign.tree))
+    settings = settings_of(node)
+    if "p" in settings:
+        term = subscripted(term, number(settings["p"], 6))
+    if "axis" in settings:
+        kept = ", keepdims" * ("keepdims" in settings)
+        term = subscripted(term, word(f"dim {','.join(map(str, settings['axis']))}{kept}"))
+    return term

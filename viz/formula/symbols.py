@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from chalkgrad.viz.formula.markup import (
     LETTERS,
     SUBSCRIPTS,
+    latex_maths,
     latex_text,
     plain,
     split_maths,
@@ -18,12 +19,18 @@ from chalkgrad.viz.formula.terms import Binding, Term
 
 _SPELLINGS = LETTERS | {"lam": "λ", "lambda_": "λ", "eps": "ε"}
 _COMMANDS = {sign: rf"\{name}" for name, sign in LETTERS.items()} | {"ℒ": r"\mathcal{L}"}
+_COMMANDS |= {"ϕ": r"\phi", "ϵ": r"\epsilon"}
 _ACCENTS = {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303"}
 _LETTER = "|".join([*sorted(_SPELLINGS, key=len, reverse=True), *_COMMANDS, "[A-Za-z]"])
 _SYMBOL = re.compile(
     rf"(?P<letter>{_LETTER})(?:_?(?P<accent>hat|bar|tilde))?"
     r"(?P<index>[0-9]+(?:_[0-9]+)*|(?:_[A-Za-z0-9]+)+)?"
 )
+# Wq, Wxh, Uf and bh. After other letters, a second one is more often a word or a product, as in Ax.
+_WEIGHT = re.compile(
+    r"(W(?=(?:[a-z]{1,2}|out)(?![a-z]))|U(?=[^ps](?![a-z]))|b(?=[cfghikoqrvyz](?![a-z])))([a-z]+)_?([0-9]*)"
+)
+_MARKED = re.compile(r"(Δ?)([^′]+)(′*)")  # Δw and x′
 _PRODUCT = re.compile(r"(?:[A-Za-z][0-9]+){2,}")  # x1w1, as micrograd's users write
 _FROM_SUBSCRIPTS = str.maketrans({small: c for c, small in SUBSCRIPTS.items() if c.isdigit()})
 _LABEL_LETTERS = 24
@@ -63,6 +70,14 @@ def _as_symbol(name: str, ndim: int, indices: Sequence[object]) -> Term | None:
         own = [part for part in (match["index"] or "").split("_") if part]
         letter = _SPELLINGS.get(match["letter"], match["letter"])
         return symbol(letter, ndim, [*own, *indices], accent=match["accent"] or "")
+    if match := _WEIGHT.fullmatch(name):
+        return symbol(match[1], ndim, [*filter(None, match.groups()[1:]), *indices])
+    if (match := _MARKED.fullmatch(name)) and match[2] != name:
+        change, core, primes = match[1], _as_symbol(match[2], ndim, indices), match[3]
+        if core:
+            latex = r"\Delta " * len(change) + core.latex
+            latex += "^{" + r"\prime" * len(primes) + "}" if primes else ""
+            return Term(change + core.text + primes, latex)
     if _PRODUCT.fullmatch(name) and not indices:
         factors = [symbol(letter, ndim, [i]) for letter, i in re.findall(r"(\D)(\d+)", name)]
         text, latex = "".join(f.text for f in factors), "".join(f.latex for f in factors)
@@ -86,7 +101,7 @@ def labelled(label: str, ndim: int = 0) -> Term:
         return term
     pieces = split_maths(label)
     text = plain(label)
-    latex = "".join(f"{{{s}}}" if is_maths else latex_text(s) for s, is_maths in pieces)
+    latex = "".join(latex_maths(s) if is_maths else latex_text(s) for s, is_maths in pieces)
     binding = Binding.SUM if re.search(r"[-+−*/·=]", text) else Binding.ATOM
     if len(pieces) == 1 and pieces[0][1]:
         return Term(text, latex, binding, label)

@@ -9,7 +9,6 @@ from chalkgrad.viz.layout.schematic import Note, Tone
 from chalkgrad.viz.scene.shapes import LEGIBLE_PX, Bounds, Shape, Text
 from chalkgrad.viz.scene.styling import bounds_of, fitted, moved
 from chalkgrad.viz.stepper.explain import Explanation
-from chalkgrad.viz.stepper.states import painted
 from chalkgrad.viz.stepper.worked import Piece, split_at_now
 from chalkgrad.viz.themes import Theme
 from chalkgrad.viz.views.card_numbers import entries
@@ -42,7 +41,7 @@ def _words(text: str, size: float, colour: str) -> Group:
 def _matrices(row: Sequence[Piece], digits: int, tone: Tone, theme: Theme) -> Iterator[Group]:
     for i, piece in enumerate(row, 1):
         if isinstance(piece, Term):
-            yield _words(painted(piece), _ENTRY_PX + 2, theme.muted)
+            yield _words(piece.displayed, _ENTRY_PX + 2, theme.muted)
         else:
             note = Note(entries(piece, digits), tone if i == len(row) else "ink")
             yield list(moved(note_shapes(note, 0, 0, theme), 0, 0, _ENTRY_PX / NOTE_PX))
@@ -50,12 +49,12 @@ def _matrices(row: Sequence[Piece], digits: int, tone: Tone, theme: Theme) -> It
 
 def caption(said: Explanation, room: Bounds, tone: Tone, digits: int, theme: Theme) -> list[Shape]:
     """The equation, and under it the reason or the entries."""
-    equation = _words(painted(said.equation), _EQUATION_PX, theme.ink)
+    equation = _words(said.equation.displayed, _EQUATION_PX, theme.ink)
     now = _words(
-        f"now  {painted(said.now)}" if said.now else "", _EQUATION_PX, color_of(tone, theme)
+        f"now  {said.now.displayed}" if said.now else "", _EQUATION_PX, color_of(tone, theme)
     )
-    shapes = _words(painted(said.shapes) if said.shapes else "", _REASON_PX, theme.muted)
-    reason = _words(said.reason(painted), _REASON_PX, theme.muted)
+    shapes = _words(said.shapes.displayed if said.shapes else "", _REASON_PX, theme.muted)
+    reason = _words(said.reason(lambda term: term.displayed), _REASON_PX, theme.muted)
     if said.entries:  # There is room for only one aside, and the entries show most shapes.
         first = _in_a_row([equation, reason if said.unseen else shapes, now], _WIDE_GAP)
         for row in (said.entries, split_at_now(said.entries)[1] or said.entries):

@@ -6,18 +6,20 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from chalkgrad.autograd.node import Node, Operand
+from chalkgrad.autograd.ops.indexing import scatter
 from chalkgrad.viz.formula import notation
-from chalkgrad.viz.formula.expressions import Expression, dotted
-from chalkgrad.viz.formula.markup import subscript
-from chalkgrad.viz.formula.terms import Term
+from chalkgrad.viz.formula.expressions import Expression
+from chalkgrad.viz.formula.notation import dotted, equal
+from chalkgrad.viz.formula.terms import Term, number
 from chalkgrad.viz.graph.units import form_of
 from chalkgrad.viz.stepper import worked
-from chalkgrad.viz.stepper.naming import StepNames, equal
+from chalkgrad.viz.stepper.naming import StepNames
 from chalkgrad.viz.stepper.passes import Edge, Passes
 from chalkgrad.viz.stepper.rules import Rules, is_scalar
 from chalkgrad.viz.views.card_numbers import is_small
 
 _SCATTER = "scatter puts 0 everywhere else"
+_GROWS_BY = Term("+=", r"\;\text{+=}\;")
 
 
 @dataclass(frozen=True)
@@ -67,7 +69,7 @@ class Explainer:
         if edge is None:
             return self._forward(self.passes.results[step])
         if edge.via is None:
-            seed = equal(self.names.gradient(edge.node), Term("1", "1"))
+            seed = equal(self.names.gradient(edge.node), number(1))
             return Explanation(seed, remark="the backward pass starts here")
         return self._scalar(step, edge) if is_scalar(edge.via) else self._array(step, edge)
 
@@ -89,8 +91,7 @@ class Explainer:
         term = self.names.derivative(op.node, edge.node)
         if op.uses[id(edge.node)] == 1:
             return term
-        term, place = term.tight(), str(edge.position + 1)
-        return Term(term.text + subscript(place), f"{term.latex}_{{{place}}}")
+        return notation.subscripted(term, number(edge.position + 1))
 
     def rule(self, edge: Edge, g: Term) -> Expression | None:
         """What the edge passes back of a gradient called g. None if it is too long to read."""
@@ -105,9 +106,7 @@ class Explainer:
         names, out = self.names, node.call.out
         if is_scalar(node):
             numbers = self._in_numbers(node)
-            sides = names.equation(node), numbers, names.number(out)
-            is_evident = sides[0].text.endswith(f"= {numbers.text}")
-            return Explanation(equal(sides[0], *sides[1 + is_evident :]))
+            return Explanation(equal(names.equation(node), numbers, names.number(out)))
         pieces = worked.pieces_of(node, names, as_written=True)
         equation = names.equation(node)
         entries = worked.with_entries(pieces, out)
@@ -121,14 +120,12 @@ class Explainer:
         names = self.names
         terms = [names.number(x) for x in node.operands]
         if form_of(node) == "product" and not isinstance(names.graph.operands[node][1], Node):
-            terms = terms[::-1] if names.definition(node).text.startswith(terms[1].text) else terms
+            first, second = names.operands(node)
+            terms = terms[::-1] if notation.is_coefficient(second, first) else terms
         return names.write(node, terms)
 
     def _adding(self, edge: Edge, amount: Term) -> Term:
-        target = self.names.gradient(edge.node)
-        return Term(
-            f"{target.text} += {amount.text}", rf"{target.latex} \;\text{{+=}}\; {amount.latex}"
-        )
+        return notation.related(_GROWS_BY, self.names.gradient(edge.node), amount)
 
     def now(self, step: int) -> Term | None:
         """3 + 2 = 5, if the step adds to a number that an earlier step began."""
@@ -178,6 +175,6 @@ class Explainer:
             self.now(step),
             worked.with_shapes(pieces, added),
             op.definition,
-            remark=_SCATTER if "scatter(" in amount.text else self._which(edge),
+            remark=_SCATTER if scatter.notation.symbol in amount.symbols else self._which(edge),
             entries=entries,
         )

@@ -15,8 +15,9 @@ from chalkgrad.autograd.vjp import dense, vjp
 from chalkgrad.viz.formula import algebra
 from chalkgrad.viz.formula.expressions import Expression, TooLong
 from chalkgrad.viz.formula.from_graph import Reader
+from chalkgrad.viz.formula.notation import equal
 from chalkgrad.viz.formula.terms import Term
-from chalkgrad.viz.stepper.naming import StepNames, equal
+from chalkgrad.viz.stepper.naming import StepNames
 from chalkgrad.viz.stepper.passes import chosen_nodes, one_result, require_one_number
 from chalkgrad.viz.stepper.stand_ins import recording_rules, twin_leaf, twin_result
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from chalkgrad.autograd.node import Node
 from chalkgrad.viz.formula import notation
-from chalkgrad.viz.formula.terms import Binding, Term, number
+from chalkgrad.viz.formula.notation import derivative, equal
+from chalkgrad.viz.formula.terms import Term, number
 from chalkgrad.viz.graph.names import Names
 from chalkgrad.viz.graph.units import is_loss
 
@@ -39,7 +40,7 @@ class StepNames(Names):
             term = super().__getitem__(node)
             # A label's line breaks and control codes would upset a table or a terminal.
             text = "".join(c if c.isprintable() else " " for c in term.text)
-            self._found[node] = replace(term, text=text)
+            self._found[node] = term if text == term.text else replace(term, text=text)
         return self._found[node]
 
     def among(self, nodes: Iterable[Node]) -> Names:
@@ -73,16 +74,3 @@ class StepNames(Names):
         if node.op is None or self.is_formula(node):
             return self[node]
         return equal(self[node], self.definition(node))
-
-
-def derivative(top: Term, bottom: Term) -> Term:
-    top, bottom = top.within(Binding.POWER), bottom.within(Binding.POWER)
-    latex = rf"\frac{{\partial {top.latex}}}{{\partial {bottom.latex}}}"
-    return Term(f"∂{top.text}/∂{bottom.text}", latex, Binding.PRODUCT)
-
-
-def equal(*sides: Term) -> Term:
-    """a = b = c, without a side that only repeats the one before it."""
-    kept = [side for i, side in enumerate(sides) if not i or side.text != sides[i - 1].text]
-    text, latex = " = ".join(s.text for s in kept), " = ".join(s.latex for s in kept)
-    return Term(text, latex, Binding.RELATION)

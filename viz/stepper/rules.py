@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 
 from chalkgrad.autograd.node import Node, Operand
-from chalkgrad.autograd.op import OPS, Elementwise
+from chalkgrad.autograd.op import Elementwise
 from chalkgrad.autograd.ops.chain import chain
+from chalkgrad.autograd.ops.shapes import reordered
 from chalkgrad.autograd.transforms.pullback import Pullback
 from chalkgrad.autograd.vjp import dense, vjp
 from chalkgrad.viz.formula import algebra, notation
-from chalkgrad.viz.formula.expressions import Expression, TooLong, dotted
+from chalkgrad.viz.formula.expressions import Expression, TooLong
 from chalkgrad.viz.formula.from_graph import Reader
 from chalkgrad.viz.formula.terms import Term
 from chalkgrad.viz.stepper.naming import StepNames
@@ -44,7 +45,7 @@ class Rules:
 
     def _name(self, twin: Node) -> Expression:
         node, names = self._originals[twin], self._names
-        if node.op is OPS["transpose"] and node.params["axes"] == (1, 0) and names.is_formula(node):
+        if node.op is reordered and node.params["axes"] == (1, 0) and names.is_formula(node):
             (matrix,) = names.graph.inputs(node)  # so that (Kᵀ)ᵀ can become K
             term = algebra.symbol(id(matrix), names[matrix], matrix.shape)
             return algebra.transpose(term, node.shape)
@@ -116,4 +117,4 @@ class Rules:
     def by_jacobian(self, position: int, name: Term, backward: bool = True) -> Term:
         """The rule in the form that fits every op."""
         jacobian = self._names.derivative(self.node, self._sources[position])
-        return dotted(notation.transpose(jacobian) if backward else jacobian, name)
+        return notation.dotted(notation.transpose(jacobian) if backward else jacobian, name)

@@ -1,7 +1,6 @@
 """The full-screen player: a table of the nodes, the current step under it, and single keys."""
 
 from textwrap import shorten
-from typing import TYPE_CHECKING
 
 from blessed import Terminal
 from rich import box
@@ -14,10 +13,8 @@ from rich.text import Text
 from chalkgrad.autograd.node import Node
 from chalkgrad.viz.stepper.explain import Explainer
 from chalkgrad.viz.stepper.passes import value_seen
+from chalkgrad.viz.stepper.step import Step
 from chalkgrad.viz.stepper.worked import in_one_line
-
-if TYPE_CHECKING:
-    from chalkgrad.viz.stepper.stepper import Stepper
 
 _NEXT = ("KEY_RIGHT", "KEY_DOWN", "KEY_PGDOWN", "KEY_ENTER", " ", "n")
 _BACK = ("KEY_LEFT", "KEY_UP", "KEY_PGUP", "KEY_BACKSPACE", "b", "p")
@@ -31,8 +28,11 @@ _FIXED_LINES = 8  # the heading, the table's head, the keys and the gaps between
 
 
 class Screen:
-    def __init__(self, stepper: "Stepper", explainer: Explainer) -> None:
-        self.stepper, self._passes, self._names = stepper, explainer.passes, explainer.names
+    """``position`` is the step that is shown, or −1 before the first."""
+
+    def __init__(self, explainer: Explainer, position: int) -> None:
+        self._explainer, self._passes, self._names = explainer, explainer.passes, explainer.names
+        self.position = position
         self.console = Console(highlight=False)
         nodes = self._names.graph.nodes
         fits = len(nodes) <= self.console.height - _FIXED_LINES
@@ -42,30 +42,26 @@ class Screen:
         self._tallest = 2  # lines of explanation; keeping the room stops the table from jumping
 
     def run(self) -> None:
-        stepper, last = self.stepper, len(self.stepper) - 1
-        if stepper.position == last:
-            stepper.restart()
+        """Follow the keys until one of them quits."""
+        last = len(self._passes) - 1
+        if self.position == last:
+            self.position = -1
         keyboard = Terminal(force_styling=None)  # rich does the drawing
         live = Live(self, console=self.console, screen=True, auto_refresh=False)
         with keyboard.cbreak(), live:
             while (pressed := _read_key(keyboard)) not in _QUIT:
                 if pressed in _NEXT or pressed in _END:
-                    stepper.goto(last if pressed in _END else min(stepper.position + 1, last))
-                elif pressed in _BACK and stepper.position > 0:
-                    stepper.goto(stepper.position - 1)
+                    self.position = last if pressed in _END else min(self.position + 1, last)
                 elif pressed in _BACK or pressed in _RESTART:
-                    stepper.restart()
+                    self.position = -1 if pressed in _RESTART else max(self.position - 1, -1)
                 live.refresh()
-        # The screen is gone now, so leave behind where the lecturer stopped.
-        if stepper.position >= 0:
-            print(stepper.summary() if stepper.position == last else stepper[stepper.position])
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        stepper, at = self.stepper, self.stepper.position
-        step = stepper[at] if at >= 0 else None
+        at, count = self.position, len(self._passes)
+        step = Step(at, self._explainer) if at >= 0 else None
         phase = step.phase if step else "start"
         style = _COLOURS[phase]
-        place = f"step {at + 1:,} of {len(stepper):,}" if step else f"{len(stepper):,} steps"
+        place = f"step {at + 1:,} of {count:,}" if step else f"{count:,} steps"
         heading = Text.assemble((f"{phase} pass" if step else phase, f"bold {style}"), "   ", place)
 
         first, *rest = step.lines() if step else ["The inputs are given. Press → to begin."]
@@ -103,7 +99,7 @@ class Screen:
         table.add_column("node", no_wrap=True, max_width=self.console.width // 2)
         table.add_column("value", justify="right", no_wrap=True, min_width=8)
         table.add_column("gradient", justify="right", no_wrap=True, min_width=8)
-        passes, names, at = self._passes, self._names, self.stepper.position
+        passes, names, at = self._passes, self._names, self.position
 
         def cell(data: object, colour: str) -> Text:
             if data is None:

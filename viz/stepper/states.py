@@ -1,16 +1,15 @@
 """The graph as it stands after each step: what is lit, what is known, and what is still dim."""
 
-import re
 from collections.abc import Hashable, Iterator
 from dataclasses import replace
 from typing import Any, Literal
 
 from chalkgrad.autograd.node import Node, by_serial
+from chalkgrad.viz.formula.notation import equal
 from chalkgrad.viz.formula.terms import Term
 from chalkgrad.viz.graph.folding.parts import Part
 from chalkgrad.viz.layout.schematic import Card, Note, Schematic, Wire
 from chalkgrad.viz.stepper.explain import Explainer
-from chalkgrad.viz.stepper.naming import equal
 from chalkgrad.viz.stepper.passes import Edge
 from chalkgrad.viz.stepper.rules import is_scalar
 from chalkgrad.viz.views.card_numbers import NO_GRADIENT, entries, is_small
@@ -22,11 +21,6 @@ View = Literal["flow", "circuit"]
 INCOMING = Term("δ", r"\delta")  # on a wire, the gradient that comes in along it
 _LONGEST_LABEL, _LONGEST_SUM = 24, 14  # characters
 _MOST_UNSEEN = 2
-
-
-def painted(term: Term) -> str:
-    """A term as a figure's text, with fractions at full size."""
-    return "$" + re.sub(r"(?<!\^\{)(?<!\^\{-)\\frac", r"\\dfrac", term.latex) + "$"
 
 
 def _unknown(note: Note) -> Note:
@@ -113,12 +107,12 @@ class Schematics:
         longest = _LONGEST_LABEL // 2 if self._terse else _LONGEST_LABEL
         if not is_scalar(edge.via):
             rule = self._explainer.rule(edge, INCOMING)
-            return painted(rule.term) if rule and len(rule.term.text) <= longest else ""
+            return rule.term.displayed if rule and len(rule.term.text) <= longest else ""
         slope = self._names.number(self._explainer.slope(edge))
         local = self._explainer.local(edge)
         if self.view == "circuit" or len(local.text) > longest / 2:
             return rf"${{\times}}{slope.tight().latex}$"
-        return painted(equal(local, slope))
+        return equal(local, slope).displayed
 
     def at(self, step: int) -> Schematic:
         """The schematic once this step is done. Step −1 has only the inputs."""

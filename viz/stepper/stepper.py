@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, overload
 from chalkgrad.autograd.node import Node
 from chalkgrad.viz.stepper import worked
 from chalkgrad.viz.stepper.explain import Explainer
+from chalkgrad.viz.stepper.exports import Slides, inline_player, player, save
 from chalkgrad.viz.stepper.naming import StepNames
 from chalkgrad.viz.stepper.passes import Passes, chosen_nodes, one_result, require_one_number
 from chalkgrad.viz.stepper.step import Phase, Step
@@ -187,9 +188,14 @@ class Stepper:
         if sys.stdin is not None and sys.stdin.isatty() and sys.stdout.isatty():
             from chalkgrad.viz.stepper.screen import Screen
 
-            screen = Screen(self, self._explainer)
+            screen = Screen(self._explainer, self._position)
             if not screen.console.is_dumb_terminal:
-                screen.run()
+                try:
+                    screen.run()
+                finally:
+                    self._position = screen.position
+                if self._position >= 0:  # The screen is gone, so say where the lecturer stopped.
+                    print(self[self._position] if self._has(self._position + 1) else self.summary())
                 return
         print(self.opening())
         for step in self:
@@ -224,15 +230,14 @@ class Stepper:
 
         ``steps`` picks "forward", "backward", a range or a slice. The limit is 300 frames.
         """
-        from chalkgrad.viz.stepper.exports import save
-
-        return save(self, Path(path).expanduser(), self._selected(steps), seconds)
+        return save(self._slides(self._selected(steps)), Path(path).expanduser(), seconds)
 
     def html(self, steps: Selection = None) -> str:
         """The player that ``save`` writes to an .html file."""
-        from chalkgrad.viz.stepper.exports import player
+        return player(self._slides(self._selected(steps)))
 
-        return player(self, self._selected(steps))
+    def _slides(self, steps: range) -> Slides:
+        return Slides([self[i] for i in steps], len(self), self.draw, self.title)
 
     def _selected(self, steps: Selection) -> range:
         every, turn = range(len(self)), len(self._passes.results)
@@ -256,7 +261,5 @@ class Stepper:
         return f"<Stepper for {self._names[self.root]} {place} {steps}; try .next() or .play()>"
 
     def _repr_html_(self) -> str:
-        from chalkgrad.viz.stepper.exports import inline_player
-
         start = 0 if len(self) <= _MOST_INLINE_FRAMES else max(self._position, 0)
-        return inline_player(self, range(len(self))[start : start + _MOST_INLINE_FRAMES])
+        return inline_player(self._slides(range(len(self))[start : start + _MOST_INLINE_FRAMES]))

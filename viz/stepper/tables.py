@@ -8,10 +8,11 @@ import numpy as np
 from chalkgrad.autograd.node import Node
 from chalkgrad.viz.formula import algebra
 from chalkgrad.viz.formula.expressions import Expression
-from chalkgrad.viz.formula.terms import Binding, Term
+from chalkgrad.viz.formula.notation import ELLIPSIS, add, derivative
+from chalkgrad.viz.formula.terms import Term
 from chalkgrad.viz.graph.snapshot import as_roots
 from chalkgrad.viz.stepper.explain import Explainer
-from chalkgrad.viz.stepper.naming import StepNames, derivative
+from chalkgrad.viz.stepper.naming import StepNames
 from chalkgrad.viz.stepper.passes import (
     Passes,
     chosen_nodes,
@@ -171,6 +172,4 @@ def _sum(shares: list[Expression]) -> Term | None:
     if not shares:
         return None
     total = algebra.add(*shares[:_MOST_TERMS]).term
-    if len(shares) <= _MOST_TERMS:
-        return total
-    return Term(f"{total.text} + ⋯", rf"{total.latex} + \cdots", Binding.SUM)
+    return total if len(shares) <= _MOST_TERMS else add(total, ELLIPSIS)

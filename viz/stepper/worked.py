@@ -6,7 +6,10 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from chalkgrad.autograd.node import Array, Node, Operand
-from chalkgrad.viz.formula.notation import sign_of
+from chalkgrad.autograd.notation import function
+from chalkgrad.autograd.ops import exponentials, matrices, shapes
+from chalkgrad.autograd.ops.chain import chain
+from chalkgrad.viz.formula import notation
 from chalkgrad.viz.formula.terms import Term, number
 from chalkgrad.viz.graph.names import Names
 from chalkgrad.viz.views.card_numbers import is_small
@@ -15,6 +18,7 @@ Piece: TypeAlias = "Term | Array"  # a sign, or an operand
 
 EQUALS, PLUS = Term(" = ", "="), Term(" + ", "+")
 _COMMA = Term(", ", r",\ ")
+_OPEN, _CLOSE = Term("(", "("), Term(")", ")")
 _NOW = Term("     now ", r"\qquad\mathrm{now}\ ")
 _MOST_OPERANDS = 4
 _WIDEST = 70  # characters
@@ -31,7 +35,7 @@ def pieces_of(result: Operand, names: Names, as_written: bool = False) -> list[P
     op, form = result.op, result.op.notation.form
     operands = [np.asarray(x) for x in result.operands]
     first, last = operands[0], operands[-1]
-    if op.name == "cast" and not as_written:
+    if op is shapes.cast and np.result_type(result.value).kind == "f" and not as_written:
         return pieces_of(result.inputs[0], names)
     if form == "affine":
         weight = operands[1]
@@ -41,27 +45,27 @@ def pieces_of(result: Operand, names: Names, as_written: bool = False) -> list[P
         if first.ndim == 1 and last.ndim == 2 and not as_written:
             return [last.T, first]
         return [first[None] if first.ndim == 1 else first, last]
-    if op.name == "outer" and first.ndim == 1:
+    if op is matrices.outer_product and first.ndim == 1:
         return [first[:, None], last[None]]
-    sign = sign_of(op.name, op.notation, names.symbols)
+    sign = notation.sign_of(op.name, op.notation, names.symbols)
     if form in ("sum", "product", "fraction", "compare"):
-        if sign.text == "·" and first.ndim and last.ndim:
-            sign = Term("⊙", r"\odot")
-        first, last = (last, first) if op.name == "chain" and _is_named(result) else (first, last)
+        if form == "product":
+            sign = notation.product_sign(result, names.symbols) or sign
+        first, last = (last, first) if op is chain and _is_named(result) else (first, last)
         return [first, Term(f" {sign.text} ", sign.latex), last]
-    if form == "power" and not last.ndim:
-        exponent = number(last, names.digits)
-        return [
-            Term("pow(", r"\mathrm{pow}("),
-            first,
-            Term(f", {exponent})", f",{exponent.latex})"),
-        ]
-    if getattr(op, "write_back", None) or op.name == "scatter" or len(operands) > _MOST_OPERANDS:
+    is_indexed = "key" in result.params
+    if op.write_back or is_indexed or form == "weighted_sum" or len(operands) > _MOST_OPERANDS:
         return []
-    if form != "call" or sign.text == "√":
-        sign = Term(op.name, rf"\mathrm{{{op.name}}}".replace("_", r"\_"))
-    listed = [piece for operand in operands for piece in (_COMMA, operand)][1:]
-    return [Term(f"{sign.text}(", f"{sign.latex}("), *listed, Term(")", ")")]
+    if form not in ("call", "operator") or op is exponentials.sqrt:  # These can't hold a matrix.
+        sign = notation.sign_of(op.name, function(op.name), {})
+    arguments: list[Piece] = [*operands, *notation.arguments_of(result, [])[1]]
+    if form == "power" and not last.ndim:
+        arguments[1] = number(last, names.digits)
+    return [notation.in_a_row(sign, _OPEN), *_with_commas(arguments), _CLOSE]
+
+
+def _with_commas(pieces: Sequence[Piece]) -> list[Piece]:
+    return [each for piece in pieces for each in (_COMMA, piece)][1:]
 
 
 def _is_named(product: Node) -> bool:
@@ -87,13 +91,13 @@ def with_shapes(pieces: Sequence[Piece], result: Any) -> Term | None:
         return None
     if pieces and isinstance(pieces[0], Term):  # In f(2), the 2 would not look like a shape.
         arrays = [piece for piece in pieces if not isinstance(piece, Term) and piece.ndim]
-        pieces = [piece for array in arrays for piece in (_COMMA, array)][1:]
+        pieces = _with_commas(arrays)
     terms = [piece if isinstance(piece, Term) else _operand_shape(piece) for piece in pieces]
     terms += [
         Term(" → ", r"\to") if pieces else Term("shape ", r"\mathrm{shape}\ "),
         _shape(result),
     ]
-    return Term("".join(term.text for term in terms), " ".join(term.latex for term in terms))
+    return notation.in_a_row(*terms)
 
 
 def with_entries(pieces: Sequence[Piece], result: Any, before: Any = None) -> list[Piece]:

@@ -195,4 +195,4 @@ def test_the_usual_slips_are_named():
 
 def test_a_negative_index_is_plain_latex():
     z = cg.ones(3, requires_grad=True)
-    assert r"\text{at [-1]}" in cg.formula(z[-1], wrt=z).latex
+    assert r"\text{at }[\text{-1}]" in cg.formula(z[-1], wrt=z).latex
