@@ -39,6 +39,7 @@ class _View:
     def __init__(self, roots: set[Node], names: Names, options: Options, parts: list[Part]) -> None:
         self.roots, self.options, self.parts = roots, options, parts
         self.part_of = {node: part for part in parts for node in part.nodes}
+        self.numbers = {node: i for i, node in enumerate(names.graph.nodes)}
         self.is_folded = len(parts) < len(self.part_of)
         shown = [part.nodes[-1] for part in parts if not part.hides]
         # In a folded picture each result is a line, such as h₁ = tanh(Wh₀), named in its turn.
@@ -99,6 +100,8 @@ class _View:
             card = self._gate_card(node)
         else:
             card = self._flow_card(node)
+        kind = "fold" if part.hides else "node"
+        card = replace(card, id=f"{kind}-{self.numbers[node]}", nodes=tuple(part.nodes))
         return card if self.options.highlight.isdisjoint(part.nodes) else _lit(card)
 
     def _numbered(self, card: Card, node: Node) -> Card:
@@ -160,6 +163,9 @@ class _View:
     def _fold_card(self, part: Part) -> Card:
         results = self.folds.results(part)
         card = self.folds.card(part, results, self.in_lines)
+        shape = self.notes.shape(results[0]).text if len(results) == 1 else ""
+        if part.kind == "module" and shape:
+            card = replace(card, detail=Note(f"{shape}\n{card.detail.text}"))
         if all(node.op is None for node in part.nodes):
             card = replace(card, role=self._role(part.nodes[0]), aside=True)
         elif not self.roots.isdisjoint(results):
