@@ -9,8 +9,16 @@ import numpy as np
 
 from chalkgrad.autograd.node import Node, Operand, by_serial
 from chalkgrad.autograd.op import Elementwise, Op
-from chalkgrad.autograd.ops import arithmetic, choices, indexing, matrices, reductions, shapes, sums
-from chalkgrad.autograd.ops.chain import chain
+from chalkgrad.autograd.ops import (
+    arithmetic,
+    chain,
+    choices,
+    indexing,
+    matrices,
+    reductions,
+    shapes,
+    sums,
+)
 from chalkgrad.viz.formula import algebra, notation
 from chalkgrad.viz.formula.expressions import Expression
 from chalkgrad.viz.formula.settings import swaps_last_axes, word
@@ -134,7 +142,7 @@ def _entrywise(op: Op, parts: list[Expression], as_written: bool) -> Expression 
             return algebra.add(first, algebra.negate(last))
         case arithmetic.neg:
             return algebra.negate(first)
-        case _ if op is arithmetic.mul or op is chain:
+        case arithmetic.mul | chain.chain_product:
             return algebra.multiply(first, last, ordered=as_written)
         case arithmetic.div:
             return algebra.multiply(first, algebra.power(last, -1.0), ordered=as_written)

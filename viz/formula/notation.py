@@ -185,7 +185,7 @@ def write(
 ) -> Term:
     """The op that made ``node``, applied to these terms.
 
-    To save room on a card, a long list has a ⋯ and a fraction keeps to one line, unless ``in_full``.
+    Unless it is ``in_full``, a long list has a ⋯ and a fraction keeps to one line, to fit a card.
     """
     op, symbols = node.op, symbols or {}
     assert op is not None

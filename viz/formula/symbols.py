@@ -27,9 +27,7 @@ _SYMBOL = re.compile(
     r"(?P<index>[0-9]+(?:_[0-9]+)*|(?:_[A-Za-z0-9]+)+)?"
 )
 # Wq, Wxh, Uf and bh. After other letters, a second one is more often a word or a product, as in Ax.
-_WEIGHT = re.compile(
-    r"(W(?=(?:[a-z]{1,2}|out)(?![a-z]))|U(?=[^ps](?![a-z]))|b(?=[cfghikoqrvyz](?![a-z])))([a-z]+)_?([0-9]*)"
-)
+_WEIGHT = re.compile(r"(W(?:[a-z]{1,2}|out)|U[a-oqrt-z]|b[cfghikoqrvyz])_?([0-9]*)")
 _MARKED = re.compile(r"(Δ?)([^′]+)(′*)")  # Δw and x′
 _PRODUCT = re.compile(r"(?:[A-Za-z][0-9]+){2,}")  # x1w1, as micrograd's users write
 _FROM_SUBSCRIPTS = str.maketrans({small: c for c, small in SUBSCRIPTS.items() if c.isdigit()})
@@ -71,7 +69,8 @@ def _as_symbol(name: str, ndim: int, indices: Sequence[object]) -> Term | None:
         letter = _SPELLINGS.get(match["letter"], match["letter"])
         return symbol(letter, ndim, [*own, *indices], accent=match["accent"] or "")
     if match := _WEIGHT.fullmatch(name):
-        return symbol(match[1], ndim, [*filter(None, match.groups()[1:]), *indices])
+        own = [match[1][1:], *filter(None, [match[2]])]
+        return symbol(name[0], ndim, [*own, *indices])
     if (match := _MARKED.fullmatch(name)) and match[2] != name:
         change, core, primes = match[1], _as_symbol(match[2], ndim, indices), match[3]
         if core:

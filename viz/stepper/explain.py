@@ -103,7 +103,7 @@ class Explainer:
         return self._op(edge).rules.by_jacobian(edge.position, g)
 
     def _forward(self, node: Node) -> Explanation:
-        names, out = self.names, node.call.out
+        names, out = self.names, self.names.graph.value(node)
         if is_scalar(node):
             numbers = self._in_numbers(node)
             return Explanation(equal(names.equation(node), numbers, names.number(out)))

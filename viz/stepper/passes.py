@@ -47,11 +47,6 @@ def chosen_nodes(wrt: Any, graph: Snapshot) -> list[Node]:
     return nodes
 
 
-def value_seen(node: Node, graph: Snapshot) -> Any:
-    """What the node held in the forward pass, whatever has been written to it since."""
-    return read_only(node.call.out) if node.op else graph.value(node)
-
-
 class Edge(NamedTuple):
     """A gradient's way into ``node``: from input ``position`` of ``via``, or else as the seed."""
 

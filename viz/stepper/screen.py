@@ -12,7 +12,6 @@ from rich.text import Text
 
 from chalkgrad.autograd.node import Node
 from chalkgrad.viz.stepper.explain import Explainer
-from chalkgrad.viz.stepper.passes import value_seen
 from chalkgrad.viz.stepper.step import Step
 from chalkgrad.viz.stepper.worked import in_one_line
 
@@ -115,7 +114,7 @@ class Screen:
                 table.add_row("", Text(f"⋮ {node:,} more", "dim"))
                 continue
             is_known = passes.is_computed(node, at)
-            value = value_seen(node, names.graph) if is_known else None
+            value = names.graph.value(node) if is_known else None
             gradient = cell(passes.gradient(node, at), _COLOURS["backward"])
             table.add_row(
                 marks.get(node, ""),

@@ -6,7 +6,6 @@ from typing import Any, Literal
 from chalkgrad.autograd.node import Node
 from chalkgrad.viz.stepper import worked
 from chalkgrad.viz.stepper.explain import Explainer, Explanation
-from chalkgrad.viz.stepper.passes import value_seen
 
 Phase = Literal["forward", "backward"]
 
@@ -32,7 +31,7 @@ class Step:
     @property
     def value(self) -> Any:
         """What the node held in the forward pass."""
-        return value_seen(self.node, self._passes.graph)
+        return self._passes.graph.value(self.node)
 
     @property
     def contribution(self) -> Any:

@@ -167,7 +167,7 @@ class Stepper:
         """The result and the gradients of the inputs, in short."""
         passes, names = self._passes, self._names
         leaves = [x for x in names.graph.nodes if x.op is None and x in passes.arrivals]
-        shown = [(names[self.root].text, self.root.call.out)]
+        shown = [(names[self.root].text, names.graph.value(self.root))]
         for leaf in leaves[:_MOST_LISTED]:
             shown.append((names.gradient(leaf).text, passes.gradient(leaf, len(self))))
         return self._listing("done", shown, len(leaves) + 1)

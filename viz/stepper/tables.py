@@ -18,7 +18,6 @@ from chalkgrad.viz.stepper.passes import (
     chosen_nodes,
     one_result,
     require_one_number,
-    value_seen,
 )
 from chalkgrad.viz.stepper.rules import Rules
 from chalkgrad.viz.stepper.table_formats import Cell, TraceTable
@@ -87,7 +86,7 @@ def trace_table(
     rows = []
     for node in sorted(graph.nodes, key=lambda node: node.op is not None):
         asked = node in hidden
-        value = _entries(value_seen(node, graph), digits, asked and node.op is not None)
+        value = _entries(graph.value(node), digits, asked and node.op is not None)
         row = [Cell(names.equation(node)), value]
         if node in derivatives:
             name, rule, data = derivatives[node]

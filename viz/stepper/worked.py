@@ -8,7 +8,7 @@ import numpy as np
 from chalkgrad.autograd.node import Array, Node, Operand
 from chalkgrad.autograd.notation import function
 from chalkgrad.autograd.ops import exponentials, matrices, shapes
-from chalkgrad.autograd.ops.chain import chain
+from chalkgrad.autograd.ops.chain import chain_product
 from chalkgrad.viz.formula import notation
 from chalkgrad.viz.formula.terms import Term, number
 from chalkgrad.viz.graph.names import Names
@@ -51,7 +51,7 @@ def pieces_of(result: Operand, names: Names, as_written: bool = False) -> list[P
     if form in ("sum", "product", "fraction", "compare"):
         if form == "product":
             sign = notation.product_sign(result, names.symbols) or sign
-        first, last = (last, first) if op is chain and _is_named(result) else (first, last)
+        first, last = (last, first) if op is chain_product and _is_named(result) else (first, last)
         return [first, Term(f" {sign.text} ", sign.latex), last]
     is_indexed = "key" in result.params
     if op.write_back or is_indexed or form == "weighted_sum" or len(operands) > _MOST_OPERANDS:

@@ -31,7 +31,9 @@ def with_products(schematic: Schematic, sums: list[Node], names: Names) -> Schem
             card = replace(card, gate=_sum_sign(node, names), ordered=True)
         cards[key] = card
     places = {key: i for i, key in enumerate(cards)}
-    wires.sort(key=lambda wire: (places[wire.target], wire.position if wire.target in by_key else 0))
+    wires.sort(
+        key=lambda wire: (places[wire.target], wire.position if wire.target in by_key else 0)
+    )
     return replace(schematic, cards=cards, wires=tuple(wires))
 
 
