@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from functools import reduce
+from functools import lru_cache
 from typing import Any
 
 from chalkgrad.autograd.node import Node
 from chalkgrad.autograd.notation import Notation
 from chalkgrad.autograd.ops import arithmetic, exponentials, indexing, matrices, sums
+from chalkgrad.autograd.ops.structural import Structural
 from chalkgrad.viz.formula import tree
 from chalkgrad.viz.formula.markup import latex_text
 from chalkgrad.viz.formula.printers import UNICODE, Edge
@@ -34,7 +35,10 @@ def after_sign(term: Term, binding: Binding) -> Term:
 
 
 def add(*terms: Term) -> Term:
-    return reduce(lambda a, b: Term.of(tree.Sum(a.tree, b.tree)), terms)
+    total = terms[0]
+    for term in terms[1:]:
+        total = Term.of(tree.Sum(total.tree, term.tree))
+    return total
 
 
 def subtract(a: Term, b: Term) -> Term:
@@ -153,19 +157,22 @@ def sign_of(name: str, notation: Notation, symbols: Mapping[str, str]) -> Term:
     for key in (name, notation.symbol):
         if key in symbols:
             return labelled(symbols[key])
-    if notation.latex.startswith(r"\mathrm") and not re.fullmatch(r"[A-Za-z0-9]+", notation.symbol):
-        return Term(notation.symbol, latex_text(notation.symbol))  # a user's op, freely named
-    return Term(notation.symbol, notation.latex)
+    return _sign(notation.symbol, notation.latex)
+
+
+@lru_cache(maxsize=256)
+def _sign(text: str, latex: str) -> Term:
+    is_freely_named = latex.startswith(r"\mathrm") and not re.fullmatch(r"[A-Za-z0-9]+", text)
+    return Term(text, latex_text(text) if is_freely_named else latex)
 
 
 def product_sign(node: Node, symbols: Mapping[str, str]) -> Term | None:
     """The sign between the factors of a product, or None if they can stand side by side."""
     assert node.op is not None
-    sign = sign_of(node.op.name, node.op.notation, symbols)
     if node.op is matrices.outer_product or _is_renamed(node, symbols):
-        return sign
+        return sign_of(node.op.name, node.op.notation, symbols)
     # Side by side, two arrays would mean a matrix product.
-    return ENTRYWISE if all(map(_shape, node.inputs)) else None
+    return ENTRYWISE if node.shape and all(map(_shape, node.inputs)) else None
 
 
 def _shape(operand: Any) -> tuple[int, ...]:
@@ -232,7 +239,9 @@ def write(
             return Term.of(tree.Root(first.tree))
         if op is sums.total and len(operands) > 1:
             return add(*shown(operands))
-    inputs, settings = arguments_of(node, operands)
+    inputs, settings = (
+        arguments_of(node, operands) if isinstance(op, Structural) else (operands, [])
+    )
     arguments = _trees([*shown(inputs), *settings])
     return Term.of(tree.Call(sign.tree, arguments, operator=op.notation.form == "operator"))
 

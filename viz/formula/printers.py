@@ -121,7 +121,9 @@ class Printer(ABC):
         if opening == "(" and inside.start is Edge.MINUS and inside.binding > Binding.SUM:
             start = Edge.NEGATIVE
         string = self.bracketed(opening, inside, closing)
-        return inside._replace(string=string, binding=Binding.ATOM, start=start, end=Edge.CLOSED)
+        return Printed(
+            string, Binding.ATOM, start, Edge.CLOSED, inside.is_tall, inside.has_derivative
+        )
 
     def joined(self, parts: Sequence[Printed], sign: str, binding: Binding) -> Printed:
         if not parts:
@@ -133,7 +135,8 @@ class Printer(ABC):
         return Printed(string, binding, start, end, is_tall, has_derivative)
 
     def _listed(self, items: Iterable[Tree]) -> Printed:
-        return self.joined([self(item) for item in items], ", ", Binding.ATOM)
+        each = [self(item) for item in items]
+        return each[0] if len(each) == 1 else self.joined(each, ", ", Binding.ATOM)
 
     def _factors(self, factors: Sequence[Tree]) -> list[Printed]:
         rest = (self.after_sign(factor, Binding.PRODUCT) for factor in factors[1:])
@@ -235,8 +238,7 @@ class Unicode(Printer):
     def power(self, base: Tree, exponent: Tree) -> Printed:
         small, end = superscript(self(exponent).string), Edge.CLOSED
         if small.startswith("^") or small == "ᵀ":  # A power T must not pass for a transpose.
-            whole = self.within(exponent, Binding.ATOM)
-            small, end = f"^{whole.string}", _open_unless_closed(whole)
+            small, end = f"^{self.within(exponent, Binding.ATOM).string}", _end_after(exponent)
         return _extended(self.within(base, Binding.ATOM), small, Binding.POWER, end)
 
     def transpose(self, matrix: Tree) -> Printed:
@@ -244,7 +246,7 @@ class Unicode(Printer):
 
     def root(self, radicand: Tree) -> Printed:
         inside = self.within(radicand, Binding.ATOM)
-        return Printed(f"√{inside.string}", Binding.POWER, end=_open_unless_closed(inside))
+        return Printed(f"√{inside.string}", Binding.POWER, end=_end_after(radicand))
 
     def subscript(self, base: Tree, index: Tree) -> Printed:
         printed = _extended(self.within(base, Binding.ATOM), subscript(self(index).string))
@@ -306,7 +308,7 @@ class Latex(Printer):
         return _extended(printed, f"^{{{exponent}}}", Binding.POWER)
 
     def root(self, radicand: Tree) -> Printed:
-        inside, end = self(radicand), UNICODE.root(radicand).end
+        inside, end = self(radicand), _end_after(radicand)
         return Printed(rf"\sqrt{{{inside.string}}}", Binding.POWER, end=end, is_tall=inside.is_tall)
 
     def subscript(self, base: Tree, index: Tree) -> Printed:
@@ -329,9 +331,9 @@ def _grouped(base: Printed) -> Printed:
     return base._replace(string=f"{{{base.string}}}")
 
 
-def _open_unless_closed(operand: Printed) -> Edge:
-    is_bracketed = operand.string.endswith(")")
-    return Edge.CLOSED if is_bracketed else Edge.OPEN
+def _end_after(operand: Tree) -> Edge:
+    """How √operand and 2^operand end. Only their own parentheses show where they stop."""
+    return Edge.OPEN if UNICODE(operand).binding is Binding.ATOM else Edge.CLOSED
 
 
 @lru_cache(maxsize=4096)

@@ -2,8 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cached_property
+from functools import lru_cache
 from typing import SupportsFloat
 
 from chalkgrad.viz.formula.printers import DISPLAY_LATEX, LATEX, UNICODE
@@ -12,29 +11,46 @@ from chalkgrad.viz.formula.tree import Binding, Brackets, Number, Symbol, Tree
 __all__ = ["Binding", "Term", "format_number", "format_shape", "number"]
 
 
-@dataclass(frozen=True)
+_SHALLOW = 100  # characters. The tree of a text this short can be printed by recursion.
+
+
 class Term:
     """A formula's tree, with what it prints as. Two terms that print alike are equal.
 
     ``Term(text, latex)`` is a single symbol, and ``Term.of(tree)`` is any other formula.
+    ``words`` is set on a user's label, which is painted as it was typed.
     """
 
-    text: str
-    latex: str
-    binding: Binding = Binding.ATOM
-    words: str = ""  # set on a user's label, which is painted as it was typed
+    __slots__ = ("binding", "text", "tree", "words")
+
+    def __init__(
+        self, text: str, latex: str, binding: Binding = Binding.ATOM, words: str = ""
+    ) -> None:
+        self.tree: Tree = Symbol(text, latex, binding)
+        self.text, self.binding, self.words = text, binding, words
 
     @classmethod
     def of(cls, tree: Tree) -> "Term":
-        # Each part was printed when it was made, so this takes one step however deep the tree is.
-        printed = UNICODE(tree)
-        term = cls(printed.string, LATEX(tree).string, printed.binding)
-        vars(term)["tree"] = tree
+        term, printed = cls.__new__(cls), UNICODE(tree)
+        term.tree, term.text, term.binding, term.words = tree, printed.string, printed.binding, ""
+        if len(term.text) > _SHALLOW:  # Printing it as it grows keeps the recursion short.
+            LATEX(tree)
         return term
 
-    @cached_property
-    def tree(self) -> Tree:
-        return Symbol(self.text, self.latex, self.binding)
+    @property
+    def latex(self) -> str:
+        return LATEX(self.tree).string
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Term) or self.text != other.text:
+            return False
+        return (self.latex, self.words) == (other.latex, other.words)
+
+    def __hash__(self) -> int:
+        return hash(self.text)
+
+    def __repr__(self) -> str:
+        return f"Term({self.text!r}, {self.latex!r})"
 
     def __str__(self) -> str:
         return self.text
@@ -86,7 +102,11 @@ def number(value: SupportsFloat, digits: int = 3) -> Term:
     >>> [str(number(x)) for x in (2.0, -0.196612, 1234.5, 2.5e-7)]
     ['2', '−0.197', '1234', '2.5×10⁻⁷']
     """
-    x = float(value)
+    return _number(float(value), digits)
+
+
+@lru_cache(maxsize=1024)
+def _number(x: float, digits: int) -> Term:
     if math.isnan(x):
         return Term("nan", r"\mathrm{nan}")
     if math.isinf(x):
