@@ -5,7 +5,6 @@ import string
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -194,4 +193,6 @@ def _uniform(leaf: Node) -> Term | None:
     if not leaf.shape or not entries.size or (entries != entries[0]).any():
         return None
     term = number(entries[0])
-    return replace(term, latex=rf"\mathbf{{{term.latex}}}") if term.text[0] != "−" else None
+    return (
+        Term(term.text, rf"\mathbf{{{term.latex}}}", term.binding) if term.text[0] != "−" else None
+    )

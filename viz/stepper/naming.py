@@ -1,7 +1,6 @@
 """Names that stay the same in every step, and the ∂y/∂x that are made from them."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -40,7 +39,9 @@ class StepNames(Names):
             term = super().__getitem__(node)
             # A label's line breaks and control codes would upset a table or a terminal.
             text = "".join(c if c.isprintable() else " " for c in term.text)
-            self._found[node] = term if text == term.text else replace(term, text=text)
+            self._found[node] = (
+                term if text == term.text else Term(text, term.latex, term.binding, term.words)
+            )
         return self._found[node]
 
     def among(self, nodes: Iterable[Node]) -> Names:

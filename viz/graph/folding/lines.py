@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 from chalkgrad.autograd.node import Node, ancestors
 from chalkgrad.viz.formula.notation import is_abridged
@@ -85,7 +84,9 @@ class _Lines:
 
     def _name(self, node: Node) -> Term:
         name = self._names.given(node) or _SHORT_NAME
-        return replace(name, text=re.sub(r"(?<=^.)_.*", "__", re.sub("[⁽⁾]", "", name.text)))
+        return Term(
+            re.sub(r"(?<=^.)_.*", "__", re.sub("[⁽⁾]", "", name.text)), name.latex, name.binding
+        )
 
 
 def by_name(parts: list[Part], names: Names) -> list[Part]:
