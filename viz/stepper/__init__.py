@@ -1,13 +1,18 @@
 """The two passes, explained: step by step, as one formula, and as a table.
 
-Reading order: passes and naming; expressions, algebra, twins and reading; rules, worked, explain,
-step and stepper. Then screen; schematics, captions, frames and exports; formulas and tables.
+Reading order:
+
+- the numbers and names: passes, naming
+- what a step says: rule_recording, written_rules, array_working, explanations, step
+- the ways to show steps: stepper, terminal, step_schematics, close_ups, captions, frames,
+  slide_files
+- everything at once: formulas, trace_tables, table_formats
 """
 
 from chalkgrad.viz.stepper.formulas import Formula, formula
 from chalkgrad.viz.stepper.step import Step
 from chalkgrad.viz.stepper.stepper import Stepper
 from chalkgrad.viz.stepper.table_formats import TraceTable
-from chalkgrad.viz.stepper.tables import trace_table
+from chalkgrad.viz.stepper.trace_tables import trace_table
 
 __all__ = ["Formula", "Step", "Stepper", "TraceTable", "formula", "trace_table"]

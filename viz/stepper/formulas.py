@@ -19,7 +19,7 @@ from chalkgrad.viz.formula.notation import equal
 from chalkgrad.viz.formula.terms import Term
 from chalkgrad.viz.stepper.naming import StepNames
 from chalkgrad.viz.stepper.passes import chosen_nodes, one_result, require_one_number
-from chalkgrad.viz.stepper.stand_ins import recording_rules, twin_leaf, twin_result
+from chalkgrad.viz.stepper.rule_recording import leaf_copy, recording_rules, result_copy
 
 MOST_NODES = 2000
 
@@ -85,22 +85,22 @@ def formula(
             raise ValueError("a formula is the gradient of one input; call formula for each")
         require_one_number(root)
 
-    twins: dict[Node, Node] = {}
+    copies: dict[Node, Node] = {}
     known: dict[Node, Callable[[], Expression]] = {}
     for node in graph.nodes:
         if node.op is None:
-            twins[node] = twin_leaf(graph.value(node))
+            copies[node] = leaf_copy(graph.value(node))
         else:
             operands = graph.operands[node]
-            inputs = [twins[x] if isinstance(x, Node) else twin_leaf(x, False) for x in operands]
-            twins[node] = twin_result(node, inputs)
+            inputs = [copies[x] if isinstance(x, Node) else leaf_copy(x, False) for x in operands]
+            copies[node] = result_copy(node, inputs)
         is_kept = node is wrt or (not expand and names.given(node))
         if node.op is None or (is_kept and (node is not root or wrt is not None)):
-            known[twins[node]] = partial(_symbol, node, names)
+            known[copies[node]] = partial(_symbol, node, names)
 
-    result = twins[root] if wrt is None else _gradient(twins[root], twins[wrt])
+    result = copies[root] if wrt is None else _gradient(copies[root], copies[wrt])
     try:
-        expression = Reader(known, names.symbols, frozenset(twins.values()))(result)
+        expression = Reader(known, names.symbols, frozenset(copies.values()))(result)
     except TooLong as error:
         raise ValueError(f"{error}. {_ADVICE}") from None
     return Formula(names[root] if wrt is None else names.gradient(wrt), expression.term)
@@ -109,7 +109,7 @@ def formula(
 @recording_rules()
 def _gradient(root: Node, wrt: Node) -> Operand:
     """The backward pass on nodes, with each sum in the order that its terms were written in."""
-    shares: dict[Node, list[Operand]] = {root: [twin_leaf(np.ones(root.shape), varies=False)]}
+    shares: dict[Node, list[Operand]] = {root: [leaf_copy(np.ones(root.shape), varies=False)]}
 
     def pass_back(node: Node) -> None:
         g = reduce(add, shares[node][::-1])

@@ -16,9 +16,9 @@ from chalkgrad.viz.layout.schematic import Key, Note, Tone
 from chalkgrad.viz.scene.shapes import LEGIBLE_PX, MARGIN, SLIDE, Bounds, Box, Scene, Shape, Text
 from chalkgrad.viz.scene.styling import fitted, moved
 from chalkgrad.viz.stepper.captions import caption
-from chalkgrad.viz.stepper.explain import Explainer
-from chalkgrad.viz.stepper.states import INCOMING, Schematics, View
+from chalkgrad.viz.stepper.explanations import Explainer
 from chalkgrad.viz.stepper.step import Step
+from chalkgrad.viz.stepper.step_schematics import INCOMING, Schematics, View
 from chalkgrad.viz.themes import Theme
 from chalkgrad.viz.views.fitting import foldings, refuse_too_many
 

@@ -4,8 +4,8 @@ from functools import cached_property
 from typing import Any, Literal
 
 from chalkgrad.autograd.node import Node
-from chalkgrad.viz.stepper import worked
-from chalkgrad.viz.stepper.explain import Explainer, Explanation
+from chalkgrad.viz.stepper import array_working
+from chalkgrad.viz.stepper.explanations import Explainer, Explanation
 
 Phase = Literal["forward", "backward"]
 
@@ -63,7 +63,7 @@ class Step:
         first = said.equation.text
         first += f",  {said.shapes}" if said.shapes else ""
         first += f"     now {said.now}" if said.now else ""
-        entries = worked.as_lines(said.entries, self._explainer.names.digits)
+        entries = array_working.as_lines(said.entries, self._explainer.names.digits)
         return [first, *filter(None, [said.reason()]), *entries]
 
     def __repr__(self) -> str:

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Literal, TypeAlias, overload
 
 from chalkgrad.autograd.node import Node
-from chalkgrad.viz.stepper import worked
-from chalkgrad.viz.stepper.explain import Explainer
-from chalkgrad.viz.stepper.exports import Slides, inline_player, player, save
+from chalkgrad.viz.stepper import array_working
+from chalkgrad.viz.stepper.explanations import Explainer
 from chalkgrad.viz.stepper.naming import StepNames
 from chalkgrad.viz.stepper.passes import Passes, chosen_nodes, one_result, require_one_number
+from chalkgrad.viz.stepper.slide_files import Slides, inline_player, player, save
 from chalkgrad.viz.stepper.step import Phase, Step
 from chalkgrad.viz.themes import Theme, get_theme
 
@@ -175,7 +175,7 @@ class Stepper:
     def _listing(self, word: str, shown: list[tuple[str, Any]], count: int) -> str:
         parts = []
         for name, data in shown:
-            text = worked.in_one_line(data, self._names.digits).text
+            text = array_working.in_one_line(data, self._names.digits).text
             parts.append(f"{name} {text}" if text.startswith("(") else f"{name} = {text}")
         if count > len(shown):
             parts.append(f"and {count - len(shown):,} more")
@@ -186,7 +186,7 @@ class Stepper:
     def play(self) -> None:
         """Step with single keys in a terminal. With no terminal, print every step."""
         if sys.stdin is not None and sys.stdin.isatty() and sys.stdout.isatty():
-            from chalkgrad.viz.stepper.screen import Screen
+            from chalkgrad.viz.stepper.terminal import Screen
 
             screen = Screen(self._explainer, self._position)
             if not screen.console.is_dumb_terminal:

@@ -13,7 +13,7 @@ from IPython.lib.pretty import pretty
 from rich.console import Console
 
 import chalkgrad as cg
-from chalkgrad.viz.stepper.screen import Screen
+from chalkgrad.viz.stepper.terminal import Screen
 
 OLAH = "a, b = cg.Value(2.0), cg.Value(1.0); c = a + b; d = b + 1; e = c * d; s = cg.Stepper(e)"
 COLOUR = re.compile(r"\x1b\[(?:\d+;)*(?:[349][0-8])(?:;\d+)*m")

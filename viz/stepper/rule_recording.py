@@ -1,6 +1,6 @@
-"""Twins of the user's nodes, on which a rule can run without touching them.
+"""Copies of the user's nodes, on which a rule can run without touching them.
 
-Rules are ordinary expressions, so running one on nodes records what it does. The twins are
+Rules are ordinary expressions, so running one on nodes records what it does. The copies are
 Tensors, on which even ``x > 0`` is recorded, and they hold the numbers that the op saw.
 """
 
@@ -23,13 +23,13 @@ def recording_rules() -> Iterator[None]:
         yield
 
 
-def twin_leaf(data: Any, varies: bool = True) -> Tensor:
+def leaf_copy(data: Any, varies: bool = True) -> Tensor:
     """If it ``varies`` it needs a gradient, so that no rule can turn it into a plain number."""
     leaf = Tensor(data)
     return leaf.requires_grad_(varies and leaf.dtype.kind == "f")
 
 
-def twin_result(node: Node, inputs: Sequence[Node]) -> Tensor:
+def result_copy(node: Node, inputs: Sequence[Node]) -> Tensor:
     """The node's op and numbers on other inputs. The op is not run again."""
     assert node.op is not None
     call = node.call
@@ -41,7 +41,7 @@ def recorded(
     op: Op, inputs: Sequence[Node], out: Any, params: Mapping[str, Any], wanted: Sequence[int]
 ) -> Tensor:
     """A node that says that ``op`` gave ``out``."""
-    result = twin_leaf(out)
+    result = leaf_copy(out)
     result.op = op
     result._call = Call(inputs, [x._numbers for x in inputs], params, result._numbers, wanted)
     return result

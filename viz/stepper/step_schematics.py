@@ -9,9 +9,9 @@ from chalkgrad.viz.formula.notation import equal
 from chalkgrad.viz.formula.terms import Term
 from chalkgrad.viz.graph.folding.parts import Part
 from chalkgrad.viz.layout.schematic import Card, Note, Schematic, Wire
-from chalkgrad.viz.stepper.explain import Explainer
+from chalkgrad.viz.stepper.explanations import Explainer
 from chalkgrad.viz.stepper.passes import Edge
-from chalkgrad.viz.stepper.rules import is_scalar
+from chalkgrad.viz.stepper.written_rules import is_scalar
 from chalkgrad.viz.views.card_numbers import NO_GRADIENT, entries, is_small
 from chalkgrad.viz.views.flow_and_circuit import schematic_of
 from chalkgrad.viz.views.options import Options

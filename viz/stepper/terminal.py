@@ -11,9 +11,9 @@ from rich.table import Table
 from rich.text import Text
 
 from chalkgrad.autograd.node import Node
-from chalkgrad.viz.stepper.explain import Explainer
+from chalkgrad.viz.stepper.array_working import in_one_line
+from chalkgrad.viz.stepper.explanations import Explainer
 from chalkgrad.viz.stepper.step import Step
-from chalkgrad.viz.stepper.worked import in_one_line
 
 _NEXT = ("KEY_RIGHT", "KEY_DOWN", "KEY_PGDOWN", "KEY_ENTER", " ", "n")
 _BACK = ("KEY_LEFT", "KEY_UP", "KEY_PGUP", "KEY_BACKSPACE", "b", "p")

@@ -18,7 +18,7 @@ from chalkgrad.viz.formula.expressions import Expression, TooLong
 from chalkgrad.viz.formula.from_graph import Reader
 from chalkgrad.viz.formula.terms import Term
 from chalkgrad.viz.stepper.naming import StepNames
-from chalkgrad.viz.stepper.stand_ins import recording_rules, twin_leaf, twin_result
+from chalkgrad.viz.stepper.rule_recording import leaf_copy, recording_rules, result_copy
 
 _LONGEST_RULE = 110  # characters. A longer one is written as a Jacobian.
 
@@ -29,30 +29,30 @@ def is_scalar(node: Node) -> bool:
 
 
 class Rules:
-    """The rules of the op that made ``node``, run on twins of its inputs."""
+    """The rules of the op that made ``node``, run on copies of its inputs."""
 
     def __init__(self, node: Node, names: StepNames) -> None:
         self.node, self._names = node, names
         self._sources = names.graph.operands[node]
         pairs = list(zip(self._sources, node.operands, strict=True))
-        self._inputs = [twin_leaf(seen, isinstance(source, Node)) for source, seen in pairs]
-        self._out = twin_result(node, self._inputs)
-        twins = zip([*self._inputs, self._out], [*self._sources, node], strict=True)
-        self._originals: dict[Node, Node] = {t: x for t, x in twins if isinstance(x, Node)}
+        self._inputs = [leaf_copy(seen, isinstance(source, Node)) for source, seen in pairs]
+        self._out = result_copy(node, self._inputs)
+        copies = zip([*self._inputs, self._out], [*self._sources, node], strict=True)
+        self._originals: dict[Node, Node] = {t: x for t, x in copies if isinstance(x, Node)}
         self._named: dict[Node, Callable[[], Expression]] = {
-            twin: partial(self._name, twin) for twin in self._originals
+            copy: partial(self._name, copy) for copy in self._originals
         }
 
-    def _name(self, twin: Node) -> Expression:
-        node, names = self._originals[twin], self._names
+    def _name(self, copy: Node) -> Expression:
+        node, names = self._originals[copy], self._names
         if node.op is reordered and node.params["axes"] == (1, 0) and names.is_formula(node):
             (matrix,) = names.graph.inputs(node)  # so that (Kᵀ)ᵀ can become K
             term = algebra.symbol(id(matrix), names[matrix], matrix.shape)
             return algebra.transpose(term, node.shape)
-        return algebra.symbol(id(node), names[node], twin.shape)
+        return algebra.symbol(id(node), names[node], copy.shape)
 
-    def _number(self, twin: Node) -> Expression:
-        return algebra.symbol(id(self._originals[twin]), self._names.number(twin.value))
+    def _number(self, copy: Node) -> Expression:
+        return algebra.symbol(id(self._originals[copy]), self._names.number(copy.value))
 
     @cached_property
     def _partials(self) -> dict[int, Operand]:
@@ -64,7 +64,7 @@ class Rules:
 
     @cached_property
     def _readers(self) -> tuple[Reader, Reader]:
-        numbers = {twin: partial(self._number, twin) for twin in self._originals}
+        numbers = {copy: partial(self._number, copy) for copy in self._originals}
         return Reader(self._named, self._names.symbols), Reader(numbers, self._names.symbols)
 
     def slope(self, position: int) -> Any:
@@ -83,31 +83,31 @@ class Rules:
         return [*short, self._names.number(self.slope(position))]
 
     def backward(self, g: Any, positions: list[int]) -> tuple[Node, dict[int, Operand]]:
-        """A twin of the gradient g, and what the rules record as they pass it to the inputs."""
-        twin = twin_leaf(g)
+        """A copy of the gradient g, and what the rules record as they pass it to the inputs."""
+        copy = leaf_copy(g)
         with recording_rules():
-            parts = [dense(part, x) for x, part in vjp(self._out, twin, positions, on_nodes=True)]
-        return twin, dict(zip(positions, parts, strict=True))
+            parts = [dense(part, x) for x, part in vjp(self._out, copy, positions, on_nodes=True)]
+        return copy, dict(zip(positions, parts, strict=True))
 
     def forward(self, position: int, tangent: Any) -> tuple[Node, Operand]:
-        """A twin of one input's tangent, and its share in the tangent of the result."""
-        twin = twin_leaf(np.asarray(tangent, float))
+        """A copy of one input's tangent, and its share in the tangent of the result."""
+        copy = leaf_copy(np.asarray(tangent, float))
         assert self.node.op is not None
         with recording_rules():
             if isinstance(self.node.op, Elementwise):
                 slope = self._partials[position]
-                share = chain(slope, twin) if self.node.op.selects else chain(twin, slope)
-                return twin, share * np.ones(self.node.shape) if self.node.shape else share
+                share = chain(slope, copy) if self.node.op.selects else chain(copy, slope)
+                return copy, share * np.ones(self.node.shape) if self.node.shape else share
             # A rule is linear in g, so its own gradient with respect to g is the forward rule.
             g, parts = self.backward(np.ones(self.node.shape), [position])
             if not isinstance(parts[position], Node):
                 raise ValueError(f"{self.node.op.name}'s rule gives plain numbers, so no tangent")
-            return twin, Pullback(parts[position], [g])(twin, on_nodes=True)[0]
+            return copy, Pullback(parts[position], [g])(copy, on_nodes=True)[0]
 
-    def read(self, recorded: Operand, twin: Node, name: Term) -> Expression | None:
-        """What ``backward`` or ``forward`` recorded, with a name for its twin. None if too long."""
+    def read(self, recorded: Operand, copy: Node, name: Term) -> Expression | None:
+        """What ``backward`` or ``forward`` recorded, with a name for its copy. None if too long."""
         own: dict[Node, Callable[[], Expression]] = {}
-        own[twin] = lambda: algebra.derivative(name, twin.shape)
+        own[copy] = lambda: algebra.derivative(name, copy.shape)
         try:
             expression = Reader(ChainMap(own, self._named), self._names.symbols)(recorded)
         except TooLong:

@@ -11,7 +11,8 @@ from chalkgrad.viz.formula.expressions import Expression
 from chalkgrad.viz.formula.notation import ELLIPSIS, add, derivative
 from chalkgrad.viz.formula.terms import Term
 from chalkgrad.viz.graph.snapshot import as_roots
-from chalkgrad.viz.stepper.explain import Explainer
+from chalkgrad.viz.stepper.array_working import block, in_one_line
+from chalkgrad.viz.stepper.explanations import Explainer
 from chalkgrad.viz.stepper.naming import StepNames
 from chalkgrad.viz.stepper.passes import (
     Passes,
@@ -19,9 +20,8 @@ from chalkgrad.viz.stepper.passes import (
     one_result,
     require_one_number,
 )
-from chalkgrad.viz.stepper.rules import Rules
 from chalkgrad.viz.stepper.table_formats import Cell, TraceTable
-from chalkgrad.viz.stepper.worked import block, in_one_line
+from chalkgrad.viz.stepper.written_rules import Rules
 from chalkgrad.viz.views.card_numbers import is_small
 
 MOST_ROWS = 1000
@@ -157,8 +157,8 @@ def _shares(node: Node, names: StepNames, found: Derivatives) -> Iterator[tuple[
     sources = names.graph.operands[node]
     for position in (i for i in node.call.wanted if sources[i] in found):
         name, _, tangent = found[sources[position]]
-        twin, share = rules.forward(position, tangent)
-        written = rules.read(share, twin, name)
+        copy, share = rules.forward(position, tangent)
+        written = rules.read(share, copy, name)
         written = written or _unread(rules.by_jacobian(position, name, backward=False), node)
         yield written, share.value if isinstance(share, Node) else share
 

@@ -12,10 +12,10 @@ from chalkgrad.viz.formula.expressions import Expression
 from chalkgrad.viz.formula.notation import dotted, equal
 from chalkgrad.viz.formula.terms import Term, number
 from chalkgrad.viz.graph.units import form_of
-from chalkgrad.viz.stepper import worked
+from chalkgrad.viz.stepper import array_working
 from chalkgrad.viz.stepper.naming import StepNames
 from chalkgrad.viz.stepper.passes import Edge, Passes
-from chalkgrad.viz.stepper.rules import Rules, is_scalar
+from chalkgrad.viz.stepper.written_rules import Rules, is_scalar
 from chalkgrad.viz.views.card_numbers import is_small
 
 _SCATTER = "scatter puts 0 everywhere else"
@@ -30,7 +30,7 @@ class Explanation:
     definition: Term | None = None  # of the result whose rule is applied
     slope: Term | None = None  # the local derivative that follows from it
     remark: str = ""
-    entries: Sequence[worked.Piece] = ()
+    entries: Sequence[array_working.Piece] = ()
     unseen: Sequence[Term] = ()  # definitions of the names that a picture has folded away
 
     def reason(self, written: Callable[[Term], str] = str) -> str:
@@ -96,8 +96,8 @@ class Explainer:
     def rule(self, edge: Edge, g: Term) -> Expression | None:
         """What the edge passes back of a gradient called g. None if it is too long to read."""
         op = self._op(edge)
-        twin, parts = op.recorded
-        return op.rules.read(parts[edge.position], twin, g)
+        copy, parts = op.recorded
+        return op.rules.read(parts[edge.position], copy, g)
 
     def long_rule(self, edge: Edge, g: Term) -> Term:
         return self._op(edge).rules.by_jacobian(edge.position, g)
@@ -107,13 +107,13 @@ class Explainer:
         if is_scalar(node):
             numbers = self._in_numbers(node)
             return Explanation(equal(names.equation(node), numbers, names.number(out)))
-        pieces = worked.pieces_of(node, names, as_written=True)
+        pieces = array_working.pieces_of(node, names, as_written=True)
         equation = names.equation(node)
-        entries = worked.with_entries(pieces, out)
+        entries = array_working.with_entries(pieces, out)
         if not node.shape:
             equation = equal(equation, names.number(out))
             entries = entries if len(entries) > 1 else []
-        return Explanation(equation, shapes=worked.with_shapes(pieces, out), entries=entries)
+        return Explanation(equation, shapes=array_working.with_shapes(pieces, out), entries=entries)
 
     def _in_numbers(self, node: Node) -> Term:
         """The op on its numbers. x * 2 is written 2x, and its numbers must keep that order."""
@@ -163,17 +163,17 @@ class Explainer:
         op, g = self._op(edge), self.names.gradient(self._op(edge).node)
         rule, added = self.rule(edge, g), self.passes.contribution(step)
         amount = rule.term if rule else self.long_rule(edge, g)
-        pieces = worked.pieces_of(op.recorded[1][edge.position], self.names) if rule else []
+        pieces = array_working.pieces_of(op.recorded[1][edge.position], self.names) if rule else []
         if edge.node.shape:
             few = is_small(edge.node.shape)
             before = self.passes.gradient(edge.node, step - 1) if few else None
-            entries = worked.with_entries(pieces, added, before)
+            entries = array_working.with_entries(pieces, added, before)
         else:
             amount, entries = equal(amount, self.names.number(added)), []
         return Explanation(
             self._adding(edge, amount),
             self.now(step),
-            worked.with_shapes(pieces, added),
+            array_working.with_shapes(pieces, added),
             op.definition,
             remark=_SCATTER if scatter.notation.symbol in amount.symbols else self._which(edge),
             entries=entries,
