@@ -8,20 +8,20 @@ import numpy as np
 from chalkgrad.autograd.node import Node
 from chalkgrad.viz.formula import algebra
 from chalkgrad.viz.formula.expressions import Expression
-from chalkgrad.viz.formula.terms import Binding, Term
+from chalkgrad.viz.formula.notation import ELLIPSIS, add, derivative
+from chalkgrad.viz.formula.terms import Term
 from chalkgrad.viz.graph.snapshot import as_roots
-from chalkgrad.viz.stepper.explain import Explainer
-from chalkgrad.viz.stepper.naming import StepNames, derivative
+from chalkgrad.viz.stepper.array_working import block, in_one_line
+from chalkgrad.viz.stepper.explanations import Explainer
+from chalkgrad.viz.stepper.naming import StepNames
 from chalkgrad.viz.stepper.passes import (
     Passes,
     chosen_nodes,
     one_result,
     require_one_number,
-    value_seen,
 )
-from chalkgrad.viz.stepper.rules import Rules
 from chalkgrad.viz.stepper.table_formats import Cell, TraceTable
-from chalkgrad.viz.stepper.worked import block, in_one_line
+from chalkgrad.viz.stepper.written_rules import Rules
 from chalkgrad.viz.views.card_numbers import is_small
 
 MOST_ROWS = 1000
@@ -86,7 +86,7 @@ def trace_table(
     rows = []
     for node in sorted(graph.nodes, key=lambda node: node.op is not None):
         asked = node in hidden
-        value = _entries(value_seen(node, graph), digits, asked and node.op is not None)
+        value = _entries(graph.value(node), digits, asked and node.op is not None)
         row = [Cell(names.equation(node)), value]
         if node in derivatives:
             name, rule, data = derivatives[node]
@@ -157,8 +157,8 @@ def _shares(node: Node, names: StepNames, found: Derivatives) -> Iterator[tuple[
     sources = names.graph.operands[node]
     for position in (i for i in node.call.wanted if sources[i] in found):
         name, _, tangent = found[sources[position]]
-        twin, share = rules.forward(position, tangent)
-        written = rules.read(share, twin, name)
+        copy, share = rules.forward(position, tangent)
+        written = rules.read(share, copy, name)
         written = written or _unread(rules.by_jacobian(position, name, backward=False), node)
         yield written, share.value if isinstance(share, Node) else share
 
@@ -171,6 +171,4 @@ def _sum(shares: list[Expression]) -> Term | None:
     if not shares:
         return None
     total = algebra.add(*shares[:_MOST_TERMS]).term
-    if len(shares) <= _MOST_TERMS:
-        return total
-    return Term(f"{total.text} + ⋯", rf"{total.latex} + \cdots", Binding.SUM)
+    return total if len(shares) <= _MOST_TERMS else add(total, ELLIPSIS)
