@@ -57,7 +57,7 @@ def test_a_long_recurrence_keeps_whole_steps_at_both_ends():
     assert sum(line.startswith("⋯") for line in found) == 1
 
 
-def test_a_loss_at_every_step_lists_its_weights_below():
+def test_a_loss_at_every_step_has_its_weights_beside_each():
     W, U, V, X, h = weights(5, 5), weights(5, 2), weights(1, 5), cg.randn(4, 2), [cg.zeros(5)]
     for t in range(4):
         h.append(cg.tanh(W @ h[t] + U @ X[t]))
@@ -65,7 +65,8 @@ def test_a_loss_at_every_step_lists_its_weights_below():
     drawing = cg.draw(L)
     assert not any(card.stacked for card in drawing.schematic.cards.values())
     assert "h₄ = tanh(Wh₃ + UX₃)" in lines(drawing)
-    assert "W (5 × 5)" in plain(drawing.schematic.caption[-1].text)
+    shared = [plain(card.title) for card in drawing.schematic.cards.values() if card.shared]
+    assert sorted(shared) == sorted("WUVX" * 4)
 
 
 def test_a_gru_has_its_four_equations_and_no_layers():

@@ -145,3 +145,20 @@ def test_four_steps_of_a_recurrent_net_stand_in_a_row(recurrent_net):
     assert np.ptp([text.y for text in steps]) < 5
     assert (folded(drawing), faults(drawing.scene)) == ([], [])
     assert drawing.min_font_px >= 24
+
+
+def test_weights_are_listed_below_if_room_is_short():
+    assert "(3 × 3)" in plain(on_batches().schematic.caption[-1].text)
+
+
+def test_a_state_may_pass_through_several_cards_in_each_step():
+    W, V = cg.randn(3, 3, requires_grad=True), cg.randn(3, requires_grad=True)
+    x, z, h = [cg.randn(3) for _ in range(4)], [], [cg.zeros(3)]
+    for t in range(4):
+        z.append(W @ h[t] + x[t])
+        h.append(cg.tanh(z[t]))
+    drawing = cg.draw(cg.sum([(V @ state - 1) ** 2 for state in h[1:]]))
+    steps = [text for text in drawing.scene.texts if "tanh" in text.text]
+    assert len(steps) == 4
+    assert np.ptp([text.y for text in steps]) < 5
+    assert faults(drawing.scene) == []

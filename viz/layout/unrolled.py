@@ -3,7 +3,7 @@
 The state passes from left to right. A total over the steps, if there is one, stands on top.
 """
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Hashable, Mapping
 from itertools import accumulate
 from typing import NamedTuple
@@ -20,99 +20,79 @@ _SPACING = 18.0  # between two leaves
 
 
 class Loop(NamedTuple):
-    """The cards of a loop. Wires go up a column, or on to the same row of the next column."""
+    """The cards of a loop. Wires go up a column, or on to the next column."""
 
     cells: dict[Hashable, tuple[int, int]]  # each card's step and row
     ending: list[Hashable]  # the total over the steps, and what is computed from it
     below: dict[Hashable, list[Hashable]]  # the leaves under each card of the bottom row
     beside: dict[Hashable, Hashable]  # the leaf to the left of a card
+    descends: bool  # whether the state enters each step in a lower row than it left the last
 
 
 def find_loop(schematic: Schematic, is_narrow: bool = False) -> Loop | None:
     """The schematic as a loop, or None. If ``is_narrow``, the first state stands below its step."""
-    if any(card.gate is not None for card in schematic.cards.values()):
-        return None
-    fed = {wire.target for wire in schematic.wires}
-    uses = Counter(wire.source for wire in schematic.wires)
-    inputs: dict[Hashable, list[Hashable]] = {key: [] for key in schematic.cards if key in fed}
-    operands = defaultdict(list)
+    operands: dict[Hashable, list[Hashable]] = {key: [] for key in schematic.cards}
     for wire in schematic.wires:
-        if wire.source not in fed and uses[wire.source] > 1:
-            return None
         operands[wire.target].append(wire.source)
-        inputs[wire.target] += [wire.source] if wire.source in fed else []
-    if not inputs or any(key not in fed and not uses[key] for key in schematic.cards):
+    uses = Counter(wire.source for wire in schematic.wires)
+    leaves = {key for key, sources in operands.items() if not sources}
+    has_gates = any(card.gate is not None for card in schematic.cards.values())
+    if has_gates or any(uses[leaf] != 1 for leaf in leaves):
         return None
-    ending = _ending(inputs)
-    cells = _cells({key: found for key, found in inputs.items() if key not in ending}, operands)
-    if cells is None or any(len(operands[key]) > len(inputs[key]) for key in ending):
+    inputs = {k: [x for x in xs if x not in leaves] for k, xs in operands.items() if xs}
+    outputs, ending = [key for key in inputs if not uses[key]], []
+    while len(outputs) == 1 and len(operands[outputs[0]]) == len(inputs[outputs[0]]):
+        ending.insert(0, outputs[0])
+        outputs = [key for key in inputs if key in inputs[ending[0]]]
+    if len(outputs) < _FEWEST_STEPS or (ending and len(outputs) < len(inputs[ending[0]])):
         return None
-    tops = {step: key for key, (step, _) in sorted(cells.items(), key=lambda item: item[1])}
-    if ending and sorted(cells[key] for key in inputs[ending[0]]) != [
-        cells[key] for key in tops.values()
-    ]:
+    cells = _cells(inputs, outputs)
+    if cells is None or len(cells) + len(ending) < len(inputs):
         return None
-    return _with_leaves(Loop(cells, ending, {}, {}), inputs, operands, is_narrow)
-
-
-def _ending(inputs: Mapping[Hashable, list[Hashable]]) -> list[Hashable]:
-    chain = [list(inputs)[-1]]
-    while len(inputs[chain[0]]) == 1:
-        chain.insert(0, inputs[chain[0]][0])
-    used = Counter(source for sources in inputs.values() for source in sources)
-    is_total = len(inputs[chain[0]]) >= _FEWEST_STEPS and all(used[key] <= 1 for key in chain)
-    return chain if is_total else []
+    # The wires that carry the state, each as the step that it enters and the rows of its ends
+    states = [
+        (step, cells[source][1], row)
+        for key, (step, row) in cells.items()
+        for source in inputs[key]
+        if cells[source][0] < step
+    ]
+    descends = any(start != end for _, start, end in states)
+    steps = [step for step, _, _ in states]
+    if set(steps) != set(range(1, len(outputs))) or (descends and len(steps) > len(set(steps))):
+        return None
+    loop = Loop(cells, ending, {}, {}, descends)
+    for key, (step, row) in cells.items():
+        own = [source for source in operands[key] if source in leaves]
+        is_passed = any(t == step and min(a, b) <= row <= max(a, b) for t, a, b in states)
+        if row == 0:
+            loop.below[key] = own
+        elif len(own) > (not is_passed):
+            return None
+        elif own:
+            loop.beside[key] = own[0]
+    first, second = [key for key, (_, row) in cells.items() if row == 0][:2]
+    if inputs[second] and len(operands[first]) == len(operands[second]) and not is_narrow:
+        # The first state stands where the second step takes its own.
+        loop.beside[first] = loop.below[first].pop(operands[second].index(inputs[second][0]))
+    return loop
 
 
 def _cells(
-    inputs: Mapping[Hashable, list[Hashable]], operands: Mapping[Hashable, list[Hashable]]
+    inputs: Mapping[Hashable, list[Hashable]], outputs: list[Hashable]
 ) -> dict[Hashable, tuple[int, int]] | None:
-    users, to_go = defaultdict(list), dict.fromkeys(inputs, 0)
-    for key in reversed(list(inputs)):
-        for source in inputs[key]:
-            users[source].append(key)
-            to_go[source] = max(to_go[source], to_go[key] + 1)
-    # The bottom row carries the state, so it leads furthest, and it takes in each step's data.
-    bottom = [next(iter(inputs))]
-    while following := [key for key in users[bottom[-1]] if len(inputs[key]) == 1]:
-        if len(bottom) > 1 and len(users[bottom[-1]]) < len(users[bottom[0]]):
-            break  # The last step passes its state to no other.
-        bottom.append(max(following, key=lambda key: (to_go[key], len(operands[key]))))
-    cells = {key: (step, 0) for step, key in enumerate(bottom)}
-    for key, sources in inputs.items():
-        if key not in cells and sources:
-            step, row = max(cells[source] for source in sources)
-            cells[key] = step, row + 1
-        if key not in cells or len(set(sources)) < len(sources):
+    """A step's column is the chain of cards that its output needs and no earlier output did."""
+    cells: dict[Hashable, tuple[int, int]] = {}
+    for step, output in enumerate(outputs):
+        column = [output]
+        while new := [source for source in inputs[column[0]] if source not in cells]:
+            if len(new) > 1:
+                return None
+            column.insert(0, new[0])
+        sources = [source for key in column for source in inputs[key] if source in cells]
+        if len(column) < 2 or output in cells or any(cells[x][0] < step - 1 for x in sources):
             return None
-        step, row = cells[key]
-        if not {cells[source] for source in sources} <= {(step - 1, row), (step, row - 1)}:
-            return None
-    is_grid = len(set(cells.values())) == len(cells) >= 2 * len(bottom) >= 2 * _FEWEST_STEPS
-    return cells if is_grid else None
-
-
-def _with_leaves(
-    loop: Loop,
-    inputs: Mapping[Hashable, list[Hashable]],
-    operands: Mapping[Hashable, list[Hashable]],
-    is_narrow: bool,
-) -> Loop | None:
-    """Give each leaf its place, or None if there is no room for one."""
-    keys = {cell: key for key, cell in loop.cells.items()}
-    for key, (step, row) in loop.cells.items():
-        leaves = [source for source in operands[key] if source not in inputs]
-        second = keys.get((1, row))
-        if step == row == 0 and not is_narrow and len(operands[key]) == len(operands[second]):
-            # The first state stands where the second step takes its own.
-            loop.beside[key] = leaves.pop(operands[second].index(key))
-        if row == 0:
-            loop.below[key] = leaves
-        elif len(leaves) + len(inputs[key]) > 2:
-            return None
-        elif leaves:
-            loop.beside[key] = leaves[0]
-    return loop
+        cells |= {key: (step, row) for row, key in enumerate(column)}
+    return cells
 
 
 def lay_out(loop: Loop, schematic: Schematic, rooms: Mapping[Hashable, Room]) -> Layout:
@@ -125,11 +105,19 @@ def lay_out(loop: Loop, schematic: Schematic, rooms: Mapping[Hashable, Room]) ->
     for i, wire in enumerate(schematic.wires):
         source, target = boxes[wire.source], boxes[wire.target]
         x, y = source.centre
-        pen = Pen((x, source.top) if source.top > target.bottom else (source.right, y))
+        rises = wire.target in loop.ending[:1] or target.left < x < target.right
+        pen = Pen((x, source.top) if rises else (source.right, y))
         if wire.target in loop.ending[:1]:
             _gather(pen, target, gathered.index(wire.source), len(gathered))
+        elif rises:
+            pen.line_to((x, target.bottom))
+        elif abs(target.centre[1] - y) < 1:
+            pen.line_to((target.left, y))
         else:
-            pen.line_to((x, target.bottom) if source.top > target.bottom else (target.left, y))
+            step = loop.cells[wire.target][0]
+            edge = min(boxes[key].left for key, cell in loop.cells.items() if cell[0] == step)
+            turn, level = edge - _WIRE, target.centre[1]
+            pen.turn_through((turn, y), (turn, level), (target.left, level))
         layout.wires[i] = pen.strokes
     return layout
 
@@ -144,7 +132,7 @@ def _boxes(loop: Loop, sizes: dict[Hashable, tuple[float, float]]) -> dict[Hasha
     for key, (step, row) in loop.cells.items():
         beside = sizes[loop.beside[key]][0] + _SPACING if key in loop.beside else 0.0
         room = _WIRE + beside if beside and step else _SHORT_WIRE
-        pitch = max(pitch, widths[row] + room)
+        pitch = max(pitch, widths[row] + room, (max(widths) + _WIRE + _SPACING) * loop.descends)
     tops = list(accumulate(-height - _WIRE for height in heights))
 
     boxes = {}
