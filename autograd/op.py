@@ -27,11 +27,13 @@ NO_PARAMS: Mapping[str, Any] = {}
 class Op:
     """An operation, which can be called on numbers, arrays, Values and Tensors.
 
-    forward   computes the result with NumPy
-    rules     one for each input
-    variadic  whether it takes any number of inputs; one rule then answers for them all
-    defaults  the settings that a formula need not show; `...` stands for any value
-    example   applies the op to two 2×3 tensors for the tests, where `op(x, y)` would not do
+    forward       computes the result with NumPy
+    rules         one for each input
+    kind          what sort of op it is, for losses, figures and the compiler
+    variadic      whether it takes any number of inputs; one rule then answers for them all
+    is_symmetric  whether the order of the inputs makes no difference, as in a + b
+    defaults      the settings that a formula need not show; `...` stands for any value
+    example       applies the op to two 2×3 tensors for the tests, where `op(x, y)` would not do
     """
 
     write_back: Function | None = None  # Only a Structural op sets these, and explains them.
@@ -46,6 +48,7 @@ class Op:
         notation: Notation | None = None,
         doc: str | None = None,
         variadic: bool = False,
+        is_symmetric: bool = False,
         defaults: Mapping[str, Any] = NO_PARAMS,
         example: Function | None = None,
         built_in: bool = True,
@@ -56,7 +59,7 @@ class Op:
         self.kind = kind
         self.notation = notation or function(name)
         self.__doc__ = doc
-        self.variadic = variadic
+        self.variadic, self.is_symmetric = variadic, is_symmetric
         self.defaults = defaults
         self.example = example
         self.built_in = built_in

@@ -23,6 +23,7 @@ add = Elementwise(
     1.0,  # ∂out/∂a
     1.0,  # ∂out/∂b
     on_floats=operator.add,
+    is_symmetric=True,
     notation=Notation("add", "+", "+", "sum"),
     doc="add(a, b): a + b.",
 )
@@ -41,6 +42,7 @@ mul = Elementwise(
     lambda a, b, out: b,
     lambda a, b, out: a,
     on_floats=operator.mul,
+    is_symmetric=True,
     notation=Notation("multiply", "·", r"\cdot", "product"),
     doc="mul(a, b): a · b, entry by entry.",
 )

@@ -78,6 +78,7 @@ maximum = Elementwise(
     lambda a, b, out: _share(b, a),
     on_floats=lambda a, b: a if a > b or a != a else b,
     selects=True,
+    is_symmetric=True,
     notation=function("max", "maximum"),
     doc="maximum(a, b): the larger of each pair. A tie splits the gradient evenly.",
 )
@@ -88,6 +89,7 @@ minimum = Elementwise(
     lambda a, b, out: _share(a, b),
     on_floats=lambda a, b: a if a < b or a != a else b,
     selects=True,
+    is_symmetric=True,
     notation=function("min", "minimum"),
     doc="minimum(a, b): the smaller of each pair. A tie splits the gradient evenly.",
 )

@@ -37,6 +37,7 @@ total: Elementwise = Elementwise(
     lambda *terms_and_out: [1.0] * len(terms_and_out),
     on_floats=lambda *terms: sum(terms),
     variadic=True,
+    is_symmetric=True,
     notation=Notation("sum", "Σ", r"\Sigma"),
     example=lambda x, y: total(x, y, x),
 )
@@ -46,6 +47,7 @@ average: Elementwise = Elementwise(
     lambda *terms_and_out: [1 / (len(terms_and_out) - 1)] * len(terms_and_out),
     on_floats=lambda *terms: sum(terms) / len(terms),
     variadic=True,
+    is_symmetric=True,
     notation=function("mean", "average"),
     example=lambda x, y: average(x, y, x),
 )

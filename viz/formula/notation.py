@@ -169,7 +169,7 @@ def _sign(text: str, latex: str) -> Term:
 def product_sign(node: Node, symbols: Mapping[str, str]) -> Term | None:
     """The sign between the factors of a product, or None if they can stand side by side."""
     assert node.op is not None
-    if node.op is matrices.outer_product or _is_renamed(node, symbols):
+    if node.op is matrices.outer_product or is_renamed(node, symbols):
         return sign_of(node.op.name, node.op.notation, symbols)
     # Side by side, two arrays would mean a matrix product.
     return ENTRYWISE if node.shape and all(map(_shape, node.inputs)) else None
@@ -179,7 +179,7 @@ def _shape(operand: Any) -> tuple[int, ...]:
     return getattr(operand, "shape", ())
 
 
-def _is_renamed(node: Node, symbols: Mapping[str, str]) -> bool:
+def is_renamed(node: Node, symbols: Mapping[str, str]) -> bool:
     assert node.op is not None
     return node.op.name in symbols or node.op.notation.symbol in symbols
 
@@ -219,7 +219,7 @@ def write(
             n = len(operands) // 2
             products = list(map(multiply, operands[:n], operands[n : 2 * n]))
             return add(*shown(products), *operands[2 * n :])
-    sign, is_renamed = sign_of(op.name, op.notation, symbols), _is_renamed(node, symbols)
+    sign, renamed = sign_of(op.name, op.notation, symbols), is_renamed(node, symbols)
     match op.notation.form:
         case "prefix":
             return negate(first, sign)
@@ -227,12 +227,12 @@ def write(
             axes = node.params["axes"]
             if len(axes) > 1 and not swaps_last_axes(axes):
                 return Term.of(tree.Call(_PERMUTE.tree, _trees([first, *map(number, axes)])))
-            return power(first, sign) if is_renamed else transpose(first)
+            return power(first, sign) if renamed else transpose(first)
         case "brackets":
             return _in_brackets(node, first, sign)
         case "compare":
             return Term.of(tree.Relation(sign.tree, _trees(operands), Binding.SUM))
-    if not is_renamed:
+    if not renamed:
         if op.kind == "copy" and op.differentiable and not node.params:
             return first
         if op is exponentials.sqrt:

@@ -3,50 +3,53 @@
 import textwrap
 
 from chalkgrad.autograd.node import Node
-from chalkgrad.viz.formula.notation import ELLIPSIS, call, sign_of
+from chalkgrad.autograd.ops import arithmetic, exponentials, matrices
+from chalkgrad.viz.formula.notation import ELLIPSIS, arguments_of, call, is_renamed, sign_of
 from chalkgrad.viz.formula.terms import Binding, Term, number
 from chalkgrad.viz.graph.names import Names
 from chalkgrad.viz.graph.units import form_of
 
-_SIGNS = {"product": r"$\times$", "fraction": r"$\div$", "juxtapose": "@", "affine": "linear"}
-_FROM_TWO_SIDES = ("fraction", "power", "compare", "juxtapose")
+# A gate needs a sign even where a formula does without, as in AB and aᵇ.
+_SIGNS = {
+    "product": r"$\times$",
+    "fraction": r"$\div$",
+    "juxtapose": "@",
+    "affine": "linear",
+    "power": "pow",
+}
 _BLANK = Term("·", r"{\cdot}", Binding.SUM)  # stands for what comes in on a wire
 _WORDS_LETTERS = 9
 
 
 def sign(node: Node, names: Names) -> str:
     """The op alone: +, ×, tanh."""
-    assert node.op is not None
-    form, term = form_of(node), sign_of(node.op.name, node.op.notation, names.symbols)
-    if node.op.name in names.symbols:
+    op, form = node.op, form_of(node)
+    assert op is not None
+    term = sign_of(op.name, op.notation, names.symbols)
+    if is_renamed(node, names.symbols) or op is matrices.outer_product:
         return term.markup
-    if form in _SIGNS and term.text in ("·", "/", ""):
-        return _SIGNS[form]
-    if form == "power":
-        return "pow"
-    if form == "prefix" and term.text == "−":
+    if op is arithmetic.neg:
         return r"${\times}(-1)$"
-    if form in ("postfix", "brackets", "index") or term.text == "√":
+    if form in ("postfix", "brackets", "index") or op is exponentials.sqrt:
         return _with_constants(node, names)
-    return term.markup
+    return _SIGNS.get(form, term.markup)
 
 
 def gate(node: Node, names: Names) -> str:
-    """The op with any plain number that it takes, as CS231n writes it: +1, ×2, 1/(·)."""
-    assert node.op is not None
-    operands, form = names.graph.operands[node], form_of(node)
-    constants = [x for x in operands if not isinstance(x, Node)]
+    """The op with any plain number or setting that it takes, as in CS231n: +1, ×2, 1/(·)."""
+    op, operands, form = node.op, names.graph.operands[node], form_of(node)
+    assert op is not None
+    constants = [number(x, names.digits) for x in operands if not isinstance(x, Node)]
     if form == "weighted_sum":  # A lone Σ would claim that its wires are simply added.
         return "weighted sum" if names.uses_formulas else names.definition(node).markup
     if not constants:
-        return sign(node, names)
+        has_settings = node.params and arguments_of(node, [_BLANK] * len(operands))[1]
+        return _with_constants(node, names) if has_settings else sign(node, names)
     if len(operands) > 3:
-        symbol_of_op = sign_of(node.op.name, node.op.notation, names.symbols)
-        return call(symbol_of_op, ELLIPSIS, *[number(x, names.digits) for x in constants]).markup
-    constant, symbol = number(constants[0], names.digits), sign(node, names).strip("$")
-    either_side = symbol in ("+", r"\times")
-    if either_side or (symbol in ("-", r"\div") and isinstance(operands[0], Node)):
-        return f"${{{symbol}}}{constant.within(Binding.POWER).latex}$"
+        return call(sign_of(op.name, op.notation, names.symbols), ELLIPSIS, *constants).markup
+    follows = isinstance(operands[0], Node) or op.is_symmetric or form == "product"
+    if form in ("sum", "product", "fraction") and follows and not is_renamed(node, names.symbols):
+        return f"${{{sign(node, names).strip('$')}}}{constants[0].within(Binding.POWER).latex}$"
     return _with_constants(node, names)
 
 
@@ -67,10 +70,9 @@ def _with_constants(node: Node, names: Names, blank: Term = _BLANK) -> str:
 
 
 def is_ordered(node: Node) -> bool:
-    """Whether swapping two wires would change the result."""
+    """Whether the wires must enter in the order of the operands for the gate to read rightly."""
     assert node.op is not None
-    symbol, form = node.op.notation.symbol, form_of(node)
-    return form in _FROM_TWO_SIDES or symbol in ("−", "where", "mod", "floordiv")
+    return len(node.inputs) > 1 and not node.op.is_symmetric
 
 
 def words(node: Node, position: int) -> str:

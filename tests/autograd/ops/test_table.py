@@ -144,3 +144,9 @@ def test_the_stacked_jacobian_and_forward_mode_agree_with_backward(op):
         np.testing.assert_allclose(cg.jacobian(f, (0, 1))(*point), expected, 1e-10, 1e-12)
         change = sum(np.tensordot(J, v, 2) for J, v in zip(expected, direction, strict=True))
         np.testing.assert_allclose(cg.jvp(f, (*point,), (*direction,))[1], change, 1e-10, 1e-12)
+
+
+@each([op for op in ALL if op.is_symmetric])
+def test_a_symmetric_op_takes_its_inputs_in_any_order(op):
+    x, y = next(points(op))
+    np.testing.assert_allclose(op(x, y), op(y, x))
