@@ -108,7 +108,7 @@ def _indices_of(sources: Sequence[object], known: Mapping[Node, Term]) -> list[s
     """Weights count as their inputs do, so that w₀ goes with x₀, or else from 1."""
     counted = [str(i) for i in range(1, len(sources) + 1)]
     names = [known.get(x) if isinstance(x, Node) else None for x in sources]
-    matches = [name and re.fullmatch(r"[a-z]_\{(\d)\}", name.latex) for name in names]
+    matches = [re.fullmatch(r"[a-z]_\{(\d)\}", name.latex if name else "") for name in names]
     indices = [match[1] if match else i for match, i in zip(matches, counted, strict=True)]
     return indices if len(set(indices)) == len(indices) else counted
 

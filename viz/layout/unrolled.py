@@ -40,7 +40,8 @@ def find_loop(schematic: Schematic, is_narrow: bool = False) -> Loop | None:
     if has_gates or any(uses[leaf] != 1 for leaf in leaves):
         return None
     inputs = {k: [x for x in xs if x not in leaves] for k, xs in operands.items() if xs}
-    outputs, ending = [key for key in inputs if not uses[key]], []
+    outputs = [key for key in inputs if not uses[key]]
+    ending: list[Hashable] = []
     while len(outputs) == 1 and len(operands[outputs[0]]) == len(inputs[outputs[0]]):
         ending.insert(0, outputs[0])
         outputs = [key for key in inputs if key in inputs[ending[0]]]
