@@ -5,7 +5,6 @@ import string
 import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from dataclasses import replace
 
 import numpy as np
 
@@ -74,19 +73,22 @@ def layer_names(
         above = layer_mark(unit.layer) if deep else ""
         below: list[object] = [unit.neuron] * (unit.layer in wide)
         seen[first] += 1
-        use = [f"({seen[first]})"] * (uses[first] > 1)
-        mark = "".join([above, *use])
+        mark, place = above, below
+        if uses[first] > 1 and unit.form == "affine":
+            place = [seen[first]]
+        elif uses[first] > 1:  # The subscript is taken by the neuron.
+            mark += f"({seen[first]})"
         if not unit.is_term:
-            names[unit.nodes[0]] = letter("z", unit.nodes[0], below, mark)
+            names[unit.nodes[0]] = letter("z", unit.nodes[0], place, mark)
         if unit.activation is not None:
-            names[unit.activation] = letter("a", unit.activation, below, mark)
+            names[unit.activation] = letter("a", unit.activation, place, mark)
         if first in names:
             continue
         if unit.form == "affine" and first in holders and held[holders[first]] == 1:
             below, above = [holders[first]], ""
         for weight, index in zip(unit.weights, _indices_of(unit.inputs, known), strict=True):
-            place = [index] * (unit.form == "weighted_sum")
-            names[weight] = letter("w", weight, [*below, *place], above)
+            own = [index] * (unit.form == "weighted_sum")
+            names[weight] = letter("w", weight, [*below, *own], above)
         if unit.bias is not None:
             names[unit.bias] = letter("b", unit.bias, below, above)
     return names
@@ -106,7 +108,7 @@ def _indices_of(sources: Sequence[object], known: Mapping[Node, Term]) -> list[s
     """Weights count as their inputs do, so that w₀ goes with x₀, or else from 1."""
     counted = [str(i) for i in range(1, len(sources) + 1)]
     names = [known.get(x) if isinstance(x, Node) else None for x in sources]
-    matches = [name and re.fullmatch(r"[a-z]_\{(\d)\}", name.latex) for name in names]
+    matches = [re.fullmatch(r"[a-z]_\{(\d)\}", name.latex if name else "") for name in names]
     indices = [match[1] if match else i for match, i in zip(matches, counted, strict=True)]
     return indices if len(set(indices)) == len(indices) else counted
 
@@ -194,4 +196,6 @@ def _uniform(leaf: Node) -> Term | None:
     if not leaf.shape or not entries.size or (entries != entries[0]).any():
         return None
     term = number(entries[0])
-    return replace(term, latex=rf"\mathbf{{{term.latex}}}") if term.text[0] != "−" else None
+    return (
+        Term(term.text, rf"\mathbf{{{term.latex}}}", term.binding) if term.text[0] != "−" else None
+    )

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 
 from chalkgrad.autograd.node import Node, ancestors
 from chalkgrad.viz.formula.notation import is_abridged
@@ -12,6 +11,7 @@ from chalkgrad.viz.graph.names import Names
 from chalkgrad.viz.graph.units import form_of, is_activation, is_loss
 
 _LONGEST_LINE = 32  # characters, with a subscript of any length as two, and ⁽¹⁾ as one
+_LONGEST_TOTAL = 48  # A sum of names is easy to read, and would be tangled in two lines.
 _SHORT_NAME = Term("v₁", "v_1")  # as long as the one that a result will get
 
 
@@ -56,6 +56,8 @@ class _Lines:
         self.inlined.update(operands)
         # An activation stays with its sum, even if that makes the line a little long.
         longest = _LONGEST_LINE + (10 if self._activates_a_sum(node) else 0)
+        if all(form_of(x) in ("sum", "fraction") for x in self._line(node)):
+            longest = _LONGEST_TOTAL
         while (inner := [*self._line(node)][1:]) and self._length(node) > longest:
             self.inlined.remove(max(inner, key=self._worth_a_name))
 
@@ -82,7 +84,9 @@ class _Lines:
 
     def _name(self, node: Node) -> Term:
         name = self._names.given(node) or _SHORT_NAME
-        return replace(name, text=re.sub(r"(?<=^.)_.*", "__", re.sub("[⁽⁾]", "", name.text)))
+        return Term(
+            re.sub(r"(?<=^.)_.*", "__", re.sub("[⁽⁾]", "", name.text)), name.latex, name.binding
+        )
 
 
 def by_name(parts: list[Part], names: Names) -> list[Part]:
