@@ -123,6 +123,8 @@ def draw(
         if fold is False:
             refuse_too_many(len(ancestors(*roots)))
         names = Names(roots, symbols, digits, matrix=notation == "matrix")
+        if notation in ("layers", "matrix") and not any(u.nodes[0].shape for u in names.units):
+            raise ValueError(f"notation={notation!r} is for layers of tensors, and this has none")
         if is_model and example is None:  # The numbers come from a stand-in, and mean nothing.
             values, grads = False, False
             names.batch_axis = True

@@ -1,4 +1,7 @@
-"""The gradient of the result that is drawn, for each weight and each neuron of its network."""
+"""The gradient of the result that is drawn, for each weight and each neuron of its network.
+
+An entry is None for a number that needs no gradient. Before ``backward`` the others are 0.
+"""
 
 from collections.abc import Sequence
 from typing import Any
@@ -8,8 +11,6 @@ import numpy as np
 from chalkgrad.autograd.node import Array, Node
 from chalkgrad.viz.graph.snapshot import Snapshot
 from chalkgrad.viz.views.networks.layers import Layer, weight_matrix
-
-# Entries are floats, or None for a number that needs no gradient. Before `backward` they are 0.
 
 
 def _gradient(operand: Any, graph: Snapshot) -> Array:

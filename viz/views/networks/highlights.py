@@ -12,6 +12,7 @@ from chalkgrad.viz.scene.shapes import Box, Line, Shape, enclosing
 from chalkgrad.viz.themes import Theme
 from chalkgrad.viz.views.networks.layers import Network
 from chalkgrad.viz.views.networks.options import Options
+from chalkgrad.viz.views.networks.plan import Plan, activation_id
 
 _HALO_WIDTH, _HALO_OPACITY = 12.0, 0.3
 
@@ -30,9 +31,12 @@ def picked(network: Network, options: Options) -> tuple[frozenset[Node], frozens
     return named | on_path, named.union(start)
 
 
-def lit_ids(schematic: Schematic) -> set[str]:
+def lit_ids(plan: Plan, schematic: Schematic) -> set[str]:
     cards = {card.id for card in schematic.cards.values() if card.lit}
-    return cards | {wire.id for wire in schematic.wires if wire.lit}
+    wires = {wire.id for wire in schematic.wires if wire.lit}
+    # A joint activation has one box, which no single card stands for.
+    layers = [k for k in range(1, plan.depth + 1) if schematic.cards[k, 0].lit]
+    return cards | wires | set(map(activation_id, layers))
 
 
 def with_highlights(

@@ -83,8 +83,12 @@ class Network:
     graph: Snapshot
     models: list[Module]  # the outermost modules whose calls made the layers
     feature_ops: list[Node]  # those that lead from x to φ(x)
-    goes_on: bool  # whether ops other than a known loss lead from the outputs to the result
-    obstacle: str  # a part that no diagram of layers can show, if there is one
+    ends: list[Node]  # what the model returns, or what a loss is given
+
+    @property
+    def outputs(self) -> list[Node]:
+        """Those of the last layer, in all its uses."""
+        return [node for use in self.layers[-1].outputs for node in use]
 
     @property
     def inputs(self) -> int:
@@ -129,7 +133,7 @@ def read_network(subject: Any, x: Any = None) -> Network:
     own = [[unit.nodes[-1] for unit in use] for use in zip(*stages[-1], strict=True)]
     ends = graph.roots if is_model else _ends_of_network(own, graph)
     each = len(ends) // len(own)
-    is_whole = _size(ends) == sum(map(_size, own))
+    is_whole = entries_in(ends) == sum(map(entries_in, own))
     last = [ends[i * each : (i + 1) * each] for i in range(len(own))] if is_whole and each else own
     outputs = [*map(_fed_to, stages[1:]), last]
     layers = [_layer(*pair, graph, sums) for pair in zip(stages, outputs, strict=True)]
@@ -137,26 +141,17 @@ def read_network(subject: Any, x: Any = None) -> Network:
     inputs = _fed_to(stages[0])
     table = _table(inputs, layers[0].weights.shape[1], graph)
     feature_ops = _feature_ops(inputs[0], graph)
-    rest = downstream((node for use in last for node in use), graph)
-    before_loss = rest - downstream(filter(is_loss, rest), graph)
     calls = [calls_around(unit.nodes[0].module_call) for layer in layers for unit in layer.units]
     models = {id(call.module): call.module for around in calls for call in around[:1]}
-    # What the model itself does after the layers belongs in its picture. A loss does not.
-    lost = [op for end in ends for op in route_to(end, graph, sums).ops if op in rest]
     return Network(
         layers,
         table,
-        bool(feature_ops) or (is_model and not _is_input(table, x)),
-        {
-            i: node.label
-            for i, node in enumerate(inputs[0])
-            if isinstance(node, Value) and node.label
-        },
-        graph,
-        [subject] if is_model else list(models.values()),
-        feature_ops,
-        not all(is_loss(op) or only_moves(op) for op in before_loss),
-        _after_layers(lost, is_whole) or _obstacle(layers, feature_ops, rest, graph),
+        features=bool(feature_ops) or (is_model and not _is_input(table, x)),
+        labels={i: v.label for i, v in enumerate(inputs[0]) if isinstance(v, Value) and v.label},
+        graph=graph,
+        models=[subject] if is_model else list(models.values()),
+        feature_ops=feature_ops,
+        ends=ends,
     )
 
 
@@ -193,7 +188,7 @@ def _twins(a: object, b: object) -> bool:
     return isinstance(a, Node) and isinstance(b, Node) and form_of(a) == "index" and bool(a == b)
 
 
-def _size(nodes: Sequence[Node]) -> int:
+def entries_in(nodes: Sequence[Node]) -> int:
     return sum(math.prod(node.shape) for node in nodes)
 
 
@@ -201,8 +196,8 @@ def _ends_of_network(own: list[list[Node]], graph: Snapshot) -> list[Node]:
     """Where the network behind a result ends, given its last layer's nodes. A loss may follow."""
     inside = dict.fromkeys(node for use in own for node in use)
     rest = downstream(inside, graph)
-    is_whole = _size(graph.roots) == _size(list(inside))
-    if is_whole and _size(graph.roots) > 1 and not any(map(is_loss, rest)):
+    is_whole = entries_in(graph.roots) == entries_in(list(inside))
+    if is_whole and entries_in(graph.roots) > 1 and not any(map(is_loss, rest)):
         return graph.roots
     calls = {call for node in inside for call in calls_around(node.module_call)}
     for node in graph.nodes:
@@ -239,63 +234,14 @@ def _is_input(table: Array, x: Any) -> bool:
     return given.size == table.size and np.allclose(given, table.ravel(), 1e-6, 0, equal_nan=True)
 
 
-def _after_layers(ops: list[Node], is_whole: bool) -> str:
-    if is_whole and all(map(only_moves, ops)):
-        return ""
-    culprit = next((op for op in ops if not only_moves(op)), ops[0] if ops else None)
-    return (
-        f"the {_words_for(culprit)} after the last layer"
-        if culprit is not None
-        else "several outputs"
-    )
-
-
-def _obstacle(layers: list[Layer], features: list[Node], rest: set[Node], graph: Snapshot) -> str:
-    between = [op for layer in layers for route in layer.routes for op in route.ops]
-    hidden = [op for op in features if op.requires_grad] + between
-    # A loss may multiply the outputs by themselves or by data, but not by more weights.
-    outputs = {node for use in layers[-1].outputs for node in use}
-    hidden += [
-        op
-        for op in graph.nodes
-        if op in rest
-        and any(x.requires_grad and not (x in rest or x in outputs) for x in graph.inputs(op))
-    ]
-    if (product := next(filter(weighs, hidden), None)) is not None:
-        return f"a {_words_for(product)} whose weights are not a plain parameter"
-    for k, layer in enumerate(layers, start=1):
-        if k < len(layers) and layers[k].weights.shape[1] != layer.size:
-            return f"the reshaping between layers {k} and {k + 1}"
-        if any(u.bias is not None and _size([u.bias]) not in (1, layer.size) for u in layer.units):
-            return f"layer {k}'s bias, which differs from example to example"
-        if (op := _across_examples(layer, graph)) is not None:
-            return f"a {_words_for(op)} across examples"
-    return ""
-
-
-def _words_for(node: Node) -> str:
-    return node.op.name.replace("_", " ") if node.op else "input"
-
-
-def _across_examples(layer: Layer, graph: Snapshot) -> Node | None:
-    """An activation such as softmax whose axis is not that of the neurons."""
-    numbers = _followed(layer.units, layer.routes, layer.size, graph)
-    for node in (op for ops in layer.routes for op in ops.ops):
-        if node.op and node.op.kind == "activation" and "axis" in node.params and node in numbers:
-            examples = numbers[node] // layer.size
-            if np.any(np.ptp(examples, axis=node.params["axis"]) > 0):
-                return node
-    return None
-
-
-def _followed(
+def followed(
     units: list[Unit], routes: list[Route], size: int, graph: Snapshot
 ) -> dict[Node, Array]:
     """Number each z of a layer as example × size + neuron, and follow them along the routes."""
     starts = {}
     for j, unit in enumerate(units):
         z = sum_of(unit)
-        numbers = j + np.arange(_size([z]), dtype=np.float64)
+        numbers = j + np.arange(entries_in([z]), dtype=np.float64)
         in_columns = unit.form == "juxtapose" and not _is_on_the_right(unit)  # as in W @ X
         starts[z] = (numbers.reshape(-1, size).T if in_columns else numbers).reshape(z.shape)
     ops = {op: None for route in routes for op in route.ops}
@@ -317,7 +263,7 @@ def _layer(
     z = _table([[sum_of(unit) for unit in use] for use in zip(*stage, strict=True)], size, graph)
     if not (whole or apart) or reached.size != z.size or _skips(routes, units, graph):
         raise NotLayeredError(f"layer {units[0].layer} does not feed the next alone")
-    numbers = _followed(units, routes, size, graph)
+    numbers = followed(units, routes, size, graph)
     in_order = np.array_equal(in_a_row(outputs[0], numbers), in_a_row(own, numbers))
     # Reshapes that leave each neuron in its place are no part of the activation.
     activations = [[op for op in r.ops if not (in_order and only_moves(op))] for r in routes]

@@ -10,9 +10,9 @@ from chalkgrad.autograd.node import Node
 from chalkgrad.nn import Activation, Dropout, Flatten, Identity, Module, Sequential
 from chalkgrad.viz.formula.markup import wrapped
 from chalkgrad.viz.graph.modules import calls_around
-from chalkgrad.viz.graph.units import is_trainable
+from chalkgrad.viz.graph.units import is_loss, is_trainable
 from chalkgrad.viz.views.networks.layers import Network, function_name, is_named
-from chalkgrad.viz.views.networks.routes import only_moves
+from chalkgrad.viz.views.networks.routes import downstream, only_moves
 
 _FORMULA = "a formula"
 _LETTERS_IN_A_LINE = 100
@@ -28,7 +28,9 @@ def remarks(network: Network, letters: Sequence[str], symbols: Mapping[Any, str]
         layers[steps.of_layer(k)].append(letter)
     lines = [f"{', '.join(names)}: {words}" for words, names in layers.items() if words]
     lines += _idle_modules(network)
-    if network.goes_on:
+    rest = downstream(network.outputs, network.graph)
+    before_loss = rest - downstream(filter(is_loss, rest), network.graph)
+    if not all(is_loss(op) or only_moves(op) for op in before_loss):
         lines.append("Not drawn: the steps from the output to the result")
     return [wrapped(line, _LETTERS_IN_A_LINE) for line in lines]
 
@@ -96,12 +98,16 @@ def _idle_modules(network: Network) -> Iterator[str]:
     calls = {call for node in graph.nodes for call in calls_around(node.module_call)}
     busy = {id(call.module) for call in calls}
 
+    def is_accounted_for(module: Module) -> bool:
+        is_used = id(module) in busy or any(x in graph.operands for x in module.parameters())
+        return is_used or isinstance(module, Identity | Flatten | Sequential)
+
     def idle_in(module: Module) -> Iterator[Module]:
-        if any(True for _ in module.children()):
-            for child in module.children():
+        if children := list(module.children()):
+            for child in children:
                 yield from idle_in(child)
-        elif id(module) not in busy and not isinstance(module, Identity | Flatten):
-            yield from [module] * all(x not in graph.operands for x in module.parameters())
+        elif not is_accounted_for(module):
+            yield module
 
     idle = [module for model in network.models for module in idle_in(model)]
     if dropouts := [repr(module) for module in idle if isinstance(module, Dropout) and module.p]:

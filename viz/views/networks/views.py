@@ -14,6 +14,7 @@ from chalkgrad.viz.views.networks.layers import read_network
 from chalkgrad.viz.views.networks.margins import framed
 from chalkgrad.viz.views.networks.network import network_shapes
 from chalkgrad.viz.views.networks.neuron import neuron_shapes
+from chalkgrad.viz.views.networks.obstacles import obstacles
 from chalkgrad.viz.views.networks.options import checked
 from chalkgrad.viz.views.networks.plan import EdgeGradients, Plan, Words
 from chalkgrad.viz.views.networks.schematic import describe, schematic_of
@@ -70,8 +71,8 @@ def draw_neuron(
 def _plans(subject: Any, x: Any, given: dict[str, Any], view: str) -> list[Plan]:
     """Plans that show fewer and fewer neurons."""
     network = read_network(subject, x)
-    if network.obstacle:
-        raise ValueError(f"the {view} view can't show {network.obstacle}; draw it with view='flow'")
+    if obstacle := next(obstacles(network), None):
+        raise ValueError(f"the {view} view can't show {obstacle}; draw it with view='flow'")
     options = checked(given, view, network)
     is_model = hasattr(subject, "named_parameters")
     if options.grads and is_model:
@@ -116,7 +117,7 @@ def _first_legible(attempts: Iterable[tuple[Plan, Painter]], theme: Theme) -> Dr
         if unseen := _unseen(plan, schematic, Scene(shapes)):
             problem = problem or unseen
             continue
-        shapes = list(with_highlights(shapes, lit_ids(schematic), theme, plan.has_colours))
+        shapes = list(with_highlights(shapes, lit_ids(plan, schematic), theme, plan.has_colours))
         scene = framed(shapes, plan, theme)
         scene.title, scene.description = describe(plan)
         px = min(text.size for text in scene.texts) * scene.bounds.slide_scale
