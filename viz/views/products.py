@@ -26,7 +26,7 @@ def with_products(schematic: Schematic, sums: list[Node], names: Names) -> Schem
         if (node := by_key.get(key)) is not None:
             for i, product in enumerate(_products(node, card, names)):
                 tone = card.lit if (key, i) in lit else None
-                cards[key, i] = replace(product, lit=tone)
+                cards[key, i] = replace(product, lit=tone, id=f"{card.id}-product-{i + 1}")
                 wires.append(Wire((key, i), key, i, lit=tone))
             card = replace(card, gate=_sum_sign(node, names), ordered=True)
         cards[key] = card

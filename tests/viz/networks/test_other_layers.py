@@ -58,7 +58,7 @@ NAMED = {
         lambda: around(cg.relu, F.dropout)(X),
         ["f¹: ReLU, then a formula (uses other arrays)"],
     ),
-    "norm": (lambda: around(Norm(), nn.Tanh()), ["f¹: Norm, then tanh (has parameters)"]),
+    "norm": (lambda: around(Norm(), nn.Tanh()), ["f¹: Norm (has parameters), then tanh"]),
     "a module": (lambda: around(Halve(), after=[Halve()]), ["f¹, f²: Halve"]),
     "before": (lambda: around(before=[Halve()]), ["φ: Halve"]),
     "a roll": (lambda: around(rolled), ["f¹: a choice of entries"]),

@@ -31,14 +31,15 @@ def network_shapes(plan: Plan, theme: Theme, columns: list[int]) -> list[Shape]:
 
     rows = max(map(len, slots.values()))
     room = 790 - margins_height(plan)
-    words = plan.has_labels
-    pitch = max(2 * radius + 12, min(room / rows, 230 if words else 130))
+    words, has_gradients = plan.has_labels, plan.edge_gradients == "written"
+    pitch = max(2 * radius + 12, min(room / rows, 290 if has_gradients else 230 if words else 130))
     names = sum(
         max((t.bounds.width + 14 for (c, _), (_, t) in texts.items() if t and c == k), default=0)
         for k in (0, plan.depth)
     )
     widest = max(text.bounds.width for footer in footers.values() for text in footer)
     ideal = (460 if rows <= 3 else 620) if words else max(300, 0.8 * pitch * rows)
+    ideal = 800 if has_gradients else ideal
     step = min(ideal, (1840 - names - max(widest, 2 * radius)) / (len(columns) - 1))
     step = max(step, widest + 24, 2 * radius + 100)
 

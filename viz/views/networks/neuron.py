@@ -52,7 +52,8 @@ def neuron_shapes(plan: Plan, theme: Theme) -> list[Shape]:
     room = 900 - margins_height(plan)
     numbers = plan.has_example + bool(plan.options.grads and plan.is_one_example)  # under a box
     least = max(2 * radius + 14, 96 + (0 if is_single else _NUMBER_ROW * numbers))
-    pitch = max(least, min(room / rows, 125 if is_single else 230 if plan.has_labels else 170))
+    most = 290 if plan.edge_gradients == "written" else 230 if plan.has_labels else 170
+    pitch = max(least, min(room / rows, 125 if is_single else most))
 
     shapes: list[Shape] = []
     ports = {j: Port(0, y, radius) for j, y in heights(plan.sources(0), pitch).items()}

@@ -14,7 +14,7 @@ from chalkgrad.viz.graph.units import is_loss, is_trainable
 from chalkgrad.viz.views.networks.layers import Network, function_name, is_named
 from chalkgrad.viz.views.networks.routes import downstream, only_moves
 
-_FORMULA = "a formula"
+_FORMULA, _TRAINED = "a formula", " (has parameters)"
 _LETTERS_IN_A_LINE = 100
 _MOST_LISTED = 4
 
@@ -45,11 +45,12 @@ class _Steps:
 
     def of_features(self) -> str:
         ops = self.network.feature_ops
-        is_trained = any(is_trainable(leaf) and leaf.shape for leaf in self._leaves(ops))
-        steps = self._steps(ops)
-        if is_trained:
-            return ", then ".join(steps) + " (has parameters)"
-        return "" if steps == [_FORMULA] or is_named(ops) else ", then ".join(steps)
+        # Values all need gradients, so before the layers only a tensor counts as a parameter.
+        steps = [
+            name + _TRAINED * any(is_trainable(x) and bool(x.shape) for x in leaves)
+            for name, leaves in self._steps(ops)
+        ]
+        return self._sentence(steps, ops)
 
     def of_layer(self, k: int) -> str:
         layer = self.network.layers[k]
@@ -60,31 +61,33 @@ class _Steps:
 
     def _of_route(self, ops: Sequence[Node], first: set[Node | None], is_joint: bool) -> str:
         names = {function_name([op], self.symbols).markup: None for op in ops if op in first}
-        steps = [" or ".join(names)] * bool(names)
-        steps += self._steps([op for op in ops if op not in first])
-        leaves, words = self._leaves(ops), ", then ".join(steps)
-        if any(map(is_trainable, leaves)):
-            return f"{words} (has parameters)"
-        if _FORMULA in steps and any(leaf.shape for leaf in leaves):
-            return f"{words} (uses other arrays)"
-        if _FORMULA in steps and is_joint:
-            return f"{words} (of the whole layer)"
-        # The diagram already names a single op, and f is a fair name for a formula in z alone.
-        return "" if steps == [_FORMULA] or is_named(ops) else words
+        steps = [" or ".join(names)] if names else []
+        for name, leaves in self._steps([op for op in ops if op not in first]):
+            if any(map(is_trainable, leaves)):
+                name += _TRAINED
+            elif name == _FORMULA and any(leaf.shape for leaf in leaves):
+                name += " (uses other arrays)"
+            elif name == _FORMULA and is_joint:
+                name += " of the whole layer"
+            steps.append(name)
+        return self._sentence(steps, ops)
 
-    def _leaves(self, ops: Sequence[Node]) -> list[Node]:
-        return [x for op in ops for x in self.network.graph.inputs(op) if x.op is None]
+    def _sentence(self, steps: list[str], ops: Sequence[Node]) -> str:
+        # The diagram already names a single op, and a letter is a fair name for a plain formula.
+        is_said = steps == [_FORMULA] or (is_named(ops) and _TRAINED not in steps[0])
+        return "" if is_said else ", then ".join(step for step, _ in groupby(steps))
 
-    def _steps(self, ops: Sequence[Node]) -> list[str]:
-        steps = [self._step(list(run), call) for call, run in groupby(ops, self._maker)]
-        return [step for step, _ in groupby(steps)]
-
-    def _step(self, ops: list[Node], call: ModuleCall | None) -> str:
-        if is_named(ops):
-            return function_name(ops, self.symbols).markup
-        if call is not None:
-            return type(call.module).__name__
-        return "a choice of entries" if all(map(only_moves, ops)) else _FORMULA
+    def _steps(self, ops: Sequence[Node]) -> Iterator[tuple[str, list[Node]]]:
+        """The name of each step, and the leaves that it uses."""
+        for call, run in groupby(ops, self._maker):
+            step = list(run)
+            if is_named(step):
+                name = function_name(step, self.symbols).markup
+            elif call is not None:
+                name = type(call.module).__name__
+            else:
+                name = "a choice of entries" if all(map(only_moves, step)) else _FORMULA
+            yield name, [x for op in step for x in self.network.graph.inputs(op) if x.op is None]
 
     def _maker(self, op: Node) -> ModuleCall | None:
         """The outermost module that made this op and no layer, and whose class says what it is."""

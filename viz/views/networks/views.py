@@ -101,7 +101,9 @@ def _lettered(plans: list[Plan], choices: Sequence[Words]) -> Iterator[Plan]:
         for way in ways:
             for words in choices:
                 lettered = replace(plan, words=words, edge_gradients=way)
-                if has_room or not lettered.has_labels:
+                # A weight written on a line in its gradient's colour would seem to be the gradient.
+                is_misleading = (way, words) == ("coloured", "numbers")
+                if (has_room or not lettered.has_labels) and not is_misleading:
                     yield lettered
 
 

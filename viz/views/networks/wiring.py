@@ -1,7 +1,7 @@
 """The edges between two columns, with each weight written in a gap in its own line."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -55,7 +55,9 @@ def wires(
             line = Line([start, end], mix(theme.paper, theme.wire, 0.7), 1.5)
         lines.append(replace(line, id="line"))
     labels = [_label(plan, column, edge, theme) for edge in edges]
-    groups = _labelled(lines, labels, ends) if any(labels) else ([line] for line in lines)
+    groups: Iterable[list[Shape]] = (
+        _labelled(lines, labels, ends) if any(labels) else [[line] for line in lines]
+    )
     return [
         shape
         for edge, group in zip(edges, groups, strict=True)
