@@ -189,6 +189,6 @@ def test_dropout_multiplies_by_a_mask():
 
 def test_a_reduction_along_one_axis_says_which():
     X = cg.randn(4, 3)
-    assert labels(X.mean(dim=1, keepdim=True))[-1] == "mean(X, axis=1)"
+    assert labels(X.mean(dim=1))[-1] == "mean(X, axis=1)"
     assert labels(X.sum(dim=0).sum())[-1] == "Σ(Σ(X, axis=0))"
     assert labels(X.softmax(dim=1))[-1] == "softmax(X)"

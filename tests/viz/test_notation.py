@@ -2,6 +2,7 @@
 
 import random
 
+import numpy as np
 import pytest
 
 import chalkgrad as cg
@@ -9,6 +10,7 @@ from chalkgrad import Value
 from chalkgrad.autograd.op import OPS
 from chalkgrad.viz.formula import notation
 from chalkgrad.viz.formula.markup import plain, split_maths
+from chalkgrad.viz.formula.settings import settings_of
 from chalkgrad.viz.formula.symbols import variable
 from chalkgrad.viz.formula.terms import Term, number
 from chalkgrad.viz.graph.names import Names
@@ -28,6 +30,14 @@ from chalkgrad.viz.scene.typeset import outline
         ("α", 0, "α", r"\alpha"),
         ("x1w1", 0, "x₁w₁", "x_{1}w_{1}"),
         ("W_out", 2, "Wₒᵤₜ", r"\mathbf{W}_{\text{out}}"),
+        ("Wq", 2, "W_q", r"\mathbf{W}_{q}"),
+        ("Wxh", 2, "Wₓₕ", r"\mathbf{W}_{xh}"),
+        ("bh", 1, "bₕ", r"\mathbf{b}_{h}"),
+        ("Wk2", 0, "Wₖ₂", "W_{k2}"),
+        ("Word", 0, "Word", r"\text{Word}"),
+        ("Ax", 1, "Ax", r"\text{Ax}"),
+        ("Δw1", 0, "Δw₁", r"\Delta w_{1}"),
+        ("x′", 0, "x′", r"x^{\prime}"),
         ("data_loss", 0, "data_loss", r"\text{data\_loss}"),
     ],
 )
@@ -108,6 +118,64 @@ def test_scalar_formulas(build, text):
 def test_matrix_formulas(build, text):
     A, B = (cg.tensor([[1.0, 2.0], [3.0, 4.0]], label=name) for name in "AB")
     assert formula(build, A, B, cg.tensor([1.0, 2.0], label="x")).text == text
+
+
+def written(t):
+    t[0, 1:] = 5.0
+    return t
+
+
+@pytest.mark.parametrize(
+    ("build", "text"),
+    [
+        (lambda X: X.permute(2, 0, 1), "permute(X, 2, 0, 1)"),
+        (lambda X: X.T, "permute(X, 2, 1, 0)"),
+        (lambda X: X.transpose(1, 2), "Xᵀ"),
+        (lambda X: X.softmax(0), "softmax(X, axis=0)"),
+        (lambda X: X.softmax(-1), "softmax(X)"),
+        (lambda X: X.mean(1, keepdim=True), "mean(X, axis=1, keepdims)"),
+        (lambda X: X.sum((0, 2)), "Σ(X, axis=(0, 2))"),
+        (lambda X: X.var(correction=0), "var(X, correction=0)"),
+        (lambda X: X.norm(1, dim=2), "‖X‖₁_(dim 2)"),
+        (lambda X: X.cumsum(0), "cumsum(X, axis=0)"),
+        (lambda X: X.reshape(6, -1), "reshape(X, 6×4)"),
+        (lambda X: cg.cat([X, X], 1), "cat(X, X, axis=1)"),
+        (lambda X: X[::2, -1], "X[::2, −1]"),
+        (lambda X: written(X.clone()), "assign(X, 5, at [0, 1:])"),
+        (lambda X: OPS["_detach"](X), "detach(X)"),
+        (lambda X: OPS["cast"](X, dtype=np.dtype("int64")), "cast(X, int64)"),
+    ],
+)
+def test_settings_that_change_the_meaning_are_shown(build, text):
+    result = build(cg.randn(2, 3, 4, requires_grad=True))
+    operands = [variable("X") if np.ndim(x) else number(np.asarray(x)) for x in result.operands]
+    assert notation.write(result, operands).text == text
+
+
+@pytest.mark.parametrize("name", OPS)
+def test_no_op_hides_a_setting_that_it_does_not_declare(name):
+    op = OPS[name]
+    x, y = (cg.tensor([[0.2, 0.4, 0.6], [0.3, 0.5, 0.1]], requires_grad=True) for _ in "xy")
+    result = op.example(x, y) if op.example else op(*[x, y][: len(op.rules)])
+    for node in Names([result]).graph.nodes:
+        hidden = node.params.keys() - settings_of(node).keys() if node.op is op else set()
+        assert hidden <= {*op.defaults, "keepdims"}
+
+
+def test_the_tree_decides_the_parentheses():
+    a, T = variable("a"), variable("T")
+    assert notation.negate(notation.divide(number(-1), a)).text == "−(−1/a)"
+    assert (notation.power(a, T).text, notation.transpose(a).text) == ("a^T", "aᵀ")
+    half = notation.divide(a, number(2), stacked=True)
+    assert notation.power(half, half).displayed == r"$\left(\dfrac{a}{2}\right)^{\frac{a}{2}}$"
+    assert notation.add(half, T).symbols == {"a", "T"}
+
+
+def test_a_deep_formula_needs_no_deep_recursion():
+    h = Value(0.5, label="x")
+    for _ in range(700):
+        h = cg.sin(h)
+    assert cg.formula(h).latex == r"\mathrm{sin}(" * 700 + "x" + ")" * 700
 
 
 def test_dropping_parentheses_never_changes_the_value():

@@ -20,6 +20,7 @@ ELLIPSIS = Term("⋯", r"\cdots")
 ENTRYWISE = Term("⊙", r"\odot")
 
 _MINUS, _EQUALS = Term("−", "-"), Term("=", "=")
+_INDENT = Term(" ", r"\quad{}")
 _PERMUTE = Term("permute", r"\mathrm{permute}")
 _MOST_TERMS = 4  # longer sums and argument lists are written with ⋯
 
@@ -123,6 +124,27 @@ def equal(*sides: Term) -> Term:
 
 def in_a_row(*pieces: Term) -> Term:
     return Term.of(tree.Row(_trees(pieces)))
+
+
+def in_lines(term: Term, longest: int) -> list[Term]:
+    """A sum or an equation, broken before a + or a − wherever a line would grow too long."""
+    formula, sides = term.tree, []
+    if isinstance(formula, tree.Relation) and formula.sign is _EQUALS.tree:
+        *sides, formula = formula.sides
+    sums = []
+    while isinstance(formula, tree.Sum):
+        sums.append(formula)
+        formula = formula.left
+    lines: list[tree.Tree] = [formula]
+    room = longest - sum(len(UNICODE(side).string) for side in sides)
+    for each in reversed(sums):
+        longer = tree.Sum(lines[-1], each.right, each.subtracts)
+        if len(UNICODE(longer).string) <= room:
+            lines[-1] = longer
+        else:
+            lines.append(tree.Sum(_INDENT.tree, each.right, each.subtracts))
+            room = longest
+    return [equal(*map(Term.of, [*sides, lines[0]])), *map(Term.of, lines[1:])]
 
 
 def indexed(array: Term, key: Sequence[Any], arrays: Sequence[Term] = ()) -> Term:

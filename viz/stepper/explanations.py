@@ -39,7 +39,7 @@ class Explanation:
         if self.slope:
             clauses.insert(0, f"where {written(self.slope)}")
         if unseen := [written(term) for term in self.unseen if term != self.definition]:
-            clauses.append("with " + " and ".join(unseen))
+            clauses.append("with " + (" and " if len(unseen) == 2 else ", ").join(unseen))
         return ", ".join(filter(None, [*clauses, self.remark]))
 
 

@@ -13,9 +13,20 @@ from chalkgrad.viz.layout import margins
 from chalkgrad.viz.layout.cards import NOTE_PX, color_of
 from chalkgrad.viz.layout.compose import Arrangement, arrange, compose
 from chalkgrad.viz.layout.schematic import Key, Note, Tone
-from chalkgrad.viz.scene.shapes import LEGIBLE_PX, MARGIN, SLIDE, Bounds, Box, Scene, Shape, Text
-from chalkgrad.viz.scene.styling import fitted, moved
+from chalkgrad.viz.scene.shapes import (
+    LEGIBLE_PX,
+    MARGIN,
+    SLIDE,
+    Bounds,
+    Box,
+    Scene,
+    Shape,
+    Text,
+    grouped,
+)
+from chalkgrad.viz.scene.styling import bounds_of, fitted, moved
 from chalkgrad.viz.stepper.captions import caption
+from chalkgrad.viz.stepper.close_ups import CloseUp, CloseUps
 from chalkgrad.viz.stepper.explanations import Explainer
 from chalkgrad.viz.stepper.step import Step
 from chalkgrad.viz.stepper.step_schematics import INCOMING, Schematics, View
@@ -28,6 +39,7 @@ _HEADING_Y, _PROGRESS_Y = 52.0, 96.0
 _GRAPH = Bounds(MARGIN, 118.0, _WIDTH - MARGIN, 812.0)
 _CAPTION = Bounds(_EDGE, 826.0, _WIDTH - _EDGE, _HEIGHT - 16.0)
 
+_CLOSE_UP_GAP = 56.0
 _LARGEST_SCALE = 1.75
 _MOST_UNFOLDED = 48  # nodes
 _MOST_TICKS = 60
@@ -40,6 +52,7 @@ class Frames:
     def __init__(self, explainer: Explainer, view: View | None, fold: bool) -> None:
         self._explainer, self._passes = explainer, explainer.passes
         self._schematics, self._arrangement = _best_layout(explainer, view, fold)
+        self._close_ups = CloseUps(explainer, self._schematics)
 
     def draw(self, index: int, theme: Theme, title: str) -> Drawing:
         schematic = self._schematics.at(index)
@@ -58,10 +71,27 @@ class Frames:
         scene.add(*self._progress(index, theme))
         scene.add(*fitted(graph.shapes, self._arrangement.layout.bounds, _GRAPH, _LARGEST_SCALE))
         if step:
-            digits = self._explainer.names.digits
-            said = replace(step.explanation, unseen=self._schematics.unseen(index))
-            scene.add(*caption(said, _CAPTION, tone, digits, theme))
+            scene.add(*self._under_the_graph(step, tone, theme))
         return Drawing(scene, theme, schematic, self._arrangement.layout.down)
+
+    def _under_the_graph(self, step: Step, tone: Tone, theme: Theme) -> list[Shape]:
+        """The caption, beside a close-up if the step needs one and there is room for both."""
+
+        def said(close_up: CloseUp | None, room: Bounds) -> list[Shape]:
+            unseen = self._close_ups.definitions(step, close_up)
+            explanation = replace(step.explanation, unseen=unseen)
+            digits = self._explainer.names.digits
+            return grouped("equation", caption(explanation, room, tone, digits, theme))
+
+        if close_up := self._close_ups.of(step):
+            cards = self._close_ups.shapes(close_up, step, tone, theme)
+            bounds = bounds_of(cards)
+            right = _CAPTION.left + min(bounds.width, _CAPTION.width / 2)
+            shapes = grouped("close-up", fitted(cards, bounds, _CAPTION._replace(right=right)))
+            shapes += said(close_up, _CAPTION._replace(left=right + _CLOSE_UP_GAP))
+            if all(shape.size >= LEGIBLE_PX for shape in shapes if isinstance(shape, Text)):
+                return shapes
+        return said(None, _CAPTION)
 
     def _heading(
         self, phase: str, place: str, title: str, colour: str, theme: Theme

@@ -20,7 +20,6 @@ View = Literal["flow", "circuit"]
 
 INCOMING = Term("δ", r"\delta")  # on a wire, the gradient that comes in along it
 _LONGEST_LABEL, _LONGEST_SUM = 24, 14  # characters
-_MOST_UNSEEN = 2
 
 
 def _unknown(note: Note) -> Note:
@@ -73,19 +72,23 @@ class Schematics:
         has_one = not self._parts[key].hides or self._plain.cards[key].value.text
         return self._last[key] if has_one else None
 
-    def _has_card(self, node: Node) -> bool:
-        part = self._parts[self._keys[node]]
-        return not part.hides and node is part.nodes[-1]
+    def names(self, node: Node) -> bool:
+        """Whether a card is titled with the node's name."""
+        title, name = self._plain.cards[self._keys[node]].title, self._names[node]
+        return title == name.markup or title.startswith(f"${name.latex} = ")
 
-    def unseen(self, step: int) -> list[Term]:
-        """What the names in a step stand for, where they have no card to say so."""
-        names = self._names
-        if edge := self._passes.edge(step):
-            nodes = [x for x in (edge.via, edge.node) if x is not None]
-        else:
-            nodes = names.graph.inputs(self._passes.results[step])
-        inside = (x for x in dict.fromkeys(nodes) if x.op and not self._has_card(x))
-        return [names.equation(x) for x in inside if not names.is_formula(x)][:_MOST_UNSEEN]
+    def shows(self, node: Node) -> bool:
+        """Whether the node has a card, or goes by a formula that can be read on one."""
+        part = self._parts[self._keys[node]]
+        is_spelt_out = not part.hides and self._names.is_formula(node)
+        return part.kind == "node" or is_spelt_out or self.names(node)
+
+    def formula(self, node: Node) -> Term | None:
+        """A result as its card spells it out, in names that the picture has."""
+        part = self._parts[self._keys[node]]
+        if part.hides or node.op is None:
+            return None
+        return self._names.spelt_out(node, set(part.nodes), self._names.__getitem__)
 
     def _route(
         self, source: Hashable, target: Hashable, position: int

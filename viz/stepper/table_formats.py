@@ -9,17 +9,15 @@ from pathlib import Path
 from typing import NamedTuple
 
 from chalkgrad.autograd.files import replacing
-from chalkgrad.viz.formula.markup import LETTERS
+from chalkgrad.viz.formula.notation import in_lines
 from chalkgrad.viz.formula.terms import Term
 
 _NUMBERS = ("value", "result")  # the columns that are set flush right
 _BLANK_LETTERS = {"rule": 24}  # room to write in; a blank's size must not give its answer away
 _BLANK_NUMBER = 8
+_LONGEST_LINE = 22  # characters of a sum in LaTeX, so that five columns fit across a page
+_PAGE_ROWS = 14  # They fit on a page of a 12 pt article, under a heading.
 _STRUT = r"\rule[-2.6ex]{0pt}{6.4ex}"  # room for a fraction in each row
-_COMMANDS = {
-    ord(sign): rf"\ensuremath{{\{name}}}"
-    for name, sign in (LETTERS | {"partial": "∂", "nabla": "∇"}).items()
-} | {ord("−"): r"\ensuremath{-}"}
 
 
 class Cell(NamedTuple):
@@ -45,14 +43,14 @@ class TraceTable:
         def text(cell: Cell, column: str) -> str:
             letters = _BLANK_LETTERS.get(column, _BLANK_NUMBER)
             if cell.blank:
-                line = rf"\rule[-1ex]{{{letters // 2}em}}{{0.4pt}}"
+                line = rf"\rule[-1ex]{{{letters * 3 // 8}em}}{{0.4pt}}"
                 return {"text": "_" * letters, "markdown": r"\_" * letters, "latex": line}[written]
             if cell.term is None:
                 return ""
             if written == "markdown":
                 return _markdown(cell.term)
             if written == "latex":
-                return rf"$\displaystyle {_for_pdflatex(cell.term.latex)}$"
+                return _latex(cell.term)
             return "\n".join(cell.lines) or cell.term.text
 
         return [list(map(text, row, self.header)) for row in self.rows]
@@ -81,19 +79,21 @@ class TraceTable:
 
     @property
     def latex(self) -> str:
-        """A ``tabular``. It needs the amsmath package."""
+        """A ``tabular`` for each page that the rows fill. It needs the amsmath package."""
         columns = "".join("r" if column in _NUMBERS else "l" for column in self.header)
-        return "\n".join(
-            [
-                rf"\begin{{tabular}}{{{columns}}}",
-                r"\hline",
-                " & ".join(self.header) + r" \\",
-                r"\hline",
-                *(_STRUT + " & ".join(row) + r" \\" for row in self._cells("latex")),
-                r"\hline",
-                r"\end{tabular}",
-            ]
-        )
+        head = [rf"\begin{{tabular}}{{{columns}}}", r"\hline", " & ".join(self.header) + r" \\"]
+        # A longtable would break by itself, but it needs a package that documents may not load.
+        pages: list[list[str]] = [[]]
+        used = 0
+        for row in self._cells("latex"):
+            height = max(1 + cell.count(r"\\") for cell in row)
+            if pages[-1] and used + height > _PAGE_ROWS:
+                pages.append([])
+                used = 0
+            pages[-1].append(_STRUT + " & ".join(row) + r" \\")
+            used += height
+        tabulars = ([*head, r"\hline", *rows, r"\hline", r"\end{tabular}"] for rows in pages)
+        return "\n\\par\\bigskip\n".join("\n".join(lines) for lines in tabulars)
 
     def save(self, path: str | os.PathLike[str]) -> Path:
         """Write .txt, .md or .tex, by the extension, and return the path."""
@@ -109,9 +109,12 @@ class TraceTable:
         return self.markdown
 
 
-def _for_pdflatex(latex: str) -> str:
-    """pdflatex has ∂ and Greek letters only as commands, even in the text of a label."""
-    return latex.translate(_COMMANDS)
+def _latex(term: Term) -> str:
+    lines = [rf"\displaystyle {line.latex}" for line in in_lines(term, _LONGEST_LINE)]
+    if len(lines) == 1:
+        return f"${lines[0]}$"
+    stacked = r" \\ ".join(_STRUT + line for line in lines)
+    return rf"$\begin{{array}}{{@{{}}l@{{}}}}{stacked}\end{{array}}$"
 
 
 def _markdown(term: Term) -> str:

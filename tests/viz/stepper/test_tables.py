@@ -1,13 +1,17 @@
 """Trace tables, worksheets and their answer keys."""
 
 import re
+import shutil
+import subprocess
 
 import numpy as np
 import pytest
+from awkward_labels import LABELS
 
 import chalkgrad as cg
 from chalkgrad import Value
 from chalkgrad.autograd.op import OPS
+from chalkgrad.viz.scene.typeset import outline
 
 
 def baydin():
@@ -111,6 +115,82 @@ def test_in_text_a_matrix_has_a_line_for_each_row():
     assert "⎣60   8⎦" in str(worksheet.key)
 
 
-def test_signs_in_labels_are_commands_in_latex():
-    latex = cg.trace_table(Value(1.0, label="∂L/∂w for λ") * 2).latex
-    assert latex.isascii() and r"\ensuremath{\partial}L" in latex
+def test_a_table_keeps_to_its_own_pass():
+    w, k = cg.tensor([1.0, 2.0], requires_grad=True), Value(3.0)
+    L = w[0] * w[1] * k
+    before = str(cg.trace_table(L)), [str(step) for step in cg.Stepper(L)], str(cg.formula(L, w))
+    L.backward()
+    (L * 5).backward()
+    w.data -= 0.1 * w.grad
+    k.data = 7.0
+    after = str(cg.trace_table(L)), [str(step) for step in cg.Stepper(L)], str(cg.formula(L, w))
+    assert after == before and cells(before[0])[0][:2] == ["w", "[1, 2]"]
+
+
+SIGNS = [
+    "Δw",
+    "∆w",
+    "ϕ",
+    "ϵ",
+    "x′",
+    "f″",
+    "∂L/∂w for λ",
+    "loss₁",
+    "a×b ≤ c²",
+    "$ϕ_1 + x′$",
+    "Ωmega",
+]
+SIGNS += ["x̂ new", "ℒ total", "Α", "µ", "√n", r"$\text{Δ}w$"]
+needs_pdflatex = pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
+
+
+def log_of_pdflatex(body, folder):
+    start = r"\documentclass[12pt]{article}\usepackage{amsmath}\begin{document}"
+    (folder / "sheet.tex").write_text(f"{start}\n{body}\n\\end{{document}}", "utf-8")
+    command = ["pdflatex", "-interaction=nonstopmode", "-halt-on-error", "sheet.tex"]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True, errors="replace")
+    assert done.returncode == 0, done.stdout[-1500:]
+    return done.stdout
+
+
+@pytest.mark.parametrize("label", SIGNS)
+def test_signs_in_labels_are_commands_in_latex(label):
+    y = Value(1.0, label=label) ** 2
+    step = cg.Stepper(y)[-1]
+    assert all(
+        latex.isascii() for latex in (cg.trace_table(y).latex, cg.formula(y).latex, step.latex)
+    )
+    assert outline(f"${step.latex}$").width > 0
+
+
+@needs_pdflatex
+def test_pdflatex_takes_labels_and_every_op(tmp_path):
+    results = [Value(1.0, label=label) ** 2 for label in [*SIGNS, *LABELS] if label != "权重"]
+    for op in OPS.values():
+        x, y = (cg.tensor([[0.2, 0.4, 0.6], [0.3, 0.5, 0.1]], requires_grad=True) for _ in "xy")
+        result = op.example(x, y) if op.example else op(*[x, y][: len(op.rules)])
+        results.append((result * 1.5).sum())
+    parts = [f"{cg.trace_table(y).latex} ${cg.formula(y).latex}$" for y in results]
+    log_of_pdflatex("\n\n".join(parts), tmp_path)
+
+
+def by_hand():
+    x1, x2, w11, w21, b1, w12, w22, b2, v1, v2, c = (Value(i / 7) for i in range(-5, 6))
+    h1, h2 = cg.sigmoid(w11 * x1 + w21 * x2 + b1), cg.sigmoid(w12 * x1 + w22 * x2 + b2)
+    return cg.trace_table(0.5 * (v1 * h1 + v2 * h2 + c - 1) ** 2, blanks=True)
+
+
+def from_a_module():
+    cg.manual_seed(0)
+    model = cg.nn.MLP(2, [2, 1])
+    return cg.trace_table((model([Value(0.3), Value(-0.7)]) - 1) ** 2, blanks=True)
+
+
+@needs_pdflatex
+@pytest.mark.parametrize("make", [by_hand, from_a_module])
+def test_the_worksheet_and_key_of_a_small_network_stay_on_their_pages(make, tmp_path):
+    worksheet = make()
+    assert worksheet.key.latex.count(r" \\" + "\n") >= len(worksheet.rows) > 14
+    assert "Overfull" not in log_of_pdflatex(
+        f"{worksheet.latex}\n\n{worksheet.key.latex}", tmp_path
+    )
