@@ -16,7 +16,8 @@ _FUNCTIONS = {
     "min": np.minimum,
     "Σ": np.sum,
     "mean": np.mean,
-    "softmax": lambda z: np.exp(z) / np.exp(z).sum(-1, keepdims=True),
+    "softmax": lambda z, axis=-1: np.exp(z) / np.exp(z).sum(axis, keepdims=True),
+    "reshape": lambda x, length: np.reshape(x, int(length)),
 }
 _TESTS = {"<": np.less, ">": np.greater, "=": np.equal, "≤": np.less_equal}
 
@@ -25,7 +26,7 @@ def evaluate(text, **variables):
     """Variables are single letters, with or without a subscript: x1 is printed x₁."""
     functions = _FUNCTIONS | {name: f for name, f in variables.items() if callable(f)}
     names = "|".join(sorted(functions, key=len, reverse=True))
-    pattern = rf"(?:{names})(?=\()|axis=\d|[0-9.]+(?:×10[{_SMALL}]+)?|[{_SMALL}]+|\S[₀-₉]*"
+    pattern = rf"(?:{names})(?=\()|axis=\d|keepdims|[0-9.]+(?:×10[{_SMALL}]+)?|[{_SMALL}]+|\S[₀-₉]*"
     reader = _Reader(re.findall(pattern, text), functions, variables)
     value = reader.sum()
     assert not reader.tokens, f"could not read {reader.tokens[::-1]} in {text}"
@@ -94,6 +95,8 @@ class _Reader:
         while self.take(","):
             if self.peek().startswith("axis="):
                 settings["axis"] = int(self.tokens.pop()[-1])
+            elif self.take("keepdims"):
+                settings["keepdims"] = True
             else:
                 values.append(self.sum())
         assert self.take(closing)

@@ -197,7 +197,7 @@ def test_a_recurrent_net_is_folded_into_lines_that_show_their_gradients():
     stepper.root.backward()
     shown = {card.gradient.text for card in last.schematic.cards.values()}
     assert {f"∇ {state.grad:.3g}".replace("-", "−") for state in h} <= shown
-    assert "with $v_{1} = " in " ".join(words(stepper.draw(2)))
+    assert "$v_{1} = wh_{0}$" in words(stepper.draw(2))
     assert len(recurrent(fold=False)[0].draw(0).schematic.cards) == 17
 
 
