@@ -26,6 +26,7 @@ from chalkgrad.viz.formula.terms import Term, format_shape, number
 from chalkgrad.viz.graph.snapshot import passed_on
 
 _LN = Term("ln", r"\mathrm{ln}")
+_ZEROS = Term("𝟎", r"\mathbf{0}")
 _MULTIPLES_OF_PI = (0.25, 0.5, 1, 2, 4, -0.5, -1, -2)
 _LOGARITHMS = {math.log(base): base for base in (2, 10)}
 _MOST_LISTED = 6  # entries of an array that has no name
@@ -106,7 +107,9 @@ class Reader:
     def _as_it_stands(self, node: Node, parts: list[Expression]) -> Expression:
         assert node.op is not None
         name = f"{id(node.op.forward)}{node.params}"
-        term = notation.write(node, [part.term for part in parts], self._symbols, in_full=True)
+        # A plain 0 would make Σ(cos(0)) a single number.
+        terms = [_ZEROS if part.shape and not part.coefficient else part.term for part in parts]
+        term = notation.write(node, terms, self._symbols, in_full=True)
         if node.op.notation.form == "compare":  # Iverson's brackets: 1 if it holds, and 0 if not
             return algebra.other(name, parts, node.shape, term.enclosed("[", "]"), "test")
         return algebra.other(name, parts, node.shape, term)

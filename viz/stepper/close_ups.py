@@ -47,15 +47,16 @@ class CloseUps:
         said, names = step.explanation, self._names
         op = step.via if step.via is not None else step.node
         on_cards = {*close_up.inputs, close_up.result} if close_up else set()
-        if step.phase == "forward" or said.definition:
-            on_cards.add(op)  # The equation or its reason defines it.
+        if step.phase == "forward":
+            on_cards.add(op)  # The equation defines it.
         nodes = self._named_in([*names.graph.inputs(op), op, self._passes.root])
         missing = [x for x in nodes if x not in on_cards and not self._schematics.names(x)]
         in_equation = said.equation.symbols
         in_reason = {s for term in (said.definition, said.slope) if term for s in term.symbols}
         needed = [x for x in missing if names[x].text in in_equation]
         extra = [x for x in missing if names[x].text in in_reason - in_equation]
-        return [self._defined(x) for x in needed + (extra if len(extra) <= _MOST_EXTRA else [])]
+        chosen = needed + (extra if len(extra) <= _MOST_EXTRA else [])
+        return [(x is op and said.definition) or self._defined(x) for x in chosen]
 
     def _named_in(self, nodes: list[Node]) -> list[Node]:
         """These nodes, but for one that goes by its formula, the nodes named in that."""

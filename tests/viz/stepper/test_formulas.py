@@ -196,3 +196,8 @@ def test_the_usual_slips_are_named():
 def test_a_negative_index_is_plain_latex():
     z = cg.ones(3, requires_grad=True)
     assert r"\text{at }[\text{-1}]" in cg.formula(z[-1], wrt=z).latex
+
+
+def test_an_array_of_zeros_is_not_written_as_one_number():
+    z = cg.ones(3, requires_grad=True)
+    assert str(cg.formula(cg.cos(z - z).sum())) == "Σ(cos(𝟎))"

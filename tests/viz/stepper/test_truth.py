@@ -145,7 +145,7 @@ def neurons():
     return (nn.MLP(2, [6, 3, 1])([Value(1.0), Value(-2.0)]) - 1) ** 2
 
 
-@pytest.mark.parametrize("case", [*range(6), layers, neurons])
+@pytest.mark.parametrize("case", [*range(8), layers, neurons])
 def test_each_name_in_a_step_is_in_its_picture_or_defined_in_its_caption(case):
     stepper = cg.Stepper(case() if callable(case) else program(case, case % 2, steps=14)[0])
     names = stepper._names
