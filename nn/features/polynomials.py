@@ -96,6 +96,7 @@ _polynomial: Structural = Structural(
     _features,
     _to_variables,
     notation=Notation("polynomial features", "Φ", r"\Phi"),
+    defaults={"degree": ..., "include_bias": ...},  # Φ is the name of the whole map.
     built_in=False,
 )
 
