@@ -30,6 +30,7 @@ class Op:
     forward   computes the result with NumPy
     rules     one for each input
     variadic  whether it takes any number of inputs; one rule then answers for them all
+    is_sum    whether it adds up its inputs or their products, as + and a linear layer do
     example   applies the op to two 2×3 tensors for the tests, where `op(x, y)` would not do
     """
 
@@ -45,6 +46,7 @@ class Op:
         notation: Notation | None = None,
         doc: str | None = None,
         variadic: bool = False,
+        is_sum: bool = False,
         example: Function | None = None,
         built_in: bool = True,
     ) -> None:
@@ -55,6 +57,7 @@ class Op:
         self.notation = notation or function(name)
         self.__doc__ = doc
         self.variadic = variadic
+        self.is_sum = is_sum
         self.example = example
         self.built_in = built_in
         # The positions of the inputs that a gradient flows back to.

@@ -23,6 +23,7 @@ add = Elementwise(
     1.0,  # ∂out/∂a
     1.0,  # ∂out/∂b
     on_floats=operator.add,
+    is_sum=True,
     notation=Notation("add", "+", "+", "sum"),
     doc="add(a, b): a + b.",
 )
@@ -32,6 +33,7 @@ sub = Elementwise(
     1.0,
     -1.0,
     on_floats=operator.sub,
+    is_sum=True,
     notation=Notation("subtract", "−", "-", "sum"),
     doc="sub(a, b): a − b.",
 )

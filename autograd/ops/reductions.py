@@ -146,6 +146,7 @@ sum_over: Structural = Structural(
     lambda g, x, out, axis, keepdims: _spread(g, x, axis),
     is_linear=True,
     batched=ignores_last_axis(),
+    is_sum=True,
     notation=Notation("sum", "Σ", r"\Sigma"),
     example=lambda x, y: sum(x, 1),
 )

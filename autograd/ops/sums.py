@@ -27,6 +27,7 @@ weighted_sum: Elementwise = Elementwise(
     _weighted_sum_partials,
     on_floats=_weighted_sum,
     variadic=True,
+    is_sum=True,
     notation=Notation("weighted sum", "Σ", r"\Sigma", "weighted_sum"),
     example=lambda x, y: weighted_sum(*x[0], *y[0], x[1, 0]),
     doc="weighted_sum(w₁, …, wₙ, x₁, …, xₙ, b): Σ wᵢxᵢ + b. The bias b is optional.",
@@ -37,6 +38,7 @@ total: Elementwise = Elementwise(
     lambda *terms_and_out: [1.0] * len(terms_and_out),
     on_floats=lambda *terms: sum(terms),
     variadic=True,
+    is_sum=True,
     notation=Notation("sum", "Σ", r"\Sigma"),
     example=lambda x, y: total(x, y, x),
 )
