@@ -1,11 +1,11 @@
-"""Plots for teaching. Each gives a ``Plot``, which saves and shows as a ``Drawing`` does.
+"""Plots for teaching. Each is a ``Plot``, a matplotlib figure that saves as a ``Drawing`` does.
 
 data and models   points, decision_boundary, fit, feature_space, surface, hidden_neurons
 training          losses, activation, gradcheck_error
 anything else     curves, bars, table
 on one slide      ``panels(a, b, c)`` sets plots side by side, and ``a + b`` overlays them
 
-All take ``title=``, ``theme=`` and ``ax=`` (matplotlib axes to paint into). Those with axes also
+All take ``title=``, ``theme=`` and ``ax=`` (matplotlib axes to draw into). Those with axes also
 take ``xlabel=``, ``ylabel=``, ``xlim=`` and ``ylim=``. In any text, only $…$ is maths.
 
 A model is a module, a function of a batch X, a function of one example x, or ``f(x1, x2)``.

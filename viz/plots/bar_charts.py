@@ -1,15 +1,21 @@
 """Numbers as bars."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from typing import Any, Unpack
 
 import numpy as np
+from matplotlib.axes import Axes
 
+from chalkgrad.viz.formula.markup import plain
 from chalkgrad.viz.plots.arguments import column, finite, numbers, texts
-from chalkgrad.viz.plots.chart import Axis, Chart
+from chalkgrad.viz.plots.axes import AxesPanel, Axis
 from chalkgrad.viz.plots.figure import Limited, Plot, finish
-from chalkgrad.viz.plots.marks import Bars
-from chalkgrad.viz.plots.scales import written_alike
+from chalkgrad.viz.plots.layers import AREAS, Layer, frame_size
+from chalkgrad.viz.plots.number_formats import written_alike
+from chalkgrad.viz.plots.style import TICK_PX, Style
+from chalkgrad.viz.scene.shapes import measure
+from chalkgrad.viz.scene.styling import is_grey
 
 
 def bars(
@@ -35,8 +41,33 @@ def bars(
     low, high = min(heights.min(), 0), max(heights.max(), 0)
     spare = 0.17 * (high - low) or 1.0
     limits = low - spare * (low < 0), high + spare * (high > 0 or low == 0)
-    mark = Bars(
+    layer = Bars(
         np.arange(count), heights, captions=tuple(written_alike(heights.tolist(), digits, decimals))
     )
     x = Axis(limits=(-0.6, count - 0.4), names=ticks)
-    return finish(Chart((mark,), x, Axis(limits=limits), zero_lines=True), options)
+    return finish(AxesPanel((layer,), x, Axis(limits=limits), zero_lines=True), options)
+
+
+@dataclass(frozen=True, eq=False)
+class Bars(Layer):
+    captions: tuple[str, ...] = ()  # the heights, written out
+
+    def draw(self, ax: Axes, style: Style) -> Any:
+        color = style.color(self.color)
+        fill = style.tint(color, 0.3 if is_grey(style.theme) else 0.6)
+        drawn = ax.bar(
+            self.x, self.y, 0.66, color=fill, edgecolor=color, linewidth=2 * style.pt, zorder=AREAS
+        )
+        (left, right), (low, high) = ax.get_xlim(), ax.get_ylim()
+        across, up = frame_size(ax, style) / (right - left, high - low)  # pixels to a unit
+        if all(measure(caption, TICK_PX, "serif")[0] <= across - 6 for caption in self.captions):
+            for x, y, caption in zip(self.x, self.y, self.captions, strict=True):
+                if ((high - y) if y >= 0 else (y - low)) * up > 1.3 * TICK_PX:
+                    lift = 0.8 * TICK_PX * style.pt * (1 if y >= 0 else -1)
+                    text = ax.annotate("", (x, y), (0, lift), textcoords="offset points")
+                    text.set(ha="center", va="center")
+                    style.write(text, caption, TICK_PX, face="serif")
+        return drawn
+
+    def describe(self) -> str:
+        return "bars of height " + ", ".join(map(plain, self.captions))

@@ -7,6 +7,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from chalkgrad.autograd.node import Array
+from chalkgrad.autograd.op import Elementwise, Op
 from chalkgrad.viz.plots.arguments import (
     Span,
     around,
@@ -15,16 +16,14 @@ from chalkgrad.viz.plots.arguments import (
     span_or_around,
     texts,
 )
-from chalkgrad.viz.plots.chart import Axis, Chart
+from chalkgrad.viz.plots.axes import AxesPanel, Axis
+from chalkgrad.viz.plots.contours import Regions
 from chalkgrad.viz.plots.evaluation import Outputs, evaluate, grid, is_on_values
-from chalkgrad.viz.plots.fields import Regions
 from chalkgrad.viz.plots.figure import Limited, Plot, finish
-from chalkgrad.viz.plots.marks import Dots
-
-MOST_CLASSES = 20
+from chalkgrad.viz.plots.layers import Dots
+from chalkgrad.viz.plots.style import MOST_CLASSES
 
 _COARSE_STEPS, _STEPS, _FINE_STEPS, _LINE_STEPS = 61, 151, 501, 3001
-_SCORE_OPS = {"linear", "matmul", "add", "sub", "sum", "relu", "tanh"}  # never probabilities
 
 
 def points(
@@ -72,11 +71,11 @@ def decision_boundary(
     >>> cg.plot.decision_boundary(lambda x1, x2: abs(x1 - x2) - 0.5, X, y).accuracy
     1.0
     """
-    chart, share = classified(model, examples(X), y, threshold, classes, names, options)
+    panel, share = classified(model, examples(X), y, threshold, classes, names, options)
     if accuracy:
         title = options.get("title")
         options["title"] = f"{title}: accuracy {share:.2f}" if title else f"accuracy {share:.2f}"
-    plot = finish(chart, options)
+    plot = finish(panel, options)
     plot.accuracy = share
     return plot
 
@@ -89,8 +88,8 @@ def classified(
     classes: Any,
     names: Any,
     options: Limited,
-) -> tuple[Chart, float]:
-    """The chart of the points and, unless the model is None, its regions and its accuracy."""
+) -> tuple[AxesPanel, float]:
+    """The panel of the points and, unless the model is None, its regions and its accuracy."""
     labels, places = class_labels(y, len(X))
     if model is None:
         return _scatter(X, labels, places, classes, names, options), float("nan")
@@ -111,8 +110,8 @@ def classified(
     field = scores[len(X) :].reshape(-1, steps, len(known))
     xs, ys = np.linspace(*xlim, steps), np.linspace(*ylim, steps) if ylim else np.array([-1, 1.0])
     regions = Regions(xs, ys, values=field if ylim else np.repeat(field, 2, axis=0))
-    chart = _scatter(X, known, places, classes, names, options)
-    return replace(chart, marks=(regions, *chart.marks)), share
+    panel = _scatter(X, known, places, classes, names, options)
+    return replace(panel, layers=(regions, *panel.layers)), share
 
 
 def limits_of(X: Array, options: Limited) -> tuple[Span, Span | None]:
@@ -125,7 +124,7 @@ def limits_of(X: Array, options: Limited) -> tuple[Span, Span | None]:
 
 def _scatter(
     X: Array, labels: list[Any], places: Array, classes: Any, names: Any, options: Limited
-) -> Chart:
+) -> AxesPanel:
     if len(labels) > MOST_CLASSES:
         raise ValueError(
             f"a plot can tell {MOST_CLASSES} classes apart, but there are {len(labels)}"
@@ -134,15 +133,15 @@ def _scatter(
     meanings = texts(defaults if classes is None else classes, "classes", len(labels), "classes")
     words = texts(names, "names", len(X), "points")
     heights = X[:, 1] if X.shape[1] == 2 else np.zeros(len(X))
-    marks = []
+    layers = []
     for k, meaning in enumerate(meanings or [""]):
         members = np.flatnonzero(places == k)
         own = tuple(words[i] for i in members) if words else ()
-        marks.append(Dots(X[members, 0], heights[members], meaning, k, k, own, len(X)))
+        layers.append(Dots(X[members, 0], heights[members], meaning, k, k, own, len(X)))
     xlim, ylim = limits_of(X, options)
     if ylim is None:
-        return Chart(tuple(marks), Axis("$x$", xlim), None)
-    return Chart(tuple(marks), Axis("$x_1$", xlim), Axis("$x_2$", ylim), plane=True)
+        return AxesPanel(tuple(layers), Axis("$x$", xlim), None)
+    return AxesPanel(tuple(layers), Axis("$x_1$", xlim), Axis("$x_2$", ylim), plane=True)
 
 
 def _scores(
@@ -176,8 +175,21 @@ def _margin(outputs: Outputs) -> Array:
     values, node = outputs
     while node is not None and node.op is not None and node.op.only_moves:
         node = node.inputs[0]
-    op = node.op.name if node is not None and node.op is not None else ""
-    if node is not None and op in ("step", "sigmoid", "sign") and node.value.size == values.size:
-        return np.reshape(node.operands[0], values.shape)  # Unlike the output, it never flattens.
-    is_probability = op not in _SCORE_OPS and not ((values < 0) | (values > 1)).any()
-    return values - 0.5 * is_probability
+    op = None if node is None else node.op
+    is_probability = not (op and _gives_scores(op)) and not ((values < 0) | (values > 1)).any()
+    margin = values - 0.5 * is_probability
+    if node is not None and op is not None and len(node.inputs) == 1:
+        # A sigmoid or a step flattens out. Its input tells the same classes apart, and doesn't.
+        before = np.reshape(node.operands[0], (-1, 1))
+        if (
+            before.shape == margin.shape
+            and ((before > 0) == (margin > 0))[abs(before) > 1e-6].all()
+        ):
+            return before
+    return margin
+
+
+def _gives_scores(op: Op) -> bool:
+    """Whether it is a sum, or an activation such as ReLU or tanh that is 0 at 0."""
+    is_activation = op.kind == "activation" and isinstance(op, Elementwise) and len(op.rules) == 1
+    return op.is_sum or (is_activation and op(0.0) == 0)

@@ -2,20 +2,25 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from dataclasses import dataclass, replace
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from chalkgrad.viz.drawing import Drawing
 from chalkgrad.viz.formula.markup import plain
+from chalkgrad.viz.plots.arguments import Span
+from chalkgrad.viz.plots.axes import AxesPanel
+from chalkgrad.viz.plots.backend import record
+from chalkgrad.viz.plots.contours import Contours
 from chalkgrad.viz.plots.figure import Plot
-from chalkgrad.viz.plots.sharing import with_shared_axes
-from chalkgrad.viz.plots.slide import Panel, Room, lay_out
-from chalkgrad.viz.scene.shapes import MARGIN, Bounds, Scene, Shape, Text, measure
-from chalkgrad.viz.scene.styling import fitted, moved
+from chalkgrad.viz.plots.layout import Grid
+from chalkgrad.viz.plots.panel import Panel, Picture, Room
+from chalkgrad.viz.plots.surfaces import Surface
+from chalkgrad.viz.scene.shapes import Scene, Text, measure
 from chalkgrad.viz.themes import Theme
 
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+Part = Drawing | Figure | str
 
 MOST_PANELS = 36
 
@@ -23,7 +28,7 @@ _INSET_PX = 25.0
 
 
 @dataclass(frozen=True, eq=False)
-class Words(Panel):
+class Words(Picture):
     """A sign or a few words between two panels."""
 
     text: str
@@ -35,66 +40,47 @@ class Words(Panel):
         width, height = measure(self.text or " ", self._size(), "serif")
         return Room(width=width, height=height)
 
-    def body(self, width: float, height: float, theme: Theme) -> Iterator[Shape]:
-        yield Text(width / 2, height / 2, self.text, self._size(), theme.ink, face="serif")
+    def scene(self, theme: Theme) -> Scene:
+        text = Text(0, 0, self.text or " ", self._size(), theme.ink, face="serif")
+        return Scene([text], frame=text.bounds)
 
     def describe(self) -> str:
         return plain(self.text)
 
 
 @dataclass(frozen=True, eq=False)
-class Inset(Panel):
-    """A drawing beside plots. It is just large enough to be legible, and they take the rest."""
+class Inset(Picture):
+    """A drawing or a figure. It is just large enough to be legible, and plots take the rest."""
 
-    scene: Scene
-
-    def _scale(self) -> float:
-        return _INSET_PX / min((text.size for text in self.scene.texts), default=_INSET_PX)
+    picture: Scene
 
     def room(self) -> Room:
-        bounds, scale = self.scene.bounds, self._scale()
+        bounds, sizes = self.picture.bounds, [text.size for text in self.picture.texts]
+        if not sizes:
+            return Room(bounds.width / bounds.height, bounds.width / bounds.height)
+        scale = _INSET_PX / min(sizes)
         return Room(width=bounds.width * scale, height=bounds.height * scale)
 
-    def body(self, width: float, height: float, theme: Theme) -> Iterator[Shape]:
-        bounds, scale = self.scene.bounds, self._scale()
-        return moved(self.scene.shapes, -bounds.left * scale, -bounds.top * scale, scale)
+    def scene(self, theme: Theme) -> Scene:
+        return self.picture
 
     def describe(self) -> str:
-        return f"{self.scene.title}. {self.scene.description}"
-
-
-@dataclass(frozen=True, eq=False)
-class Grid(Panel):
-    """Rows of panels, in the place of one."""
-
-    parts: tuple[Panel, ...]
-    columns: int
-
-    def room(self) -> Room:
-        aspect = self.columns / math.ceil(len(self.parts) / self.columns)
-        return Room(1.25 * aspect, 1.6 * aspect, is_dense=True)
-
-    def body(self, width: float, height: float, theme: Theme) -> Iterator[Shape]:
-        scene = lay_out(self.parts, self.columns, "", theme, (width, height))
-        return fitted(scene.shapes, scene.bounds.grown(-MARGIN), Bounds(0, 0, width, height))
-
-    def describe(self) -> str:
-        return " ".join(part.describe() for part in self.parts)
+        return f"{self.picture.title}. {self.picture.description}"
 
 
 def panels(
-    *parts: Drawing | str | Iterable[Drawing | str],
+    *parts: Part | Iterable[Part],
     columns: int | None = None,
     share: bool = False,
     title: str = "",
     theme: str | Theme | None = None,
-    ax: "Axes | None" = None,
+    ax: Axes | None = None,
 ) -> Plot:
-    """Plots, tables, drawings and short texts on one slide, row by row.
+    """Plots, tables, drawings, matplotlib figures and short texts on one slide, row by row.
 
     columns  how many to a row, texts included; by default up to three plots stand in one row
     share    give curves, bars and surfaces one vertical range, and maps of the plane one area
-    theme    by default that of the first part. A picture from ``draw`` keeps its own.
+    theme    by default that of the first part. Drawings and figures keep their own colours.
 
     >>> up, down = cg.plot.curves(cg.relu), cg.plot.curves(lambda x: cg.relu(-x))
     >>> slide = cg.plot.panels(up, "+", down, "=", cg.plot.curves(cg.abs), share=True)
@@ -111,7 +97,7 @@ def panels(
     elif not isinstance(columns, int) or columns < 1:
         raise ValueError(f"columns must be a whole number from 1 up, not {columns!r}")
     theme = theme or next((part.theme for part in given if isinstance(part, Drawing)), "light")
-    found = with_shared_axes(found, columns) if share else found
+    found = _with_shared_axes(found, columns) if share else found
     return Plot(found, min(columns, len(found)), title=title, theme=theme, ax=ax)
 
 
@@ -121,12 +107,53 @@ def columns_for(count: int) -> int:
 
 
 def _panels_in(part: object, has_company: bool) -> Sequence[Panel]:
-    if isinstance(part, Plot):
+    if isinstance(part, Plot) and not part.is_edited:
         is_block = len(part.parts) > part.columns or (len(part.parts) > 1 and part.heading)
         is_kept = is_block and has_company
         return [Grid(part.parts, part.columns, title=part.heading)] if is_kept else part.parts
     if isinstance(part, Drawing):
         return [Inset(part.scene)]
+    if isinstance(part, Figure):
+        scene = record(part, is_ours=False)
+        scene.title = "A figure"
+        scene.description = "; ".join(plain(text.text) for text in scene.texts)
+        return [Inset(scene)]
     if isinstance(part, str):
         return [Words(part)]
-    raise TypeError(f"panels takes plots, drawings and texts, not {part!r:.60}")
+    raise TypeError(f"panels takes plots, drawings, matplotlib figures and texts, not {part!r:.60}")
+
+
+def _with_shared_axes(parts: Sequence[Panel], columns: int) -> list[Panel]:
+    shared = [_shared(part, parts) for part in parts]
+    for i in reversed(range(len(shared))):  # An axis that repeats its neighbour's is left out.
+        left, part = shared[i - 1], shared[i]
+        if not (i % columns and isinstance(left, AxesPanel) and isinstance(part, AxesPanel)):
+            continue
+        if part.y and part.y == left.y:
+            shared[i] = replace(part, y=replace(part.y, hidden=True))
+    return shared
+
+
+def _shared(part: Panel, parts: Sequence[Panel]) -> Panel:
+    if isinstance(part, Surface):
+        zlim = _union(p.limits[2] for p in parts if isinstance(p, Surface))
+        return replace(part, limits=(*part.limits[:2], zlim))
+    if not isinstance(part, AxesPanel) or part.y is None:
+        return part
+    kind = part.plane, part.y.log
+    alike = [p for p in parts if isinstance(p, AxesPanel) and p.y and (p.plane, p.y.log) == kind]
+    xlim, ylim = (_union(panel.limits[axis] for panel in alike) for axis in (0, 1))
+    if not part.plane:
+        return replace(part, y=replace(part.y, limits=ylim))
+    for grid in (layer for panel in alike for layer in panel.layers if isinstance(layer, Contours)):
+        starts_late = grid.x[0] > xlim[0] or grid.y[0] > ylim[0]
+        if starts_late or grid.x[-1] < xlim[1] or grid.y[-1] < ylim[1]:
+            raise ValueError(
+                "these plots cover areas too different to share; give each the same xlim= and ylim="
+            )
+    return replace(part, x=replace(part.x, limits=xlim), y=replace(part.y, limits=ylim))
+
+
+def _union(spans: Iterable[Span]) -> Span:
+    lows, highs = zip(*spans, strict=True)
+    return min(lows), max(highs)

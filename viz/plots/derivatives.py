@@ -14,10 +14,10 @@ from chalkgrad.nn.layers.activations import function_for
 from chalkgrad.viz.formula.symbols import labelled, variable
 from chalkgrad.viz.formula.terms import Term
 from chalkgrad.viz.plots.arguments import span
-from chalkgrad.viz.plots.chart import Axis, Chart
+from chalkgrad.viz.plots.axes import AxesPanel, Axis
 from chalkgrad.viz.plots.figure import Limited, Plot, finish
+from chalkgrad.viz.plots.layers import Curve
 from chalkgrad.viz.plots.lines import curve_of
-from chalkgrad.viz.plots.marks import Curve
 from chalkgrad.viz.views.networks.layers import function_name
 
 
@@ -35,11 +35,11 @@ def activation(
     xlim = span((-5, 5) if options.get("xlim") is None else options["xlim"], "xlim")
     curve = curve_of(f, xlim)
     sign = (_name_of(f, xlim[1]) if name is None else labelled(name)).latex
-    marks = [replace(curve, label=f"${sign}(z)$")]
+    layers = [replace(curve, label=f"${sign}(z)$")]
     if derivative:
         slope = curve_of(lambda z: _slopes(f, np.asarray(z)), xlim, rf"${sign}^{{\prime}}(z)$", 1)
-        marks.append(replace(slope, dashed=True))
-    return finish(Chart(tuple(marks), Axis("$z$"), Axis(), zero_lines=True), options)
+        layers.append(replace(slope, dashed=True))
+    return finish(AxesPanel(tuple(layers), Axis("$z$"), Axis(), zero_lines=True), options)
 
 
 def _name_of(f: Any, somewhere: float) -> Term:
@@ -67,10 +67,10 @@ def gradcheck_error(
     """
     found = error_curve(f, inputs, steps, gradient=gradient)
     floor = np.finfo(np.float64).eps / 2  # where an error of exactly 0 is drawn
-    marks = (
+    layers = (
         Curve(found.steps, np.maximum(found.forward, floor), "forward difference", 0),
         Curve(found.steps, np.maximum(found.central, floor), "central difference", 1),
     )
     return finish(
-        Chart(marks, Axis("step $h$", log=True), Axis("relative error", log=True)), options
+        AxesPanel(layers, Axis("step $h$", log=True), Axis("relative error", log=True)), options
     )

@@ -8,7 +8,7 @@ import numpy as np
 
 from chalkgrad.autograd.node import Array, Node
 from chalkgrad.viz.plots.arguments import examples, texts
-from chalkgrad.viz.plots.chart import Chart
+from chalkgrad.viz.plots.axes import AxesPanel
 from chalkgrad.viz.plots.classifiers import classified
 from chalkgrad.viz.plots.composing import Words
 from chalkgrad.viz.plots.evaluation import evaluate
@@ -52,16 +52,16 @@ def feature_space(
         outputs = evaluate(model, evaluate(phi, rows).values)
         return outputs.values if outputs.node is None else outputs.node
 
-    charts: list[Chart] = []
+    panels: list[AxesPanel] = []
     accuracy = None
     for rows, own in ((X, None if model is None else through_phi), (features, model)):
         if regression:
-            (chart,) = fit(own, rows, y, names=names).parts
-            assert isinstance(chart, Chart)
+            (panel,) = fit(own, rows, y, names=names).parts
+            assert isinstance(panel, AxesPanel)
         else:
-            chart, accuracy = classified(own, rows, y, threshold, classes, names, {})
-        charts.append(chart)
-    before, after = charts
+            panel, accuracy = classified(own, rows, y, threshold, classes, names, {})
+        panels.append(panel)
+    before, after = panels
     after = replace(after, title=r"$\phi$ space", x=replace(after.x, label=labels[0]))
     if count == 2 and after.y:
         after = replace(after, y=replace(after.y, label=labels[1]))

@@ -2,29 +2,38 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, TypedDict
+from typing import Any, TypedDict
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
 
 from chalkgrad.viz.drawing import Drawing
+from chalkgrad.viz.formula.markup import plain
 from chalkgrad.viz.plots.arguments import span
-from chalkgrad.viz.plots.chart import Axis, Chart
-from chalkgrad.viz.plots.in_axes import paint_in_data_coordinates
-from chalkgrad.viz.plots.slide import Panel, lay_out
+from chalkgrad.viz.plots.assembly import fill_axes, new_figure
+from chalkgrad.viz.plots.axes import AxesPanel, Axis
+from chalkgrad.viz.plots.backend import record
+from chalkgrad.viz.plots.layout import lay_out
+from chalkgrad.viz.plots.panel import Panel
+from chalkgrad.viz.scene.shapes import Scene
 from chalkgrad.viz.themes import Theme, get_theme
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 class Plot(Drawing):
-    """A ``Drawing`` of one or more panels. ``a + b`` lays b's curves and points over a's.
+    """A matplotlib figure that shows and saves as a ``Drawing`` does.
 
-    ``accuracy`` is that of a classifier on the points shown, and otherwise None.
+    ``a + b`` lays b's curves and points over a's. ``accuracy`` is that of a classifier on the
+    points shown, and otherwise None.
 
-    >>> cg.plot.curves(cg.sin, title="waves") + cg.plot.curves(cg.cos)
+    >>> waves = cg.plot.curves(cg.sin, title="waves") + cg.plot.curves(cg.cos)
+    >>> waves.figure.axes[0].get_xlim()
+    (np.float64(-3.0), np.float64(3.0))
+    >>> waves
     <Drawing 'waves'; write it with .save('figure.svg')>
     """
 
     accuracy: float | None = None
+    schematic = None
 
     def __init__(
         self,
@@ -33,30 +42,76 @@ class Plot(Drawing):
         *,
         title: str = "",
         theme: str | Theme = "light",
-        ax: "Axes | None" = None,
+        ax: Axes | None = None,
     ) -> None:
-        self.parts, self.columns, theme = tuple(parts), columns, get_theme(theme)
-        self.heading = str(title or "")
-        if title and len(parts) == 1 and not parts[0].title:
-            self.parts, title = (replace(parts[0], title=str(title)),), ""
-        self._slide = lay_out(self.parts, columns, str(title or ""), theme)
-        super().__init__(self._slide, theme)
+        self.parts, self.columns, self.theme = tuple(parts), columns, get_theme(theme)
+        self.heading = heading = str(title or "")
+        if heading and len(parts) == 1 and not parts[0].title:
+            self.parts, heading = (replace(parts[0], title=heading),), ""
+        self._layout = lay_out(self.parts, columns, heading)
+        # These are made on first use, as many plots are only ever a part of another.
+        self._figure: Figure | None = None
+        self._drawing: Drawing | None = None
+        self._first_drawing: Drawing | None = None
         if ax is not None:
             self.paint(ax)
 
-    def paint(self, ax: "Axes") -> None:
-        """Fill matplotlib axes with the picture. They take a single plot's coordinates."""
-        match self.parts:
-            case (Chart() as chart,):
-                paint_in_data_coordinates(self._slide, *chart.scales(), ax)
-            case _:
-                super().paint(ax)
+    @property
+    def figure(self) -> Figure:
+        """The matplotlib figure. What you change in it shows when the plot is shown or saved."""
+        if self._figure is None:
+            self._figure = new_figure(self._layout, self.theme)
+            self._drawing = self._first_drawing = self._record(self._figure)
+        return self._figure
+
+    @property
+    def is_edited(self) -> bool:
+        """Whether ``figure`` has been changed, so that it shows more than ``parts`` can tell."""
+        return self._first_drawing is not None and self.svg != self._first_drawing.svg
+
+    @property
+    def scene(self) -> Scene:  # type: ignore[override]
+        return self._current().scene
+
+    @property
+    def svg(self) -> str:
+        """The picture as SVG: transparent, with text as paths, sized to fit a 1920×1080 slide."""
+        return self._current().svg
+
+    def _current(self) -> Drawing:
+        if self._figure is not None:  # The user may have changed it, and matplotlib can't say.
+            return self._record(self._figure)
+        if self._drawing is None:
+            self._drawing = self._record(new_figure(self._layout, self.theme))
+        return self._drawing
+
+    def _record(self, figure: Figure) -> Drawing:
+        scene = record(figure)
+        titles = [plain(part.title).replace("\n", " ") for part in self.parts]
+        heading = plain(self._layout.heading).replace("\n", " ")
+        scene.title = heading or "; ".join(filter(None, titles)) or "Plot"
+        scene.description = " ".join(
+            f"{title}: {part.describe()}" if title else part.describe()
+            for title, part in zip(titles, self.parts, strict=True)
+        )
+        return Drawing(scene, self.theme)
+
+    def paint(self, ax: Axes) -> None:
+        """Draw into matplotlib axes. Several panels become insets, in ``ax.child_axes``."""
+        if not isinstance(ax, Axes):
+            raise TypeError(f"ax must be one pair of matplotlib axes, not {ax!r:.60}")
+        if self.is_edited:
+            super().paint(ax)
+        else:
+            fill_axes(ax, self._layout, self.theme)
 
     def __add__(self, other: "Plot") -> "Plot":
         if not isinstance(other, Plot):
             return NotImplemented
+        if self.is_edited or other.is_edited:
+            raise ValueError("a + b would lose the changes made to .figure; add first, then edit")
         match self.parts, other.parts:
-            case (Chart() as below,), (Chart() as above,):
+            case (AxesPanel() as below,), (AxesPanel() as above,):
                 return Plot([below.overlaid(above)], theme=self.theme)
         raise TypeError("only single plots with axes can be overlaid; try plot.panels(a, b)")
 
@@ -66,7 +121,7 @@ class Common(TypedDict, total=False):
 
     title: str
     theme: str | Theme
-    ax: "Axes | None"
+    ax: Axes | None
 
 
 class Labelled(Common, total=False):
@@ -79,8 +134,8 @@ class Limited(Labelled, total=False):
     ylim: Any
 
 
-def finish(chart: Chart, options: Labelled) -> Plot:
-    """The chart as a plot, with the user's labels and limits in place of its own."""
+def finish(panel: AxesPanel, options: Labelled) -> Plot:
+    """The panel as a plot, with the user's labels and limits in place of its own."""
     given: dict[str, Any] = dict(options)
 
     def changed(axis: Axis, letter: str) -> Axis:
@@ -88,9 +143,9 @@ def finish(chart: Chart, options: Labelled) -> Plot:
         axis = axis if label is None else replace(axis, label=str(label))
         return axis if limits is None else replace(axis, limits=span(limits, f"{letter}lim"))
 
-    x, y = changed(chart.x, "x"), changed(chart.y or Axis(), "y")
-    title = str(given.pop("title", chart.title) or "")
-    return on_slide([replace(chart, x=x, y=chart.y and y, title=title)], 1, given)
+    x, y = changed(panel.x, "x"), changed(panel.y or Axis(), "y")
+    title = str(given.pop("title", panel.title) or "")
+    return on_slide([replace(panel, x=x, y=panel.y and y, title=title)], 1, given)
 
 
 def on_slide(parts: Sequence[Panel], columns: int, options: Any) -> Plot:

@@ -1,40 +1,22 @@
 """What each neuron of a hidden layer computes."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, Unpack
 
 import numpy as np
 
 from chalkgrad.viz.plots.arguments import examples, span
-from chalkgrad.viz.plots.chart import Axis, Chart
+from chalkgrad.viz.plots.axes import AxesPanel, Axis
 from chalkgrad.viz.plots.classifiers import classified, limits_of
 from chalkgrad.viz.plots.composing import MOST_PANELS, columns_for
+from chalkgrad.viz.plots.contours import Shades, ZeroLine
 from chalkgrad.viz.plots.evaluation import grid, on_tensors
-from chalkgrad.viz.plots.fields import Shades, shade
 from chalkgrad.viz.plots.figure import Common, Limited, Plot, on_slide
+from chalkgrad.viz.plots.layers import Curve, Layer
 from chalkgrad.viz.plots.lines import STEPS, with_gaps
-from chalkgrad.viz.plots.marks import Curve, Mark
-from chalkgrad.viz.scene.legend import Key
-from chalkgrad.viz.scene.shapes import Box, Line
-from chalkgrad.viz.themes import Theme
 from chalkgrad.viz.views.networks.layers import Network, NotLayeredError, read_network
 
 _GRID_STEPS = 61
-
-
-@dataclass(frozen=True, eq=False)
-class _Response(Shades):
-    def keys(self, theme: Theme) -> list[Key]:
-        keys = [Key("$z = 0$", [Line([(-23, 0), (23, 0)], theme.ink, 2.5)], "crease")]
-        for sign, meaning in ((1, "$a > 0$"), (-1, "$a < 0$")):
-            if (sign * self.values > 0).any():
-                bands = [
-                    Box(16 * i - 16, 0, 16, 22, shade(sign, 3 * i, theme), radius=0)
-                    for i in range(3)
-                ]
-                keys.append(Key(f"{meaning}, deeper for larger $|a|$", bands, sign))
-        return keys
 
 
 def _network(model: Any, x: Any = None) -> Network:
@@ -91,21 +73,27 @@ def hidden_neurons(
 
     if up is None:
         heights = None if ylim is None else span(ylim, "ylim")
-        marks = (
+        layers = (
             Curve(*with_gaps(places[:, 0], a[:, j - 1]), f"$a_{{{j}}}$", i)
             for i, j in enumerate(neurons)
         )
-        chart = Chart(tuple(marks), Axis("$x$"), Axis(limits=heights), zero_lines=True)
-        return on_slide([chart], 1, options)
-    dots: tuple[Mark, ...] = ()
+        panel = AxesPanel(tuple(layers), Axis("$x$"), Axis(limits=heights), zero_lines=True)
+        return on_slide([panel], 1, options)
+    dots: tuple[Layer, ...] = ()
     if X is not None and y is not None:
-        dots = classified(None, rows, y, None, None, None, ranges)[0].marks
+        dots = classified(None, rows, y, None, None, None, ranges)[0].layers
     xs, ys = np.linspace(*across, _GRID_STEPS), np.linspace(*up, _GRID_STEPS)
-    charts, columns = [], columns_for(len(neurons))
+    panels, columns = [], columns_for(len(neurons))
     for i, j in enumerate(neurons):
         output, crease = (field[:, j - 1].reshape(len(ys), len(xs)) for field in (a, z))
-        response = _Response(xs, ys, values=output, crease=crease)
+        response = [ZeroLine(xs, ys, "$z = 0$", values=crease)] + [
+            Shades(xs, ys, f"{meaning}, deeper for larger $|a|$", sign, values=output)
+            for sign, meaning in ((1, "$a > 0$"), (-1, "$a < 0$"))
+            if (sign * output > 0).any()
+        ]
         x_axis = Axis("$x_1$", across, hidden=i + columns < len(neurons))
         y_axis = Axis("$x_2$", up, hidden=i % columns > 0)
-        charts.append(Chart((response, *dots), x_axis, y_axis, plane=True, title=f"$a_{{{j}}}$"))
-    return on_slide(charts, columns, options)
+        panels.append(
+            AxesPanel((*response, *dots), x_axis, y_axis, plane=True, title=f"$a_{{{j}}}$")
+        )
+    return on_slide(panels, columns, options)

@@ -18,10 +18,11 @@ from chalkgrad.viz.plots.arguments import (
     span_or_around,
     texts,
 )
-from chalkgrad.viz.plots.chart import Axis, Chart
+from chalkgrad.viz.plots.axes import AxesPanel, Axis
 from chalkgrad.viz.plots.evaluation import one_output
 from chalkgrad.viz.plots.figure import Limited, Plot, finish
-from chalkgrad.viz.plots.marks import INK, MUTED, Curve, Dots, Mark
+from chalkgrad.viz.plots.layers import Curve, Dots, Layer
+from chalkgrad.viz.plots.style import INK, MUTED
 
 STEPS = 1201
 
@@ -111,7 +112,7 @@ def curves(
     usual = (1e-3, 1e3) if log_x else (-3.0, 3.0)
     xs = np.concatenate([x for x, _ in data.values()] or [np.array(usual)])
     xlim = span_or_around(options.get("xlim"), "xlim", xs[xs > 0] if log_x else xs, 0)
-    marks: list[Mark] = []
+    layers: list[Layer] = []
     for i, (group, name, each) in enumerate(given):
         color = MUTED if name in muted else sum(other not in muted for other, _ in groups[:group])
         points = data[i] if i in data else _sampled(each, xlim, log_x)
@@ -119,12 +120,12 @@ def curves(
         if log_y and not (curve.y > 0).any():
             which = repr(name) if name else "a curve"
             raise ValueError(f"a logarithmic axis needs a value above 0, and {which} has none")
-        marks.append(replace(curve, dashed=name in dashed, width=2.2 if name in muted else 4.0))
-        if i in data and (markers or len(curve.x) == 1):
-            marks.append(Dots(curve.x, curve.y, "", color, kind=max(color, 0)))
+        marker = max(color, 0) if i in data and (markers or len(curve.x) == 1) else None
+        width = 2.2 if name in muted else 4.0
+        layers.append(replace(curve, dashed=name in dashed, width=width, marker=marker))
     whole = len(data) == len(given) and len(xs) > 2 and bool((xs == np.round(xs)).all())
     x = Axis("" if data else "$x$", log=log_x, whole=whole)
-    return finish(Chart(tuple(marks), x, Axis(log=log_y), zero_lines=not data), options)
+    return finish(AxesPanel(tuple(layers), x, Axis(log=log_y), zero_lines=not data), options)
 
 
 def _data(curve: Any) -> tuple[Array, Array]:
@@ -146,20 +147,19 @@ def losses(
     if validation is not None:
         history = {"loss": history, "val_loss": validation}
     runs = _runs(history, "")
-    marks: list[Mark] = []
+    layers: list[Layer] = []
     for color, (name, run) in enumerate(runs):
         values = column(run, f"the {name} losses" if name else "the losses")
         epochs = np.arange(1.0, len(values) + 1)
-        marks.append(Curve(epochs, values, name, color, width=3.5))
-        if len(values) == 1:
-            marks.append(Dots(epochs, values, "", color))
-    if not marks:
+        marker = 0 if len(values) == 1 else None
+        layers.append(Curve(epochs, values, name, color, width=3.5, marker=marker))
+    if not layers:
         raise ValueError("there are no losses to plot")
-    every = np.concatenate([mark.y for mark in marks])
+    every = np.concatenate([layer.y for layer in layers])
     top = 1.06 * min(1e300, every[np.isfinite(every)].max(initial=0))
     y = Axis("loss", (0.0, top) if top and not log and not (every < 0).any() else None, log)
-    x = Axis("epoch", (0, max(2, *(len(mark.x) for mark in marks))), whole=True)
-    return finish(Chart(tuple(marks), x, y), options)
+    x = Axis("epoch", (0, max(2, *(len(layer.x) for layer in layers))), whole=True)
+    return finish(AxesPanel(tuple(layers), x, y), options)
 
 
 def _runs(history: Any, owner: str) -> list[tuple[str, Any]]:
@@ -197,19 +197,19 @@ def fit(
     labels = texts(names, "names", len(xs), "points")
     dots = [Dots(finite(xs, "x"), finite(ys, "y"), "", INK, names=labels)]
     if validation is not None:
-        held_out = Dots(*_pairs(*validation), "validation", 1, kind=1)
+        held_out = Dots(*_pairs(*validation), "validation", 1, marker=1)
         dots = [replace(dots[0], label="training"), held_out]
     every_x = np.concatenate([d.x for d in dots])
     xlim = span_or_around(options.get("xlim"), "xlim", every_x, 0.12 if labels else 0.06)
-    marks: list[Mark] = []
+    layers: list[Layer] = []
     if truth is not None:
-        marks.append(replace(curve_of(truth, xlim, "true function", 2), dashed=True))
-    ylim = around(np.concatenate([mark.y for mark in (*dots, *marks)]), 0.2)
+        layers.append(replace(curve_of(truth, xlim, "true function", 2), dashed=True))
+    ylim = around(np.concatenate([layer.y for layer in (*dots, *layers)]), 0.2)
     models = [] if model is None else _several(model)
     for i, (name, each) in enumerate(models):
         color = i + (i >= 2 and truth is not None)
-        marks.append(curve_of(each, xlim, name or "fit" * (truth is not None), color))
+        layers.append(curve_of(each, xlim, name or "fit" * (truth is not None), color))
         if residuals:
             ends = np.column_stack([ys, one_output(each, xs[:, None]), np.full(len(xs), np.nan)])
-            marks.insert(0, Curve(np.repeat(xs, 3), ends.ravel(), "", MUTED, width=2.5))
-    return finish(Chart((*marks, *dots), Axis("$x$", xlim), Axis("$y$", ylim)), options)
+            layers.insert(0, Curve(np.repeat(xs, 3), ends.ravel(), "", MUTED, width=2.5))
+    return finish(AxesPanel((*layers, *dots), Axis("$x$", xlim), Axis("$y$", ylim)), options)

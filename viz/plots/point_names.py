@@ -1,53 +1,57 @@
 """Writing names beside points, each where it is least in the way."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.contour import ContourSet
+from matplotlib.path import Path
+from matplotlib.transforms import Affine2D, Bbox
 
-from chalkgrad.autograd.node import Array
-from chalkgrad.viz.plots.marks import Dots
-from chalkgrad.viz.plots.scales import Frame
-from chalkgrad.viz.plots.shapes import Area
-from chalkgrad.viz.scene.shapes import Bounds, Line, Shape, Text, measure
-from chalkgrad.viz.themes import Theme
+from chalkgrad.viz.plots.layers import Dots, frame_size
+from chalkgrad.viz.plots.style import Style
+from chalkgrad.viz.scene.shapes import measure
 
 _PX = 28.0
-_SIDES = ((0, -1), (1, -1), (1, 0), (-1, -1), (-1, 0), (0, 1), (1, 1), (-1, 1))
+_SIDES = ((0, 1), (1, 1), (1, 0), (-1, 1), (-1, 0), (0, -1), (1, -1), (-1, -1))
 
 
-def name_points(
-    dots: Sequence[Dots], shapes: Sequence[Shape], frame: Frame, theme: Theme
-) -> list[Text]:
-    if not any(mark.names for mark in dots):
-        return []
-    centres = np.concatenate([frame.place(mark.x, mark.y) for mark in dots])
-    lines = (s for s in shapes if isinstance(s, Line) and not isinstance(s, Area))
-    strokes = np.concatenate([np.empty((0, 2)), *map(points_along, lines)])
-    texts: list[Text] = []
+def name_points(dots: Sequence[Dots], ax: Axes, style: Style) -> None:
+    if not any(layer.names for layer in dots):
+        return
+    frame = Bbox([(0, 0), frame_size(ax, style)])
+    to_pixels = (ax.transData - ax.transAxes) + Affine2D().scale(*frame.size)
+    places = [to_pixels.transform(np.column_stack([layer.x, layer.y])) for layer in dots]
+    centres = np.concatenate(places)
+    strokes = [to_pixels.transform_path(path) for path in _strokes(ax)]
+    taken: list[Bbox] = []
 
-    def cost(text: Text) -> tuple[int, int, int, int]:
-        box = text.bounds
-        outside = not frame.holds(np.reshape(box.grown(3), (2, 2))).all()
-        clashes = sum(box.overlaps(other.bounds) for other in texts)
-        return outside, clashes, count_in(centres, box.grown(11)), count_in(strokes, box.grown(2))
+    def cost(box: Bbox) -> tuple[bool, int, int, int]:
+        return (
+            frame.count_contains(box.padded(3).corners()) < 4,
+            sum(map(box.overlaps, taken)),
+            box.padded(11).count_contains(centres),
+            sum(path.intersects_bbox(box.padded(2), filled=False) for path in strokes),
+        )
 
-    for mark in dots:
-        places, gap = frame.place(mark.x, mark.y), mark.radius(frame) * 1.2 + 3
-        for (x, y), name, shown in zip(places, mark.names, frame.holds(places), strict=False):
-            if name and shown:
-                reach = np.array(measure(name, _PX)) / 2 + gap
-                spots = ((x, y) + reach * side for side in _SIDES)
-                texts.append(min((Text(a, b, name, _PX, theme.ink) for a, b in spots), key=cost))
-    return texts
-
-
-def points_along(line: Line) -> Array:
-    """Points a few pixels apart on a line of straight pieces."""
-    corners = np.asarray(line.points)
-    distances = np.concatenate([[0], np.hypot(*np.diff(corners, axis=0).T).cumsum()])
-    steps = np.arange(0, distances[-1], 4.0)
-    return np.column_stack([np.interp(steps, distances, axis) for axis in corners.T])
+    for layer, pixels in zip(dots, places, strict=True):
+        gap = layer.radius(ax, style) * 1.2 + 3
+        for x, y, place, name in zip(layer.x, layer.y, pixels, layer.names, strict=False):
+            if name and frame.contains(*place):
+                half = np.array(measure(name, _PX)) / 2
+                spots = (place + (half + gap) * side for side in _SIDES)
+                taken.append(min((Bbox([s - half, s + half]) for s in spots), key=cost))
+                offset = tuple((taken[-1].min + half - place) * style.pt)
+                text = ax.annotate("", (x, y), offset, textcoords="offset points")
+                text.set(ha="center", va="center")
+                style.write(text, name, _PX)
 
 
-def count_in(points: Array, box: Bounds) -> int:
-    return int(((points > box[:2]) & (points < box[2:])).all(axis=1).sum())
+def _strokes(ax: Axes) -> Iterator[Path]:
+    """Each unbroken stretch of the curves and contour lines."""
+    paths = [line.get_path() for line in ax.lines]
+    for contours in ax.collections:
+        if isinstance(contours, ContourSet) and not contours.filled:
+            paths += contours.get_paths()
+    for path in paths:
+        yield from map(Path, path.to_polygons(closed_only=False))

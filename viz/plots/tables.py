@@ -13,9 +13,9 @@ from chalkgrad.viz.formula.markup import plain
 from chalkgrad.viz.formula.terms import format_number
 from chalkgrad.viz.plots.arguments import by_column, one_each
 from chalkgrad.viz.plots.figure import Common, Plot, on_slide
-from chalkgrad.viz.plots.scales import written_alike
-from chalkgrad.viz.plots.slide import Panel, Room
-from chalkgrad.viz.scene.shapes import Line, Shape, Text, measure
+from chalkgrad.viz.plots.number_formats import written_alike
+from chalkgrad.viz.plots.panel import Picture, Room
+from chalkgrad.viz.scene.shapes import Bounds, Line, Scene, Shape, Text, measure
 from chalkgrad.viz.themes import Theme
 
 MOST_ROWS, MOST_COLUMNS = 16, 16
@@ -24,7 +24,7 @@ _PX, _COLUMN_GAP, _ROW_GAP = 31.0, 52.0, 22.0
 
 
 @dataclass(frozen=True, eq=False)
-class Table(Panel):
+class Table(Picture):
     cells: tuple[tuple[str, ...], ...]
     has_header: bool
     numeric: tuple[bool, ...]  # Such columns are set flush right.
@@ -40,8 +40,13 @@ class Table(Panel):
         xs, ys = self._edges
         return Room(width=xs[-1], height=ys[-1])
 
-    def body(self, width: float, height: float, theme: Theme) -> Iterator[Shape]:
+    def scene(self, theme: Theme) -> Scene:
         xs, ys = self._edges
+        return Scene(list(self._shapes(theme)), frame=Bounds(0, 0, xs[-1], ys[-1]))
+
+    def _shapes(self, theme: Theme) -> Iterator[Shape]:
+        xs, ys = self._edges
+        width, height = xs[-1], ys[-1]
         for y, weight in [(0.0, 2.6), (height, 2.6), *[(ys[1], 1.4)] * self.has_header]:
             yield Line([(0, y), (width, y)], theme.ink, weight)
         for i, row in enumerate(self.cells):

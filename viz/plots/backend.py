@@ -1,0 +1,270 @@
+"""A matplotlib backend that records a figure as a scene.
+
+Plots are then written to files as drawings are: the same bytes on every run, text as paths, and
+nothing in an SVG that could clash with another on the same page.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+from matplotlib.backend_bases import GraphicsContextBase, RendererBase
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.path import Path
+from matplotlib.textpath import text_to_path
+from matplotlib.transforms import Affine2D, Bbox, Transform
+
+from chalkgrad.autograd.node import Array
+from chalkgrad.viz.files.paint import SceneArtist
+from chalkgrad.viz.plots.style import FAMILIES
+from chalkgrad.viz.scene.fonts import Face, Outline, traced
+from chalkgrad.viz.scene.shapes import Bounds, Ink, Line, Scene, Shape, Text
+from chalkgrad.viz.scene.styling import as_points, moved
+
+_FAR = 1e7  # pixels; a point beyond this is as good as infinitely far away
+_MANY_POINTS = 64  # a longer line is simplified
+_MANY_MARKERS = 1500  # more than these, if they have no outline, become one shape
+
+
+def record(figure: Figure, is_ours: bool = True) -> Scene:
+    """The figure without its background. Our own figures have their text in Computer Modern."""
+    renderer = SceneRenderer(figure, is_ours)
+    was_visible = figure.patch.get_visible()
+    figure.patch.set_visible(was_visible and not is_ours and figure.get_facecolor() != (1, 1, 1, 1))
+    try:
+        figure.draw(renderer)
+    finally:
+        figure.patch.set_visible(was_visible)
+    scene = Scene(renderer.shapes)
+    page = Bounds(0, 0, *figure.bbox.size.tolist())
+    scene.frame = Bounds.around([page, *(text.bounds.grown(4) for text in scene.texts)])
+    return scene
+
+
+@dataclass(frozen=True)
+class Outlines(Line):
+    """Any path, filled or stroked. A ring that runs the other way round is a hole."""
+
+    fill: str | None = None
+    codes: Sequence[int] = ()
+
+    def inks(self) -> Iterator[Ink]:
+        stroke = self.color if self.width else None
+        yield Ink(np.asarray(self.points), self.codes, self.fill, stroke, self.width, self.dashed)
+
+
+@dataclass(frozen=True)
+class Lettering(Text):
+    """A line of text in the user's own font, which starts on its baseline at (x, y)."""
+
+    letters: Outline = field(kw_only=True)
+
+    def lines(self) -> Iterator[tuple[Outline, float, float]]:
+        yield self.letters, 0.0, 0.0
+
+    @cached_property
+    def bounds(self) -> Bounds:
+        points = np.concatenate([ink.vertices[ink.codes != Path.CLOSEPOLY] for ink in self.inks()])
+        return Bounds(*points.min(axis=0).tolist(), *points.max(axis=0).tolist())
+
+
+class PlacedScene(SceneArtist):
+    """A scene within a figure. When the figure is recorded, its texts stay texts."""
+
+    def draw(self, renderer: RendererBase) -> None:
+        if not isinstance(renderer, SceneRenderer):
+            super().draw(renderer)
+            return
+        matrix = (self.get_transform() + renderer.flip).get_matrix()
+        renderer.shapes += moved(self.scene.shapes, matrix[0, 2], matrix[1, 2], matrix[0, 0])
+
+
+class SceneRenderer(RendererBase):
+    """It collects shapes. A scene can't clip, so paths are cut to their axes here."""
+
+    def __init__(self, figure: Figure, is_ours: bool) -> None:
+        super().__init__()
+        self.dpi, self.is_ours = figure.dpi, is_ours
+        self.width, self.height = figure.bbox.size.tolist()
+        self.flip = Affine2D().scale(1, -1).translate(0, self.height)
+        self.shapes: list[Shape] = []
+
+    def flipy(self) -> bool:
+        return False
+
+    def get_canvas_width_height(self) -> tuple[float, float]:
+        return self.width, self.height
+
+    def points_to_pixels(self, points: Any) -> Any:
+        return points * self.dpi / 72
+
+    def draw_path(
+        self, gc: GraphicsContextBase, path: Path, transform: Transform, rgbFace: Any = None
+    ) -> None:
+        fill, stroke = _fill_of(gc, rgbFace), _stroke_of(gc)
+        if not len(path.vertices) or not (fill or stroke):
+            return
+        points = transform.transform(path.vertices)
+        clip = gc.get_clip_rectangle()
+        with np.errstate(invalid="ignore"):
+            is_inside = _holds(clip, points)
+        if is_inside and len(points) <= _MANY_POINTS and path.codes is not None:
+            self._add(points, path.codes, gc, fill, stroke)
+            return
+        path = Path(np.where(np.isfinite(points), points.clip(-_FAR, _FAR), np.nan), path.codes)
+        if fill:
+            rings = _cleaned(path if is_inside or not clip else _cut_to(path, clip))
+            self._add(*rings, gc, fill, None)
+        if stroke:
+            self._add(*_cleaned(path, None if is_inside else clip), gc, None, stroke)
+
+    def _add(
+        self, points: Any, codes: Any, gc: GraphicsContextBase, fill: str | None, stroke: str | None
+    ) -> None:
+        width = self.points_to_pixels(gc.get_linewidth()) if stroke else 0.0
+        dashes = gc.get_dashes()[1] if stroke else None
+        is_usual = dashes is not None and np.allclose(dashes, 3 * gc.get_linewidth())
+        if dashes is not None and not is_usual:  # A scene has only one kind of dash.
+            if fill:
+                self._add(points, codes, gc, fill, None)
+            caps = width * (gc.get_capstyle() == "butt")
+            pattern = self.points_to_pixels(np.asarray(dashes))
+            (points, codes), fill = _dashed(Path(points, codes), pattern, caps), None
+        if len(points) > 1:
+            flipped = as_points(points * (1, -1) + (0, self.height))
+            shape = Outlines(flipped, stroke or "", width, dashed=is_usual, fill=fill, codes=codes)
+            self.shapes.append(shape)
+
+    def draw_markers(
+        self,
+        gc: GraphicsContextBase,
+        marker_path: Path,
+        marker_trans: Transform,
+        path: Path,
+        trans: Transform,
+        rgbFace: Any = None,
+    ) -> None:
+        """A marker is drawn whole if its centre is within the axes, and otherwise not at all."""
+        places = trans.transform(path.vertices)
+        places = places[np.isfinite(places).all(axis=1)]
+        if clip := gc.get_clip_rectangle():
+            places = places[((places >= clip.min - 0.5) & (places <= clip.max + 0.5)).all(axis=1)]
+        fill, stroke = _fill_of(gc, rgbFace), _stroke_of(gc)
+        marker = marker_trans.transform_path(marker_path)
+        if len(places) > _MANY_MARKERS and fill and not stroke and len(fill) == len("#rrggbb"):
+            places = np.unique(np.round(places / 2) * 2, axis=0)  # The rest would be hidden.
+            outline = (
+                marker.vertices[::3] if marker_path.codes[1] == Path.CURVE4 else marker.vertices
+            )
+            crowd = Path.make_compound_path_from_polys(places[:, None] + outline[:-1])
+            self._add(crowd.vertices, crowd.codes, gc, fill, None)
+        elif len(marker.vertices) and (fill or stroke):
+            points, codes = _cleaned(marker)
+            for place in places:
+                self._add(points + place, codes, gc, fill, stroke)
+
+    def _face(self, font: FontProperties, ismath: Any) -> Face | None:
+        """The face of Computer Modern that stands for this font, if any does."""
+        is_plain = font.get_weight() in ("normal", 400) and font.get_style() == "normal"
+        if not self.is_ours or not is_plain or ismath == "TeX":
+            return None
+        return "serif" if font.get_family()[0] in (FAMILIES["serif"], "serif") else "sans"
+
+    def _typeset(self, s: str, font: FontProperties, ismath: Any, face: Face) -> Text:
+        size = self.points_to_pixels(font.get_size_in_points())
+        words = s if ismath else s.replace("$", r"\$")
+        return Text(0, 0, words, round(size, 6), "", "left", "top", face)
+
+    def get_text_width_height_descent(
+        self, s: str, prop: FontProperties, ismath: Any
+    ) -> tuple[float, float, float]:
+        if (face := self._face(prop, ismath)) is None:
+            return super().get_text_width_height_descent(s, prop, ismath)
+        text = self._typeset(s, prop, ismath, face)
+        _, _, ascent = next(text.lines())
+        return text.bounds.width, text.bounds.height, text.bounds.height - ascent
+
+    def draw_text(
+        self,
+        gc: GraphicsContextBase,
+        x: float,
+        y: float,
+        s: str,
+        prop: FontProperties,
+        angle: float,
+        ismath: Any = False,
+        mtext: Any = None,
+    ) -> None:
+        if not s.strip():
+            return
+        color, y = _hex(tuple(gc.get_rgb())) or "none", self.height - y
+        if (face := self._face(prop, ismath)) is None:
+            letters = traced(*text_to_path.get_text_path(prop, s, ismath))
+            size = self.points_to_pixels(prop.get_size_in_points())
+            self.shapes.append(Lettering(x, y, s, size, color, angle=angle, letters=letters))
+            return
+        text = self._typeset(s, prop, ismath, face)
+        _, _, ascent = next(text.lines())
+        x, y = (
+            x - ascent * math.sin(math.radians(angle)),
+            y - ascent * math.cos(math.radians(angle)),
+        )
+        self.shapes.append(replace(text, x=x, y=y, color=color, angle=angle))
+
+
+@lru_cache(maxsize=4096)
+def _hex(rgba: tuple[float, ...]) -> str | None:
+    digits = "".join(f"{round(255 * channel):02x}" for channel in rgba)
+    return None if rgba[3] == 0 else "#" + digits.removesuffix("ff")
+
+
+def _fill_of(gc: GraphicsContextBase, face: Any) -> str | None:
+    if face is None:
+        return None
+    alpha = gc.get_alpha() if gc.get_forced_alpha() or len(face) == 3 else face[3]
+    return _hex((*face[:3], alpha))
+
+
+def _stroke_of(gc: GraphicsContextBase) -> str | None:
+    return _hex(tuple(gc.get_rgb())) if gc.get_linewidth() else None
+
+
+def _holds(clip: Bbox | None, points: Array) -> bool:
+    low, high = (-_FAR, _FAR) if clip is None else clip.get_points()
+    return bool(((points >= low - 0.5) & (points <= high + 0.5)).all())
+
+
+def _cut_to(path: Path, clip: Bbox) -> Path:
+    return path.cleaned(remove_nans=True, curves=True).clip_to_bbox(clip)
+
+
+def _cleaned(path: Path, clip: Bbox | None = None) -> tuple[Any, Any]:
+    """A path's visible stretches, without the points that make no difference. nan breaks it."""
+    path = Path(path.vertices, path.codes)
+    is_curved = path.codes is not None and np.isin(path.codes, (Path.CURVE3, Path.CURVE4)).any()
+    if is_curved and clip is not None:  # Only straight pieces can be clipped.
+        path, is_curved = path.cleaned(remove_nans=True), False
+    simplify = not is_curved and len(path.vertices) > _MANY_POINTS
+    path.simplify_threshold, path.should_simplify = 0.15, simplify
+    box = None if clip is None else tuple(clip.extents)
+    cleaned = path.cleaned(remove_nans=True, clip=box, simplify=simplify, curves=True)
+    return np.asarray(cleaned.vertices)[:-1], np.asarray(cleaned.codes)[:-1]  # The last is STOP.
+
+
+def _dashed(path: Path, pattern: Array, caps: float) -> tuple[Any, Any]:
+    """A path cut into dashes, each shorter by what its round caps will add."""
+    dashes = []
+    for line in map(np.asarray, path.to_polygons(closed_only=False)):
+        along = np.append(0, np.hypot(*np.diff(line, axis=0).T).cumsum())
+        ends = np.append(0, np.tile(pattern, 2 * math.ceil(along[-1] / pattern.sum())).cumsum())
+        for start, end in zip(ends[::2], ends[1::2], strict=False):
+            if start < along[-1]:
+                end = max(start + 0.1, end - caps)
+                stops = [start, *along[(start < along) & (along < end)], end]
+                dashes.append(Path(np.transpose([np.interp(stops, along, x) for x in line.T])))
+    joined = Path.make_compound_path(*dashes)
+    return joined.vertices, joined.codes

@@ -1,0 +1,77 @@
+"""A panel is one part of a slide. It knows how much room it needs, and draws itself into axes."""
+
+from dataclasses import dataclass
+from typing import Any, ClassVar, NamedTuple
+
+from matplotlib.axes import Axes
+from matplotlib.transforms import Bbox, BboxTransformFrom
+
+from chalkgrad.viz.plots.backend import PlacedScene
+from chalkgrad.viz.plots.style import Style
+from chalkgrad.viz.scene.shapes import Bounds, Scene
+from chalkgrad.viz.themes import Theme
+
+
+class Room(NamedTuple):
+    """A frame's size: fixed in pixels, or else as tall as the others and within two aspects."""
+
+    narrowest: float = 0.0
+    widest: float = 0.0
+    width: float = 0.0
+    height: float = 0.0
+
+
+class Key(NamedTuple):
+    """An entry in a legend."""
+
+    label: str
+    look: object  # equal for samples that look alike
+
+
+Handles = dict[Key, Any]
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Panel:
+    """It keeps its numbers, so that it can be drawn again beside others or in another theme."""
+
+    title: str = ""
+
+    projection: ClassVar[str] = "rectilinear"
+
+    def room(self) -> Room:
+        raise NotImplementedError
+
+    def reach(self, width: float, height: float) -> Bounds:
+        """What a frame of this size takes with its ticks and labels, from its top left corner."""
+        return Bounds(0, 0, width, height)
+
+    def axes_around(self, frame: Bounds) -> Bounds:
+        """Where the axes must lie to fill the frame."""
+        return frame
+
+    def keys(self) -> list[Key]:
+        return []
+
+    def draw(self, ax: Axes, style: Style) -> Handles:
+        """Fill the axes, and return the artist that stands for each key."""
+        raise NotImplementedError
+
+    def describe(self) -> str:
+        raise NotImplementedError
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Picture(Panel):
+    """A panel that has no coordinates and keeps its size, such as a sign, a table or a drawing."""
+
+    def scene(self, theme: Theme) -> Scene:
+        raise NotImplementedError
+
+    def draw(self, ax: Axes, style: Style) -> Handles:
+        scene = self.scene(style.theme)
+        left, top, right, bottom = scene.bounds
+        ax.set_axis_off()
+        to_axes = BboxTransformFrom(Bbox([[left, bottom], [right, top]]))
+        ax.add_artist(PlacedScene(scene, to_axes + ax.transAxes))
+        return {}
