@@ -45,12 +45,9 @@ def fill_axes(ax: Axes, layout: Layout, theme: Theme) -> None:
 
 
 def _draw_alone(panel: Panel, ax: Axes, style: Style) -> None:
-    room = panel.room()
-    if isinstance(panel, AxesPanel) and (panel.y is None or room.narrowest == room.widest):
-        ax.set_box_aspect(1 / room.widest)
-        ax.apply_aspect()
     earlier = zip(*ax.get_legend_handles_labels(), strict=True)
-    entries = [*earlier, *((handle, key.label) for key, handle in panel.draw(ax, style).items())]
+    handles = panel.draw_alone(ax, style)
+    entries = [*earlier, *((handle, key.label) for key, handle in handles.items())]
     if panel.title:
         style.write(ax.set_title(""), panel.title, LABEL_PX)
     if entries and isinstance(panel, AxesPanel) and panel.y is None:  # There is no room inside.

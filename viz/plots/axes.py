@@ -22,7 +22,6 @@ from chalkgrad.viz.plots.ticks import (
     Ticks,
     round_ticks,
     shares,
-    style_ticks,
 )
 from chalkgrad.viz.scene.shapes import Bounds, measure
 
@@ -128,9 +127,16 @@ class AxesPanel(Panel):
                 handles[layer.key] = handle
                 if hasattr(handle, "set_label"):
                     handle.set_label(for_matplotlib(layer.label))
-        name_points([layer for layer in self.layers if isinstance(layer, Dots)], ax, style)
         self._draw_zero_lines(ax, style)
+        name_points([layer for layer in self.layers if isinstance(layer, Dots)], ax, style)
         return handles
+
+    def draw_alone(self, ax: Axes, style: Style) -> Handles:
+        room = self.room()
+        if self.y is None or room.narrowest == room.widest:
+            ax.set_box_aspect(1 / room.widest)
+            ax.apply_aspect()
+        return self.draw(ax, style)
 
     def _set_up(self, ax: Axes, style: Style) -> None:
         y = self.y or Axis(hidden=True)
@@ -198,8 +204,20 @@ def _set_axis(target: MatplotlibAxis, axis: Axis, style: Style, locator: RoundLo
     target.set_major_formatter(RoundFormatter(locator))
     if axis.hidden:
         target.set_ticks([])
-    target.set_tick_params(tick1On=True, label1On=True)
-    style_ticks(target, style, pad=6 * style.pt)
+    target.minorticks_off()
+    target.set_tick_params(
+        direction="out",
+        length=7 * style.pt,
+        width=1.6 * style.pt,
+        pad=6 * style.pt,
+        color=style.theme.wire,
+        labelcolor=style.theme.muted,
+        labelsize=TICK_PX * style.pt,
+        **dict.fromkeys(("tick1On", "label1On"), True),
+        **dict.fromkeys(("tick2On", "label2On", "gridOn"), False),
+    )
+    for tick in target.get_major_ticks():
+        style.write(tick.label1, None, TICK_PX, style.theme.muted, "serif")
     style.write(target.label, "" if axis.hidden else axis.label, LABEL_PX)
     target.labelpad = _LABEL_GAP * style.pt
 

@@ -4,6 +4,7 @@ Plots are then written to files as drawings are: the same bytes on every run, te
 nothing in an SVG that could clash with another on the same page.
 """
 
+import io
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
@@ -11,6 +12,7 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
+import PIL.Image
 from matplotlib.backend_bases import GraphicsContextBase, RendererBase
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
@@ -22,27 +24,41 @@ from chalkgrad.autograd.node import Array
 from chalkgrad.viz.files.paint import SceneArtist
 from chalkgrad.viz.plots.style import FAMILIES
 from chalkgrad.viz.scene.fonts import Face, Outline, traced
-from chalkgrad.viz.scene.shapes import Bounds, Ink, Line, Scene, Shape, Text
+from chalkgrad.viz.scene.shapes import SLIDE, Bounds, Image, Ink, Line, Scene, Shape, Text
 from chalkgrad.viz.scene.styling import as_points, moved
 
 _FAR = 1e7  # pixels; a point beyond this is as good as infinitely far away
+_IMAGE_DPI = 200
+_MANY_CELLS = 4000  # a finer mesh is smaller and quicker as an image
 _MANY_POINTS = 64  # a longer line is simplified
 _MANY_MARKERS = 1500  # more than these, if they have no outline, become one shape
 
 
 def record(figure: Figure, is_ours: bool = True) -> Scene:
-    """The figure without its background. Our own figures have their text in Computer Modern."""
+    """Our own figures lose their background, and have their text set in Computer Modern."""
     renderer = SceneRenderer(figure, is_ours)
     was_visible = figure.patch.get_visible()
-    figure.patch.set_visible(was_visible and not is_ours and figure.get_facecolor() != (1, 1, 1, 1))
+    figure.patch.set_visible(was_visible and not is_ours)
     try:
         figure.draw(renderer)
     finally:
         figure.patch.set_visible(was_visible)
-    scene = Scene(renderer.shapes)
     page = Bounds(0, 0, *figure.bbox.size.tolist())
+    scene = Scene(renderer.shapes)
+    if renderer.is_incomplete:  # Its texts stay, unseen, for screen readers and for their sizes.
+        unseen = (replace(text, color="#00000000") for text in scene.texts)
+        scene = Scene(
+            [Image(*page.centre, page.width, page.height, _pixels(figure, is_ours)), *unseen]
+        )
     scene.frame = Bounds.around([page, *(text.bounds.grown(4) for text in scene.texts)])
     return scene
+
+
+def _pixels(figure: Figure, transparent: bool) -> Any:
+    file = io.BytesIO()
+    options: dict[str, Any] = {"bbox_inches": figure.bbox_inches, "transparent": transparent}
+    figure.savefig(file, format="png", dpi=SLIDE[0] / max(figure.get_size_inches()), **options)
+    return np.asarray(PIL.Image.open(file).convert("RGBA"))
 
 
 @dataclass(frozen=True)
@@ -92,6 +108,7 @@ class SceneRenderer(RendererBase):
         self.width, self.height = figure.bbox.size.tolist()
         self.flip = Affine2D().scale(1, -1).translate(0, self.height)
         self.shapes: list[Shape] = []
+        self.is_incomplete = False  # whether the figure has something that a scene can't hold
 
     def flipy(self) -> bool:
         return False
@@ -106,9 +123,13 @@ class SceneRenderer(RendererBase):
         self, gc: GraphicsContextBase, path: Path, transform: Transform, rgbFace: Any = None
     ) -> None:
         fill, stroke = _fill_of(gc, rgbFace), _stroke_of(gc)
+        self.is_incomplete |= bool(gc.get_hatch()) or _is_cut_by_a_curve(gc, path, transform)
         if not len(path.vertices) or not (fill or stroke):
             return
         points = transform.transform(path.vertices)
+        if fill and not stroke and not gc.get_antialiased() and _is_opaque(fill):
+            stroke = fill  # The cells of a mesh would have pale seams between them.
+            gc.set_linewidth(0.5)
         clip = gc.get_clip_rectangle()
         with np.errstate(invalid="ignore"):
             is_inside = _holds(clip, points)
@@ -149,13 +170,15 @@ class SceneRenderer(RendererBase):
         rgbFace: Any = None,
     ) -> None:
         """A marker is drawn whole if its centre is within the axes, and otherwise not at all."""
+        self.is_incomplete |= bool(gc.get_hatch()) or _is_cut_by_a_curve(gc, path, trans)
         places = trans.transform(path.vertices)
         places = places[np.isfinite(places).all(axis=1)]
         if clip := gc.get_clip_rectangle():
             places = places[((places >= clip.min - 0.5) & (places <= clip.max + 0.5)).all(axis=1)]
         fill, stroke = _fill_of(gc, rgbFace), _stroke_of(gc)
         marker = marker_trans.transform_path(marker_path)
-        if len(places) > _MANY_MARKERS and fill and not stroke and len(fill) == len("#rrggbb"):
+        fill = fill if len(marker.vertices) > 2 else None  # A tick mark has no inside.
+        if len(places) > _MANY_MARKERS and fill and not stroke and _is_opaque(fill):
             places = np.unique(np.round(places / 2) * 2, axis=0)  # The rest would be hidden.
             outline = (
                 marker.vertices[::3] if marker_path.codes[1] == Path.CURVE4 else marker.vertices
@@ -166,6 +189,27 @@ class SceneRenderer(RendererBase):
             points, codes = _cleaned(marker)
             for place in places:
                 self._add(points + place, codes, gc, fill, stroke)
+
+    def get_image_magnification(self) -> float:
+        return _IMAGE_DPI / self.dpi
+
+    def draw_image(
+        self, gc: GraphicsContextBase, x: float, y: float, im: Any, transform: Any = None
+    ) -> None:
+        self.is_incomplete |= gc.get_clip_path()[0] is not None
+        height, width = np.divide(im.shape[:2], self.get_image_magnification()).tolist()
+        if im.size:
+            middle = x + width / 2, self.height - y - height / 2
+            self.shapes.append(Image(*middle, width, height, im[::-1]))
+
+    def draw_quad_mesh(self, gc: Any, transform: Any, columns: int, rows: int, *cells: Any) -> None:
+        if rows * columns > _MANY_CELLS:
+            self.is_incomplete = True
+        else:
+            super().draw_quad_mesh(gc, transform, columns, rows, *cells)
+
+    def draw_gouraud_triangles(self, *args: Any, **kwargs: Any) -> None:
+        self.is_incomplete = True
 
     def _face(self, font: FontProperties, ismath: Any) -> Face | None:
         """The face of Computer Modern that stands for this font, if any does."""
@@ -199,13 +243,15 @@ class SceneRenderer(RendererBase):
         ismath: Any = False,
         mtext: Any = None,
     ) -> None:
-        if not s.strip():
+        clip = gc.get_clip_rectangle()
+        if not s.strip() or (clip is not None and not clip.contains(x, y)):
             return
         color, y = _hex(tuple(gc.get_rgb())) or "none", self.height - y
         if (face := self._face(prop, ismath)) is None:
             letters = traced(*text_to_path.get_text_path(prop, s, ismath))
             size = self.points_to_pixels(prop.get_size_in_points())
-            self.shapes.append(Lettering(x, y, s, size, color, angle=angle, letters=letters))
+            if len(letters.codes):
+                self.shapes.append(Lettering(x, y, s, size, color, angle=angle, letters=letters))
             return
         text = self._typeset(s, prop, ismath, face)
         _, _, ascent = next(text.lines())
@@ -220,6 +266,10 @@ class SceneRenderer(RendererBase):
 def _hex(rgba: tuple[float, ...]) -> str | None:
     digits = "".join(f"{round(255 * channel):02x}" for channel in rgba)
     return None if rgba[3] == 0 else "#" + digits.removesuffix("ff")
+
+
+def _is_opaque(color: str) -> bool:
+    return len(color) == len("#rrggbb")
 
 
 def _fill_of(gc: GraphicsContextBase, face: Any) -> str | None:
@@ -238,8 +288,16 @@ def _holds(clip: Bbox | None, points: Array) -> bool:
     return bool(((points >= low - 0.5) & (points <= high + 0.5)).all())
 
 
+def _is_cut_by_a_curve(gc: GraphicsContextBase, path: Path, transform: Transform) -> bool:
+    """Whether a path leaves axes that are no rectangle, such as polar ones."""
+    outline, to_pixels = gc.get_clip_path()
+    if outline is None or not len(path.vertices):
+        return False
+    return not outline.contains_points(transform.transform(path.vertices), to_pixels).all()
+
+
 def _cut_to(path: Path, clip: Bbox) -> Path:
-    return path.cleaned(remove_nans=True, curves=True).clip_to_bbox(clip)
+    return path.clip_to_bbox(clip)
 
 
 def _cleaned(path: Path, clip: Bbox | None = None) -> tuple[Any, Any]:

@@ -136,8 +136,8 @@ def _with_shared_axes(parts: Sequence[Panel], columns: int) -> list[Panel]:
 
 def _shared(part: Panel, parts: Sequence[Panel]) -> Panel:
     if isinstance(part, Surface):
-        zlim = _union(p.limits[2] for p in parts if isinstance(p, Surface))
-        return replace(part, limits=(*part.limits[:2], zlim))
+        zlim = _union(p.box.limits[2] for p in parts if isinstance(p, Surface))
+        return replace(part, box=replace(part.box, limits=(*part.box.limits[:2], zlim)))
     if not isinstance(part, AxesPanel) or part.y is None:
         return part
     kind = part.plane, part.y.log

@@ -7,6 +7,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
+from matplotlib.path import Path
 
 from chalkgrad.autograd.node import Array
 from chalkgrad.viz.plots.layers import AREAS, Layer
@@ -25,7 +26,10 @@ class Contours(Layer):
     values: Array = field(kw_only=True)
 
     def fill(self, ax: Axes, z: Array, levels: Any, colors: list[str]) -> None:
-        ax.contourf(self.x, self.y, z, levels, colors=colors, antialiased=True, **_CONTOUR)
+        bands = ax.contourf(self.x, self.y, z, levels, colors=colors, antialiased=True, **_CONTOUR)
+        # Each band runs on under the next, or a pale seam would show between them.
+        paths = bands.get_paths()
+        bands.set_paths([Path.make_compound_path(*paths[i : i + 2]) for i in range(len(paths))])
 
     def zero_line(self, ax: Axes, z: Array, style: Style, width: float) -> None:
         pen = {"colors": style.theme.ink, "linewidths": width * style.pt, "linestyles": "solid"}

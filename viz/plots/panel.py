@@ -57,6 +57,10 @@ class Panel:
         """Fill the axes, and return the artist that stands for each key."""
         raise NotImplementedError
 
+    def draw_alone(self, ax: Axes, style: Style) -> Handles:
+        """The same in the user's axes, which no layout has sized."""
+        return self.draw(ax, style)
+
     def describe(self) -> str:
         raise NotImplementedError
 

@@ -20,10 +20,11 @@ def name_points(dots: Sequence[Dots], ax: Axes, style: Style) -> None:
     if not any(layer.names for layer in dots):
         return
     frame = Bbox([(0, 0), frame_size(ax, style)])
-    to_pixels = (ax.transData - ax.transAxes) + Affine2D().scale(*frame.size)
+    from_display = ax.transAxes.inverted() + Affine2D().scale(*frame.size)
+    to_pixels = ax.transData + from_display
     places = [to_pixels.transform(np.column_stack([layer.x, layer.y])) for layer in dots]
     centres = np.concatenate(places)
-    strokes = [to_pixels.transform_path(path) for path in _strokes(ax)]
+    strokes = [from_display.transform_path(path) for path in _strokes(ax)]
     taken: list[Bbox] = []
 
     def cost(box: Bbox) -> tuple[bool, int, int, int]:
@@ -48,10 +49,10 @@ def name_points(dots: Sequence[Dots], ax: Axes, style: Style) -> None:
 
 
 def _strokes(ax: Axes) -> Iterator[Path]:
-    """Each unbroken stretch of the curves and contour lines."""
-    paths = [line.get_path() for line in ax.lines]
+    """Each unbroken stretch of the curves and contour lines, in display coordinates."""
+    paths = [line.get_transform().transform_path(line.get_path()) for line in ax.lines]
     for contours in ax.collections:
         if isinstance(contours, ContourSet) and not contours.filled:
-            paths += contours.get_paths()
+            paths += map(ax.transData.transform_path, contours.get_paths())
     for path in paths:
         yield from map(Path, path.to_polygons(closed_only=False))

@@ -9,7 +9,7 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from matplotlib import colormaps
+from matplotlib import colormaps, rcParams
 from matplotlib.colors import to_hex, to_rgb
 from matplotlib.font_manager import FontProperties
 from matplotlib.markers import MarkerStyle
@@ -57,10 +57,11 @@ class Style:
 
     def line(self, color: str, width: float, dashed: bool = False) -> dict[str, Any]:
         """For ``ax.plot``."""
+        dash = 3 if rcParams["lines.scale_dashes"] else 3 * width * self.pt
         return {
             "color": color,
             "linewidth": width * self.pt,
-            "linestyle": (0, (3, 3)) if dashed else "-",
+            "linestyle": (0, (dash, dash)) if dashed else "-",
             "marker": "none",
             "solid_capstyle": "round",
             "dash_capstyle": "round",

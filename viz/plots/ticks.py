@@ -96,22 +96,3 @@ class RoundFormatter(Formatter):
 
     def __call__(self, x: float, pos: int | None = None) -> str:
         return self.locator.ticks().get(x) or format_number(x, 6)
-
-
-def style_ticks(axis: Axis, style: Style, pad: float) -> None:
-    """Outward ticks with serif numbers, ``pad`` points away, and no grid."""
-    axis.minorticks_off()
-    axis.set_tick_params(
-        direction="out",
-        length=7 * style.pt,
-        width=1.6 * style.pt,
-        pad=pad,
-        color=style.theme.wire,
-        labelcolor=style.theme.muted,
-        labelsize=TICK_PX * style.pt,
-        gridOn=False,
-        tick2On=False,
-        label2On=False,
-    )
-    for tick in axis.get_major_ticks():
-        style.write(tick.label1, None, TICK_PX, style.theme.muted, "serif")

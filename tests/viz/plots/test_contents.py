@@ -8,14 +8,13 @@ import pytest
 import chalkgrad as cg
 from chalkgrad import Value, nn, plot
 from chalkgrad.viz.formula.markup import plain
-from chalkgrad.viz.scene.shapes import Line
 
 X = np.array([[0.0, 0.0], [0.0, 1.0], [1.0, 0.0], [1.0, 1.0]])
 AND = [0, 0, 0, 1]
 
 
-def marks(figure, panel=0):
-    return figure.parts[panel].marks
+def layers(figure, panel=0):
+    return figure.parts[panel].layers
 
 
 def words(figure):
@@ -26,7 +25,7 @@ def neuron(activation):
     return nn.Neuron(2, activation=activation, weights=[0.1, 0.1], bias=-0.15)
 
 
-@pytest.mark.parametrize(
+@pytest.layer.parametrize(
     "model",
     [
         *map(neuron, ["identity", "sigmoid", "step", "tanh", "relu"]),
@@ -43,7 +42,7 @@ def test_any_kind_of_binary_classifier(model):
     figure = plot.decision_boundary(model, X, AND)
     assert figure.accuracy == 1
     assert "accuracy 1.00" in words(figure)
-    regions = marks(figure)[0]
+    regions = layers(figure)[0]
     x1, x2 = np.meshgrid(regions.x, regions.y)
     clear = np.abs(x1 + x2 - 1.5) > 1e-9
     assert (regions.values.argmax(-1) == (x1 + x2 > 1.5))[clear].all()
@@ -51,14 +50,12 @@ def test_any_kind_of_binary_classifier(model):
 
 def test_the_boundary_is_drawn_where_the_score_is_zero():
     figure = plot.decision_boundary(lambda x1, x2: x1 - 0.75, X, AND, xlim=(0, 1), ylim=(0, 1))
-    lines = [shape for shape in figure.scene.shapes if type(shape) is Line]
-    (boundary,) = (line.bounds for line in lines if line.color == figure.theme.ink)
-    frame = next(line.bounds for line in lines if len(line.points) == 5)
-    assert (boundary.centre[0] - frame.left) / frame.width == pytest.approx(0.75)
+    (boundary,) = (c for c in figure.figure.axes[0].collections if getattr(c, "filled", 0) is False)
+    np.testing.assert_allclose(boundary.get_paths()[0].vertices[:, 0], 0.75)
     assert figure.accuracy == 0.75
 
 
-@pytest.mark.parametrize(
+@pytest.layer.parametrize(
     "y", [[-1, -1, -1, 1], ["no", "no", "no", "yes"], cg.tensor(AND)[:, None] > 0]
 )
 def test_any_kind_of_labels(y):
@@ -87,15 +84,15 @@ def test_later_training_does_not_change_a_plot():
 def test_feature_space():
     figure = plot.feature_space(lambda a, b: abs(a - b), X, [0, 1, 1, 0], lambda phi: phi - 0.5)
     assert figure.accuracy == 1
-    assert marks(figure, 2)[2].x.tolist() == [1, 1]
+    assert layers(figure, 2)[2].x.tolist() == [1, 1]
     figure = plot.feature_space(
         lambda x: x**2, [-2, 1, 3], [5, 2, 10], lambda p: p + 1, regression=True
     )
-    parabola = marks(figure)[0]
+    parabola = layers(figure)[0]
     np.testing.assert_allclose(parabola.y, parabola.x**2 + 1)
 
 
-@pytest.mark.parametrize(
+@pytest.layer.parametrize(
     ("f", "slope"),
     [
         ("sigmoid", lambda z: np.exp(-z) / (1 + np.exp(-z)) ** 2),
@@ -104,27 +101,27 @@ def test_feature_space():
     ],
 )
 def test_the_derivative_of_an_activation(f, slope):
-    curve = marks(plot.activation(f))[1]
+    curve = layers(plot.activation(f))[1]
     away = np.abs(curve.x) > 0.01
     np.testing.assert_allclose(curve.y[away], slope(curve.x[away]))
 
 
 def test_a_jump_is_not_joined_but_a_steep_rise_is():
     for f, gaps in ((cg.step, 1), (np.tan, 2), (cg.relu, 0), (lambda x: cg.tanh(50 * x), 0)):
-        assert np.isnan(marks(plot.curves(f))[0].y).sum() == gaps
+        assert np.isnan(layers(plot.curves(f))[0].y).sum() == gaps
 
 
 def test_hidden_neurons_show_their_own_outputs():
     model = nn.MLP(2, [3, 1], weights=[[[1, 0], [0, 2], [0, 0]], [[1, 1, 1]]])
     figure = plot.hidden_neurons(model, limit=2)
     assert {"a₁", "a₂", "2 of the 3 neurons in layer 1"} <= set(words(figure))
-    second = marks(figure, 1)[0]
+    second = layers(figure, 1)[1]
     np.testing.assert_allclose(second.values[:, 0], np.maximum(2 * second.y, 0))
 
 
 def test_a_surface_has_the_model_s_heights():
     x1, x2, heights = plot.surface(lambda x1, x2: x1 + 10 * x2, (0, 1), (0, 2)).parts[0].tiles.T
-    np.testing.assert_allclose(heights, x1 + 20 * x2)
+    np.testing.assert_allclose(heights, x1 + 10 * x2)
 
 
 def test_a_step_becomes_an_upright_wall_on_its_boundary():
@@ -135,13 +132,13 @@ def test_a_step_becomes_an_upright_wall_on_its_boundary():
 
 
 def test_gradcheck_error_shows_a_wrong_gradient_as_a_floor():
-    assert marks(plot.gradcheck_error(cg.sin, 1.0))[1].y.min() < 1e-10
+    assert layers(plot.gradcheck_error(cg.sin, 1.0))[1].y.min() < 1e-10
     wrong = plot.gradcheck_error(cg.sin, 1.0, gradient=lambda x: 1.01 * cg.cos(x))
-    assert np.median(marks(wrong)[1].y) == pytest.approx(0.01, rel=0.02)
+    assert np.median(layers(wrong)[1].y) == pytest.approx(0.01, rel=0.02)
 
 
 def test_losses_from_values_histories_and_dicts():
-    assert marks(plot.losses([Value(3.0), Value(2.0) * 1]))[0].y.tolist() == [3, 2]
+    assert layers(plot.losses([Value(3.0), Value(2.0) * 1]))[0].y.tolist() == [3, 2]
     runs = {"SGD": nn.History([3.0, 2.0], [4.0, 3.0]), "Adam": [2.0, 1.0]}
     assert {"SGD, training", "SGD, validation", "Adam"} <= set(words(plot.losses(runs)))
 
@@ -158,23 +155,23 @@ def test_a_data_frame_is_read_by_column():
 
     frame = pd.DataFrame({"up": [1, 2], "down": [4, 3]})
     assert words(plot.table(frame)) == ["up", "down", "1", "4", "2", "3"]
-    assert [mark.label for mark in marks(plot.curves(frame))] == ["up", "down"]
+    assert [layer.label for layer in layers(plot.curves(frame))] == ["up", "down"]
 
 
 def test_a_function_of_values_gets_a_coarser_grid():
     fast = plot.decision_boundary(scalar := neuron("tanh"), X, AND)
     slow = plot.decision_boundary(lambda x: scalar(x), X, AND)
     assert slow.accuracy == 1
-    assert marks(slow)[0].values.size < marks(fast)[0].values.size / 4
+    assert layers(slow)[0].values.size < layers(fast)[0].values.size / 4
 
 
 def test_a_name_can_hold_several_curves():
     figure = plot.curves({"parts": [cg.sin, ([0, 1], [1, 0])], "sum": cg.cos})
-    assert [mark.color for mark in marks(figure)] == [0, 0, 1]
+    assert [layer.color for layer in layers(figure)] == [0, 0, 1]
     assert words(figure).count("parts") == 1
 
 
-@pytest.mark.parametrize(
+@pytest.layer.parametrize(
     ("make", "message"),
     [
         (lambda: plot.points(np.zeros((4, 3))), r"shape \(4, 3\)"),
@@ -204,9 +201,9 @@ def test_bad_input_is_named(make, message):
 
 def test_a_regularisation_path_has_a_logarithmic_x_and_a_curve_for_each_column():
     path = plot.curves(([0.001, 0.1, 10], [[3, -2], [2, -1], [0, 0]]), log="x")
-    assert [mark.y.tolist() for mark in marks(path)] == [[3, 2, 0], [-2, -1, 0]]
-    assert [scale.log for scale in path.parts[0].scales()] == [True, False]
-    (curve,) = marks(plot.curves(lambda x: 1 / (1 + x), log="xy", xlim=(0.01, 100)))
+    assert [layer.y.tolist() for layer in layers(path)] == [[3, 2, 0], [-2, -1, 0]]
+    assert (path.figure.axes[0].get_xscale(), path.figure.axes[0].get_yscale()) == ("log", "linear")
+    (curve,) = layers(plot.curves(lambda x: 1 / (1 + x), log="xy", xlim=(0.01, 100)))
     assert np.median(curve.x) == pytest.approx(1)
     with pytest.raises(ValueError, match="'down' has none"):
         plot.curves({"up": [1, 2], "down": [-1, -2]}, log=True)
@@ -225,3 +222,33 @@ def test_hidden_neurons_says_what_to_do_with_a_residual_block():
 
     with pytest.raises(ValueError, match=r"^hidden_neurons needs.*nn\.Sequential"):
         plot.hidden_neurons(Residual(), X)
+
+
+@pytest.mark.parametrize(
+    ("model", "accuracy"),
+    [
+        (lambda X: 0.3 + X @ np.full(2, 0.1), 0.25),  # a sum is a score, though it is within 0 to 1
+        (lambda X: (0.1 * cg.exp(X)).sum(1), 0.25),
+        (lambda X: cg.tanh(0.3 + 0.1 * X.sum(1)), 0.25),
+        (lambda X: cg.stack([cg.sigmoid(X.sum(1) - 1.5)] * 2, 1).mean(1), 1),
+        (lambda X: cg.exp(-cg.softplus(1.5 - X.sum(1))), 1),
+        (lambda X: cg.sign(X.sum(1) - 1.5), 1),
+    ],
+)
+def test_scores_are_cut_at_zero_and_probabilities_at_a_half(model, accuracy):
+    assert plot.decision_boundary(model, X, AND).accuracy == accuracy
+
+
+@pytest.mark.parametrize("theme", ["light", "dark", "print"])
+def test_twenty_classes_have_their_own_colours_and_markers(theme):
+    figure = plot.points(np.arange(40).reshape(20, 2), range(20), theme=theme)
+    dots = figure.figure.axes[0].collections
+    assert len({tuple(each.get_facecolor()[0]) for each in dots}) == 20
+    assert len({each.get_paths()[0].vertices.round(3).tobytes() for each in dots}) == 20
+
+
+def test_overlaid_curves_take_new_colours_with_their_markers():
+    both = plot.curves([1, 2, 3], markers=True) + plot.curves([3, 2, 1], markers=True)
+    lines = (both + plot.losses([2.0])).figure.axes[0].lines
+    assert len({line.get_color() for line in lines}) == 3
+    assert all(line.get_markerfacecolor() == line.get_color() for line in lines)

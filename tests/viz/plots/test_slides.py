@@ -4,15 +4,18 @@ import math
 import re
 import runpy
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from itertools import combinations
 from pathlib import Path
 from xml.etree import ElementTree
 
 import matplotlib
+import matplotlib.style
 import numpy as np
 import pytest
 from awkward_labels import LABELS
 from matplotlib.figure import Figure
+from matplotlib.patheffects import withStroke
 
 import chalkgrad as cg
 from chalkgrad import nn, plot
@@ -54,7 +57,8 @@ def test_each_plot_in_a_theme_and_in_axes(name, theme):
     figure = PLOTS[name](theme=theme, title="A title", ax=ax)
     check_tidy(figure)
     assert figure.theme.name == theme
-    assert len(ax.artists) == 1
+    ax.figure.draw_without_rendering()
+    assert ax.has_data() or ax.child_axes
     svg = ElementTree.fromstring(figure.svg)
     assert {element.tag.split("}")[1] for element in svg.iter()} == {
         "svg",
@@ -97,37 +101,75 @@ def test_tables_drawings_signs_and_grids_share_a_slide():
 
 def test_shared_axes():
     low, high = plot.panels(plot.curves(cg.sin), plot.curves(cg.exp), share=True).parts
-    assert low.scales()[1] == high.scales()[1]
+    assert low.limits[1] == high.limits[1]
     here, near, far = (plot.decision_boundary(MODEL, X + shift, y) for shift in (0, 0.2, 50))
     first, second = plot.panels(here, near, share=True).parts
-    assert first.scales() == second.scales()
+    assert first.limits == second.limits
     with pytest.raises(ValueError, match="xlim"):
         plot.panels(here, far, share=True)
 
 
-def test_matplotlib_settings_change_nothing():
-    def files():
-        figure = plot.panels(PLOTS["boundary"](), PLOTS["curves"]())
+def busy_slide():
+    marked = plot.curves({"a": [1, 2, 300]}, dashed="a", markers=True, log=True)
+    parts = (PLOTS[name]() for name in ("boundary", "bars", "surface"))
+    hidden = plot.hidden_neurons(MODEL, neurons=[1])
+    return plot.panels(*parts, hidden, marked, plot.points([[0, 1]], names=["$a$"]), title="All")
+
+
+def unusual_settings():
+    """Every switch flipped, every size changed, and every colour red."""
+    settings = {
+        **{"mathtext.default": "regular", "font.family": "monospace", "font.weight": "bold"},
+        **{"font.style": "italic", "lines.marker": "x", "lines.linestyle": ":"},
+        **{"xtick.direction": "in", "xtick.alignment": "left", "ytick.alignment": "top"},
+        **{"axes.titlelocation": "left", "markers.fillstyle": "left", "path.sketch": (1, 9, 2)},
+        **{"xaxis.labellocation": "left", "yaxis.labellocation": "top"},
+        "path.effects": [withStroke(linewidth=4)],
+    }
+    for key, value in matplotlib.rcParamsDefault.items():
+        if isinstance(value, bool) and not key.startswith(("_", "backend", "interactive")):
+            settings[key] = not value
+        elif isinstance(value, float):
+            settings[key] = value * 0.7
+        elif key.endswith("color"):
+            settings[key] = "red"
+    return settings
+
+
+@pytest.mark.parametrize("settings", [unusual_settings(), "classic", "ggplot", "seaborn-v0_8"])
+def test_matplotlib_settings_change_nothing(settings):
+    had_pyplot, first = "matplotlib.pyplot" in sys.modules, busy_slide()
+    expected = first.svg, first.pdf
+    with matplotlib.style.context(settings):
+        before, again = matplotlib.rcParams.copy(), busy_slide()
+        assert (again.svg, again.pdf) == expected
+        assert dict.__eq__(matplotlib.rcParams, before)
+    assert ("matplotlib.pyplot" in sys.modules) == had_pyplot
+
+
+def test_threads_make_the_same_files():
+    def files(i):
+        figure = plot.curves(
+            {f"${i}x$ for $5": cg.sin}, xlim=(0, 1.5 + i), title=rf"$\sqrt{{{i}}}$"
+        )
         return figure.svg, figure.pdf
 
-    settings, had_pyplot, first = (
-        dict(matplotlib.rcParams),
-        "matplotlib.pyplot" in sys.modules,
-        files(),
-    )
-    assert dict(matplotlib.rcParams) == settings
-    assert ("matplotlib.pyplot" in sys.modules) == had_pyplot
-    with matplotlib.rc_context({"path.simplify": False, "lines.linewidth": 9, "font.size": 3}):
-        assert files()[0] == first[0]
-    assert files() == first
+    with matplotlib.rc_context({"font.size": 3}), ThreadPoolExecutor(4) as pool:
+        together = list(pool.map(files, range(8)))
+        assert matplotlib.rcParams["font.size"] == 3
+    assert together == [files(i) for i in range(8)]
+
+
+def test_an_svg_has_nothing_that_could_clash_in_a_page():
+    assert not re.search(r"\s(id|class|style|href)=|<style|url\(", busy_slide().svg)
 
 
 @pytest.mark.filterwarnings("ignore:no installed font")
 def test_labels_stay_text():
-    for label in LABELS:
+    for label in (*LABELS, "_x", "$5 to $10"):
         figure = plot.curves({label: [1, 2]}, title=label, xlabel=label, ylabel=label)
-        shown = [group.get("aria-label") for group in ElementTree.fromstring(figure.svg)]
-        assert shown.count(label.replace("\n", " ")) == 4
+        shown = [group.get("aria-label") for group in ElementTree.fromstring(figure.svg).iter()]
+        assert all(shown.count(line) == 4 for line in label.split("\n"))
 
 
 def test_the_gallery_has_exactly_the_images_of_its_page():
