@@ -114,7 +114,10 @@ def to_pdf(scenes: Iterable[Scene]) -> bytes:
 
     file = io.BytesIO()
     undated: dict[str, Any] = {"CreationDate": None, "Creator": "chalkgrad"}
-    with default_settings(), PdfPages(file, metadata=undated) as pages:
+    # A figure that is being drawn holds matplotlib's lock while it typesets. Taking the two locks
+    # in that order here too keeps threads from waiting for each other for ever.
+    drawing_lock = Figure._render_lock  # type: ignore[attr-defined]
+    with drawing_lock, default_settings(), PdfPages(file, metadata=undated) as pages:
         for scene in scenes:
             bounds = scene.bounds
             inches = bounds.slide_scale * _PDF_POINTS_PER_PIXEL / 72
