@@ -29,6 +29,7 @@ from chalkgrad.viz.scene.styling import as_points, moved
 
 _FAR = 1e7  # pixels; a point beyond this is as good as infinitely far away
 _IMAGE_DPI = 200
+_THICK_PT = 5
 _MANY_CELLS = 4000  # a finer mesh is smaller and quicker as an image
 _MANY_POINTS = 64  # a longer line is simplified
 _MANY_MARKERS = 1500  # more than these, if they have no outline, become one shape
@@ -124,12 +125,11 @@ class SceneRenderer(RendererBase):
     ) -> None:
         fill, stroke = _fill_of(gc, rgbFace), _stroke_of(gc)
         self.is_incomplete |= bool(gc.get_hatch()) or _is_cut_by_a_curve(gc, path, transform)
+        # A scene's lines have round ends, which would make a thick one too long.
+        self.is_incomplete |= gc.get_linewidth() > _THICK_PT and gc.get_capstyle() != "round"
         if not len(path.vertices) or not (fill or stroke):
             return
         points = transform.transform(path.vertices)
-        if fill and not stroke and not gc.get_antialiased() and _is_opaque(fill):
-            stroke = fill  # The cells of a mesh would have pale seams between them.
-            gc.set_linewidth(0.5)
         clip = gc.get_clip_rectangle()
         with np.errstate(invalid="ignore"):
             is_inside = _holds(clip, points)
@@ -205,8 +205,12 @@ class SceneRenderer(RendererBase):
     def draw_quad_mesh(self, gc: Any, transform: Any, columns: int, rows: int, *cells: Any) -> None:
         if rows * columns > _MANY_CELLS:
             self.is_incomplete = True
-        else:
-            super().draw_quad_mesh(gc, transform, columns, rows, *cells)
+            return
+        *places, fills, antialiased, edges = cells
+        if not len(edges) and (fills[:, 3] == 1).all():  # Pale seams would show between cells.
+            edges = fills
+            gc.set_linewidth(0.5)
+        super().draw_quad_mesh(gc, transform, columns, rows, *places, fills, antialiased, edges)
 
     def draw_gouraud_triangles(self, *args: Any, **kwargs: Any) -> None:
         self.is_incomplete = True

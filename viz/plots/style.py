@@ -79,7 +79,9 @@ class Style:
 
     def font(self, px: float, face: Face = "sans") -> FontProperties:
         normal: dict[str, Any] = dict.fromkeys(("style", "variant", "weight", "stretch"), "normal")
-        return FontProperties([FAMILIES[face]], size=px * self.pt, math_fontfamily="cm", **normal)
+        return FontProperties(
+            family=[FAMILIES[face]], size=px * self.pt, math_fontfamily="cm", **normal
+        )
 
     def write(
         self, text: Text, words: str | None, px: float, color: str = "", face: Face = "sans"

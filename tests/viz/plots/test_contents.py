@@ -25,7 +25,7 @@ def neuron(activation):
     return nn.Neuron(2, activation=activation, weights=[0.1, 0.1], bias=-0.15)
 
 
-@pytest.layer.parametrize(
+@pytest.mark.parametrize(
     "model",
     [
         *map(neuron, ["identity", "sigmoid", "step", "tanh", "relu"]),
@@ -55,7 +55,7 @@ def test_the_boundary_is_drawn_where_the_score_is_zero():
     assert figure.accuracy == 0.75
 
 
-@pytest.layer.parametrize(
+@pytest.mark.parametrize(
     "y", [[-1, -1, -1, 1], ["no", "no", "no", "yes"], cg.tensor(AND)[:, None] > 0]
 )
 def test_any_kind_of_labels(y):
@@ -92,7 +92,7 @@ def test_feature_space():
     np.testing.assert_allclose(parabola.y, parabola.x**2 + 1)
 
 
-@pytest.layer.parametrize(
+@pytest.mark.parametrize(
     ("f", "slope"),
     [
         ("sigmoid", lambda z: np.exp(-z) / (1 + np.exp(-z)) ** 2),
@@ -171,7 +171,7 @@ def test_a_name_can_hold_several_curves():
     assert words(figure).count("parts") == 1
 
 
-@pytest.layer.parametrize(
+@pytest.mark.parametrize(
     ("make", "message"),
     [
         (lambda: plot.points(np.zeros((4, 3))), r"shape \(4, 3\)"),

@@ -98,7 +98,7 @@ def solid(figure):
 
 @pytest.mark.parametrize("fill", [lines_and_areas, image, polar, hatched, fine_mesh, solid])
 def test_any_figure_is_a_panel_that_looks_as_matplotlib_draws_it(fill):
-    fill(figure := Figure((5, 4)))
+    fill(figure := Figure((7, 5.6)))
     figure.savefig(file := io.BytesIO(), dpi=200)
     slide = plot.panels(figure)
     assert slide.min_font_px >= 24

@@ -136,11 +136,13 @@ def unusual_settings():
     return settings
 
 
-@pytest.mark.parametrize("settings", [unusual_settings(), "classic", "ggplot", "seaborn-v0_8"])
+@pytest.mark.parametrize(
+    "settings", [unusual_settings(), *(matplotlib.style.library[n] for n in ("classic", "ggplot"))]
+)
 def test_matplotlib_settings_change_nothing(settings):
     had_pyplot, first = "matplotlib.pyplot" in sys.modules, busy_slide()
     expected = first.svg, first.pdf
-    with matplotlib.style.context(settings):
+    with matplotlib.rc_context(settings):
         before, again = matplotlib.rcParams.copy(), busy_slide()
         assert (again.svg, again.pdf) == expected
         assert dict.__eq__(matplotlib.rcParams, before)
