@@ -31,6 +31,7 @@ class Op:
     rules     one for each input
     variadic  whether it takes any number of inputs; one rule then answers for them all
     is_sum    whether it adds up its inputs or their products, as + and a linear layer do
+    defaults  the settings that a formula need not show; `...` stands for any value
     example   applies the op to two 2×3 tensors for the tests, where `op(x, y)` would not do
     """
 
@@ -47,6 +48,7 @@ class Op:
         doc: str | None = None,
         variadic: bool = False,
         is_sum: bool = False,
+        defaults: Mapping[str, Any] = NO_PARAMS,
         example: Function | None = None,
         built_in: bool = True,
     ) -> None:
@@ -58,6 +60,7 @@ class Op:
         self.__doc__ = doc
         self.variadic = variadic
         self.is_sum = is_sum
+        self.defaults = defaults
         self.example = example
         self.built_in = built_in
         # The positions of the inputs that a gradient flows back to.

@@ -147,7 +147,7 @@ sum_over: Structural = Structural(
     is_linear=True,
     batched=ignores_last_axis(),
     is_sum=True,
-    notation=Notation("sum", "Σ", r"\Sigma"),
+    notation=Notation("sum", "Σ", r"\Sigma", "operator"),
     example=lambda x, y: sum(x, 1),
 )
 mean_over: Structural = Structural(
@@ -178,7 +178,7 @@ _prod = Structural(
     _by(np.multiply),
     _to_factors,
     batched=ignores_last_axis(),
-    notation=Notation("product", "Π", r"\Pi"),
+    notation=Notation("product", "Π", r"\Pi", "operator"),
     example=lambda x, y: prod(x, 1),
 )
 _argmax = Structural("argmax", _position(np.argmax), example=lambda x, y: argmax(x, 1))

@@ -13,7 +13,7 @@ from IPython.lib.pretty import pretty
 from rich.console import Console
 
 import chalkgrad as cg
-from chalkgrad.viz.stepper.screen import Screen
+from chalkgrad.viz.stepper.terminal import Screen
 
 OLAH = "a, b = cg.Value(2.0), cg.Value(1.0); c = a + b; d = b + 1; e = c * d; s = cg.Stepper(e)"
 COLOUR = re.compile(r"\x1b\[(?:\d+;)*(?:[349][0-8])(?:;\d+)*m")
@@ -135,7 +135,7 @@ def test_a_table_that_scrolls_fills_its_room_and_cuts_no_number():
         h = h * 1.0
     stepper = cg.Stepper(h.sum())
     stepper.goto(-1)
-    screen = Screen(stepper, stepper._explainer)
+    screen = Screen(stepper._explainer, stepper.position)
     screen.console = Console(width=80, height=24, color_system=None)
     with screen.console.capture() as captured:
         screen.console.print(screen)
