@@ -10,7 +10,7 @@ from matplotlib.transforms import Transform
 from chalkgrad.viz.plots.axes import AxesPanel
 from chalkgrad.viz.plots.layout import HEADING_PX, Cell, Layout
 from chalkgrad.viz.plots.legends import Block, add_legend
-from chalkgrad.viz.plots.panel import Handles, Panel
+from chalkgrad.viz.plots.panel import Handles, Key, Panel
 from chalkgrad.viz.plots.style import DPI, LABEL_PX, Style
 from chalkgrad.viz.scene.shapes import MARGIN, Bounds
 from chalkgrad.viz.themes import Theme
@@ -19,7 +19,8 @@ from chalkgrad.viz.themes import Theme
 def new_figure(layout: Layout, theme: Theme) -> Figure:
     """A figure whose pixels are the layout's."""
     page = layout.bounds.grown(MARGIN)
-    figure = Figure((page.width / DPI, page.height / DPI), DPI, layout="none", frameon=True)
+    figure = Figure((page.width / DPI, page.height / DPI), DPI, frameon=True)
+    figure.set_layout_engine("none")
     figure.patch.set(facecolor=theme.paper, linewidth=0)
     _Page(figure, figure.transFigure, page, Style(theme)).fill(layout)
     for artist in figure.findobj():
@@ -45,9 +46,9 @@ def fill_axes(ax: Axes, layout: Layout, theme: Theme) -> None:
 
 
 def _draw_alone(panel: Panel, ax: Axes, style: Style) -> None:
-    earlier = zip(*ax.get_legend_handles_labels(), strict=True)
+    earlier = [(h, Key(label, h)) for h, label in zip(*ax.get_legend_handles_labels(), strict=True)]
     handles = panel.draw_alone(ax, style)
-    entries = [*earlier, *((handle, key.label) for key, handle in handles.items())]
+    entries = [*earlier, *((handle, key) for key, handle in handles.items())]
     if panel.title:
         style.write(ax.set_title(""), panel.title, LABEL_PX)
     if entries and isinstance(panel, AxesPanel) and panel.y is None:  # There is no room inside.
@@ -110,7 +111,7 @@ class _Page:
     def _legend(
         self, owner: Figure | Axes, legend: Block, handles: Handles, place: dict[str, Any]
     ) -> None:
-        entries = [(handles[key], key.label) for key in legend.keys]
+        entries = [(handles[key], key) for key in legend.keys]
         add_legend(owner, entries, self.style, legend.columns, **place)
 
     def _at(self, x: float, y: float) -> tuple[float, float]:

@@ -213,8 +213,11 @@ def _set_axis(target: MatplotlibAxis, axis: Axis, style: Style, locator: RoundLo
         color=style.theme.wire,
         labelcolor=style.theme.muted,
         labelsize=TICK_PX * style.pt,
-        **dict.fromkeys(("tick1On", "label1On"), True),
-        **dict.fromkeys(("tick2On", "label2On", "gridOn"), False),
+        tick1On=True,
+        label1On=True,
+        tick2On=False,
+        label2On=False,
+        gridOn=False,
     )
     for tick in target.get_major_ticks():
         style.write(tick.label1, None, TICK_PX, style.theme.muted, "serif")

@@ -18,20 +18,26 @@ from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.path import Path
 from matplotlib.textpath import text_to_path
-from matplotlib.transforms import Affine2D, Bbox, Transform
+from matplotlib.transforms import Affine2D, Transform
 
-from chalkgrad.autograd.node import Array
 from chalkgrad.viz.files.paint import SceneArtist
+from chalkgrad.viz.plots.paths import (
+    FAR,
+    MANY_POINTS,
+    cleaned,
+    dashed,
+    is_cut_by_a_curve,
+    is_within,
+    stamped,
+)
 from chalkgrad.viz.plots.style import FAMILIES
 from chalkgrad.viz.scene.fonts import Face, Outline, traced
 from chalkgrad.viz.scene.shapes import SLIDE, Bounds, Image, Ink, Line, Scene, Shape, Text
 from chalkgrad.viz.scene.styling import as_points, moved
 
-_FAR = 1e7  # pixels; a point beyond this is as good as infinitely far away
 _IMAGE_DPI = 200
 _THICK_PT = 5
 _MANY_CELLS = 4000  # a finer mesh is smaller and quicker as an image
-_MANY_POINTS = 64  # a longer line is simplified
 _MANY_MARKERS = 1500  # more than these, if they have no outline, become one shape
 
 
@@ -44,7 +50,7 @@ def record(figure: Figure, is_ours: bool = True) -> Scene:
         figure.draw(renderer)
     finally:
         figure.patch.set_visible(was_visible)
-    page = Bounds(0, 0, *figure.bbox.size.tolist())
+    page = Bounds(0, 0, renderer.width, renderer.height)
     scene = Scene(renderer.shapes)
     if renderer.is_incomplete:  # Its texts stay, unseen, for screen readers and for their sizes.
         unseen = (replace(text, color="#00000000") for text in scene.texts)
@@ -106,7 +112,7 @@ class SceneRenderer(RendererBase):
     def __init__(self, figure: Figure, is_ours: bool) -> None:
         super().__init__()
         self.dpi, self.is_ours = figure.dpi, is_ours
-        self.width, self.height = figure.bbox.size.tolist()
+        self.width, self.height = float(figure.bbox.width), float(figure.bbox.height)
         self.flip = Affine2D().scale(1, -1).translate(0, self.height)
         self.shapes: list[Shape] = []
         self.is_incomplete = False  # whether the figure has something that a scene can't hold
@@ -124,24 +130,23 @@ class SceneRenderer(RendererBase):
         self, gc: GraphicsContextBase, path: Path, transform: Transform, rgbFace: Any = None
     ) -> None:
         fill, stroke = _fill_of(gc, rgbFace), _stroke_of(gc)
-        self.is_incomplete |= bool(gc.get_hatch()) or _is_cut_by_a_curve(gc, path, transform)
+        self.is_incomplete |= bool(gc.get_hatch()) or is_cut_by_a_curve(gc, path, transform)
         # A scene's lines have round ends, which would make a thick one too long.
         self.is_incomplete |= gc.get_linewidth() > _THICK_PT and gc.get_capstyle() != "round"
-        if not len(path.vertices) or not (fill or stroke):
+        if not len(path) or not (fill or stroke):
             return
         points = transform.transform(path.vertices)
         clip = gc.get_clip_rectangle()
-        with np.errstate(invalid="ignore"):
-            is_inside = _holds(clip, points)
-        if is_inside and len(points) <= _MANY_POINTS and path.codes is not None:
+        is_inside = is_within(clip, points).all()
+        if is_inside and len(points) <= MANY_POINTS and path.codes is not None:
             self._add(points, path.codes, gc, fill, stroke)
             return
-        path = Path(np.where(np.isfinite(points), points.clip(-_FAR, _FAR), np.nan), path.codes)
+        path = Path(np.where(np.isfinite(points), points.clip(-FAR, FAR), np.nan), path.codes)
         if fill:
-            rings = _cleaned(path if is_inside or not clip else _cut_to(path, clip))
+            rings = cleaned(path if is_inside or not clip else path.clip_to_bbox(clip))
             self._add(*rings, gc, fill, None)
         if stroke:
-            self._add(*_cleaned(path, None if is_inside else clip), gc, None, stroke)
+            self._add(*cleaned(path, None if is_inside else clip), gc, None, stroke)
 
     def _add(
         self, points: Any, codes: Any, gc: GraphicsContextBase, fill: str | None, stroke: str | None
@@ -154,7 +159,7 @@ class SceneRenderer(RendererBase):
                 self._add(points, codes, gc, fill, None)
             caps = width * (gc.get_capstyle() == "butt")
             pattern = self.points_to_pixels(np.asarray(dashes))
-            (points, codes), fill = _dashed(Path(points, codes), pattern, caps), None
+            (points, codes), fill = dashed(Path(points, codes), pattern, caps), None
         if len(points) > 1:
             flipped = as_points(points * (1, -1) + (0, self.height))
             shape = Outlines(flipped, stroke or "", width, dashed=is_usual, fill=fill, codes=codes)
@@ -170,23 +175,16 @@ class SceneRenderer(RendererBase):
         rgbFace: Any = None,
     ) -> None:
         """A marker is drawn whole if its centre is within the axes, and otherwise not at all."""
-        self.is_incomplete |= bool(gc.get_hatch()) or _is_cut_by_a_curve(gc, path, trans)
+        self.is_incomplete |= bool(gc.get_hatch()) or is_cut_by_a_curve(gc, path, trans)
         places = trans.transform(path.vertices)
-        places = places[np.isfinite(places).all(axis=1)]
-        if clip := gc.get_clip_rectangle():
-            places = places[((places >= clip.min - 0.5) & (places <= clip.max + 0.5)).all(axis=1)]
+        places = places[is_within(gc.get_clip_rectangle(), places)]
         fill, stroke = _fill_of(gc, rgbFace), _stroke_of(gc)
         marker = marker_trans.transform_path(marker_path)
-        fill = fill if len(marker.vertices) > 2 else None  # A tick mark has no inside.
+        fill = fill if len(marker) > 2 else None  # A tick mark has no inside.
         if len(places) > _MANY_MARKERS and fill and not stroke and _is_opaque(fill):
-            places = np.unique(np.round(places / 2) * 2, axis=0)  # The rest would be hidden.
-            outline = (
-                marker.vertices[::3] if marker_path.codes[1] == Path.CURVE4 else marker.vertices
-            )
-            crowd = Path.make_compound_path_from_polys(places[:, None] + outline[:-1])
-            self._add(crowd.vertices, crowd.codes, gc, fill, None)
-        elif len(marker.vertices) and (fill or stroke):
-            points, codes = _cleaned(marker)
+            self._add(*stamped(marker, places), gc, fill, None)
+        elif len(marker) and (fill or stroke):
+            points, codes = cleaned(marker)
             for place in places:
                 self._add(points + place, codes, gc, fill, stroke)
 
@@ -206,11 +204,13 @@ class SceneRenderer(RendererBase):
         if rows * columns > _MANY_CELLS:
             self.is_incomplete = True
             return
-        *places, fills, antialiased, edges = cells
+        corners, offsets, shift, fills, smooth, edges = cells
         if not len(edges) and (fills[:, 3] == 1).all():  # Pale seams would show between cells.
             edges = fills
             gc.set_linewidth(0.5)
-        super().draw_quad_mesh(gc, transform, columns, rows, *places, fills, antialiased, edges)
+        super().draw_quad_mesh(
+            gc, transform, columns, rows, corners, offsets, shift, fills, smooth, edges
+        )
 
     def draw_gouraud_triangles(self, *args: Any, **kwargs: Any) -> None:
         self.is_incomplete = True
@@ -252,7 +252,8 @@ class SceneRenderer(RendererBase):
             return
         color, y = _hex(tuple(gc.get_rgb())) or "none", self.height - y
         if (face := self._face(prop, ismath)) is None:
-            letters = traced(*text_to_path.get_text_path(prop, s, ismath))
+            vertices, codes = text_to_path.get_text_path(prop, s, ismath)
+            letters = traced(vertices, codes)
             size = self.points_to_pixels(prop.get_size_in_points())
             if len(letters.codes):
                 self.shapes.append(Lettering(x, y, s, size, color, angle=angle, letters=letters))
@@ -285,48 +286,3 @@ def _fill_of(gc: GraphicsContextBase, face: Any) -> str | None:
 
 def _stroke_of(gc: GraphicsContextBase) -> str | None:
     return _hex(tuple(gc.get_rgb())) if gc.get_linewidth() else None
-
-
-def _holds(clip: Bbox | None, points: Array) -> bool:
-    low, high = (-_FAR, _FAR) if clip is None else clip.get_points()
-    return bool(((points >= low - 0.5) & (points <= high + 0.5)).all())
-
-
-def _is_cut_by_a_curve(gc: GraphicsContextBase, path: Path, transform: Transform) -> bool:
-    """Whether a path leaves axes that are no rectangle, such as polar ones."""
-    outline, to_pixels = gc.get_clip_path()
-    if outline is None or not len(path.vertices):
-        return False
-    return not outline.contains_points(transform.transform(path.vertices), to_pixels).all()
-
-
-def _cut_to(path: Path, clip: Bbox) -> Path:
-    return path.clip_to_bbox(clip)
-
-
-def _cleaned(path: Path, clip: Bbox | None = None) -> tuple[Any, Any]:
-    """A path's visible stretches, without the points that make no difference. nan breaks it."""
-    path = Path(path.vertices, path.codes)
-    is_curved = path.codes is not None and np.isin(path.codes, (Path.CURVE3, Path.CURVE4)).any()
-    if is_curved and clip is not None:  # Only straight pieces can be clipped.
-        path, is_curved = path.cleaned(remove_nans=True), False
-    simplify = not is_curved and len(path.vertices) > _MANY_POINTS
-    path.simplify_threshold, path.should_simplify = 0.15, simplify
-    box = None if clip is None else tuple(clip.extents)
-    cleaned = path.cleaned(remove_nans=True, clip=box, simplify=simplify, curves=True)
-    return np.asarray(cleaned.vertices)[:-1], np.asarray(cleaned.codes)[:-1]  # The last is STOP.
-
-
-def _dashed(path: Path, pattern: Array, caps: float) -> tuple[Any, Any]:
-    """A path cut into dashes, each shorter by what its round caps will add."""
-    dashes = []
-    for line in map(np.asarray, path.to_polygons(closed_only=False)):
-        along = np.append(0, np.hypot(*np.diff(line, axis=0).T).cumsum())
-        ends = np.append(0, np.tile(pattern, 2 * math.ceil(along[-1] / pattern.sum())).cumsum())
-        for start, end in zip(ends[::2], ends[1::2], strict=False):
-            if start < along[-1]:
-                end = max(start + 0.1, end - caps)
-                stops = [start, *along[(start < along) & (along < end)], end]
-                dashes.append(Path(np.transpose([np.interp(stops, along, x) for x in line.T])))
-    joined = Path.make_compound_path(*dashes)
-    return joined.vertices, joined.codes

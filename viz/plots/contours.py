@@ -32,8 +32,9 @@ class Contours(Layer):
         bands.set_paths([Path.make_compound_path(*paths[i : i + 2]) for i in range(len(paths))])
 
     def zero_line(self, ax: Axes, z: Array, style: Style, width: float) -> None:
-        pen = {"colors": style.theme.ink, "linewidths": width * style.pt, "linestyles": "solid"}
-        ax.contour(self.x, self.y, z, [0.0], **pen, **_CONTOUR | {"zorder": AREAS + 0.1})
+        pen: dict[str, Any] = {"linewidths": width * style.pt, "linestyles": "solid"}
+        pen |= _CONTOUR | {"colors": style.theme.ink, "zorder": AREAS + 0.1}
+        ax.contour(self.x, self.y, z, [0.0], **pen)
 
 
 class Regions(Contours):

@@ -73,11 +73,11 @@ def hidden_neurons(
 
     if up is None:
         heights = None if ylim is None else span(ylim, "ylim")
-        layers = (
+        curves = (
             Curve(*with_gaps(places[:, 0], a[:, j - 1]), f"$a_{{{j}}}$", i)
             for i, j in enumerate(neurons)
         )
-        panel = AxesPanel(tuple(layers), Axis("$x$"), Axis(limits=heights), zero_lines=True)
+        panel = AxesPanel(tuple(curves), Axis("$x$"), Axis(limits=heights), zero_lines=True)
         return on_slide([panel], 1, options)
     dots: tuple[Layer, ...] = ()
     if X is not None and y is not None:

@@ -44,7 +44,7 @@ class Layer:
 
 def frame_size(ax: Axes, style: Style) -> Array:
     """The width and height of the axes in a slide's pixels."""
-    return np.asarray(ax.bbox.size * 72 / ax.figure.dpi / style.pt)
+    return np.asarray(np.array(ax.bbox.size) * 72 / ax.figure.dpi / style.pt)
 
 
 def dot_radius(ax: Axes, style: Style, count: int) -> float:
@@ -75,7 +75,7 @@ class Curve(Layer):
 
     @property
     def key(self) -> Key:
-        return Key(self.label, (Curve, self.color, self.dashed))
+        return Key(self.label, (Curve, self.color, self.dashed, self.marker))
 
     @property
     def has_markers(self) -> bool:
@@ -116,7 +116,7 @@ class Dots(Layer):
 
     @property
     def key(self) -> Key:
-        return Key(self.label, (Dots, self.color, self.marker))
+        return Key(self.label, (Dots, self.color, self.marker), width=24.0)
 
     @property
     def has_markers(self) -> bool:

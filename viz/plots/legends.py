@@ -13,7 +13,7 @@ from chalkgrad.viz.plots.panel import Key
 from chalkgrad.viz.plots.style import TICK_PX, Style
 from chalkgrad.viz.scene.shapes import measure
 
-_SAMPLE, _SAMPLE_GAP, _COLUMN_GAP, _ROW_GAP = 46.0, 12.0, 28.0, 10.0
+_SAMPLE_GAP, _COLUMN_GAP, _ROW_GAP = 12.0, 28.0, 10.0
 
 
 class Block(NamedTuple):
@@ -28,10 +28,11 @@ class Block(NamedTuple):
 def block(keys: Sequence[Key], limit: float) -> Block:
     """The keys in the fewest even rows that are no wider than ``limit``."""
     found = Block(keys, 1, 0.0, 0.0)
+    sample = max((key.width for key in keys), default=0.0)
     for rows in range(1, len(keys) + 1):
         count = -(-len(keys) // rows)
         columns = [[measure(key.label, TICK_PX) for key in keys[i::count]] for i in range(count)]
-        widths = (_SAMPLE + _SAMPLE_GAP + max(w for w, _ in sizes) for sizes in columns)
+        widths = (sample + _SAMPLE_GAP + max(w for w, _ in sizes) for sizes in columns)
         height = max(sum(h + _ROW_GAP for _, h in sizes) for sizes in columns) - _ROW_GAP
         found = Block(keys, count, sum(widths) + _COLUMN_GAP * (count - 1), height)
         if found.width <= limit:
@@ -49,12 +50,12 @@ def shared_keys(keys: Sequence[list[Key]]) -> list[Key]:
 
 def add_legend(
     owner: Axes | Figure,
-    entries: Sequence[tuple[Any, str]],
+    entries: Sequence[tuple[Any, Key]],
     style: Style,
     columns: int = 1,
     **place: Any,
 ) -> Legend:
-    """A legend of handles and their labels, which reads row by row."""
+    """A legend of handles and their keys, which reads row by row."""
     entries = [entry for i in range(columns) for entry in entries[i::columns]]
     marker_area = (18 * style.pt) ** 2
     legend = owner.legend(
@@ -66,7 +67,7 @@ def add_legend(
             tuple: HandlerTuple(ndivide=None, pad=0),
             PathCollection: HandlerPathCollection(sizes=[marker_area], yoffsets=[0.5]),
         },
-        handlelength=_SAMPLE / TICK_PX,
+        handlelength=max(key.width for _, key in entries) / TICK_PX,
         handleheight=0.7,
         handletextpad=_SAMPLE_GAP / TICK_PX,
         columnspacing=_COLUMN_GAP / TICK_PX,
@@ -77,6 +78,6 @@ def add_legend(
         shadow=False,
         **place,
     )
-    for text, (_, label) in zip(legend.get_texts(), entries, strict=True):
-        style.write(text, label, TICK_PX)
+    for text, (_, key) in zip(legend.get_texts(), entries, strict=True):
+        style.write(text, key.label, TICK_PX)
     return legend

@@ -26,6 +26,7 @@ class Key(NamedTuple):
 
     label: str
     look: object  # equal for samples that look alike
+    width: float = 46.0  # of the sample, in pixels
 
 
 Handles = dict[Key, Any]

@@ -19,7 +19,7 @@ _SIDES = ((0, 1), (1, 1), (1, 0), (-1, 1), (-1, 0), (0, -1), (1, -1), (-1, -1))
 def name_points(dots: Sequence[Dots], ax: Axes, style: Style) -> None:
     if not any(layer.names for layer in dots):
         return
-    frame = Bbox([(0, 0), frame_size(ax, style)])
+    frame = Bbox.from_bounds(0, 0, *frame_size(ax, style))
     from_display = ax.transAxes.inverted() + Affine2D().scale(*frame.size)
     to_pixels = ax.transData + from_display
     places = [to_pixels.transform(np.column_stack([layer.x, layer.y])) for layer in dots]

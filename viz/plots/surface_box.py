@@ -94,7 +94,7 @@ class SurfaceBox:
             if label := self.labels[axis]:
                 angle = 90 if axis == 2 and not is_symbol(label) else 0
                 size = measure(label, LABEL_PX)[:: -1 if angle else 1]
-                depth += np.abs(out) @ size / 2 + 12 * (axis == 2)
+                depth += float(np.abs(out) @ size) / 2 + 12 * (axis == 2)
                 x, y = (start + end) / 2 + out * depth
                 written.append(Text(x, y, label, LABEL_PX, theme.ink, angle=angle))
         yield from written
