@@ -24,6 +24,7 @@ add = Elementwise(
     1.0,  # ∂out/∂b
     on_floats=operator.add,
     is_sum=True,
+    is_symmetric=True,
     notation=Notation("add", "+", "+", "sum"),
     doc="add(a, b): a + b.",
 )
@@ -43,6 +44,7 @@ mul = Elementwise(
     lambda a, b, out: b,
     lambda a, b, out: a,
     on_floats=operator.mul,
+    is_symmetric=True,
     notation=Notation("multiply", "·", r"\cdot", "product"),
     doc="mul(a, b): a · b, entry by entry.",
 )
