@@ -92,7 +92,7 @@ def test_installing_in_colab_upgrades_nothing():
     colab = {
         "numpy": "2.1.3", "matplotlib": "3.10.0", "networkx": "3.6.1", "graphviz": "0.21",
         "rich": "13.9.4", "tqdm": "4.67.3", "pillow": "11.3.0", "pygments": "2.19.2",
-        "contourpy": "1.3.3", "numba": "0.60.0",
+        "numba": "0.60.0",
     }  # fmt: skip
     setup = configparser.ConfigParser()
     setup.read(ROOT / "setup.cfg", encoding="utf-8")
