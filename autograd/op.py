@@ -32,6 +32,7 @@ class Op:
     kind          what sort of op it is, for losses, figures and the compiler
     variadic      whether it takes any number of inputs; one rule then answers for them all
     is_symmetric  whether the order of the inputs makes no difference, as in a + b
+    is_sum        whether it adds up its inputs or their products, as + and a linear layer do
     defaults      the settings that a formula need not show; `...` stands for any value
     example       applies the op to two 2×3 tensors for the tests, where `op(x, y)` would not do
     """
@@ -49,6 +50,7 @@ class Op:
         doc: str | None = None,
         variadic: bool = False,
         is_symmetric: bool = False,
+        is_sum: bool = False,
         defaults: Mapping[str, Any] = NO_PARAMS,
         example: Function | None = None,
         built_in: bool = True,
@@ -60,6 +62,7 @@ class Op:
         self.notation = notation or function(name)
         self.__doc__ = doc
         self.variadic, self.is_symmetric = variadic, is_symmetric
+        self.is_sum = is_sum
         self.defaults = defaults
         self.example = example
         self.built_in = built_in
