@@ -1,5 +1,6 @@
 """A model has no graph until it is run. This runs one, for drawing, and leaves it as it was."""
 
+from threading import RLock
 from typing import Any
 
 import numpy as np
@@ -11,6 +12,8 @@ from chalkgrad.viz.graph.snapshot import as_roots
 from chalkgrad.viz.graph.units import form_of
 
 STAND_IN_ROWS = 2
+# A run changes a model for a moment, and another thread must not take that for its true state.
+MODEL_LOCK = RLock()
 
 _MOST_RAW_FEATURES = 16
 _NEEDS_INPUT = "can't tell what input this model takes; give it one, as in draw(model, x=X)"
@@ -46,12 +49,13 @@ def _on_zeros(model: Any, width: int) -> list[Node]:
 
 
 def _run(model: Any, example: Any) -> list[Node]:
-    # In evaluation mode, dropout neither shows as a mask nor uses up random numbers.
-    modes = [(module, module.training) for module in model.modules()]
-    try:
-        model.eval()
-        with enable_grad():
-            return as_roots(model(example))
-    finally:
-        for module, training in modes:
-            module.training = training
+    with MODEL_LOCK:
+        # In evaluation mode, dropout neither shows as a mask nor uses up random numbers.
+        modes = [(module, module.training) for module in model.modules()]
+        try:
+            model.eval()
+            with enable_grad():
+                return as_roots(model(example))
+        finally:
+            for module, training in modes:
+                module.training = training

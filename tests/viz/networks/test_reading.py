@@ -1,5 +1,8 @@
 """Layers are read from what a model really computes."""
 
+import time
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
 
@@ -94,6 +97,19 @@ def test_the_model_is_left_as_it_was():
     with cg.no_grad():
         assert activations(read_network(model)) == ["", ""]
     assert model.training
+
+
+def test_threads_that_share_a_model_leave_it_as_it_was():
+    def slow(z):
+        time.sleep(0.01)  # so that the next thread starts meanwhile
+        return z.tanh()
+
+    neuron = nn.Neuron(1, activation=slow)
+    a = neuron([1])
+    with ThreadPoolExecutor(4) as pool:
+        assert len(set(pool.map(lambda _: cg.draw(neuron).svg, range(8)))) == 1
+    assert neuron.training
+    assert neuron.a is a
 
 
 @pytest.mark.parametrize(

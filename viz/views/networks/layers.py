@@ -16,7 +16,7 @@ from chalkgrad.nn import Module, Neuron
 from chalkgrad.viz.formula.notation import sign_of
 from chalkgrad.viz.formula.symbols import labelled
 from chalkgrad.viz.formula.terms import Term
-from chalkgrad.viz.graph.model_runs import outputs_of
+from chalkgrad.viz.graph.model_runs import MODEL_LOCK, outputs_of
 from chalkgrad.viz.graph.modules import calls_around
 from chalkgrad.viz.graph.snapshot import Snapshot, as_roots
 from chalkgrad.viz.graph.units import Unit, find_units, form_of, is_loss, is_trainable
@@ -102,14 +102,15 @@ def entry(column: Sequence[_T], j: int) -> _T:
 
 def run(model: Module, x: Any) -> list[Node]:
     """A model's outputs. Its neurons still hold the z and a of the user's own latest call."""
-    latest = [(m, m.z, m.a) for m in model.modules() if isinstance(m, Neuron)]
-    if x is None and latest:
-        x = [0.0] * len(latest[0][0].w)
-    try:
-        return outputs_of(model, x)
-    finally:
-        for neuron, z, a in latest:
-            neuron.z, neuron.a = z, a
+    with MODEL_LOCK:
+        latest = [(m, m.z, m.a) for m in model.modules() if isinstance(m, Neuron)]
+        if x is None and latest:
+            x = [0.0] * len(latest[0][0].w)
+        try:
+            return outputs_of(model, x)
+        finally:
+            for neuron, z, a in latest:
+                neuron.z, neuron.a = z, a
 
 
 def read_network(subject: Any, x: Any = None) -> Network:
