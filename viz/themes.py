@@ -1,16 +1,19 @@
 """The colours of every figure. Those with a meaning stay distinct in red-green colour blindness."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, fields
 from typing import Any
-
-from matplotlib.colors import to_hex, to_rgba
 
 _ROLES = ("input", "parameter", "result", "output", "folded")
 
 
 def as_hex(color: Any, name: str) -> str:
     """Any matplotlib colour as #rrggbb or #rrggbbaa, which every file format understands."""
+    if isinstance(color, str) and re.fullmatch("#[0-9a-f]{6}", color):
+        return color
+    from matplotlib.colors import to_hex, to_rgba  # slow to import, and text output needs none
+
     try:
         rgba = to_rgba(color)
     except (TypeError, ValueError):
@@ -65,9 +68,10 @@ class Theme:
         palette = tuple(as_hex(color, "each entry of palette") for color in self.palette)
         object.__setattr__(self, "palette", palette)
         # A PNG is opaque, so paper that can be seen through lies on white.
-        *rgb, alpha = to_rgba(self.paper)
-        red, green, blue = (alpha * share + (1 - alpha) for share in rgb)
-        object.__setattr__(self, "paper", to_hex((red, green, blue)))
+        red, green, blue, *alpha = bytes.fromhex(self.paper[1:])
+        if alpha:
+            mixed = (255 - round((255 - x) * alpha[0] / 255) for x in (red, green, blue))
+            object.__setattr__(self, "paper", f"#{bytes(mixed).hex()}")
 
 
 LIGHT = Theme(

@@ -84,3 +84,8 @@ def test_any_matplotlib_colour_works_in_every_format(color, in_hex):
 def test_a_bad_theme_is_refused(change, message):
     with pytest.raises(ValueError, match=message):
         replace(LIGHT, **change)
+
+
+def test_paper_that_can_be_seen_through_lies_on_white():
+    assert replace(LIGHT, paper="none").paper == "#ffffff"
+    assert replace(LIGHT, paper=("red", 0.4)).paper == "#ff9999"
