@@ -11,7 +11,7 @@ from chalkgrad.viz.themes import Theme
 if TYPE_CHECKING:
     import graphviz
 
-# Mermaid's own limits. Only the page that loads Mermaid can raise them, and a chart can't.
+# The limits of many versions of Mermaid. A chart can't know which will show it, or raise them.
 _MOST_MERMAID_EDGES, _MOST_MERMAID_CHARACTERS = 500, 50_000
 # Mermaid takes any line with "direction TB" in it for a command, even inside quotes. It also
 # uses ﬂ and ¶ to mark character codes while it parses.
@@ -130,7 +130,7 @@ def to_mermaid(schematic: Schematic, theme: Theme, down: bool) -> str:
     ):
         if count > most:
             raise ValueError(
-                f"Mermaid shows at most {most:,} {what}, and this chart has {count:,}; "
+                f"many versions of Mermaid show at most {most:,} {what}, and this chart has {count:,}; "
                 "draw fewer nodes, or save it as .svg or .dot"
             )
     return chart

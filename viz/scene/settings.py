@@ -8,17 +8,19 @@ import matplotlib
 
 # matplotlib keeps one set of settings and one maths parser for all threads.
 _LOCK = RLock()
-_NOT_ABOUT_LOOKS = ("backend", "backend_fallback", "interactive")
+# The groups of settings that typesetting and painting read. Other threads keep the rest.
+_FOR_TEXT = ("font", "mathtext", "text")
+_FOR_PAINT = ("agg", "figure", "hatch", "image", "patch", "path", "pdf", "savefig")
 _DEFAULTS = {
     key: matplotlib.rcParamsDefault[key]
     for key in matplotlib.rcParamsDefault
-    if key not in _NOT_ABOUT_LOOKS
+    if key.split(".")[0] in (*_FOR_TEXT, *_FOR_PAINT)
 }
 
 
 @contextmanager
 def default_settings() -> Iterator[None]:
-    """Give this thread matplotlib as it was installed. The user's settings come back afterwards."""
+    """Typeset or paint with matplotlib's own settings. The user's come back afterwards."""
     with _LOCK:
         changed = {key: x for key, x in _DEFAULTS.items() if matplotlib.rcParams[key] != x}
         with matplotlib.rc_context(changed) if changed else nullcontext():
