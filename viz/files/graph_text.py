@@ -130,7 +130,7 @@ def to_mermaid(schematic: Schematic, theme: Theme, down: bool) -> str:
     ):
         if count > most:
             raise ValueError(
-                f"many versions of Mermaid show at most {most:,} {what}, and this chart has {count:,}; "
-                "draw fewer nodes, or save it as .svg or .dot"
+                f"many versions of Mermaid show at most {most:,} {what}, "
+                f"and this chart has {count:,}; draw fewer nodes, or save it as .svg or .dot"
             )
     return chart
