@@ -206,9 +206,12 @@ def _soft_cross_entropy(writer: Writer, term: Term, z: Place, targets: Place) ->
 
 
 def _one_hot(writer: Writer, term: Term, labels: Place, classes: int, **_: Any) -> Result:
-    every_class = Place.holding(np.arange(classes), float64, f"arange({classes})")
-    labels = _part(writer.converted(labels, float64), (slice(None), None))
-    return writer.elementwise(choices.equal, [labels, every_class], float64)
+    dtype = float64 if term.dtype == bool else term.dtype
+    if dtype.kind != "f" or classes > 2 ** np.finfo(dtype).nmant:  # Labels must not be rounded.
+        return None
+    every_class = Place.holding(np.arange(classes), dtype, f"arange({classes})")
+    labels = _part(writer.converted(labels, dtype), (slice(None), None))
+    return writer.elementwise(choices.equal, [labels, every_class], dtype)
 
 
 NATIVE: dict[Op, Callable[..., Result]] = {
