@@ -25,6 +25,9 @@ class Tracer(Protocol):
     def on_gradient(self, node: Node) -> None:
         """The node's `.grad` or `backward()` is about to be used."""
 
+    def on_zero_grad(self, node: Node, set_to_none: bool) -> None:
+        """`zero_grad` has reached this node, and leaves clearing its gradient to the tracer."""
+
     def on_write(self, node: Node, is_recorded: bool) -> None:
         """The node is about to get new numbers: those of another node if `is_recorded`."""
 

@@ -36,6 +36,15 @@ def refusal(deed: str, way_out: str, place: str | None = None) -> CompileError:
     return CompileError(f"cannot compile a function that {deed}.{place}\n{way_out}")
 
 
+def carries_state(path: str) -> CompileError:
+    return refusal(
+        f"both uses and changes {path}",
+        "A replay runs no Python, so it would not repeat the change. Keep the state in a tensor"
+        " that needs no gradient, and update it under no_grad(); or pass it in as an argument, and"
+        " return the new value",
+    )
+
+
 def first_mention(word: str, functions: Iterable[CodeType]) -> str:
     """The first line of these functions that has the word in it."""
     for code in functions:

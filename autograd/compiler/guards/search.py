@@ -24,6 +24,7 @@ from types import (
     MappingProxyType,
     MemberDescriptorType,
     MethodType,
+    MethodWrapperType,
     ModuleType,
     SimpleNamespace,
 )
@@ -32,6 +33,7 @@ from typing import Any
 import numpy as np
 
 from chalkgrad.autograd.compiler.errors import is_ours, refusal
+from chalkgrad.autograd.compiler.guards.hiding import WriteOnly
 from chalkgrad.autograd.compiler.guards.variables import (
     Snapshot,
     Variable,
@@ -63,7 +65,9 @@ class Search:
     buffers     the ids of the tensors that modules have registered as buffers
     tables      every array and set, with its snapshot and its path
     generators  every random generator, by its path
-    iterators   the path of every iterator
+    iterators   every variable that holds an iterator
+    bound       the path of every other iterator, such as one in a tuple
+    caches      every function under `functools.cache`, with its count of misses and its path
     code        the user's functions
     """
 
@@ -75,7 +79,9 @@ class Search:
         self.buffers: set[int] = set()
         self.tables: list[tuple[Any, Snapshot, str]] = []
         self.generators: dict[str, Any] = {}
-        self.iterators: list[str] = []
+        self.iterators: list[Variable] = []
+        self.bound: list[str] = []
+        self.caches: list[tuple[Any, int, str]] = []
         self.code: list[CodeType] = []
         self._names = set(_CALLED_UNNAMED)
         self._package = (getattr(function, "__module__", None) or "").partition(".")[0]
@@ -109,8 +115,12 @@ class Search:
                 f"can reach over {_MOST_VARIABLES:,} Python objects, such as {path}",
                 "Each call would have to check them all. Keep large data in a tensor",
             )
-        self.variables.append(Variable.of(holder, key, is_attribute, path))
-        self._queue.append((self.variables[-1].value, path))
+        variable = Variable.of(holder, key, is_attribute, path)
+        self.variables.append(variable)
+        if _is_iterator(variable.value):
+            self.iterators.append(variable)
+        else:
+            self._queue.append((variable.value, path))
 
     def _visit(self, x: Any, path: str) -> None:
         if isinstance(x, Node):
@@ -126,14 +136,17 @@ class Search:
             self._objects += [(x, path, set())] if vars(x) else []
         elif isinstance(x, MethodType):
             self._queue += [(x.__func__, path), (x.__self__, path)]
-        elif isinstance(x, property | cached_property):
-            self._queue.append((x.fget if isinstance(x, property) else x.func, path))
+        elif isinstance(x, property):
+            self._queue += [(x.fget, path), (x.fset, path)]
+        elif isinstance(x, cached_property):
+            self._queue.append((x.func, path))
         elif isinstance(x, partial):
             self._queue += [(part, path) for part in (x.func, x.args, x.keywords)]
         elif isinstance(x, Op):
             self._queue += [] if x.built_in else [((x.forward, *x.rules), path)]
         elif callable(x) and "__wrapped__" in getattr(x, "__dict__", ()):
             self._queue.append((x.__wrapped__, path))  # It is cached, or compiled.
+            self.caches += [(x, x.cache_info().misses, path)] if hasattr(x, "cache_info") else []
         elif isinstance(x, tuple):
             for i, entry in enumerate(x):
                 if isinstance(entry, Node):
@@ -147,12 +160,12 @@ class Search:
                 self._found(x, key, False, f"{path}[{key!r}]")
         elif isinstance(x, GENERATORS):
             self.generators[path] = x
-        elif isinstance(x, BuiltinMethodType):  # as in `get = settings.get`
+        elif isinstance(x, BuiltinMethodType | MethodWrapperType):  # as in `get = settings.get`
             self._queue.append((x.__self__, path))
         elif is_table(x) or isinstance(x, set):
             self.tables.append((x, kept_snapshot(x), path))
-        elif isinstance(x, Iterator) and not hasattr(x, "write"):
-            self.iterators.append(path)
+        elif _is_iterator(x):
+            self.bound.append(path)
         elif not isinstance(x, type | ModuleType) or self._is_users(x):
             self._visit_object(x, x.__name__ if path == _CLASS_OF_AN_OBJECT else path)
 
@@ -197,6 +210,8 @@ class Search:
                 k for k, v in own.items() if is_library or isinstance(v, Node) or _is_module(v)
             ]
             names = names | {"training", *parts}
+        elif own and not isinstance(x, type | ModuleType):
+            names = names | _dicts_behind(x, names)
         return names.intersection(dir(x) if isinstance(x, type) else object.__dir__(x))
 
     def _visit_attribute(self, holder: Any, name: str, path: str) -> None:
@@ -227,6 +242,24 @@ class Search:
             return False
         is_installed = not _INSTALLED.isdisjoint(Path(variables.get("__file__") or "").parts)
         return package == self._package or not is_installed
+
+
+def _dicts_behind(x: Any, names: set[str]) -> set[str]:
+    """The private dicts used by the library's methods of these names, such as `state_of`."""
+    found: set[str] = set()
+    queue = list(names.intersection(dir(type(x))))
+    for name in queue:
+        method = getattr_static(type(x), name, None)
+        method = method.fget if isinstance(method, property) else method
+        if isinstance(method, FunctionType) and is_ours(method.__module__):
+            queue += [n for n in method.__code__.co_names if n[0] == "_" and n not in queue]
+        elif name[0] == "_" and type(vars(x).get(name)) is dict:
+            found.add(name)
+    return found
+
+
+def _is_iterator(x: Any) -> bool:
+    return isinstance(x, Iterator) and not isinstance(x, WriteOnly) and not hasattr(x, "write")
 
 
 def _is_module(x: Any) -> bool:

@@ -11,9 +11,10 @@ import numpy as np
 from chalkgrad.autograd.compiler.lowering.assembly import Assembly
 from chalkgrad.autograd.compiler.lowering.memory import SharedArrays
 from chalkgrad.autograd.compiler.runtime.banks import Banks, Floats
+from chalkgrad.autograd.compiler.runtime.buffers import Buffers
 from chalkgrad.autograd.compiler.runtime.inputs import Input, Numbers, TensorInput
 from chalkgrad.autograd.compiler.runtime.program import Program
-from chalkgrad.autograd.compiler.runtime.results import block_gradients, reader, tree_reader
+from chalkgrad.autograd.compiler.runtime.results import block_gradients, tree_reader
 from chalkgrad.autograd.compiler.trace.recording import Recording
 from chalkgrad.autograd.mode import current_mode
 from chalkgrad.autograd.node import NO_GRADIENT, Array, Node
@@ -42,10 +43,7 @@ class Replay:
         self._differentiable = recording.needs_grad if any(recording.needs_grad) else None
         self._sources = [x for x in recording.outside.values() if x._needs_grad]
         self._modes = recording.modes
-        self._buffers = [
-            (None if x.variable else x.tensor, x.variable, reader(x.after, arrays[x.after]))
-            for x in recording.buffers
-        ]
+        self._buffers = Buffers(recording, arrays) if recording.buffers else None
 
     def _link_inputs(self, recording: Recording, assembly: Assembly) -> None:
         program, terms = self._program, recording.recorder.inputs
@@ -75,7 +73,8 @@ class Replay:
         self._floats = assembly.new_numbers and Floats(
             assembly.trained_values, assembly.state, program.array(assembly.new_numbers)
         )
-        self._unreached: Sequence[Any] = training.unreached if training else ()
+        unreached = training.unreached if training else []
+        self._cleared = recording.cleared + [(parameter, True) for parameter in unreached]
         given = {id(node): source for node, _, source in recording.arguments.inputs}
         self._other_gradients = [
             (given.get(id(leaf), leaf), program.array(assembly.results[term]))
@@ -85,7 +84,7 @@ class Replay:
     def run(self, args: Sequence[Any]) -> Any:
         if not self._load(args):
             return DOES_NOT_FIT
-        if self._buffers and self._is_given_a_buffer(args):
+        if self._buffers and self._buffers.overlap(args):
             return FAILED
         if self._draws:
             generator = current_generator().bit_generator
@@ -100,6 +99,8 @@ class Replay:
             return FAILED
         self._publish()
         output = self._read()
+        if self._buffers:
+            self._buffers.publish(args, output)
         if self._differentiable:
             given = [x for x in entries_of(list(args)) if isinstance(x, Node) and x._needs_grad]
             block_gradients(output, self._differentiable, given + self._sources)
@@ -113,11 +114,6 @@ class Replay:
             return False
         self._publish()
         return True
-
-    def _is_given_a_buffer(self, args: Sequence[Any]) -> bool:
-        """In eager code, an argument that is also written to changes in the middle of the call."""
-        given = set(map(id, entries_of(list(args))))
-        return any(id(tensor) in given for tensor, variable, _ in self._buffers if not variable)
 
     def _load(self, args: Sequence[Any]) -> bool:
         loads = self._loads
@@ -138,15 +134,13 @@ class Replay:
         self._banks.publish()
         if self._floats:
             self._floats.publish()
-        for tensor, variable, read in self._buffers:
-            if variable:
-                variable.write(read())
-            elif tensor is not None:
-                tensor._write(read())
         for variable, mode in self._modes:
             variable.write(mode)
-        for parameter in self._unreached:
-            parameter._grad = NO_GRADIENT
+        for leaf, set_to_none in self._cleared:
+            if set_to_none:
+                leaf._grad = NO_GRADIENT
+            elif leaf.has_grad:
+                leaf.grad = 0.0
         for holder, gradient in self._other_gradients:  # No zero_grad clears these, so they add up.
             leaf = holder.latest if isinstance(holder, Input) else holder
             total = gradient + leaf._grad

@@ -4,38 +4,64 @@ Nothing here predicts from the code whether a change matters. It runs the functi
 """
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from typing import Any
 
-from chalkgrad.autograd.compiler.errors import CompileError
-from chalkgrad.autograd.compiler.guards.side_effects import carries_state
+import numpy as np
+
+from chalkgrad.autograd.compiler.errors import CompileError, carries_state
+from chalkgrad.autograd.compiler.guards.hiding import hidden, replaced
 from chalkgrad.autograd.compiler.trace.arguments import Level
 from chalkgrad.autograd.compiler.trace.fingerprint import are_close
 from chalkgrad.autograd.compiler.trace.recording import Recording
 from chalkgrad.autograd.compiler.trace.training import Optimizer
 from chalkgrad.autograd.node import Node
+from chalkgrad.autograd.tensor import Tensor
+from chalkgrad.autograd.transforms.trees import map_tree
 
 
 def record(
     function: Callable[..., Any], optimizer: Optimizer | None, args: Sequence[Any], level: Level
 ) -> Recording:
     """A recording that holds for later calls too. Only the first run's side effects are kept."""
+    first = Recording(function, optimizer, args, level)
+    if not (shared := first.shared_buffers()):
+        return _checked(first, function, optimizer, args, level)
+    first.side_effects.undo()
+    # With a copy in each variable, the uses of one name can be told from those of the others.
+    with replaced(shared, lambda variable: Tensor(variable.value.value)):
+        return record(function, optimizer, args, level)
 
-    def run_again(level: Level, optimizer: Optimizer | None) -> Recording:
-        again = Recording(function, optimizer, args, level)
+
+def _checked(
+    first: Recording,
+    function: Callable[..., Any],
+    optimizer: Optimizer | None,
+    args: Sequence[Any],
+    level: Level,
+) -> Recording:
+    def run_again(level: Level, optimizer: Optimizer | None, args: Sequence[Any]) -> Recording:
+        again = Recording(function, optimizer, args, level, first.recorder.start)
         again.side_effects.undo()
         return again
 
-    recording = first = Recording(function, optimizer, args, level)
+    recording = first
     try:
         if first.side_effects:  # The next call will find other variables than this one did.
-            recording = run_again(level, optimizer)
+            recording = run_again(level, optimizer, args)
             if not _agree(first, recording) or _reads_what_was_left(recording, first):
                 raise carries_state(first.side_effects.first_path)
         if recording.side_effects:  # Some go on changing, so nothing may depend on them.
-            _check_with_hidden_variables(recording, lambda: run_again(level, optimizer))
-        if any(not isinstance(x, Node) for x in recording.arguments.originals):
-            plain = run_again(Level.NODES, None)
-            if not _agree(recording, plain):  # as when it asks isinstance(x, float)
+            _check_with_hidden_variables(recording, lambda: run_again(level, optimizer, args))
+        originals = recording.arguments.originals
+        if any(not isinstance(x, Node) for x in originals):
+            plain = run_again(Level.NODES, None, args)
+            pairs = [(recording, plain)]
+            if any(map(_is_zero, originals)):  # At zero, most formulas give the same result.
+                moved = map_tree(lambda x: x + 0.5 if _is_zero(x) else x, list(args))
+                with suppress(Exception):  # The function may not be defined there.
+                    pairs += [(run_again(level, None, moved), run_again(Level.NODES, None, moved))]
+            if not all(_agree(*pair) for pair in pairs):  # as when it asks isinstance(x, float)
                 raise TypeError("the function tells a stand-in from a plain number or array")
             recording.are_plain = plain.are_plain
     except BaseException:
@@ -44,9 +70,26 @@ def record(
     return recording
 
 
+def _is_zero(x: Any) -> bool:
+    return isinstance(x, float | np.ndarray) and np.result_type(x).kind == "f" and not np.any(x)
+
+
 def _agree(a: Recording, b: Recording) -> bool:
+    """Whether two runs did the same work, and gave the same results and buffers."""
+    ours, theirs = (
+        {x.variable.identity if x.variable else id(x.tensor): x for x in run.buffers}
+        for run in (a, b)
+    )
+    # A cache may be a buffer in one run only, as it holds a tensor in one and None in the other.
+    if any(not (ours | theirs)[key].variable for key in ours.keys() ^ theirs.keys()):
+        return False
+    both = [key for key in ours if key in theirs]
+    numbers = [
+        [*run.numbers, *[buffers[key].numbers for key in both]]
+        for run, buffers in ((a, ours), (b, theirs))
+    ]
     dtypes = [[getattr(x, "dtype", None) for x in run.numbers] for run in (a, b)]
-    same_results = dtypes[0] == dtypes[1] and are_close(a.numbers, b.numbers)
+    same_results = dtypes[0] == dtypes[1] and are_close(*numbers)
     return same_results and a.recorder.fingerprint.matches(b.recorder.fingerprint)
 
 
@@ -63,13 +106,13 @@ def _reads_what_was_left(second: Recording, first: Recording) -> bool:
 def _check_with_hidden_variables(recording: Recording, run_again: Callable[[], Recording]) -> None:
     effects = recording.side_effects
     try:
-        with effects.hidden():
+        with hidden(effects.written()):
             blind = run_again()
     except CompileError:
         raise
     except Exception:  # It ran before, so it has tried to compute with something hidden.
         raise carries_state(effects.first_path) from None
-    hidden = {variable.identity for variable in effects.set}
-    sets_others = any(variable.identity not in hidden for variable in blind.side_effects.set)
+    known = {variable.identity for variable in effects.set}
+    sets_others = any(variable.identity not in known for variable in blind.side_effects.set)
     if sets_others or blind.side_effects.grown or not _agree(recording, blind):
         raise carries_state(effects.first_path)

@@ -1,7 +1,7 @@
 """What one run of a function did, in a form that can be compared with another run.
 
 Equal results prove little: at w = 0, a loss is the same with and without its weight penalty. So the
-runs must also apply the same ops to the nodes that the function is given, its parameters and its
+runs must also apply the same ops to the nodes that the function is given or finds, and to its
 random numbers. Work on other numbers is left out, as one run may record it and another not.
 """
 

@@ -37,10 +37,13 @@ class Recorder:
     must_run     results that could fail or change shape, and so matter even if they are unused
     roots        results that were differentiated, which must be finite
     written      the tensors from outside that have been written to, by id
+    cleared      the nodes that `zero_grad` has reached, each with its `set_to_none`
     """
 
-    def __init__(self, arguments: Sequence[tuple[Node, str]]) -> None:
+    def __init__(self, arguments: Sequence[tuple[Node, str]], first_start: int | None) -> None:
+        """`first_start` is the `start` of the earlier run that this one is to be compared with."""
         self.start = next(serials)  # Older nodes come from outside, and may change between calls.
+        self._first_start = self.start if first_start is None else first_start
         self.builder, self.fingerprint = Builder(), Fingerprint()
         self.inputs: dict[Term, Node] = {}
         self.draws: list[Term] = []
@@ -48,6 +51,7 @@ class Recorder:
         self.must_run: list[Term] = []
         self.roots: list[Term] = []
         self.written: dict[int, Written] = {}
+        self.cleared: dict[Node, bool] = {}
         self.refusal: CompileError | None = None  # kept in case the function catches it
         self._terms: dict[int, Term | None] = {}  # None for a constant
         self._arguments = {node.serial: name for node, name in arguments}
@@ -76,7 +80,7 @@ class Recorder:
         if node.serial in self._terms:
             return self._terms[node.serial]
         if node.serial < self.start:
-            if node._needs_grad:
+            if node._needs_grad or node.serial < self._first_start:
                 self.fingerprint.add_input(node, id(node))
             return self.add_input(node)
         if node.op is not None:
@@ -146,6 +150,9 @@ class Recorder:
                 "Return the loss and give the optimizer to cg.compile(loss_fn, optimizer), or"
                 " compile cg.value_and_grad(f)",
             )
+
+    def on_zero_grad(self, node: Node, set_to_none: bool) -> None:
+        self.cleared[node] = set_to_none or self.cleared.get(node, False)
 
     def on_write(self, node: Any, is_recorded: bool) -> None:
         if node.serial in self._arguments:

@@ -10,10 +10,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from chalkgrad.autograd.compiler.errors import first_mention, is_ours, refusal
+from chalkgrad.autograd.compiler.errors import carries_state, first_mention, is_ours, refusal
 from chalkgrad.autograd.compiler.guards.checks import Guards
+from chalkgrad.autograd.compiler.guards.hiding import hidden
 from chalkgrad.autograd.compiler.guards.search import Search
-from chalkgrad.autograd.compiler.guards.side_effects import SideEffects, carries_state
+from chalkgrad.autograd.compiler.guards.side_effects import SideEffects
 from chalkgrad.autograd.compiler.guards.variables import Variable
 from chalkgrad.autograd.compiler.ir import Term
 from chalkgrad.autograd.compiler.trace.arguments import (
@@ -26,6 +27,7 @@ from chalkgrad.autograd.compiler.trace.generators import DRAW_WITH_OURS, Generat
 from chalkgrad.autograd.compiler.trace.recorder import Recorder
 from chalkgrad.autograd.compiler.trace.stand_ins import is_plain
 from chalkgrad.autograd.compiler.trace.training import (
+    METHODS,
     Optimizer,
     Training,
     parameters_of,
@@ -33,7 +35,7 @@ from chalkgrad.autograd.compiler.trace.training import (
 )
 from chalkgrad.autograd.diagnosis import quietly
 from chalkgrad.autograd.mode import run_traced
-from chalkgrad.autograd.node import Node
+from chalkgrad.autograd.node import Array, Node
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.tensors.extremes import Extremes
 from chalkgrad.autograd.tensors.randomness import current_generator
@@ -55,7 +57,9 @@ class Buffer(NamedTuple):
 
     tensor: Tensor
     variable: Variable | None
+    new: Tensor
     after: Term
+    numbers: Array  # what it held after this run
 
 
 class Recording:
@@ -66,6 +70,7 @@ class Recording:
     needs_grad    for each entry, whether eager code gives a node that needs a gradient
     results       the term for each node in the output, by its id
     outside       the nodes that it used but was not given: parameters, and data in other variables
+    cleared       the items of `recorder.cleared`, other than the optimizer's parameters
     side_effects  what it did to Python's variables
     """
 
@@ -75,6 +80,7 @@ class Recording:
         optimizer: Optimizer | None,
         args: Sequence[Any],
         level: Level,
+        first_start: int | None = None,
     ) -> None:
         self._trained = set(parameters_of(optimizer))
         self.arguments = Arguments(args, _names_of(function, args), level, self._trained)
@@ -86,11 +92,12 @@ class Recording:
         generators = GeneratorStates(self._before.generators)
         ours = current_generator().bit_generator
         first_state = ours.state
-        self.recorder = recorder = Recorder([(x, name) for x, name, _ in self.arguments.inputs])
+        given = [(x, name) for x, name, _ in self.arguments.inputs]
+        self.recorder = recorder = Recorder(given, first_start)
         try:
             try:
                 # If a result is inf or nan, the first replay fails and an eager call warns.
-                with np.errstate(all="ignore"), quietly():
+                with np.errstate(all="ignore"), quietly(), hidden(self._before.iterators):
                     self.output = run_traced(recorder, lambda: self._run(function))
             finally:
                 self._after = Search(function, roots)
@@ -134,19 +141,23 @@ class Recording:
             for x in entries
         ]
         self.numbers = [x._numbers if isinstance(x, Node) else x for x in entries]
+        self.cleared = [x for x in recorder.cleared.items() if x[0] not in self._trained]
         self.modes = [(x, x.read()) for x in self.side_effects.modes]
 
     def _find_buffers(self) -> list[Buffer]:
-        recorder, before = self.recorder, self._before
-        holders = Counter(id(x.value) for x in {x.identity: x for x in before.variables}.values())
+        recorder, carried = self.recorder, self.side_effects.carried
         found: list[Any] = [(x.tensor, None, x.tensor) for x in recorder.written.values()]
-        found += [(x.value, x, x.read()) for x in self.side_effects.carried]
+        found += [(x.value, x, x.read()) for x in {x.identity: x for x in carried}.values()]
         for old, variable, new in found:
-            # If another name still held the old tensor, we could not tell their uses apart.
-            is_shared = variable and (holders[id(old)] > 1 or id(old) in recorder.written)
-            if is_shared or new._needs_grad:
-                raise carries_state(before.nodes.get(id(old), "a tensor"))
-        return [Buffer(old, variable, recorder.term(new)) for old, variable, new in found]
+            if new._needs_grad or (variable and id(old) in recorder.written):
+                raise carries_state(self._before.nodes.get(id(old), "a tensor"))
+        return [Buffer(old, x, new, recorder.term(new), new._numbers) for old, x, new in found]
+
+    def shared_buffers(self) -> list[Variable]:
+        """The variables that were given a new tensor, while another name holds the old one."""
+        variables = {x.identity: x for x in self._before.variables}.values()
+        holders = Counter(id(x.value) for x in variables)
+        return [x.variable for x in self.buffers if x.variable and holders[id(x.tensor)] > 1]
 
     @property
     def outside(self) -> dict[Term, Node]:
@@ -160,12 +171,16 @@ class Recording:
     def guards(self) -> Guards:
         """All that must stay as it is for this recording to hold."""
         variables = self.side_effects.unchanged + self.side_effects.modes
-        variables += self.training.variables() if self.training else []
+        if self.training:
+            variables += self.training.variables()
+            own = vars(self.training.optimizer)
+            self._after.absent += [(name, own) for name in METHODS if name not in own]
+            variables += [Variable.of(own, name, False, name) for name in METHODS if name in own]
         for node in self.outside.values():
             refuse_if_history_matters(node, self._trained)
             if isinstance(node, Value) and node not in self._trained:
                 variables.append(Variable.of(node, "_needs_grad", True, "requires_grad"))
-        return Guards(variables, self._after, self._is_used)
+        return Guards(variables, self._after, self._is_used, self.side_effects)
 
     def _is_used(self, node: Node) -> bool:
         return self.recorder.has_seen(node) or node in self._trained

@@ -23,6 +23,8 @@ from chalkgrad.autograd.transforms.pullback import Pullback, unit_seed
 from chalkgrad.autograd.transforms.trees import Tree, entries_of
 from chalkgrad.autograd.value import Value
 
+METHODS = ("step", "zero_grad", "update")  # A replay stands for these, so they must not change.
+
 
 class Optimizer(Protocol):
     """What the compiler needs of an optimizer. Those in `cg.optim` all have it."""
@@ -106,6 +108,7 @@ class Training:
     """
 
     def __init__(self, optimizer: Optimizer) -> None:
+        refuse_own_methods(optimizer)
         self.optimizer = optimizer
         self.rates: list[Term] = []
         self.updates: list[Update] = []
@@ -182,6 +185,7 @@ class Training:
         """What the recording takes for granted about the optimizer."""
         optimizer, groups = self.optimizer, self.optimizer.param_groups
         found = [Variable.of(optimizer, "param_groups", True, "the optimizer's groups")]
+        found += [Variable.of(type(optimizer), x, True, f"the optimizer's {x}") for x in METHODS]
         found += [_variable(groups, key, "groups") for key in (len, *range(len(groups)))]
         for group in groups:
             params = group["params"]
