@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from chalkgrad.autograd.arrays import float64
+from chalkgrad.autograd.mode import active_tracer
 from chalkgrad.autograd.node import NO_GRADIENT, Node
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.tensors.constructors import as_tensor
@@ -61,8 +62,11 @@ def is_trainable_leaf(x: Any) -> bool:
 
 
 def clear_gradients(parameters: Iterable[Any], set_to_none: bool) -> None:
+    tracer = active_tracer()
     for parameter in parameters:
-        if set_to_none:
+        if tracer:
+            tracer.on_zero_grad(parameter, set_to_none)
+        elif set_to_none:
             parameter._grad = NO_GRADIENT
         elif parameter.has_grad:
             parameter.grad = 0.0
