@@ -26,3 +26,21 @@ def assert_replays(function, *calls, recordings=1, tolerance=1e-11):
         assert_equal(compiled(*args), function(*args), tolerance)
     assert (compiled.recordings, compiled.eager_calls) == (recordings, 0)
     return compiled
+
+
+def eagerly(function, optimizer=None):
+    """What `cg.compile` stands for."""
+
+    def step(*args):
+        loss = function(*args)
+        optimizer.zero_grad()
+        loss.backward()
+        optimizer.step()
+        return loss.detach()
+
+    return step if optimizer else function
+
+
+def frozen(tree):
+    """A copy that no later call can change."""
+    return [type(x)(x.value) if isinstance(x, Node) else np.copy(x) for x in entries_of(tree)]
