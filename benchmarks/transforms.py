@@ -73,7 +73,8 @@ def main():
             for work in works.values():
                 np.testing.assert_allclose(work(), works[OURS](), rtol=1e-6, atol=1e-7)
             inputs = "one number" if size is None else f"{size:,} inputs"
-            target = None if transform is JVP else 1.5 if (size or 1) <= 10 else 1
+            small, large = (1.3, 0.4) if transform is JVP else (1.5, 1)
+            target = small if (size or 1) <= 10 else large
             report(f"{name}, {inputs}", race(works, seconds=0.04, rounds=5), target)
 
 
