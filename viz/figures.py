@@ -126,6 +126,8 @@ def draw(
         if notation in ("layers", "matrix") and not any(u.nodes[0].shape for u in names.units):
             raise ValueError(f"notation={notation!r} is for layers of tensors, and this has none")
         if is_model and example is None:  # The numbers come from a stand-in, and mean nothing.
+            if values or grads:
+                raise ValueError("a model has no numbers to show until it has an input; give x=")
             values, grads = False, False
             names.batch_axis = True
         if is_model and notation is None and view != "circuit" and spine(names):

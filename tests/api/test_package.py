@@ -76,7 +76,7 @@ def test_imports_run_one_way(folder, allowed):
         assert name.partition(".")[2].partition(".")[0] in allowed, f"{path} imports {name}"
 
 
-@pytest.mark.parametrize("folder", ["autograd", "nn"])
+@pytest.mark.parametrize("folder", ["autograd", "nn", "viz"])
 def test_no_imports_run_in_a_circle(folder):
     def module_of(path):
         return ".".join(("chalkgrad", *path.with_suffix("").parts)).removesuffix(".__init__")

@@ -84,7 +84,7 @@ def curves(
     *,
     dashed: Collection[str] = (),
     muted: Collection[str] = (),
-    markers: bool = False,
+    markers: bool | Collection[str] = False,
     log: bool | Literal["x", "y", "xy"] = False,
     **options: Unpack[Limited],
 ) -> Plot:
@@ -95,7 +95,7 @@ def curves(
     In a dict, a list of curves shares one name and colour.
 
     dashed, muted  the names of curves to dash, or to draw thin and grey
-    markers        mark the points of curves given as numbers
+    markers        True marks the points of all curves given as numbers, and names pick some
     log            which axes are logarithmic: "x", "y" or "xy". True means "y".
 
     >>> waves = cg.plot.curves({"sin": cg.sin, "cos": cg.cos}, xlim=(0, 7), dashed=["cos"])
@@ -105,10 +105,18 @@ def curves(
     log_x, log_y = log in ("x", "xy"), log in (True, "y", "xy")
     groups = _several(functions)
     given = [(i, name, each) for i, (name, group) in enumerate(groups) for each in _members(group)]
-    dashed, muted = ([names] if isinstance(names, str) else names for names in (dashed, muted))
-    if unknown := {*dashed, *muted} - {name for name, _ in groups}:
+    marks_all = isinstance(markers, int | np.bool_) and bool(markers)
+    dashed, muted, marked = (
+        [names] if isinstance(names, str) else names
+        for names in (dashed, muted, markers if isinstance(markers, Collection) else ())
+    )
+    if unknown := {*dashed, *muted, *marked} - {name for name, _ in groups}:
         raise ValueError(f"no curve is called {min(unknown)!r}; name curves by passing a dict")
     data = {i: _data(each) for i, (_, _, each) in enumerate(given) if not callable(each)}
+    if formulas := {name for _, name, each in given if callable(each) and name in marked}:
+        raise ValueError(f"{min(formulas)!r} is a function, which has no points to mark")
+    if marks_all and not data:
+        raise ValueError("markers=True marks points that are given as numbers, and there are none")
     usual = (1e-3, 1e3) if log_x else (-3.0, 3.0)
     xs = np.concatenate([x for x, _ in data.values()] or [np.array(usual)])
     xlim = span_or_around(options.get("xlim"), "xlim", xs[xs > 0] if log_x else xs, 0)
@@ -120,7 +128,8 @@ def curves(
         if log_y and not (curve.y > 0).any():
             which = repr(name) if name else "a curve"
             raise ValueError(f"a logarithmic axis needs a value above 0, and {which} has none")
-        marker = max(color, 0) if i in data and (markers or len(curve.x) == 1) else None
+        is_marked = marks_all or name in marked or len(curve.x) == 1
+        marker = max(color, 0) if i in data and is_marked else None
         width = 2.2 if name in muted else 4.0
         layers.append(replace(curve, dashed=name in dashed, width=width, marker=marker))
     whole = len(data) == len(given) and len(xs) > 2 and bool((xs == np.round(xs)).all())

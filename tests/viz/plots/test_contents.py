@@ -252,3 +252,13 @@ def test_overlaid_curves_take_new_colours_with_their_markers():
     lines = (both + plot.losses([2.0])).figure.axes[0].lines
     assert len({line.get_color() for line in lines}) == 3
     assert all(line.get_markerfacecolor() == line.get_color() for line in lines)
+
+
+def test_markers_may_name_their_curves():
+    several = {"a": [1, 2], "b": [2, 1], "f": cg.sin}
+    marked = [curve.marker is not None for curve in layers(plot.curves(several, markers=["b"]))]
+    assert marked == [False, True, False]
+    with pytest.raises(ValueError, match="no curve is called 'c'"):
+        plot.curves(several, markers=["c"])
+    with pytest.raises(ValueError, match="'f' is a function"):
+        plot.curves(several, markers="f")
