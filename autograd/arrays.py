@@ -66,3 +66,9 @@ def numbers_of(x: Any) -> Any:
     if isinstance(x, (list, tuple)):
         return [numbers_of(entry) for entry in x]
     return x.value if isinstance(x, Node) else x
+
+
+def are_identical(a: Any, b: Any) -> bool:
+    """Whether the bits are the same, so that nan equals nan and −0.0 differs from 0.0."""
+    order: Any = "F" if a.flags.f_contiguous else "C"
+    return bool(a.tobytes(order) == b.tobytes(order))

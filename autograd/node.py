@@ -39,6 +39,7 @@ class Call:
     params: Mapping[str, Any]  # settings, such as the axis of a sum
     out: Any  # the numbers that it gave
     wanted: Sequence[int]  # the positions of the inputs that get a gradient
+    saw_outdated_view: bool = False  # whether an input had missed an update of its parameter
 
 
 class Node:

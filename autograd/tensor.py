@@ -17,6 +17,7 @@ from chalkgrad.autograd.node import Call, Node, Operand
 from chalkgrad.autograd.op import Elementwise, Op, holds_nodes
 from chalkgrad.autograd.ops.joining import stack
 from chalkgrad.autograd.tensors.history import limit_history
+from chalkgrad.autograd.tensors.views import misses_update
 
 _SMALL = 256  # entries. A figure may show them, so they are saved even if no rule needs them.
 
@@ -59,7 +60,7 @@ class Tensor(TensorMethods):
     @staticmethod
     def _record(op: Op, args: Sequence[Operand], params: Mapping[str, Any]) -> Operand:
         """Run `op` on the numbers in `args`, and return a Tensor that remembers it."""
-        inputs, depth = list(args), 0
+        inputs, depth, has_view = list(args), 0, False
         operands: list[Any] = []
         wanted: list[int] = []
         call = Call(inputs, operands, params, None, wanted)
@@ -78,6 +79,8 @@ class Tensor(TensorMethods):
             operands.append(array)
             if x._needs_grad and position in op.differentiable:
                 wanted.append(position)
+                if x._view is not None:
+                    has_view = True
             if x._depth > depth:
                 depth = x._depth
             x._uses.append(ref(call))
@@ -90,6 +93,9 @@ class Tensor(TensorMethods):
         elif out.itemsize < 4:  # NumPy gives float16 for exp of a mask, which is too coarse.
             out = call.out = np.asarray(op.forward(*[1.0 * x for x in operands], **params))
         is_view = op.write_back and _settle_view(op, call)
+        # A slice reads none of the numbers, and is checked in its turn when it is used.
+        if has_view and (op.keeps_operands or not is_view):
+            call.saw_outdated_view = any(map(misses_update, inputs))
 
         result = object.__new__(Tensor)
         result._start(call.out, op, call)

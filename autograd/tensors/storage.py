@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from chalkgrad.autograd.arrays import as_array, numbers_of
+from chalkgrad.autograd.arrays import are_identical, as_array, numbers_of
 from chalkgrad.autograd.methods.shared import SharedMethods
 from chalkgrad.autograd.mode import current_mode
 from chalkgrad.autograd.node import NO_GRADIENT, Array, read_only, serials
@@ -36,7 +36,7 @@ class Storage(SharedMethods):
         if not self._is_lent:
             self._saved = self._numbers
             return self._saved
-        if self._snapshot is None or not _are_identical(self._snapshot, self._numbers):
+        if self._snapshot is None or not are_identical(self._snapshot, self._numbers):
             self._snapshot = self._numbers.copy("K")
         return self._snapshot
 
@@ -119,9 +119,3 @@ class Storage(SharedMethods):
             if array.shape not in (self.shape, ()):
                 raise ValueError(f"a gradient of shape {array.shape} doesn't fit {self.shape}")
             self._grad = np.full(self.shape, array)
-
-
-def _are_identical(a: Array, b: Array) -> bool:
-    """Whether the bits are the same, so that nan equals nan and −0.0 differs from 0.0."""
-    order: Any = "F" if a.flags.f_contiguous else "C"
-    return a.tobytes(order) == b.tobytes(order)

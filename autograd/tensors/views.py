@@ -6,7 +6,7 @@ the base has changed by any other route, the view is out of date and takes no mo
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from itertools import dropwhile, pairwise
 from typing import Any, NamedTuple
@@ -14,7 +14,7 @@ from weakref import ref
 
 import numpy as np
 
-from chalkgrad.autograd.arrays import numbers_of
+from chalkgrad.autograd.arrays import are_identical, numbers_of
 from chalkgrad.autograd.mode import no_grad
 from chalkgrad.autograd.node import Array, Node, Operand, Shape
 from chalkgrad.autograd.ops.shapes import detached
@@ -31,6 +31,11 @@ class View(NamedTuple):
     params: Mapping[str, Any]
     is_recorded: bool  # False if no gradient flows from the view to the base
     outer: View | None  # how the base was taken, if it is a view too
+    first: View | None  # the outermost of those, so that a long chain need not be followed
+
+    def agreeing_with(self, base: Any) -> View:
+        """The same view, just after a write to it has been passed on to `base`."""
+        return view_of(base, self.op, self.indices, self.params, self.is_recorded)
 
     def find_base(self) -> Any:
         """The base, or None if nothing could see a write to it."""
@@ -82,28 +87,37 @@ class View(NamedTuple):
                 self.op.write_back(base, entries, *self.indices, **self.params)
 
 
-def refuse_outdated_views(nodes: list[Node]) -> None:
-    """Stop a backward pass in which an op took a parameter's old numbers from a view of it."""
-    for node in nodes:
-        view = getattr(node, "_view", None)
-        if view is None or not _is_of_updated_parameter(view):
-            continue
-        steps = view.steps()
-        updated_at = _changed_at(steps[0]) if steps else 0
-        later = (x for x in nodes if x.op and x.serial > updated_at > 0)
-        is_used = any(source is node for x in later for source in x.call.inputs)
-        if is_used and not _gives(steps, node._numbers):
+def view_of(base: Any, op: Any, indices: Sequence[Operand], params: Any, is_recorded: bool) -> View:
+    outer = base._view
+    first = outer and (outer.first or outer)
+    return View(ref(base), base.shape, base._writes, op, indices, params, is_recorded, outer, first)
+
+
+def misses_update(x: Any) -> bool:
+    """Whether x is a view of a parameter, and holds other numbers than the parameter does now."""
+    view = getattr(x, "_view", None)
+    if view is None or not x._needs_grad:
+        return False
+    first = view.first or view
+    base = first.base()
+    # A write into the array from `.data` has no time, so only the numbers can show it.
+    if base is None or not (base._is_lent or _changed_at(first)) or not base.is_leaf:
+        return False
+    steps = [view]
+    while steps[-1].outer:
+        steps.append(steps[-1].outer)
+    return not _gives(steps[::-1], x._numbers) and bool(view.steps())
+
+
+def refuse_outdated_views(results: Iterable[Node]) -> None:
+    """Stop a derivative in which an op took a parameter's old numbers from a view of it."""
+    for result in results:
+        if result._call is not None and result._call.saw_outdated_view:
             raise RuntimeError(
                 "this result uses a slice, reshape or transpose that was taken before its parameter"
                 " was last updated, and still holds the old numbers. Take it again in each step, or"
                 " take a .clone() if you mean the old numbers"
             )
-
-
-def _is_of_updated_parameter(view: View) -> bool:
-    while view.outer:
-        view = view.outer
-    return bool(_changed_at(view)) and getattr(view.base(), "is_leaf", False)
 
 
 def _changed_at(view: View) -> int:
@@ -116,9 +130,11 @@ def _gives(steps: list[View], entries: Array) -> bool:
     """Whether these steps would give these entries now."""
     base: Any = steps[0].base()
     array = base._numbers
+    if array.shape != steps[0].shape:
+        return False
     for step in steps:
         array = step.part_of(array)
-    return np.array_equal(array, entries, equal_nan=True)
+    return are_identical(entries, array) or np.array_equal(array, entries, equal_nan=True)
 
 
 def _recording_if(is_recorded: bool) -> AbstractContextManager[None]:

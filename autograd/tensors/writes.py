@@ -20,7 +20,7 @@ from chalkgrad.autograd.ops.indexing import assign, join_key, split_key
 from chalkgrad.autograd.ops.joining import stack
 from chalkgrad.autograd.ops.shapes import cast, detached, reshape
 from chalkgrad.autograd.tensors.storage import Storage
-from chalkgrad.autograd.tensors.views import View
+from chalkgrad.autograd.tensors.views import view_of
 
 
 class Writable(Storage):
@@ -49,9 +49,7 @@ class Writable(Storage):
         """This tensor is `op(base, *indices, **params)`, and a write should reach the base."""
         indices = [x.detach() if isinstance(x, Writable) else np.array(x) for x in indices]
         is_recorded = is_grad_enabled() and 0 in op.differentiable
-        self._view = View(
-            ref(base), base.shape, base._writes, op, indices, params, is_recorded, base._view
-        )
+        self._view = view_of(base, op, indices, params, is_recorded)
 
     def detach(self) -> Self:
         """The same numbers with no history and no gradient. As in PyTorch, it is a view."""
@@ -145,7 +143,7 @@ class Writable(Storage):
             self._view = None
             return
         view.write_back(base, entries)
-        self._view = view._replace(base=ref(base), written_at=base._writes, outer=base._view)
+        self._view = view.agreeing_with(base)
 
     def _lend(self) -> Any:
         """A view lends part of its base's array. If it can't, what it lends is read-only."""

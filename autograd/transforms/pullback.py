@@ -6,6 +6,7 @@ import numpy as np
 
 from chalkgrad.autograd.gradients import Gradients, walk_back
 from chalkgrad.autograd.node import Node, Operand, ancestors
+from chalkgrad.autograd.tensors.views import refuse_outdated_views
 
 
 class Pullback:
@@ -19,6 +20,7 @@ class Pullback:
         self.root, self.wrt = root, wrt
         oldest = min([x.serial for x in wrt], default=root.serial)
         nodes = ancestors(root, only_variables=True, since=oldest)
+        refuse_outdated_views(nodes)
         leads_to_wrt, found = set(wrt), []
         for node in nodes:
             if node.op is not None and node.serial >= oldest:

@@ -136,3 +136,37 @@ def test_the_end_of_a_long_chain_of_views_can_be_read():
         rest = rest[1:]
     rest.data[0] = -1
     assert x[-1] == -1
+
+
+UPDATES = ["W.data[0] = 3", "kept[0] = 3", "W.data -= 3", "with cg.no_grad(): W += 1"]
+DERIVATIVES = {
+    "backward": lambda f: f(cg.ones(2)).sum().backward(),
+    "grad": lambda f: cg.grad(lambda x: f(x).sum())(np.ones(2)),
+    "jacobian": lambda f: cg.jacobian(f)(np.ones(2)),
+}
+
+
+@pytest.mark.parametrize("update", UPDATES)
+@pytest.mark.parametrize("name", DERIVATIVES)
+@pytest.mark.parametrize("use", [lambda v: v[0], lambda v: v[[0]], lambda v: v.reshape(-1)[:2]])
+def test_every_derivative_refuses_a_view_that_missed_any_update(use, name, update):
+    W = cg.ones(2, 2, requires_grad=True)
+    kept, view = W.data, W.T
+    exec(update, {"W": W, "kept": kept, "cg": cg})
+    with pytest.raises(RuntimeError, match="Take it again in each step"):
+        DERIVATIVES[name](lambda x: x * use(view))
+    DERIVATIVES[name](lambda x: x * use(W.T))
+
+
+@pytest.mark.parametrize("update", UPDATES)
+def test_what_counts_is_whether_the_view_was_current_when_it_was_used(update):
+    W = cg.ones(2, 2, requires_grad=True)
+    kept, row, old = W.data, W[0], W.detach()
+    before = (row**2).sum()
+    exec(update, {"W": W, "kept": kept, "cg": cg})
+    after = (row**2).sum()
+    W.data = np.ones((2, 2))
+    with pytest.raises(RuntimeError, match="Take it again in each step"):
+        after.backward()
+    (before + (W * old).sum()).backward()
+    assert W.grad.tolist() == [[3, 3], [1, 1]]
