@@ -54,7 +54,7 @@ class Tensor(TensorMethods):
     def _start(self, numbers: Any, op: Op | None = None, call: Call | None = None) -> None:
         Node._start(self, numbers, op, call)
         self._saved, self._is_lent, self._uses = numbers, False, []
-        self._snapshot = self._lent_grad = self._view = None
+        self._snapshot = self._lent_grad = self._loans = self._view = None
         self._depth = self._writes = 0
 
     @staticmethod

@@ -142,6 +142,9 @@ class Inputs:
             for node in [*(x.node for x in self.variables), *buffers]
         ]
         try:
+            for node, _ in saved:
+                if isinstance(node, Tensor):  # It will get its array back, so that stays writable.
+                    node._loans = None
             for buffer in buffers:
                 buffer._replace(buffer._numbers.copy())
             for x in self.variables:
@@ -161,6 +164,7 @@ _STATE = (
     "_saved",
     "_snapshot",
     "_is_lent",
+    "_loans",
     "_lent_grad",
     "_writes",
 )

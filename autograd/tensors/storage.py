@@ -2,10 +2,12 @@
 
 A recorded op keeps the arrays that it saw, and no later write may reach them. So an array that an
 op has saved is copied before it is written to or handed to the user. Once the user has been handed
-an array, each op that needs it saves a copy.
+an array, each op that needs it saves a copy. When an update gives the tensor a new array, the one
+that the user holds becomes read-only, as a write to it would be lost.
 """
 
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -19,6 +21,7 @@ class Storage(SharedMethods):
     __slots__ = {
         "_is_lent": "Whether the user has been handed the array of numbers, and may write to it.",
         "_lent_grad": "The gradient array that the user was last handed.",
+        "_loans": "The lent array and its lent parts, by id and held weakly; or None.",
         "_saved": "The array of numbers if an op may hold it, so that it can't change; or None.",
         "_snapshot": "The copy that ops were last given of a lent array, or None.",
         "_view": "How this tensor was taken from another that a write should reach, or None.",
@@ -26,6 +29,7 @@ class Storage(SharedMethods):
     }
     _is_lent: bool
     _lent_grad: Any
+    _loans: WeakValueDictionary[int, Array] | None
     _saved: Any
     _snapshot: Any
     _view: Any
@@ -44,18 +48,35 @@ class Storage(SharedMethods):
         """The numbers, as an array that no op has saved."""
         if self._saved is not None:
             self._numbers, self._snapshot, self._saved = self._saved.copy("K"), self._saved, None
+        elif not self._numbers.flags.writeable:  # It was lent by a base that has moved on.
+            self._numbers = self._numbers.copy("K")
         return self._numbers
 
     def _lend(self) -> Any:
         """The numbers, as an array that the user may keep and write to."""
-        if not self._is_lent:  # Row by row, so that any reshape can share the array.
+        if self._loans is None or not self._numbers.flags.writeable:
+            # Row by row, so that any reshape can share the array.
             self._numbers, self._is_lent = np.asarray(self._writable(), order="C"), True
+            self._note_loan(self._numbers)
         return self._numbers
+
+    def _note_loan(self, array: Array) -> None:
+        if self._loans is None:
+            self._loans = WeakValueDictionary()
+        self._loans[id(array)] = array
+
+    def _end_loans(self) -> None:
+        """The tensor is leaving its array, so refuse the writes that would no longer reach it."""
+        for array in self._loans.values() if self._loans else ():
+            array.flags.writeable = False
+        self._loans = None
 
     def _replace(self, array: Array) -> None:
         """Stay the same node, with new numbers that no one will write to."""
         if tracer := current_mode().tracer:
             tracer.on_write(self, is_recorded=False)
+        if self._is_lent:
+            self._end_loans()
         self._numbers = self._saved = array
         self._is_lent, self._snapshot = False, None
         self._writes = next(serials)
@@ -89,6 +110,7 @@ class Storage(SharedMethods):
             array = array.astype(self._numbers.dtype)
         if self._needs_grad and self.has_grad:
             self._grad = self._grad.astype(array.dtype, copy=False)
+        self._loans = None  # As in PyTorch, the old array is now the user's own.
         self._replace(array)
         self._view = None
 

@@ -153,18 +153,22 @@ class Writable(Storage):
         steps = view.steps() if view else []
         if not steps:
             return super()._lend()
-        whole = part = Storage._lend(steps[0].base())
+        owner = steps[0].base()
+        whole = part = Storage._lend(owner)
         for step, tensor in zip(steps, [*[x.base() for x in steps[1:]], self], strict=True):
             part = step.part_of(part)
             if part.size and not np.may_share_memory(part, whole):  # as for a broadcast
                 return read_only(self._save())
             if tensor is not None:
                 tensor._numbers, tensor._saved, tensor._is_lent = part, None, True
+        owner._note_loan(part)
         return part
 
     def _become(self, result: Any) -> None:
         """Be the node that `result` is, for its users too."""
         self._leave_old_version(self._save())
+        if self._is_lent:
+            self._end_loans()
         for slot in _HISTORY:
             setattr(self, slot, getattr(result, slot))
         self._origin = (result.module_call, self.label, None)
@@ -184,6 +188,7 @@ class Writable(Storage):
     def _undoer(self) -> Callable[[], None]:
         """A function that makes this tensor the node that it is now, whatever is written to it."""
         slots = {slot: getattr(self, slot) for slot in (*_HISTORY, "_origin", "_grad", "_writes")}
+        slots["_loans"], self._loans = self._loans, None  # A write that is undone ends no loan.
 
         def undo() -> None:
             self._leave_old_version(self._save())

@@ -123,3 +123,46 @@ def test_the_log_loss_sees_a_write_to_saturated_probabilities(needs_grad):
     p.data[0] = 0.5
     losses = F.binary_cross_entropy(p[:], cg.zeros(2), reduction="none")
     assert losses.tolist() == pytest.approx([np.log(2), 40])
+
+
+@pytest.mark.parametrize(
+    "take", [lambda w: w.data, lambda w: w.detach().numpy(), lambda w: w[:1].numpy()]
+)
+@pytest.mark.parametrize(
+    "update",
+    [
+        "with cg.no_grad(): w -= 1",
+        "w.requires_grad = False; w -= 1",
+        "w.sum().backward(); cg.optim.SGD([w], lr=1.0).step()",
+    ],
+)
+def test_an_array_that_an_update_leaves_behind_is_read_only(update, take):
+    w = parameter(1.0, 2.0)
+    kept = take(w)
+    exec(update, {"w": w, "cg": cg})
+    with pytest.raises(ValueError, match="read-only"):
+        kept[0] = 5
+    assert (kept[0], w.tolist()) == (1, [0, 1])
+    take(w)[0] = 5
+    assert w.tolist() == [5, 1]
+
+
+def test_a_kept_array_outlasts_writes_in_place_and_a_gradient_check():
+    w = parameter(1.0, 2.0)
+    kept = w.data
+    w.data -= 1
+    with cg.no_grad():
+        w[0] += 3
+    assert cg.gradcheck(lambda: (w * w).sum(), [w])
+    kept[1] = 7
+    assert w.tolist() == kept.tolist() == [3, 7]
+
+
+def test_a_view_that_outlives_its_updated_base_can_be_written_to():
+    t = cg.ones(2)
+    view = t[:1]
+    view.numpy()
+    t += 1
+    del t
+    view.data[0] = 4
+    assert view.tolist() == [4]

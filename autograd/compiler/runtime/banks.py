@@ -78,6 +78,8 @@ class Banks:
         self.now, self.following = bank, self.now
         written_at = next(serials)
         for p, entries, gradient in bank.parameters:
+            if p._is_lent:
+                p._end_loans()
             p._numbers, p._saved, p._is_lent, p._grad = entries, None, False, gradient
             p._snapshot, p._writes = None, written_at
         for state, name, entries in bank.state:
