@@ -40,3 +40,21 @@ def test_history_that_a_gradient_needs_is_never_dropped():
         h = h + w
     h.sum().backward()
     assert (w.grad == 71).all()
+
+
+@pytest.mark.parametrize(("length", "is_fresh"), [(600, False), (1100, False), (130, True)])
+def test_a_total_stays_small_when_each_step_has_a_long_history(length, is_fresh):
+    def long_chain():
+        scale = cg.ones(1)
+        for _ in range(length):
+            scale = scale * 1
+        return scale
+
+    X, scale, total = cg.ones(125_000), long_chain(), cg.tensor(0.0)
+    tracemalloc.start()
+    for _ in range(150):
+        total += (X * (long_chain() if is_fresh else scale)).mean()
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert total.item() == 150
+    assert peak < 70e6
