@@ -28,8 +28,11 @@ class Tracer(Protocol):
     def on_zero_grad(self, node: Node, set_to_none: bool) -> None:
         """`zero_grad` has reached this node, and leaves clearing its gradient to the tracer."""
 
-    def on_write(self, node: Node, is_recorded: bool) -> None:
-        """The node is about to get new numbers: those of another node if `is_recorded`."""
+    def on_write(self, node: Node, is_recorded: bool, keeps_array: bool = False) -> None:
+        """The node is about to get new numbers: those of another node if `is_recorded`.
+
+        With `keeps_array`, eager code would write them into the array that the node has.
+        """
 
     def on_draw(self, leaf: Node, draw: Callable[[], Array]) -> None:
         """A new leaf holds random numbers, and `draw` gives more like them."""

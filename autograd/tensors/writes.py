@@ -84,7 +84,7 @@ class Writable(Storage):
             # NumPy allows extra leading axes of length 1, but a gradient would not fit them.
             while np.shape(entries)[:1] == (1,):
                 entries = reshape(entries, np.shape(entries)[1:])
-            self._write(assign(self, entries, *arrays, key=fixed))
+            self._write(assign(self, entries, *arrays, key=fixed), keeps_array=not self._view)
             return
         # There is nothing to record, so only these entries are touched, and not the whole array.
         self._writable()[join_key(fixed, numbers_of(arrays))] = numbers_of(entries)
@@ -110,8 +110,11 @@ class Writable(Storage):
                 " cg.tensor([1.0, 2.0]), or with .double()"
             )
 
-    def _write(self, result: Any) -> Self:
-        """Take on a result that was computed from this tensor, in this tensor's dtype."""
+    def _write(self, result: Any, keeps_array: bool = False) -> Self:
+        """Take on a result that was computed from this tensor, in this tensor's dtype.
+
+        `keeps_array` tells a tracer that without it, the write would go into the present array.
+        """
         if self._needs_grad and self.op is None and is_grad_enabled():
             raise RuntimeError(
                 "cannot update a leaf that needs a gradient while recording. To change the"
@@ -122,7 +125,7 @@ class Writable(Storage):
         # A parameter stays the same node, so that a pass that is under way still reaches it.
         stays = self._needs_grad and not is_grad_enabled()
         if tracer := current_mode().tracer:
-            tracer.on_write(self, is_recorded=not stays)
+            tracer.on_write(self, is_recorded=not stays, keeps_array=keeps_array)
         self._write_to_base(result)
         if stays:
             self._replace(result.value)

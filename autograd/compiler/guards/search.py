@@ -135,6 +135,7 @@ class Search:
             self._keys[id(x)] = set(vars(x))
             self._objects += [(x, path, set())] if vars(x) else []
         elif isinstance(x, MethodType):
+            self._names.add(getattr(x, "__name__", ""))  # as in `take = batches.get`
             self._queue += [(x.__func__, path), (x.__self__, path)]
         elif isinstance(x, property):
             self._queue += [(x.fget, path), (x.fset, path)]
@@ -211,8 +212,22 @@ class Search:
             ]
             names = names | {"training", *parts}
         elif own and not isinstance(x, type | ModuleType):
-            names = names | _dicts_behind(x, names)
+            names = names | _dicts_behind(x, names) | self._attributes_behind(x, names)
         return names.intersection(dir(x) if isinstance(x, type) else object.__dir__(x))
+
+    def _attributes_behind(self, x: Any, names: set[str]) -> set[str]:
+        """What another library's methods of these names use, such as the deque in a Queue."""
+        methods = set(dir(type(x)))
+        queue, used = sorted(names & methods), set()
+        for name in queue:
+            method = getattr_static(type(x), name, None)
+            method = method.fget if isinstance(method, property) else method
+            if not isinstance(method, FunctionType) or is_ours(method.__module__ or ""):
+                continue
+            if not self._is_users_module(method.__globals__):
+                used |= _names_in(method.__code__)[0]
+                queue += sorted((used & methods).difference(queue))
+        return used.intersection(vars(x))
 
     def _visit_attribute(self, holder: Any, name: str, path: str) -> None:
         """An object's methods and properties are left to the visit of its class."""

@@ -24,6 +24,7 @@ class Buffers:
         rebound = [x for x in recording.buffers if x.variable]
         self._written = [(x.tensor, reader(x.after, arrays[x.after])) for x in written]
         self._written_ids = {id(x.tensor) for x in written}
+        self._keep_their_arrays = self._written_ids - recording.recorder.given_new_array
         self._variables = [x.variable for x in rebound if x.variable]
         outside = set(map(id, recording.outside.values()))
         self._outside = [x.new for x in rebound if id(x.new) in outside]
@@ -51,7 +52,10 @@ class Buffers:
 
     def publish(self, args: Sequence[Any], output: Tree) -> None:
         for tensor, read in self._written:
-            tensor._write(read())
+            if tensor._is_lent and id(tensor) in self._keep_their_arrays:
+                tensor[...] = read()
+            else:
+                tensor._write(read())
         if self._variables:
             named = [*entries_of(list(args)), *[x.read() for x in self._variables], *self._outside]
             named += entries_of(output)

@@ -15,6 +15,7 @@ from chalkgrad.autograd.compiler.runtime.buffers import Buffers
 from chalkgrad.autograd.compiler.runtime.inputs import Input, Numbers, TensorInput
 from chalkgrad.autograd.compiler.runtime.program import Program
 from chalkgrad.autograd.compiler.runtime.results import block_gradients, tree_reader
+from chalkgrad.autograd.compiler.runtime.views import Views
 from chalkgrad.autograd.compiler.trace.recording import Recording
 from chalkgrad.autograd.mode import current_mode
 from chalkgrad.autograd.node import NO_GRADIENT, Array, Node
@@ -44,6 +45,7 @@ class Replay:
         self._sources = [x for x in recording.outside.values() if x._needs_grad]
         self._modes = recording.modes
         self._buffers = Buffers(recording, arrays) if recording.buffers else None
+        self._views = Views(recording) or None
 
     def _link_inputs(self, recording: Recording, assembly: Assembly) -> None:
         program, terms = self._program, recording.recorder.inputs
@@ -99,11 +101,14 @@ class Replay:
             return FAILED
         self._publish()
         output = self._read()
+        before = self._views.before(args) if self._views else None
         if self._buffers:
             self._buffers.publish(args, output)
         if self._differentiable:
             given = [x for x in entries_of(list(args)) if isinstance(x, Node) and x._needs_grad]
             block_gradients(output, self._differentiable, given + self._sources)
+        if self._views and before is not None:
+            self._views.link(before, output)
         return output
 
     def repeat(self, args: Sequence[Any], losses: Array) -> bool:

@@ -51,6 +51,7 @@ class Recorder:
         self.must_run: list[Term] = []
         self.roots: list[Term] = []
         self.written: dict[int, Written] = {}
+        self.given_new_array: set[int] = set()  # those of them that eager code would give one
         self.cleared: dict[Node, bool] = {}
         self.refusal: CompileError | None = None  # kept in case the function catches it
         self._terms: dict[int, Term | None] = {}  # None for a constant
@@ -154,7 +155,7 @@ class Recorder:
     def on_zero_grad(self, node: Node, set_to_none: bool) -> None:
         self.cleared[node] = set_to_none or self.cleared.get(node, False)
 
-    def on_write(self, node: Any, is_recorded: bool) -> None:
+    def on_write(self, node: Any, is_recorded: bool, keeps_array: bool = False) -> None:
         if node.serial in self._arguments:
             name = self._arguments[node.serial]
             self._refuse(
@@ -175,6 +176,8 @@ class Recorder:
                 )
             self._varying(node)
             self.written[id(node)] = Written(node, node._undoer())
+        if id(node) in self.written and not keeps_array:
+            self.given_new_array.add(id(node))
 
     def assume(self, condition: Operand) -> None:
         if isinstance(condition, Node) and self._varies(condition):

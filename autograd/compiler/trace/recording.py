@@ -146,6 +146,13 @@ class Recording:
 
     def _find_buffers(self) -> list[Buffer]:
         recorder, carried = self.recorder, self.side_effects.carried
+        for x in carried + self.side_effects.set:
+            is_array = is_plain(x.read()) or isinstance(x.read(), np.ndarray | np.generic)
+            if is_array and isinstance(x.value, Tensor) and not is_plain(x.value):
+                raise refusal(
+                    f"puts a plain array in {x.path}, which held a tensor",
+                    "A replay updates only tensors. Wrap the array in cg.tensor(…)",
+                )
         found: list[Any] = [(x.tensor, None, x.tensor) for x in recorder.written.values()]
         found += [(x.value, x, x.read()) for x in {x.identity: x for x in carried}.values()]
         for old, variable, new in found:

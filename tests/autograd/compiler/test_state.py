@@ -1,6 +1,8 @@
 """A function with state equals the eager one over several calls, or is refused."""
 
 import gc
+import logging
+import queue
 import sys
 import threading
 import tracemalloc
@@ -243,3 +245,88 @@ def test_other_work_in_another_thread_stays_out_of_the_program():
         return 2 * x
 
     assert "sin" not in str(assert_replays(function, [cg.ones(2)], [cg.zeros(2)]))
+
+
+@pytest.mark.parametrize("take", [lambda t: t[0], lambda t: t.T[1][:1], lambda t: t.detach()])
+@pytest.mark.parametrize("base", ["argument", "outside", "stored"])
+def test_a_write_to_a_stored_or_returned_slice_reaches_its_base(base, take):
+    def run(wrap):
+        table, seen = cg.ones(2, 2), []
+        held = types.SimpleNamespace(whole=cg.ones(2, 2), part=take(cg.ones(2, 2)))
+
+        def function(x):
+            held.whole = 2 * x
+            source = {"argument": x, "outside": table, "stored": held.whole}[base]
+            held.part = take(source)
+            return take(source)
+
+        step = wrap(function)
+        for i in range(4):
+            x = cg.ones(2, 2) * i
+            result = step(x)
+            written = result if i % 2 else held.part
+            written += 5
+            seen += frozen([x, table, held.whole, held.part, result])
+        return seen
+
+    assert_equal(run(cg.compile), run(eagerly))
+
+
+def test_a_buffer_s_array_is_kept_or_left_as_in_eager_code():
+    def run(wrap):
+        a, b = cg.zeros(2), cg.zeros(2)
+
+        def function(x):
+            nonlocal b
+            a[:] = a + x
+            a[0] += 1
+            b += x
+
+        arrays, step = [a.data, b.data], wrap(function)
+        for _ in range(3):
+            step(cg.ones(2))
+        return [(x.tolist(), x.flags.writeable) for x in arrays]
+
+    assert run(cg.compile) == run(eagerly) == [([6, 3], True), ([0, 0], False)]
+
+
+def test_a_buffer_that_is_set_to_a_plain_array_is_refused():
+    held = types.SimpleNamespace(mean=cg.zeros(2))
+
+    def function(X):
+        held.mean = X.mean(0)
+        return cg.ones(2) * X
+
+    with pytest.raises(cg.CompileError, match=r"puts a plain array in held\.mean"):
+        cg.compile(function)(np.ones((3, 2)))
+    assert (type(held.mean), held.mean.tolist()) == (cg.Tensor, [0, 0])
+    step = cg.compile(lambda X: setattr(held, "mean", cg.tensor(X.mean(0))))
+    for i in (1.0, 2.0, 1.0):
+        step(np.full((3, 2), i))
+        assert (type(held.mean), held.mean.tolist()) == (cg.Tensor, [i, i])
+
+
+def test_state_in_another_library_s_object_is_watched():
+    waiting, flag = queue.Queue(), threading.Event()
+    step = cg.compile(lambda x: x * waiting.qsize() + flag.is_set())
+    found = [step(cg.ones(1)).item()]
+    for change in (lambda: waiting.put(2.0), flag.set, lambda: waiting.put(3.0)):
+        change()
+        found.append(step(cg.ones(1)).item())
+    assert found == [0, 1, 2, 3]
+    take = waiting.get_nowait
+    for function in (lambda x: x * waiting.get_nowait(), lambda x: x * take()):
+        with pytest.raises(cg.CompileError, match="both uses and changes"):
+            cg.compile(function)(cg.ones(1))
+        assert list(waiting.queue) == [2, 3]
+
+
+def test_a_logger_and_a_queue_can_be_written_to():
+    logger, log = logging.getLogger("lecture"), queue.Queue()
+
+    def function(x):
+        logger.warning("a step")
+        log.put("a step")
+        return 2 * x
+
+    assert assert_replays(function, [cg.ones(2)], [cg.zeros(2)]).eager_calls == 0
