@@ -41,6 +41,9 @@ def _may_have_grown_much(result: Any) -> bool:
     Length alone won't do, as a chain may owe its length to one input with a long, light history.
     """
     depth, start = result._depth, result
+    links = depth & -depth  # A multiple of 2**k comes up once in 2**k links, so nothing is counted.
+    if links <= SHORT_CHAIN:  # Looking at every other stretch is enough, and halves the cost.
+        return False
     while start.op is not None and start._depth > depth - SHORT_CHAIN:
         deepest = max(start.call.inputs, key=_depth_of)
         if _depth_of(deepest) < 0:
@@ -49,8 +52,6 @@ def _may_have_grown_much(result: Any) -> bool:
     nodes = ancestors(result, since=start.serial + 1)
     older = [node for node in nodes if node.serial <= start.serial]
     gain = _bytes_held(nodes[len(older) :], without=older)
-    # A multiple of 2**k comes up once in 2**k links, so no count has to be kept.
-    links = depth & -depth
     return bool(gain * links // SHORT_CHAIN > MOST_BYTES // 2)
 
 

@@ -101,14 +101,14 @@ class Replay:
             return FAILED
         self._publish()
         output = self._read()
-        before = self._views.before(args) if self._views else None
+        bases = self._views.before(args) if self._views else ()
         if self._buffers:
             self._buffers.publish(args, output)
         if self._differentiable:
             given = [x for x in entries_of(list(args)) if isinstance(x, Node) and x._needs_grad]
             block_gradients(output, self._differentiable, given + self._sources)
-        if self._views and before is not None:
-            self._views.link(before, output)
+        if self._views:
+            self._views.link(bases, output)
         return output
 
     def repeat(self, args: Sequence[Any], losses: Array) -> bool:

@@ -27,8 +27,9 @@ class Views:
         self._links: list[tuple[int, int, list[View]]] = []
         for position in range(len(before) + len(outside), len(named)):
             x = named[position]
-            is_new = isinstance(x, Tensor) and positions[id(x)] >= len(before) + len(outside)
-            steps = x._view.steps() if is_new and x._view else []
+            if not isinstance(x, Tensor) or positions[id(x)] < len(before) + len(outside):
+                continue
+            steps = x._view.steps() if x._view else []
             if known := [i for i, step in enumerate(steps) if id(step.base()) in positions]:
                 base = positions[id(steps[known[0]].base())]
                 self._links.append((position, base, steps[known[0] :]))
@@ -41,7 +42,7 @@ class Views:
         """The tensors from before the call. Take them while the variables hold the old ones."""
         return [*entries_of(list(args)), *[x.read() for x in self._variables], *self._outside]
 
-    def link(self, before: list[Any], output: Tree) -> None:
+    def link(self, before: Sequence[Any], output: Tree) -> None:
         named = [*before, *entries_of(output), *[x.read() for x in self._variables]]
         for position, base_position, (*steps, last) in self._links:
             view, base = named[position], named[base_position]
