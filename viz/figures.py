@@ -14,6 +14,7 @@ from chalkgrad.viz.graph.names import Names
 from chalkgrad.viz.graph.snapshot import as_roots
 from chalkgrad.viz.layout.compose import Direction, arrange, compose
 from chalkgrad.viz.layout.schematic import Schematic
+from chalkgrad.viz.layout.unrolled import find_loop
 from chalkgrad.viz.themes import Theme, get_theme
 from chalkgrad.viz.views.chain import chain_schematic, spine
 from chalkgrad.viz.views.fitting import best_fit, foldings, refuse_too_many
@@ -201,9 +202,15 @@ def _schematics(
         if not all(isinstance(card.value.text, str) for card in schematic.cards.values()):
             yield schematic_of(names.graph.roots, names, replace(chosen, entries=False), parts)
         if "formula" in folds and "more" not in folds and options.leaves != "once":
-            listed = schematic_of(names.graph.roots, names, replace(chosen, leaves="listed"), parts)
-            if listed.caption:
+            chosen = replace(chosen, leaves="listed")
+            if (listed := schematic_of(names.graph.roots, names, chosen, parts)).caption:
                 yield listed
+                # Among tensors only the losses show gradients, and every step matters more.
+                is_optional = options.grads is None and not scalar
+                if is_optional and names.graph.differentiated is not None and find_loop(listed):
+                    yield schematic_of(
+                        names.graph.roots, names, replace(chosen, grads=False), parts
+                    )
 
 
 def _chains(names: Names, options: Options, fold: Any) -> Iterator[Schematic]:

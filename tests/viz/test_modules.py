@@ -137,6 +137,40 @@ def on_values():
     return cg.draw(loss)
 
 
+def on_joined_inputs(backward=False):
+    cell, out, h, loss = nn.Linear(7, 4), nn.Linear(4, 3), cg.zeros(2, 4), 0
+    xs, ys = [cg.randn(2, 3) for _ in range(4)], [cg.randint(0, 3, (2,)) for _ in range(4)]
+    for t in range(4):
+        h = cg.tanh(cell(cg.cat([xs[t], h], 1)))
+        loss = loss + F.cross_entropy(out(h), ys[t])
+    if backward:
+        loss.backward()
+    return cg.draw(loss)
+
+
+def after_backward():
+    return on_joined_inputs(backward=True)
+
+
+def on_slices():
+    i2h, h2o, h, loss = nn.Linear(7, 4), nn.Linear(4, 3), cg.zeros(2, 4), 0
+    X, Y = cg.randn(4, 2, 3), np.arange(8).reshape(4, 2) % 3
+    for t in range(4):
+        h = cg.tanh(i2h(cg.cat([X[t], h], 1)))
+        loss = loss + F.cross_entropy(h2o(h), Y[t])
+    return cg.draw(loss / 4)
+
+
+@pytest.mark.parametrize("recurrent_net", [on_joined_inputs, after_backward, on_slices])
+def test_four_steps_of_a_linear_cell_keep_their_middle(recurrent_net):
+    drawing = recurrent_net()
+    steps = [card for card in drawing.schematic.cards.values() if "tanh" in card.formula.text]
+    assert len(steps) == 4
+    assert np.ptp([drawing.bounds_of(card.nodes[-1]).top for card in steps]) < 1
+    assert (folded(drawing), faults(drawing.scene)) == ([], [])
+    assert drawing.min_font_px >= 24
+
+
 @pytest.mark.parametrize("recurrent_net", [on_vectors, on_batches, on_values])
 def test_four_steps_of_a_recurrent_net_stand_in_a_row(recurrent_net):
     drawing = recurrent_net()

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import product
 from typing import Literal
 
 from chalkgrad.viz.files.graph_text import describe
@@ -86,8 +87,11 @@ def arrange(
         tighter = _best((plan(False, *style) for style in _TIGHTER), rows, schematics)
         best = tighter if tighter.min_font_px >= min(LEGIBLE_PX, 1.05 * best.min_font_px) else best
     is_free = not (direction or rows or any(width for width, _ in labels))
-    for is_narrow in (False, True) if is_free else ():
-        if loop := unrolled.find_loop(schematic, is_narrow):
+    # Short wires are the last resort, for when the weights have been listed below already.
+    has_weights = any(card.role == "parameter" for card in schematic.cards.values())
+    styles = product([False] if has_weights else [False, True], [False, True])
+    for is_tight, is_narrow in styles if is_free else ():
+        if loop := unrolled.find_loop(schematic, is_narrow, is_tight):
             grid = _framed(unrolled.lay_out(loop, schematic, rooms), schematics)
             if grid.min_font_px >= LEGIBLE_PX:
                 return grid

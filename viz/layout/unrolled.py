@@ -16,6 +16,7 @@ from chalkgrad.viz.scene.shapes import Bounds
 
 _FEWEST_STEPS = 3
 _WIRE, _SHORT_WIRE = 40.0, 30.0  # Width is scarce, so the wire between two steps is short.
+_TIGHT_WIRE = 22.0  # little more than its arrowhead
 _SPACING = 18.0  # between two leaves
 
 
@@ -27,10 +28,19 @@ class Loop(NamedTuple):
     below: dict[Hashable, list[Hashable]]  # the leaves under each card of the bottom row
     beside: dict[Hashable, Hashable]  # the leaf to the left of a card
     descends: bool  # whether the state enters each step in a lower row than it left the last
+    wire: float  # the length of a wire within a step
+
+    @property
+    def bend(self) -> float:
+        """The room for a wire that turns before its arrowhead."""
+        return max(self.wire, _SHORT_WIRE)
 
 
-def find_loop(schematic: Schematic, is_narrow: bool = False) -> Loop | None:
-    """The schematic as a loop, or None. If ``is_narrow``, the first state stands below its step."""
+def find_loop(schematic: Schematic, is_narrow: bool = False, is_tight: bool = False) -> Loop | None:
+    """The schematic as a loop, or None.
+
+    If ``is_narrow``, the first state stands below its step. If ``is_tight``, the wires are short.
+    """
     operands: dict[Hashable, list[Hashable]] = {key: [] for key in schematic.cards}
     for wire in schematic.wires:
         operands[wire.target].append(wire.source)
@@ -61,7 +71,7 @@ def find_loop(schematic: Schematic, is_narrow: bool = False) -> Loop | None:
     steps = [step for step, _, _ in states]
     if set(steps) != set(range(1, len(outputs))) or (descends and len(steps) > len(set(steps))):
         return None
-    loop = Loop(cells, ending, {}, {}, descends)
+    loop = Loop(cells, ending, {}, {}, descends, _TIGHT_WIRE if is_tight else _WIRE)
     for key, (step, row) in cells.items():
         own = [source for source in operands[key] if source in leaves]
         is_passed = any(t == step and min(a, b) <= row <= max(a, b) for t, a, b in states)
@@ -109,7 +119,7 @@ def lay_out(loop: Loop, schematic: Schematic, rooms: Mapping[Hashable, Room]) ->
         rises = wire.target in loop.ending[:1] or target.left < x < target.right
         pen = Pen((x, source.top) if rises else (source.right, y))
         if wire.target in loop.ending[:1]:
-            _gather(pen, target, gathered.index(wire.source), len(gathered))
+            _gather(pen, target, gathered.index(wire.source), len(gathered), loop.bend)
         elif rises:
             pen.line_to((x, target.bottom))
         elif abs(target.centre[1] - y) < 1:
@@ -117,7 +127,7 @@ def lay_out(loop: Loop, schematic: Schematic, rooms: Mapping[Hashable, Room]) ->
         else:
             step = loop.cells[wire.target][0]
             edge = min(boxes[key].left for key, cell in loop.cells.items() if cell[0] == step)
-            turn, level = edge - _WIRE, target.centre[1]
+            turn, level = edge - loop.bend, target.centre[1]
             pen.turn_through((turn, y), (turn, level), (target.left, level))
         layout.wires[i] = pen.strokes
     return layout
@@ -132,9 +142,11 @@ def _boxes(loop: Loop, sizes: dict[Hashable, tuple[float, float]]) -> dict[Hasha
         heights[row] = max(heights[row], sizes[key][1])
     for key, (step, row) in loop.cells.items():
         beside = sizes[loop.beside[key]][0] + _SPACING if key in loop.beside else 0.0
-        room = _WIRE + beside if beside and step else _SHORT_WIRE
-        pitch = max(pitch, widths[row] + room, (max(widths) + _WIRE + _SPACING) * loop.descends)
-    tops = list(accumulate(-height - _WIRE for height in heights))
+        room = loop.wire + beside if beside and step else _SHORT_WIRE
+        pitch = max(pitch, widths[row] + room)
+    if loop.descends:
+        pitch = max(pitch, max(widths) + loop.bend + _SPACING)
+    tops = list(accumulate(-height - loop.wire for height in heights))
 
     boxes = {}
     for key, (step, row) in loop.cells.items():
@@ -142,7 +154,7 @@ def _boxes(loop: Loop, sizes: dict[Hashable, tuple[float, float]]) -> dict[Hasha
         box = boxes[key] = Bounds.centred(x, y, widths[row], heights[row])
         if key in loop.beside:
             size = sizes[loop.beside[key]]
-            boxes[loop.beside[key]] = Bounds.centred(box.left - _WIRE - size[0] / 2, y, *size)
+            boxes[loop.beside[key]] = Bounds.centred(box.left - loop.wire - size[0] / 2, y, *size)
         leaves_below = loop.below.get(key, [])
         x -= (sum(sizes[leaf][0] + _SPACING for leaf in leaves_below) - _SPACING) / 2
         for leaf in leaves_below:
@@ -151,19 +163,19 @@ def _boxes(loop: Loop, sizes: dict[Hashable, tuple[float, float]]) -> dict[Hasha
             x += width + _SPACING
     if loop.ending:
         x = (steps - 1) * pitch / 2 - sizes[loop.ending[0]][0] / 2
-        y = tops[-1] - 1.7 * _WIRE - max(sizes[key][1] for key in loop.ending) / 2
+        y = tops[-1] - 1.7 * loop.bend - max(sizes[key][1] for key in loop.ending) / 2
         for key in loop.ending:
             boxes[key] = Bounds.centred(x + sizes[key][0] / 2, y, *sizes[key])
             x += sizes[key][0] + _WIRE
     return boxes
 
 
-def _gather(pen: Pen, total: Bounds, place: int, count: int) -> None:
+def _gather(pen: Pen, total: Bounds, place: int, count: int, bend: float) -> None:
     """Lead one of ``count`` wires into the bottom of the total, without crossing the others."""
     (x, y), end = pen.at, total.left + total.width * (place + 1) / (count + 1)
     # The further a wire comes from, the higher it runs.
     reach = abs(place - (count - 1) / 2) / ((count - 1) / 2)
-    level = total.bottom + _WIRE * (1.4 - 0.75 * reach)
+    level = total.bottom + bend * (1.4 - 0.75 * reach)
     if abs(end - x) < 1:
         pen.line_to((x, total.bottom))
     else:

@@ -59,6 +59,8 @@ class _Lines:
         if all(form_of(x) in ("sum", "fraction") for x in self._line(node)):
             longest = _LONGEST_TOTAL
         while (inner := [*self._line(node)][1:]) and self._length(node) > longest:
+            if is_activation(node, self._graph) and form_of(inner[0]) == "affine":
+                inner = inner[1:] or inner  # A layer stays whole, and its input gets a name.
             self.inlined.remove(max(inner, key=self._worth_a_name))
 
     def _may_inline(self, node: Node) -> bool:
