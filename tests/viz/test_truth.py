@@ -179,3 +179,113 @@ def test_a_gate_with_many_operands_shows_its_plain_numbers():
     logits = [Value(1.0), Value(2.0), Value(3.0)]
     cards = cg.draw(nn.functional.cross_entropy(logits, 2)).schematic.cards.values()
     assert "2" in plain(list(cards)[-1].gate)
+
+
+def card_texts(drawing):
+    cards = drawing.schematic.cards.values()
+    return [plain(f"{card.title} {card.formula.text}").strip() for card in cards]
+
+
+def lit_titles(drawing):
+    return {plain(card.title) for card in drawing.schematic.cards.values() if card.lit}
+
+
+def test_highlights_and_paths_take_in_the_later_numbers_of_a_leaf():
+    w = Value(2.0)
+    a = w * 3
+    w.data = 5.0
+    b = w * w
+    L = a + b
+    assert lit_titles(cg.draw(L, highlight=w)) == {"w", "w′"}
+    assert lit_titles(cg.draw(L, path=w)) == {"w", "w′", "a", "b", "L"}
+    assert lit_titles(cg.draw(L, path=(w, b))) == {"w′", "b"}
+
+
+def test_there_is_no_path_between_two_branches():
+    w = Value(2.0)
+    a, b = w * 3, w * w
+    with pytest.raises(ValueError, match="no path from a to b"):
+        cg.draw(a + b, path=(a, b))
+
+
+def test_an_update_adds_no_neurons_to_a_network():
+    model, x = nn.MLP(2, [3, 1]), [Value(1.0), Value(2.0)]
+    before = model(x)
+    for parameter in model.parameters():
+        parameter.data -= 0.1
+    both = before + model(x)
+    details = [card.detail.text for card in cg.draw(both, fold="layer").schematic.cards.values()]
+    assert [text.split("\n")[0] for text in details if "ReLU" in text] == ["3 ReLU neurons"]
+    with pytest.raises(ValueError, match="updated between two uses"):
+        cg.draw(both, view="network")
+
+
+def test_an_entry_of_a_tensor_is_not_written_as_another_variable():
+    w, w1 = cg.randn(3, requires_grad=True), Value(2.0)
+    L = w[1] * w1 + w[2]
+    assert str(cg.formula(L)) == "w[1]w₁ + w₂"
+    assert labels(L)[:3] == ["w", "w₁", "w[1]"]
+
+
+def test_a_name_in_symbols_beats_a_variable_of_that_name():
+    a, b = Value(1.0), Value(2.0)
+    graph = cg.to_networkx(a * b, symbols={"a": "b"})
+    assert [label for _, label in graph.nodes(data="label")][:2] == ["b", "b′"]
+
+
+def test_one_index_means_one_place_in_every_list():
+    w, x, y = Value(1.0), [Value(1.0) for _ in range(30)], [Value(2.0) for _ in range(30)]
+    level = sum((w * x[k] - y[k]) ** 2 for k in range(30))
+    shifted = sum((w * x[k] - y[k + 1]) ** 2 for k in range(29))
+    assert any("wxᵢ − yᵢ" in text for text in card_texts(cg.draw(level)))
+    assert not any("wxᵢ − yᵢ" in text for text in card_texts(cg.draw(shifted)))
+
+
+def test_two_parts_of_a_list_do_not_share_a_symbol():
+    x = [Value(1.0) for _ in range(40)]
+    L = sum(x[k] ** 2 for k in range(20)) * sum(cg.tanh(x[k]) for k in range(20, 40))
+    assert card_texts(cg.draw(L)).count("xᵢ") == 1
+
+
+def test_a_sum_runs_over_each_index_of_its_terms():
+    w, A = Value(1.0), [[Value(1.0) for _ in range(6)] for _ in range(6)]
+    every = sum((w * entry) ** 2 for row in A for entry in row)
+    diagonal = sum((w * A[k][k]) ** 2 for k in range(6))
+    assert card_texts(cg.draw(every))[-1].endswith("Σᵢⱼ (wAᵢⱼ)²")
+    assert card_texts(cg.draw(diagonal, fold=7))[-1].endswith("Σᵢ (wAᵢᵢ)²")
+
+
+def layer_used_twice():
+    layer = nn.Linear(3, 3)
+    return nn.Sequential(layer, nn.ReLU(), layer, nn.Tanh(), nn.Linear(3, 1))
+
+
+def test_two_activations_of_one_layer_have_two_signs():
+    assert {"f¹", "f²"} <= set(card_texts(cg.draw(layer_used_twice())))
+    texts = card_texts(cg.draw(layer_used_twice(), notation="matrix"))
+    assert any("tanh(α(XU + b)U + b)" in text for text in texts)
+
+
+def test_a_tied_weight_is_transposed_outside_its_layer_in_matrix_notation():
+    encoder, X = nn.Linear(3, 2, bias=False), cg.randn(5, 3)
+    drawing = cg.draw(encoder(X) @ encoder.weight, notation="matrix")
+    assert card_texts(drawing)[-1] == "XWWᵀ"
+
+
+def test_the_chain_keeps_its_letters_apart_from_the_users():
+    model = nn.Sequential(nn.Linear(3, 3), nn.ReLU(), nn.Linear(3, 3))
+    X, x = cg.randn(5, 3), cg.randn(5, 3)
+    g = ((x - model(X)) ** 2).mean()
+    texts = card_texts(cg.draw(g, notation="chain"))
+    assert texts == ["x", "W¹", "f¹", "W²", "g", "x′", "x′ − (·)", "(·)²", "g′"]
+
+
+def test_the_chain_shows_a_plain_number_in_its_last_op():
+    drawing = cg.draw(nn.Linear(3, 1)(cg.randn(5, 3)).sum() * 7, notation="chain")
+    assert plain(drawing.schematic.wires[-1].label.text) == "×7"
+
+
+def test_a_weight_in_the_chain_has_a_row_for_each_input():
+    W, V = cg.randn(4, 3, requires_grad=True), cg.randn(4, 2, requires_grad=True)
+    cards = cg.draw(cg.relu(W @ cg.randn(3)) @ V, notation="chain").schematic.cards.values()
+    assert [card.detail.text for card in cards if card.role == "parameter"] == ["3 × 4", "4 × 2"]

@@ -1,7 +1,7 @@
 """From recorded ops to tidy formulas."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -40,7 +40,9 @@ class Reader:
         known: Mapping[Node, Callable[[], Expression]],
         symbols: Mapping[Any, str],
         as_written: frozenset[Node] = frozenset(),
+        taken: Container[str] = (),
     ) -> None:
+        self._taken = taken  # the names of the known nodes
         self._known, self._symbols, self._as_written = known, symbols, as_written
         self._read: dict[Node, Expression] = {}
 
@@ -109,7 +111,7 @@ class Reader:
         name = f"{id(node.op.forward)}{node.params}"
         # A plain 0 would make Σ(cos(0)) a single number.
         terms = [_ZEROS if part.shape and not part.coefficient else part.term for part in parts]
-        term = notation.write(node, terms, self._symbols, in_full=True)
+        term = notation.write(node, terms, self._symbols, in_full=True, taken=self._taken)
         if node.op.notation.form == "compare":  # Iverson's brackets: 1 if it holds, and 0 if not
             return algebra.other(name, parts, node.shape, term.enclosed("[", "]"), "test")
         return algebra.other(name, parts, node.shape, term)

@@ -1,7 +1,7 @@
 """Building formulas: from terms, and from a recorded op by the notation that the op declares."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from functools import lru_cache
 from typing import Any
 
@@ -147,11 +147,14 @@ def in_lines(term: Term, longest: int) -> list[Term]:
     return [equal(*map(Term.of, [*sides, lines[0]])), *map(Term.of, lines[1:])]
 
 
-def indexed(array: Term, key: Sequence[Any], arrays: Sequence[Term] = ()) -> Term:
-    """x₀ for an entry of a vector with a plain name, and otherwise as in Python."""
+def indexed(
+    array: Term, key: Sequence[Any], arrays: Sequence[Term] = (), taken: Container[str] = ()
+) -> Term:
+    """x₀ for an entry of a vector with a plain name, unless that is ``taken``, or else x[0]."""
     if len(array.text) == 1 and key and all(isinstance(i, int) and 0 <= i < 10 for i in key):
         digits = "".join(map(str, key))
-        return subscripted(array, Term(digits, digits))
+        if (entry := subscripted(array, Term(digits, digits))).text not in taken:
+            return entry
     remaining = iter(arrays)
     parts = [next(remaining) if part == indexing.ARRAY else _index(part) for part in key]
     return Term.of(tree.Index(array.tree, _trees(parts)))
@@ -211,10 +214,12 @@ def write(
     operands: Sequence[Term],
     symbols: Mapping[str, str] | None = None,
     in_full: bool = False,
+    taken: Container[str] = (),
 ) -> Term:
     """The op that made ``node``, applied to these terms.
 
     Unless it is ``in_full``, a long list has a ⋯ and a fraction keeps to one line, to fit a card.
+    ``taken`` has the names of nodes, for which a formula must not be mistaken.
     """
     op, symbols = node.op, symbols or {}
     assert op is not None
@@ -234,7 +239,7 @@ def write(
         case "power":
             return power(first, last)
         case "index":
-            return indexed(first, node.params["key"], operands[1:])
+            return indexed(first, node.params["key"], operands[1:], taken)
         case "affine":
             return _affine(node, *operands)
         case "weighted_sum":

@@ -119,12 +119,14 @@ def matrix_names(units: Sequence[Unit]) -> tuple[dict[Node, Term], dict[Node, st
     last = max((unit.layer for unit in affine), default=0)
     names: dict[Node, Term] = {}
     signs: dict[Node, str] = {}
+    functions: dict[str, object] = {}  # A layer that is used twice may be activated in two ways.
     for unit in affine:
         i, above = (unit.layer - 1, "") if last <= 3 else (0, layer_mark(unit.layer))
         if unit.layer < last:
             names[unit.weights[0]] = symbol("UV"[i], 2, above=above)
-            if unit.activation is not None:
-                signs[unit.activation] = "αβ"[i] + above
+            sign, node = "αβ"[i] + above, unit.activation
+            if node is not None and functions.setdefault(sign, node.op) is node.op:
+                signs[node] = sign
         else:
             names[unit.weights[0]] = symbol("w" if unit.weights[0].shape[0] == 1 else "W", 2)
         if unit.bias is not None:

@@ -41,6 +41,7 @@ def given_names(
             x = variables[node]
             terms = _by_variable(node, x, spellings[x.spelling] == 1, symbols)
             rank = need, 2 if x.indices else 1 if x.holder else 0, x.distance
+            rank = (-1, *rank[1:]) if x.name in symbols else rank  # The user asked for this name.
             claims[node] = Claim(terms, rank, (x.name, x.distance) if x.indices else None)
     names = labels | settle(claims, {term.text for term in labels.values()})
     taken = Symbols([term.text for term in names.values()] if graph.versions else [])

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from itertools import pairwise
 from typing import Any
 
-from chalkgrad.autograd.node import Node, ancestors
+from chalkgrad.autograd.node import Node
 from chalkgrad.viz.graph.names import Names
 from chalkgrad.viz.graph.snapshot import as_roots
 
@@ -18,7 +18,8 @@ def highlighted(names: Names, highlight: Any, path: Any) -> frozenset[Node]:
         return found
 
     empty = isinstance(highlight, list | tuple) and not highlight
-    lit = set() if empty or highlight is None else set(inside(highlight, "highlight"))
+    chosen = [] if empty or highlight is None else inside(highlight, "highlight")
+    lit = {version for node in chosen for version in names.graph.with_versions(node)}
     if path is not None:
         stops = sorted(inside(path, "path"), key=lambda node: node.serial)
         legs: Iterable[tuple[Node, list[Node]]] = (
@@ -32,10 +33,15 @@ def highlighted(names: Names, highlight: Any, path: Any) -> frozenset[Node]:
 
 
 def _between(start: Node, ends: list[Node], names: Names) -> set[Node]:
-    reached: set[Node] = set()
-    for node in (x for x in ancestors(*ends) if x in names.graph.operands):
-        if node is start or not reached.isdisjoint(names.graph.inputs(node)):
-            reached.add(node)
+    graph = names.graph
+    after, before = set(graph.with_versions(start)), set(ends)
+    for node in graph.nodes:
+        if not after.isdisjoint(graph.inputs(node)):
+            after.add(node)
+    for node in reversed(graph.nodes):
+        if node in before:
+            before.update(graph.inputs(node))
+    reached = after & before
     if not reached:
         raise ValueError(f"there is no path from {names[start]} to {names[ends[0]]}")
     return reached

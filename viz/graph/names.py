@@ -76,6 +76,10 @@ class Names:
         holders = {node: path[-2] for node, path in paths.items() if path[-2].isidentifier()}
         return conventions.layer_names(self.units, known, holders)
 
+    @cached_property
+    def _taken(self) -> set[str]:
+        return {term.text for term in self._given.values()}
+
     def spare_letter(self, choices: str) -> str:
         """A letter that no name in the picture uses, if possible one of these."""
         return self._all.letters.take(choices)
@@ -159,7 +163,10 @@ class Names:
         symbols = self.symbols
         if node in self._matrix_names[1]:
             symbols = {node.op.notation.symbol: self._matrix_names[1][node]} | symbols
-        if form_of(node) == "affine" and self.is_transposed(self.graph.operands[node][1]):
+        flipped = [i for i, x in self.graph.edges(node) if self._matrix and self.is_transposed(x)]
+        if form_of(node) == "affine" and flipped == [1]:
             product = notation.juxtapose(*operands[:2])
             return notation.add(product, operands[2]) if operands[2:] else product
-        return notation.write(node, operands, symbols)
+        # Outside its layer, as when it is tied, the weight itself is Uᵀ.
+        operands = [notation.transpose(x) if i in flipped else x for i, x in enumerate(operands)]
+        return notation.write(node, operands, symbols, taken=self._taken)

@@ -125,6 +125,10 @@ class Snapshot:
             versions.append(self._add(later))
         return versions[-1]
 
+    def with_versions(self, node: Node) -> list[Node]:
+        """The node, and if it is a leaf that was updated, the leaves for its later numbers."""
+        return [node, *self.versions.get(node, ())]
+
     def inputs(self, node: Node) -> list[Node]:
         return [operand for operand in self.operands[node] if isinstance(operand, Node)]
 

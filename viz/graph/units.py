@@ -57,7 +57,7 @@ def find_units(graph: Snapshot) -> list[Unit]:
         if unit := _unit_from(node, graph, depth[node] + 1):
             depth[node] += 1
             units.append(unit)
-    _number(units)
+    _number(units, graph)
     _mark_terms(units, graph)
     return units
 
@@ -117,12 +117,13 @@ def _mark_terms(units: list[Unit], graph: Snapshot) -> None:
             unit.is_term = len({term.weights[0] for term in terms}) > 1
 
 
-def _number(units: list[Unit]) -> None:
+def _number(units: list[Unit], graph: Snapshot) -> None:
+    originals = {later: leaf for leaf, versions in graph.versions.items() for later in versions}
     layers: dict[object, int] = {}
     neurons: dict[int, int] = defaultdict(int)
     numbers: dict[Node, tuple[int, int]] = {}
     for unit in units:
-        first = unit.weights[0]
+        first = originals.get(unit.weights[0], unit.weights[0])  # An update makes no new neuron.
         if first not in numbers:
             key = unit.depth if unit.form == "weighted_sum" else first
             layer = layers.setdefault(key, len(layers) + 1)

@@ -99,8 +99,9 @@ def formula(
             known[copies[node]] = partial(_symbol, node, names)
 
     result = copies[root] if wrt is None else _gradient(copies[root], copies[wrt])
+    taken = {names[node].text for node, copy in copies.items() if copy in known}
     try:
-        expression = Reader(known, names.symbols, frozenset(copies.values()))(result)
+        expression = Reader(known, names.symbols, frozenset(copies.values()), taken)(result)
     except TooLong as error:
         raise ValueError(f"{error}. {_ADVICE}") from None
     return Formula(names[root] if wrt is None else names.gradient(wrt), expression.term)

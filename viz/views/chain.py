@@ -6,9 +6,10 @@ from dataclasses import replace
 from chalkgrad.autograd.node import Node
 from chalkgrad.viz.formula.symbols import labelled, symbol
 from chalkgrad.viz.formula.terms import Term
+from chalkgrad.viz.graph.distinct import Symbols
 from chalkgrad.viz.graph.names import Names
 from chalkgrad.viz.graph.units import Unit, is_loss
-from chalkgrad.viz.layout.schematic import Card, Note, Role, Schematic, Wire
+from chalkgrad.viz.layout.schematic import Card, Note, Role, Schematic, Tone, Wire
 from chalkgrad.viz.views import gates
 from chalkgrad.viz.views.card_numbers import Notes
 from chalkgrad.viz.views.legend import with_legend
@@ -51,6 +52,10 @@ class _Chain:
         self.wires: list[Wire] = []
         self.last: Hashable = None
         self.carried = Note()  # the name of what leaves the last card
+        self.symbols = Symbols([self._letter(name).text for name in "xgℒ"])
+        self.leaves: dict[Node, Term] = {}  # the names of weights, and of what joins the chain
+        # Tied weights keep one number, but what they compute differs at each use.
+        self.stages = {unit: i for i, unit in enumerate(names.units, 1)}
 
     def schematic(self, outer_layers: int) -> Schematic:
         units = list(dict.fromkeys(self.unit_of[n] for n in self.nodes if n in self.unit_of))
@@ -66,7 +71,7 @@ class _Chain:
             if not i:
                 self._append(node, Card(self._letter("x").markup, "input", self._size(node)))
             elif i not in hidden:
-                self._step(node)
+                self._step(node, self.nodes[i - 1])
             elif i == hidden[-1]:
                 detail = Note(f"{len(hidden_units)} layers")
                 self._append(node, Card(r"$\cdots$", "folded", detail, stacked=True))
@@ -83,29 +88,36 @@ class _Chain:
             return labelled(self.names.symbols[name], ndim)
         return symbol(name, ndim, above=above)
 
+    def _name(self, leaf: Node, usual: Term) -> str:
+        """The user's own g is primed, since the chain has a g already."""
+        if leaf not in self.leaves:
+            self.leaves[leaf] = self.symbols.take_like(usual)
+        return self.leaves[leaf].markup
+
     def _size(self, node: Node) -> Note:
         return self.notes.shape(node)
 
-    def _step(self, node: Node) -> None:
+    def _step(self, node: Node, before: Node) -> None:
         assert node.op is not None
         unit = self.unit_of.get(node)
         if unit is not None and node is unit.activation:
-            title = self._letter("f", unit.layer).markup
+            title = self._letter("f", self.stages[unit]).markup
             self._append(node, Card(title, detail=Note(gates.words(node, 0))))
-            self.carried = Note(self._letter("a", unit.layer).markup, "ink")
+            self.carried = Note(self._letter("a", self.stages[unit]).markup, "ink")
         elif unit is not None and node is unit.nodes[0]:
             self._append(node, self._weights(unit))
-            self.carried = Note(self._letter("z", unit.layer).markup, "ink")
+            self.carried = Note(self._letter("z", self.stages[unit]).markup, "ink")
         elif unit is None:
-            self._function(node)
+            self._function(node, before)
 
     def _weights(self, unit: Unit) -> Card:
         # The lecture writes z = Wᵀx + w₀, so its W has a row for each input.
-        shape = unit.weights[0].shape[:: -1 if unit.form == "affine" else 1]
+        is_on_the_left = self.names.graph.operands[unit.nodes[0]][0] is unit.weights[0]
+        shape = unit.weights[0].shape[:: -1 if unit.form == "affine" or is_on_the_left else 1]
         size = " × ".join(map(str, shape)) + ("\n+ bias" if unit.bias is not None else "")
         detail = Note(size if self.options.shapes else "")
         lit = not self.options.highlight.isdisjoint(unit.parameters)
-        title = self._letter("W", unit.layer).markup
+        title = self._name(unit.weights[0], self._letter("W", unit.layer))
         return Card(
             title,
             "parameter",
@@ -114,23 +126,30 @@ class _Chain:
             nodes=tuple(unit.parameters),
         )
 
-    def _function(self, node: Node) -> None:
+    def _function(self, node: Node, before: Node) -> None:
         is_root = node is self.nodes[-1] and (is_loss(node) or not node.shape)  # or else g follows
-        title = self._letter("ℒ").markup if is_loss(node) else gates.gate(node, self.names)
+        others = [x for x in self.names.graph.inputs(node) if x is not before]
+        for leaf in others:
+            role: Role = "parameter" if leaf.requires_grad else "input"
+            lit: Tone | None = "highlight" if leaf in self.options.highlight else None
+            title, size = self._name(leaf, self.names[leaf]), self._size(leaf)
+            self.cards[id(leaf)] = Card(title, role, size, aside=True, lit=lit, nodes=(leaf,))
+        if is_loss(node):
+            title = self._letter("ℒ").markup
+        elif others and gates.is_ordered(node):  # A lone − would not say which comes first.
+            title = gates.with_names(node, self.names, self.leaves)
+        else:
+            title = gates.gate(node, self.names)
         card = Card(title, "output" if is_root else "result")
         if is_root and not node.shape:
-            name = self.names.given(node) or self._letter("J")
             if not is_loss(node):
-                card, self.carried = replace(card, title=name.markup), Note(gates.words(node, 0))
+                is_plain = len(node.inputs) == 1  # Words would leave out the 2 of ×2.
+                name = self.symbols.take_like(self.names.given(node) or self._letter("J"))
+                self.carried = Note(gates.words(node, 0)) if is_plain else Note(title, "ink")
+                card = replace(card, title=name.markup)
             card = replace(card, value=self.notes.value(node))
         else:
             card = replace(card, detail=self._size(node))
-        others = [x for x in self.names.graph.inputs(node) if x.op is None and id(x) != self.last]
-        for leaf in others:
-            role: Role = "parameter" if leaf.requires_grad else "input"
-            self.cards[id(leaf)] = Card(
-                self.names[leaf].markup, role, self._size(leaf), aside=True, nodes=(leaf,)
-            )
         self._append(node, card)
         self.wires += [Wire(id(leaf), id(node), 1) for leaf in others]
 

@@ -1,6 +1,7 @@
 """What stands for an op: a sign in a circuit's gate, and words on a wire of the flow view."""
 
 import textwrap
+from collections.abc import Mapping
 
 from chalkgrad.autograd.node import Node
 from chalkgrad.autograd.ops import arithmetic, exponentials, matrices
@@ -60,10 +61,17 @@ def with_blanks(node: Node, names: Names) -> str:
     return _with_constants(node, names, _BLANK.tight()) if has_number else sign(node, names)
 
 
-def _with_constants(node: Node, names: Names, blank: Term = _BLANK) -> str:
+def with_names(node: Node, names: Names, known: Mapping[Node, Term]) -> str:
+    """The op with the operands that are ``known``, and a blank for the rest: y − (·)."""
+    return _with_constants(node, names, _BLANK.tight(), known)
+
+
+def _with_constants(
+    node: Node, names: Names, blank: Term = _BLANK, known: Mapping[Node, Term] | None = None
+) -> str:
     blank = blank.tight() if form_of(node) in ("compare", "power") else blank
     operands = [
-        blank if isinstance(x, Node) else number(x, names.digits)
+        (known or {}).get(x, blank) if isinstance(x, Node) else number(x, names.digits)
         for x in names.graph.operands[node]
     ]
     return names.write(node, operands).markup

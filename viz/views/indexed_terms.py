@@ -15,6 +15,8 @@ from chalkgrad.viz.graph.units import form_of, is_loss
 
 _MOST_LISTED = 4
 
+Places = tuple[tuple[object, ...], ...]  # for each index that varies, its values
+
 
 def listed(items: list[str]) -> str:
     return ", ".join(items if len(items) <= _MOST_LISTED else [*items[:3], "…"])
@@ -24,6 +26,7 @@ class Typical(NamedTuple):
     term: Term
     results: list[Node]  # what it stands for, in the order of i
     definitions: tuple[str, ...] = ()  # of the letters that it brings in: "cᵢ = 1, 2, 3"
+    places: Places = ()  # what i runs through, if it is an index of the user's lists
 
 
 class Typicals:
@@ -38,9 +41,10 @@ class Typicals:
             return None
         results = sorted(results, key=by_serial)
         families = {self._names.family(node) for node in results}
-        if len(families) == 1 and all(families):
-            term = variable(families.pop(), len(results[0].shape), self._indices(results))
-            self._found[part] = Typical(term, results)
+        element = self._element(results) if len(families) == 1 and all(families) else None
+        # Two parts of one list can't both be xᵢ.
+        if element and all(element.term != other.term for other in self._found.values()):
+            self._found[part] = element
         elif part.kind != "alike":
             if any(self._part_of[user].kind == "alike" for user in self._graph.users[results[0]]):
                 self._found[part] = Typical(self._spare("g", results[0]), results)  # the guess
@@ -59,17 +63,24 @@ class Typicals:
         terms = [
             x for x in operands if (self._part_of[x] is not part if isinstance(x, Node) else x)
         ]
-        term = self._lined_up(terms)
-        return rf"\Sigma_i\,{after_sign(term, Binding.PRODUCT).latex}" if term else ""
+        typical = self._lined_up(terms)
+        if typical is None:
+            return ""
+        below = "".join(_letters(typical.places))
+        return rf"\Sigma_{{{below}}}\,{after_sign(typical.term, Binding.PRODUCT).latex}"
 
-    def _spare(self, choices: str, node: Node) -> Term:
-        return letter(self._names.spare_letter(choices), node, ["i"])
+    def _spare(self, choices: str, node: Node, places: Places = ()) -> Term:
+        return letter(self._names.spare_letter(choices), node, _letters(places))
 
-    def _indices(self, elements: list[Node]) -> list[object]:
-        """i, j and k for the indices that vary among these elements of a list."""
-        letters = iter("ijk")
-        columns = zip(*(self._names.variables[node].indices for node in elements), strict=False)
-        return [column[0] if len(set(column)) == 1 else next(letters) for column in columns]
+    def _element(self, elements: list[Node]) -> Typical:
+        """Elements of a list, with i, j and k for the indices that vary among them."""
+        first = elements[0]
+        columns = [*zip(*(self._names.variables[node].indices for node in elements), strict=False)]
+        places = tuple(dict.fromkeys(column for column in columns if len(set(column)) > 1))
+        letters = dict(zip(places, "ijk", strict=False))
+        indices = [letters.get(column, column[0]) for column in columns]
+        term = variable(self._names.family(first), len(first.shape), indices)
+        return Typical(term, elements, places=places)
 
     def _formula(self, nodes: list[Node]) -> Typical | None:
         first, names = nodes[0], self._names
@@ -77,6 +88,7 @@ class Typicals:
         if len(calls) > 1 or len(first.inputs) > 3 or form_of(first) == "weighted_sum":
             return None
         terms, definitions = [], []
+        ranges: set[Places] = set()  # of the operands that vary
         for operands in zip(*(self._graph.operands[node] for node in nodes), strict=True):
             numbers = [float(x) for x in operands if not isinstance(x, Node)]
             if len(numbers) == len(operands) and len(set(numbers)) == 1:
@@ -86,23 +98,32 @@ class Typicals:
                 terms.append(symbol(name, below=["i"]))
                 entries = [format_number(x, names.digits) for x in numbers]
                 definitions.append(f"{terms[-1].markup} = {listed(entries)}")
+                ranges.add(())
             elif isinstance(operands[0], Node) and all(x is operands[0] for x in operands):
                 terms.append(names[operands[0]])
-            elif term := self._lined_up(operands):
-                terms.append(term)
+            elif typical := self._lined_up(operands):
+                terms.append(typical.term)
+                ranges.add(typical.places)
             else:
                 return None
+        places = max(ranges, key=len, default=())
+        if any(other != places and (other or len(places) > 1) for other in ranges):
+            return None  # i would mean two things, as in x[i] − y[i + 1]
         formula = names.write(first, terms)
         if len(formula.text) <= LONGEST_FORMULA:
-            return Typical(formula, nodes, tuple(definitions))
+            return Typical(formula, nodes, tuple(definitions), places)
         definitions.insert(0, f"${{}}= {formula.latex}$")
-        return Typical(self._spare("uvst", first), nodes, tuple(definitions))
+        return Typical(self._spare("uvst", first, places), nodes, tuple(definitions), places)
 
-    def _lined_up(self, operands: Sequence[Operand]) -> Term | None:
+    def _lined_up(self, operands: Sequence[Operand]) -> Typical | None:
         """A fold's typical result, if the i-th operand is its i-th, as xᵢ would claim."""
         typical = (
             self._found.get(self._part_of[operands[0]]) if isinstance(operands[0], Node) else None
         )
         if typical and list(map(id, operands)) == list(map(id, typical.results)):
-            return typical.term
+            return typical
         return None
+
+
+def _letters(places: Places) -> list[str]:
+    return list("ijk"[: len(places) or 1])

@@ -123,6 +123,11 @@ def read_network(subject: Any, x: Any = None) -> Network:
     graph = Snapshot(run(subject, x) if is_model else as_roots(subject))
     uses: dict[int, dict[int, list[Unit]]] = defaultdict(lambda: defaultdict(list))
     for unit in find_units(graph):
+        if not graph.versions.keys().isdisjoint(unit.parameters):
+            raise ValueError(
+                "this view has one number for each weight, but the weights were updated between "
+                "two uses; draw it with view='flow'"
+            )
         uses[unit.layer][unit.neuron].append(unit)
     if not uses:
         raise ValueError("there is no neuron or linear layer in this; draw it with view='flow'")
