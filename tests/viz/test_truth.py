@@ -289,3 +289,9 @@ def test_a_weight_in_the_chain_has_a_row_for_each_input():
     W, V = cg.randn(4, 3, requires_grad=True), cg.randn(4, 2, requires_grad=True)
     cards = cg.draw(cg.relu(W @ cg.randn(3)) @ V, notation="chain").schematic.cards.values()
     assert [card.detail.text for card in cards if card.role == "parameter"] == ["3 × 4", "4 × 2"]
+
+
+def test_a_named_result_keeps_the_axes_of_its_permutation():
+    A = cg.randn(2, 2, 2)
+    B = A.permute(2, 0, 1)
+    assert card_texts(cg.draw(B))[-1] == "B = permute(A, 2, 0, 1)"

@@ -6,6 +6,7 @@ from itertools import chain
 
 from chalkgrad.autograd.node import Node
 from chalkgrad.viz.formula.notation import is_abridged
+from chalkgrad.viz.formula.settings import settings_of
 from chalkgrad.viz.formula.terms import Term
 from chalkgrad.viz.graph.folding.parts import Part, unfolded
 from chalkgrad.viz.graph.names import Names
@@ -120,9 +121,9 @@ class _View:
         card = Card(name.markup, self._role(node), aside=aside)
         if node.op is not None and not self.names.is_formula(node) and self._is_definable(node):
             definition = self.names.definition(node)
-            # The wires tell the rest, but only the formula can show a plain number.
+            # The wires tell the rest, but only the formula can show a plain number or a setting.
             is_told = all(isinstance(x, Node) for x in self.names.graph.operands[node])
-            is_reminder = self.names.given(node) and is_told
+            is_reminder = self.names.given(node) and is_told and not settings_of(node)
             longest = _LONGEST_REMINDER if is_reminder else _LONGEST_DEFINITION
             if len(definition.text) <= longest:
                 card = _defined(card, name, definition)
