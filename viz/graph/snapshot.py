@@ -8,7 +8,8 @@ import numpy as np
 
 from chalkgrad.autograd.gradients import Gradients, walk_back
 from chalkgrad.autograd.node import Array, Node, Operand, ancestors, read_only
-from chalkgrad.autograd.op import OPS
+from chalkgrad.autograd.ops.choices import isfinite, logical_or, where
+from chalkgrad.autograd.ops.shapes import fresh
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.value import Value
 from chalkgrad.autograd.vjp import vjp
@@ -34,12 +35,12 @@ def as_roots(results: object) -> list[Node]:
 def passed_on(node: Node) -> int | None:
     """The position of the input that a node only repeats. ``grad`` copies its argument to keep
     nested derivatives apart, and guards each factor against inf; neither is part of the maths."""
-    if node.op is OPS["_fresh"]:
+    if node.op is fresh:
         return 0 if isinstance(node.inputs[0], Node) else None
-    if node.op is OPS["where"]:
+    if node.op is where:
         test, factor, _ = node.inputs
-        finite = test.inputs[1] if getattr(test, "op", None) is OPS["logical_or"] else None
-        if isinstance(finite, Node) and finite.op is OPS["isfinite"] and np.all(finite.value):
+        finite = test.inputs[1] if getattr(test, "op", None) is logical_or else None
+        if isinstance(finite, Node) and finite.op is isfinite and np.all(finite.value):
             return 1 if finite.inputs[0] is factor and factor.shape == node.shape else None
     return None
 
