@@ -68,6 +68,13 @@ def numbers_of(x: Any) -> Any:
     return x.value if isinstance(x, Node) else x
 
 
+def are_equal(a: Any, b: Any) -> bool:
+    """Whether two numbers or arrays have the same entries, where nan equals nan."""
+    if type(a) is type(b) is float and a == b:
+        return True
+    return np.array_equal(a, b, equal_nan=True)
+
+
 def are_identical(a: Any, b: Any) -> bool:
     """Whether the bits are the same, so that nan equals nan and −0.0 differs from 0.0."""
     order: Any = "F" if a.flags.f_contiguous else "C"

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
+from chalkgrad.autograd.arrays import are_equal
 from chalkgrad.autograd.node import Array, Node, Operand, Shape
 from chalkgrad.autograd.notation import Notation, function
 from chalkgrad.autograd.op import Elementwise
@@ -95,7 +96,7 @@ def as_seen(source: Operand, seen: Any) -> Operand:
     """`source`, or if it has changed since an op saw it, a copy with the numbers that it had."""
     if not isinstance(source, Node) or seen is None or seen is source._numbers:
         return source
-    if np.array_equal(seen, source._numbers, equal_nan=True):
+    if are_equal(seen, source._numbers):
         return source
     copy = clone(source)
     copy._numbers = seen

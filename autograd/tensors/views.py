@@ -14,7 +14,7 @@ from weakref import ref
 
 import numpy as np
 
-from chalkgrad.autograd.arrays import are_identical, numbers_of
+from chalkgrad.autograd.arrays import are_equal, are_identical, numbers_of
 from chalkgrad.autograd.mode import no_grad
 from chalkgrad.autograd.node import Array, Node, Operand, Shape
 from chalkgrad.autograd.ops.shapes import detached
@@ -134,7 +134,7 @@ def _gives(steps: list[View], entries: Array) -> bool:
         return False
     for step in steps:
         array = step.part_of(array)
-    return are_identical(entries, array) or np.array_equal(array, entries, equal_nan=True)
+    return are_identical(entries, array) or are_equal(entries, array)
 
 
 def _recording_if(is_recorded: bool) -> AbstractContextManager[None]:

@@ -76,6 +76,11 @@ def split_maths(line: str) -> list[tuple[str, bool]]:
     return [(s, True) if i % 2 else (s.replace("\\$", "$"), False) for i, s in pieces if s]
 
 
+def escaped(text: str) -> str:
+    """Text for a figure, in which no $ starts maths."""
+    return text.replace("$", r"\$")
+
+
 def latex_text(text: str) -> str:
     """LaTeX maths that prints ``text`` as it stands, on one line."""
     pieces = _COMMAND.split(text.replace("\n", " "))

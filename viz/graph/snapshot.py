@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from chalkgrad.autograd.arrays import are_equal
 from chalkgrad.autograd.gradients import Gradients, walk_back
 from chalkgrad.autograd.node import Array, Node, Operand, ancestors, read_only
 from chalkgrad.autograd.ops.choices import isfinite, logical_or, where
@@ -102,7 +103,7 @@ class Snapshot:
                 operands.append(source if seen is None else self._version(source, seen))
             else:
                 made = source._call.out if source._call else source._numbers
-                if seen is not made and seen is not None and not _are_same(made, seen):
+                if seen is not made and seen is not None and not are_equal(made, seen):
                     raise _overwritten(source)
                 operands.append(self._skipped.get(source, source))
         return tuple(operands)
@@ -116,10 +117,10 @@ class Snapshot:
     def _version(self, leaf: Node, seen: Any) -> Node:
         """The node for this leaf as it was when it held the numbers ``seen``."""
         first = self._seen.setdefault(leaf, seen)
-        if first is seen or _are_same(first, seen):
+        if first is seen or are_equal(first, seen):
             return leaf
         versions = self.versions.setdefault(leaf, [])
-        if not versions or not _are_same(self._seen[versions[-1]], seen):
+        if not versions or not are_equal(self._seen[versions[-1]], seen):
             later = Tensor(seen) if isinstance(leaf, Tensor) else Value(seen)
             later.requires_grad, later.serial = leaf.requires_grad, leaf.serial
             self._seen[later] = seen
@@ -186,10 +187,6 @@ class Snapshot:
             gradients.sums[root] = root._seed
             walk_back([node for node in reversed(self.nodes) if node.op], pass_back)
         return gradients
-
-
-def _are_same(a: Any, b: Any) -> bool:
-    return bool(a == b) if type(a) is type(b) is float and a == a else np.array_equal(a, b, True)
 
 
 def _overwritten(result: Any) -> ValueError:

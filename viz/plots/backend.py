@@ -21,6 +21,7 @@ from matplotlib.textpath import text_to_path
 from matplotlib.transforms import Affine2D, Transform
 
 from chalkgrad.viz.files.paint import SceneArtist
+from chalkgrad.viz.formula.markup import escaped
 from chalkgrad.viz.plots.paths import (
     FAR,
     MANY_POINTS,
@@ -224,7 +225,7 @@ class SceneRenderer(RendererBase):
 
     def _typeset(self, s: str, font: FontProperties, ismath: Any, face: Face) -> Text:
         size = self.points_to_pixels(font.get_size_in_points())
-        words = s if ismath else s.replace("$", r"\$")
+        words = s if ismath else escaped(s)
         return Text(0, 0, words, round(size, 6), "", "left", "top", face)
 
     def get_text_width_height_descent(

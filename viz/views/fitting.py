@@ -22,6 +22,7 @@ MOST_CARDS = 1000
 _MOST_LEGIBLE_CARDS, _MOST_LEGIBLE_WIRES = 64, 96  # More never fit on a slide, so are not tried.
 _LEVELS = {"formula": by_formula, "neuron": by_neuron, "layer": by_layer, "module": by_module}
 _LARGE = 500  # parts
+_DEEPEST_MODULES = 3  # levels below the model
 _SECOND_THOUGHTS = 3  # how many more schematics to try, once one is legible but tangled
 
 
@@ -86,10 +87,10 @@ def ever_smaller(
     # Tensors have no single neurons to fold, so for them the first round starts from every node.
     rounds: list[Callable[[list[Part], Names], list[Part]]] = [by_neuron]
     rounds += [by_layer] if names.units else []
-    depth = max((len(calls_around(call)) for call in names.modules.calls), default=0)
-    rounds += [
-        partial(by_module, depth=n) for n in range(min(max(depth - 1, 1), 3), 0, -1) if depth
-    ]
+    if names.modules.calls:  # The innermost modules fold first, and the model's children last.
+        below_model = max(len(calls_around(call)) for call in names.modules.calls) - 1
+        deepest = min(max(below_model, 1), _DEEPEST_MODULES)
+        rounds += [partial(by_module, depth=depth) for depth in range(deepest, 0, -1)]
     tried = []
     for by_unit in rounds:
         units = by_unit(parts, names)
@@ -152,9 +153,8 @@ def best_fit(schematics: Iterator[Schematic], tidy: bool = True) -> tuple[Schema
         return schematic, arrangement
     best = max(arrangement.min_font_px for _, arrangement in tried)
     schematic, arrangement = next(pair for pair in tried if pair[1].min_font_px >= 0.8 * best)
-    return schematic, arrange(schematic) if len(
-        schematic.cards
-    ) <= _MOST_LEGIBLE_CARDS else arrangement
+    is_worth_polishing = len(schematic.cards) <= _MOST_LEGIBLE_CARDS
+    return schematic, arrange(schematic) if is_worth_polishing else arrangement
 
 
 def _has_gap(schematic: Schematic) -> bool:

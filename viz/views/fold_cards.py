@@ -6,7 +6,7 @@ from typing import Any
 
 from chalkgrad.autograd.module_call import ModuleCall
 from chalkgrad.autograd.node import Node
-from chalkgrad.viz.formula.markup import plain
+from chalkgrad.viz.formula.markup import escaped, plain
 from chalkgrad.viz.formula.notation import is_abridged
 from chalkgrad.viz.formula.symbols import symbol
 from chalkgrad.viz.formula.terms import format_shape
@@ -19,10 +19,6 @@ from chalkgrad.viz.views import gates
 from chalkgrad.viz.views.indexed_terms import Typicals, listed
 
 MIDDLE = r"$\cdots$"  # the title of what is left out of a long graph
-
-
-def _as_text(text: str) -> str:
-    return text.replace("$", r"\$")
 
 
 def _counted(count: int, noun: str) -> str:
@@ -120,7 +116,7 @@ class FoldCards:
 
     def _module_words(self, call: Any) -> tuple[str, ...]:
         name, kind = self._names.modules.name(call.module), type(call.module).__name__
-        return (_as_text(name), _as_text(kind)) if name else (_as_text(kind),)
+        return (escaped(name), escaped(kind)) if name else (escaped(kind),)
 
     def _network_words(self, part: Part) -> tuple[str, ...]:
         names, inside = self._names, set(part.nodes)

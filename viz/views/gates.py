@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from chalkgrad.autograd.node import Node
 from chalkgrad.autograd.ops import arithmetic, exponentials, matrices
+from chalkgrad.viz.formula.markup import escaped
 from chalkgrad.viz.formula.notation import ELLIPSIS, arguments_of, call, is_renamed, sign_of
 from chalkgrad.viz.formula.terms import Binding, Term, number
 from chalkgrad.viz.graph.names import Names
@@ -89,4 +90,4 @@ def words(node: Node, position: int) -> str:
     text = node.op.notation.words
     if form_of(node) == "affine":
         text = "add" if position == 2 else "matrix multiply"
-    return textwrap.fill(text, _WORDS_LETTERS, break_long_words=False).replace("$", r"\$")
+    return escaped(textwrap.fill(text, _WORDS_LETTERS, break_long_words=False))

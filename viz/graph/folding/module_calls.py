@@ -41,14 +41,15 @@ def by_module(parts: list[Part], names: Names, depth: int = 1) -> list[Part]:
 def one_module(parts: list[Part], names: Names, module: Any) -> list[Part]:
     """Fold each call of this module. A ModuleList is never called, so fold those in it."""
     own = set(map(id, module.modules()))
-    folded = _by_calls(
-        parts, names, lambda calls: next((x for x in calls if id(x.module) in own), None)
-    )
-    if not any(id(x.module) in own for call in names.modules.calls for x in calls_around(call)):
+
+    def chosen(calls: list[ModuleCall]) -> ModuleCall | None:
+        return next((call for call in calls if id(call.module) in own), None)
+
+    if not any(chosen(calls_around(call)) for call in names.modules.calls):
         raise ValueError(
             f"can't fold {type(module).__name__}: the result was not computed from a call of it"
         )
-    return folded
+    return _by_calls(parts, names, chosen)
 
 
 def _levels_to_open(names: Names) -> int:
@@ -84,10 +85,9 @@ def _by_calls(
             is_crowd = crowds[key] > _MOST_SIDE_BY_SIDE
             groups[part] = "module", first.setdefault(key, call) if is_crowd else call
 
-    holders = {p: call for call in _one_each(stages) for p in _leaves_of(call.module)}
-    leaves = [node for node in names.graph.nodes if node.op is None]
-    own = {x for x in leaves if x in holders or _is_made_inside(x, names, home)}
-    with_own_leaves(parts, groups, own)
+    one_each = {id(call.module): call for call in stages}.values()
+    holders = {p: call for call in one_each for p in call.module._parameters_and_buffers().values()}
+    with_own_leaves(parts, groups, {*holders, *_own_constants(names, home)})
     for part in parts:  # Weights that are used elsewhere too, as in each step of a loop, stay out.
         if part not in groups and part.kind == "node" and part.nodes[0] in holders:
             groups[part] = "weights", holders[part.nodes[0]]
@@ -109,19 +109,11 @@ def _stages(names: Names, calls: Mapping[Node, ModuleCall]) -> dict[ModuleCall, 
     return stages
 
 
-def _one_each(calls: Mapping[ModuleCall, int]) -> list[ModuleCall]:
-    return list({id(call.module): call for call in calls}.values())
-
-
-def _leaves_of(module: Any) -> list[Node]:
-    return [*module.parameters(), *module.buffers()]
-
-
-def _is_made_inside(leaf: Node, names: Names, home: Mapping[Any, ModuleCall | None]) -> bool:
-    """Whether it is a folded module's own constant, such as a mask, and not its input."""
-    if names.given(leaf):
-        return False
-    if leaf.module_call:
-        return home.get(leaf.module_call) is not None
-    is_array = any(leaf is x for x in names.graph.constants.values())
-    return is_array and any(x.op for x in names.graph.inputs(names.graph.users[leaf][0]))
+def _own_constants(names: Names, home: Mapping[Any, ModuleCall | None]) -> list[Node]:
+    """The unnamed leaves, such as masks, that a folded module has made and was not given."""
+    graph = names.graph
+    made_inside = [x for x in graph.nodes if x.op is None and home.get(x.module_call)]
+    # An array has no module call. One that meets a result is taken for a constant, not an input.
+    arrays = [x for x in graph.constants.values() if x in graph.users and not x.module_call]
+    joined = [x for x in arrays if any(other.op for other in graph.inputs(graph.users[x][0]))]
+    return [leaf for leaf in made_inside + joined if not names.given(leaf)]
