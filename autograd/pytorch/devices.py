@@ -1,0 +1,42 @@
+"""PyTorch's ways to choose a device. There is only the CPU, so they all lead there."""
+
+from typing import Any
+
+ONLY_THE_CPU = (
+    'chalkgrad runs on the CPU only. Write device = "cuda" if torch.cuda.is_available() else'
+    ' "cpu", and then .to(device)'
+)
+
+
+class device:
+    """Where a tensor lives, which is always the CPU.
+
+    >>> cg.device("cpu")
+    device(type='cpu')
+    """
+
+    __slots__ = ()
+    type = "cpu"
+    index = None
+
+    def __init__(self, type: Any = "cpu", index: int | None = None) -> None:
+        check_device(f"{type}:{index}" if index else type)
+
+    def __repr__(self) -> str:
+        return "device(type='cpu')"
+
+    def __str__(self) -> str:
+        return "cpu"
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, device)
+
+    def __hash__(self) -> int:
+        return hash("cpu")
+
+
+def check_device(wanted: Any) -> None:
+    """Accept None and each way to name the CPU, and refuse any other device."""
+    is_cpu = isinstance(wanted, device) or (isinstance(wanted, str) and wanted in ("cpu", "cpu:0"))
+    if wanted is not None and not is_cpu:
+        raise ValueError(f"there is no device {wanted!r}: {ONLY_THE_CPU}")
