@@ -1,7 +1,7 @@
 """Parameters: the leaves that training changes."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
@@ -26,6 +26,22 @@ class Parameter(Tensor):
     def __init__(self, data: Any, requires_grad: bool = True, label: str | None = None) -> None:
         is_cut = isinstance(data, Node) and not requires_grad and data.requires_grad
         super().__init__(data.detach() if is_cut else data, None, requires_grad, label)
+
+
+class UninitializedParameter(Parameter):
+    """A lazy layer's parameter before the first call, when it has no shape and no numbers."""
+
+    __slots__ = ()
+
+    def _refuse(self, *args: Any) -> NoReturn:
+        raise ValueError(
+            "this parameter of a lazy layer has no numbers yet. Call the model on one batch first"
+        )
+
+    _lend = numel = __setitem__ = _refuse
+
+    def __repr__(self) -> str:
+        return "<UninitializedParameter>"
 
 
 class Parameters(list[Any]):

@@ -3,19 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
+from contextlib import ExitStack
 from contextvars import ContextVar
 from reprlib import recursive_repr
 from textwrap import indent
-from typing import Any, Self
+from typing import Any, NoReturn, Self
 
 from chalkgrad.autograd.arrays import as_dtype, float32, float64
 from chalkgrad.autograd.module_call import running_call
 from chalkgrad.autograd.node import Node, ancestors
+from chalkgrad.autograd.pytorch.devices import ONLY_THE_CPU, check_device
+from chalkgrad.autograd.pytorch.devices import device as Device
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.transforms.trees import map_tree
 from chalkgrad.autograd.value import Value
-from chalkgrad.nn.arguments import check_device, numbers_in
+from chalkgrad.nn.arguments import numbers_in
 from chalkgrad.nn.module.calls import module_call, untrainable, wrap_methods
+from chalkgrad.nn.module.children import Children
+from chalkgrad.nn.module.hooks import Hook, RemovableHandle, add_hook
 from chalkgrad.nn.module.kept import note_assignment
 from chalkgrad.nn.module.members import Members, nodes_in
 from chalkgrad.nn.module.stand_ins import is_stand_in, restore_afterwards
@@ -48,6 +53,8 @@ class Module(Members):
     """
 
     training: bool = True  # on the class, so that a forgotten super().__init__() does no harm
+    _hooks: tuple[Hook, ...] = ()
+    _modules = Children()
 
     __call__: Callable[..., Any] = module_call()
 
@@ -78,12 +85,46 @@ class Module(Members):
         """Keep a module in the attribute `name`. In a Sequential, a new name adds a last layer."""
         setattr(self, name, module)
 
-    def register_buffer(self, name: str, tensor: Any) -> None:
-        """Keep a tensor that is saved with the weights but is not trained."""
+    def register_parameter(self, name: str, param: Any) -> None:
+        """Keep a parameter, or None, in the attribute `name`."""
+        setattr(self, name, as_parameter(name, param))
+
+    def register_buffer(self, name: str, tensor: Any, persistent: bool = True) -> None:
+        """Keep a tensor, or None, that is not trained. If `persistent`, it is in `state_dict`."""
         _refuse_to_hide_a_method(name, tensor)
         is_constant = isinstance(tensor, Tensor) and tensor.op is None and not tensor.requires_grad
-        vars(self)[name] = tensor if is_constant else Tensor(numbers_in(tensor))
-        vars(self)["_buffer_names"] = (*self._buffer_names, name)
+        vars(self)[name] = tensor if is_constant or tensor is None else Tensor(numbers_in(tensor))
+        vars(self)["_buffer_names"] = tuple(dict.fromkeys((*self._buffer_names, name)))
+        if persistent == (name in self._unsaved_names):
+            vars(self)["_unsaved_names"] = self._unsaved_names ^ {name}
+
+    def register_forward_hook(
+        self, hook: Callable[..., Any], *, prepend: bool = False, with_kwargs: bool = False
+    ) -> RemovableHandle:
+        """Run `hook(module, args, output)` after each call. It may return another output.
+
+        >>> layer = nn.Linear(3, 2)
+        >>> handle = layer.register_forward_hook(lambda module, args, output: print(output.shape))
+        >>> y = layer(cg.zeros(5, 3))
+        (5, 2)
+        >>> handle.remove()
+        """
+        return add_hook(self, Hook(hook, False, with_kwargs), prepend)
+
+    def register_forward_pre_hook(
+        self, hook: Callable[..., Any], *, prepend: bool = False, with_kwargs: bool = False
+    ) -> RemovableHandle:
+        """Run `hook(module, args)` before each call. It may return other arguments."""
+        return add_hook(self, Hook(hook, True, with_kwargs), prepend)
+
+    def register_full_backward_hook(self, hook: Callable[..., Any]) -> NoReturn:
+        """Refused, since every result keeps its gradient and needs no hook to show it."""
+        raise NotImplementedError(
+            "chalkgrad has no backward hooks, since every result keeps its gradient. Store the"
+            " output with register_forward_hook, and read its .grad after backward()"
+        )
+
+    register_backward_hook = register_full_backward_hook
 
     def zero_grad(self, set_to_none: bool = True) -> None:
         """Forget the gradients: a Value's becomes 0, and a Tensor's None."""
@@ -104,7 +145,20 @@ class Module(Members):
 
         With strict=False, missing and unexpected keys are returned instead of refused.
         """
-        return load_into(self._parameters_and_buffers(), state_dict, strict)
+        if not isinstance(state_dict, Mapping):
+            raise TypeError(
+                f"load_state_dict takes a dictionary of weights, not {type(state_dict).__name__}."
+                " Get one from model.state_dict() or cg.load(path)"
+            )
+        with ExitStack() as undo:
+            for prefix, module in self._tree():
+                module._before_loading(state_dict, prefix, undo)
+            misfit = load_into(self._parameters_and_buffers(), state_dict, strict)
+            undo.pop_all()
+        return misfit
+
+    def _before_loading(self, saved: Mapping[str, Any], prefix: str, undo: ExitStack) -> None:
+        """A lazy layer takes its size from the saved weights. `undo` runs if they are refused."""
 
     def train(self, mode: bool = True) -> Self:
         """Switch this module and all inside it to training, in which Dropout drops."""
@@ -124,10 +178,17 @@ class Module(Members):
         """Switch this module and all inside it to evaluation, in which Dropout does nothing."""
         return self.train(False)
 
-    def to(self, dtype: Any) -> Self:
-        """Convert the tensors to float32 or float64, in place. Values are always float64."""
-        if isinstance(dtype, str) and dtype.startswith(("cpu", "cuda", "mps")):
-            check_device(dtype)
+    def to(self, device: Any = None, dtype: Any = None, non_blocking: bool = False) -> Self:
+        """Convert the tensors in place: `to(cg.float32)`. Values are always float64.
+
+        A device may come first. It must be the CPU, where nothing moves and so nothing blocks.
+        """
+        if isinstance(device, Tensor):
+            device, dtype = None, device.dtype
+        elif dtype is None and not _names_a_device(device):
+            device, dtype = None, device
+        check_device(device)
+        if dtype is None:
             return self
         dtype = as_dtype(dtype)
         if dtype.kind != "f":
@@ -141,6 +202,10 @@ class Module(Members):
     def cpu(self) -> Self:
         """Return this module, which is always on the CPU."""
         return self
+
+    def cuda(self, device: Any = None) -> NoReturn:
+        """Refused, since there is only the CPU."""
+        raise RuntimeError(f"there is no GPU to move this module to: {ONLY_THE_CPU}")
 
     def float(self) -> Self:
         """Convert the tensors to float32."""
@@ -197,6 +262,11 @@ def _refuse_to_hide_a_method(name: str, given: Any) -> None:
             f"an attribute called {name!r} would hide the method {name}() of nn.Module."
             f" Give it another name, such as {'layers' if name == 'modules' else name + '_'!r}"
         )
+
+
+def _names_a_device(x: Any) -> bool:
+    is_text = isinstance(x, str) and x.startswith(("cpu", "cuda", "mps", "xpu", "meta"))
+    return is_text or isinstance(x, Device | int)
 
 
 def _is_unrelated_result(given: Any, module: Module) -> bool:

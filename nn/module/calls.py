@@ -7,8 +7,10 @@ from types import MethodType
 from typing import Any
 
 from chalkgrad.autograd.module_call import NO_ORIGIN, ModuleCall, current_origin, running_call
+from chalkgrad.autograd.pytorch.devices import check_device
 from chalkgrad.autograd.transforms.variables import is_in_transform
 from chalkgrad.nn.arguments import is_built_in
+from chalkgrad.nn.module.hooks import run_with_hooks
 from chalkgrad.nn.module.kept import run_watched
 from chalkgrad.nn.module.members import lies_in
 
@@ -28,6 +30,8 @@ def module_call(override: Method | None = None) -> Method:
             return run(*args, **kwargs)
         token = current_origin.set((ModuleCall(module, current_origin.get()[0]), None, None))
         try:
+            if module._hooks:
+                return run_with_hooks(module, run, args, kwargs)
             return run(*args, **kwargs)
         finally:
             current_origin.reset(token)
@@ -67,6 +71,8 @@ def _watched(method: Method) -> Method:
 
 def _checked_init(init: Method) -> Method:
     def checked(module: Any, /, *args: Any, **kwargs: Any) -> None:
+        if "device" in kwargs and is_built_in(init):  # Every layer takes this, and none needs it.
+            check_device(kwargs.pop("device"))
         # A layer that is built during a call still has weights.
         token = current_origin.set(NO_ORIGIN)
         try:

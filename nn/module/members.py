@@ -1,6 +1,7 @@
 """Find a module's layers and parameters by looking through its attributes."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from difflib import get_close_matches
 from typing import Any
 
 from chalkgrad.autograd.node import Node
@@ -18,25 +19,25 @@ class Members:
     """The part of Module that lists what it holds."""
 
     _buffer_names: tuple[str, ...] = ()
+    _unsaved_names: frozenset[str] = frozenset()  # the buffers that are not persistent
     _adopted_names: tuple[str, ...] = ()  # plain tensors that have been found to need a gradient
     _kept_paths: frozenset[str] = frozenset()  # attributes and entries that a call has written
 
-    def parameters(self) -> list[Any]:
-        """Every Parameter, and every other leaf that needs a gradient, once each."""
-        found = [p for _, module in self._tree() for _, p in module._own_parameters()]
-        return Parameters(dict.fromkeys(found))
+    def parameters(self, recurse: bool = True) -> list[Any]:
+        """Every Parameter, and every other leaf that needs a gradient, once each.
 
-    def named_parameters(self) -> list[tuple[str, Any]]:
+        With recurse=False, those of the modules inside are left out.
+        """
+        tree = self._tree() if recurse else [("", self)]
+        return Parameters(dict.fromkeys([p for _, x in tree for _, p in x._own_parameters()]))
+
+    def named_parameters(self, prefix: str = "", recurse: bool = True) -> list[tuple[str, Any]]:
         """Every parameter, once each, with paths such as "layers.0.weight"."""
-        return _once_each(
-            (prefix + name, parameter)
-            for prefix, module in self._tree()
-            for name, parameter in module._own_parameters()
-        )
+        return self._named(lambda module: module._own_parameters(), prefix, recurse)
 
     def modules(self) -> list[Any]:
         """This module and all inside it."""
-        return [module for _, module in self.named_modules()]
+        return Parameters(module for _, module in self.named_modules())
 
     def named_modules(self) -> list[tuple[str, Any]]:
         """This module and all inside it, once each, with paths such as "layers.0"."""
@@ -44,22 +45,41 @@ class Members:
 
     def children(self) -> list[Any]:
         """The modules directly inside this one."""
-        return [child for _, child in self.named_children()]
+        return Parameters(child for _, child in self.named_children())
 
     def named_children(self) -> list[tuple[str, Any]]:
         """The modules directly inside this one, once each, with their names."""
         return _once_each(self._own_modules())
 
-    def buffers(self) -> list[Any]:
+    def buffers(self, recurse: bool = True) -> list[Any]:
         """The tensors from `register_buffer`, here and in the modules inside."""
-        found = [x for _, module in self._tree() for _, x in module._own_buffers()]
-        return list(dict.fromkeys(found))
+        return Parameters(x for _, x in self.named_buffers(recurse=recurse))
+
+    def named_buffers(self, prefix: str = "", recurse: bool = True) -> list[tuple[str, Any]]:
+        """Every buffer, once each, with its path."""
+        return self._named(lambda module: module._own_buffers(), prefix, recurse)
+
+    def get_submodule(self, target: str) -> Any:
+        """The module at a path such as "layers.0"."""
+        return _at(target, "module", [(path.removesuffix("."), x) for path, x in self._tree()])
+
+    def get_parameter(self, target: str) -> Any:
+        """The parameter at a path such as "layers.0.weight"."""
+        named = [(path + name, p) for path, x in self._tree() for name, p in x._own_parameters()]
+        return _at(target, "parameter", named)
+
+    def _named(self, own: Callable[[Any], Named], prefix: str, recurse: bool) -> Named:
+        prefix = prefix and f"{prefix}."
+        tree = self._tree(prefix) if recurse else [(prefix, self)]
+        return _once_each((path + name, x) for path, module in tree for name, x in own(module))
 
     def _parameters_and_buffers(self) -> dict[str, Node]:
         """What is saved, by path. A node that is shared has several paths."""
         saved: dict[str, Node] = {}
         for prefix, module in self._tree():
             for name, node in module._own_parameters() + module._own_buffers():
+                if name in module._unsaved_names:
+                    continue
                 if saved.setdefault(prefix + name, node) is not node:
                     raise ValueError(
                         f"two parameters are both called {prefix + name!r}; rename one"
@@ -140,8 +160,17 @@ def _refuse_stand_in(path: str, node: Node) -> None:
         )
 
 
+def _at(path: str, kind: str, named: Named) -> Any:
+    found = dict(named)
+    if path not in found:
+        nearest = get_close_matches(path, found, 1)
+        hint = f"did you mean {nearest[0]!r}?" if nearest else f"named_{kind}s() lists them"
+        raise AttributeError(f"there is no {kind} at {path!r}; {hint}")
+    return found[path]
+
+
 def _once_each(named: Iterable[tuple[str, Any]]) -> Named:
     first: dict[int, tuple[str, Any]] = {}
     for name, x in named:
         first.setdefault(id(x), (name, x))
-    return list(first.values())
+    return Parameters(first.values())

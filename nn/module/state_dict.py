@@ -16,11 +16,6 @@ class Misfit(NamedTuple):
 
 
 def load_into(nodes: Mapping[str, Node], state_dict: Mapping[str, Any], strict: bool) -> Misfit:
-    if not isinstance(state_dict, Mapping):
-        raise TypeError(
-            f"load_state_dict takes a dictionary of weights, not {type(state_dict).__name__}."
-            " Get one from model.state_dict() or cg.load(path)"
-        )
     misfit = Misfit(
         [key for key in nodes if key not in state_dict],
         [key for key in state_dict if key not in nodes],
