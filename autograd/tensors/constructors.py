@@ -9,6 +9,7 @@ from chalkgrad.autograd.op import holds_nodes
 from chalkgrad.autograd.ops.axes import whole_numbers
 from chalkgrad.autograd.ops.joining import stack
 from chalkgrad.autograd.ops.shapes import broadcast_to, reshape
+from chalkgrad.autograd.pytorch.devices import check_device
 from chalkgrad.autograd.tensor import Tensor
 
 
@@ -18,21 +19,29 @@ class Settings(TypedDict, total=False):
     dtype: Any
     requires_grad: bool
     label: str | None
+    device: Any
 
 
 def tensor(
-    data: Any, dtype: Any = None, requires_grad: bool = False, label: str | None = None
+    data: Any,
+    dtype: Any = None,
+    requires_grad: bool = False,
+    label: str | None = None,
+    *,
+    device: Any = None,
 ) -> Tensor:
     """A new leaf with a copy of `data`: a number, nested lists, an array or a pandas table.
 
     >>> cg.tensor([1, 2], requires_grad=True)
     Tensor([1., 2.], requires_grad=True)
     """
+    check_device(device)
     return Tensor(list(data) if type(data) is tuple else data, dtype, requires_grad, label)
 
 
-def as_tensor(data: Any, dtype: Any = None) -> Tensor:
+def as_tensor(data: Any, dtype: Any = None, device: Any = None) -> Tensor:
     """`data` itself if it is a Tensor, and otherwise a Tensor of it. Nodes keep their gradients."""
+    check_device(device)
     if not isinstance(data, Node):
         data = stack(data) if holds_nodes(data) else tensor(data)
     elif not isinstance(data, Tensor):
@@ -46,19 +55,26 @@ def from_numpy(array: Any) -> Tensor:
     return Tensor(array)
 
 
-def zeros(*shape: Any, **settings: Unpack[Settings]) -> Tensor:
+def shape_from(shape: tuple[Any, ...], size: Any) -> tuple[int, ...]:
+    """Read f(2, 3), f((2, 3)) and f(size=(2, 3))."""
+    if shape and size is not None:
+        raise TypeError(f"the shape is given twice: as {shape} and as size={size}")
+    return whole_numbers(shape if size is None else [size])
+
+
+def zeros(*shape: Any, size: Any = None, **settings: Unpack[Settings]) -> Tensor:
     """A tensor of zeros: zeros(2, 3) or zeros((2, 3))."""
-    return Tensor(np.zeros(whole_numbers(shape)), **settings)
+    return tensor(np.zeros(shape_from(shape, size)), **settings)
 
 
-def ones(*shape: Any, **settings: Unpack[Settings]) -> Tensor:
+def ones(*shape: Any, size: Any = None, **settings: Unpack[Settings]) -> Tensor:
     """A tensor of ones: ones(2, 3) or ones((2, 3))."""
-    return Tensor(np.ones(whole_numbers(shape)), **settings)
+    return tensor(np.ones(shape_from(shape, size)), **settings)
 
 
-def full(shape: Any, fill_value: float, **settings: Unpack[Settings]) -> Tensor:
+def full(size: Any, fill_value: float, **settings: Unpack[Settings]) -> Tensor:
     """A tensor with one number in every entry."""
-    return Tensor(np.full(whole_numbers([shape]), _plain(fill_value)), **settings)
+    return tensor(np.full(whole_numbers([size]), _plain(fill_value)), **settings)
 
 
 def full_like(x: Operand, fill_value: float, **settings: Unpack[Settings]) -> Tensor:
@@ -79,7 +95,7 @@ def ones_like(x: Operand, **settings: Unpack[Settings]) -> Tensor:
 
 def eye(n: int, m: int | None = None, **settings: Unpack[Settings]) -> Tensor:
     """The identity matrix, n×n or n×m."""
-    return Tensor(np.eye(n, m), **settings)
+    return tensor(np.eye(n, m), **settings)
 
 
 def arange(start: Any, end: Any = None, step: Any = 1, **settings: Unpack[Settings]) -> Tensor:
@@ -87,12 +103,19 @@ def arange(start: Any, end: Any = None, step: Any = 1, **settings: Unpack[Settin
     if step == 0:
         raise ValueError("arange needs a step that is not 0")
     bounds = (0, start) if end is None else (start, end)
-    return Tensor(np.arange(*map(_plain, (*bounds, step))), **settings)
+    return tensor(np.arange(*map(_plain, (*bounds, step))), **settings)
 
 
 def linspace(start: Any, end: Any, steps: int, **settings: Unpack[Settings]) -> Tensor:
     """`steps` evenly spaced numbers from start to end, both included."""
-    return Tensor(np.linspace(_plain(start), _plain(end), steps), **settings)
+    return tensor(np.linspace(_plain(start), _plain(end), steps), **settings)
+
+
+def logspace(
+    start: Any, end: Any, steps: int, base: float = 10.0, **settings: Unpack[Settings]
+) -> Tensor:
+    """`base` to the power of each of linspace(start, end, steps)."""
+    return tensor(np.logspace(_plain(start), _plain(end), steps, base=base), **settings)
 
 
 def meshgrid(*vectors: Operand, indexing: str = "ij") -> tuple[Tensor, ...]:

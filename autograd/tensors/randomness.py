@@ -1,32 +1,68 @@
-"""Random tensors, all drawn from one generator that `manual_seed` resets."""
+"""Random tensors. They are drawn from one generator, which `manual_seed` resets, or from yours."""
 
 from __future__ import annotations
 
 import os
 import random
 from collections.abc import Callable
-from typing import Any, Unpack
+from typing import Any, Self, Unpack
 
 import numpy as np
 
 from chalkgrad.autograd.mode import active_tracer
 from chalkgrad.autograd.node import Operand
-from chalkgrad.autograd.ops.axes import whole_numbers
+from chalkgrad.autograd.pytorch.devices import check_device
 from chalkgrad.autograd.tensor import Tensor
-from chalkgrad.autograd.tensors.constructors import Settings, as_tensor
+from chalkgrad.autograd.tensors.constructors import Settings, as_tensor, shape_from, tensor
 
-_seeded: np.random.Generator | None = None
-# Without a seed each process makes its own, or forked workers would all draw the same numbers.
-_unseeded: dict[int, np.random.Generator] = {}
+
+class Generator:
+    """A stream of random numbers of your own, for any function that takes `generator=`.
+
+    As in PyTorch, a new one always starts from the same seed.
+
+    >>> a, b = cg.Generator().manual_seed(7), cg.Generator().manual_seed(7)
+    >>> cg.rand(2, generator=a).tolist() == cg.rand(2, generator=b).tolist()
+    True
+    """
+
+    def __init__(self, device: Any = None) -> None:
+        check_device(device)
+        self.manual_seed(0)
+
+    @property
+    def source(self) -> np.random.Generator:
+        """The NumPy generator that makes the numbers."""
+        return self._source
+
+    def manual_seed(self, seed: int) -> Self:
+        """Start again from this seed, and return the generator."""
+        self._source = np.random.default_rng(int(seed) % 2**64)
+        return self
+
+
+class _DefaultGenerator(Generator):
+    """The generator that is used where none is given."""
+
+    def __init__(self) -> None:
+        # Until it is seeded each process has its own, or forked workers would all draw alike.
+        self._unseeded: dict[int, np.random.Generator] = {}
+
+    @property
+    def source(self) -> np.random.Generator:
+        if hasattr(self, "_source"):
+            return self._source
+        if (process := os.getpid()) not in self._unseeded:
+            self._unseeded[process] = np.random.default_rng()
+        return self._unseeded[process]
+
+
+default_generator = _DefaultGenerator()
 
 
 def current_generator() -> np.random.Generator:
-    """The generator itself, of which no tracer is told."""
-    if _seeded is not None:
-        return _seeded
-    if (process := os.getpid()) not in _unseeded:
-        _unseeded[process] = np.random.default_rng()
-    return _unseeded[process]
+    """The default generator's source, of which no tracer is told."""
+    return default_generator.source
 
 
 def generator() -> np.random.Generator:
@@ -36,56 +72,76 @@ def generator() -> np.random.Generator:
     return current_generator()
 
 
-def manual_seed(seed: int) -> None:
-    """Make what follows repeatable. This also seeds `random`, which scalar networks draw from."""
-    global _seeded
+def manual_seed(seed: int) -> Generator:
+    """Make what follows repeatable, and return the default generator.
+
+    This also seeds `random`, which scalar networks draw from.
+    """
     if tracer := active_tracer():
         tracer.on_generator("calls manual_seed")
-    _seeded = np.random.default_rng(seed)
     random.seed(int(seed))
+    return default_generator.manual_seed(seed)
 
 
-def _drawn(draw: Callable[[np.random.Generator], Any], settings: Settings) -> Tensor:
-    leaf = Tensor(draw(current_generator()), **settings)
-    if tracer := active_tracer():
-        tracer.on_draw(leaf, lambda: draw(current_generator()))
+class RandomSettings(Settings, total=False):
+    """The keywords that every random constructor takes."""
+
+    generator: Generator | None
+
+
+def _drawn(
+    draw: Callable[[np.random.Generator], Any],
+    generator: Generator | None = None,
+    **settings: Unpack[Settings],
+) -> Tensor:
+    chosen = default_generator if generator is None else generator
+    if not isinstance(chosen, Generator):
+        raise TypeError(f"generator= takes a cg.Generator().manual_seed(…), not {chosen!r:.40}")
+    tracer = active_tracer()
+    if tracer and chosen is not default_generator:
+        tracer.on_generator("draws with generator=, which has to be left out here")
+    leaf = tensor(draw(chosen.source), **settings)
+    if tracer:
+        tracer.on_draw(leaf, lambda: draw(chosen.source))
     return leaf
 
 
-def rand(*shape: Any, **settings: Unpack[Settings]) -> Tensor:
+def rand(*shape: Any, size: Any = None, **settings: Unpack[RandomSettings]) -> Tensor:
     """Numbers drawn uniformly from [0, 1)."""
-    size = whole_numbers(shape)
-    return _drawn(lambda source: source.random(size), settings)
+    size = shape_from(shape, size)
+    return _drawn(lambda source: source.random(size), **settings)
 
 
-def randn(*shape: Any, **settings: Unpack[Settings]) -> Tensor:
+def randn(*shape: Any, size: Any = None, **settings: Unpack[RandomSettings]) -> Tensor:
     """Numbers drawn from the standard normal distribution."""
-    size = whole_numbers(shape)
-    return _drawn(lambda source: source.standard_normal(size), settings)
+    size = shape_from(shape, size)
+    return _drawn(lambda source: source.standard_normal(size), **settings)
 
 
-def rand_like(x: Operand, **settings: Unpack[Settings]) -> Tensor:
+def rand_like(x: Operand, **settings: Unpack[RandomSettings]) -> Tensor:
     """Uniform numbers of x's shape."""
     return rand(np.shape(x), **_like(x, settings))
 
 
-def randn_like(x: Operand, **settings: Unpack[Settings]) -> Tensor:
+def randn_like(x: Operand, **settings: Unpack[RandomSettings]) -> Tensor:
     """Standard normal numbers of x's shape."""
     return randn(np.shape(x), **_like(x, settings))
 
 
-def _like(x: Operand, settings: Settings) -> Settings:
+def _like(x: Operand, settings: RandomSettings) -> RandomSettings:
     dtype = as_tensor(x).dtype
     return {"dtype": dtype if dtype.kind == "f" else None, **settings}
 
 
-def randint(low: int, high: Any = None, size: Any = None, **settings: Unpack[Settings]) -> Tensor:
+def randint(
+    low: int = 0, high: Any = None, size: Any = None, **settings: Unpack[RandomSettings]
+) -> Tensor:
     """Integers from low up to, but not including, high. randint(high, size) starts at 0."""
     if size is None and isinstance(high, tuple | list):
         high, size = None, high
-    return _drawn(lambda source: source.integers(low, high, size), settings)
+    return _drawn(lambda source: source.integers(low, high, size), **settings)
 
 
-def randperm(n: int) -> Tensor:
+def randperm(n: int, **settings: Unpack[RandomSettings]) -> Tensor:
     """The integers from 0 to n − 1 in a random order."""
-    return _drawn(lambda source: source.permutation(n), {})
+    return _drawn(lambda source: source.permutation(n), **settings)
