@@ -1,7 +1,8 @@
 """What every optimizer shares: its parameters, their state, and the loop over them."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
-from copy import copy
+from copy import copy, deepcopy
 from typing import Any
 
 import numpy as np
@@ -23,12 +24,16 @@ _AMOUNTS = {  # the numeric settings, and the most that each may be
     "momentum": np.inf,
     "initial_accumulator_value": np.inf,
     "alpha": 1.0,
+    "rho": 1.0,
     "dampening": 1.0,
 }
 
 
 class Optimizer:
     """The base class. A subclass writes `update`, and `initial_state` if it remembers anything.
+
+    Or it writes `step`, as in PyTorch, and keeps what it likes in `self.state[p]`. Such an
+    optimizer can't be compiled.
 
     param_groups  a list of dicts, each with "params" and the settings for them, such as "lr"
     """
@@ -40,7 +45,7 @@ class Optimizer:
     def __init__(self, params: Iterable[Any], defaults: Settings) -> None:
         self.defaults = dict(defaults)
         self.param_groups: list[dict[str, Any]] = []
-        self._state: dict[Node, dict[str, Any]] = {}
+        self._state: dict[Node, dict[str, Any]] = defaultdict(dict)
         self._group_of: dict[Node, dict[str, Any]] = {}
         given = _listed(params)
         for group in given if given and isinstance(given[0], dict) else [{"params": given}]:
@@ -84,6 +89,16 @@ class Optimizer:
             if name in _AMOUNTS and default is not None:
                 settings[name] = amount(name, settings[name], _AMOUNTS[name])
         return settings
+
+    def _scheduled(self, group: Settings) -> tuple[str, ...]:
+        """The settings that may change at every step, which a compiled step reads anew."""
+        if "base_momentum" in group:  # A scheduler cycles the momentum too.
+            return ("lr", "betas" if "betas" in group else "momentum")
+        return ("lr",)
+
+    def _has_rule(self) -> bool:
+        """Without an `update`, a subclass's own `step` decides what the state holds."""
+        return type(self).update is not Optimizer.update
 
     def initial_state(self, settings: Settings) -> Mapping[str, float]:
         """What the rule remembers, and the number at which each of those starts."""
@@ -161,9 +176,10 @@ class Optimizer:
     def state_dict(self) -> dict[str, Any]:
         """A copy of the settings and the state, for `cg.save`. Parameters go by number."""
         numbers = {p: number for number, p in enumerate(self.parameters())}
+        saved: Callable[[Any], Any] = Tensor if self._has_rule() else _copied
         return {
             "state": {
-                numbers[p]: {name: Tensor(x) for name, x in state.items()}
+                numbers[p]: {name: saved(x) for name, x in state.items()}
                 for p, state in self._state.items()
             },
             "param_groups": [
@@ -186,10 +202,11 @@ class Optimizer:
             )
         groups = [self._checked(dict(group)) for group in groups]
         parameters = self.parameters()
-        state = {
-            parameters[i]: {name: _restored(name, x, parameters[i]) for name, x in saved.items()}
-            for i, saved in state_dict["state"].items()
-        }
+        state: dict[Node, dict[str, Any]] = defaultdict(dict)
+        for i, saved in state_dict["state"].items():
+            for name, x in saved.items():
+                p = parameters[i]
+                state[p][name] = _restored(name, x, p) if self._has_rule() else _copied(x)
         self._state = state
         for group, saved in zip(self.param_groups, groups, strict=True):
             group.update(saved, params=group["params"])
@@ -226,6 +243,10 @@ def _check_parameter(p: Any) -> None:
         )
     if dtype_of(p).kind != "f":
         raise TypeError(f"a parameter holds floats, not {dtype_of(p)}")
+
+
+def _copied(x: Any) -> Any:
+    return Tensor(x.value) if isinstance(x, Tensor) else deepcopy(x)
 
 
 def _restored(name: str, saved: Any, p: Node) -> Any:

@@ -210,7 +210,7 @@ class Search:
             parts = [
                 k for k, v in own.items() if is_library or isinstance(v, Node) or _is_module(v)
             ]
-            names = names | {"training", *parts}
+            names = names | {"training", "_hooks", *parts}
         elif own and not isinstance(x, type | ModuleType):
             names = names | _dicts_behind(x, names) | self._attributes_behind(x, names)
         return names.intersection(dir(x) if isinstance(x, type) else object.__dir__(x))
@@ -268,7 +268,7 @@ def _dicts_behind(x: Any, names: set[str]) -> set[str]:
         method = method.fget if isinstance(method, property) else method
         if isinstance(method, FunctionType) and is_ours(method.__module__):
             queue += [n for n in method.__code__.co_names if n[0] == "_" and n not in queue]
-        elif name[0] == "_" and type(vars(x).get(name)) is dict:
+        elif name[0] == "_" and isinstance(vars(x).get(name), dict):
             found.add(name)
     return found
 

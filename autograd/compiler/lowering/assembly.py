@@ -84,7 +84,8 @@ class Assembly:
         for update in self._updates:
             state = update.state_terms.items()
             names |= {before: f"{names[update.before]}.{key}" for key, (before, _) in state}
-        return names | dict.fromkeys(training.rates if training else (), "lr")
+        scheduled = training.scheduled if training else {}
+        return names | {term: name for term, (name, _, _) in scheduled.items()}
 
     def _in_scratch(self, term: Term) -> Place:
         x = self._lowering.place(term)
@@ -131,8 +132,8 @@ class Assembly:
         self.entries = list(self.state)
         together = [*values, *[before for before, _ in self._float_state]]
         if training := recording.training:
-            self.entries += [(group, "lr") for group in training.optimizer.param_groups]
-            together += training.rates
+            self.entries += [(holder, key) for _, holder, key in training.scheduled.values()]
+            together += training.scheduled
         self.numbers = scalars.reserve(together, [self._names[term] for term in together])
 
         self.inputs: dict[Term, Place] = {}

@@ -34,6 +34,7 @@ class Optimizer(Protocol):
     _state_is_lent: bool
 
     def _filled_state(self, parameter: Any) -> dict[str, Any]: ...
+    def _scheduled(self, group: Any) -> tuple[str, ...]: ...
     def update(
         self, p: Any, g: Any, state: Any, settings: Any
     ) -> tuple[Any, Mapping[str, Any]]: ...
@@ -51,6 +52,17 @@ class Update:
     after: Term
     state: dict[str, Any]  # the optimizer's own dictionary
     state_terms: dict[str, tuple[Term, Term]]  # each of its entries, before and after
+
+
+@dataclass(slots=True)
+class TupleIn:
+    """The tuple that a group holds now under this name, such as its betas."""
+
+    group: dict[str, Any]
+    name: str
+
+    def __getitem__(self, index: int) -> Any:
+        return self.group[self.name][index]
 
 
 def parameters_of(optimizer: Optimizer | None) -> list[Node]:
@@ -102,7 +114,7 @@ def variables_behind(result: Node, recorder: Recorder) -> list[Node]:
 class Training:
     """Make this before the function runs, so that it sees what that does to the optimizer.
 
-    rates            the term for each group's learning rate
+    scheduled        for the term of each learning rate and its like: its name, holder and key
     unreached        the parameters that get no gradient
     other_gradients  the gradients of the leaves that the optimizer doesn't train
     """
@@ -110,11 +122,12 @@ class Training:
     def __init__(self, optimizer: Optimizer) -> None:
         refuse_own_methods(optimizer)
         self.optimizer = optimizer
-        self.rates: list[Term] = []
+        self.scheduled: dict[Term, tuple[str, Any, Any]] = {}
         self.updates: list[Update] = []
         self.unreached: list[Node] = []
         self.other_gradients: list[tuple[Node, Term]] = []
-        rates = [_variable(group, "lr", "lr") for group in optimizer.param_groups]
+        groups = optimizer.param_groups
+        rates = [_variable(x, name, name) for x in groups for name in optimizer._scheduled(x)]
         self._settings = [*self.variables(), *rates]
 
     def record(self, output: Tree, recorder: Recorder) -> None:
@@ -126,12 +139,24 @@ class Training:
         self.unreached = [p for p in parameters_of(self.optimizer) if p not in gradients]
         with recorder.fingerprint.paused():
             for group in self.optimizer.param_groups:
-                rate, term = _new_input(group["lr"], recorder)
-                self.rates.append(term)
+                names = self.optimizer._scheduled(group)
+                rates = {name: self._schedule(group, name, recorder) for name in names}
                 for p in group["params"]:
                     if p in gradients:
-                        self._record_update(p, gradients.pop(p), group, rate, recorder)
+                        self._record_update(p, gradients.pop(p), group, rates, recorder)
         self.other_gradients = [(leaf, recorder.term(g)) for leaf, g in gradients.items()]
+
+    def _schedule(self, group: dict[str, Any], name: str, recorder: Recorder) -> Any:
+        """Make a setting an input of the program, so that a change needs no new recording."""
+
+        def stand_in(holder: Any, key: Any) -> Node:
+            node, term = _new_input(holder[key], recorder)
+            self.scheduled[term] = (name, holder, key)
+            return node
+
+        if isinstance(group[name], tuple | list):
+            return tuple(stand_in(TupleIn(group, name), i) for i in range(len(group[name])))
+        return stand_in(group, name)
 
     def _refuse_changed_settings(self) -> None:
         if changed := [x for x in self._settings if x.has_changed()]:
@@ -144,14 +169,14 @@ class Training:
             )
 
     def _record_update(
-        self, p: Node, g: Node, group: dict[str, Any], rate: Node, recorder: Recorder
+        self, p: Node, g: Node, group: dict[str, Any], rates: dict[str, Any], recorder: Recorder
     ) -> None:
         state = self.optimizer._filled_state(p)
         inputs = {name: _new_input(entry, recorder) for name, entry in state.items()}
         before = {name: node for name, (node, _) in inputs.items()}
         draws = len(recorder.draws)
         updated, after = self.optimizer.update(
-            _stand_in(p, recorder), _stand_in(g, recorder), dict(before), group | {"lr": rate}
+            _stand_in(p, recorder), _stand_in(g, recorder), dict(before), group | rates
         )
         if any(
             name not in state or np.shape(after[name]) != np.shape(state[name]) for name in after
@@ -189,7 +214,8 @@ class Training:
         found += [_variable(groups, key, "groups") for key in (len, *range(len(groups)))]
         for group in groups:
             params = group["params"]
-            found += [_variable(group, name, name) for name in group if name != "lr"]
+            fixed = [name for name in group if name not in optimizer._scheduled(group)]
+            found += [_variable(group, name, name) for name in fixed]
             found += [_variable(params, key, "parameters") for key in (len, *range(len(params)))]
             found += [Variable.of(p, "_needs_grad", True, "requires_grad") for p in params]
         if stateful := [update.parameter for update in self.updates if update.state]:
