@@ -14,7 +14,7 @@ from chalkgrad.autograd.op import holds_nodes
 from chalkgrad.autograd.ops import choices
 from chalkgrad.autograd.ops.joining import stack
 from chalkgrad.autograd.tensor import Tensor
-from chalkgrad.autograd.tensors.randomness import generator
+from chalkgrad.autograd.tensors.randomness import Generator, generator
 from chalkgrad.autograd.value import Value
 
 _NUMBERS = frozenset([Value, float, int])
@@ -56,6 +56,20 @@ def refuse_input(layer: object, setting: Any) -> None:
 def seeded(seed: int | None) -> "np.random.Generator":
     """A generator of its own for a seed, and otherwise the one that `cg.manual_seed` resets."""
     return generator() if seed is None else np.random.default_rng(seed)
+
+
+def source_of(given: Generator | None) -> "np.random.Generator":
+    """Where the numbers come from for an argument `generator=`."""
+    if given is not None and not isinstance(given, Generator):
+        raise TypeError(
+            f"generator is one such as cg.Generator().manual_seed(0), not {given!r:.40}"
+        )
+    return generator() if given is None else given.source
+
+
+def listed(numbers: Any) -> Any:
+    """A tensor or an array as a list of plain numbers, and any other sequence as it is."""
+    return numbers.tolist() if hasattr(numbers, "tolist") else numbers
 
 
 def check_device(device: Any) -> None:

@@ -1,6 +1,6 @@
 """Hold examples out of training, to see how a model does on data that it has not met."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from numbers import Integral
 from typing import Any
 
@@ -11,7 +11,7 @@ from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.tensors.constructors import as_tensor
 from chalkgrad.nn.arguments import amount, count, numbers_in, seeded
 
-Data = tuple[Tensor, Tensor]
+Data = tuple[Tensor, ...]  # X and y
 
 
 def examples(X: Any, y: Any) -> Data:
@@ -24,10 +24,9 @@ def examples(X: Any, y: Any) -> Data:
     return X, y
 
 
-def rows_of(data: Data, rows: Array) -> Data:
+def rows_of(data: Sequence[Tensor], rows: Array) -> tuple[Tensor, ...]:
     """Those examples, as data in their own right: with no history, unless a gradient needs it."""
-    X, y = (x[rows] if x.requires_grad else Tensor(x.value[rows]) for x in data)
-    return X, y
+    return tuple([x[rows] if x.requires_grad else Tensor(x.value[rows]) for x in data])
 
 
 def split(

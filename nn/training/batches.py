@@ -1,27 +1,54 @@
 """The data for `fit`: check it, hold some of it out, and deal the rest into batches."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
 
-from chalkgrad.nn.features.splits import Data, examples, rows_of, split
+from chalkgrad.autograd.tensors.randomness import Generator
+from chalkgrad.nn.arguments import count
+from chalkgrad.nn.data import DataLoader, TensorDataset
+from chalkgrad.nn.features.splits import Data, examples, split
+
+Batches = Iterable[Any]  # Each loop over it is an epoch.
 
 
-def read_data(X: Any, y: Any, validation: Any, seed: int | None) -> tuple[Data, Data | None]:
-    """The examples to train on, and those to hold out, if any."""
+def read_data(
+    X: Any, y: Any, validation: Any, batch_size: int | None, shuffle: bool, seed: int | None
+) -> tuple[Batches, Batches | None]:
+    """The batches to train on, and those to hold out, if any."""
+    if isinstance(X, DataLoader):
+        if y is not None or batch_size is not None or not shuffle or seed is not None:
+            raise TypeError(
+                "a DataLoader has its own y, batch_size, shuffle and seed, so leave them out:"
+                " write cg.fit(model, loader, loss=…)"
+            )
+        if not isinstance(validation, DataLoader | tuple | list | None):
+            raise TypeError("to hold out part of a DataLoader's examples, use random_split")
+        return X, _held_out(validation, None, None)
+    if y is None:
+        raise TypeError("fit takes X and y, or a DataLoader in place of both")
     data = _finite(examples(X, y), "")
-    if validation is None:
-        return data, None
-    if not isinstance(validation, tuple | list):
-        return split(*data, validation, seed=seed)
+    if isinstance(validation, DataLoader | tuple | list | None):
+        held_out = _held_out(validation, X, y)
+    else:
+        data, rest = split(data[0], data[1], validation, seed=seed)
+        held_out = [rest]
+    if isinstance(held_out, list) and held_out[0][0].shape[1:] != data[0].shape[1:]:
+        raise ValueError(f"X has shape {data[0].shape}, but X_val has {held_out[0][0].shape}")
+    if batch_size is None or count("batch_size", batch_size) >= len(data[0]):
+        return [data], held_out
+    generator = None if seed is None else Generator().manual_seed(seed)
+    return DataLoader(TensorDataset(*data), batch_size, shuffle, generator=generator), held_out
+
+
+def _held_out(validation: Any, X: Any, y: Any) -> Batches | None:
+    if validation is None or isinstance(validation, DataLoader):
+        return validation
     if len(validation) != 2:
         raise ValueError("validation is the pair (X_val, y_val), or a fraction to hold out")
     X_val, y_val = validation
-    held_out = _finite(examples(_columns_like(X, X_val), _columns_like(y, y_val)), "_val")
-    if held_out[0].shape[1:] != data[0].shape[1:]:
-        raise ValueError(f"X has shape {data[0].shape}, but X_val has {held_out[0].shape}")
-    return data, held_out
+    return [_finite(examples(_columns_like(X, X_val), _columns_like(y, y_val)), "_val")]
 
 
 def _columns_like(table: Any, other: Any) -> Any:
@@ -40,11 +67,13 @@ def _finite(data: Data, suffix: str) -> Data:
     return data
 
 
-def batches(data: Data, size: int | None, random: "np.random.Generator | None") -> Iterator[Data]:
-    n = len(data[0])
-    if size is None or size >= n:
-        yield data
-        return
-    order = np.arange(n) if random is None else random.permutation(n)
-    for start in range(0, n, size):
-        yield rows_of(data, order[start : start + size])
+def pairs_in(batches: Batches) -> Iterator[Data]:
+    """One epoch's batches, each as X and y."""
+    is_empty = True
+    for batch in batches:
+        if not isinstance(batch, tuple | list) or len(batch) != 2:
+            raise TypeError(f"fit needs batches that are pairs (X, y), not {batch!r:.60}")
+        is_empty = False
+        yield examples(*batch)
+    if is_empty:
+        raise ValueError("the DataLoader has no batches. With drop_last, use a smaller batch_size")

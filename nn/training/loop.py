@@ -11,12 +11,14 @@ import numpy as np
 from tqdm import tqdm
 
 from chalkgrad.autograd.diagnosis import quietly
-from chalkgrad.nn.arguments import count, seeded
+from chalkgrad.autograd.mode import no_grad
+from chalkgrad.nn.arguments import count
+from chalkgrad.nn.layers.lazy import Lazy
 from chalkgrad.nn.module import Module
 from chalkgrad.nn.optim import Adam, Optimizer
 from chalkgrad.nn.parameter import set_data
 from chalkgrad.nn.training.batch_loss import LossFunction, batch_loss, is_made_of_values
-from chalkgrad.nn.training.batches import batches, read_data
+from chalkgrad.nn.training.batches import Batches, pairs_in, read_data
 from chalkgrad.nn.training.history import DivergenceError, History
 
 BLOWN_UP = 1e10  # A loss has diverged once it is this many times the first one.
@@ -25,8 +27,8 @@ BLOWN_UP = 1e10  # A loss has diverged once it is this many times the first one.
 def fit(
     model: Callable[[Any], Any],
     X: Any,
-    y: Any,
-    loss: LossFunction,
+    y: Any = None,
+    loss: LossFunction | None = None,
     optimizer: Optimizer | None = None,
     *,
     epochs: int = 100,
@@ -41,9 +43,10 @@ def fit(
     """Train `model` to make `loss(model(X), y)` small, and return the losses along the way.
 
     model       a module of Values or Tensors, or with an optimizer any function of a batch
+    X, y        the examples; or a DataLoader alone, as in fit(model, loader, loss=F.mse_loss)
     optimizer   by default Adam, with the learning rate `lr` or else 0.01
     batch_size  by default every step uses all the examples
-    validation  (X_val, y_val), or the fraction of the examples to hold out
+    validation  (X_val, y_val), a DataLoader, or the fraction of the examples to hold out
     seed        for that split and the order of the batches; `cg.manual_seed` also covers dropout
     compile     replay each step natively with `cg.compile`
     progress    whether to show a bar; by default, in a terminal or notebook after a second
@@ -57,24 +60,24 @@ def fit(
     >>> model(X).argmax(1).tolist()
     [0, 1, 1, 0]
     """
+    training, held_out = read_data(X, y, validation, batch_size, shuffle, seed)
     if isinstance(loss, type) or not callable(loss):
         raise TypeError(f"loss is a function such as F.mse_loss or nn.MSELoss(), not {loss!r:.60}")
     optimizer = _optimizer_for(model, optimizer, lr)
     epochs = count("epochs", epochs, 0)
-    batch_size = None if batch_size is None else count("batch_size", batch_size)
-    training, held_out = read_data(X, y, validation, seed)
-    random = seeded(seed) if shuffle else None
     by_example = is_made_of_values(model)
     loss_on = batch_loss(model, loss, by_example)
     step = _compiled(loss_on, optimizer, by_example) if compile else _eager(loss_on, optimizer)
     modules = model.modules() if isinstance(model, Module) else []
+    if any(isinstance(module, Lazy) for module in modules):
+        _size_lazy_layers(model, loss_on, training)
 
     history, first = History(), None
     with _restored_on_failure(modules, optimizer, history), _bar(epochs, progress) as bar:
         _set_training(model, True)
         for epoch in range(1, epochs + 1):
-            mean = 0.0
-            for batch in batches(training, batch_size, random):
+            mean = _Mean()
+            for batch in pairs_in(training):
                 latest = step(*batch)
                 if first is None:
                     first = _checked_start(latest, optimizer)
@@ -82,17 +85,42 @@ def fit(
                     raise _diverged(
                         f"the loss went from {first:.4g} to {latest:.4g}", epoch, optimizer
                     )
-                mean += latest * (len(batch[0]) / len(training[0]))
+                mean.add(latest, len(batch[0]))
             if held_out is not None:
                 _set_training(model, False)
-                history.val_loss.append(float(loss_on(*held_out).item()))
+                history.val_loss.append(_mean_loss(loss_on, held_out))
                 _set_training(model, True)
-            history.loss.append(mean)
-            bar.set_postfix_str(f"loss {mean:.4g}", refresh=False)
+            history.loss.append(mean.value)
+            bar.set_postfix_str(f"loss {mean.value:.4g}", refresh=False)
             bar.update()
         if not all(np.isfinite(p.value).all() for p in optimizer.parameters()):
             raise _diverged("the weights are no longer finite", epochs, optimizer)
     return history
+
+
+class _Mean:
+    """The mean loss of the examples so far, from batches that may differ in size."""
+
+    value, examples = 0.0, 0
+
+    def add(self, loss: float, examples: int) -> None:
+        self.examples += examples
+        share = examples / self.examples
+        self.value = (1 - share) * self.value + share * loss
+
+
+def _mean_loss(loss_on: LossFunction, batches: Batches) -> float:
+    mean = _Mean()
+    for X, y in pairs_in(batches):
+        mean.add(float(loss_on(X, y).item()), len(X))
+    return mean.value
+
+
+def _size_lazy_layers(model: Any, loss_on: LossFunction, batches: Batches) -> None:
+    """Their weights must exist before they can be compiled, or copied in case of divergence."""
+    with _modes_restored(model.modules()), no_grad():
+        _set_training(model, False)
+        loss_on(*next(pairs_in(batches)))
 
 
 def _optimizer_for(model: Any, optimizer: Any, lr: float | None) -> Optimizer:
@@ -163,17 +191,26 @@ def _diverged(symptom: str, epoch: int, optimizer: Optimizer) -> DivergenceError
 
 
 @contextmanager
+def _modes_restored(modules: list[Module]) -> Iterator[None]:
+    modes = [module.training for module in modules]
+    try:
+        yield
+    finally:
+        for module, mode in zip(modules, modes, strict=True):
+            module.training = mode
+
+
+@contextmanager
 def _restored_on_failure(
     modules: list[Module], optimizer: Optimizer, history: History
 ) -> Iterator[None]:
     """However the run ends, leave a model that can be used and trained again."""
-    modes = [module.training for module in modules]
     buffers = modules[0].buffers() if modules else []
     weights = {p: copy(p.value) for p in optimizer.parameters() + buffers}
     state = optimizer.state_dict()
     try:
         # One error that says what to do is more use than a warning for each overflow.
-        with np.errstate(all="ignore"), quietly():
+        with np.errstate(all="ignore"), quietly(), _modes_restored(modules):
             yield
     except DivergenceError as error:
         for p, data in weights.items():
@@ -187,8 +224,6 @@ def _restored_on_failure(
         print(f"Interrupted after {len(history.loss)} epochs; the model is kept.", file=sys.stderr)
     finally:
         optimizer.zero_grad()
-        for module, mode in zip(modules, modes, strict=True):
-            module.training = mode
 
 
 def _bar(epochs: int, progress: bool | None) -> Any:
