@@ -8,7 +8,18 @@
 1.0
 """
 
+from chalkgrad.nn.optim import lr_scheduler
 from chalkgrad.nn.optim.optimizer import Optimizer
-from chalkgrad.nn.optim.rules import SGD, Adagrad, Adam, AdamW, RMSprop
+from chalkgrad.nn.optim.rules import SGD, Adadelta, Adagrad, Adam, Adamax, AdamW, RMSprop
 
-__all__ = ["SGD", "Adagrad", "Adam", "AdamW", "Optimizer", "RMSprop"]
+__all__ = [
+    "SGD",
+    "Adadelta",
+    "Adagrad",
+    "Adam",
+    "AdamW",
+    "Adamax",
+    "Optimizer",
+    "RMSprop",
+    "lr_scheduler",
+]

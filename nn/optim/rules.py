@@ -30,6 +30,13 @@ def _running_average(old: Operand, new: Operand, keep: float) -> Operand:
     return keep * old + (1.0 - keep) * new
 
 
+def _with_checked_betas(settings: dict[str, Any]) -> dict[str, Any]:
+    betas = settings["betas"]
+    if not isinstance(betas, list | tuple) or len(betas) != 2 or 1 in betas:
+        raise ValueError(f"betas are two numbers, each at least 0 and below 1, not {betas}")
+    return settings | {"betas": tuple(amount("each of betas", beta, 1) for beta in betas)}
+
+
 class SGD(Optimizer):
     """Gradient descent: p ← p − lr · g.
 
@@ -142,6 +149,35 @@ class RMSprop(Optimizer):
         return p - settings["lr"] * direction, state
 
 
+class Adadelta(Optimizer):
+    """RMSprop whose step is also scaled by the running size of its own earlier steps.
+
+    `rho` is how much of each average is kept at each step.
+    """
+
+    def __init__(
+        self,
+        params: Iterable[Any],
+        lr: float = 1.0,
+        rho: float = 0.9,
+        eps: float = 1e-6,
+        weight_decay: float = 0.0,
+        *,
+        maximize: bool = False,
+    ) -> None:
+        super().__init__(params, _settings_in(locals()))
+
+    def initial_state(self, settings: Settings) -> Mapping[str, float]:
+        return {"square_avg": 0.0, "acc_delta": 0.0}
+
+    def update(self, p: Operand, g: Operand, state: State, settings: Settings) -> Update:
+        g, rho, eps = _gradient(p, g, settings), settings["rho"], settings["eps"]
+        squares = _running_average(state["square_avg"], g * g, rho)
+        delta = sqrt(state["acc_delta"] + eps) / sqrt(squares + eps) * g
+        deltas = _running_average(state["acc_delta"], delta * delta, rho)
+        return p - settings["lr"] * delta, {"square_avg": squares, "acc_delta": deltas}
+
+
 class Adam(Optimizer):
     """p ← p − lr · m / (√v + eps), where m and v are running averages of g and g².
 
@@ -163,11 +199,7 @@ class Adam(Optimizer):
         super().__init__(params, _settings_in(locals()))
 
     def _checked(self, settings: dict[str, Any]) -> dict[str, Any]:
-        betas = settings["betas"]
-        if not isinstance(betas, list | tuple) or len(betas) != 2 or 1 in betas:
-            raise ValueError(f"betas are two numbers, each at least 0 and below 1, not {betas}")
-        settings["betas"] = tuple(amount("each of betas", beta, 1) for beta in betas)
-        return super()._checked(settings)
+        return super()._checked(_with_checked_betas(settings))
 
     def initial_state(self, settings: Settings) -> Mapping[str, float]:
         state = {"step": 0.0, "exp_avg": 0.0, "exp_avg_sq": 0.0}
@@ -205,3 +237,32 @@ class AdamW(Adam):
     def update(self, p: Operand, g: Operand, state: State, settings: Settings) -> Update:
         shrunk = p * (1 - settings["lr"] * settings["weight_decay"])
         return super().update(shrunk, g, state, {**settings, "weight_decay": 0.0})
+
+
+class Adamax(Optimizer):
+    """Adam that divides by the largest recent |g|, which fades by β₂ at each step."""
+
+    def __init__(
+        self,
+        params: Iterable[Any],
+        lr: float = 2e-3,
+        betas: tuple[float, float] = (0.9, 0.999),
+        eps: float = 1e-8,
+        weight_decay: float = 0.0,
+        *,
+        maximize: bool = False,
+    ) -> None:
+        super().__init__(params, _settings_in(locals()))
+
+    def _checked(self, settings: dict[str, Any]) -> dict[str, Any]:
+        return super()._checked(_with_checked_betas(settings))
+
+    def initial_state(self, settings: Settings) -> Mapping[str, float]:
+        return {"step": 0.0, "exp_avg": 0.0, "exp_inf": 0.0}
+
+    def update(self, p: Operand, g: Operand, state: State, settings: Settings) -> Update:
+        g, (beta1, beta2), t = _gradient(p, g, settings), settings["betas"], state["step"] + 1
+        m = _running_average(state["exp_avg"], g, beta1)
+        largest = maximum(beta2 * state["exp_inf"], abs(g) + settings["eps"])
+        rate = settings["lr"] / (1 - beta1**t)
+        return p - rate * m / largest, {"step": t, "exp_avg": m, "exp_inf": largest}
