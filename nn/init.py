@@ -1,11 +1,14 @@
 """Give a tensor new starting values, in place, under PyTorch's names. Each returns the tensor.
 
+A tensor's `.data` may be given in its place.
+
 >>> layer = nn.Linear(3, 2)
 >>> nn.init.zeros_(layer.bias)
 Parameter([0., 0.], requires_grad=True)
 """
 
 from math import prod, sqrt
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -13,13 +16,15 @@ import numpy as np
 from chalkgrad.autograd.mode import no_grad
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.tensors.randomness import generator
+from chalkgrad.nn.parameter import UninitializedParameter
 
 
 def _filled(tensor: Tensor, numbers: Any) -> Tensor:
-    if not isinstance(tensor, Tensor) or not (tensor.is_leaf or tensor._view):
+    is_leaf = isinstance(tensor, Tensor) and (tensor.is_leaf or tensor._view)
+    if not is_leaf and not isinstance(tensor, np.ndarray):
         raise TypeError(
-            "nn.init takes a leaf tensor, such as layer.weight, or a slice of one; not its .data,"
-            " or the result of an op"
+            "nn.init takes a leaf tensor, such as layer.weight, or a slice of one, or its .data;"
+            " not the result of an op"
         )
     with no_grad():
         tensor[...] = numbers
@@ -51,8 +56,38 @@ def normal_(tensor: Tensor, mean: float = 0.0, std: float = 1.0) -> Tensor:
     return _filled(tensor, generator().normal(mean, std, tensor.shape))
 
 
+def trunc_normal_(
+    tensor: Tensor, mean: float = 0.0, std: float = 1.0, a: float = -2.0, b: float = 2.0
+) -> Tensor:
+    """Draw each entry from the part of a normal distribution that lies between a and b."""
+    normal = NormalDist(mean, std)
+    if not normal.cdf(a) < normal.cdf(b):
+        raise ValueError(f"a normal of mean {mean} and std {std} has no weight from {a} to {b}")
+    shares = generator().uniform(normal.cdf(a), normal.cdf(b), tensor.shape)
+    shares = shares.clip(np.nextafter(0, 1), np.nextafter(1, 0))  # 0 and 1 stand for ∓∞.
+    return _filled(tensor, np.vectorize(normal.inv_cdf, [float])(shares).clip(a, b))
+
+
+def eye_(tensor: Tensor) -> Tensor:
+    """Set a matrix to 1 on its diagonal and 0 elsewhere."""
+    _fans(tensor)
+    if tensor.ndim > 2:
+        raise ValueError(f"this needs a matrix, not a tensor of shape {tensor.shape}")
+    return _filled(tensor, np.eye(*tensor.shape))
+
+
+def orthogonal_(tensor: Tensor, gain: float = 1.0) -> Tensor:
+    """A random matrix with orthonormal rows or columns, whichever are fewer, times `gain`."""
+    rows, columns = tensor.shape[0], _fans(tensor)[0]
+    q, r = np.linalg.qr(generator().standard_normal((max(rows, columns), min(rows, columns))))
+    q = q * np.sign(np.diag(r))  # QR prefers some signs, and this makes all equally likely.
+    return _filled(tensor, gain * (q.T if rows < columns else q).reshape(tensor.shape))
+
+
 def _fans(weight: Tensor) -> tuple[int, int]:
     """How many inputs and outputs a layer with this weight has."""
+    if isinstance(weight, UninitializedParameter):
+        weight.refuse()
     if weight.ndim < 2:
         raise ValueError(f"this needs a weight matrix, not a tensor of shape {weight.shape}")
     outputs, inputs, *rest = weight.shape
@@ -74,7 +109,8 @@ def calculate_gain(nonlinearity: str, param: float | None = None) -> float:
     """The factor that makes up for how an activation shrinks its input. `param` is a leak."""
     leak = 0.01 if param is None else param
     gains = {"linear": 1.0, "sigmoid": 1.0, "tanh": 5 / 3, "relu": sqrt(2)}
-    gains["leaky_relu"] = sqrt(2 / (1 + leak * leak))
+    gains |= {"leaky_relu": sqrt(2 / (1 + leak * leak)), "selu": 3 / 4}
+    gains |= {f"conv{kind}{axes}d": 1.0 for kind in ("", "_transpose") for axes in (1, 2, 3)}
     if nonlinearity not in gains:
         raise ValueError(f"nonlinearity is one of {', '.join(gains)}, not {nonlinearity!r}")
     return gains[nonlinearity]

@@ -33,12 +33,12 @@ class UninitializedParameter(Parameter):
 
     __slots__ = ()
 
-    def _refuse(self, *args: Any) -> NoReturn:
+    def refuse(self, *args: Any) -> NoReturn:
         raise ValueError(
             "this parameter of a lazy layer has no numbers yet. Call the model on one batch first"
         )
 
-    _lend = numel = __setitem__ = _refuse
+    _lend = numel = __setitem__ = refuse
 
     def __repr__(self) -> str:
         return "<UninitializedParameter>"

@@ -1,14 +1,18 @@
-"""Gradient clipping, under PyTorch's name."""
+"""Gradient clipping, and all the parameters as one vector, under PyTorch's names."""
 
 from collections.abc import Iterable, Iterator
+from math import prod
 from typing import Any
 
 import numpy as np
 
 from chalkgrad.autograd.node import Node
+from chalkgrad.autograd.ops.joining import cat
 from chalkgrad.autograd.ops.statistics import norm
 from chalkgrad.autograd.tensor import Tensor
-from chalkgrad.nn.arguments import amount
+from chalkgrad.autograd.tensors.constructors import as_tensor
+from chalkgrad.nn.arguments import amount, numbers_in
+from chalkgrad.nn.parameter import set_data
 
 
 def clip_grad_norm_(parameters: Iterable[Any], max_norm: float, norm_type: float = 2.0) -> Tensor:
@@ -22,13 +26,7 @@ def clip_grad_norm_(parameters: Iterable[Any], max_norm: float, norm_type: float
     (Tensor(5.), array([0.6, 0.8]))
     """
     max_norm = max_norm if max_norm == np.inf else amount("max_norm", max_norm)
-    given: list[Any] = [parameters] if isinstance(parameters, Node) else list(parameters)
-    if not given and isinstance(parameters, Iterator):
-        raise ValueError(
-            "there are no parameters to clip: the iterator is empty, perhaps because an optimizer"
-            " has used it up. Pass model.parameters() anew, or keep the parameters in a list"
-        )
-    reached = [p for p in dict.fromkeys(given) if p.has_grad]
+    reached = _with_gradients(parameters)
     if not reached:
         return Tensor(0.0)
     size = float(norm(np.concatenate([np.ravel(p.grad) for p in reached]), norm_type))
@@ -36,3 +34,38 @@ def clip_grad_norm_(parameters: Iterable[Any], max_norm: float, norm_type: float
         for p in reached:
             p.grad = p.grad * (max_norm / size)
     return Tensor(size)
+
+
+def clip_grad_value_(parameters: Iterable[Any], clip_value: float) -> None:
+    """Limit each entry of each gradient to ±`clip_value`. Call it between `backward` and `step`."""
+    limit = clip_value if clip_value == np.inf else amount("clip_value", clip_value)
+    for p in _with_gradients(parameters):
+        p.grad = np.clip(p.grad, -limit, limit)
+
+
+def _with_gradients(parameters: Iterable[Any]) -> list[Any]:
+    given: list[Any] = [parameters] if isinstance(parameters, Node) else list(parameters)
+    if not given and isinstance(parameters, Iterator):
+        raise ValueError(
+            "there are no parameters to clip: the iterator is empty, perhaps because an optimizer"
+            " has used it up. Pass model.parameters() anew, or keep the parameters in a list"
+        )
+    return [p for p in dict.fromkeys(given) if p.has_grad]
+
+
+def parameters_to_vector(parameters: Iterable[Any]) -> Tensor:
+    """All the entries of the parameters in one vector, through which gradients reach them."""
+    vector: Tensor = cat([as_tensor(p).reshape(-1) for p in parameters])
+    return vector
+
+
+def vector_to_parameters(vec: Any, parameters: Iterable[Any]) -> None:
+    """Copy a vector's entries into the parameters, in the order of `parameters_to_vector`."""
+    entries, parameters = numbers_in(vec), list(parameters)
+    sizes = [prod(p.shape) for p in parameters]
+    if entries.shape != (sum(sizes),):
+        raise ValueError(
+            f"the parameters have {sum(sizes)} entries, but vec has shape {entries.shape}"
+        )
+    for p, part in zip(parameters, np.split(entries, np.cumsum(sizes)[:-1]), strict=True):
+        set_data(p, part.reshape(p.shape))

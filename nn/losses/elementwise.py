@@ -10,7 +10,8 @@ from typing import Any
 from chalkgrad.autograd.node import Operand, Shape
 from chalkgrad.autograd.ops import choices, losses, steps
 from chalkgrad.autograd.ops.activations import sigmoid
-from chalkgrad.autograd.ops.chain import chain_product
+from chalkgrad.autograd.ops.chain import chain, chain_product
+from chalkgrad.autograd.ops.exponentials import exp, log
 from chalkgrad.autograd.ops.shapes import broadcast_to
 from chalkgrad.autograd.value import Value
 from chalkgrad.nn.arguments import (
@@ -78,6 +79,40 @@ def smooth_l1_loss(
     if beta == 0:
         return l1_loss(input, target, reduction=reduction)
     return _compare(lambda g, y: losses.smooth_l1(g, y, beta), input, target, reduction)
+
+
+def huber_loss(input: Any, target: Any, reduction: str = "mean", delta: float = 1.0) -> Operand:
+    """For an error e: ℓ = e²/2 where |e| < δ, and δ(|e| − δ/2) elsewhere."""
+    if not (delta := amount("delta", delta)):
+        raise ValueError("delta must be above 0")
+    return _compare(
+        lambda g, y: chain(delta, losses.smooth_l1(g, y, delta)), input, target, reduction
+    )
+
+
+def kl_div(
+    input: Any, target: Any, *, reduction: str = "mean", log_target: bool = False
+) -> Operand:
+    """ℓ = p (ln p − input), for log-probabilities `input` and the target's probabilities p.
+
+    reduction="batchmean" adds over the classes and averages over the examples, which gives the
+    Kullback-Leibler divergence. With `log_target`, the target is ln p.
+    """
+    term = _divergence_of_logs if log_target else _divergence
+    if reduction != "batchmean":
+        return _compare(term, input, target, reduction)
+    examples = (*shape_of(input), 1)[0]
+    return _compare(term, input, target, "sum") / examples
+
+
+def _divergence(log_q: Operand, p: Operand) -> Operand:
+    message = "kl_div's target holds probabilities, not {}; for their logs, pass log_target=True"
+    refuse_entries(lambda p: choices.less(p, 0.0), p, message)
+    return chain(p, log(choices.where(choices.equal(p, 0.0), 1.0, p)) - log_q)  # 0 ln 0 is 0.
+
+
+def _divergence_of_logs(log_q: Operand, log_p: Operand) -> Operand:
+    return chain(exp(log_p), log_p - log_q)
 
 
 def hinge_loss(input: Any, target: Any, *, reduction: str = "mean") -> Operand:

@@ -13,7 +13,8 @@ class _Loss(Module):
     _function: Callable[..., Operand]
 
     def __new__(cls, *args: Any, **settings: Any) -> Self:
-        if len(args) > 1 and cls.__module__ == __name__:  # A subclass has its own arguments.
+        has_input = len(args) > 1 and not isinstance(args[0], str)
+        if has_input and cls.__module__ == __name__:  # A subclass has its own arguments.
             raise TypeError(
                 f"make the loss first and then call it: nn.{cls.__name__}()(input, target)"
             )
@@ -60,6 +61,25 @@ class SmoothL1Loss(_Loss):
 
     def __init__(self, *, reduction: str = "mean", beta: float = 1.0) -> None:
         self._keep(reduction, beta=beta)
+
+
+class HuberLoss(_Loss):
+    """Squared for errors below delta, and a line with the same slope above: `F.huber_loss`."""
+
+    _function = elementwise.huber_loss
+
+    def __init__(self, reduction: str = "mean", delta: float = 1.0) -> None:
+        self._keep(reduction, delta=delta)
+
+
+class KLDivLoss(_Loss):
+    """The Kullback-Leibler divergence, with reduction="batchmean": `F.kl_div`."""
+
+    _function = elementwise.kl_div
+
+    def __init__(self, *, reduction: str = "mean", log_target: bool = False) -> None:
+        self._keep("sum" if reduction == "batchmean" else reduction, log_target=log_target)
+        self.reduction = reduction
 
 
 class BCELoss(_Loss):

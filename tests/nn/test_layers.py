@@ -101,8 +101,11 @@ def test_starting_values(fill, variance):
     layer = nn.Linear(200, 100)
     assert fill(layer.weight) is layer.weight
     assert layer.weight.data.var() == pytest.approx(variance, rel=0.05)
-    with pytest.raises(TypeError, match=r"not its \.data"):
-        fill(layer.weight.data)
+    layer.weight.data[:] = np.arange(200)
+    fill(layer.weight.data)
+    assert layer.weight.data.var() == pytest.approx(variance, rel=0.05)
+    with pytest.raises(TypeError, match="not the result of an op"):
+        fill(2 * layer.weight)
 
 
 @pytest.mark.parametrize("layer", [nn.ReLU, nn.Sigmoid, nn.Softmax, nn.Flatten])
