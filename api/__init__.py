@@ -85,7 +85,7 @@ from chalkgrad.autograd.value import Value
 from chalkgrad.streams import spell_what_cannot_be_encoded as _spell_what_cannot_be_encoded
 
 if _TYPE_CHECKING:  # for editors; at run time these come from `_load`
-    from chalkgrad import datasets, features, nn, optim, plot, viz
+    from chalkgrad import datasets, features, nn, optim, plot, utils, viz
     from chalkgrad.autograd.check import GradcheckError, GradcheckReport, gradcheck
     from chalkgrad.autograd.compiler import CompileError, compile
     from chalkgrad.nn.saving import load, save
@@ -122,6 +122,7 @@ __all__ = [  # noqa: RUF022
     "gradcheck", "GradcheckError", "GradcheckReport",
     # Training
     "nn", "optim", "datasets", "features", "fit", "save", "load", "compile", "CompileError",
+    "utils",
     # Showing
     "draw", "Drawing", "to_networkx", "plot", "Stepper", "formula", "trace_table", "viz",
 ]  # fmt: skip
@@ -133,7 +134,7 @@ float, double, long = float32, float64, int64
 clamp = clip
 
 # These load on first use, so that `import chalkgrad` costs little more than `import numpy`.
-_MODULES = ("nn", "optim", "datasets", "features", "viz", "plot")
+_MODULES = ("nn", "optim", "datasets", "features", "utils", "viz", "plot")
 _HOMES = {
     "gradcheck": "chalkgrad.autograd.check",
     "GradcheckError": "chalkgrad.autograd.check",

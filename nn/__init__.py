@@ -22,9 +22,16 @@ from chalkgrad.nn.layers.activations import (
     Tanh,
     identity,
 )
-from chalkgrad.nn.layers.containers import ModuleList, Sequential
+from chalkgrad.nn.layers.containers import (
+    ModuleDict,
+    ModuleList,
+    ParameterDict,
+    ParameterList,
+    Sequential,
+)
 from chalkgrad.nn.layers.dense import Linear
 from chalkgrad.nn.layers.embeddings import Embedding
+from chalkgrad.nn.layers.lazy import LazyLinear
 from chalkgrad.nn.layers.regularization import Dropout
 from chalkgrad.nn.layers.shapes import Flatten
 from chalkgrad.nn.layers.softmax import LogSoftmax, Softmax
@@ -33,6 +40,8 @@ from chalkgrad.nn.losses.modules import (
     BCEWithLogitsLoss,
     CrossEntropyLoss,
     HingeLoss,
+    HuberLoss,
+    KLDivLoss,
     L1Loss,
     MSELoss,
     NLLLoss,
@@ -57,18 +66,24 @@ __all__ = [
     "Flatten",
     "HingeLoss",
     "History",
+    "HuberLoss",
     "Identity",
+    "KLDivLoss",
     "L1Loss",
     "Layer",
+    "LazyLinear",
     "LeakyReLU",
     "Linear",
     "LogSoftmax",
     "MSELoss",
     "Module",
+    "ModuleDict",
     "ModuleList",
     "NLLLoss",
     "Neuron",
     "Parameter",
+    "ParameterDict",
+    "ParameterList",
     "ReLU",
     "Sequential",
     "SiLU",
