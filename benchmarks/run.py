@@ -11,6 +11,7 @@ TOPICS = [
     "ops",
     "transforms",
     "networks",
+    "training",
     "gradient_checks",
     "compiled",
     "scaling",
