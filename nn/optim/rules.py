@@ -30,6 +30,11 @@ def _running_average(old: Operand, new: Operand, keep: float) -> Operand:
     return keep * old + (1.0 - keep) * new
 
 
+def _has_momentum(settings: Settings) -> bool:
+    """A momentum that a scheduler cycles is a node under `cg.compile`, so it can't be tested."""
+    return "base_momentum" in settings or bool(settings["momentum"])
+
+
 def _with_checked_betas(settings: dict[str, Any]) -> dict[str, Any]:
     betas = settings["betas"]
     if not isinstance(betas, list | tuple) or len(betas) != 2 or 1 in betas:
@@ -63,11 +68,11 @@ class SGD(Optimizer):
         return super()._checked(settings)
 
     def initial_state(self, settings: Settings) -> Mapping[str, float]:
-        return {"step": 0.0, "momentum_buffer": 0.0} if settings["momentum"] else {}
+        return {"step": 0.0, "momentum_buffer": 0.0} if _has_momentum(settings) else {}
 
     def update(self, p: Operand, g: Operand, state: State, settings: Settings) -> Update:
         g, momentum = _gradient(p, g, settings), settings["momentum"]
-        if not momentum:
+        if not _has_momentum(settings):
             return p - settings["lr"] * g, state
         push = g
         if settings["dampening"]:  # The first step is not dampened.
@@ -130,7 +135,7 @@ class RMSprop(Optimizer):
         state = {"square_avg": 0.0}
         if settings["centered"]:
             state["grad_avg"] = 0.0
-        if settings["momentum"]:
+        if _has_momentum(settings):
             state["momentum_buffer"] = 0.0
         return state
 
@@ -143,7 +148,7 @@ class RMSprop(Optimizer):
             mean = state["grad_avg"] = _running_average(state["grad_avg"], g, settings["alpha"])
             spread = maximum(spread - mean * mean, 0.0)  # Rounding may take it below 0.
         direction = g / (sqrt(spread) + settings["eps"])
-        if settings["momentum"]:
+        if _has_momentum(settings):
             direction = settings["momentum"] * state["momentum_buffer"] + direction
             state["momentum_buffer"] = direction
         return p - settings["lr"] * direction, state

@@ -49,9 +49,9 @@ def test_a_compiled_function_notices_hooks(module):
         factor[0] = 3.0
         assert f(x).item() == 12
     assert f(x).item() == 4
-    with module.register_forward_hook(lambda m, args, out: seen.append(out.sum().item())):
-        with pytest.raises(cg.CompileError):
-            f(x)
+    logger = module.register_forward_hook(lambda m, args, out: seen.append(out.sum().item()))
+    with logger, pytest.raises(cg.CompileError):
+        f(x)
 
 
 def test_a_lazy_layer_is_trained_by_an_optimizer_from_before_its_first_call():

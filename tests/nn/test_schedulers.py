@@ -121,13 +121,19 @@ def test_plateaus_are_pytorchs(mode, how):
     import torch
 
     walk = np.random.default_rng(0).normal(size=80).cumsum()
-    settings = dict(mode=mode, threshold_mode=how, threshold=0.2, patience=2, cooldown=1, eps=0.01)
+    settings = {"mode": mode, "threshold_mode": how, "threshold": 0.2, "patience": 2, "cooldown": 1}
     assert plateau(cg, walk, **settings) == plateau(torch, walk, **settings)
 
 
 @pytest.mark.parametrize(
     ("name", "kind"),
-    [("cosine", "Adadelta"), ("one cycle", "SGD"), ("one cycle", "AdamW"), ("cyclic", "Adamax")],
+    [
+        ("cosine", "Adadelta"),
+        ("one cycle", "SGD"),
+        ("one cycle", "AdamW"),
+        ("cyclic", "Adamax"),
+        ("cyclic", "RMSprop"),
+    ],
 )
 def test_a_compiled_step_follows_the_schedule_with_one_recording(name, kind):
     def trained(compile):
