@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from chalkgrad.autograd.node import Node, Operand
-from chalkgrad.autograd.ops import activations, steps
+from chalkgrad.autograd.ops import activations, gaussian, steps
 from chalkgrad.autograd.ops import softmax as softmax_ops
 from chalkgrad.autograd.tensors.constructors import as_tensor
 from chalkgrad.nn.arguments import each, holds_values, refuse_input, written_into
@@ -128,8 +128,24 @@ class ELU(Activation):
         return f"alpha={self.alpha}"
 
 
+class GELU(Activation):
+    """z · Φ(z), the smooth ReLU of transformers. With approximate="tanh", it is GPT-2's."""
+
+    name = "gelu"
+
+    def __init__(self, approximate: str = "none") -> None:
+        refuse_input(self, approximate)
+        self.approximate = approximate
+
+    def function(self, z: Operand) -> Operand:
+        return gaussian.gelu(z, self.approximate)
+
+    def extra_repr(self) -> str:
+        return f"approximate={self.approximate!r}"
+
+
 _SOFTMAXES = (softmax, log_softmax, softmax_ops.softmax, softmax_ops.log_softmax)
-_LAYERS = (Identity, Step, Sigmoid, Tanh, ReLU, Softplus, SiLU, LeakyReLU, ELU)
+_LAYERS = (Identity, Step, Sigmoid, Tanh, ReLU, Softplus, SiLU, LeakyReLU, ELU, GELU)
 
 
 def function_for(activation: Any) -> Function:
