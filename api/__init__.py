@@ -34,6 +34,7 @@ from chalkgrad.autograd.ops.choices import (
 )
 from chalkgrad.autograd.ops.choices import equal as eq
 from chalkgrad.autograd.ops.exponentials import exp, expm1, log, log1p, log2, log10, sqrt
+from chalkgrad.autograd.ops.gaussian import erf, gelu
 from chalkgrad.autograd.ops.joining import cat, stack
 from chalkgrad.autograd.ops.matrices import dot, matmul, outer
 from chalkgrad.autograd.ops.reductions import all, any, argmax, argmin, cumsum, mean, prod, sum
@@ -72,6 +73,7 @@ from chalkgrad.autograd.tensors.constructors import (
 )
 from chalkgrad.autograd.tensors.extremes import max, min
 from chalkgrad.autograd.tensors.randomness import (
+    Generator,
     manual_seed,
     rand,
     rand_like,
@@ -101,7 +103,7 @@ __all__ = [  # noqa: RUF022
     # Making tensors
     "tensor", "as_tensor", "from_numpy", "zeros", "ones", "full", "zeros_like", "ones_like",
     "full_like", "eye", "arange", "linspace", "meshgrid", "manual_seed", "rand", "randn",
-    "rand_like", "randn_like", "randint", "randperm",
+    "rand_like", "randn_like", "randint", "randperm", "Generator",
     # Types
     "float", "float32", "double", "float64", "long", "int64", "bool",
     # Elementwise ops
@@ -110,7 +112,7 @@ __all__ = [  # noqa: RUF022
     "maximum", "minimum", "clip", "clamp", "where", "clone", "eq", "not_equal", "less",
     "less_equal", "greater", "greater_equal", "logical_and", "logical_or", "logical_not",
     "isfinite", "isnan",
-    "square", "log2", "log10", "floor", "round",
+    "square", "log2", "log10", "floor", "round", "erf", "gelu",
     # Ops along an axis
     "sum", "mean", "prod", "max", "min", "amax", "amin", "argmax", "argmin", "any", "all", "var",
     "std", "norm", "logsumexp", "softmax", "log_softmax", "cumsum",

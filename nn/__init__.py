@@ -11,6 +11,7 @@ from chalkgrad.autograd import old_pickles
 from chalkgrad.nn import functional, init, utils
 from chalkgrad.nn.layers.activations import (
     ELU,
+    GELU,
     Activation,
     Identity,
     LeakyReLU,
@@ -46,6 +47,7 @@ from chalkgrad.nn.training.history import DivergenceError, History
 
 __all__ = [
     "ELU",
+    "GELU",
     "MLP",
     "Activation",
     "BCELoss",

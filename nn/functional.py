@@ -1,6 +1,7 @@
 """Layers, activations and losses as plain functions, under PyTorch's names. Import this as F."""
 
 from chalkgrad.autograd.ops.activations import elu, leaky_relu, relu, sigmoid, silu, softplus, tanh
+from chalkgrad.autograd.ops.gaussian import gelu
 from chalkgrad.autograd.ops.steps import step
 from chalkgrad.nn.layers.dense import linear
 from chalkgrad.nn.layers.embeddings import embedding
@@ -23,6 +24,7 @@ __all__ = [
     "dropout",
     "elu",
     "embedding",
+    "gelu",
     "hinge_loss",
     "l1_loss",
     "leaky_relu",
