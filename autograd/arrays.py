@@ -1,6 +1,6 @@
 """Turn what users pass into the arrays that tensors hold: bool, int64, float32 or float64."""
 
-from math import isfinite
+from math import isfinite, isnan
 from typing import Any
 
 import numpy as np
@@ -59,6 +59,12 @@ def is_finite(x: Any) -> bool:
         return isfinite(x)
     # The sum of the squares is the quickest look at every entry, but it may overflow.
     return isfinite(vdot(x, x)) or bool(np.isfinite(x).all())
+
+
+def has_nan(x: Any) -> bool:
+    """Whether x, a number or an array, holds a nan."""
+    flat = x.ravel("K") if type(x) is ndarray else x  # In memory's own order, nothing is copied.
+    return isnan(vdot(flat, flat))
 
 
 def numbers_of(x: Any) -> Any:

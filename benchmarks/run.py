@@ -11,6 +11,7 @@ TOPICS = [
     "ops",
     "transforms",
     "networks",
+    "convolutions",
     "gradient_checks",
     "compiled",
     "scaling",

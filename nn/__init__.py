@@ -23,11 +23,31 @@ from chalkgrad.nn.layers.activations import (
     identity,
 )
 from chalkgrad.nn.layers.containers import ModuleList, Sequential
+from chalkgrad.nn.layers.convolutions import Conv1d, Conv2d, ConvTranspose1d, ConvTranspose2d
 from chalkgrad.nn.layers.dense import Linear
 from chalkgrad.nn.layers.embeddings import Embedding
-from chalkgrad.nn.layers.regularization import Dropout
-from chalkgrad.nn.layers.shapes import Flatten
+from chalkgrad.nn.layers.padding import (
+    ConstantPad1d,
+    ConstantPad2d,
+    ReflectionPad2d,
+    ReplicationPad2d,
+    ZeroPad1d,
+    ZeroPad2d,
+)
+from chalkgrad.nn.layers.pooling import (
+    AdaptiveAvgPool1d,
+    AdaptiveAvgPool2d,
+    AdaptiveMaxPool1d,
+    AdaptiveMaxPool2d,
+    AvgPool1d,
+    AvgPool2d,
+    MaxPool1d,
+    MaxPool2d,
+)
+from chalkgrad.nn.layers.regularization import Dropout, Dropout2d
+from chalkgrad.nn.layers.shapes import Flatten, Unflatten
 from chalkgrad.nn.layers.softmax import LogSoftmax, Softmax
+from chalkgrad.nn.layers.upsampling import Upsample
 from chalkgrad.nn.losses.modules import (
     BCELoss,
     BCEWithLogitsLoss,
@@ -48,11 +68,24 @@ __all__ = [
     "ELU",
     "MLP",
     "Activation",
+    "AdaptiveAvgPool1d",
+    "AdaptiveAvgPool2d",
+    "AdaptiveMaxPool1d",
+    "AdaptiveMaxPool2d",
+    "AvgPool1d",
+    "AvgPool2d",
     "BCELoss",
     "BCEWithLogitsLoss",
+    "ConstantPad1d",
+    "ConstantPad2d",
+    "Conv1d",
+    "Conv2d",
+    "ConvTranspose1d",
+    "ConvTranspose2d",
     "CrossEntropyLoss",
     "DivergenceError",
     "Dropout",
+    "Dropout2d",
     "Embedding",
     "Flatten",
     "HingeLoss",
@@ -64,12 +97,16 @@ __all__ = [
     "Linear",
     "LogSoftmax",
     "MSELoss",
+    "MaxPool1d",
+    "MaxPool2d",
     "Module",
     "ModuleList",
     "NLLLoss",
     "Neuron",
     "Parameter",
     "ReLU",
+    "ReflectionPad2d",
+    "ReplicationPad2d",
     "Sequential",
     "SiLU",
     "Sigmoid",
@@ -78,6 +115,10 @@ __all__ = [
     "Softplus",
     "Step",
     "Tanh",
+    "Unflatten",
+    "Upsample",
+    "ZeroPad1d",
+    "ZeroPad2d",
     "functional",
     "identity",
     "init",

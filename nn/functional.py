@@ -2,10 +2,23 @@
 
 from chalkgrad.autograd.ops.activations import elu, leaky_relu, relu, sigmoid, silu, softplus, tanh
 from chalkgrad.autograd.ops.steps import step
+from chalkgrad.nn.layers.convolutions import conv1d, conv2d, conv_transpose1d, conv_transpose2d
 from chalkgrad.nn.layers.dense import linear
 from chalkgrad.nn.layers.embeddings import embedding
-from chalkgrad.nn.layers.regularization import dropout
+from chalkgrad.nn.layers.padding import pad
+from chalkgrad.nn.layers.pooling import (
+    adaptive_avg_pool1d,
+    adaptive_avg_pool2d,
+    adaptive_max_pool1d,
+    adaptive_max_pool2d,
+    avg_pool1d,
+    avg_pool2d,
+    max_pool1d,
+    max_pool2d,
+)
+from chalkgrad.nn.layers.regularization import dropout, dropout2d
 from chalkgrad.nn.layers.softmax import log_softmax, softmax
+from chalkgrad.nn.layers.upsampling import interpolate
 from chalkgrad.nn.losses.classification import cross_entropy, nll_loss, one_hot
 from chalkgrad.nn.losses.elementwise import (
     binary_cross_entropy,
@@ -17,20 +30,35 @@ from chalkgrad.nn.losses.elementwise import (
 )
 
 __all__ = [
+    "adaptive_avg_pool1d",
+    "adaptive_avg_pool2d",
+    "adaptive_max_pool1d",
+    "adaptive_max_pool2d",
+    "avg_pool1d",
+    "avg_pool2d",
     "binary_cross_entropy",
     "binary_cross_entropy_with_logits",
+    "conv1d",
+    "conv2d",
+    "conv_transpose1d",
+    "conv_transpose2d",
     "cross_entropy",
     "dropout",
+    "dropout2d",
     "elu",
     "embedding",
     "hinge_loss",
+    "interpolate",
     "l1_loss",
     "leaky_relu",
     "linear",
     "log_softmax",
+    "max_pool1d",
+    "max_pool2d",
     "mse_loss",
     "nll_loss",
     "one_hot",
+    "pad",
     "relu",
     "sigmoid",
     "silu",

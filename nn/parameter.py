@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from chalkgrad.autograd.arrays import float64
+from chalkgrad.autograd.arrays import as_array, float64
 from chalkgrad.autograd.mode import active_tracer
-from chalkgrad.autograd.node import NO_GRADIENT, Node
+from chalkgrad.autograd.node import NO_GRADIENT, Node, Shape
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.tensors.constructors import as_tensor
+from chalkgrad.autograd.tensors.randomness import generator
 from chalkgrad.autograd.transforms.variables import is_in_transform
 from chalkgrad.autograd.value import Value
 
@@ -82,3 +83,8 @@ def set_data(node: Node, numbers: Any) -> None:
 
 def dtype_of(node: Node) -> np.dtype[Any]:
     return node.dtype if isinstance(node, Tensor) else float64
+
+
+def uniform_parameter(shape: Shape, bound: float, dtype: Any) -> Parameter:
+    """Starting weights, drawn uniformly from ±bound."""
+    return Parameter(as_array(generator().uniform(-bound, bound, shape), dtype))

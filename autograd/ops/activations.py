@@ -19,8 +19,9 @@ def _sigmoid(x: Any) -> Any:
 
 
 def _relu(x: Any) -> Any:
-    x = np.asarray(x)
-    return np.maximum(x, np.zeros(x.shape, x.dtype))  # NumPy is twice as slow with a plain 0.
+    zeros = np.empty_like(x)
+    zeros.fill(0)  # NumPy is twice as slow with a plain 0.
+    return np.maximum(x, zeros)
 
 
 tanh = Elementwise(

@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from chalkgrad.autograd.arrays import has_nan
 from chalkgrad.autograd.node import Node, Operand
 from chalkgrad.autograd.notation import Notation
 from chalkgrad.autograd.op import Elementwise
@@ -33,8 +34,8 @@ def chain(first: Operand, second: Operand) -> Operand:
 
 def _product(first: Any, second: Any) -> Any:
     product = first * second
-    has_nan = math.isnan(np.vdot(product, product))  # 0·inf and 0·nan both give nan.
-    return np.where(first == 0, 0, product) if has_nan else product
+    # 0·inf and 0·nan both give nan.
+    return np.where(first == 0, 0, product) if has_nan(product) else product
 
 
 chain_product: Elementwise = Elementwise(

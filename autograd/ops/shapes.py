@@ -1,5 +1,6 @@
 """Ops that rearrange entries, or change their type, and compute nothing."""
 
+from collections.abc import Sequence
 from math import prod
 from typing import Any
 
@@ -119,6 +120,15 @@ def flatten(x: Operand, start_dim: int = 0, end_dim: int = -1) -> Operand:
     if start > end:
         raise ValueError(f"flatten's start_dim {start_dim} comes after its end_dim {end_dim}")
     return reshaped(x, shape=(*shape[:start], prod(shape[start : end + 1]), *shape[end + 1 :]))
+
+
+def unflatten(x: Operand, dim: int, sizes: Sequence[int]) -> Operand:
+    """Split one axis into several, of the given sizes. One of them may be −1."""
+    x, sizes = as_operand(x), whole_numbers([sizes])
+    at = normalize_axis_index(dim, len(x.shape))
+    if -1 not in sizes and prod(sizes) != x.shape[at]:
+        raise ValueError(f"axis {dim} of shape {x.shape} can't be split into the sizes {sizes}")
+    return reshaped(x, shape=(*x.shape[:at], *sizes, *x.shape[at + 1 :]))
 
 
 def ravel(x: Operand) -> Operand:

@@ -9,22 +9,40 @@ from chalkgrad.nn.arguments import amount, as_lists, each, holds_values, shape_o
 from chalkgrad.nn.module import Module
 
 
-def dropout(
-    input: Operand, p: float = 0.5, training: bool = True, inplace: bool = False
-) -> Operand:
-    """Zero each entry with probability p, and scale the rest by 1/(1 − p) to keep the mean."""
+def _drop(input: Operand, p: float, training: bool, inplace: bool, shared_axes: int) -> Operand:
+    """Dropout, with one draw for all the entries along the last `shared_axes` axes."""
     p = amount("the dropout probability", p, 1)
     if not training or p == 0:
         return input
     on_values = isinstance(input, Value) or holds_values(input)
     input = input if on_values or isinstance(input, Node) else as_tensor(input)
     shape = shape_of(input)
+    shape = shape[: len(shape) - shared_axes] + (1,) * shared_axes
     draws = rand(shape) if active_tracer() else generator().random(shape)
     mask = (draws >= p) * (1 / (1 - p) if p < 1 else 0.0)
     if on_values:
         return each(lambda value, factor: value * factor, input, as_lists(mask))
     output = input * (mask.astype(input.dtype) if input.dtype == "float32" else mask)
     return written_into(input, output) if inplace else output
+
+
+def dropout(
+    input: Operand, p: float = 0.5, training: bool = True, inplace: bool = False
+) -> Operand:
+    """Zero each entry with probability p, and scale the rest by 1/(1 − p) to keep the mean."""
+    return _drop(input, p, training, inplace, 0)
+
+
+def dropout2d(
+    input: Operand, p: float = 0.5, training: bool = True, inplace: bool = False
+) -> Operand:
+    """Dropout of whole channels, in an input of shape (examples, channels, *lengths)."""
+    x = as_tensor(input)
+    if not 2 <= x.ndim <= 4:
+        raise ValueError(
+            f"dropout2d takes the shape (examples, channels, height, width), not {x.shape}"
+        )
+    return _drop(x, p, training, inplace, x.ndim - 2)
 
 
 class Dropout(Module):
@@ -40,3 +58,10 @@ class Dropout(Module):
 
     def extra_repr(self) -> str:
         return f"p={self.p}"
+
+
+class Dropout2d(Dropout):
+    """While training, zero each channel of each image with probability p."""
+
+    def forward(self, x: Operand) -> Operand:
+        return dropout2d(x, self.p, self.training, self.inplace)

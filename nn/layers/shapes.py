@@ -1,5 +1,7 @@
 """Layers that only rearrange their input."""
 
+from collections.abc import Sequence
+
 from chalkgrad.autograd.node import Operand
 from chalkgrad.autograd.ops import shapes
 from chalkgrad.autograd.tensors.constructors import as_tensor
@@ -21,3 +23,20 @@ class Flatten(Module):
 
     def extra_repr(self) -> str:
         return f"start_dim={self.start_dim}, end_dim={self.end_dim}"
+
+
+class Unflatten(Module):
+    """Split one axis into several, of the given sizes. One of them may be −1.
+
+    >>> nn.Unflatten(1, (1, 8, 8))(cg.zeros(5, 64)).shape
+    (5, 1, 8, 8)
+    """
+
+    def __init__(self, dim: int, unflattened_size: Sequence[int]) -> None:
+        self.dim, self.unflattened_size = dim, tuple(unflattened_size)
+
+    def forward(self, x: Operand) -> Operand:
+        return shapes.unflatten(as_tensor(x), self.dim, self.unflattened_size)
+
+    def extra_repr(self) -> str:
+        return f"dim={self.dim}, unflattened_size={self.unflattened_size}"

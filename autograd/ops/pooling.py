@@ -1,0 +1,178 @@
+"""Pooling: the largest entry of each window, or the average, channel by channel."""
+
+from functools import lru_cache
+from math import prod
+from typing import Any
+
+import numpy as np
+
+from chalkgrad.autograd.arrays import has_nan
+from chalkgrad.autograd.node import Array, Operand, Shape
+from chalkgrad.autograd.notation import function
+from chalkgrad.autograd.ops.chain import chain
+from chalkgrad.autograd.ops.structural import Structural
+from chalkgrad.autograd.ops.windows import (
+    USUAL_WINDOW,
+    Window,
+    entries,
+    examples_first,
+    examples_last,
+    fold,
+    stops,
+    unfold,
+    window_of,
+)
+
+
+def _within(window: Window) -> tuple[int, ...]:
+    """The axes that run through one window, in what `unfold` gives."""
+    return tuple(range(1, 1 + len(window.size)))
+
+
+def _lengths(x: Operand, window: Window) -> Shape:
+    return tuple(x.shape[-len(window.size) :])
+
+
+def _for_each_entry(y: Array, window: Window) -> Array:
+    """A number for each window, shaped to broadcast against what `unfold` gives."""
+    return np.ascontiguousarray(examples_last(y, window))[:, *[None] * len(window.size)]
+
+
+def _candidates(x: Array, window: Window) -> Array:
+    lowest = -np.inf if x.dtype.kind == "f" else x.min(initial=0)  # so that padding never wins
+    return unfold(examples_last(x, window), window, lowest)
+
+
+def _largest(x: Any, **settings: Any) -> Array:
+    window = window_of(**settings)
+    return examples_first(np.maximum.reduce(_candidates(x, window), _within(window)), x.ndim)
+
+
+@lru_cache(maxsize=64)
+def _places(window: Window, lengths: Shape) -> Array:
+    """For each entry of each window, its place in a flattened channel; −1 for padding."""
+    return unfold(np.arange(prod(lengths)).reshape(1, *lengths, 1), window, -1)
+
+
+def _winners(x: Array, largest: Array, window: Window) -> Array:
+    """A mask of the first largest entry of each window. A nan counts as the largest."""
+    candidates = _candidates(x, window)
+    wins = np.equal(candidates, _for_each_entry(largest, window), order="C")
+    if has_nan(largest):
+        wins |= np.isnan(candidates)
+    if any(window.padding):
+        wins &= _places(window, _lengths(x, window)) >= 0
+    first, *others = entries(window)
+    is_open = ~wins[first]
+    for entry in others:
+        wins[entry] &= is_open
+        is_open ^= wins[entry]
+    return wins
+
+
+def _places_of_largest(x: Any, largest: Any, **settings: Any) -> Array:
+    window = window_of(**settings)
+    places = _winners(x, largest, window) * _places(window, _lengths(x, window))
+    return examples_first(places.sum(_within(window)), x.ndim)
+
+
+def _to_winners(g: Any, x: Any, largest: Any, **settings: Any) -> Array:
+    window = window_of(**settings)
+    parts = chain(_winners(x, largest, window), _for_each_entry(g, window))
+    return examples_first(fold(parts, window, _lengths(x, window)), x.ndim)
+
+
+def _from_winners(h: Operand, g: Operand, x: Operand, largest: Operand, *_: Any, **s: Any) -> Any:
+    channels = x.shape[: -len(s["size"])]
+    channel_size = prod(x.shape[len(channels) :])
+    starts = np.arange(prod(channels)).reshape(*channels, *[1] * len(s["size"])) * channel_size
+    return h.reshape(-1)[max_pool_indices(x, largest, **s) + starts]
+
+
+@lru_cache(maxsize=64)
+def _counts(window: Window, lengths: Shape, count_include_pad: bool) -> Any:
+    """What each window's sum is divided by. The part that hangs beyond the padding never counts."""
+    if count_include_pad and not window.ceil_mode:
+        return prod(window.size)
+    counts = np.ones((), np.float32)  # Small whole numbers are exact, and keep float32 as it is.
+    for axis, count in enumerate(stops(window, lengths)):
+        starts = np.arange(count) * window.stride[axis] - window.padding[axis]
+        margin = window.padding[axis] if count_include_pad else 0
+        ends = np.minimum(starts + window.size[axis], lengths[axis] + margin)
+        counts = counts[..., None] * (ends - np.maximum(starts, -margin)).astype(np.float32)
+    return counts
+
+
+def _average(x: Any, count_include_pad: bool, **settings: Any) -> Any:
+    window = window_of(**settings)
+    sums = examples_first(unfold(examples_last(x, window), window).sum(_within(window)), x.ndim)
+    return sums / _counts(window, _lengths(x, window), count_include_pad)
+
+
+def _spread(y: Any, lengths: Shape, **settings: Any) -> Array:
+    window = window_of(**settings)
+    each = _for_each_entry(y, window)
+    parts = np.broadcast_to(each, (len(each), *window.size, *each.shape[1 + len(lengths) :]))
+    return examples_first(fold(parts, window, lengths), y.ndim)
+
+
+def _share_out(g: Operand, x: Operand, out: Operand, count_include_pad: bool, **s: Any) -> Operand:
+    window = window_of(**s)
+    lengths = _lengths(x, window)
+    return spread(g / _counts(window, lengths, count_include_pad), lengths=lengths, **s)
+
+
+def _window_sums(g: Operand, y: Operand, out: Operand, lengths: Shape, **s: Any) -> Operand:
+    return avg_pool(g, count_include_pad=True, **s) * _counts(window_of(**s), lengths, True)
+
+
+_SETTINGS = {**USUAL_WINDOW, "count_include_pad": True, "lengths": ...}
+del _SETTINGS["stride"]  # Pooling's usual stride is not 1, so a formula always shows it.
+_EXAMPLE = {"size": (2,), "stride": 1, "padding": 1}
+
+max_pool: Structural = Structural(
+    "max_pool",
+    _largest,
+    lambda g, x, out, **settings: max_pool_gradient(g, x, out, **settings),
+    notation=function("maxpool", "max pool"),
+    defaults=_SETTINGS,
+    example=lambda x, y: max_pool(x, **_EXAMPLE),
+)
+max_pool_indices: Structural = Structural(
+    "max_pool_indices",
+    _places_of_largest,
+    defaults=_SETTINGS,
+    example=lambda x, y: max_pool_indices(x, max_pool(x, **_EXAMPLE), **_EXAMPLE),
+    doc="Where in its flattened channel the first largest entry of each window lies.",
+)
+max_pool_gradient: Structural = Structural(
+    "max_pool_gradient",
+    _to_winners,
+    _from_winners,
+    is_linear=True,
+    notation=function("unpool", "send to the largest"),
+    defaults=_SETTINGS,
+    example=lambda x, y: max_pool_gradient(
+        x[:, [0, 1, 2, 0]], y, max_pool(y, **_EXAMPLE), **_EXAMPLE
+    ),
+    doc="Each entry of g, put where the first largest entry of its window lies in x.",
+)
+avg_pool: Structural = Structural(
+    "avg_pool",
+    _average,
+    _share_out,
+    is_linear=True,
+    notation=function("avgpool", "average pool"),
+    defaults=_SETTINGS,
+    example=lambda x, y: avg_pool(x, count_include_pad=False, **_EXAMPLE),
+)
+spread: Structural = Structural(
+    "spread",
+    _spread,
+    _window_sums,
+    is_linear=True,
+    notation=function("spread", "fill each window"),
+    defaults=_SETTINGS,
+    example=lambda x, y: spread(x, lengths=(2,), **_EXAMPLE),
+    doc="Each entry, added to every place in its window.",
+)
