@@ -12,6 +12,7 @@ TOPICS = [
     "transforms",
     "networks",
     "training",
+    "convolutions",
     "gradient_checks",
     "compiled",
     "scaling",
