@@ -73,7 +73,7 @@ def eye_(tensor: Tensor) -> Tensor:
     _fans(tensor)
     if tensor.ndim > 2:
         raise ValueError(f"this needs a matrix, not a tensor of shape {tensor.shape}")
-    return _filled(tensor, np.eye(*tensor.shape))
+    return _filled(tensor, np.eye(tensor.shape[0], tensor.shape[1]))
 
 
 def orthogonal_(tensor: Tensor, gain: float = 1.0) -> Tensor:

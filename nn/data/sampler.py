@@ -58,9 +58,10 @@ class RandomSampler(Sampler[int]):
     def __iter__(self) -> Iterator[int]:
         n, random = len(self.data_source), source_of(self.generator)
         if self.replacement:
-            return iter(random.integers(n, size=len(self)).tolist())
-        rounds = [random.permutation(n) for _ in range(0, len(self), n)]
-        return iter(np.concatenate(rounds)[: len(self)].tolist())
+            order = random.integers(n, size=len(self))
+        else:
+            order = np.concatenate([random.permutation(n) for _ in range(0, len(self), n)])
+        yield from order[: len(self)].tolist()
 
 
 class SubsetRandomSampler(Sampler[int]):
@@ -104,7 +105,7 @@ class WeightedRandomSampler(Sampler[int]):
     def __iter__(self) -> Iterator[int]:
         p = self.weights / self.weights.sum()
         drawn = source_of(self.generator).choice(len(p), len(self), self.replacement, p)
-        return iter(drawn.tolist())
+        yield from drawn.tolist()
 
 
 class BatchSampler(Sampler[list[Any]]):

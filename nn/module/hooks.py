@@ -3,11 +3,25 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple, Self
 
+from chalkgrad.autograd.mode import active_tracer
+
 
 class Hook(NamedTuple):
     function: Callable[..., Any]
     is_before: bool
     with_kwargs: bool
+
+    def run(self, *args: Any) -> Any:
+        changed = self.function(*args)
+        if changed is None and active_tracer():
+            from chalkgrad.autograd.compiler.errors import refusal
+
+            raise refusal(
+                f"runs a hook on {type(args[0]).__name__} that returns nothing",
+                "A replay would not repeat what it stores or prints. Remove the hook first, or"
+                " return what you want to see from the function",
+            )
+        return changed
 
 
 class RemovableHandle:
@@ -40,12 +54,12 @@ def run_with_hooks(module: Any, run: Callable[..., Any], args: Any, kwargs: Any)
     """A hook that returns anything but None replaces the arguments, or the output."""
     for hook in [hook for hook in module._hooks if hook.is_before]:
         if hook.with_kwargs:
-            args, kwargs = hook.function(module, args, kwargs) or (args, kwargs)
-        elif (changed := hook.function(module, args)) is not None:
+            args, kwargs = hook.run(module, args, kwargs) or (args, kwargs)
+        elif (changed := hook.run(module, args)) is not None:
             args = changed if isinstance(changed, tuple) else (changed,)
     output = run(*args, **kwargs)
     for hook in [hook for hook in module._hooks if not hook.is_before]:
         inputs = (args, kwargs) if hook.with_kwargs else (args,)
-        if (changed := hook.function(module, *inputs, output)) is not None:
+        if (changed := hook.run(module, *inputs, output)) is not None:
             output = changed
     return output

@@ -49,8 +49,8 @@ def test_a_compiled_function_notices_hooks(module):
         factor[0] = 3.0
         assert f(x).item() == 12
     assert f(x).item() == 4
-    logger = module.register_forward_hook(lambda m, args, out: seen.append(out.sum().item()))
-    with logger, pytest.raises(cg.CompileError):
+    logger = module.register_forward_hook(lambda m, args, out: seen.append(out))
+    with logger, pytest.raises(cg.CompileError, match=r"hook on .* returns nothing"):
         f(x)
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from copy import copy
+from numbers import Integral
 from typing import Any
 
 from chalkgrad.nn.optim.optimizer import Optimizer
@@ -43,13 +44,13 @@ class LRScheduler:
 
     def step(self, epoch: Any = None) -> None:
         """Move on to the next epoch, or jump to `epoch`, and give the optimizer its rates."""
-        if epoch is not None and not isinstance(epoch, int):
+        if epoch is not None and not isinstance(epoch, Integral):
             raise TypeError(
                 f"{type(self).__name__}.step() takes no loss, only ReduceLROnPlateau's does. Call"
                 " it with no argument, or with an epoch as an int"
             )
         self._step_count += 1
-        self.last_epoch = self.last_epoch + 1 if epoch is None else epoch
+        self.last_epoch = self.last_epoch + 1 if epoch is None else int(epoch)
         self._set_rates(self.get_lr() if epoch is None else self._get_lr_after_jump())
 
     def _rates(self) -> list[float]:

@@ -3,7 +3,6 @@
 from math import inf
 from typing import Any
 
-from chalkgrad.autograd.node import Node
 from chalkgrad.nn.arguments import amount, count
 from chalkgrad.nn.optim.lr_scheduler.base import LRScheduler, for_each_group, one_of
 from chalkgrad.nn.optim.optimizer import Optimizer
@@ -52,7 +51,7 @@ class ReduceLROnPlateau(LRScheduler):
 
     def step(self, metrics: Any) -> None:  # type: ignore[override]
         """Report this epoch's measure, and cut the rates if it is time to."""
-        measure = float(metrics.item() if isinstance(metrics, Node) else metrics)
+        measure = float(metrics.item() if hasattr(metrics, "item") else metrics)
         self.last_epoch += 1
         if self._is_progress(measure):
             self.best, self.num_bad_epochs = measure, 0
