@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from chalkgrad.autograd.mode import active_tracer
 from chalkgrad.autograd.node import Node
 from chalkgrad.autograd.ops.joining import stack
 from chalkgrad.autograd.tensor import Tensor
@@ -53,9 +54,9 @@ def _like(example: Any, fields: list[Any]) -> Any:
 
 
 def _stacked(batch: Sequence[Any]) -> Any:
-    numbers = [x.value if isinstance(x, Node) else x for x in batch]
+    numbers = [x._numbers if isinstance(x, Node) else x for x in batch]
     if len(shapes := {getattr(x, "shape", ()) for x in numbers}) > 1:
         raise ValueError(f"the examples in a batch have shapes {sorted(shapes)[:4]}. {_PADDING}")
-    if any(isinstance(x, Node) and x.requires_grad for x in batch):
+    if active_tracer() or any(isinstance(x, Node) and x._needs_grad for x in batch):
         return stack(list(batch))
     return Tensor(numbers)  # A batch of data has no history, so figures show it as one input.
