@@ -1,4 +1,4 @@
-"""Measures of size and spread."""
+"""Measures of size and spread, and standardising by them."""
 
 import math
 from typing import Any
@@ -10,6 +10,7 @@ from chalkgrad.autograd.notation import Notation, function
 from chalkgrad.autograd.ops import reductions
 from chalkgrad.autograd.ops.axes import Dim, reduced_dim
 from chalkgrad.autograd.ops.choices import equal
+from chalkgrad.autograd.ops.exponentials import sqrt
 from chalkgrad.autograd.ops.reductions import Axes, aligned, count, mean_over, reduce, sum_over
 from chalkgrad.autograd.ops.steps import abs, sign
 from chalkgrad.autograd.ops.structural import Structural, ignores_last_axis
@@ -79,6 +80,32 @@ def _deviation_rule(
     return aligned(g / _freedom(x, axis, correction), x, axis) * standardised
 
 
+def _centred_and_spread(x: Operand, axis: Axes, eps: float) -> tuple[Operand, Operand]:
+    centred = x - mean_over(x, axis=axis, keepdims=True)
+    return centred, sqrt(mean_over(centred * centred, axis=axis, keepdims=True) + eps)
+
+
+def _standardize(x: Any, axis: Axes, eps: float) -> Any:
+    centred, spread = _centred_and_spread(x, axis, eps)
+    return centred / spread
+
+
+def _standardize_rule(g: Operand, x: Operand, out: Operand, axis: Axes, eps: float) -> Operand:
+    """An entry reaches the result directly, through the mean, and through the variance."""
+    through_mean = mean_over(g, axis=axis, keepdims=True)
+    through_variance = out * mean_over(g * out, axis=axis, keepdims=True)
+    return (g - through_mean - through_variance) / _centred_and_spread(x, axis, eps)[1]
+
+
+standardize: Structural = Structural(
+    "standardize",
+    _standardize,
+    _standardize_rule,
+    batched=ignores_last_axis(),
+    defaults={"axis": -1, "eps": 1e-5},
+    example=lambda x, y: standardize(x, axis=(1,), eps=0.1),
+    doc="standardize(x, axis=, eps=): (x − mean) / √(variance + eps) over a tuple of axes.",
+)
 _var = Structural(
     "var",
     _variance,

@@ -1,0 +1,236 @@
+"""Attention: each query takes an average of the values, weighted by how well it matches each key.
+
+A mask is added to the scores, so −inf hides a key from a query. Boolean masks are turned into that.
+"""
+
+from math import inf, sqrt
+from typing import Any
+
+import numpy as np
+
+from chalkgrad.autograd.mode import active_tracer
+from chalkgrad.autograd.node import Operand, Shape
+from chalkgrad.autograd.ops.choices import where
+from chalkgrad.autograd.ops.softmax import softmax
+from chalkgrad.autograd.tensor import Tensor
+from chalkgrad.autograd.tensors.constructors import as_tensor, zeros
+from chalkgrad.nn.arguments import amount, count
+from chalkgrad.nn.init import xavier_uniform_, zeros_
+from chalkgrad.nn.layers.dense import Linear, linear
+from chalkgrad.nn.layers.regularization import dropout
+from chalkgrad.nn.module import Module
+from chalkgrad.nn.parameter import Parameter
+
+
+def scaled_dot_product_attention(
+    query: Operand,
+    key: Operand,
+    value: Operand,
+    attn_mask: Operand = None,
+    dropout_p: float = 0.0,
+    is_causal: bool = False,
+    *,
+    scale: float | None = None,
+) -> Operand:
+    """softmax(QKᵀ/√d + mask) V, where the last two axes of each input are (tokens, features).
+
+    A boolean mask is True where a query may look, and `is_causal` hides the later keys. A query
+    that may look nowhere gives zeros. `scale` replaces 1/√d.
+
+    >>> x = cg.tensor([[2.0], [4.0]])
+    >>> F.scaled_dot_product_attention(0 * x, x, x, is_causal=True).tolist()
+    [[2.0], [3.0]]
+    """
+    q, k, v = as_tensor(query), as_tensor(key), as_tensor(value)
+    if min(q.ndim, k.ndim, v.ndim) < 2 or q.shape[-1] != k.shape[-1] or k.shape[-2] != v.shape[-2]:
+        raise ValueError(
+            "attention takes queries (…, L, d), keys (…, S, d) and values (…, S, e), not shapes"
+            f" {q.shape}, {k.shape} and {v.shape}"
+        )
+    scores = _scores(q, k, is_causal, scale)
+    weights = (
+        softmax(scores) if attn_mask is None else _softmax_or_zeros(_masked(scores, attn_mask))
+    )
+    return dropout(weights, dropout_p) @ v
+
+
+def causal_mask(queries: int, keys: int, dtype: Any = None) -> Tensor:
+    """−inf above the diagonal and 0 elsewhere, so that no token sees a later one."""
+    return Tensor(np.where(np.tri(queries, keys, dtype=bool), 0.0, -inf), dtype)
+
+
+def _scores(q: Tensor, k: Tensor, is_causal: bool, scale: float | None = None) -> Operand:
+    product = q @ k.mT
+    scores = product / sqrt(q.shape[-1]) if scale is None else product * scale
+    return scores + causal_mask(q.shape[-2], k.shape[-2], scores.dtype) if is_causal else scores
+
+
+def _additive(mask: Operand, dtype: Any, true_hides: bool) -> Operand:
+    mask = as_tensor(mask)
+    if mask.dtype.kind == "b":
+        mask = where(mask, -inf, 0.0) if true_hides else where(mask, 0.0, -inf)
+    elif mask.dtype.kind != "f":
+        raise TypeError(
+            f"a mask holds booleans, or floats to add to the scores, not {mask.dtype}; call .bool()"
+        )
+    return mask.to(dtype)
+
+
+def _masked(scores: Operand, mask: Operand) -> Operand:
+    mask = _additive(mask, scores.dtype, true_hides=False)
+    pairs = zip(mask.shape[::-1], scores.shape[::-1], strict=False)
+    if mask.ndim > scores.ndim or any(size not in (1, wanted) for size, wanted in pairs):
+        raise ValueError(f"a mask of shape {mask.shape} doesn't fit scores of shape {scores.shape}")
+    return scores + mask
+
+
+def _softmax_or_zeros(scores: Operand) -> Operand:
+    """The softmax of each row. Where every key is hidden, that would be 0/0, and is taken as 0."""
+    # An empty row starts with −inf. A compiled call may meet one that this call does not.
+    if not active_tracer() and not np.any(scores._numbers[..., :1] == -inf):
+        return softmax(scores)
+    is_empty = (scores == -inf).all(-1, keepdim=True)
+    return where(is_empty, 0.0, softmax(where(is_empty, 0.0, scores)))
+
+
+class MultiheadAttention(Module):
+    """Several attentions side by side, each on its own projections of the inputs.
+
+    `output, weights = attention(query, key, value)` takes (tokens, batch, features), or with
+    `batch_first` (batch, tokens, features). In its boolean masks, True hides a key.
+
+    >>> x = cg.zeros(5, 2, 8)
+    >>> output, weights = nn.MultiheadAttention(8, num_heads=4)(x, x, x)
+    >>> output.shape, weights.shape
+    ((5, 2, 8), (2, 5, 5))
+    """
+
+    def __init__(
+        self,
+        embed_dim: int,
+        num_heads: int,
+        dropout: float = 0.0,
+        bias: bool = True,
+        add_bias_kv: bool = False,
+        add_zero_attn: bool = False,
+        kdim: int | None = None,
+        vdim: int | None = None,
+        batch_first: bool = False,
+        *,
+        dtype: Any = None,
+    ) -> None:
+        if add_bias_kv or add_zero_attn:
+            raise NotImplementedError(
+                "chalkgrad has no add_bias_kv or add_zero_attn; join an extra token to the keys and"
+                " values with cg.cat"
+            )
+        self.embed_dim = size = count("embed_dim", embed_dim)
+        self.num_heads = count("num_heads", num_heads)
+        if size % num_heads:
+            raise ValueError(f"embed_dim {size} doesn't divide into {num_heads} equal heads")
+        self.head_dim = size // num_heads
+        self.kdim = size if kdim is None else count("kdim", kdim)
+        self.vdim = size if vdim is None else count("vdim", vdim)
+        self.dropout, self.batch_first = amount("dropout", dropout, 1), batch_first
+
+        def drawn(rows: int, columns: int) -> Parameter:
+            return Parameter(xavier_uniform_(zeros(rows, columns, dtype=dtype)))
+
+        # As in PyTorch, the three projections are stacked in one matrix if their sizes allow it.
+        self.in_proj_weight = drawn(3 * size, size) if self.kdim == self.vdim == size else None
+        if self.in_proj_weight is None:
+            self.q_proj_weight = drawn(size, size)
+            self.k_proj_weight = drawn(size, self.kdim)
+            self.v_proj_weight = drawn(size, self.vdim)
+        self.in_proj_bias = Parameter(zeros(3 * size, dtype=dtype)) if bias else None
+        self.out_proj = Linear(size, size, bias, dtype=dtype)
+        if self.out_proj.bias is not None:
+            zeros_(self.out_proj.bias)
+
+    def forward(
+        self,
+        query: Operand,
+        key: Operand,
+        value: Operand,
+        key_padding_mask: Operand = None,
+        need_weights: bool = True,
+        attn_mask: Operand = None,
+        average_attn_weights: bool = True,
+        is_causal: bool = False,
+    ) -> tuple[Operand, Operand]:
+        """The output, and the weights as (batch, queries, keys) or None.
+
+        key_padding_mask      (batch, keys)
+        attn_mask             (queries, keys), or (batch · heads, queries, keys)
+        average_attn_weights  with False, the weights are (batch, heads, queries, keys)
+        is_causal             whether to hide the later keys
+        """
+        inputs = self._checked(as_tensor(query), as_tensor(key), as_tensor(value))
+        q, k, v = map(self._split_heads, self._projected(*inputs))
+        scores = self._with_masks(_scores(q, k, is_causal), attn_mask, key_padding_mask)
+        is_masked = attn_mask is not None or key_padding_mask is not None
+        # As in PyTorch, a query with no key to look at has nan for weights, if they are asked for.
+        weights = _softmax_or_zeros(scores) if is_masked and not need_weights else softmax(scores)
+        weights = dropout(weights, self.dropout, self.training)
+        output = self.out_proj(self._join_heads(weights @ v))
+        if not need_weights:
+            return output, None
+        return output, weights.mean(-3) if average_attn_weights else weights
+
+    def _checked(self, query: Tensor, key: Tensor, value: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        batch = 0 if self.batch_first else 1
+        fits = (
+            query.ndim in (2, 3) and query.ndim == key.ndim and key.shape[:-1] == value.shape[:-1]
+        )
+        fits = fits and (query.ndim == 2 or query.shape[batch] == key.shape[batch])
+        sizes = (self.embed_dim, self.kdim, self.vdim)
+        if not fits or (query.shape[-1], key.shape[-1], value.shape[-1]) != sizes:
+            axes = "batch, {}" if self.batch_first else "{}, batch"
+            q, k, v = (f"({axes.format(n)}, {size})" for n, size in zip("LSS", sizes, strict=True))
+            raise ValueError(
+                f"this attention takes queries {q}, keys {k} and values {v}, with or without the"
+                f" batch axis, not shapes {query.shape}, {key.shape} and {value.shape}"
+            )
+        return query, key, value
+
+    def _projected(self, *inputs: Tensor) -> list[Operand]:
+        """Q, K and V: each input times its own weight, plus its own bias."""
+        thirds = [slice(i * self.embed_dim, (i + 1) * self.embed_dim) for i in range(3)]
+        weight, bias = self.in_proj_weight, self.in_proj_bias
+        if weight is None:
+            weights = [self.q_proj_weight, self.k_proj_weight, self.v_proj_weight]
+        else:
+            weights = [weight[third] for third in thirds]
+        biases = [None if bias is None else bias[third] for third in thirds]
+        return list(map(linear, inputs, weights, biases))
+
+    def _split_heads(self, x: Tensor) -> Operand:
+        """From the layout of the inputs to (batch, heads, tokens, head_dim)."""
+        x = x.reshape(*x.shape[:-1], self.num_heads, self.head_dim)
+        return x.transpose(-3, -2) if self.batch_first or x.ndim == 3 else x.permute(1, 2, 0, 3)
+
+    def _join_heads(self, x: Tensor) -> Operand:
+        x = x.transpose(-3, -2) if self.batch_first or x.ndim == 3 else x.permute(2, 0, 1, 3)
+        return x.flatten(-2)
+
+    def _with_masks(self, scores: Operand, attn_mask: Operand, padding: Operand) -> Operand:
+        *batch, heads, queries, keys = scores.shape
+        if attn_mask is not None:
+            mask = _additive(attn_mask, scores.dtype, true_hides=True)
+            by_head = (heads * (batch[0] if batch else 1), queries, keys)
+            _check_shape("attn_mask", mask, (queries, keys), by_head)
+            scores = scores + (mask if mask.ndim == 2 else mask.reshape(scores.shape))
+        if padding is not None:
+            mask = _additive(padding, scores.dtype, true_hides=True)
+            _check_shape("key_padding_mask", mask, (*batch, keys))
+            scores = scores + mask.reshape(*batch, 1, 1, keys)
+        return scores
+
+    def extra_repr(self) -> str:
+        return f"{self.embed_dim}, num_heads={self.num_heads}, batch_first={self.batch_first}"
+
+
+def _check_shape(name: str, mask: Tensor, *allowed: Shape) -> None:
+    if mask.shape not in allowed:
+        shapes = " or ".join(map(str, allowed))
+        raise ValueError(f"for these inputs, {name} needs shape {shapes}, not {mask.shape}")

@@ -1,0 +1,286 @@
+"""Recurrent networks. A cell takes one step, and a layer loops the same step over a sequence.
+
+Each step starts from two affine maps: `from_x` is W_ih x + b_ih, and `from_h` is W_hh h + b_hh.
+Their columns hold the gates side by side, in PyTorch's order.
+"""
+
+import warnings
+from typing import Any
+
+from chalkgrad.autograd.node import Operand, Shape
+from chalkgrad.autograd.ops.activations import relu, sigmoid, tanh
+from chalkgrad.autograd.ops.joining import cat, stack
+from chalkgrad.autograd.tensor import Tensor
+from chalkgrad.autograd.tensors.constructors import as_tensor, zeros
+from chalkgrad.nn.arguments import amount, count
+from chalkgrad.nn.init import uniform_
+from chalkgrad.nn.layers.dense import linear
+from chalkgrad.nn.layers.regularization import dropout
+from chalkgrad.nn.module import Module
+from chalkgrad.nn.parameter import Parameter
+
+State = tuple[Operand, ...]  # (h,), or an LSTM's (h, c)
+
+_NONLINEARITIES = {"tanh": tanh, "relu": relu}
+_WEIGHTS = ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
+
+
+class _Recurrent(Module):
+    """What all cells and layers share. A subclass gives the equations of one step."""
+
+    _gates = 1
+    _state_names: tuple[str, ...] = ("h",)
+
+    def __init__(self, input_size: int, hidden_size: int, bias: bool) -> None:
+        self.input_size = count("input_size", input_size)
+        self.hidden_size = count("hidden_size", hidden_size)
+        self.bias = bias
+
+    def _step(self, from_x: Operand, from_h: Operand, state: State) -> State:
+        raise NotImplementedError
+
+    def _split(self, gates: Operand) -> list[Operand]:
+        size = self.hidden_size
+        return [gates[..., k * size : (k + 1) * size] for k in range(self._gates)]
+
+    def _add_weights(self, suffix: str, inputs: int, dtype: Any) -> None:
+        rows, bound = self._gates * self.hidden_size, self.hidden_size**-0.5
+        shapes = [(rows, inputs), (rows, self.hidden_size), (rows,), (rows,)]
+        for name, shape in zip(_WEIGHTS, shapes, strict=True):
+            weight = None
+            if self.bias or name.startswith("weight"):
+                weight = Parameter(uniform_(zeros(shape, dtype=dtype), -bound, bound))
+            setattr(self, name + suffix, weight)
+
+    def _weights(self, suffix: str) -> list[Operand]:
+        return [getattr(self, name + suffix) for name in _WEIGHTS]
+
+    def _checked_input(self, input: Operand, *axes: str) -> Tensor:
+        x = as_tensor(input)
+        if x.ndim not in (len(axes), len(axes) + 1) or x.shape[-1] != self.input_size:
+            raise ValueError(
+                f"this {type(self).__name__} takes shape ({', '.join(axes)}, {self.input_size}),"
+                f" with or without the batch axis, but the input has shape {x.shape}"
+            )
+        return x
+
+    def _checked_state(self, given: Any, shape: Shape) -> State:
+        name, names = type(self).__name__, self._state_names
+        parts = given if len(names) > 1 else [given]
+        if not isinstance(parts, tuple | list) or len(parts) != len(names):
+            raise TypeError(f"an {name}'s state is a pair (h, c), each of shape {shape}")
+        state = tuple(map(as_tensor, parts))
+        for letter, part in zip(names, state, strict=True):
+            if part.shape != shape:
+                raise ValueError(
+                    f"for this input, the {name}'s state {letter} needs shape {shape}, not"
+                    f" {part.shape}"
+                )
+        return state
+
+    def _zero_state(self, from_x: Operand) -> State:
+        shape = (*from_x.shape[:-1], self.hidden_size)
+        return tuple([zeros(shape, dtype=from_x.dtype) for _ in self._state_names])
+
+    def extra_repr(self) -> str:
+        usual = {"num_layers": 1, "nonlinearity": "tanh", "bias": True, "batch_first": False}
+        usual |= {"dropout": 0, "bidirectional": False}
+        changed = [name for name in usual if getattr(self, name, usual[name]) != usual[name]]
+        settings = [f"{name}={getattr(self, name)!r}" for name in changed]
+        return ", ".join([f"{self.input_size}, {self.hidden_size}", *settings])
+
+
+class _ElmanStep(_Recurrent):
+    nonlinearity: str
+
+    def _step(self, from_x: Operand, from_h: Operand, state: State) -> State:
+        return (_NONLINEARITIES[self.nonlinearity](from_x + from_h),)
+
+
+class _GRUStep(_Recurrent):
+    _gates = 3
+
+    def _step(self, from_x: Operand, from_h: Operand, state: State) -> State:
+        (h,) = state
+        (x_r, x_z, x_n), (h_r, h_z, h_n) = self._split(from_x), self._split(from_h)
+        r = sigmoid(x_r + h_r)  # the reset gate
+        z = sigmoid(x_z + h_z)  # the update gate
+        n = tanh(x_n + r * h_n)  # the candidate for the new state
+        return ((1 - z) * n + z * h,)
+
+
+class _LSTMStep(_Recurrent):
+    _gates, _state_names = 4, ("h", "c")
+
+    def _step(self, from_x: Operand, from_h: Operand, state: State) -> State:
+        _, c = state
+        i, f, g, o = self._split(from_x + from_h)  # input, forget, candidate and output
+        c = sigmoid(f) * c + sigmoid(i) * tanh(g)
+        h = sigmoid(o) * tanh(c)
+        return h, c
+
+
+class _Cell(_Recurrent):
+    def __init__(
+        self, input_size: int, hidden_size: int, bias: bool = True, *, dtype: Any = None
+    ) -> None:
+        super().__init__(input_size, hidden_size, bias)
+        self._add_weights("", input_size, dtype)
+
+    def forward(self, input: Operand, hx: Any = None) -> Any:
+        x = self._checked_input(input, "batch")
+        weight_ih, weight_hh, bias_ih, bias_hh = self._weights("")
+        from_x = linear(x, weight_ih, bias_ih)
+        shape = (*x.shape[:-1], self.hidden_size)
+        state = self._zero_state(from_x) if hx is None else self._checked_state(hx, shape)
+        state = self._step(from_x, linear(state[0], weight_hh, bias_hh), state)
+        return state if len(state) > 1 else state[0]
+
+
+class _Layers(_Recurrent):
+    def __init__(
+        self,
+        input_size: int,
+        hidden_size: int,
+        num_layers: int = 1,
+        bias: bool = True,
+        batch_first: bool = False,
+        dropout: float = 0.0,
+        bidirectional: bool = False,
+        proj_size: int = 0,
+        *,
+        dtype: Any = None,
+    ) -> None:
+        super().__init__(input_size, hidden_size, bias)
+        if proj_size:
+            raise NotImplementedError("chalkgrad has no proj_size; put an nn.Linear after the LSTM")
+        self.num_layers, self.batch_first = count("num_layers", num_layers), batch_first
+        self.dropout, self.bidirectional = amount("dropout", dropout, 1), bidirectional
+        if dropout and num_layers == 1:
+            message = "dropout acts between recurrent layers, so with num_layers=1 it does nothing"
+            warnings.warn(message, stacklevel=3)
+        for layer in range(num_layers):
+            suffixes = self._suffixes(layer)
+            for suffix in suffixes:
+                inputs = len(suffixes) * hidden_size if layer else input_size
+                self._add_weights(suffix, inputs, dtype)
+
+    def _suffixes(self, layer: int) -> list[str]:
+        """How the names of a layer's weights end, for each direction."""
+        return [f"_l{layer}", f"_l{layer}_reverse"] if self.bidirectional else [f"_l{layer}"]
+
+    def forward(self, input: Operand, hx: Any = None) -> tuple[Operand, Any]:
+        axes = ("batch", "steps") if self.batch_first else ("steps", "batch")
+        x = self._checked_input(input, *axes)
+        time = axes.index("steps") if x.ndim == 3 else 0
+        if not x.shape[time]:
+            raise ValueError(f"a sequence needs at least one step, but its shape is {x.shape}")
+        if hx is not None:
+            batch = (x.shape[1 - time],) if x.ndim == 3 else ()
+            runs = self.num_layers * len(self._suffixes(0))
+            hx = self._checked_state(hx, (runs, *batch, self.hidden_size))
+
+        last_states: list[State] = []
+        for layer in range(self.num_layers):
+            x = dropout(x, self.dropout, self.training) if layer else x
+            outputs = []
+            for suffix in self._suffixes(layer):
+                first = hx and tuple([part[len(last_states)] for part in hx])
+                output, last = self._run(x, time, suffix, first)
+                outputs.append(output)
+                last_states.append(last)
+            x = cat(outputs, -1) if self.bidirectional else outputs[0]
+        state = tuple(map(stack, zip(*last_states, strict=True)))
+        return x, state if len(state) > 1 else state[0]
+
+    def _run(self, x: Tensor, time: int, suffix: str, state: State | None) -> tuple[Operand, State]:
+        """One layer in one direction: h at every step along the axis `time`, and the last state."""
+        weight_ih, weight_hh, bias_ih, bias_hh = self._weights(suffix)
+        all_from_x = linear(x, weight_ih, bias_ih)  # This needs no state, so one product serves.
+        steps, hs = range(x.shape[time]), {}
+        for t in reversed(steps) if suffix.endswith("reverse") else steps:
+            from_x = all_from_x[:, t] if time else all_from_x[t]
+            state = state or self._zero_state(from_x)
+            state = self._step(from_x, linear(state[0], weight_hh, bias_hh), state)
+            hs[t] = state[0]
+        assert state
+        return stack([hs[t] for t in steps], time), state
+
+    def flatten_parameters(self) -> None:
+        """Do nothing. In PyTorch this packs the weights for a GPU."""
+
+
+def _checked_nonlinearity(name: str) -> str:
+    if name not in _NONLINEARITIES:
+        raise ValueError(f'nonlinearity is "tanh" or "relu", not {name!r}')
+    return name
+
+
+class RNNCell(_ElmanStep, _Cell):
+    """One step of an `RNN`: `h = cell(x, h)` is tanh(W_ih x + b_ih + W_hh h + b_hh)."""
+
+    def __init__(
+        self,
+        input_size: int,
+        hidden_size: int,
+        bias: bool = True,
+        nonlinearity: str = "tanh",
+        *,
+        dtype: Any = None,
+    ) -> None:
+        self.nonlinearity = _checked_nonlinearity(nonlinearity)
+        super().__init__(input_size, hidden_size, bias, dtype=dtype)
+
+
+class GRUCell(_GRUStep, _Cell):
+    """One step of a `GRU`: `h = cell(x, h)`. Without h, it starts from zeros."""
+
+
+class LSTMCell(_LSTMStep, _Cell):
+    """One step of an `LSTM`: `h, c = cell(x, (h, c))`. Without a state, it starts from zeros."""
+
+
+class RNN(_ElmanStep, _Layers):
+    """Elman's network: h ← tanh(W_ih x + b_ih + W_hh h + b_hh) at each step of a sequence.
+
+    `output, h = rnn(x, h)` takes x as (steps, batch, input_size), or with `batch_first` as (batch,
+    steps, input_size). The output is the top layer's h at every step. The state is (layers ×
+    directions, batch, hidden_size), and zeros if left out. The weights start uniform in
+    ±1/√hidden_size.
+
+    >>> output, h = nn.RNN(3, 8, num_layers=2)(cg.zeros(5, 4, 3))
+    >>> output.shape, h.shape
+    ((5, 4, 8), (2, 4, 8))
+    """
+
+    def __init__(
+        self,
+        input_size: int,
+        hidden_size: int,
+        num_layers: int = 1,
+        nonlinearity: str = "tanh",
+        bias: bool = True,
+        batch_first: bool = False,
+        dropout: float = 0.0,
+        bidirectional: bool = False,
+        *,
+        dtype: Any = None,
+    ) -> None:
+        self.nonlinearity = _checked_nonlinearity(nonlinearity)
+        settings = (num_layers, bias, batch_first, dropout, bidirectional)
+        super().__init__(input_size, hidden_size, *settings, dtype=dtype)
+
+
+class GRU(_GRUStep, _Layers):
+    """Gated recurrent units, in which a gate z blends the old state with a candidate n.
+
+    `output, h = gru(x, h)`, with the shapes of `RNN`. The weights' rows are in the order r, z, n.
+    """
+
+
+class LSTM(_LSTMStep, _Layers):
+    """Long short-term memory, in which gates write to, erase and read a memory c.
+
+    `output, (h, c) = lstm(x, (h, c))`, with the shapes of `RNN`. The weights' rows are in the
+    order i, f, g, o.
+    """

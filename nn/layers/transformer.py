@@ -1,0 +1,272 @@
+"""The transformer of "Attention Is All You Need": attention and an MLP, each with a skip."""
+
+from collections.abc import Callable
+from copy import deepcopy
+from typing import Any
+
+from chalkgrad.autograd.node import Operand
+from chalkgrad.autograd.ops.activations import relu
+from chalkgrad.autograd.ops.gaussian import gelu
+from chalkgrad.autograd.tensor import Tensor
+from chalkgrad.autograd.tensors.constructors import as_tensor
+from chalkgrad.nn.arguments import check_device, count
+from chalkgrad.nn.init import xavier_uniform_
+from chalkgrad.nn.layers.attention import MultiheadAttention, causal_mask
+from chalkgrad.nn.layers.containers import ModuleList
+from chalkgrad.nn.layers.dense import Linear
+from chalkgrad.nn.layers.normalization import LayerNorm
+from chalkgrad.nn.layers.regularization import Dropout
+from chalkgrad.nn.module import Module
+
+Layer = Callable[..., Operand]
+
+_ACTIVATIONS: dict[str, Layer] = {"relu": relu, "gelu": gelu}
+
+
+class _Block(Module):
+    """An encoder's layer, or a decoder's, which also attends to the encoder's output."""
+
+    _is_decoder = False
+
+    def __init__(
+        self,
+        d_model: int,
+        nhead: int,
+        dim_feedforward: int = 2048,
+        dropout: float = 0.1,
+        activation: str | Layer = "relu",
+        layer_norm_eps: float = 1e-5,
+        batch_first: bool = False,
+        norm_first: bool = False,
+        bias: bool = True,
+        *,
+        dtype: Any = None,
+    ) -> None:
+        if not callable(activation) and activation not in _ACTIVATIONS:
+            raise ValueError(f'activation is "relu", "gelu" or a function, not {activation!r}')
+
+        def attention() -> MultiheadAttention:
+            return MultiheadAttention(
+                d_model, nhead, dropout, bias, batch_first=batch_first, dtype=dtype
+            )
+
+        def norm() -> LayerNorm:
+            return LayerNorm(d_model, layer_norm_eps, bias=bias, dtype=dtype)
+
+        self.self_attn = attention()
+        if self._is_decoder:
+            self.multihead_attn = attention()
+        self.linear1 = Linear(d_model, dim_feedforward, bias, dtype=dtype)
+        self.dropout = Dropout(dropout)
+        self.linear2 = Linear(dim_feedforward, d_model, bias, dtype=dtype)
+        self.norm1, self.norm2 = norm(), norm()
+        self.dropout1, self.dropout2 = Dropout(dropout), Dropout(dropout)
+        if self._is_decoder:
+            self.norm3, self.dropout3 = norm(), Dropout(dropout)
+        self.activation = activation if callable(activation) else _ACTIVATIONS[activation]
+        self.norm_first = norm_first
+
+    def _with_skip(self, x: Operand, sublayer: Layer, norm: Layer, dropout: Layer) -> Operand:
+        if self.norm_first:
+            return x + dropout(sublayer(norm(x)))
+        return norm(x + dropout(sublayer(x)))
+
+    def _feed_forward(self, x: Operand) -> Operand:
+        return self.linear2(self.dropout(self.activation(self.linear1(x))))
+
+
+def _attending(
+    attention: Layer, memory: Operand, mask: Operand, padding: Operand, is_causal: bool | None
+) -> Layer:
+    """The function by which x attends to the memory, or without one to itself."""
+
+    def attend(x: Operand) -> Operand:
+        source = x if memory is None else memory
+        masks = {"attn_mask": mask, "key_padding_mask": padding, "is_causal": bool(is_causal)}
+        return attention(x, source, source, need_weights=False, **masks)[0]
+
+    return attend
+
+
+class TransformerEncoderLayer(_Block):
+    """Self-attention and then an MLP. Each is added to its input, and the sum is normalized.
+
+    With `norm_first`, each one's input is normalized instead, as in GPT. Shapes and masks are
+    those of `MultiheadAttention`.
+
+    >>> layer = nn.TransformerEncoderLayer(8, nhead=2, dim_feedforward=16, batch_first=True)
+    >>> layer(cg.zeros(3, 5, 8), is_causal=True).shape
+    (3, 5, 8)
+    """
+
+    def forward(
+        self,
+        src: Operand,
+        src_mask: Operand = None,
+        src_key_padding_mask: Operand = None,
+        is_causal: bool = False,
+    ) -> Operand:
+        attend = _attending(self.self_attn, None, src_mask, src_key_padding_mask, is_causal)
+        x = self._with_skip(as_tensor(src), attend, self.norm1, self.dropout1)
+        return self._with_skip(x, self._feed_forward, self.norm2, self.dropout2)
+
+
+class TransformerDecoderLayer(_Block):
+    """`TransformerEncoderLayer` with a step in the middle that attends to an encoder's output."""
+
+    _is_decoder = True
+
+    def forward(
+        self,
+        tgt: Operand,
+        memory: Operand,
+        tgt_mask: Operand = None,
+        memory_mask: Operand = None,
+        tgt_key_padding_mask: Operand = None,
+        memory_key_padding_mask: Operand = None,
+        tgt_is_causal: bool = False,
+        memory_is_causal: bool = False,
+    ) -> Operand:
+        memory, padding = as_tensor(memory), memory_key_padding_mask
+        attend = _attending(self.self_attn, None, tgt_mask, tgt_key_padding_mask, tgt_is_causal)
+        recall = _attending(self.multihead_attn, memory, memory_mask, padding, memory_is_causal)
+        x = self._with_skip(as_tensor(tgt), attend, self.norm1, self.dropout1)
+        x = self._with_skip(x, recall, self.norm2, self.dropout2)
+        return self._with_skip(x, self._feed_forward, self.norm3, self.dropout3)
+
+
+class _Stack(Module):
+    def __init__(self, layer: Module, num_layers: int, norm: Layer | None) -> None:
+        self.num_layers = count("num_layers", num_layers)
+        self.layers = ModuleList([deepcopy(layer) for _ in range(num_layers)])
+        self.norm = norm
+
+    def _run(self, x: Operand, *args: Any, **masks: Any) -> Operand:
+        for layer in self.layers:
+            x = layer(x, *args, **masks)
+        return x if self.norm is None else self.norm(x)
+
+
+class TransformerEncoder(_Stack):
+    """Copies of an encoder layer, one after another, and then `norm` if it is given.
+
+    As in PyTorch, the copies start with the same weights. `enable_nested_tensor` and `mask_check`
+    steer a shortcut of PyTorch's for padded batches, and change nothing here.
+    """
+
+    def __init__(
+        self,
+        encoder_layer: Module,
+        num_layers: int,
+        norm: Layer | None = None,
+        enable_nested_tensor: bool = True,
+        mask_check: bool = True,
+    ) -> None:
+        super().__init__(encoder_layer, num_layers, norm)
+
+    def forward(
+        self,
+        src: Operand,
+        mask: Operand = None,
+        src_key_padding_mask: Operand = None,
+        is_causal: bool | None = None,
+    ) -> Operand:
+        return self._run(
+            src, src_mask=mask, src_key_padding_mask=src_key_padding_mask, is_causal=bool(is_causal)
+        )
+
+
+class TransformerDecoder(_Stack):
+    """Copies of a decoder layer, one after another, and then `norm` if it is given."""
+
+    def __init__(self, decoder_layer: Module, num_layers: int, norm: Layer | None = None) -> None:
+        super().__init__(decoder_layer, num_layers, norm)
+
+    def forward(
+        self,
+        tgt: Operand,
+        memory: Operand,
+        tgt_mask: Operand = None,
+        memory_mask: Operand = None,
+        tgt_key_padding_mask: Operand = None,
+        memory_key_padding_mask: Operand = None,
+        tgt_is_causal: bool | None = None,
+        memory_is_causal: bool = False,
+    ) -> Operand:
+        return self._run(
+            tgt,
+            memory,
+            tgt_mask=tgt_mask,
+            memory_mask=memory_mask,
+            tgt_key_padding_mask=tgt_key_padding_mask,
+            memory_key_padding_mask=memory_key_padding_mask,
+            tgt_is_causal=bool(tgt_is_causal),
+            memory_is_causal=memory_is_causal,
+        )
+
+
+class Transformer(Module):
+    """An encoder that reads `src`, and a decoder that reads `tgt` and the encoder's output.
+
+    Embeddings, positions and the output layer are yours to add. Every matrix starts from
+    `xavier_uniform_`.
+    """
+
+    def __init__(
+        self,
+        d_model: int = 512,
+        nhead: int = 8,
+        num_encoder_layers: int = 6,
+        num_decoder_layers: int = 6,
+        dim_feedforward: int = 2048,
+        dropout: float = 0.1,
+        activation: str | Layer = "relu",
+        custom_encoder: Module | None = None,
+        custom_decoder: Module | None = None,
+        layer_norm_eps: float = 1e-5,
+        batch_first: bool = False,
+        norm_first: bool = False,
+        bias: bool = True,
+        *,
+        dtype: Any = None,
+    ) -> None:
+        def stack(kind: Any, layer: Any, depth: int) -> Any:
+            settings = (dropout, activation, layer_norm_eps, batch_first, norm_first, bias)
+            norm = LayerNorm(d_model, layer_norm_eps, bias=bias, dtype=dtype)
+            return kind(layer(d_model, nhead, dim_feedforward, *settings, dtype=dtype), depth, norm)
+
+        self.encoder = custom_encoder or stack(
+            TransformerEncoder, TransformerEncoderLayer, num_encoder_layers
+        )
+        self.decoder = custom_decoder or stack(
+            TransformerDecoder, TransformerDecoderLayer, num_decoder_layers
+        )
+        self.d_model, self.nhead, self.batch_first = d_model, nhead, batch_first
+        for parameter in self.parameters():
+            if parameter.ndim > 1:
+                xavier_uniform_(parameter)
+
+    def forward(
+        self,
+        src: Operand,
+        tgt: Operand,
+        src_mask: Operand = None,
+        tgt_mask: Operand = None,
+        memory_mask: Operand = None,
+        src_key_padding_mask: Operand = None,
+        tgt_key_padding_mask: Operand = None,
+        memory_key_padding_mask: Operand = None,
+        src_is_causal: bool | None = None,
+        tgt_is_causal: bool | None = None,
+        memory_is_causal: bool = False,
+    ) -> Operand:
+        memory = self.encoder(src, src_mask, src_key_padding_mask, src_is_causal)
+        masks = (tgt_mask, memory_mask, tgt_key_padding_mask, memory_key_padding_mask)
+        return self.decoder(tgt, memory, *masks, tgt_is_causal, memory_is_causal)
+
+    @staticmethod
+    def generate_square_subsequent_mask(sz: int, device: Any = None, dtype: Any = None) -> Tensor:
+        """The sz × sz mask that hides later tokens: −inf above the diagonal, and 0 elsewhere."""
+        if device is not None:
+            check_device(device)
+        return causal_mask(count("sz", sz), sz, dtype)
