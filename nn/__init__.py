@@ -23,12 +23,28 @@ from chalkgrad.nn.layers.activations import (
     Tanh,
     identity,
 )
+from chalkgrad.nn.layers.attention import MultiheadAttention
 from chalkgrad.nn.layers.containers import ModuleList, Sequential
 from chalkgrad.nn.layers.dense import Linear
 from chalkgrad.nn.layers.embeddings import Embedding
+from chalkgrad.nn.layers.normalization import (
+    BatchNorm1d,
+    BatchNorm2d,
+    GroupNorm,
+    LayerNorm,
+    RMSNorm,
+)
+from chalkgrad.nn.layers.recurrent import GRU, LSTM, RNN, GRUCell, LSTMCell, RNNCell
 from chalkgrad.nn.layers.regularization import Dropout
 from chalkgrad.nn.layers.shapes import Flatten
 from chalkgrad.nn.layers.softmax import LogSoftmax, Softmax
+from chalkgrad.nn.layers.transformer import (
+    Transformer,
+    TransformerDecoder,
+    TransformerDecoderLayer,
+    TransformerEncoder,
+    TransformerEncoderLayer,
+)
 from chalkgrad.nn.losses.modules import (
     BCELoss,
     BCEWithLogitsLoss,
@@ -48,29 +64,41 @@ from chalkgrad.nn.training.history import DivergenceError, History
 __all__ = [
     "ELU",
     "GELU",
+    "GRU",
+    "LSTM",
     "MLP",
+    "RNN",
     "Activation",
     "BCELoss",
     "BCEWithLogitsLoss",
+    "BatchNorm1d",
+    "BatchNorm2d",
     "CrossEntropyLoss",
     "DivergenceError",
     "Dropout",
     "Embedding",
     "Flatten",
+    "GRUCell",
+    "GroupNorm",
     "HingeLoss",
     "History",
     "Identity",
     "L1Loss",
+    "LSTMCell",
     "Layer",
+    "LayerNorm",
     "LeakyReLU",
     "Linear",
     "LogSoftmax",
     "MSELoss",
     "Module",
     "ModuleList",
+    "MultiheadAttention",
     "NLLLoss",
     "Neuron",
     "Parameter",
+    "RMSNorm",
+    "RNNCell",
     "ReLU",
     "Sequential",
     "SiLU",
@@ -80,6 +108,11 @@ __all__ = [
     "Softplus",
     "Step",
     "Tanh",
+    "Transformer",
+    "TransformerDecoder",
+    "TransformerDecoderLayer",
+    "TransformerEncoder",
+    "TransformerEncoderLayer",
     "functional",
     "identity",
     "init",

@@ -3,8 +3,10 @@
 from chalkgrad.autograd.ops.activations import elu, leaky_relu, relu, sigmoid, silu, softplus, tanh
 from chalkgrad.autograd.ops.gaussian import gelu
 from chalkgrad.autograd.ops.steps import step
+from chalkgrad.nn.layers.attention import scaled_dot_product_attention
 from chalkgrad.nn.layers.dense import linear
 from chalkgrad.nn.layers.embeddings import embedding
+from chalkgrad.nn.layers.normalization import batch_norm, group_norm, layer_norm, rms_norm
 from chalkgrad.nn.layers.regularization import dropout
 from chalkgrad.nn.layers.softmax import log_softmax, softmax
 from chalkgrad.nn.losses.classification import cross_entropy, nll_loss, one_hot
@@ -18,6 +20,7 @@ from chalkgrad.nn.losses.elementwise import (
 )
 
 __all__ = [
+    "batch_norm",
     "binary_cross_entropy",
     "binary_cross_entropy_with_logits",
     "cross_entropy",
@@ -25,8 +28,10 @@ __all__ = [
     "elu",
     "embedding",
     "gelu",
+    "group_norm",
     "hinge_loss",
     "l1_loss",
+    "layer_norm",
     "leaky_relu",
     "linear",
     "log_softmax",
@@ -34,6 +39,8 @@ __all__ = [
     "nll_loss",
     "one_hot",
     "relu",
+    "rms_norm",
+    "scaled_dot_product_attention",
     "sigmoid",
     "silu",
     "smooth_l1_loss",
