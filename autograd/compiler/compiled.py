@@ -13,7 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from chalkgrad.autograd.compiler.errors import CompileError, refusal, where
+from chalkgrad.autograd.compiler.errors import CompileError, SetsUpState, refusal, where
+from chalkgrad.autograd.compiler.guards.variables import Variable
 from chalkgrad.autograd.compiler.lowering.memory import SharedArrays
 from chalkgrad.autograd.compiler.runtime.replay import DOES_NOT_FIT, FAILED, Replay
 from chalkgrad.autograd.compiler.trace.arguments import Keywords, Level
@@ -38,6 +39,7 @@ _RUNS_EAGERLY = (
     "each had to run eagerly, since a result was inf or nan, a check failed, or a shape depends on"
     " the numbers. In place of x[mask], use cg.where(mask, x, 0)"
 )
+_SETS_UP_STATE = "each had to run eagerly, since it made a lazy layer or state that was missing"
 
 
 class Compiled:
@@ -56,6 +58,7 @@ class Compiled:
         self._shared = SharedArrays()
         self._level = Level.INTEGERS
         self._lowered_at = ""  # the line that needed a lower level
+        self._unset: Sequence[Variable] = ()  # as they were before a call that set up state
         self._lock = RLock()  # A program has one set of buffers.
         self._misses = self.recordings = self.eager_calls = 0
 
@@ -104,14 +107,33 @@ class Compiled:
         if result is DOES_NOT_FIT:
             result = self._try_older(args)
         if result is DOES_NOT_FIT:
+            if self._is_state_unset():  # It has been reset, and we know what recording would find.
+                return self._set_up_state(args)
+            try:
+                replay = self._record(args)
+            except SetsUpState as setup:
+                self._unset, replay = setup.variables, None
+            if replay is None:
+                return self._set_up_state(args)
             if self._replays:
                 self._miss(self._why_recorded_again)
-            self._replays = [self._record(args), *self._replays[: _MOST_RECORDINGS - 1]]
+            self._replays = [replay, *self._replays[: _MOST_RECORDINGS - 1]]
             result = self._replays[0].run(args)
         if result is DOES_NOT_FIT or result is FAILED:
             self.eager_calls += 1
             result = self._eagerly(args)
             self._miss(lambda: _RUNS_EAGERLY)
+        return result
+
+    def _is_state_unset(self) -> bool:
+        return bool(self._unset) and not any(x.has_changed() for x in self._unset)
+
+    def _set_up_state(self, args: Sequence[Any]) -> Any:
+        self.eager_calls += 1
+        result = self._eagerly(args)
+        if self._is_state_unset():  # The function no longer sets it, so the next call can record.
+            self._unset = ()
+        self._miss(lambda: _SETS_UP_STATE)
         return result
 
     def _try_older(self, args: Sequence[Any]) -> Any:
@@ -146,7 +168,7 @@ class Compiled:
                 self._level, self._lowered_at = level, place
                 self.recordings += 1
                 return Replay(recording, self._shared)
-        if isinstance(failure, CompileError):
+        if isinstance(failure, CompileError | SetsUpState):
             raise failure
         output = call(self._function, args)  # If the function itself is at fault, this says how.
         if self._optimizer:

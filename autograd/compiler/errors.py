@@ -3,13 +3,21 @@
 import linecache
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from traceback import walk_stack
 from types import CodeType, FrameType
+from typing import Any
 
 
 class CompileError(RuntimeError):
     """A function does something that a replay could not repeat, so it was not compiled."""
+
+
+class SetsUpState(Exception):
+    """This call makes state that later calls only use, so it must run eagerly. They can record."""
+
+    def __init__(self, variables: Sequence[Any] = ()) -> None:
+        self.variables = variables  # those that it sets, with what they hold beforehand
 
 
 def is_ours(module: str) -> bool:

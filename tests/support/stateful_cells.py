@@ -25,6 +25,45 @@ START = """
 
 # These equal eager code, and are replayed.
 REPLAYED = {
+    "a new tuple of tensors": """
+        held.s = (cg.zeros(4, 3), cg.zeros(4, 3))
+        def f(x):
+            a, b = held.s
+            held.s = (a + x, b + a)
+            return a + b
+    """,
+    "an LSTM's state, which is reset between calls": """
+        lstm, held.s = nn.LSTM(3, 2), (cg.zeros(1, 2),) * 2
+        optimizer = Adam(lstm.parameters())
+        def f(x):
+            out, (h, c) = lstm(x, held.s)
+            held.s = (h.detach(), c.detach())
+            return (out**2).sum()
+        def between(i):
+            if i == 4:
+                held.s = (cg.ones(1, 2), cg.zeros(1, 2))
+        see = lambda: [held.s, lstm.parameters()]
+    """,
+    "a tuple that another name holds too": """
+        start = state = (cg.ones(4, 3), cg.zeros(4, 3))
+        def f(x):
+            global state
+            state = (state[1] + x, state[0] * start[0])
+            return state[0] + start[1]
+        see = lambda: [start, state]
+    """,
+    "nested and named tuples, of which a part stays": """
+        Pair = collections.namedtuple("Pair", "h c")
+        held.s = (Pair(cg.ones(4, 3), cg.zeros(4, 3)), cg.ones(3))
+        def f(x):
+            pair, scale = held.s
+            held.s = (Pair(pair.c + x, pair.h * scale), scale)
+            return pair.h
+        def between(i):
+            if i == 3:
+                held.s = (held.s[0], 2 * held.s[1])
+        see = lambda: [held.s, held.s[0].c]
+    """,
     "running statistics in place, in both modes": """
         class Norm(nn.Module):
             def __init__(self):
@@ -507,6 +546,18 @@ SLOWER = {
 
 # A replay of these would go stale.
 REFUSED = {
+    "a tuple that grows": """
+        held.s = (cg.zeros(4, 3),)
+        def f(x):
+            held.s = (*held.s, x + held.s[-1])
+            return held.s[-1]
+    """,
+    "a tuple that holds a count": """
+        held.s = (cg.zeros(4, 3), 0)
+        def f(x):
+            held.s = (held.s[0] + x, held.s[1] + 1)
+            return held.s[0] / held.s[1]
+    """,
     "running statistics in an array": """
         held.m = np.zeros(3)
         def f(x):
@@ -524,37 +575,12 @@ REFUSED = {
             return loss(x)
         see = lambda: ema
     """,
-    "a new tuple of tensors": """
-        held.s = (cg.zeros(4, 3), cg.zeros(4, 3))
-        def f(x):
-            a, b = held.s
-            held.s = (a + x, b + a)
-            return a + b
-    """,
-    "a hidden state that starts as None": """
-        held.s = None
-        optimizer = Adam(layer.parameters())
-        def f(x):
-            s = cg.tanh(layer(x) + (0 if held.s is None else held.s))
-            held.s = s.detach()
-            return (s**2).sum()
-    """,
     "a hidden state that needs a gradient": """
         held.s = cg.zeros(4, 3)
         optimizer = Adam(layer.parameters())
         def f(x):
             held.s = cg.tanh(layer(x) + held.s.detach())
             return (held.s**2).sum()
-    """,
-    "a cache that is compared with None": """
-        held.s = cg.zeros(2)
-        def f(x):
-            k = 1 if held.s is None else 2
-            held.s = x * 1
-            return x * k
-        def between(i):
-            if i == 2:
-                held.s = None
     """,
     "a running total in a Value": """
         t = Value(0.0).detach()
@@ -571,18 +597,6 @@ REFUSED = {
             global t
             t += 1
             return x * (1 if t < 4 else 2)
-    """,
-    "a flag that only a buffer shows": """
-        held.first = True
-        m = cg.zeros(3)
-        def f(x):
-            if held.first:
-                m[:] = 5.0
-                held.first = False
-            else:
-                m[:] = m + 1
-            return x * 2
-        see = lambda: m
     """,
     "a counter that only a buffer uses": """
         held.n = 0
@@ -664,5 +678,68 @@ REFUSED = {
                 return p - settings["lr"] * g * (self.t < 9), state
         optimizer = Rule(layer.parameters(), {"lr": 0.1})
         f = loss
+    """,
+}
+
+# The first call sets up state, and so runs eagerly. So does the first after a reset.
+SET_UP = {
+    "a hidden state that starts as None": """
+        held.s = None
+        optimizer = Adam(layer.parameters())
+        def f(x):
+            s = cg.tanh(layer(x) + (0 if held.s is None else held.s))
+            held.s = s.detach()
+            return (s**2).sum()
+    """,
+    "a cache that is compared with None": """
+        held.s = cg.zeros(2)
+        def f(x):
+            k = 1 if held.s is None else 2
+            held.s = x * 1
+            return x * k
+        def between(i):
+            if i == 2:
+                held.s = None
+    """,
+    "a flag that only a buffer shows": """
+        held.first = True
+        m = cg.zeros(3)
+        def f(x):
+            if held.first:
+                m[:] = 5.0
+                held.first = False
+            else:
+                m[:] = m + 1
+            return x * 2
+        see = lambda: m
+    """,
+    "an LSTM's state that starts as None, and is reset to that": """
+        class Net(nn.Module):
+            def __init__(self):
+                self.lstm, self.state = nn.LSTM(3, 2, 2, dropout=0.5), None
+            def forward(self, x):
+                out, state = self.lstm(x, self.state)
+                self.state = tuple(s.detach() for s in state)
+                return out
+        net = Net()
+        optimizer = Adam(net.parameters())
+        f = lambda x: (net(x) ** 2).sum()
+        def between(i):
+            if i == 4:
+                net.state = None
+        see = lambda: [net.state, net.parameters()]
+    """,
+    "a parameter that the first call makes": """
+        def f(x):
+            if not hasattr(held, "w"):
+                held.w = nn.Parameter(cg.randn(x.shape[1]))
+            return x * held.w
+        see = lambda: held.w
+    """,
+    "a random mask that the first call draws": """
+        held.mask = None
+        def f(x):
+            held.mask = cg.rand(3) if held.mask is None else held.mask
+            return x * held.mask
     """,
 }

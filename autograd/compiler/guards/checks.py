@@ -8,7 +8,7 @@ from typing import Any
 
 from chalkgrad.autograd.compiler.guards.search import Search
 from chalkgrad.autograd.compiler.guards.side_effects import SideEffects
-from chalkgrad.autograd.compiler.guards.variables import ABSENT, Variable, snapshot
+from chalkgrad.autograd.compiler.guards.variables import ABSENT, TupleEntry, Variable, snapshot
 from chalkgrad.autograd.node import Node
 from chalkgrad.autograd.tensor import Tensor
 
@@ -66,6 +66,8 @@ class Guards:
             return known[id(x)]
 
         def read(variable: Variable) -> str:
+            if isinstance(variable, TupleEntry):
+                return f"{name(variable)}.read()"
             holder, key = name(variable.holder), variable.key
             if not variable.is_attribute:
                 return f"{holder}[{repr(key) if type(key) in (int, str) else name(key)}]"

@@ -36,8 +36,10 @@ from chalkgrad.autograd.compiler.errors import is_ours, refusal
 from chalkgrad.autograd.compiler.guards.hiding import WriteOnly
 from chalkgrad.autograd.compiler.guards.variables import (
     Snapshot,
+    TupleEntry,
     Variable,
     is_table,
+    is_tuple_of_tensors,
     kept_snapshot,
 )
 from chalkgrad.autograd.node import Node
@@ -115,10 +117,14 @@ class Search:
                 f"can reach over {_MOST_VARIABLES:,} Python objects, such as {path}",
                 "Each call would have to check them all. Keep large data in a tensor",
             )
-        variable = Variable.of(holder, key, is_attribute, path)
+        kind = TupleEntry if isinstance(holder, Variable) else Variable
+        variable = kind.of(holder, key, is_attribute, path)
         self.variables.append(variable)
         if _is_iterator(variable.value):
             self.iterators.append(variable)
+        elif is_tuple_of_tensors(variable.value) and not isinstance(holder, tuple):
+            for i in range(len(variable.value)):
+                self._found(variable, i, False, f"{path}[{i}]")
         else:
             self._queue.append((variable.value, path))
 

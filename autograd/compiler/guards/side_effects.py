@@ -8,7 +8,7 @@ from dataclasses import replace
 from chalkgrad.autograd.compiler.errors import carries_state
 from chalkgrad.autograd.compiler.guards.hiding import owner_of
 from chalkgrad.autograd.compiler.guards.search import Search
-from chalkgrad.autograd.compiler.guards.variables import ABSENT, Variable, snapshot
+from chalkgrad.autograd.compiler.guards.variables import ABSENT, TupleEntry, Variable, snapshot
 from chalkgrad.autograd.tensor import Tensor
 
 
@@ -38,7 +38,7 @@ class SideEffects:
         new = [x for x in after.variables if x.identity not in known]
         created = [replace(x, value=ABSENT) for x in new if before.lacks(x)]
         changed = [x for x in before.variables if x.has_changed()] + created
-        for variable in changed:
+        for variable in self._tuples_or_their_entries(changed):
             self._kind_of(variable).append(variable)
 
         touched = {x.identity for x in changed} | {(id(x.holder), len) for x in created}
@@ -48,6 +48,15 @@ class SideEffects:
             for x in [*after.variables, *after.lengths]
             if x.identity not in touched and id(x.holder) not in self.grown
         ]
+
+    def _tuples_or_their_entries(self, changed: list[Variable]) -> list[Variable]:
+        """A new tuple counts entry by entry if all that differs in it is carried tensors."""
+        tuples = {x.holder.identity for x in changed if isinstance(x, TupleEntry)}
+        plain = [x for x in changed if x.identity not in tuples]
+        entries = [x for x in plain if isinstance(x, TupleEntry)]
+        whole = {x.outermost.identity for x in entries if self._kind_of(x) is not self.carried}
+        kept = [x for x in plain if x.outermost.identity not in whole]
+        return kept + [x for x in changed if x.identity in whole]
 
     def _kind_of(self, variable: Variable) -> list[Variable]:
         old, new = variable.value, variable.read()

@@ -10,6 +10,7 @@ from weakref import WeakValueDictionary
 import numpy as np
 
 from chalkgrad.autograd.node import Node
+from chalkgrad.autograd.tensor import Tensor
 
 IMMUTABLE = (float, int, str, bytes, complex, range, slice, np.generic, np.dtype)
 ABSENT: Any = object()  # what a variable holds while it doesn't exist
@@ -56,8 +57,44 @@ class Variable:
         return not is_same(self.read(), self.value)
 
     @property
-    def identity(self) -> tuple[int, Any]:
+    def outermost(self) -> Variable:
+        """This variable, or the one that holds the tuple of which it is an entry."""
+        return self.holder.outermost if isinstance(self.holder, Variable) else self
+
+    def keeps_layout(self) -> bool:
+        """Whether a variable that held a tuple holds one of the same type and length."""
+        now = self.read()
+        return type(now) is type(self.value) and len(now) == len(self.value)
+
+    @property
+    def identity(self) -> tuple[Any, Any]:
         return id(self.holder), self.key
+
+
+@dataclass(slots=True)
+class TupleEntry(Variable):
+    """`state[i]`, where the variable `state` holds a tuple. A write gives `state` a new tuple.
+
+    The holder is that variable. If it no longer holds a tuple like its first, the entry is absent.
+    """
+
+    def read(self) -> Any:
+        return self.holder.read()[self.key] if self.holder.keeps_layout() else ABSENT
+
+    def write(self, value: Any) -> None:
+        entries = list(old := self.holder.read())
+        entries[self.key] = value
+        self.holder.write(getattr(type(old), "_make", tuple)(entries))  # It may be a namedtuple.
+
+    @property
+    def identity(self) -> tuple[Any, Any]:
+        return self.holder.identity, self.key
+
+
+def is_tuple_of_tensors(x: Any) -> bool:
+    """Whether x is a tuple of tensors, or of such tuples, as the state of stacked LSTM cells is."""
+    is_tuple = type(x) is tuple or (isinstance(x, tuple) and hasattr(x, "_make"))
+    return is_tuple and bool(x) and all(isinstance(y, Tensor) or is_tuple_of_tensors(y) for y in x)
 
 
 def is_same(a: Any, b: Any) -> bool:

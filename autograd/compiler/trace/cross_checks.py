@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from chalkgrad.autograd.compiler.errors import CompileError, carries_state
+from chalkgrad.autograd.compiler.errors import CompileError, SetsUpState, carries_state
 from chalkgrad.autograd.compiler.guards.hiding import hidden, replaced
 from chalkgrad.autograd.compiler.trace.arguments import Level
 from chalkgrad.autograd.compiler.trace.fingerprint import are_close
@@ -45,14 +45,17 @@ def _checked(
         again.side_effects.undo()
         return again
 
-    recording = first
+    recording, sets_up_state = first, False
     try:
         if first.side_effects:  # The next call will find other variables than this one did.
             recording = run_again(level, optimizer, args)
-            if not _agree(first, recording) or _reads_what_was_left(recording, first):
+            sets_up_state = not _agree(first, recording) or _reads_what_was_left(recording, first)
+            if sets_up_state and first.side_effects.cached:  # A cache's new entry can't be undone.
                 raise carries_state(first.side_effects.first_path)
         if recording.side_effects:  # Some go on changing, so nothing may depend on them.
             _check_with_hidden_variables(recording, lambda: run_again(level, optimizer, args))
+        if sets_up_state:  # Only this call differs, as when a hidden state starts as None.
+            raise SetsUpState(first.side_effects.set)
         originals = recording.arguments.originals
         if any(not isinstance(x, Node) for x in originals):
             plain = run_again(Level.NODES, None, args)

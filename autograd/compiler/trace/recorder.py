@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple, NoReturn
 
-from chalkgrad.autograd.compiler.errors import CompileError, refusal
+from chalkgrad.autograd.compiler.errors import SetsUpState, refusal
 from chalkgrad.autograd.compiler.ir import Term, type_of
 from chalkgrad.autograd.compiler.passes.simplify import Builder
 from chalkgrad.autograd.compiler.trace.fingerprint import Fingerprint
@@ -53,7 +53,7 @@ class Recorder:
         self.written: dict[int, Written] = {}
         self.given_new_array: set[int] = set()  # those of them that eager code would give one
         self.cleared: dict[Node, bool] = {}
-        self.refusal: CompileError | None = None  # kept in case the function catches it
+        self.refusal: Exception | None = None  # kept in case the function catches it
         self._terms: dict[int, Term | None] = {}  # None for a constant
         self._arguments = {node.serial: name for node, name in arguments}
         self._stand_ins = [node for node, _ in arguments if is_plain(node)]
@@ -135,6 +135,10 @@ class Recorder:
 
     def on_generator(self, deed: str) -> None:
         self._refuse(deed, f"Seed, and make layers, before calling it. {DRAW_WITH_OURS}")
+
+    def on_setup(self) -> None:
+        self.refusal = SetsUpState()
+        raise self.refusal
 
     def on_read(self, node: Node) -> None:
         if self._varies(node):

@@ -198,11 +198,7 @@ def test_a_later_cell_of_a_notebook(first, later, monkeypatch):
 @pytest.mark.parametrize(
     ("start", "body"),
     [
-        ("None", "s = x if s is None else s + x; return s"),
-        ("True", "k, s = (1 if s else 2), False; return k * x"),
         ("1", "k = s; s = k + 1; return k * x"),
-        ("0.0", "s = s + x; return s"),
-        ("{}", "s['h'] = s.get('h', 0) + x; return s['h']"),
         ("(cg.ones(2), 1)", "s = (s[0] + x, 1); return s[0]"),
         ("np.ones(2)", "s = s / 2; return s * x"),
         ("np.ones(2)", "s[:] += 1; return s * x"),
@@ -213,6 +209,26 @@ def test_state_that_would_go_stale_is_refused(start, body):
     exec(f"s = {start}\ndef f(x): global s; {body}", cells)
     with pytest.raises(cg.CompileError, match="both uses and changes s"):
         cg.compile(cells["f"])(cg.ones(2))
+
+
+@pytest.mark.parametrize(
+    ("start", "body"),
+    [
+        ("None", "s = x if s is None else s + x; return s"),
+        ("True", "k, s = (1 if s else 2), False; return k * x"),
+        ("0.0", "s = s + x; return s"),
+        ("{}", "s['h'] = s.get('h', 0) + x; return s['h']"),
+    ],
+)
+def test_state_that_the_first_call_sets_up_does_not_go_stale(start, body):
+    found = []
+    for wrap in (lambda f: f, cg.compile):
+        cells = {}
+        exec(f"s = {start}\ndef f(x): global s; {body}", cells)
+        step = wrap(cells["f"])
+        found.append([step(cg.ones(2) * i).tolist() for i in range(1, 5)])
+    assert found[0] == found[1]
+    assert (step.recordings, step.eager_calls) == (1, 1)
 
 
 def test_a_redefined_helper(monkeypatch):

@@ -120,7 +120,7 @@ def test_gradients_and_updates_inside_the_function():
 def test_state_that_one_call_leaves_for_the_next():
     t, memory, batches, queue = (
         0,
-        types.SimpleNamespace(h=Value(0), mask=None),
+        types.SimpleNamespace(h=Value(0)),
         iter([1, 2]),
         [1, 2],
     )
@@ -134,13 +134,8 @@ def test_state_that_one_call_leaves_for_the_next():
         memory.h = memory.h + x
         return memory.h
 
-    def lazy(x):
-        memory.mask = cg.rand(2) if memory.mask is None else memory.mask
-        return x * memory.mask
-
     assert_refused(counted, Value(1.0), "uses and changes t")
     assert_refused(recurrent, Value(1.0), "uses and changes memory.h")
-    assert_refused(lazy, Value(1.0), "uses and changes memory.mask")
     assert_refused(lambda x: x * next(batches), Value(1.0), "the iterator batches")
     assert_refused(lambda x: x * queue.pop(), Value(1.0), "uses and changes queue")
     assert_refused(lambda x: queue.append(1) or x * len(queue), Value(1.0), "and changes queue")

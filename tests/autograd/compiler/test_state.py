@@ -12,10 +12,11 @@ from textwrap import dedent
 import numpy as np
 import pytest
 from replays import assert_equal, assert_replays, eagerly, frozen
-from stateful_cells import REFUSED, REPLAYED, SLOWER, START
+from stateful_cells import REFUSED, REPLAYED, SET_UP, SLOWER, START
 
 import chalkgrad as cg
 from chalkgrad import Value, nn
+from chalkgrad.autograd.mode import active_tracer
 from chalkgrad.nn import functional as F
 
 
@@ -42,6 +43,28 @@ def test_state_that_is_replayed(name, run):
     step, seen = run(REPLAYED[name], cg.compile)
     assert_equal(seen, run(REPLAYED[name], eagerly)[1], 1e-6)  # Adam magnifies rounding.
     assert step.recordings <= 2 and step.eager_calls == 0
+
+
+@pytest.mark.parametrize("name", SET_UP)
+def test_state_that_a_call_sets_up(name, run):
+    step, seen = run(SET_UP[name], cg.compile)
+    assert_equal(seen, run(SET_UP[name], eagerly)[1], 1e-6)
+    assert step.recordings <= 2 and step.eager_calls == 1 + ("reset" in name)
+
+
+def test_a_layer_that_tells_the_tracer_of_its_setup():
+    held = types.SimpleNamespace(layer=None)
+
+    def function(x):
+        if held.layer is None:
+            if tracer := active_tracer():
+                tracer.on_setup()
+            held.layer = nn.Linear(len(x), 2)
+        return held.layer(x)
+
+    step, x = cg.compile(function), cg.ones(3)
+    assert_equal([step(x) for _ in range(3)], [held.layer(x)] * 3)
+    assert (step.recordings, step.eager_calls) == (1, 1)
 
 
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")  # One result is nan.
