@@ -11,6 +11,7 @@ TOPICS = [
     "ops",
     "transforms",
     "networks",
+    "sequences",
     "gradient_checks",
     "compiled",
     "scaling",
