@@ -15,9 +15,13 @@ from chalkgrad.autograd.ops.structural import Structural
 
 
 def _times(a: Operand, b: Operand) -> Operand:
-    """a @ b. On small matrices, NumPy's `dot` takes half as long."""
-    are_matrices = type(a) is type(b) is ndarray and a.ndim == b.ndim == 2
-    return a.dot(b) if are_matrices else a @ b
+    """a @ b. NumPy's `dot` is quicker on small matrices, and on a batch with its rows stacked."""
+    if type(a) is type(b) is ndarray and b.ndim == 2:
+        if a.ndim == 2:
+            return a.dot(b)
+        if a.ndim > 2:
+            return _rows(a).dot(b).reshape(*a.shape[:-1], b.shape[1])
+    return a @ b
 
 
 def _matmul(a: Any, b: Any) -> Any:

@@ -8,7 +8,6 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from chalkgrad.autograd.arrays import float64
 from chalkgrad.autograd.node import Node, Operand, Shape
 from chalkgrad.autograd.notation import Notation, function
 from chalkgrad.autograd.op import Elementwise, Function
@@ -93,11 +92,24 @@ _ones = lru_cache(maxsize=64)(np.ones)
 
 def sum_entries(x: Any, axis: Axes, keepdims: bool) -> Any:
     """A small sum is quickest as a product with ones. A long one needs NumPy's accuracy."""
-    if len(axis) == 1 and x.ndim <= 2 and x.dtype == float64 and (n := x.shape[axis[0]]) <= 2048:
+    if len(axis) == 1 and x.ndim <= 2 and x.dtype.kind == "f" and (n := x.shape[axis[0]]) <= 2048:
         if axis[0]:
-            return x.dot(_ones((n, 1) if keepdims else n))
-        return _ones((1, n) if keepdims else n).dot(x)
+            return x.dot(_ones((n, 1) if keepdims else n, x.dtype))
+        return _ones((1, n) if keepdims else n, x.dtype).dot(x)
+    if x.ndim > 2 and x.flags.c_contiguous and (plan := _as_matrix(x.shape, axis, bool(keepdims))):
+        matrix, along, shape = plan
+        return sum_entries(x.reshape(matrix), along, False).reshape(shape)
     return x.sum(axis, keepdims=bool(keepdims))
+
+
+@lru_cache(maxsize=256)
+def _as_matrix(shape: Shape, axis: Axes, keepdims: bool) -> tuple[Shape, Axes, Shape] | None:
+    """A sum over the first or last axes as a matrix's: its shape and axis, and the sum's shape."""
+    rest = tuple([size for i, size in enumerate(shape) if i not in axis])
+    n, others, result = count(shape, axis), math.prod(rest), kept(shape, axis) if keepdims else rest
+    if axis == tuple(range(len(axis))):
+        return (n, others), (0,), result
+    return ((others, n), (1,), result) if axis == tuple(range(len(rest), len(shape))) else None
 
 
 def _spread(g: Operand, x: Operand, axis: Axes) -> Operand:
