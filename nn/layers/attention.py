@@ -197,6 +197,9 @@ class MultiheadAttention(Module):
         """Q, K and V: each input times its own weight, plus its own bias."""
         thirds = [slice(i * self.embed_dim, (i + 1) * self.embed_dim) for i in range(3)]
         weight, bias = self.in_proj_weight, self.in_proj_bias
+        if inputs[0] is inputs[1] is inputs[2]:  # In self-attention, one product gives all three.
+            stacked = linear(inputs[0], weight, bias)
+            return [stacked[..., third] for third in thirds]
         if weight is None:
             weights = [self.q_proj_weight, self.k_proj_weight, self.v_proj_weight]
         else:
