@@ -48,9 +48,10 @@ def scaled_dot_product_attention(
             f" {q.shape}, {k.shape} and {v.shape}"
         )
     scores = _scores(q, k, is_causal, scale)
-    weights = (
-        softmax(scores) if attn_mask is None else _softmax_or_zeros(_masked(scores, attn_mask))
-    )
+    if attn_mask is None:
+        weights = softmax(scores)
+    else:
+        weights = _softmax_or_zeros(_masked(scores, attn_mask))
     return dropout(weights, dropout_p) @ v
 
 
@@ -167,6 +168,7 @@ class MultiheadAttention(Module):
         """
         inputs = self._checked(as_tensor(query), as_tensor(key), as_tensor(value))
         q, k, v = map(self._split_heads, self._projected(*inputs))
+        q.label, k.label, v.label = "Q", "K", "V"
         scores = self._with_masks(_scores(q, k, is_causal), attn_mask, key_padding_mask)
         is_masked = attn_mask is not None or key_padding_mask is not None
         # As in PyTorch, a query with no key to look at has nan for weights, if they are asked for.
@@ -179,9 +181,7 @@ class MultiheadAttention(Module):
 
     def _checked(self, query: Tensor, key: Tensor, value: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         batch = 0 if self.batch_first else 1
-        fits = (
-            query.ndim in (2, 3) and query.ndim == key.ndim and key.shape[:-1] == value.shape[:-1]
-        )
+        fits = query.ndim == key.ndim in (2, 3) and key.shape[:-1] == value.shape[:-1]
         fits = fits and (query.ndim == 2 or query.shape[batch] == key.shape[batch])
         sizes = (self.embed_dim, self.kdim, self.vdim)
         if not fits or (query.shape[-1], key.shape[-1], value.shape[-1]) != sizes:

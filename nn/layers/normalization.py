@@ -197,7 +197,8 @@ class _BatchNorm(_Normalization):
             momentum = 1 / (self.num_batches_tracked + 1)
         y = batch_norm(x, mean, variance, self.weight, self.bias, uses_batch, momentum, self.eps)
         if tracks:
-            self.num_batches_tracked += 1
+            with no_grad():
+                self.num_batches_tracked += 1
         return y
 
     def reset_running_stats(self) -> None:

@@ -203,6 +203,7 @@ class _Layers(_Recurrent):
             state = state or self._zero_state(from_x)
             state = self._step(from_x, linear(state[0], weight_hh, bias_hh), state)
             hs[t] = state[0]
+            hs[t].label = f"h{t + 1}"
         assert state
         return stack([hs[t] for t in steps], time), state
 

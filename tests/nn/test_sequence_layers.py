@@ -98,6 +98,14 @@ def test_dropout_acts_only_in_training(make):
     assert layer.eval()(x)[0].tolist() == layer(x)[0].tolist()
 
 
+def test_steps_use_the_textbook_s_names():
+    x = cg.randn(3, 4)
+    attention = "".join(map(str, cg.Stepper(nn.MultiheadAttention(4, 2)(x, x, x)[0].sum())))
+    assert all(f"∂{name}" in attention for name in "QKV")
+    states = nn.RNN(4, 2)(x)[0].inputs
+    assert [h.label for h in states] == ["h1", "h2", "h3"]
+
+
 X = cg.zeros(5, 2, 4)
 
 
