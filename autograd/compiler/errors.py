@@ -48,8 +48,8 @@ def carries_state(path: str) -> CompileError:
     return refusal(
         f"both uses and changes {path}",
         "A replay runs no Python, so it would not repeat the change. Keep the state in a tensor"
-        " that needs no gradient, and update it under no_grad(); or pass it in as an argument, and"
-        " return the new value",
+        " that needs no gradient, by storing h.detach() or updating it under no_grad(); or pass it"
+        " in as an argument, and return the new value",
     )
 
 
