@@ -163,3 +163,11 @@ def test_a_transformer_learns_a_text_letter_by_letter():
     while len(written) < len(text):
         written.append(model(written[-window:])[-1].argmax().item())
     assert "".join(letters[code] for code in written) == text
+
+
+def test_padding_keeps_gradients():
+    short, long = cg.ones(1, 2, requires_grad=True), cg.zeros(3, 2)
+    batch = nn.utils.rnn.pad_sequence([short, long], padding_value=-1, padding_side="left")
+    assert batch[..., 0].tolist() == [[-1, 0], [-1, 0], [1, 0]]
+    (3 * batch).sum().backward()
+    assert short.grad.tolist() == [[3, 3]]

@@ -1,4 +1,4 @@
-"""Gradient clipping, under PyTorch's name."""
+"""Gradient clipping and the padding of sequences, under PyTorch's names."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -9,6 +9,7 @@ from chalkgrad.autograd.node import Node
 from chalkgrad.autograd.ops.statistics import norm
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.nn.arguments import amount
+from chalkgrad.nn.utils import rnn as rnn
 
 
 def clip_grad_norm_(parameters: Iterable[Any], max_norm: float, norm_type: float = 2.0) -> Tensor:
