@@ -8,7 +8,13 @@ from dataclasses import replace
 from chalkgrad.autograd.compiler.errors import carries_state
 from chalkgrad.autograd.compiler.guards.hiding import owner_of
 from chalkgrad.autograd.compiler.guards.search import Search
-from chalkgrad.autograd.compiler.guards.variables import ABSENT, TupleEntry, Variable, snapshot
+from chalkgrad.autograd.compiler.guards.variables import (
+    ABSENT,
+    TupleEntry,
+    Variable,
+    is_tuple_of_tensors,
+    snapshot,
+)
 from chalkgrad.autograd.tensor import Tensor
 
 
@@ -51,8 +57,7 @@ class SideEffects:
 
     def _tuples_or_their_entries(self, changed: list[Variable]) -> list[Variable]:
         """A new tuple counts entry by entry if all that differs in it is carried tensors."""
-        tuples = {x.holder.identity for x in changed if isinstance(x, TupleEntry)}
-        plain = [x for x in changed if x.identity not in tuples]
+        plain = [x for x in changed if not (is_tuple_of_tensors(x.value) and x.keeps_layout())]
         entries = [x for x in plain if isinstance(x, TupleEntry)]
         whole = {x.outermost.identity for x in entries if self._kind_of(x) is not self.carried}
         kept = [x for x in plain if x.outermost.identity not in whole]

@@ -17,7 +17,7 @@ from chalkgrad.autograd.compiler.trace.recording import Recording
 from chalkgrad.autograd.compiler.trace.training import Optimizer
 from chalkgrad.autograd.node import Node
 from chalkgrad.autograd.tensor import Tensor
-from chalkgrad.autograd.transforms.trees import map_tree
+from chalkgrad.autograd.transforms.trees import entries_of, map_tree
 
 
 def record(
@@ -50,6 +50,7 @@ def _checked(
         if first.side_effects:  # The next call will find other variables than this one did.
             recording = run_again(level, optimizer, args)
             sets_up_state = not _agree(first, recording) or _reads_what_was_left(recording, first)
+            sets_up_state = sets_up_state or _leaves_second_name(first, recording)
             if sets_up_state and first.side_effects.cached:  # A cache's new entry can't be undone.
                 raise carries_state(first.side_effects.first_path)
         if recording.side_effects:  # Some go on changing, so nothing may depend on them.
@@ -104,6 +105,16 @@ def _reads_what_was_left(second: Recording, first: Recording) -> bool:
         and (first.recorder.has_seen(node) or id(node) in buffers)
         for node in second.outside.values()
     )
+
+
+def _leaves_second_name(first: Recording, second: Recording) -> bool:
+    """Whether only the first run gave an outside tensor another name, as `h = h or start` does.
+
+    The second run then can't tell which of the two names the function uses.
+    """
+    again = {variable.identity for variable in second.side_effects.set}
+    once = [x.read() for x in first.side_effects.set if x.identity not in again]
+    return any(isinstance(x, Tensor) and first.could_reach(x) for x in entries_of(once))
 
 
 def _check_with_hidden_variables(recording: Recording, run_again: Callable[[], Recording]) -> None:

@@ -172,6 +172,10 @@ class Recording:
         inputs = self.recorder.inputs.items()
         return {t: x for t, x in inputs if x.serial < self.recorder.start and id(x) not in given}
 
+    def could_reach(self, node: Node) -> bool:
+        """Whether a variable held the node before this run."""
+        return id(node) in self._before.nodes
+
     def name_of(self, node: Node) -> str | None:
         return node.label or self._before.nodes.get(id(node))
 

@@ -87,3 +87,31 @@ def test_a_program_with_state(seed):
     step, found = run(seed, cg.compile)
     assert_equal(found, run(seed, eagerly)[1], 1e-9)
     assert step.eager_calls == 0
+
+
+TUPLE_LINES = [
+    "s.a = (s.a[1] + x, s.a[0])",
+    "s.a = s.b",
+    "s.a, s.b = s.b, s.a",
+    "s.b = (s.a[0], 0.5 * s.b[1])",
+    "s.b = (x + 1,) * 2",
+    "s.a = s.a or (x * 2, x * 3)",
+    "x = x + s.a[0] * s.b[1]",
+]
+TUPLE_RESETS = ["pass", "pass", "s.a = None", "s.b = s.a", "s.b = (cg.ones(2), s.a[0])"]
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_a_program_whose_state_is_in_tuples(seed):
+    def run(wrap):
+        rng, s = random.Random(seed), SimpleNamespace(a=None, b=(cg.ones(2), cg.arange(2.0)))
+        lines = ["s.a = s.a or s.b", *rng.choices(TUPLE_LINES, k=3), "return x + s.a[1]"]
+        names = {"cg": cg, "s": s}
+        exec("\n    ".join(["def f(x):", *lines]), names)
+        step, seen = wrap(names["f"]), []
+        for i in range(6):
+            seen += frozen([step(cg.ones(2) / (i + 1)), s.a, s.b])
+            exec(rng.choice(TUPLE_RESETS), names)
+        return seen
+
+    assert_equal(run(cg.compile), run(eagerly))
