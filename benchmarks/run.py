@@ -12,6 +12,7 @@ TOPICS = [
     "transforms",
     "networks",
     "convolutions",
+    "sequences",
     "gradient_checks",
     "compiled",
     "scaling",

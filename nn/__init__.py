@@ -11,6 +11,7 @@ from chalkgrad.autograd import old_pickles
 from chalkgrad.nn import functional, init, utils
 from chalkgrad.nn.layers.activations import (
     ELU,
+    GELU,
     Activation,
     Identity,
     LeakyReLU,
@@ -22,10 +23,18 @@ from chalkgrad.nn.layers.activations import (
     Tanh,
     identity,
 )
+from chalkgrad.nn.layers.attention import MultiheadAttention
 from chalkgrad.nn.layers.containers import ModuleList, Sequential
 from chalkgrad.nn.layers.convolutions import Conv1d, Conv2d, ConvTranspose1d, ConvTranspose2d
 from chalkgrad.nn.layers.dense import Linear
 from chalkgrad.nn.layers.embeddings import Embedding
+from chalkgrad.nn.layers.normalization import (
+    BatchNorm1d,
+    BatchNorm2d,
+    GroupNorm,
+    LayerNorm,
+    RMSNorm,
+)
 from chalkgrad.nn.layers.padding import (
     ConstantPad1d,
     ConstantPad2d,
@@ -44,9 +53,17 @@ from chalkgrad.nn.layers.pooling import (
     MaxPool1d,
     MaxPool2d,
 )
+from chalkgrad.nn.layers.recurrent import GRU, LSTM, RNN, GRUCell, LSTMCell, RNNCell
 from chalkgrad.nn.layers.regularization import Dropout, Dropout2d
 from chalkgrad.nn.layers.shapes import Flatten, Unflatten
 from chalkgrad.nn.layers.softmax import LogSoftmax, Softmax
+from chalkgrad.nn.layers.transformer import (
+    Transformer,
+    TransformerDecoder,
+    TransformerDecoderLayer,
+    TransformerEncoder,
+    TransformerEncoderLayer,
+)
 from chalkgrad.nn.layers.upsampling import Upsample
 from chalkgrad.nn.losses.modules import (
     BCELoss,
@@ -66,7 +83,11 @@ from chalkgrad.nn.training.history import DivergenceError, History
 
 __all__ = [
     "ELU",
+    "GELU",
+    "GRU",
+    "LSTM",
     "MLP",
+    "RNN",
     "Activation",
     "AdaptiveAvgPool1d",
     "AdaptiveAvgPool2d",
@@ -76,6 +97,8 @@ __all__ = [
     "AvgPool2d",
     "BCELoss",
     "BCEWithLogitsLoss",
+    "BatchNorm1d",
+    "BatchNorm2d",
     "ConstantPad1d",
     "ConstantPad2d",
     "Conv1d",
@@ -88,11 +111,15 @@ __all__ = [
     "Dropout2d",
     "Embedding",
     "Flatten",
+    "GRUCell",
+    "GroupNorm",
     "HingeLoss",
     "History",
     "Identity",
     "L1Loss",
+    "LSTMCell",
     "Layer",
+    "LayerNorm",
     "LeakyReLU",
     "Linear",
     "LogSoftmax",
@@ -101,9 +128,12 @@ __all__ = [
     "MaxPool2d",
     "Module",
     "ModuleList",
+    "MultiheadAttention",
     "NLLLoss",
     "Neuron",
     "Parameter",
+    "RMSNorm",
+    "RNNCell",
     "ReLU",
     "ReflectionPad2d",
     "ReplicationPad2d",
@@ -115,6 +145,11 @@ __all__ = [
     "Softplus",
     "Step",
     "Tanh",
+    "Transformer",
+    "TransformerDecoder",
+    "TransformerDecoderLayer",
+    "TransformerEncoder",
+    "TransformerEncoderLayer",
     "Unflatten",
     "Upsample",
     "ZeroPad1d",

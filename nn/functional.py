@@ -1,10 +1,13 @@
 """Layers, activations and losses as plain functions, under PyTorch's names. Import this as F."""
 
 from chalkgrad.autograd.ops.activations import elu, leaky_relu, relu, sigmoid, silu, softplus, tanh
+from chalkgrad.autograd.ops.gaussian import gelu
 from chalkgrad.autograd.ops.steps import step
+from chalkgrad.nn.layers.attention import scaled_dot_product_attention
 from chalkgrad.nn.layers.convolutions import conv1d, conv2d, conv_transpose1d, conv_transpose2d
 from chalkgrad.nn.layers.dense import linear
 from chalkgrad.nn.layers.embeddings import embedding
+from chalkgrad.nn.layers.normalization import batch_norm, group_norm, layer_norm, rms_norm
 from chalkgrad.nn.layers.padding import pad
 from chalkgrad.nn.layers.pooling import (
     adaptive_avg_pool1d,
@@ -36,6 +39,7 @@ __all__ = [
     "adaptive_max_pool2d",
     "avg_pool1d",
     "avg_pool2d",
+    "batch_norm",
     "binary_cross_entropy",
     "binary_cross_entropy_with_logits",
     "conv1d",
@@ -47,9 +51,12 @@ __all__ = [
     "dropout2d",
     "elu",
     "embedding",
+    "gelu",
+    "group_norm",
     "hinge_loss",
     "interpolate",
     "l1_loss",
+    "layer_norm",
     "leaky_relu",
     "linear",
     "log_softmax",
@@ -60,6 +67,8 @@ __all__ = [
     "one_hot",
     "pad",
     "relu",
+    "rms_norm",
+    "scaled_dot_product_attention",
     "sigmoid",
     "silu",
     "smooth_l1_loss",

@@ -3,13 +3,21 @@
 import linecache
 import re
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from traceback import walk_stack
 from types import CodeType, FrameType
+from typing import Any
 
 
 class CompileError(RuntimeError):
     """A function does something that a replay could not repeat, so it was not compiled."""
+
+
+class SetsUpState(Exception):
+    """This call makes state that later calls only use, so it must run eagerly. They can record."""
+
+    def __init__(self, variables: Sequence[Any] = ()) -> None:
+        self.variables = variables  # those that it sets, with what they hold beforehand
 
 
 def is_ours(module: str) -> bool:
@@ -40,8 +48,8 @@ def carries_state(path: str) -> CompileError:
     return refusal(
         f"both uses and changes {path}",
         "A replay runs no Python, so it would not repeat the change. Keep the state in a tensor"
-        " that needs no gradient, and update it under no_grad(); or pass it in as an argument, and"
-        " return the new value",
+        " that needs no gradient, by storing h.detach() or updating it under no_grad(); or pass it"
+        " in as an argument, and return the new value",
     )
 
 
