@@ -10,13 +10,28 @@ from typing import Any, Self, TypeVar
 import numpy as np
 
 from chalkgrad.autograd.arrays import as_dtype, bool_, float32, float64, int64
+from chalkgrad.autograd.functions import (
+    comparing,
+    diagonals,
+    formulas,
+    lookups,
+    masks,
+    products,
+    reordering,
+    repeating,
+    sorting,
+    splitting,
+)
 from chalkgrad.autograd.methods.shared import method
 from chalkgrad.autograd.node import Operand, Shape
 from chalkgrad.autograd.op import NO_PARAMS, Op
 from chalkgrad.autograd.ops import (
     arithmetic,
     choices,
+    gathering,
+    inverses,
     matrices,
+    ordering,
     reductions,
     shapes,
     softmax,
@@ -88,7 +103,10 @@ class TensorMethods(Writable):
     __xor__ = __rxor__ = _on_masks(choices.logical_xor)
     __iand__, __ior__, __ixor__ = in_place(__and__), in_place(__or__), in_place(__xor__)
     __invert__ = _on_masks(choices.logical_not)
-    eq = method(choices.equal)
+    logical_and, logical_or = method(choices.logical_and), method(choices.logical_or)
+    isclose = choices.isclose
+    equal = comparing.equal
+    allclose = comparing.allclose
 
     shape: Shape = _of_the_array("shape", "The length of each axis.")
     ndim: builtins.int = _of_the_array("ndim", "The number of axes.")
@@ -148,7 +166,7 @@ class TensorMethods(Writable):
         """Each matrix of a batch transposed: the last two axes swapped."""
         return shapes.transpose(self, -2, -1)
 
-    t = transpose = shapes.transpose
+    transpose = shapes.transpose
     permute = shapes.permute
     reshape = view = shapes.reshape
     flatten = shapes.flatten
@@ -156,9 +174,44 @@ class TensorMethods(Writable):
     squeeze = shapes.squeeze
     unsqueeze = shapes.unsqueeze
     broadcast_to = shapes.broadcast_to
-    matmul = mm = method(matrices.matmul)
+
+    split = splitting.split
+    chunk = splitting.chunk
+    unbind = splitting.unbind
+    narrow = splitting.narrow
+    expand = repeating.expand
+    expand_as = repeating.expand_as
+    repeat = repeating.repeat
+    tile = repeating.tile
+    repeat_interleave = repeating.repeat_interleave
+    flip = reordering.flip
+    roll = reordering.roll
+    movedim = reordering.movedim
+    diag = diagonals.diag
+    diagonal = diagonals.diagonal
+    trace = diagonals.trace
+
+    masked_fill = masks.masked_fill
+    tril = masks.tril
+    triu = masks.triu
+    nonzero = masks.nonzero
+    count_nonzero = masks.count_nonzero
+    gather = gathering.gather
+    index_select = lookups.index_select
+    take_along_dim = lookups.take_along_dim
+    scatter = lookups.scatter
+    scatter_add = lookups.scatter_add
+    argsort = ordering.argsort
+    sort = sorting.sort
+    topk = sorting.topk
+    median = sorting.median
+    unique = sorting.unique
+
+    matmul = method(matrices.matmul)
     dot = matrices.dot
     outer = matrices.outer
+    bmm = products.bmm
+    det = inverses.det
 
     sum: Callable[..., Self] = reductions.sum
     mean: Callable[..., Self] = reductions.mean
@@ -171,6 +224,7 @@ class TensorMethods(Writable):
     all: Callable[..., Self] = reductions.all
     logsumexp: Callable[..., Self] = softmax.logsumexp
     cumsum = reductions.cumsum
+    cumprod = formulas.cumprod
     var = statistics.var
     std = statistics.std
     norm = statistics.norm
@@ -179,6 +233,11 @@ class TensorMethods(Writable):
 
     max: Callable[..., Any]  # Their results are a kind of Tensor, so extremes.py adds them.
     min: Callable[..., Any]
+    bincount: Callable[..., Any]  # These make new tensors, so counting.py and randomness.py do.
+    histogram: Callable[..., Any]
+    histc: Callable[..., Any]
+    multinomial: Callable[..., Any]
+    bernoulli: Callable[..., Any]
 
     def to(self, dtype: Any) -> Operand:
         """The entries as another type. Gradients flow between float32 and float64."""

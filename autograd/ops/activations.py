@@ -58,6 +58,15 @@ softplus = Elementwise(
     on_floats=lambda x: max(x, 0.0) + math.log1p(math.exp(-abs(x))),
     doc="log(1 + exp(x)), a smooth ReLU, computed so that it can't overflow.",
 )
+logaddexp = Elementwise(
+    "logaddexp",
+    np.logaddexp,
+    lambda a, b, out: sigmoid(a - b),
+    lambda a, b, out: sigmoid(b - a),
+    on_floats=lambda a, b: max(a, b) + math.log1p(1.0 if a == b else math.exp(-abs(a - b))),
+    is_symmetric=True,
+    doc="logaddexp(a, b): log(exp(a) + exp(b)), computed so that it can't overflow.",
+)
 
 
 def _silu_slope(x: Operand, out: Operand) -> Operand:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from operator import index
 from typing import Any, TypeAlias
 
-from numpy.lib.array_utils import normalize_axis_tuple
+from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from chalkgrad.autograd.node import Shape
 
@@ -28,6 +28,16 @@ def axes_of(shape: Shape, dim: Dim) -> tuple[int, ...]:
     if not shape and dim in (0, -1):  # as in NumPy and PyTorch
         return ()
     return tuple(sorted(normalize_axis_tuple(dim, len(shape))))
+
+
+def one_axis(shape: Shape, dim: int) -> int:
+    """The one axis that `dim` names, counted from 0."""
+    return normalize_axis_index(dim, len(shape))
+
+
+def along(axis: int, key: Any) -> tuple[Any, ...]:
+    """The index that applies `key` to one axis, and keeps the others whole."""
+    return (slice(None),) * axis + (key,)
 
 
 def reduced_dim(dim: Dim, axis: Dim) -> Dim:

@@ -10,6 +10,7 @@ from chalkgrad.autograd.arrays import bool_
 from chalkgrad.autograd.node import Operand
 from chalkgrad.autograd.notation import Notation, function
 from chalkgrad.autograd.op import Elementwise, Function
+from chalkgrad.autograd.ops.structural import Structural
 
 
 def _comparison(forward: np.ufunc, on_floats: Function, symbol: str, latex: str) -> Elementwise:
@@ -45,6 +46,22 @@ isfinite = Elementwise(
     doc="Whether each entry is not inf or nan.",
 )
 isnan = Elementwise("isnan", np.isnan, None, on_floats=math.isnan, doc="Whether each entry is nan.")
+isinf = Elementwise(
+    "isinf", np.isinf, None, on_floats=math.isinf, doc="Whether each entry is ±inf."
+)
+_isclose = Structural(
+    "isclose",
+    np.isclose,
+    defaults={"rtol": 1e-5, "atol": 1e-8, "equal_nan": False},
+    example=lambda x, y: isclose(x, y, atol=0.3),
+)
+
+
+def isclose(
+    x: Operand, other: Operand, rtol: float = 1e-5, atol: float = 1e-8, equal_nan: bool = False
+) -> Operand:
+    """Whether |x − other| ≤ atol + rtol · |other|, entry by entry."""
+    return _isclose(x, other, rtol=rtol, atol=atol, equal_nan=equal_nan)
 
 
 def _holds(condition: Operand) -> Operand:

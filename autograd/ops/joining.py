@@ -9,19 +9,15 @@ from numpy.lib.array_utils import normalize_axis_index
 from chalkgrad.autograd.node import Node, Operand
 from chalkgrad.autograd.notation import function
 from chalkgrad.autograd.op import holds_nodes
-from chalkgrad.autograd.ops.axes import either
+from chalkgrad.autograd.ops.axes import along, either
 from chalkgrad.autograd.ops.structural import Structural, ignores_last_axis
-
-
-def _along(axis: int, key: int | slice) -> tuple[Any, ...]:
-    return (slice(None),) * axis + (key,)
 
 
 def _split(g: Operand, *parts_and_out: Operand, axis: int) -> Sequence[Operand]:
     pieces, stop = [], 0
     for part in parts_and_out[:-1]:
         start, stop = stop, stop + part.shape[axis]
-        pieces.append(g[_along(axis, slice(start, stop))])
+        pieces.append(g[along(axis, slice(start, stop))])
     return pieces
 
 
@@ -48,7 +44,7 @@ joined = Structural(
 stacked = Structural(
     "stack",
     _stack_forward,
-    lambda g, *parts_and_out, axis: [g[_along(axis, i)] for i in range(g.shape[axis])],
+    lambda g, *parts_and_out, axis: [g[along(axis, i)] for i in range(g.shape[axis])],
     kind="rearrangement",
     is_linear=True,
     batched=ignores_last_axis(),

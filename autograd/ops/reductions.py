@@ -12,11 +12,11 @@ from chalkgrad.autograd.arrays import float64
 from chalkgrad.autograd.node import Node, Operand, Shape
 from chalkgrad.autograd.notation import Notation, function
 from chalkgrad.autograd.op import Elementwise, Function
-from chalkgrad.autograd.ops.axes import Dim, axes_of, either, kept, reduced_dim
+from chalkgrad.autograd.ops.axes import Dim, along, axes_of, either, kept, reduced_dim
 from chalkgrad.autograd.ops.chain import chain
 from chalkgrad.autograd.ops.choices import equal
 from chalkgrad.autograd.ops.joining import as_operand, joined
-from chalkgrad.autograd.ops.shapes import broadcast, in_old_order, ravel, reordered
+from chalkgrad.autograd.ops.shapes import broadcast, in_dtype, in_old_order, ravel, reordered
 from chalkgrad.autograd.ops.structural import Structural, ignores_last_axis
 from chalkgrad.autograd.ops.sums import average, total
 
@@ -50,14 +50,15 @@ def reduction(op: Structural, doc: str, on_values: Elementwise | None = None) ->
         *,
         axis: Dim = None,
         keepdims: bool = False,
+        dtype: Any = None,
     ) -> Operand:
         dim, keepdims = reduced_dim(dim, axis), keepdim or keepdims
         if not isinstance(x, Node) and isinstance(x, list | tuple | Iterator):
             x = list(x)
             scalars = x and builtins.all(isinstance(term, Node) and not term.shape for term in x)
-            if scalars and on_values and dim is None and not keepdims:
+            if scalars and on_values and dim is None and not keepdims and dtype is None:
                 return on_values(*x)
-        return reduce(op, x, dim, keepdims)
+        return reduce(op, x if dtype is None else in_dtype(x, dtype), dim, keepdims)
 
     call.__name__ = call.__qualname__ = op.name
     call.__doc__ = doc
@@ -110,16 +111,16 @@ def _to_extremes(g: Operand, x: Operand, out: Operand, axis: Axes, keepdims: boo
     return chain(chosen / sum_over(chosen, axis=axis, keepdims=True), aligned(g, x, axis))
 
 
-def _product_of_others(x: Operand) -> Operand:
+def product_of_others(x: Operand) -> Operand:
     """For each entry of a column, the product of the rest. It never divides, so zeros are safe."""
     length, half = x.shape[0], x.shape[0] // 2
     if length <= 2:
         return x[::-1] if length == 2 else np.ones(x.shape, x.dtype)
     top, bottom = x[:half], x[half : 2 * half]
     if length % 2 == 0:
-        others = _product_of_others(top * bottom)
+        others = product_of_others(top * bottom)
         return joined(others * bottom, others * top, axis=0)
-    others = _product_of_others(joined(top * bottom, x[-1:], axis=0))
+    others = product_of_others(joined(top * bottom, x[-1:], axis=0))
     return joined(others[:half] * bottom, others[:half] * top, others[half:], axis=0)
 
 
@@ -127,7 +128,7 @@ def _to_factors(g: Operand, x: Operand, out: Operand, axis: Axes, keepdims: bool
     order = (*axis, *[i for i in range(x.ndim) if i not in axis])
     moved = reordered(x, axes=order)
     columns = moved.reshape(count(x.shape, axis), *moved.shape[len(axis) :])
-    others = _product_of_others(columns).reshape(moved.shape)
+    others = product_of_others(columns).reshape(moved.shape)
     return aligned(g, x, axis) * in_old_order(others, order)
 
 
@@ -202,7 +203,7 @@ all: Reduction = reduction(_all, "Whether every entry is true.")
 
 
 def _backwards(x: Operand, axis: int) -> Operand:
-    return x[(slice(None),) * axis + (slice(None, None, -1),)]
+    return x[along(axis, slice(None, None, -1))]
 
 
 _cumsum: Structural = Structural(
@@ -216,9 +217,11 @@ _cumsum: Structural = Structural(
 )
 
 
-def cumsum(x: Operand, dim: int | None = None, *, axis: int | None = None) -> Operand:
+def cumsum(
+    x: Operand, dim: int | None = None, *, axis: int | None = None, dtype: Any = None
+) -> Operand:
     """Running totals along `dim`, or over all the entries, row by row."""
-    x, dim = as_operand(x), either(dim, axis)
+    x, dim = in_dtype(x, dtype), either(dim, axis)
     if dim is None or not x.shape:
         return _cumsum(x if len(x.shape) == 1 else ravel(x), axis=0)
     return _cumsum(x, axis=axes_of(x.shape, dim)[0])

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
-from chalkgrad.autograd.arrays import are_equal
+from chalkgrad.autograd.arrays import are_equal, as_dtype
 from chalkgrad.autograd.node import Array, Node, Operand, Shape
 from chalkgrad.autograd.notation import Notation, function
 from chalkgrad.autograd.op import Elementwise
@@ -103,6 +103,14 @@ def as_seen(source: Operand, seen: Any) -> Operand:
     if isinstance(seen, np.ndarray):
         copy._saved = seen
     return copy
+
+
+def in_dtype(x: Operand, dtype: Any) -> Operand:
+    """x with entries of this type. With None, or the type that it has, it stays as it is."""
+    x = as_operand(x)
+    if dtype is None or (dtype := as_dtype(dtype)) == getattr(x, "dtype", object):
+        return x
+    return cast(x, dtype=dtype)
 
 
 def reshape(x: Operand, *shape: Any) -> Operand:

@@ -44,6 +44,9 @@ abs = Elementwise(
 floor = Elementwise(
     "floor", np.floor, 0.0, on_floats=lambda x: np.floor(x), selects=True, doc="x rounded down."
 )
+ceil = Elementwise(
+    "ceil", np.ceil, 0.0, on_floats=lambda x: np.ceil(x), selects=True, doc="x rounded up."
+)
 round = Elementwise(
     "round",
     np.rint,

@@ -5,12 +5,14 @@ from __future__ import annotations
 import os
 import random
 from collections.abc import Callable
+from operator import index
 from typing import Any, Self, Unpack
 
 import numpy as np
 
 from chalkgrad.autograd.mode import active_tracer
-from chalkgrad.autograd.node import Operand
+from chalkgrad.autograd.node import Node, Operand
+from chalkgrad.autograd.ops.sampling import sampled
 from chalkgrad.autograd.pytorch.devices import check_device
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.tensors.constructors import Settings, as_tensor, shape_from, tensor
@@ -145,3 +147,64 @@ def randint(
 def randperm(n: int, **settings: Unpack[RandomSettings]) -> Tensor:
     """The integers from 0 to n − 1 in a random order."""
     return _drawn(lambda source: source.permutation(n), **settings)
+
+
+def _require(condition: Any, message: str) -> None:
+    """Raise unless every entry is true. A compiled function checks it again in each call."""
+    if not np.all(condition._numbers if isinstance(condition, Node) else condition):
+        raise ValueError(message)
+    if tracer := active_tracer():
+        tracer.assume(condition)
+
+
+def normal(
+    mean: Operand = 0.0,
+    std: Operand = 1.0,
+    size: Any = None,
+    *,
+    generator: Generator | None = None,
+    **settings: Unpack[Settings],
+) -> Tensor:
+    """A new leaf of normal numbers. `mean` and `std` are numbers, or have one for each entry.
+
+    As in PyTorch, no gradient reaches them. For one that does, write mean + std * randn(…).
+    """
+    _require(std >= 0, "normal needs a std of at least 0")
+    if size is None:
+        size = np.broadcast_shapes(np.shape(mean), np.shape(std))
+    dtypes = [x.dtype for x in (mean, std) if isinstance(x, Tensor) and x.dtype.kind == "f"]
+    noise = randn(size, generator=generator, dtype=np.result_type(*dtypes or [float]))
+    drawn = mean + std * noise
+    if drawn.shape != noise.shape:
+        raise ValueError(f"a mean and std of shape {drawn.shape} don't fit size={noise.shape}")
+    return tensor(drawn.detach(), **settings)
+
+
+def bernoulli(x: Operand, *, generator: Generator | None = None) -> Operand:
+    """For each probability in x, 1 with that probability and otherwise 0."""
+    x = as_tensor(x)
+    _require((x >= 0) & (x <= 1), "bernoulli takes probabilities, which run from 0 to 1")
+    return (rand(x.shape, generator=generator) < x).to(x.dtype)
+
+
+def multinomial(
+    x: Operand, num_samples: int, replacement: bool = False, *, generator: Generator | None = None
+) -> Operand:
+    """Draw positions, each as likely as its weight in x, from a vector or each row of a matrix.
+
+    The weights need not add up to 1. A position can come up twice only with `replacement`.
+
+    >>> cg.multinomial(cg.tensor([0.0, 2.0, 0.0]), 1).tolist()
+    [1]
+    """
+    x, count = as_tensor(x), index(num_samples)
+    if x.ndim not in (1, 2):
+        raise ValueError(f"multinomial takes a vector or a matrix of weights, not shape {x.shape}")
+    if count < 1:
+        raise ValueError(f"multinomial draws at least 1 sample, not {count}")
+    replacement = bool(replacement) or count == 1  # For one sample it is the same, and quicker.
+    uniform = rand((*x.shape[:-1], count) if replacement else x.shape, generator=generator)
+    return sampled(x, uniform, count=count, replacement=replacement)
+
+
+Tensor.bernoulli, Tensor.multinomial = bernoulli, multinomial

@@ -1,15 +1,18 @@
 """Activation functions as layers, and by name."""
 
 from collections.abc import Callable
+from inspect import unwrap
 from typing import Any
 
+from chalkgrad.autograd.functions import formulas
 from chalkgrad.autograd.node import Node, Operand
 from chalkgrad.autograd.ops import activations, gaussian, steps
 from chalkgrad.autograd.ops import softmax as softmax_ops
-from chalkgrad.autograd.tensors.constructors import as_tensor
-from chalkgrad.nn.arguments import each, holds_values, refuse_input, written_into
+from chalkgrad.autograd.tensors.constructors import as_tensor, full
+from chalkgrad.nn.arguments import count, each, holds_values, refuse_input, written_into
 from chalkgrad.nn.layers.softmax import AlongAxis, log_softmax, softmax
 from chalkgrad.nn.module import Module
+from chalkgrad.nn.parameter import Parameter
 
 Function = Callable[[Operand], Operand]
 
@@ -98,6 +101,34 @@ class SiLU(_Fixed):
     function = activations.silu
 
 
+class ReLU6(_Fixed):
+    """max(0, z), but at most 6."""
+
+    function = staticmethod(formulas.relu6)
+
+
+class LogSigmoid(_Fixed):
+    """log σ(z), which stays exact where σ(z) would round to 0."""
+
+    function = staticmethod(formulas.logsigmoid)
+
+
+class Hardtanh(Activation):
+    """z, limited to the range from min_val to max_val."""
+
+    name = "hardtanh"
+
+    def __init__(self, min_val: float = -1.0, max_val: float = 1.0, inplace: bool = False) -> None:
+        refuse_input(self, min_val)
+        self.min_val, self.max_val, self.inplace = min_val, max_val, inplace
+
+    def function(self, z: Operand) -> Operand:
+        return formulas.hardtanh(z, self.min_val, self.max_val)
+
+    def extra_repr(self) -> str:
+        return f"min_val={self.min_val}, max_val={self.max_val}"
+
+
 class LeakyReLU(Activation):
     """z where it is positive, and negative_slope · z elsewhere."""
 
@@ -144,8 +175,46 @@ class GELU(Activation):
         return f"approximate={self.approximate!r}"
 
 
+def prelu(input: Operand, weight: Operand) -> Operand:
+    """A leaky ReLU whose slope is `weight`: one number, or one for each channel along axis 1."""
+    x, weight = as_tensor(input), as_tensor(weight)
+    channels = x.shape[1] if x.ndim > 1 else 1
+    if weight.numel() not in (1, channels):
+        raise ValueError(f"{weight.numel()} slopes don't fit the {channels} channels of {x.shape}")
+    shape = (-1, *[1] * (x.ndim - 2)) if x.ndim else ()
+    return activations.leaky_relu(x, weight if x.ndim in (1, 2) else weight.reshape(shape))
+
+
+class PReLU(Module):
+    """A leaky ReLU that learns its slope: one for all the channels, or one for each."""
+
+    def __init__(self, num_parameters: int = 1, init: float = 0.25, *, dtype: Any = None) -> None:
+        self.num_parameters = count("num_parameters", num_parameters)
+        self.weight = Parameter(full(self.num_parameters, float(init), dtype=dtype))
+
+    def forward(self, x: Operand) -> Operand:
+        return prelu(x, self.weight)
+
+    def extra_repr(self) -> str:
+        return f"num_parameters={self.num_parameters}"
+
+
 _SOFTMAXES = (softmax, log_softmax, softmax_ops.softmax, softmax_ops.log_softmax)
-_LAYERS = (Identity, Step, Sigmoid, Tanh, ReLU, Softplus, SiLU, LeakyReLU, ELU, GELU)
+_LAYERS = (
+    Identity,
+    Step,
+    Sigmoid,
+    Tanh,
+    ReLU,
+    Softplus,
+    SiLU,
+    LeakyReLU,
+    ELU,
+    GELU,
+    ReLU6,
+    LogSigmoid,
+    Hardtanh,
+)
 
 
 def function_for(activation: Any) -> Function:
@@ -162,7 +231,7 @@ def function_for(activation: Any) -> Function:
         activation = activation()
     if not callable(activation):
         raise TypeError(f"an activation is a name or a function, not {activation!r:.40}")
-    if isinstance(activation, AlongAxis) or activation in _SOFTMAXES:
+    if isinstance(activation, AlongAxis) or unwrap(activation) in _SOFTMAXES:
         raise ValueError("softmax needs all of a layer's outputs: put nn.Softmax() after the layer")
     function: Function = activation.function if isinstance(activation, _Fixed) else activation
     return function

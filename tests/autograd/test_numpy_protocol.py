@@ -20,6 +20,21 @@ CALLS = {
     "running sum": lambda x: np.cumsum(x) + np.ravel(x),
     "joins": lambda x: np.concatenate([x, np.stack([x[0], x[1]]), np.vstack([x[0], x])]),
     "columns": lambda x: np.hstack([x, np.column_stack([x[:, 0], np.ones(2)])]),
+    "angles": lambda x: np.arctan2(np.sinh(x), np.cosh(x)) + np.arcsin(x) * np.arctan(np.arccos(x)),
+    "triangles": lambda x: np.tril(x, 1) + 2 * np.triu(x) + np.tril(x[0])[1:],
+    "diagonals": lambda x: np.diag(np.diag(x, 1), -1) + np.trace(x) * np.diagonal(x, -1),
+    "einsum": lambda x: np.einsum("ij,kj,kl->il", x, x, A, optimize=True),
+    "order": lambda x: np.sort(x) + np.sort(x, None)[:3] * np.unique(x)[3:] + np.argsort(x, 0),
+    "by position": lambda x: np.take_along_axis(x, np.array([[-1, 0]]), 1),
+    "reversed": lambda x: np.flip(x) + 2 * np.flip(x, 1) + np.moveaxis(x, 0, 1).T,
+    "rolled": lambda x: np.roll(x, 1) + 2 * np.roll(x, 1, (0, 1)) + 3 * np.roll(x, -1, 1),
+    "copies": lambda x: np.tile(x, 2) + np.repeat(x, 2, 1) * np.repeat(x[0], [3, 0, 3]),
+    "pieces": lambda x: np.split(x, 2)[1] * np.split(x, [1, 2], axis=1)[2],
+    "running product": lambda x: np.cumprod(x)[1::2] + np.cumprod(x, 0),
+    "inverses": lambda x: np.linalg.inv(x[:, 1:] + A) * np.linalg.det(x[:, :2]),
+    "systems": lambda x: np.linalg.solve(x[:, 1:] + A, x[:, 0]) + np.linalg.pinv(x),
+    "a batch of systems": lambda x: np.linalg.solve(np.stack([A, A.T]), x[:, 1:]),
+    "matrix norms": lambda x: np.linalg.norm(x, 1) + np.linalg.norm(x, -np.inf, keepdims=True),
 }
 
 
@@ -45,8 +60,8 @@ def test_numpy_functions_keep_a_value_a_value():
 @pytest.mark.parametrize(
     "call",
     [
-        np.arctan,
-        np.sort,
+        np.arcsinh,
+        np.median,
         np.add.reduce,
         lambda x: np.exp(x, out=np.zeros(2)),
         lambda x: np.sum(x, where=[True, False]),

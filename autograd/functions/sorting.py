@@ -1,0 +1,94 @@
+"""Put entries in order. Each function finds their positions and gathers them from there, so a
+gradient goes back to where its entry came from."""
+
+from math import prod
+from operator import index
+from typing import NamedTuple
+
+import numpy as np
+
+from chalkgrad.autograd.functions.lookups import index_select
+from chalkgrad.autograd.functions.masks import nonzero
+from chalkgrad.autograd.functions.reordering import movedim
+from chalkgrad.autograd.functions.splitting import narrow
+from chalkgrad.autograd.node import Operand
+from chalkgrad.autograd.ops import reductions
+from chalkgrad.autograd.ops.axes import one_axis
+from chalkgrad.autograd.ops.choices import isnan, where
+from chalkgrad.autograd.ops.gathering import added_at, gather
+from chalkgrad.autograd.ops.joining import as_operand, cat
+from chalkgrad.autograd.ops.ordering import argsort, top_positions
+from chalkgrad.autograd.ops.shapes import ravel, reshape, squeeze
+
+
+class Ranked(NamedTuple):
+    """Some entries, and the positions at which they were found."""
+
+    values: Operand
+    indices: Operand
+
+
+def sort(x: Operand, dim: int = -1, descending: bool = False, *, stable: bool = True) -> Ranked:
+    """The entries in order along `dim`, and their old positions. The sort is always stable.
+
+    >>> values, indices = cg.tensor([3, 1, 2]).sort()
+    >>> values.tolist(), indices.tolist()
+    ([1, 2, 3], [1, 2, 0])
+    """
+    positions = argsort(x, dim, descending)
+    return Ranked(gather(x, dim, positions), positions)
+
+
+def topk(x: Operand, k: int, dim: int = -1, largest: bool = True, sorted: bool = True) -> Ranked:
+    """The k largest entries along `dim`, or the smallest, and their positions. Always sorted."""
+    x = as_operand(x)
+    axis = one_axis(x.shape, dim)
+    if not 0 <= k <= x.shape[axis]:
+        raise ValueError(f"cannot take the top {k} of an axis of length {x.shape[axis]}")
+    positions = top_positions(x, axis=axis, k=index(k), descending=bool(largest))
+    return Ranked(gather(x, axis, positions), positions)
+
+
+def median(x: Operand, dim: int | None = None, keepdim: bool = False) -> Operand:
+    """The middle entry, or the lower of the middle two. With `dim`, also the positions."""
+    if dim is None:
+        return median(ravel(x), 0).values
+    order = argsort(x, dim)
+    if not order.shape[dim]:
+        raise ValueError("median needs at least one entry")
+    middle, last = narrow(order, dim, (order.shape[dim] - 1) // 2, 1), narrow(order, dim, -1, 1)
+    positions = where(isnan(gather(x, dim, last)), last, middle)  # A nan, if any, comes last.
+    found = gather(x, dim, positions), positions
+    return Ranked(*(found if keepdim else [squeeze(part, dim) for part in found]))
+
+
+def unique(
+    x: Operand,
+    sorted: bool = True,
+    return_inverse: bool = False,
+    return_counts: bool = False,
+    dim: int | None = None,
+) -> Operand:
+    """The distinct entries, or slices along `dim`, always in order.
+
+    return_inverse  also gives each entry's position in the result
+    return_counts   also gives how often each occurs
+    """
+    shape = np.shape(x)
+    x = ravel(x) if dim is None else as_operand(x)
+    slices = movedim(x, dim or 0, 0)
+    n = len(slices)
+    rows = reshape(slices, n, prod(slices.shape[1:]))
+    order = argsort(rows[:, -1])
+    for column in reversed(range(rows.shape[1] - 1)):  # Stable sorts give a dictionary's order.
+        order = order[argsort(rows[order, column])]
+    rows = rows[order]
+    is_new = cat([np.ones(min(n, 1), bool), reductions.any(rows[1:] != rows[:-1], 1)])
+    starts = nonzero(is_new)[:, 0]
+    results = [index_select(x, dim or 0, order[starts])]
+    if return_inverse:
+        inverse = added_at(reductions.cumsum(is_new) - 1, order, axis=0, shape=(n,))
+        results.append(reshape(inverse, shape) if dim is None else inverse)
+    if return_counts:
+        results.append(cat([starts, [n]])[1:] - starts)
+    return tuple(results) if len(results) > 1 else results[0]
