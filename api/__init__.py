@@ -8,19 +8,57 @@
 """
 
 from importlib import import_module as _import_module
+from math import e, inf, nan, pi
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
 from chalkgrad.autograd.arrays import bool_ as bool
 from chalkgrad.autograd.arrays import float32, float64, int64
 from chalkgrad.autograd.custom import elementwise, structural
+from chalkgrad.autograd.functions.comparing import allclose, equal
+from chalkgrad.autograd.functions.counting import bincount, histc, histogram
+from chalkgrad.autograd.functions.diagonals import diag, diagonal, trace
+from chalkgrad.autograd.functions.distances import cdist, cosine_similarity
+from chalkgrad.autograd.functions.formulas import cumprod, lerp, nan_to_num, reciprocal, rsqrt
+from chalkgrad.autograd.functions.lookups import index_select, scatter, scatter_add, take_along_dim
+from chalkgrad.autograd.functions.masks import (
+    count_nonzero,
+    masked_fill,
+    nonzero,
+    tril,
+    triu,
+    where,
+)
+from chalkgrad.autograd.functions.products import bmm, einsum
+from chalkgrad.autograd.functions.reordering import flip, movedim, roll
+from chalkgrad.autograd.functions.repeating import (
+    expand,
+    expand_as,
+    repeat,
+    repeat_interleave,
+    tile,
+)
+from chalkgrad.autograd.functions.sorting import median, sort, topk, unique
+from chalkgrad.autograd.functions.splitting import chunk, narrow, split, unbind
+from chalkgrad.autograd.functions.stacking import column_stack, hstack, vstack
 from chalkgrad.autograd.mode import enable_grad, is_grad_enabled, no_grad
-from chalkgrad.autograd.ops.activations import elu, leaky_relu, relu, sigmoid, silu, softplus, tanh
+from chalkgrad.autograd.ops.activations import (
+    elu,
+    leaky_relu,
+    logaddexp,
+    relu,
+    sigmoid,
+    silu,
+    softplus,
+    tanh,
+)
 from chalkgrad.autograd.ops.arithmetic import add, div, mul, neg, pow, square, sub
 from chalkgrad.autograd.ops.choices import (
     clip,
     greater,
     greater_equal,
+    isclose,
     isfinite,
+    isinf,
     isnan,
     less,
     less_equal,
@@ -30,13 +68,14 @@ from chalkgrad.autograd.ops.choices import (
     maximum,
     minimum,
     not_equal,
-    where,
 )
-from chalkgrad.autograd.ops.choices import equal as eq
 from chalkgrad.autograd.ops.exponentials import exp, expm1, log, log1p, log2, log10, sqrt
+from chalkgrad.autograd.ops.gathering import gather
 from chalkgrad.autograd.ops.gaussian import erf, gelu
+from chalkgrad.autograd.ops.inverses import det
 from chalkgrad.autograd.ops.joining import cat, stack
 from chalkgrad.autograd.ops.matrices import dot, matmul, outer
+from chalkgrad.autograd.ops.ordering import argsort
 from chalkgrad.autograd.ops.reductions import all, any, argmax, argmin, cumsum, mean, prod, sum
 from chalkgrad.autograd.ops.reductions import max as amax
 from chalkgrad.autograd.ops.reductions import min as amin
@@ -53,8 +92,36 @@ from chalkgrad.autograd.ops.shapes import (
 )
 from chalkgrad.autograd.ops.softmax import log_softmax, logsumexp, softmax
 from chalkgrad.autograd.ops.statistics import norm, std, var
-from chalkgrad.autograd.ops.steps import abs, floor, round, sign, step
-from chalkgrad.autograd.ops.trigonometry import cos, sin, tan
+from chalkgrad.autograd.ops.steps import abs, ceil, floor, round, sign, step
+from chalkgrad.autograd.ops.trigonometry import acos, asin, atan, atan2, cos, cosh, sin, sinh, tan
+from chalkgrad.autograd.pytorch.aliases import (
+    arccos,
+    arcsin,
+    arctan,
+    arctan2,
+    clamp_max,
+    clamp_min,
+    concat,
+    concatenate,
+    empty,
+    empty_like,
+    eq,
+    ge,
+    gt,
+    inverse,
+    is_tensor,
+    le,
+    lt,
+    mm,
+    moveaxis,
+    mv,
+    ne,
+    numel,
+    pinverse,
+    swapaxes,
+    t,
+)
+from chalkgrad.autograd.pytorch.aliases import with_other_keywords as _with_other_keywords
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.tensors.constructors import (
     arange,
@@ -64,6 +131,7 @@ from chalkgrad.autograd.tensors.constructors import (
     full,
     full_like,
     linspace,
+    logspace,
     meshgrid,
     ones,
     ones_like,
@@ -74,7 +142,10 @@ from chalkgrad.autograd.tensors.constructors import (
 from chalkgrad.autograd.tensors.extremes import max, min
 from chalkgrad.autograd.tensors.randomness import (
     Generator,
+    bernoulli,
     manual_seed,
+    multinomial,
+    normal,
     rand,
     rand_like,
     randint,
@@ -87,7 +158,7 @@ from chalkgrad.autograd.value import Value
 from chalkgrad.streams import spell_what_cannot_be_encoded as _spell_what_cannot_be_encoded
 
 if _TYPE_CHECKING:  # for editors; at run time these come from `_load`
-    from chalkgrad import datasets, features, nn, optim, plot, viz
+    from chalkgrad import datasets, features, linalg, nn, optim, plot, viz
     from chalkgrad.autograd.check import GradcheckError, GradcheckReport, gradcheck
     from chalkgrad.autograd.compiler import CompileError, compile
     from chalkgrad.nn.saving import load, save
@@ -119,6 +190,21 @@ __all__ = [  # noqa: RUF022
     # Products and shapes
     "matmul", "dot", "outer", "transpose", "permute", "reshape", "flatten", "ravel", "squeeze",
     "unsqueeze", "broadcast_to", "cat", "stack",
+    # More ops, constructors and constants
+    "logaddexp", "isclose", "isinf", "gather", "det", "argsort", "ceil", "acos", "asin", "atan",
+    "atan2", "cosh", "sinh", "logspace", "bernoulli", "multinomial", "normal", "pi", "e", "inf",
+    "nan",
+    # Functions that are written from ops
+    "allclose", "equal", "bincount", "histc", "histogram", "diag", "diagonal", "trace", "cdist",
+    "cosine_similarity", "cumprod", "lerp", "nan_to_num", "reciprocal", "rsqrt", "index_select",
+    "scatter", "scatter_add", "take_along_dim", "count_nonzero", "masked_fill", "nonzero", "tril",
+    "triu", "bmm", "einsum", "flip", "movedim", "roll", "expand", "expand_as", "repeat",
+    "repeat_interleave", "tile", "median", "sort", "topk", "unique", "chunk", "narrow", "split",
+    "unbind", "column_stack", "hstack", "vstack", "linalg",
+    # PyTorch's second names
+    "arccos", "arcsin", "arctan", "arctan2", "clamp_max", "clamp_min", "concat", "concatenate",
+    "empty", "empty_like", "ge", "gt", "inverse", "is_tensor", "le", "lt", "mm", "moveaxis", "mv",
+    "ne", "numel", "pinverse", "swapaxes", "t",
     # Derivatives
     "grad", "value_and_grad", "jacobian", "hessian", "jvp", "elementwise", "structural",
     "gradcheck", "GradcheckError", "GradcheckReport",
@@ -133,9 +219,12 @@ _spell_what_cannot_be_encoded()
 # PyTorch's other names
 float, double, long = float32, float64, int64
 clamp = clip
+globals().update(
+    _with_other_keywords({name: x for name, x in globals().items() if name in __all__}, __name__)
+)
 
 # These load on first use, so that `import chalkgrad` costs little more than `import numpy`.
-_MODULES = ("nn", "optim", "datasets", "features", "viz", "plot")
+_MODULES = ("nn", "optim", "datasets", "features", "viz", "plot", "linalg")
 _HOMES = {
     "gradcheck": "chalkgrad.autograd.check",
     "GradcheckError": "chalkgrad.autograd.check",

@@ -1,8 +1,11 @@
 """Layers, activations and losses as plain functions, under PyTorch's names. Import this as F."""
 
+from chalkgrad.autograd.functions.distances import cosine_similarity, normalize
+from chalkgrad.autograd.functions.formulas import hardtanh, logsigmoid, relu6
 from chalkgrad.autograd.ops.activations import elu, leaky_relu, relu, sigmoid, silu, softplus, tanh
 from chalkgrad.autograd.ops.gaussian import gelu
 from chalkgrad.autograd.ops.steps import step
+from chalkgrad.nn.layers.activations import prelu
 from chalkgrad.nn.layers.dense import linear
 from chalkgrad.nn.layers.embeddings import embedding
 from chalkgrad.nn.layers.regularization import dropout
@@ -20,20 +23,26 @@ from chalkgrad.nn.losses.elementwise import (
 __all__ = [
     "binary_cross_entropy",
     "binary_cross_entropy_with_logits",
+    "cosine_similarity",
     "cross_entropy",
     "dropout",
     "elu",
     "embedding",
     "gelu",
+    "hardtanh",
     "hinge_loss",
     "l1_loss",
     "leaky_relu",
     "linear",
     "log_softmax",
+    "logsigmoid",
     "mse_loss",
     "nll_loss",
+    "normalize",
     "one_hot",
+    "prelu",
     "relu",
+    "relu6",
     "sigmoid",
     "silu",
     "smooth_l1_loss",
