@@ -11,12 +11,18 @@ import chalkgrad as cg
 # The lectures' sizes: XOR's four points, a hundred moons, and their hidden layer.
 LECTURE = {"4×2": (4, 2), "100×2": (100, 2), "100×8": (100, 8)}
 SHAPES = {**LECTURE, "large, 1000×500": (1000, 500)}
-UNARY = "exp log log1p sqrt abs sin cos tan tanh sigmoid relu sign neg clone"
-WITH_AXIS = "sum mean amax amin prod var std logsumexp softmax log_softmax cumsum"
+UNARY = "exp log log1p sqrt abs sin cos tan tanh sigmoid relu sign neg clone sinh cosh atan erf rsqrt"
+WITH_AXIS = "sum mean amax amin prod var std logsumexp softmax log_softmax cumsum cumprod"
 
 
 def activations(lib):
-    return torch.nn.functional if lib is torch else cg
+    return lib.nn.functional
+
+
+def regular(lib, x):
+    """An invertible matrix, as wide as x, whose determinant stays within range."""
+    n = x.shape[1]
+    return x[:n] / n + lib.eye(n, dtype=x.dtype)
 
 
 # Each takes the library and two matrices of one shape.
@@ -31,7 +37,7 @@ OPS = {
     **{name: lambda lib, x, y, name=name: getattr(lib, name)(x) for name in UNARY.split()},
     **{
         name: lambda lib, x, y, name=name: getattr(activations(lib), name)(x)
-        for name in ("softplus", "leaky_relu", "elu", "silu")
+        for name in ("softplus", "leaky_relu", "elu", "silu", "gelu", "logsigmoid", "normalize")
     },
     "maximum": lambda lib, x, y: lib.maximum(x, y),
     "clip": lambda lib, x, y: x.clip(0.8, 1.2),
@@ -48,6 +54,31 @@ OPS = {
     "slice": lambda lib, x, y: x[1:, :4],
     "rows by index": lambda lib, x, y: x[np.arange(64) * 7 % x.shape[0]],
     "mask": lambda lib, x, y: x[y > 1],
+    "gelu by tanh": lambda lib, x, y: activations(lib).gelu(x, approximate="tanh"),
+    "tril": lambda lib, x, y: x.tril(),
+    "masked_fill": lambda lib, x, y: x.masked_fill(y > 1, 0.0),
+    "gather": lambda lib, x, y: x.gather(1, (2 * y - 1).long()),
+    "scatter": lambda lib, x, y: x.scatter(1, y.argmax(1, keepdim=True), 0.0),
+    "chunk": lambda lib, x, y: lib.mul(*x.chunk(2, 1)),
+    "expand": lambda lib, x, y: x.expand(3, -1, -1),
+    "repeat": lambda lib, x, y: x.repeat(2, 2),
+    "repeat_interleave": lambda lib, x, y: x.repeat_interleave(2, 0),
+    "flip": lambda lib, x, y: x.flip(1),
+    "roll": lambda lib, x, y: x.roll(1, 1),
+    "diag": lambda lib, x, y: x.diag().diag(),
+    "sort": lambda lib, x, y: x.sort().values,
+    "topk": lambda lib, x, y: x.topk(2).values,
+    "median": lambda lib, x, y: x.median(1).values,
+    "unique": lambda lib, x, y: x[0] * len((9 * y).long().unique()),
+    "histogram": lambda lib, x, y: x[0] * y.detach().histogram(10).hist.sum(),
+    "multinomial": lambda lib, x, y: x[0] * len(y.multinomial(1)),
+    "isclose": lambda lib, x, y: x * x.isclose(y),
+    "bmm": lambda lib, x, y: x.reshape(2, -1, x.shape[1]).bmm(y.reshape(2, x.shape[1], -1)),
+    "einsum": lambda lib, x, y: lib.einsum("ij,ik,lk->jl", x, y, y[:3]),
+    "cdist": lambda lib, x, y: lib.cdist(x, y),
+    "inv": lambda lib, x, y: lib.linalg.inv(regular(lib, x)),
+    "solve": lambda lib, x, y: lib.linalg.solve(regular(lib, x), y[0]),
+    "det": lambda lib, x, y: lib.linalg.det(regular(lib, x)),
 }
 
 
