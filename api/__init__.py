@@ -18,7 +18,7 @@ from chalkgrad.autograd.functions.comparing import allclose, equal
 from chalkgrad.autograd.functions.counting import bincount, histc, histogram
 from chalkgrad.autograd.functions.diagonals import diag, diagonal, trace
 from chalkgrad.autograd.functions.distances import cdist, cosine_similarity
-from chalkgrad.autograd.functions.formulas import cumprod, lerp, nan_to_num, reciprocal, rsqrt
+from chalkgrad.autograd.functions.formulas import lerp, nan_to_num, reciprocal, rsqrt
 from chalkgrad.autograd.functions.lookups import index_select, scatter, scatter_add, take_along_dim
 from chalkgrad.autograd.functions.masks import (
     count_nonzero,
@@ -65,6 +65,7 @@ from chalkgrad.autograd.ops.choices import (
     logical_and,
     logical_not,
     logical_or,
+    logical_xor,
     maximum,
     minimum,
     not_equal,
@@ -76,7 +77,17 @@ from chalkgrad.autograd.ops.inverses import det
 from chalkgrad.autograd.ops.joining import cat, stack
 from chalkgrad.autograd.ops.matrices import dot, matmul, outer
 from chalkgrad.autograd.ops.ordering import argsort
-from chalkgrad.autograd.ops.reductions import all, any, argmax, argmin, cumsum, mean, prod, sum
+from chalkgrad.autograd.ops.reductions import (
+    all,
+    any,
+    argmax,
+    argmin,
+    cumprod,
+    cumsum,
+    mean,
+    prod,
+    sum,
+)
 from chalkgrad.autograd.ops.reductions import max as amax
 from chalkgrad.autograd.ops.reductions import min as amin
 from chalkgrad.autograd.ops.shapes import (
@@ -92,9 +103,19 @@ from chalkgrad.autograd.ops.shapes import (
 )
 from chalkgrad.autograd.ops.softmax import log_softmax, logsumexp, softmax
 from chalkgrad.autograd.ops.statistics import norm, std, var
-from chalkgrad.autograd.ops.steps import abs, ceil, floor, round, sign, step
+from chalkgrad.autograd.ops.steps import (
+    abs,
+    ceil,
+    floor,
+    floor_divide,
+    remainder,
+    round,
+    sign,
+    step,
+)
 from chalkgrad.autograd.ops.trigonometry import acos, asin, atan, atan2, cos, cosh, sin, sinh, tan
 from chalkgrad.autograd.pytorch.aliases import (
+    absolute,
     arccos,
     arcsin,
     arctan,
@@ -103,6 +124,7 @@ from chalkgrad.autograd.pytorch.aliases import (
     clamp_min,
     concat,
     concatenate,
+    divide,
     empty,
     empty_like,
     eq,
@@ -114,10 +136,12 @@ from chalkgrad.autograd.pytorch.aliases import (
     lt,
     mm,
     moveaxis,
+    multiply,
     mv,
     ne,
     numel,
     pinverse,
+    subtract,
     swapaxes,
     t,
 )
@@ -182,11 +206,11 @@ __all__ = [  # noqa: RUF022
     "sin", "cos", "tan", "tanh", "sigmoid", "relu", "leaky_relu", "elu", "silu", "softplus", "step",
     "maximum", "minimum", "clip", "clamp", "where", "clone", "eq", "not_equal", "less",
     "less_equal", "greater", "greater_equal", "logical_and", "logical_or", "logical_not",
-    "isfinite", "isnan",
+    "logical_xor", "isfinite", "isnan", "remainder", "floor_divide",
     "square", "log2", "log10", "floor", "round", "erf", "gelu",
     # Ops along an axis
     "sum", "mean", "prod", "max", "min", "amax", "amin", "argmax", "argmin", "any", "all", "var",
-    "std", "norm", "logsumexp", "softmax", "log_softmax", "cumsum",
+    "std", "norm", "logsumexp", "softmax", "log_softmax", "cumsum", "cumprod",
     # Products and shapes
     "matmul", "dot", "outer", "transpose", "permute", "reshape", "flatten", "ravel", "squeeze",
     "unsqueeze", "broadcast_to", "cat", "stack",
@@ -196,12 +220,13 @@ __all__ = [  # noqa: RUF022
     "nan",
     # Functions that are written from ops
     "allclose", "equal", "bincount", "histc", "histogram", "diag", "diagonal", "trace", "cdist",
-    "cosine_similarity", "cumprod", "lerp", "nan_to_num", "reciprocal", "rsqrt", "index_select",
+    "cosine_similarity", "lerp", "nan_to_num", "reciprocal", "rsqrt", "index_select",
     "scatter", "scatter_add", "take_along_dim", "count_nonzero", "masked_fill", "nonzero", "tril",
     "triu", "bmm", "einsum", "flip", "movedim", "roll", "expand", "expand_as", "repeat",
     "repeat_interleave", "tile", "median", "sort", "topk", "unique", "chunk", "narrow", "split",
     "unbind", "column_stack", "hstack", "vstack", "linalg",
     # PyTorch's second names
+    "absolute", "divide", "multiply", "subtract",
     "arccos", "arcsin", "arctan", "arctan2", "clamp_max", "clamp_min", "concat", "concatenate",
     "empty", "empty_like", "ge", "gt", "inverse", "is_tensor", "le", "lt", "mm", "moveaxis", "mv",
     "ne", "numel", "pinverse", "swapaxes", "t",

@@ -11,7 +11,9 @@ import chalkgrad as cg
 # The lectures' sizes: XOR's four points, a hundred moons, and their hidden layer.
 LECTURE = {"4×2": (4, 2), "100×2": (100, 2), "100×8": (100, 8)}
 SHAPES = {**LECTURE, "large, 1000×500": (1000, 500)}
-UNARY = "exp log log1p sqrt abs sin cos tan tanh sigmoid relu sign neg clone sinh cosh atan erf rsqrt"
+UNARY = (
+    "exp log log1p sqrt abs sin cos tan tanh sigmoid relu sign neg clone sinh cosh atan erf rsqrt"
+)
 WITH_AXIS = "sum mean amax amin prod var std logsumexp softmax log_softmax cumsum cumprod"
 
 

@@ -1,18 +1,14 @@
 """Short formulas that have names."""
 
-from functools import partial
-
 import numpy as np
 
 from chalkgrad.autograd.arrays import float64
-from chalkgrad.autograd.functions.splitting import narrow
 from chalkgrad.autograd.node import Operand
 from chalkgrad.autograd.ops.activations import softplus
 from chalkgrad.autograd.ops.arithmetic import add, div, mul, neg, sub
-from chalkgrad.autograd.ops.axes import one_axis
 from chalkgrad.autograd.ops.choices import equal, greater_equal, isnan, less_equal, where
 from chalkgrad.autograd.ops.exponentials import sqrt
-from chalkgrad.autograd.ops.joining import as_operand, cat
+from chalkgrad.autograd.ops.joining import as_operand
 from chalkgrad.autograd.ops.shapes import clone
 
 
@@ -60,15 +56,3 @@ def nan_to_num(
     out = where(isnan(x), nan, x)
     out = where(equal(x, np.inf), largest if posinf is None else posinf, out)
     return where(equal(x, -np.inf), -largest if neginf is None else neginf, out)
-
-
-def cumprod(x: Operand, dim: int) -> Operand:
-    """Running products along `dim`. Nothing is divided, so the gradient is right at zeros too."""
-    x = as_operand(x)
-    axis = one_axis(x.shape, dim)
-    length, covered, out = x.shape[axis], 1, mul(x, 1)
-    while covered < length:  # Each entry is the product of the `covered` entries that end at it.
-        part, rest = partial(narrow, out, axis), length - covered
-        out = cat([part(0, covered), part(covered, rest) * part(0, rest)], axis)
-        covered *= 2
-    return out

@@ -112,17 +112,17 @@ def _plain(x: Operand, letters: str, sizes: Mapping[str, int]) -> _Factor:
 def _cheapest_pair(
     factors: Sequence[_Factor], result: str, sizes: Mapping[str, int]
 ) -> tuple[int, int]:
-    """The two factors whose product leaves the fewest entries, compared with what they have."""
+    """The two factors whose product takes the fewest multiplications, and then the least room."""
 
     def entries(letters: set[str]) -> int:
         return prod([sizes[letter] for letter in letters])
 
-    def growth(pair: tuple[int, int]) -> int:
+    def cost(pair: tuple[int, int]) -> tuple[int, int]:
         a, b = (set(factors[i].letters) for i in pair)
         needed = set(result).union(*[x.letters for i, x in enumerate(factors) if i not in pair])
-        return entries((a | b) & needed) - entries(a) - entries(b)
+        return entries(a | b), entries((a | b) & needed)
 
-    return min(combinations(range(len(factors)), 2), key=growth)
+    return min(combinations(range(len(factors)), 2), key=cost)
 
 
 def _product(a: _Factor, b: _Factor, needed: str, sizes: Mapping[str, int]) -> _Factor:

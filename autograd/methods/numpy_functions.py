@@ -148,7 +148,7 @@ RECORDED: dict[Any, Any] = {
     np.histogram: lambda a, bins=10, range=None, density=None: np.histogram(
         numbers_of(a), numbers_of(bins), numbers_of(range), density
     ),
-    np.cumprod: lambda a, axis=None: _flat_unless_axis(formulas.cumprod)(a, axis),
+    np.cumprod: lambda a, axis=None: _flat_unless_axis(reductions.cumprod)(a, axis),
     np.nan_to_num: lambda x, *, nan=0.0, posinf=None, neginf=None: formulas.nan_to_num(
         x, nan, posinf, neginf
     ),

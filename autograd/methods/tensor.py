@@ -13,7 +13,6 @@ from chalkgrad.autograd.arrays import as_dtype, bool_, float32, float64, int64
 from chalkgrad.autograd.functions import (
     comparing,
     diagonals,
-    formulas,
     lookups,
     masks,
     products,
@@ -224,7 +223,7 @@ class TensorMethods(Writable):
     all: Callable[..., Self] = reductions.all
     logsumexp: Callable[..., Self] = softmax.logsumexp
     cumsum = reductions.cumsum
-    cumprod = formulas.cumprod
+    cumprod = reductions.cumprod
     var = statistics.var
     std = statistics.std
     norm = statistics.norm

@@ -44,7 +44,6 @@ gathered: Structural = Structural(
     "gather",
     lambda x, index, axis: x.take(_flat_positions(index, axis, x.shape)),
     lambda g, x, index, out, axis: added_at(g, index, axis=axis, shape=x.shape),
-    kind="rearrangement",
     is_linear=True,
     defaults={"axis": 0},
     example=lambda x, y: gather(x, 1, np.array([[2, 2], [0, 1]])),

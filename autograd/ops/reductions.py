@@ -12,10 +12,10 @@ from chalkgrad.autograd.arrays import float64
 from chalkgrad.autograd.node import Node, Operand, Shape
 from chalkgrad.autograd.notation import Notation, function
 from chalkgrad.autograd.op import Elementwise, Function
-from chalkgrad.autograd.ops.axes import Dim, along, axes_of, either, kept, reduced_dim
+from chalkgrad.autograd.ops.axes import Dim, along, axes_of, either, kept, one_axis, reduced_dim
 from chalkgrad.autograd.ops.chain import chain
 from chalkgrad.autograd.ops.choices import equal
-from chalkgrad.autograd.ops.joining import as_operand, joined
+from chalkgrad.autograd.ops.joining import as_operand, joined, stacked
 from chalkgrad.autograd.ops.shapes import broadcast, in_dtype, in_old_order, ravel, reordered
 from chalkgrad.autograd.ops.structural import Structural, ignores_last_axis
 from chalkgrad.autograd.ops.sums import average, total
@@ -225,3 +225,31 @@ def cumsum(
     if dim is None or not x.shape:
         return _cumsum(x if len(x.shape) == 1 else ravel(x), axis=0)
     return _cumsum(x, axis=axes_of(x.shape, dim)[0])
+
+
+def _to_running_factors(g: Operand, x: Operand, out: Operand, axis: int) -> Operand:
+    """Backpropagate through outᵢ = outᵢ₋₁ · xᵢ. It never divides, so zeros are safe."""
+    if x.shape[axis] < 2:
+        return g
+    parts, carried = [], 0.0
+    for i in range(x.shape[axis] - 1, 0, -1):
+        at_out = g[along(axis, i)] + carried
+        parts.append(at_out * out[along(axis, i - 1)])
+        carried = at_out * x[along(axis, i)]
+    return stacked(g[along(axis, 0)] + carried, *parts[::-1], axis=axis)
+
+
+_cumprod = Structural(
+    "cumprod",
+    lambda x, axis: np.multiply.accumulate(x, axis),
+    _to_running_factors,
+    batched=ignores_last_axis(),
+    notation=function("cumprod", "running product"),
+    example=lambda x, y: cumprod(x, 1),
+)
+
+
+def cumprod(x: Operand, dim: int, *, dtype: Any = None) -> Operand:
+    """Running products along `dim`."""
+    x = in_dtype(x, dtype)
+    return _cumprod(x, axis=one_axis(x.shape, dim))

@@ -148,10 +148,10 @@ def unsqueeze(x: Operand, dim: int | None = None, *, axis: int | None = None) ->
     return reshaped(x, shape=(*x.shape[:at], 1, *x.shape[at:]))
 
 
-def permute(x: Operand, *dims: Any) -> Operand:
+def permute(x: Operand, *order: Any, dims: Any = ()) -> Operand:
     """Put the axes in the given order."""
     x = as_operand(x)
-    return reordered(x, axes=normalize_axis_tuple(whole_numbers(dims), len(x.shape)))
+    return reordered(x, axes=normalize_axis_tuple(whole_numbers((*order, *dims)), len(x.shape)))
 
 
 def transpose(x: Operand, dim0: int | None = None, dim1: int | None = None) -> Operand:

@@ -12,10 +12,21 @@ from chalkgrad.autograd.functions.reordering import movedim
 from chalkgrad.autograd.methods.shared import method
 from chalkgrad.autograd.methods.tensor import TensorMethods
 from chalkgrad.autograd.node import Operand
-from chalkgrad.autograd.ops import choices, inverses, joining, matrices, shapes, trigonometry
+from chalkgrad.autograd.ops import (
+    arithmetic,
+    choices,
+    inverses,
+    joining,
+    matrices,
+    shapes,
+    steps,
+    trigonometry,
+)
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.tensors import constructors
 
+subtract, multiply, divide = arithmetic.sub, arithmetic.mul, arithmetic.div
+absolute = steps.abs
 eq, ne = choices.equal, choices.not_equal
 gt, ge = choices.greater, choices.greater_equal
 lt, le = choices.less, choices.less_equal
@@ -49,10 +60,11 @@ def is_tensor(obj: object) -> bool:
     return isinstance(obj, Tensor)
 
 
-_METHODS = (
-    "eq ne gt ge lt le arcsin arccos arctan arctan2 mm mv t swapaxes moveaxis inverse pinverse"
-)
-for _name in [*_METHODS.split(), "clamp_min", "clamp_max"]:
+_ALSO_METHODS = """
+    subtract multiply divide absolute eq ne gt ge lt le arcsin arccos arctan arctan2 mm mv t
+    swapaxes moveaxis inverse pinverse clamp_min clamp_max
+"""
+for _name in _ALSO_METHODS.split():
     setattr(TensorMethods, _name, method(globals()[_name]))
 
 

@@ -85,6 +85,7 @@ CALLS = {
     "tests": lambda lib, x: (x.gt(0), x.le(x[0]), x.isinf(), x.isclose(x[0], atol=0.5)),
     "counts": lambda lib, x: (x.relu().count_nonzero(1), (x > 0).sum(dtype=x.dtype)),
     "keywords": lambda lib, x: (lib.argmax(input=x, dim=1), lib.mean(input=x, axis=0)),
+    "more keywords": lambda lib, x: lib.permute(input=x, dims=(2, 0, 1)).multiply(2),
     "inverse": lambda lib, x: (regular(lib, x).inverse(), lib.linalg.det(x[..., :3])),
     "solve": lambda lib, x: [
         lib.linalg.solve(regular(lib, x), b) for b in (x, x[0], x[0, :, 0], x[..., 0])

@@ -2,7 +2,6 @@
 
 from functools import partial
 
-import numpy as np
 import pytest
 from function_calls import CALLS, COUNTING, point, results, total
 from replays import assert_equal, assert_replays
@@ -52,7 +51,7 @@ def test_a_compiled_result_s_shape_follows_the_data(name):
 @pytest.mark.parametrize("name", ["gather", "scatter", "topk", "solve", "least squares", "gelu"])
 def test_formulas_and_stepping(name):
     loss = total(cg, CALLS[name], cg.tensor(point(), requires_grad=True, label="X"))
-    assert cg.formula(loss).text
+    assert "X" in str(cg.formula(loss))
     assert {step.phase for step in cg.Stepper(loss)} >= {"forward", "backward"}
 
 
