@@ -71,8 +71,9 @@ def _sort(a: Operand, axis: int | None = -1, kind: Any = None, *, stable: Any = 
 
 def _unique(ar: Operand, *, return_inverse: bool = False, return_counts: bool = False) -> Operand:
     """Labels are mostly wanted as plain numbers, so this is recorded only to keep a gradient."""
-    unique, x = (sorting.unique, ar) if ar._needs_grad else (np.unique, ar.value)
-    return unique(x, return_inverse=return_inverse, return_counts=return_counts)  # type: ignore[operator]
+    unique: Any = sorting.unique if ar._needs_grad else np.unique
+    x = ar if ar._needs_grad else ar.value
+    return unique(x, return_inverse=return_inverse, return_counts=return_counts)
 
 
 def _split(ary: Operand, indices_or_sections: Any, axis: int = 0) -> list[Operand]:

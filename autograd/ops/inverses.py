@@ -33,6 +33,12 @@ def _to_system(g: Operand, a: Operand, b: Operand, out: Operand) -> Sequence[Ope
     return -to_b @ out.mT, to_b
 
 
+def _pseudo_inverse_of(a: Any) -> Any:
+    """A singular value counts as 0 if rounding in this dtype could have made it, as in PyTorch."""
+    a = 1.0 * a
+    return np.linalg.pinv(a, max(a.shape[-2:]) * np.finfo(a.dtype).eps)
+
+
 def _to_pseudo_inverted(g: Operand, a: Operand, out: Operand) -> Operand:
     """The inverse's rule, plus terms for what lies outside a's columns and outside its rows."""
     left, right = g.mT @ (out @ out.mT), (out.mT @ out) @ g.mT
@@ -70,7 +76,7 @@ _inverse = Structural(
 )
 _pseudo_inverse = Structural(
     "pinv",
-    lambda a: np.linalg.pinv(1.0 * a, rtol=None),  # The cut-off follows the dtype, as in PyTorch.
+    _pseudo_inverse_of,
     _to_pseudo_inverted,
     notation=function("pinv", "pseudo-inverse"),
     example=lambda x, y: pinv(x + 4 * np.eye(2, 3, dtype=float32)),

@@ -173,7 +173,7 @@ def normal(
     if size is None:
         size = np.broadcast_shapes(np.shape(mean), np.shape(std))
     dtypes = [x.dtype for x in (mean, std) if isinstance(x, Tensor) and x.dtype.kind == "f"]
-    noise = randn(size, generator=generator, dtype=np.result_type(*dtypes or [float]))
+    noise = randn(size, generator=generator, dtype=np.result_type(*dtypes) if dtypes else None)
     drawn = mean + std * noise
     if drawn.shape != noise.shape:
         raise ValueError(f"a mean and std of shape {drawn.shape} don't fit size={noise.shape}")
