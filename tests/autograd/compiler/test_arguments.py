@@ -96,7 +96,7 @@ NEEDS_THE_NUMBERS = {
     "NumPy's std, which differs from a Tensor's": lambda x: cg.tensor((x - 1).std()),
     "NumPy's max along an axis": lambda x: cg.tensor(np.outer(x, x).max(0)[0]),
     "an array's own attribute": lambda x: cg.tensor(x.copy() / x.size),
-    "a function that we don't record": lambda x: cg.tensor(np.sort(x)),
+    "a function that we don't record": lambda x: cg.tensor(np.arcsinh(x)),
 }
 
 

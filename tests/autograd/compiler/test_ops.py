@@ -187,7 +187,7 @@ def test_a_mask_that_picks_a_different_number_of_entries_runs_eagerly():
 
 USERS_OPS = {
     "with operators": (lambda x: x**3, lambda x, out: 3 * x**2),
-    "with NumPy functions that we can't record": (np.sinh, lambda x, out: np.cosh(x)),
+    "with NumPy functions that we can't record": (np.arcsinh, lambda x, out: 1 / np.hypot(1, x)),
     "under a built-in op's name": (np.square, lambda x, out: 2 * x),
 }
 
