@@ -42,6 +42,9 @@ class Generator:
         self._source = np.random.default_rng(int(seed) % 2**64)
         return self
 
+    def __repr__(self) -> str:
+        return "<Generator>"
+
 
 class _DefaultGenerator(Generator):
     """The generator that is used where none is given."""
