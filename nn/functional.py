@@ -1,8 +1,11 @@
 """Layers, activations and losses as plain functions, under PyTorch's names. Import this as F."""
 
+from chalkgrad.autograd.functions.distances import cosine_similarity, normalize
+from chalkgrad.autograd.functions.formulas import hardtanh, logsigmoid, relu6
 from chalkgrad.autograd.ops.activations import elu, leaky_relu, relu, sigmoid, silu, softplus, tanh
 from chalkgrad.autograd.ops.gaussian import gelu
 from chalkgrad.autograd.ops.steps import step
+from chalkgrad.nn.layers.activations import prelu
 from chalkgrad.nn.layers.attention import scaled_dot_product_attention
 from chalkgrad.nn.layers.convolutions import conv1d, conv2d, conv_transpose1d, conv_transpose2d
 from chalkgrad.nn.layers.dense import linear
@@ -46,6 +49,7 @@ __all__ = [
     "conv2d",
     "conv_transpose1d",
     "conv_transpose2d",
+    "cosine_similarity",
     "cross_entropy",
     "dropout",
     "dropout2d",
@@ -53,6 +57,7 @@ __all__ = [
     "embedding",
     "gelu",
     "group_norm",
+    "hardtanh",
     "hinge_loss",
     "interpolate",
     "l1_loss",
@@ -60,13 +65,17 @@ __all__ = [
     "leaky_relu",
     "linear",
     "log_softmax",
+    "logsigmoid",
     "max_pool1d",
     "max_pool2d",
     "mse_loss",
     "nll_loss",
+    "normalize",
     "one_hot",
     "pad",
+    "prelu",
     "relu",
+    "relu6",
     "rms_norm",
     "scaled_dot_product_attention",
     "sigmoid",
