@@ -13,6 +13,7 @@ TOPICS = [
     "networks",
     "training",
     "convolutions",
+    "sequences",
     "gradient_checks",
     "compiled",
     "scaling",

@@ -13,9 +13,13 @@ from chalkgrad.nn.layers.activations import (
     ELU,
     GELU,
     Activation,
+    Hardtanh,
     Identity,
     LeakyReLU,
+    LogSigmoid,
+    PReLU,
     ReLU,
+    ReLU6,
     Sigmoid,
     SiLU,
     Softplus,
@@ -23,6 +27,7 @@ from chalkgrad.nn.layers.activations import (
     Tanh,
     identity,
 )
+from chalkgrad.nn.layers.attention import MultiheadAttention
 from chalkgrad.nn.layers.containers import (
     ModuleDict,
     ModuleList,
@@ -34,6 +39,13 @@ from chalkgrad.nn.layers.convolutions import Conv1d, Conv2d, ConvTranspose1d, Co
 from chalkgrad.nn.layers.dense import Linear
 from chalkgrad.nn.layers.embeddings import Embedding
 from chalkgrad.nn.layers.lazy import LazyLinear
+from chalkgrad.nn.layers.normalization import (
+    BatchNorm1d,
+    BatchNorm2d,
+    GroupNorm,
+    LayerNorm,
+    RMSNorm,
+)
 from chalkgrad.nn.layers.padding import (
     ConstantPad1d,
     ConstantPad2d,
@@ -52,9 +64,17 @@ from chalkgrad.nn.layers.pooling import (
     MaxPool1d,
     MaxPool2d,
 )
+from chalkgrad.nn.layers.recurrent import GRU, LSTM, RNN, GRUCell, LSTMCell, RNNCell
 from chalkgrad.nn.layers.regularization import Dropout, Dropout2d
 from chalkgrad.nn.layers.shapes import Flatten, Unflatten
 from chalkgrad.nn.layers.softmax import LogSoftmax, Softmax
+from chalkgrad.nn.layers.transformer import (
+    Transformer,
+    TransformerDecoder,
+    TransformerDecoderLayer,
+    TransformerEncoder,
+    TransformerEncoderLayer,
+)
 from chalkgrad.nn.layers.upsampling import Upsample
 from chalkgrad.nn.losses.modules import (
     BCELoss,
@@ -77,7 +97,10 @@ from chalkgrad.nn.training.history import DivergenceError, History
 __all__ = [
     "ELU",
     "GELU",
+    "GRU",
+    "LSTM",
     "MLP",
+    "RNN",
     "Activation",
     "AdaptiveAvgPool1d",
     "AdaptiveAvgPool2d",
@@ -87,6 +110,8 @@ __all__ = [
     "AvgPool2d",
     "BCELoss",
     "BCEWithLogitsLoss",
+    "BatchNorm1d",
+    "BatchNorm2d",
     "ConstantPad1d",
     "ConstantPad2d",
     "Conv1d",
@@ -99,16 +124,22 @@ __all__ = [
     "Dropout2d",
     "Embedding",
     "Flatten",
+    "GRUCell",
+    "GroupNorm",
+    "Hardtanh",
     "HingeLoss",
     "History",
     "HuberLoss",
     "Identity",
     "KLDivLoss",
     "L1Loss",
+    "LSTMCell",
     "Layer",
+    "LayerNorm",
     "LazyLinear",
     "LeakyReLU",
     "Linear",
+    "LogSigmoid",
     "LogSoftmax",
     "MSELoss",
     "MaxPool1d",
@@ -116,12 +147,17 @@ __all__ = [
     "Module",
     "ModuleDict",
     "ModuleList",
+    "MultiheadAttention",
     "NLLLoss",
     "Neuron",
+    "PReLU",
     "Parameter",
     "ParameterDict",
     "ParameterList",
+    "RMSNorm",
+    "RNNCell",
     "ReLU",
+    "ReLU6",
     "ReflectionPad2d",
     "ReplicationPad2d",
     "Sequential",
@@ -132,6 +168,11 @@ __all__ = [
     "Softplus",
     "Step",
     "Tanh",
+    "Transformer",
+    "TransformerDecoder",
+    "TransformerDecoderLayer",
+    "TransformerEncoder",
+    "TransformerEncoderLayer",
     "Unflatten",
     "Upsample",
     "ZeroPad1d",

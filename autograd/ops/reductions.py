@@ -8,15 +8,14 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from chalkgrad.autograd.arrays import float64
 from chalkgrad.autograd.node import Node, Operand, Shape
 from chalkgrad.autograd.notation import Notation, function
 from chalkgrad.autograd.op import Elementwise, Function
-from chalkgrad.autograd.ops.axes import Dim, axes_of, either, kept, reduced_dim
+from chalkgrad.autograd.ops.axes import Dim, along, axes_of, either, kept, one_axis, reduced_dim
 from chalkgrad.autograd.ops.chain import chain
 from chalkgrad.autograd.ops.choices import equal
-from chalkgrad.autograd.ops.joining import as_operand, joined
-from chalkgrad.autograd.ops.shapes import broadcast, in_old_order, ravel, reordered
+from chalkgrad.autograd.ops.joining import as_operand, joined, stacked
+from chalkgrad.autograd.ops.shapes import broadcast, in_dtype, in_old_order, ravel, reordered
 from chalkgrad.autograd.ops.structural import Structural, ignores_last_axis
 from chalkgrad.autograd.ops.sums import average, total
 
@@ -50,14 +49,15 @@ def reduction(op: Structural, doc: str, on_values: Elementwise | None = None) ->
         *,
         axis: Dim = None,
         keepdims: bool = False,
+        dtype: Any = None,
     ) -> Operand:
         dim, keepdims = reduced_dim(dim, axis), keepdim or keepdims
         if not isinstance(x, Node) and isinstance(x, list | tuple | Iterator):
             x = list(x)
             scalars = x and builtins.all(isinstance(term, Node) and not term.shape for term in x)
-            if scalars and on_values and dim is None and not keepdims:
+            if scalars and on_values and dim is None and not keepdims and dtype is None:
                 return on_values(*x)
-        return reduce(op, x, dim, keepdims)
+        return reduce(op, x if dtype is None else in_dtype(x, dtype), dim, keepdims)
 
     call.__name__ = call.__qualname__ = op.name
     call.__doc__ = doc
@@ -93,11 +93,24 @@ _ones = lru_cache(maxsize=64)(np.ones)
 
 def sum_entries(x: Any, axis: Axes, keepdims: bool) -> Any:
     """A small sum is quickest as a product with ones. A long one needs NumPy's accuracy."""
-    if len(axis) == 1 and x.ndim <= 2 and x.dtype == float64 and (n := x.shape[axis[0]]) <= 2048:
+    if len(axis) == 1 and x.ndim <= 2 and x.dtype.kind == "f" and (n := x.shape[axis[0]]) <= 2048:
         if axis[0]:
-            return x.dot(_ones((n, 1) if keepdims else n))
-        return _ones((1, n) if keepdims else n).dot(x)
+            return x.dot(_ones((n, 1) if keepdims else n, x.dtype))
+        return _ones((1, n) if keepdims else n, x.dtype).dot(x)
+    if x.ndim > 2 and x.flags.c_contiguous and (plan := _as_matrix(x.shape, axis, bool(keepdims))):
+        matrix, along, shape = plan
+        return sum_entries(x.reshape(matrix), along, False).reshape(shape)
     return x.sum(axis, keepdims=bool(keepdims))
+
+
+@lru_cache(maxsize=256)
+def _as_matrix(shape: Shape, axis: Axes, keepdims: bool) -> tuple[Shape, Axes, Shape] | None:
+    """A sum over the first or last axes as a matrix's: its shape and axis, and the sum's shape."""
+    rest = tuple([size for i, size in enumerate(shape) if i not in axis])
+    n, others, result = count(shape, axis), math.prod(rest), kept(shape, axis) if keepdims else rest
+    if axis == tuple(range(len(axis))):
+        return (n, others), (0,), result
+    return ((others, n), (1,), result) if axis == tuple(range(len(rest), len(shape))) else None
 
 
 def _spread(g: Operand, x: Operand, axis: Axes) -> Operand:
@@ -110,16 +123,16 @@ def _to_extremes(g: Operand, x: Operand, out: Operand, axis: Axes, keepdims: boo
     return chain(chosen / sum_over(chosen, axis=axis, keepdims=True), aligned(g, x, axis))
 
 
-def _product_of_others(x: Operand) -> Operand:
+def product_of_others(x: Operand) -> Operand:
     """For each entry of a column, the product of the rest. It never divides, so zeros are safe."""
     length, half = x.shape[0], x.shape[0] // 2
     if length <= 2:
         return x[::-1] if length == 2 else np.ones(x.shape, x.dtype)
     top, bottom = x[:half], x[half : 2 * half]
     if length % 2 == 0:
-        others = _product_of_others(top * bottom)
+        others = product_of_others(top * bottom)
         return joined(others * bottom, others * top, axis=0)
-    others = _product_of_others(joined(top * bottom, x[-1:], axis=0))
+    others = product_of_others(joined(top * bottom, x[-1:], axis=0))
     return joined(others[:half] * bottom, others[:half] * top, others[half:], axis=0)
 
 
@@ -127,7 +140,7 @@ def _to_factors(g: Operand, x: Operand, out: Operand, axis: Axes, keepdims: bool
     order = (*axis, *[i for i in range(x.ndim) if i not in axis])
     moved = reordered(x, axes=order)
     columns = moved.reshape(count(x.shape, axis), *moved.shape[len(axis) :])
-    others = _product_of_others(columns).reshape(moved.shape)
+    others = product_of_others(columns).reshape(moved.shape)
     return aligned(g, x, axis) * in_old_order(others, order)
 
 
@@ -202,7 +215,7 @@ all: Reduction = reduction(_all, "Whether every entry is true.")
 
 
 def _backwards(x: Operand, axis: int) -> Operand:
-    return x[(slice(None),) * axis + (slice(None, None, -1),)]
+    return x[along(axis, slice(None, None, -1))]
 
 
 _cumsum: Structural = Structural(
@@ -216,9 +229,39 @@ _cumsum: Structural = Structural(
 )
 
 
-def cumsum(x: Operand, dim: int | None = None, *, axis: int | None = None) -> Operand:
+def cumsum(
+    x: Operand, dim: int | None = None, *, axis: int | None = None, dtype: Any = None
+) -> Operand:
     """Running totals along `dim`, or over all the entries, row by row."""
-    x, dim = as_operand(x), either(dim, axis)
+    x, dim = in_dtype(x, dtype), either(dim, axis)
     if dim is None or not x.shape:
         return _cumsum(x if len(x.shape) == 1 else ravel(x), axis=0)
     return _cumsum(x, axis=axes_of(x.shape, dim)[0])
+
+
+def _to_running_factors(g: Operand, x: Operand, out: Operand, axis: int) -> Operand:
+    """Backpropagate through outᵢ = outᵢ₋₁ · xᵢ. It never divides, so zeros are safe."""
+    if x.shape[axis] < 2:
+        return g
+    parts, carried = [], 0.0
+    for i in range(x.shape[axis] - 1, 0, -1):
+        at_out = g[along(axis, i)] + carried
+        parts.append(at_out * out[along(axis, i - 1)])
+        carried = at_out * x[along(axis, i)]
+    return stacked(g[along(axis, 0)] + carried, *parts[::-1], axis=axis)
+
+
+_cumprod = Structural(
+    "cumprod",
+    lambda x, axis: np.multiply.accumulate(x, axis),
+    _to_running_factors,
+    batched=ignores_last_axis(),
+    notation=function("cumprod", "running product"),
+    example=lambda x, y: cumprod(x, 1),
+)
+
+
+def cumprod(x: Operand, dim: int, *, dtype: Any = None) -> Operand:
+    """Running products along `dim`."""
+    x = in_dtype(x, dtype)
+    return _cumprod(x, axis=one_axis(x.shape, dim))

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
-from chalkgrad.autograd.arrays import are_equal
+from chalkgrad.autograd.arrays import are_equal, as_dtype
 from chalkgrad.autograd.node import Array, Node, Operand, Shape
 from chalkgrad.autograd.notation import Notation, function
 from chalkgrad.autograd.op import Elementwise
@@ -106,6 +106,14 @@ def as_seen(source: Operand, seen: Any) -> Operand:
     return copy
 
 
+def in_dtype(x: Operand, dtype: Any) -> Operand:
+    """x with entries of this type. With None, or the type that it has, it stays as it is."""
+    x = as_operand(x)
+    if dtype is None or (dtype := as_dtype(dtype)) == getattr(x, "dtype", object):
+        return x
+    return cast(x, dtype=dtype)
+
+
 def reshape(x: Operand, *shape: Any) -> Operand:
     """The same entries in a new shape. One size may be −1, for whatever is left."""
     return reshaped(x, shape=whole_numbers(shape))
@@ -150,10 +158,10 @@ def unsqueeze(x: Operand, dim: int | None = None, *, axis: int | None = None) ->
     return reshaped(x, shape=(*x.shape[:at], 1, *x.shape[at:]))
 
 
-def permute(x: Operand, *dims: Any) -> Operand:
+def permute(x: Operand, *order: Any, dims: Any = ()) -> Operand:
     """Put the axes in the given order."""
     x = as_operand(x)
-    return reordered(x, axes=normalize_axis_tuple(whole_numbers(dims), len(x.shape)))
+    return reordered(x, axes=normalize_axis_tuple(whole_numbers((*order, *dims)), len(x.shape)))
 
 
 def transpose(x: Operand, dim0: int | None = None, dim1: int | None = None) -> Operand:

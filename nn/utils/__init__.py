@@ -1,4 +1,4 @@
-"""Gradient clipping, and all the parameters as one vector, under PyTorch's names."""
+"""Gradient clipping, the parameters as one vector, and the padding of sequences."""
 
 from collections.abc import Iterable, Iterator
 from math import prod
@@ -13,6 +13,7 @@ from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.tensors.constructors import as_tensor
 from chalkgrad.nn.arguments import amount, numbers_in
 from chalkgrad.nn.parameter import set_data
+from chalkgrad.nn.utils import rnn as rnn
 
 
 def clip_grad_norm_(parameters: Iterable[Any], max_norm: float, norm_type: float = 2.0) -> Tensor:
