@@ -38,7 +38,7 @@ from chalkgrad.nn.layers.containers import (
 from chalkgrad.nn.layers.convolutions import Conv1d, Conv2d, ConvTranspose1d, ConvTranspose2d
 from chalkgrad.nn.layers.dense import Linear
 from chalkgrad.nn.layers.embeddings import Embedding
-from chalkgrad.nn.layers.lazy import LazyLinear
+from chalkgrad.nn.layers.lazy import LazyBatchNorm1d, LazyBatchNorm2d, LazyLinear
 from chalkgrad.nn.layers.normalization import (
     BatchNorm1d,
     BatchNorm2d,
@@ -136,6 +136,8 @@ __all__ = [
     "LSTMCell",
     "Layer",
     "LayerNorm",
+    "LazyBatchNorm1d",
+    "LazyBatchNorm2d",
     "LazyLinear",
     "LeakyReLU",
     "Linear",

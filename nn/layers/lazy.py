@@ -13,6 +13,7 @@ from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.tensors.randomness import current_generator
 from chalkgrad.nn.arguments import shape_of
 from chalkgrad.nn.layers.dense import Linear
+from chalkgrad.nn.layers.normalization import BatchNorm1d, BatchNorm2d
 from chalkgrad.nn.module import Module
 from chalkgrad.nn.parameter import Parameter, UninitializedParameter, set_data
 
@@ -123,3 +124,18 @@ class LazyLinear(Lazy, Linear):
 
     def __init__(self, out_features: int, bias: bool = True, *, dtype: Any = None) -> None:
         super().__init__(1, out_features, bias, dtype=dtype)
+
+
+class _LazyBatchNorm(Lazy):
+    _size_name, _input_axis = "num_features", 1
+
+    def __init__(self, *settings: Any, **named_settings: Any) -> None:
+        super().__init__(1, *settings, **named_settings)
+
+
+class LazyBatchNorm1d(_LazyBatchNorm, BatchNorm1d):
+    """A `BatchNorm1d` that takes `num_features` from its first input. The rest is the same."""
+
+
+class LazyBatchNorm2d(_LazyBatchNorm, BatchNorm2d):
+    """A `BatchNorm2d` that takes `num_features` from its first input. The rest is the same."""

@@ -238,3 +238,13 @@ def test_pytorch_does_the_same(program):
 
     for ours, theirs in zip(program(cg), program(torch), strict=True):
         assert ours == (pytest.approx(theirs, rel=1e-9) if program is numbers else theirs)
+
+
+@pytest.mark.parametrize("affine", [True, False])
+def test_lazy_batch_normalisation_equals_the_ordinary_kind(affine):
+    x, plain = cg.tensor(X).reshape(2, 3, 2, 1), nn.BatchNorm2d(3, affine=affine)
+    called, loaded = (nn.LazyBatchNorm2d(affine=affine) for _ in "ab")
+    assert called(x).tolist() == plain(x).tolist()
+    loaded.load_state_dict(called.state_dict())
+    assert (repr(loaded), loaded.num_batches_tracked.item()) == (repr(plain), 1)
+    assert loaded.eval()(x).tolist() == plain.eval()(x).tolist()
