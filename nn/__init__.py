@@ -38,7 +38,13 @@ from chalkgrad.nn.layers.containers import (
 from chalkgrad.nn.layers.convolutions import Conv1d, Conv2d, ConvTranspose1d, ConvTranspose2d
 from chalkgrad.nn.layers.dense import Linear
 from chalkgrad.nn.layers.embeddings import Embedding
-from chalkgrad.nn.layers.lazy import LazyBatchNorm1d, LazyBatchNorm2d, LazyLinear
+from chalkgrad.nn.layers.lazy import (
+    LazyBatchNorm1d,
+    LazyBatchNorm2d,
+    LazyConv1d,
+    LazyConv2d,
+    LazyLinear,
+)
 from chalkgrad.nn.layers.normalization import (
     BatchNorm1d,
     BatchNorm2d,
@@ -138,6 +144,8 @@ __all__ = [
     "LayerNorm",
     "LazyBatchNorm1d",
     "LazyBatchNorm2d",
+    "LazyConv1d",
+    "LazyConv2d",
     "LazyLinear",
     "LeakyReLU",
     "Linear",

@@ -2,17 +2,13 @@
 
 from typing import Any
 
-from chalkgrad.autograd.arrays import as_array
 from chalkgrad.autograd.node import Operand
 from chalkgrad.autograd.ops import matrices
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.tensors.constructors import as_tensor
-from chalkgrad.autograd.tensors.randomness import generator
-from chalkgrad.nn.arguments import (
-    count,
-)
+from chalkgrad.nn.arguments import count
 from chalkgrad.nn.module import Module
-from chalkgrad.nn.parameter import Parameter, as_parameter
+from chalkgrad.nn.parameter import as_parameter, uniform_parameter
 
 
 def linear(input: Operand, weight: Operand, bias: Operand = None) -> Operand:
@@ -48,16 +44,13 @@ class Linear(Module):
     ) -> None:
         self.in_features = count("in_features", in_features)
         self.out_features = count("out_features", out_features)
-        self.weight = self._drawn((self.out_features, self.in_features), dtype)
-        self.bias = self._drawn((self.out_features,), dtype) if bias else None
+        bound = self.in_features**-0.5
+        self.weight = uniform_parameter((self.out_features, self.in_features), bound, dtype)
+        self.bias = uniform_parameter((self.out_features,), bound, dtype) if bias else None
 
     def __setattr__(self, name: str, given: Any) -> None:
         is_weight = name in ("weight", "bias")  # A bias that was None has no Parameter to replace.
         super().__setattr__(name, as_parameter(name, given) if is_weight else given)
-
-    def _drawn(self, shape: tuple[int, ...], dtype: Any) -> Parameter:
-        bound = self.in_features**-0.5
-        return Parameter(as_array(generator().uniform(-bound, bound, shape), dtype))
 
     def forward(self, x: Operand) -> Operand:
         return linear(x, self.weight, self.bias)

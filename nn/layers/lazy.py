@@ -12,8 +12,10 @@ from chalkgrad.autograd.node import Operand
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.tensors.randomness import current_generator
 from chalkgrad.nn.arguments import shape_of
+from chalkgrad.nn.layers.convolutions import Conv1d, Conv2d
 from chalkgrad.nn.layers.dense import Linear
 from chalkgrad.nn.layers.normalization import BatchNorm1d, BatchNorm2d
+from chalkgrad.nn.layers.windows import Sizes
 from chalkgrad.nn.module import Module
 from chalkgrad.nn.parameter import Parameter, UninitializedParameter, set_data
 
@@ -53,13 +55,8 @@ class Lazy(Module):
         return ordinary.forward(self, x)
 
     def _size_of(self, x: Operand) -> int:
-        if active_tracer():
-            from chalkgrad.autograd.compiler.errors import refusal
-
-            raise refusal(
-                f"calls a {type(self).__name__} that has no weights yet",
-                "Call the model on one batch first",
-            )
+        if tracer := active_tracer():
+            tracer.on_setup()
         shape = shape_of(x)
         if not -len(shape) <= self._input_axis < len(shape):
             raise ValueError(
@@ -124,6 +121,38 @@ class LazyLinear(Lazy, Linear):
 
     def __init__(self, out_features: int, bias: bool = True, *, dtype: Any = None) -> None:
         super().__init__(1, out_features, bias, dtype=dtype)
+
+
+class _LazyConv(Lazy):
+    _size_name = "in_channels"
+
+    def __init__(
+        self,
+        out_channels: int,
+        kernel_size: Sizes,
+        stride: Sizes = 1,
+        padding: Sizes | str = 0,
+        dilation: Sizes = 1,
+        groups: int = 1,
+        bias: bool = True,
+        padding_mode: str = "zeros",
+        *,
+        dtype: Any = None,
+    ) -> None:
+        window = (kernel_size, stride, padding, dilation)
+        super().__init__(groups, out_channels, *window, groups, bias, padding_mode, dtype=dtype)
+
+
+class LazyConv1d(_LazyConv, Conv1d):
+    """A `Conv1d` that takes `in_channels` from its first input. The rest is the same."""
+
+    _input_axis = -2
+
+
+class LazyConv2d(_LazyConv, Conv2d):
+    """A `Conv2d` that takes `in_channels` from its first input. The rest is the same."""
+
+    _input_axis = -3
 
 
 class _LazyBatchNorm(Lazy):

@@ -13,11 +13,10 @@ from chalkgrad.autograd.ops.joining import cat, stack
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.tensors.constructors import as_tensor, zeros
 from chalkgrad.nn.arguments import amount, count
-from chalkgrad.nn.init import uniform_
 from chalkgrad.nn.layers.dense import linear
 from chalkgrad.nn.layers.regularization import dropout
 from chalkgrad.nn.module import Module
-from chalkgrad.nn.parameter import Parameter
+from chalkgrad.nn.parameter import uniform_parameter
 
 State = tuple[Operand, ...]  # (h,), or an LSTM's (h, c)
 
@@ -49,7 +48,7 @@ class _Recurrent(Module):
         for name, shape in zip(_WEIGHTS, shapes, strict=True):
             weight = None
             if self.bias or name.startswith("weight"):
-                weight = Parameter(uniform_(zeros(shape, dtype=dtype), -bound, bound))
+                weight = uniform_parameter(shape, bound, dtype)
             setattr(self, name + suffix, weight)
 
     def _weights(self, suffix: str) -> list[Operand]:

@@ -75,8 +75,7 @@ def test_a_lazy_layer_loads_weights_or_stays_lazy():
     with pytest.raises(RuntimeError, match="unchanged"):
         model.load_state_dict(saved | {"extra": 1})
     assert copy.deepcopy(model)(cg.ones(7)).shape == (2,)
-    with pytest.raises(cg.CompileError, match="one batch first"):
-        cg.compile(model)(cg.ones(7))
+    assert cg.compile(copy.deepcopy(model))(cg.ones(7)).shape == (2,)
     model.load_state_dict(saved)
     assert model[0].in_features == 3
     assert model[0].weight.tolist() == saved["0.weight"].tolist()

@@ -168,3 +168,16 @@ def test_a_small_cnn_reads_digits():
     optimizer = cg.optim.Adam(model.parameters(), lr=0.005)
     cg.fit(model, X[450:], y[450:], F.cross_entropy, optimizer, epochs=20, batch_size=32)
     assert (model.eval()(X[:450]).argmax(1).data == y[:450]).mean() >= 0.98
+
+
+def test_lazy_layers_fill_themselves_in_a_compiled_step():
+    x, losses = RANDOM.normal(size=(3, 4, 5, 5)), []
+    for first in (lambda: nn.LazyConv2d(6, 3, groups=2), lambda: nn.Conv2d(4, 6, 3, groups=2)):
+        cg.manual_seed(0)
+        model = nn.Sequential(first(), nn.Flatten(), nn.LazyLinear(1))
+        optimizer = cg.optim.SGD(model.parameters(), lr=0.01)
+        step = cg.compile(lambda x, model=model: model(x).square().mean(), optimizer)
+        losses.append([step(x).item() for _ in range(4)])
+        assert step.eager_calls == 1
+    np.testing.assert_allclose(*losses)
+    assert losses[0][-1] < losses[0][0]
