@@ -68,6 +68,11 @@ def numbers_of(x: Any) -> Any:
     return x.value if isinstance(x, Node) else x
 
 
+def plain(data: Any) -> Any:
+    """The plain array of which a tensor's `.data` is a view. A Value's `.data` is left as it is."""
+    return data.base if isinstance(data, ndarray) else data
+
+
 def are_equal(a: Any, b: Any) -> bool:
     """Whether two numbers or arrays have the same entries, where nan equals nan."""
     if type(a) is type(b) is float and a == b:

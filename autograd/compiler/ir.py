@@ -35,7 +35,7 @@ class Term:
 
 def type_of(numbers: Any) -> Type:
     """The type of the term for a node that holds these numbers."""
-    if type(numbers) is np.ndarray:
+    if isinstance(numbers, np.ndarray):
         return numbers.shape, numbers.dtype, False
     return (), float64, True
 

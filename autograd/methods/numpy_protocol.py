@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from chalkgrad.autograd.arrays import plain
 from chalkgrad.autograd.mode import active_tracer
 from chalkgrad.autograd.node import Node, Operand
 from chalkgrad.autograd.op import OPS
@@ -127,7 +128,7 @@ def array_function(
                 f"np.{function.__name__} cannot be recorded here: {reason}. Build it from"
                 " chalkgrad's ops, add it with cg.elementwise, or pass .data to leave the graph"
             )
-        return node.data
+        return plain(node.data)
 
     return _on_numbers(function, args, kwargs, constant)
 

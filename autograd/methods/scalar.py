@@ -111,7 +111,7 @@ def as_scalars(args: Sequence[Operand]) -> list[Operand] | None:
 
 
 def _is_number(x: Any) -> bool:
-    return isinstance(x, (Real, np.bool_)) or (type(x) is np.ndarray and not x.shape)
+    return isinstance(x, (Real, np.bool_)) or (isinstance(x, np.ndarray) and not x.shape)
 
 
 def checked(numbers: list[Any]) -> list[Any]:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 import numpy as np
 
-from chalkgrad.autograd.arrays import as_array
+from chalkgrad.autograd.arrays import as_array, plain
 from chalkgrad.autograd.methods.numpy_protocol import array_function, array_ufunc
 from chalkgrad.autograd.mode import active_tracer, current_mode
 from chalkgrad.autograd.node import Array, Node, Operand
@@ -117,7 +117,7 @@ class SharedMethods(Node):
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         self._refuse_to_cut("a NumPy array")
-        return np.array(self.data, dtype, copy=copy)
+        return np.array(plain(self.data), dtype, copy=copy)
 
     def _refuse_to_cut(self, target: str) -> None:
         if self._needs_grad:

@@ -9,7 +9,7 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from chalkgrad.autograd.arrays import as_dtype, bool_, float32, float64, int64
+from chalkgrad.autograd.arrays import as_dtype, bool_, float32, float64, int64, plain
 from chalkgrad.autograd.methods.shared import method
 from chalkgrad.autograd.node import Operand, Shape
 from chalkgrad.autograd.op import NO_PARAMS, Op
@@ -26,7 +26,8 @@ from chalkgrad.autograd.ops import (
 from chalkgrad.autograd.ops.indexing import pick, split_key
 from chalkgrad.autograd.tensors.writes import Writable, in_place
 
-_SHOWN = 200  # entries; a larger tensor prints only its corners
+# For np.array2string. A tensor with more entries than the threshold prints only its corners.
+PRINT_OPTIONS: dict[str, Any] = {"precision": 4, "threshold": 200}
 
 T = TypeVar("T", bound=Writable)
 
@@ -107,7 +108,8 @@ class TensorMethods(Writable):
         return builtins.int(self._numbers.size)
 
     def __repr__(self) -> str:
-        notes = [f"shape={self.shape}"] if not 0 < self._numbers.size <= _SHOWN else []
+        is_whole = 0 < self._numbers.size <= PRINT_OPTIONS["threshold"]
+        notes = [] if is_whole else [f"shape={self.shape}"]
         if self.dtype not in (float64, int64, bool_):
             notes.append(f"dtype={self.dtype}")
         if self.label is not None:
@@ -115,7 +117,7 @@ class TensorMethods(Writable):
         if self._needs_grad:
             notes.append(f"op={self.op.name}" if self.op else "requires_grad=True")
         start = f"{type(self).__name__}("
-        entries = np.array2string(self._numbers, None, 4, None, ", ", start, threshold=_SHOWN)
+        entries = np.array2string(self._numbers, separator=", ", prefix=start, **PRINT_OPTIONS)
         return f"{start}{', '.join([entries, *notes])})"
 
     def __len__(self) -> builtins.int:
@@ -180,40 +182,32 @@ class TensorMethods(Writable):
     max: Callable[..., Any]  # Their results are a kind of Tensor, so extremes.py adds them.
     min: Callable[..., Any]
 
-    def to(self, dtype: Any) -> Operand:
+    def astype(self, dtype: Any) -> Operand:
         """The entries as another type. Gradients flow between float32 and float64."""
-        if isinstance(dtype, str) and dtype == "cpu":
-            return self
         dtype = as_dtype(dtype)
         return self if dtype == self.dtype else shapes.cast(self, dtype=dtype)
 
-    astype = to
-
-    def cpu(self) -> Self:
-        """This tensor, for code that also runs in PyTorch."""
-        return self
-
     def float(self) -> Operand:
         """The entries as float32, as in PyTorch."""
-        return self.to(float32)
+        return self.astype(float32)
 
     def double(self) -> Operand:
         """The entries as float64."""
-        return self.to(float64)
+        return self.astype(float64)
 
     def long(self) -> Operand:
         """The entries as integers, rounded towards 0."""
-        return self.to(int64)
+        return self.astype(int64)
 
     int = long
 
     def bool(self) -> Operand:
         """Whether each entry is not 0."""
-        return self.to(bool_)
+        return self.astype(bool_)
 
     def numpy(self) -> Any:
-        """The entries as an array, outside the graph: the same as `.data`."""
-        return self.data
+        """The entries as an array, outside the graph: the same memory as `.data`."""
+        return plain(self.data)
 
     def tolist(self) -> Any:
         """The entries as nested Python lists, outside the graph."""

@@ -5,10 +5,9 @@ from __future__ import annotations
 from collections.abc import Container, Sequence
 from typing import Any
 
-import numpy as np
-
 from chalkgrad.autograd.compiler.lowering.memory import SharedArray
 from chalkgrad.autograd.node import Array, Node
+from chalkgrad.autograd.pytorch.arrays import ARRAY_TYPES
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.value import Value
 
@@ -65,7 +64,7 @@ class ArrayInput(Input):
         self._shape, self._dtype = example.shape, example.dtype
 
     def load(self, x: Any) -> bool:
-        if type(x) is not np.ndarray or x.shape != self._shape or x.dtype != self._dtype:
+        if type(x) not in ARRAY_TYPES or x.shape != self._shape or x.dtype != self._dtype:
             return False
         if self.target is not None:
             self.target.entries[...], self.target.source = x, None

@@ -26,6 +26,7 @@ from chalkgrad.autograd.compiler.runtime.inputs import (
 )
 from chalkgrad.autograd.compiler.trace.stand_ins import PlainArray, PlainNumber, PlainNumbers
 from chalkgrad.autograd.node import Node
+from chalkgrad.autograd.pytorch.arrays import ARRAY_TYPES
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.value import Value
 
@@ -99,7 +100,7 @@ class Arguments:
             return node, (TensorInput if is_tensor else ValueInput)(x, self._trained)
         if self._level is Level.NODES:
             return None
-        if type(x) is np.ndarray and (x.dtype.kind in "bi" or x.dtype in (np.float32, np.float64)):
+        if type(x) in ARRAY_TYPES and (x.dtype.kind in "bi" or x.dtype in (np.float32, np.float64)):
             return (PlainNumbers if self._level is Level.INTEGERS else PlainArray)(x), ArrayInput(x)
         is_small = type(x) in (int, np.int64) and abs(x) <= 2**53
         if isinstance(x, float) or (is_small and is_in_list and self._level is Level.INTEGERS):
