@@ -10,6 +10,7 @@
 from importlib import import_module as _import_module
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
+from chalkgrad import autograd
 from chalkgrad.autograd.arrays import bool_ as bool
 from chalkgrad.autograd.arrays import float32, float64, int64
 from chalkgrad.autograd.custom import elementwise, structural
@@ -55,6 +56,34 @@ from chalkgrad.autograd.ops.softmax import log_softmax, logsumexp, softmax
 from chalkgrad.autograd.ops.statistics import norm, std, var
 from chalkgrad.autograd.ops.steps import abs, floor, round, sign, step
 from chalkgrad.autograd.ops.trigonometry import cos, sin, tan
+from chalkgrad.autograd.pytorch.devices import device
+from chalkgrad.autograd.pytorch.dtypes import (
+    BoolTensor,
+    ByteTensor,
+    DoubleTensor,
+    FloatTensor,
+    IntTensor,
+    LongTensor,
+    Size,
+    get_default_dtype,
+    int8,
+    int16,
+    int32,
+    is_tensor,
+    set_default_dtype,
+    uint8,
+)
+from chalkgrad.autograd.pytorch.settings import (
+    accelerator,
+    backends,
+    cuda,
+    inference_mode,
+    mps,
+    set_grad_enabled,
+    set_num_threads,
+    set_printoptions,
+    use_deterministic_algorithms,
+)
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.tensors.constructors import (
     arange,
@@ -126,12 +155,19 @@ __all__ = [  # noqa: RUF022
     "nn", "optim", "datasets", "features", "fit", "save", "load", "compile", "CompileError",
     # Showing
     "draw", "Drawing", "to_networkx", "plot", "Stepper", "formula", "trace_table", "viz",
+    # For PyTorch code
+    "autograd", "device", "cuda", "mps", "accelerator", "backends", "inference_mode",
+    "set_grad_enabled", "set_printoptions", "set_num_threads", "use_deterministic_algorithms",
+    "get_default_dtype", "set_default_dtype", "is_tensor", "Size", "int32", "int16", "int8",
+    "uint8",
+    "FloatTensor", "DoubleTensor", "LongTensor", "IntTensor", "ByteTensor", "BoolTensor",
 ]  # fmt: skip
 
 _spell_what_cannot_be_encoded()
 
 # PyTorch's other names
 float, double, long = float32, float64, int64
+int = int64  # This is not in __all__, so that `from chalkgrad import *` leaves Python's int alone.
 clamp = clip
 
 # These load on first use, so that `import chalkgrad` costs little more than `import numpy`.

@@ -1,19 +1,39 @@
 """Record, differentiate and check. `docs/source.md` gives the order in which to read it."""
 
+import sys
+
 from chalkgrad.autograd import old_pickles
 from chalkgrad.autograd.custom import elementwise, structural
 from chalkgrad.autograd.mode import enable_grad, no_grad
+from chalkgrad.autograd.pytorch import functional
+from chalkgrad.autograd.pytorch.derivatives import (
+    Variable,
+    backward,
+    grad,
+    gradcheck,
+    gradgradcheck,
+)
+from chalkgrad.autograd.pytorch.function import Function
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.tensors import extremes  # noqa: F401  It adds Tensor.max and Tensor.min.
-from chalkgrad.autograd.transforms.derivatives import grad, hessian, jacobian, jvp, value_and_grad
+from chalkgrad.autograd.transforms.derivatives import hessian, jacobian, jvp, value_and_grad
 from chalkgrad.autograd.value import Value
 
+# These two go by the methods that Tensor has, so they come once it has them all.
+from chalkgrad.autograd.pytorch import in_place, arrays as _arrays  # noqa: F401  # isort: skip
+
 __all__ = [
+    "Function",
     "Tensor",
     "Value",
+    "Variable",
+    "backward",
     "elementwise",
     "enable_grad",
+    "functional",
     "grad",
+    "gradcheck",
+    "gradgradcheck",
     "hessian",
     "jacobian",
     "jvp",
@@ -22,4 +42,5 @@ __all__ = [
     "value_and_grad",
 ]
 
+sys.modules[f"{__name__}.functional"] = functional  # so that it can be imported from here
 old_pickles.forward("chalkgrad.autograd", old_pickles.MOVED_IN_AUTOGRAD)

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
-from contextvars import ContextVar, copy_context
+from contextvars import ContextVar, Token, copy_context
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar, overload
 
 from chalkgrad.autograd.node import Node
 from chalkgrad.autograd.ops.logits import forget_all_but_logits
@@ -27,18 +27,28 @@ USUAL_MODE = Mode()
 _mode = ContextVar("mode", default=USUAL_MODE)
 current_mode = _mode.get
 
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def set_recording(records: bool) -> Token[Mode]:
+    tracer = active_tracer()
+    return _mode.set(USUAL_MODE if records and not tracer else Mode(records, tracer))
+
 
 @contextmanager
 def _recording(records: bool) -> Iterator[None]:
-    tracer = active_tracer()
-    token = _mode.set(USUAL_MODE if records and not tracer else Mode(records, tracer))
+    token = set_recording(records)
     try:
         yield
     finally:
         _mode.reset(token)
 
 
-def no_grad() -> AbstractContextManager[None]:
+@overload
+def no_grad() -> AbstractContextManager[None]: ...
+@overload
+def no_grad(function: F) -> F: ...
+def no_grad(function: Any = None) -> Any:
     """Record nothing inside this block, or in the function that it decorates.
 
     >>> x = Value(3.0)
@@ -47,12 +57,16 @@ def no_grad() -> AbstractContextManager[None]:
     >>> y.requires_grad
     False
     """
-    return _recording(False)
+    return _recording(False) if function is None else _recording(False)(function)
 
 
-def enable_grad() -> AbstractContextManager[None]:
+@overload
+def enable_grad() -> AbstractContextManager[None]: ...
+@overload
+def enable_grad(function: F) -> F: ...
+def enable_grad(function: Any = None) -> Any:
     """Record again, inside a `no_grad` block."""
-    return _recording(True)
+    return _recording(True) if function is None else _recording(True)(function)
 
 
 def is_grad_enabled() -> bool:

@@ -11,18 +11,18 @@ import numpy as np
 from chalkgrad.autograd.arrays import as_array, float64, int64, numbers_of
 from chalkgrad.autograd.backward import backward
 from chalkgrad.autograd.methods.shared import SharedMethods
-from chalkgrad.autograd.methods.tensor import TensorMethods
 from chalkgrad.autograd.mode import USUAL_MODE, active_tracer, current_mode
 from chalkgrad.autograd.node import Call, Node, Operand
 from chalkgrad.autograd.op import Elementwise, Op, holds_nodes
 from chalkgrad.autograd.ops.joining import stack
+from chalkgrad.autograd.pytorch.methods import PyTorchMethods
 from chalkgrad.autograd.tensors.history import limit_history
 from chalkgrad.autograd.tensors.views import misses_update
 
 _SMALL = 256  # entries. A figure may show them, so they are saved even if no rule needs them.
 
 
-class Tensor(TensorMethods):
+class Tensor(PyTorchMethods):
     """An array that records what is done with it. It copies its input.
 
     >>> w = cg.tensor([1.0, 2.0], requires_grad=True)
@@ -54,7 +54,7 @@ class Tensor(TensorMethods):
     def _start(self, numbers: Any, op: Op | None = None, call: Call | None = None) -> None:
         Node._start(self, numbers, op, call)
         self._saved, self._is_lent, self._uses = numbers, False, []
-        self._snapshot = self._lent_grad = self._loans = self._view = None
+        self._snapshot = self._lent_data = self._lent_grad = self._loans = self._view = None
         self._depth = self._writes = 0
 
     @staticmethod
@@ -129,11 +129,18 @@ class Tensor(TensorMethods):
         self.requires_grad = requires_grad
         return self
 
-    def backward(self, gradient: Any = None, retain_graph: bool = True) -> None:
+    def backward(
+        self, gradient: Any = None, retain_graph: bool | None = True, create_graph: bool = False
+    ) -> None:
         """Set `.grad` of every node behind this one to ∂this/∂node. Leaves accumulate.
 
         For a result with several entries, `gradient` weighs them. The graph is always retained.
         """
+        if create_graph:
+            raise ValueError(
+                ".grad is an array, and so can have no graph. For a gradient that can be"
+                " differentiated, write (g,) = cg.autograd.grad(y, x, create_graph=True)"
+            )
         if gradient is not None:
             seed = as_array(numbers_of(gradient), self.dtype)
             if seed.shape != self.shape:

@@ -11,39 +11,58 @@ import os
 import re
 import zipfile
 from collections.abc import Mapping
+from contextlib import nullcontext
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 from numpy.lib.format import read_array, write_array
 
 from chalkgrad.autograd.files import replacing
 from chalkgrad.autograd.node import Array
+from chalkgrad.autograd.pytorch.devices import check_device
 from chalkgrad.autograd.tensor import Tensor
-from chalkgrad.nn.arguments import check_device, numbers_in
+from chalkgrad.nn.arguments import numbers_in
 
 VERSION = 1
 _HEADER = "__chalkgrad__"
 
+File = str | os.PathLike[str] | IO[bytes]
 
-def save(state_dict: Mapping[Any, Any], path: str | os.PathLike[str]) -> None:
-    """Write `model.state_dict()` to `path`. If that fails or is interrupted, the old file stays.
 
-    A checkpoint, such as {"model": model.state_dict(), "epoch": 3}, can be saved as well: dicts,
-    lists and tuples of tensors, numbers and text.
+def save(
+    obj: Any = None, f: File | None = None, *, state_dict: Any = None, path: File | None = None
+) -> None:
+    """Write `obj`, such as `model.state_dict()`, to `f`, which is a path or an open binary file.
+
+    A checkpoint, such as {"model": model.state_dict(), "epoch": 3}, can be saved as well: tensors,
+    numbers and text, alone or in dicts, lists and tuples. If writing to a path fails or is
+    interrupted, the old file stays. `state_dict` and `path` are other names for `obj` and `f`.
     """
-    if not isinstance(state_dict, Mapping):
+    obj, f = _either(obj, state_dict, "something to save"), _either(f, path, "a path")
+    if not _is_file(f) or hasattr(obj, "state_dict"):
         raise TypeError(
-            f"cg.save takes a dictionary and then a path, but got a {type(state_dict).__name__}"
-            " first: write cg.save(model.state_dict(), path)"
+            f"cg.save takes tensors and then a path, but got a {type(obj).__name__} and a"
+            f" {type(f).__name__}: write cg.save(model.state_dict(), path)"
         )
     arrays = {_HEADER: np.array("")}
-    contents = _described(state_dict, "", arrays)
+    contents = _described(obj, "", arrays)
     arrays[_HEADER] = np.array(json.dumps({"version": VERSION, "contents": contents}))
-    with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
+    target: Any = replacing(f) if isinstance(f, str | os.PathLike) else nullcontext(f)
+    with target as file, zipfile.ZipFile(file, "w") as archive:
         for name, array in arrays.items():
             with archive.open(f"{name}.npy", "w", force_zip64=True) as entry:
                 write_array(entry, array, allow_pickle=False)
+
+
+def _either(given: Any, by_other_name: Any, what: str) -> Any:
+    if (given is None) == (by_other_name is None):
+        raise TypeError(f"give {what} once, as in cg.save(model.state_dict(), path), cg.load(path)")
+    return by_other_name if given is None else given
+
+
+def _is_file(f: Any) -> bool:
+    return isinstance(f, str | os.PathLike) or hasattr(f, "write")
 
 
 def _described(x: Any, path: str, arrays: dict[str, Array]) -> Any:
@@ -62,7 +81,7 @@ def _described(x: Any, path: str, arrays: dict[str, Array]) -> Any:
     if not hasattr(x, "__array__"):
         hint = "; save its .state_dict()" if hasattr(x, "state_dict") else ""
         raise TypeError(f"cannot save {path[1:]!r}, which is a {type(x).__name__}{hint}")
-    name = re.sub(r"[^\w.]", "_", path[1:])[:200]
+    name = re.sub(r"[^\w.]", "_", path[1:])[:200] or "tensor"
     while name in arrays:
         name += f"_{len(arrays)}"
     arrays[name] = numbers_in(x)
@@ -70,26 +89,33 @@ def _described(x: Any, path: str, arrays: dict[str, Array]) -> Any:
 
 
 def load(
-    path: str | os.PathLike[str], map_location: str = "cpu", *, weights_only: bool = True
-) -> dict[Any, Any]:
+    f: File | None = None,
+    map_location: Any = None,
+    *,
+    weights_only: bool | None = True,
+    path: File | None = None,
+) -> Any:
     """Read what `cg.save` wrote, with each array as a Tensor, for `model.load_state_dict`.
 
-    The other arguments are accepted for PyTorch's sake. Nothing is ever unpickled.
+    `f`, or `path`, is a path or an open binary file. The other arguments are accepted for
+    PyTorch's sake. Nothing is ever unpickled.
     """
-    check_device(map_location or "cpu")
-    data = Path(path).expanduser().read_bytes()
+    if not callable(map_location):  # A function chooses among devices, and there is only one.
+        check_device(map_location)
+    source = _either(f, path, "a path")
+    data = source.read() if hasattr(source, "read") else Path(source).expanduser().read_bytes()
     try:
         with zipfile.ZipFile(io.BytesIO(data)) as archive:
             header = json.loads(_read(archive, _HEADER).item())
             version = header["version"]
             if version <= VERSION:
-                return dict(_rebuilt(header["contents"], archive))
+                return _rebuilt(header["contents"], archive)
     except Exception as error:  # zipfile, NumPy and json each have their own kinds.
         raise ValueError(
-            f"cannot load {path}: it is damaged, or was not written by cg.save ({error})"
+            f"cannot load {source}: it is damaged, or was not written by cg.save ({error})"
         ) from None
     raise ValueError(
-        f"cannot load {path}: it is in version {version} of the format, and this chalkgrad reads"
+        f"cannot load {source}: it is in version {version} of the format, and this chalkgrad reads"
         f" up to version {VERSION}. Upgrade chalkgrad"
     )
 

@@ -3,7 +3,7 @@
 from typing import Any
 
 ONLY_THE_CPU = (
-    'chalkgrad runs on the CPU only. Write device = "cuda" if torch.cuda.is_available() else'
+    'chalkgrad runs only on the CPU. Write device = "cuda" if torch.cuda.is_available() else'
     ' "cpu", and then .to(device)'
 )
 
@@ -33,6 +33,13 @@ class device:
 
     def __hash__(self) -> int:
         return hash("cpu")
+
+
+def is_device(x: Any) -> bool:
+    """Whether an argument of `.to` names a device, and not a type."""
+    if isinstance(x, str):
+        return x.partition(":")[0] in ("cpu", "cuda", "mps", "xpu", "xla", "meta")
+    return isinstance(x, device) or type(x) is int
 
 
 def check_device(wanted: Any) -> None:

@@ -6,7 +6,7 @@ an array, each op that needs it saves a copy. When an update gives the tensor a 
 that the user holds becomes read-only, as a write to it would be lost.
 """
 
-from typing import Any
+from typing import Any, ClassVar
 from weakref import WeakValueDictionary
 
 import numpy as np
@@ -20,14 +20,17 @@ from chalkgrad.autograd.node import NO_GRADIENT, Array, read_only, serials
 class Storage(SharedMethods):
     __slots__ = {
         "_is_lent": "Whether the user has been handed the array of numbers, and may write to it.",
-        "_lent_grad": "The gradient array that the user was last handed.",
+        "_lent_data": "What `.data` last gave, which is a view of the lent array; or None.",
+        "_lent_grad": "What `.grad` last gave, which is a view of the gradient; or None.",
         "_loans": "The lent array and its lent parts, by id and held weakly; or None.",
         "_saved": "The array of numbers if an op may hold it, so that it can't change; or None.",
         "_snapshot": "The copy that ops were last given of a lent array, or None.",
         "_view": "How this tensor was taken from another that a write should reach, or None.",
         "_writes": "When the numbers were last written to, by the clock of serial numbers; or 0.",
     }
+    _array_type: ClassVar[Any]  # of `.data` and `.grad`; pytorch/arrays.py sets it
     _is_lent: bool
+    _lent_data: Any
     _lent_grad: Any
     _loans: WeakValueDictionary[int, Array] | None
     _saved: Any
@@ -60,6 +63,10 @@ class Storage(SharedMethods):
             self._note_loan(self._numbers)
         return self._numbers
 
+    def _lender(self) -> "Storage":
+        """The tensor whose array `_lend` gives all or part of."""
+        return self
+
     def _note_loan(self, array: Array) -> None:
         if self._loans is None:
             self._loans = WeakValueDictionary()
@@ -69,7 +76,7 @@ class Storage(SharedMethods):
         """The tensor is leaving its array, so refuse the writes that would no longer reach it."""
         for array in self._loans.values() if self._loans else ():
             array.flags.writeable = False
-        self._loans = None
+        self._loans = self._lent_data = None
 
     def _replace(self, array: Array) -> None:
         """Stay the same node, with new numbers that no one will write to."""
@@ -93,11 +100,18 @@ class Storage(SharedMethods):
         """The entries, as an array. Writing to it changes this tensor, but no recorded op."""
         if tracer := current_mode().tracer:
             tracer.on_read(self)
-        return self._lend()
+        array, lent = self._lend(), self._lent_data
+        if lent is None or lent.base is not array:
+            lent = self._lent_data = array.view(self._array_type)
+            if array.flags.writeable:
+                self._lender()._note_loan(lent)
+        return lent
 
     @data.setter
     def data(self, data: Any) -> None:
-        if data is self._numbers:  # `p.data -= …` hands back the array that it has changed.
+        # `p.data -= …` hands back the array that it has changed.
+        is_lent_view = data is self._lent_data and data is not None
+        if (data.base if is_lent_view else data) is self._numbers:
             self._changed_in_place()
             return
         array = as_array(numbers_of(data))
@@ -123,12 +137,13 @@ class Storage(SharedMethods):
         """The gradient, as an array of this tensor's shape, or None if there is none yet."""
         if tracer := current_mode().tracer:
             tracer.on_gradient(self)
-        if not self.has_grad:
+        if self._grad is NO_GRADIENT:
             return None
         # One array may be the gradient of several tensors, as it is of a and b in a + b.
-        if self._grad is not self._lent_grad:
-            self._grad = self._lent_grad = self._grad.copy()
-        return self._grad
+        if self._lent_grad is None or self._lent_grad.base is not self._grad:
+            self._grad = self._grad.copy()
+            self._lent_grad = self._grad.view(self._array_type)
+        return self._lent_grad
 
     @grad.setter
     def grad(self, grad: Any) -> None:
@@ -136,7 +151,7 @@ class Storage(SharedMethods):
             tracer.on_gradient(self)
         if grad is None:
             self._grad, self._lent_grad = NO_GRADIENT, None
-        elif grad is not self._grad:
+        elif not (grad is self._lent_grad and grad.base is self._grad):
             array = as_array(numbers_of(grad), self._numbers.dtype)
             if array.shape not in (self.shape, ()):
                 raise ValueError(f"a gradient of shape {array.shape} doesn't fit {self.shape}")

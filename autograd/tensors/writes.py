@@ -167,6 +167,11 @@ class Writable(Storage):
         owner._note_loan(part)
         return part
 
+    def _lender(self) -> Storage:
+        steps = self._view.steps() if self._view else []
+        base = steps[0].base() if steps else None
+        return self if base is None else base
+
     def _become(self, result: Any) -> None:
         """Be the node that `result` is, for its users too."""
         self._leave_old_version(self._save())
