@@ -1,0 +1,153 @@
+"""Errors for the PyTorch names and arguments that chalkgrad lacks, which name the nearest way.
+
+A namespace calls `explain_module` or `explain_class` once, at its end.
+"""
+
+import re
+import sys
+from collections.abc import Callable, Iterable, Mapping
+from functools import wraps
+from types import FunctionType
+from typing import Any, NoReturn
+
+from chalkgrad.autograd.pytorch.advice import FOR_ARGUMENTS, FOR_NAMES
+from chalkgrad.autograd.pytorch.names import ARGUMENTS, NAMES
+
+_HAS_NONE = "chalkgrad lacks it"
+
+
+def _advice(name: str, table: Mapping[str, str]) -> str | None:
+    for key, advice in table.items():
+        if re.fullmatch(key.replace("*", ".*").replace(" ", "|"), name):
+            return advice
+    return None
+
+
+class _Explanation:
+    """The text of an error. It is worked out only if it is shown, so that `hasattr` stays quick."""
+
+    def __init__(self, space: str, name: str, owner: Any) -> None:
+        self.space, self.name, self.owner = space, name, owner
+
+    def __str__(self) -> str:
+        from difflib import get_close_matches
+
+        ours = [x for x in _without_lacking(self.owner, dir(self.owner)) if x[0] != "_"]
+        way = _advice(self.name, FOR_NAMES)
+        if not way and self.name.endswith("_") and self.name[:-1] in ours:
+            way = f"Use the result of {self.name[:-1]}"
+        if not way:
+            way = "Write it from the ops that there are, or add it with cg.autograd.Function"
+            if close := get_close_matches(self.name, ours):
+                way += f". The closest names here are {', '.join(close)}"
+        return f"{self.space}.{self.name} is PyTorch's, and {_HAS_NONE}. {way}"
+
+    def __repr__(self) -> str:
+        return repr(str(self))
+
+
+def lacking(space: str, name: str, owner: Any, otherwise: str) -> AttributeError:
+    """The error for a name that `owner` lacks. If PyTorch does too, its text is `otherwise`."""
+    if f" {name} " in NAMES[space]:
+        return AttributeError(_Explanation(space, name, owner))
+    return AttributeError(otherwise)
+
+
+def explain_module(module_name: str, space: str, load: Callable[[str], Any] | None = None) -> None:
+    """Give these errors to a module that stands for PyTorch's `space`.
+
+    `load` gives the names that the module loads on first use, and None for any other.
+    """
+    module = sys.modules[module_name]
+
+    def __getattr__(name: str) -> Any:
+        if load and (found := load(name)) is not None:
+            return found
+        error = lacking(space, name, module, f"module {module_name!r} has no attribute {name!r}")
+        # `from … import` would replace an AttributeError with a message of its own.
+        if isinstance(error.args[0], _Explanation) and _is_importing(sys._getframe(1)):
+            raise ImportError(str(error))
+        raise error
+
+    members = vars(module)
+    members["__getattr__"] = __getattr__
+    for name in NAMES[space].split():
+        member = members.get(name)
+        if isinstance(member, FunctionType):
+            members[name] = explained = _explaining_arguments(member, name)
+            explained.__module__, explained.__qualname__ = module_name, name  # for pickle
+        elif isinstance(member, type) and isinstance(member.__init__, FunctionType):  # type: ignore[misc]
+            _explain_method(member, "__init__")
+
+
+def _is_importing(frame: Any) -> bool:
+    from opcode import opmap
+
+    return bool(frame.f_code.co_code[frame.f_lasti] == opmap["IMPORT_FROM"])
+
+
+class _Lacking:
+    """Stands in a class for a PyTorch method. A `__getattr__` would slow every other attribute."""
+
+    def __init__(self, space: str, name: str) -> None:
+        self.space, self.name = space, name
+        self.__doc__ = f"This is PyTorch's, and {_HAS_NONE}."
+
+    def __get__(self, instance: Any, owner: type) -> Any:
+        if instance is None and not isinstance(owner, HidesLacking):
+            return self  # What `dir` lists must be there, for `help` and the like.
+        raise AttributeError(_Explanation(self.space, self.name, owner))
+
+
+def _without_lacking(owner: Any, names: Iterable[str]) -> list[str]:
+    bases = reversed(getattr(owner, "__mro__", ()))
+    members = {name: x for base in bases for name, x in vars(base).items()}
+    return [name for name in names if not isinstance(members.get(name), _Lacking)]
+
+
+class HidesLacking(type):
+    """The type of a class whose `dir` and `help` leave out the methods that it lacks."""
+
+    def __dir__(cls) -> list[str]:
+        return _without_lacking(cls, super().__dir__())
+
+
+def explain_class(kind: Any, space: str, methods: str = "") -> None:
+    """Give these errors to a class. `methods` are those to which PyTorch gives more arguments."""
+    for name in NAMES[space].split():
+        if not hasattr(kind, name):
+            setattr(kind, name, _Lacking(space, name))
+    kind.__dir__ = lambda self: _without_lacking(type(self), object.__dir__(self))
+    for name in methods.split():
+        _explain_method(kind, name)
+
+
+def _explain_method(kind: type, name: str) -> None:
+    if name == "__init__" and (name not in vars(kind) or isinstance(kind, HidesLacking)):
+        return  # Its base class explains, or it is Tensor, which is made too often to wrap.
+    title = kind.__name__ if name == "__init__" else name
+    setattr(kind, name, _explaining_arguments(getattr(kind, name), title))
+
+
+def _explaining_arguments(function: Callable[..., Any], title: str) -> Any:
+    @wraps(function)
+    def call(*args: Any, **settings: Any) -> Any:
+        __tracebackhide__ = True
+        try:
+            return function(*args, **settings)
+        except TypeError as error:
+            found = re.search(r"unexpected keyword argument '(\w+)'", str(error))
+            if not (found and found[1] in settings and f" {found[1]} " in ARGUMENTS):
+                raise
+        refuse_argument(title, found[1])
+
+    return call
+
+
+def refuse_argument(title: str, name: str) -> NoReturn:
+    """Raise the error for a keyword that the function called `title` doesn't take."""
+    message = f"{title}() got an unexpected keyword argument {name!r}"
+    if f" {name} " in ARGUMENTS:
+        way = _advice(name, FOR_ARGUMENTS) or f"help({title}) lists the arguments that it takes"
+        message += f". PyTorch has such an argument, and {_HAS_NONE} here. {way}"
+    raise TypeError(message)
