@@ -73,6 +73,7 @@ from chalkgrad.autograd.pytorch.dtypes import (
     set_default_dtype,
     uint8,
 )
+from chalkgrad.autograd.pytorch.missing import explain_module as _explain_module
 from chalkgrad.autograd.pytorch.settings import (
     accelerator,
     backends,
@@ -196,13 +197,13 @@ def _load(name: str) -> object:
     elif name in _HOMES:
         found = getattr(_import_module(_HOMES[name]), name)
     else:
-        raise AttributeError(f"module 'chalkgrad' has no attribute {name!r}")
+        return None
     globals()[name] = found
     return found
 
 
 if not _TYPE_CHECKING:  # so that a type checker still catches a misspelt name
-    __getattr__ = _load
+    _explain_module(__name__, "torch", _load)
 
 
 def __dir__() -> list[str]:

@@ -5,7 +5,7 @@ import sys
 from chalkgrad.autograd import old_pickles
 from chalkgrad.autograd.custom import elementwise, structural
 from chalkgrad.autograd.mode import enable_grad, no_grad
-from chalkgrad.autograd.pytorch import functional
+from chalkgrad.autograd.pytorch import functional, missing
 from chalkgrad.autograd.pytorch.derivatives import (
     Variable,
     backward,
@@ -43,4 +43,9 @@ __all__ = [
 ]
 
 sys.modules[f"{__name__}.functional"] = functional  # so that it can be imported from here
+missing.explain_module(__name__, "autograd")
+missing.explain_module(functional.__name__, "autograd.functional")
+missing.explain_class(
+    Tensor, "Tensor", "backward contiguous cumsum double float long new_tensor to"
+)
 old_pickles.forward("chalkgrad.autograd", old_pickles.MOVED_IN_AUTOGRAD)

@@ -15,6 +15,7 @@ import numpy as np
 from numpy import ndarray
 
 from chalkgrad.autograd.notation import Notation, function
+from chalkgrad.autograd.pytorch.missing import refuse_argument
 
 Function = Callable[..., Any]
 Rule = Function | float | None  # A number is a constant slope, and None lets no gradient through.
@@ -111,7 +112,9 @@ class Elementwise(Op):
         super().__init__(*args, **facts)
         self.on_floats, self.selects = on_floats, selects
 
-    def __call__(self, *args: Any) -> Any:
+    def __call__(self, *args: Any, **unknown: Any) -> Any:
+        if unknown:
+            refuse_argument(self.name, next(iter(unknown)))
         if len(args) != len(self.rules) and not self.variadic:
             raise TypeError(f"{self.name}() takes {len(self.rules)} input(s), not {len(args)}")
         for arg in args:

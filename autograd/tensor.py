@@ -16,13 +16,14 @@ from chalkgrad.autograd.node import Call, Node, Operand
 from chalkgrad.autograd.op import Elementwise, Op, holds_nodes
 from chalkgrad.autograd.ops.joining import stack
 from chalkgrad.autograd.pytorch.methods import PyTorchMethods
+from chalkgrad.autograd.pytorch.missing import HidesLacking
 from chalkgrad.autograd.tensors.history import limit_history
 from chalkgrad.autograd.tensors.views import misses_update
 
 _SMALL = 256  # entries. A figure may show them, so they are saved even if no rule needs them.
 
 
-class Tensor(PyTorchMethods):
+class Tensor(PyTorchMethods, metaclass=HidesLacking):
     """An array that records what is done with it. It copies its input.
 
     >>> w = cg.tensor([1.0, 2.0], requires_grad=True)

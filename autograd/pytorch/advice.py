@@ -62,6 +62,9 @@ FOR_NAMES = {
     "set_default_device set_default_tensor_type set_float32_matmul_precision": (
         "Leave it out: tensors are on the CPU, and floats default to float64"
     ),
+    "current_device get_device_* set_device *memory_allocated *memory_reserved": (
+        "There is no GPU, so put this under `if torch.cuda.is_available():`"
+    ),
     "resize_ resize_as_": "Use x = x.reshape(…)",
 }
 

@@ -12,13 +12,17 @@ import numpy as np
 
 from chalkgrad.autograd.arrays import numbers_of
 from chalkgrad.autograd.mode import no_grad
+from chalkgrad.autograd.pytorch.missing import lacking
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.tensors.storage import Storage
 
 
 def _tensor_method(numbers: Any, name: str) -> Any:
     if name.startswith("_") or not callable(getattr(Tensor, name, None)):
-        raise AttributeError(f"'numpy.{type(numbers).__base__.__name__}' has no attribute {name!r}")
+        message = f"'numpy.{type(numbers).__base__.__name__}' object has no attribute {name!r}"
+        if hasattr(Tensor, name):  # an attribute of the node, such as `grad`
+            raise AttributeError(message)
+        raise lacking("Tensor", name, Tensor, message)
     return partial(_call_as_tensor, numbers, name)
 
 

@@ -111,6 +111,16 @@ class PyTorchMethods(TensorMethods):
 
     reshape_as = view_as
 
+    # The steps of optimizers
+
+    def addcmul(self, tensor1: Operand, tensor2: Operand, *, value: Operand = 1) -> Operand:
+        """This plus value · tensor1 · tensor2."""
+        return self + value * tensor1 * tensor2
+
+    def addcdiv(self, tensor1: Operand, tensor2: Operand, *, value: Operand = 1) -> Operand:
+        """This plus value · tensor1 / tensor2."""
+        return self + value * tensor1 / tensor2
+
     # New tensors of the same type
 
     def new_tensor(

@@ -74,9 +74,9 @@ def explain_module(module_name: str, space: str, load: Callable[[str], Any] | No
     for name in NAMES[space].split():
         member = members.get(name)
         if isinstance(member, FunctionType):
-            members[name] = explained = _explaining_arguments(member, name)
+            members[name] = explained = _explaining_arguments(member)
             explained.__module__, explained.__qualname__ = module_name, name  # for pickle
-        elif isinstance(member, type) and isinstance(member.__init__, FunctionType):  # type: ignore[misc]
+        elif isinstance(member, type) and not isinstance(member, HidesLacking):  # Tensor is hot.
             _explain_method(member, "__init__")
 
 
@@ -123,31 +123,34 @@ def explain_class(kind: Any, space: str, methods: str = "") -> None:
 
 
 def _explain_method(kind: type, name: str) -> None:
-    if name == "__init__" and (name not in vars(kind) or isinstance(kind, HidesLacking)):
-        return  # Its base class explains, or it is Tensor, which is made too often to wrap.
-    title = kind.__name__ if name == "__init__" else name
-    setattr(kind, name, _explaining_arguments(getattr(kind, name), title))
+    """Wrap the method once, in the class that defines it."""
+    home = next(base for base in kind.__mro__ if name in vars(base))
+    method = vars(home)[name]
+    if isinstance(method, FunctionType) and method.__code__.co_filename != __file__:
+        setattr(home, name, _explaining_arguments(method))
 
 
-def _explaining_arguments(function: Callable[..., Any], title: str) -> Any:
+def _explaining_arguments(function: Callable[..., Any]) -> Any:
     @wraps(function)
     def call(*args: Any, **settings: Any) -> Any:
-        __tracebackhide__ = True
         try:
             return function(*args, **settings)
         except TypeError as error:
-            found = re.search(r"unexpected keyword argument '(\w+)'", str(error))
-            if not (found and found[1] in settings and f" {found[1]} " in ARGUMENTS):
-                raise
-        refuse_argument(title, found[1])
+            found = re.search(r"unexpected keyword argument '(\w+)'$", str(error))
+            if found and found[1] in settings:
+                error.args = (f"{error}{_about(found[1])}",)
+            raise
 
     return call
 
 
-def refuse_argument(title: str, name: str) -> NoReturn:
-    """Raise the error for a keyword that the function called `title` doesn't take."""
-    message = f"{title}() got an unexpected keyword argument {name!r}"
-    if f" {name} " in ARGUMENTS:
-        way = _advice(name, FOR_ARGUMENTS) or f"help({title}) lists the arguments that it takes"
-        message += f". PyTorch has such an argument, and {_HAS_NONE} here. {way}"
-    raise TypeError(message)
+def refuse_argument(function: str, name: str) -> NoReturn:
+    raise TypeError(f"{function}() got an unexpected keyword argument {name!r}{_about(name)}")
+
+
+def _about(name: str) -> str:
+    """What to add to the error for an unexpected keyword: nothing, unless it is PyTorch's."""
+    if f" {name} " not in ARGUMENTS:
+        return ""
+    way = _advice(name, FOR_ARGUMENTS) or "Use help() to see the arguments that there are"
+    return f". PyTorch has an argument of that name, and {_HAS_NONE} here. {way}"

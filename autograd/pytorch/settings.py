@@ -7,6 +7,7 @@ from typing import Any
 
 from chalkgrad.autograd.methods.tensor import PRINT_OPTIONS
 from chalkgrad.autograd.mode import enable_grad, is_grad_enabled, no_grad, set_recording
+from chalkgrad.autograd.pytorch.missing import explain_module
 
 
 class set_grad_enabled:
@@ -125,3 +126,4 @@ backends = _module(
         benchmark=False,
     ),
 )
+explain_module(cuda.__name__, "cuda")
