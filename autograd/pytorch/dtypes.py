@@ -70,11 +70,6 @@ TYPE_NAMES = {
 } | {"torch.IntTensor": int64, "torch.ByteTensor": int64}
 
 
-def is_tensor(x: Any) -> bool:
-    """Whether x is a Tensor."""
-    return isinstance(x, TensorMethods)
-
-
 def get_default_dtype() -> np.dtype[Any]:
     """The type of floats for which none is given: float64."""
     return float64
