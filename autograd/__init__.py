@@ -4,8 +4,9 @@ import sys
 
 from chalkgrad.autograd import old_pickles
 from chalkgrad.autograd.custom import elementwise, structural
+from chalkgrad.autograd.functions import counting  # noqa: F401  It adds methods too.
 from chalkgrad.autograd.mode import enable_grad, no_grad
-from chalkgrad.autograd.pytorch import functional, missing
+from chalkgrad.autograd.pytorch import aliases, functional, missing  # noqa: F401
 from chalkgrad.autograd.pytorch.derivatives import (
     Variable,
     backward,
@@ -46,6 +47,8 @@ sys.modules[f"{__name__}.functional"] = functional  # so that it can be imported
 missing.explain_module(__name__, "autograd")
 missing.explain_module(functional.__name__, "autograd.functional")
 missing.explain_class(
-    Tensor, "Tensor", "backward contiguous cumsum double float long new_tensor to"
+    Tensor,
+    "Tensor",
+    "backward clone contiguous cumsum double float long new_tensor prod softmax to",
 )
 old_pickles.forward("chalkgrad.autograd", old_pickles.MOVED_IN_AUTOGRAD)

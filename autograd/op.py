@@ -74,6 +74,8 @@ class Op:
             OPS[name] = self
 
     def __call__(self, *args: Any, **params: Any) -> Any:
+        if "out" in params:
+            refuse_argument(self.name, "out")
         for arg in args:
             if type(arg) is not ndarray:
                 if hasattr(arg, "_record"):  # It is a node, so the result will be one too.

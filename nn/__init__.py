@@ -8,6 +8,7 @@
 """
 
 from chalkgrad.autograd import old_pickles
+from chalkgrad.autograd.pytorch import missing
 from chalkgrad.nn import functional, init, utils
 from chalkgrad.nn.layers.activations import (
     ELU,
@@ -130,3 +131,5 @@ __all__ = [
 ]
 
 old_pickles.forward("chalkgrad.nn", old_pickles.MOVED_IN_NN)
+missing.explain_module(__name__, "nn")
+missing.explain_class(Module, "nn.Module")

@@ -5,6 +5,7 @@ from chalkgrad.autograd.functions.formulas import hardtanh, logsigmoid, relu6
 from chalkgrad.autograd.ops.activations import elu, leaky_relu, relu, sigmoid, silu, softplus, tanh
 from chalkgrad.autograd.ops.gaussian import gelu
 from chalkgrad.autograd.ops.steps import step
+from chalkgrad.autograd.pytorch.missing import explain_module
 from chalkgrad.nn.layers.activations import prelu
 from chalkgrad.nn.layers.attention import scaled_dot_product_attention
 from chalkgrad.nn.layers.dense import linear
@@ -58,3 +59,5 @@ __all__ = [
     "step",
     "tanh",
 ]
+
+explain_module(__name__, "nn.functional")

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from chalkgrad.autograd.mode import no_grad
+from chalkgrad.autograd.pytorch.missing import explain_module
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.tensors.randomness import generator
 
@@ -100,3 +101,6 @@ def kaiming_uniform_(
     """Uniform, with the variance of `kaiming_normal_`."""
     bound = sqrt(3) * _kaiming_std(tensor, a, mode, nonlinearity)
     return uniform_(tensor, -bound, bound)
+
+
+explain_module(__name__, "nn.init")

@@ -7,6 +7,7 @@ import numpy as np
 
 from chalkgrad.autograd.node import Node
 from chalkgrad.autograd.ops.statistics import norm
+from chalkgrad.autograd.pytorch.missing import explain_module
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.nn.arguments import amount
 
@@ -36,3 +37,6 @@ def clip_grad_norm_(parameters: Iterable[Any], max_norm: float, norm_type: float
         for p in reached:
             p.grad = p.grad * (max_norm / size)
     return Tensor(size)
+
+
+explain_module(__name__, "nn.utils")

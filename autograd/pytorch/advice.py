@@ -8,11 +8,7 @@ FOR_NAMES = {
         "Apply the 2d form to each slice of the volume, and combine the slices"
     ),
     "Lazy*": "Use the layer without Lazy, and give it the size of its input",
-    "TransformerDecoder* Transformer": (
-        "Build it from nn.MultiheadAttention, nn.LayerNorm and nn.Linear. For a decoder alone,"
-        " give nn.TransformerEncoderLayer a causal mask"
-    ),
-    "rnn pack_* pad_packed_sequence PackedSequence": (
+    "pack_* pad_packed_sequence PackedSequence": (
         "Run the padded batch, and take each sequence's last output with out[range(n), lengths - 1]"
     ),
     "EmbeddingBag embedding_bag": "Use nn.Embedding, and then .mean(dim=1)",
@@ -31,7 +27,7 @@ FOR_NAMES = {
         "Tensors are real, so keep the real and imaginary parts in two of them"
     ),
     "fft stft istft": "Use np.fft on .numpy(), or for a gradient multiply by the DFT matrix",
-    "svd* eig* qr cholesky* lstsq pinv* matrix_rank slogdet pca_lowrank": (
+    "svd* eig* qr cholesky* matrix_rank slogdet pca_lowrank": (
         "Use np.linalg on .detach().numpy(). For a gradient, add the op with cg.autograd.Function"
     ),
     "*sparse* Sparse*": "Use a dense tensor",

@@ -8,7 +8,10 @@
 1.0
 """
 
+from chalkgrad.autograd.pytorch.missing import explain_module
 from chalkgrad.nn.optim.optimizer import Optimizer
 from chalkgrad.nn.optim.rules import SGD, Adagrad, Adam, AdamW, RMSprop
 
 __all__ = ["SGD", "Adagrad", "Adam", "AdamW", "Optimizer", "RMSprop"]
+
+explain_module(__name__, "optim")
