@@ -98,6 +98,14 @@ def test_dropout_acts_only_in_training(make):
     assert layer.eval()(x)[0].tolist() == layer(x)[0].tolist()
 
 
+def test_steps_use_the_textbook_s_names():
+    x = cg.randn(3, 4)
+    attention = "".join(map(str, cg.Stepper(nn.MultiheadAttention(4, 2)(x, x, x)[0].sum())))
+    assert all(f"∂{name}" in attention for name in "QKV")
+    states = nn.RNN(4, 2)(x)[0].inputs
+    assert [h.label for h in states] == ["h1", "h2", "h3"]
+
+
 X = cg.zeros(5, 2, 4)
 
 
@@ -155,3 +163,11 @@ def test_a_transformer_learns_a_text_letter_by_letter():
     while len(written) < len(text):
         written.append(model(written[-window:])[-1].argmax().item())
     assert "".join(letters[code] for code in written) == text
+
+
+def test_padding_keeps_gradients():
+    short, long = cg.ones(1, 2, requires_grad=True), cg.zeros(3, 2)
+    batch = nn.utils.rnn.pad_sequence([short, long], padding_value=-1, padding_side="left")
+    assert batch[..., 0].tolist() == [[-1, 0], [-1, 0], [1, 0]]
+    (3 * batch).sum().backward()
+    assert short.grad.tolist() == [[3, 3]]
