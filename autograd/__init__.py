@@ -49,6 +49,6 @@ missing.explain_module(functional.__name__, "autograd.functional")
 missing.explain_class(
     Tensor,
     "Tensor",
-    "backward clone contiguous cumsum double float long new_tensor prod softmax to",
+    "backward clone contiguous double float long new_tensor norm numpy softmax to",
 )
 old_pickles.forward("chalkgrad.autograd", old_pickles.MOVED_IN_AUTOGRAD)

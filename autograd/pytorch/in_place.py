@@ -47,11 +47,12 @@ def _keeping_the_shape(name: str) -> Method:
 
 
 def _adding(name: str) -> Method:
-    def method(self: Tensor, other: Operand, scaled: Operand = None, *, alpha: Any = 1) -> Tensor:
+    def method(
+        self: Tensor, other: Operand, scaled: Operand = None, *, alpha: Any = None
+    ) -> Tensor:
         if scaled is not None:  # PyTorch's older form is add_(alpha, other).
             alpha, other = other, scaled
-        term = other if isinstance(alpha, int) and alpha == 1 else alpha * other
-        return _write(self, name, lambda: getattr(self, name)(term))
+        return _write(self, name, lambda: getattr(self, name)(other, alpha=alpha))
 
     return method
 

@@ -113,6 +113,14 @@ class PyTorchMethods(TensorMethods):
 
     # The steps of optimizers
 
+    def add(self, other: Operand, *, alpha: Operand = None) -> Operand:
+        """This plus `other`, or plus alpha · other."""
+        return self + (other if alpha is None else alpha * other)
+
+    def sub(self, other: Operand, *, alpha: Operand = None) -> Operand:
+        """This minus `other`, or minus alpha · other."""
+        return self - (other if alpha is None else alpha * other)
+
     def addcmul(self, tensor1: Operand, tensor2: Operand, *, value: Operand = 1) -> Operand:
         """This plus value · tensor1 · tensor2."""
         return self + value * tensor1 * tensor2
