@@ -19,7 +19,7 @@ from chalkgrad.autograd.tensors.storage import Storage
 
 def _tensor_method(numbers: Any, name: str) -> Any:
     if name.startswith("_") or not callable(getattr(Tensor, name, None)):
-        message = f"'numpy.{type(numbers).__base__.__name__}' object has no attribute {name!r}"
+        message = f"'numpy.{type(numbers).__mro__[1].__name__}' object has no attribute {name!r}"
         if hasattr(Tensor, name):  # an attribute of the node, such as `grad`
             raise AttributeError(message)
         raise lacking("Tensor", name, Tensor, message)
@@ -48,14 +48,25 @@ def _call_as_tensor(array: Any, name: str, /, *args: Any, **settings: Any) -> An
     return array.view(TensorArray) if type(array) is np.ndarray else array
 
 
+class _CallableSize(int):
+    shape: tuple[int, ...]
+
+    def __call__(self, dim: int | None = None) -> Any:
+        return self.shape if dim is None else self.shape[dim]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return int, (int(self),)
+
+
 class TensorArray(np.ndarray[Any, Any]):
     """A NumPy array that also has a Tensor's methods, as `.data` and `.grad` do in PyTorch."""
 
     __slots__ = ()
     __getattr__ = _tensor_method
+    __array_priority__ = 1.0  # so that joining such arrays gives another
     requires_grad = False
 
-    @property  # type: ignore[override]
+    @property
     def data(self) -> Any:
         """The array itself, as in `p.grad.data.zero_()`. For the buffer, use `memoryview`."""
         return self
@@ -64,6 +75,13 @@ class TensorArray(np.ndarray[Any, Any]):
     def data(self, entries: Any) -> None:
         if entries is not self:
             self[...] = numbers_of(entries)
+
+    @property
+    def size(self) -> int:
+        """The number of entries, as in NumPy. Calling it gives the shape, as in PyTorch."""
+        size = _CallableSize(self.numpy().size)
+        size.shape = self.shape
+        return size
 
     def numpy(self) -> Any:
         """The same memory, as a plain array."""

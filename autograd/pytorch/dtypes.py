@@ -9,7 +9,7 @@ from chalkgrad.autograd.methods.tensor import TensorMethods
 from chalkgrad.autograd.pytorch.devices import check_device
 
 int32 = int16 = int8 = uint8 = int64
-Size = tuple
+Size: Any = tuple
 
 
 class _TensorType(type):

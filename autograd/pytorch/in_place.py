@@ -30,7 +30,7 @@ def _add_method(method: Method) -> Method:
 
 
 def _write(x: Tensor, name: str, compute: Callable[[], Operand]) -> Tensor:
-    result = x._update(lambda *_: compute(), None)
+    result: Tensor = x._update(lambda *_: compute(), None)
     if result is not x:  # `+=` could move the name to the result, but a method can't.
         raise ValueError(
             f"{name}_ gives {result.dtype} of shape {result.shape}, which doesn't fit a tensor of"

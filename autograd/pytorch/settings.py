@@ -106,7 +106,7 @@ def _on_each_gpu(*args: Any) -> None:
     """There is no GPU, so there is nothing to do."""
 
 
-_NO_GPU = {"is_available": _is_available, "device_count": _device_count}
+_NO_GPU: dict[str, Any] = {"is_available": _is_available, "device_count": _device_count}
 _NO_GPU |= dict.fromkeys(
     ("manual_seed", "manual_seed_all", "synchronize", "empty_cache"), _on_each_gpu
 )

@@ -66,7 +66,8 @@ def test_what_numpy_cannot_mean_has_pytorchs_meaning(w):
     assert w.data.max(1, keepdim=True)[1].tolist() == [[0], [1]]
     assert cg.max(w.data, 1).indices.tolist() == [0, 1]
     assert w.grad.abs().sum(dim=0).tolist() == [8, 12]
-    assert w.data.view(4, 1).shape == (4, 1)
+    assert w.data.view(4, 1).size() == (w.data.size, 1)
+    assert cg.cat([w.grad, w.grad]).norm().item() == pytest.approx(240**0.5)
     assert w.data.cpu().numpy().tolist() == w.data.clone().requires_grad_().tolist()
     assert ((5 * w.grad).std() / w.data.std()).log10().item() == pytest.approx(1)
 
