@@ -12,6 +12,8 @@ TOPICS = [
     "transforms",
     "networks",
     "sequences",
+    "training",
+    "convolutions",
     "gradient_checks",
     "compiled",
     "scaling",

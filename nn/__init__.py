@@ -29,9 +29,17 @@ from chalkgrad.nn.layers.activations import (
     identity,
 )
 from chalkgrad.nn.layers.attention import MultiheadAttention
-from chalkgrad.nn.layers.containers import ModuleList, Sequential
+from chalkgrad.nn.layers.containers import (
+    ModuleDict,
+    ModuleList,
+    ParameterDict,
+    ParameterList,
+    Sequential,
+)
+from chalkgrad.nn.layers.convolutions import Conv1d, Conv2d, ConvTranspose1d, ConvTranspose2d
 from chalkgrad.nn.layers.dense import Linear
 from chalkgrad.nn.layers.embeddings import Embedding
+from chalkgrad.nn.layers.lazy import LazyLinear
 from chalkgrad.nn.layers.normalization import (
     BatchNorm1d,
     BatchNorm2d,
@@ -39,9 +47,27 @@ from chalkgrad.nn.layers.normalization import (
     LayerNorm,
     RMSNorm,
 )
+from chalkgrad.nn.layers.padding import (
+    ConstantPad1d,
+    ConstantPad2d,
+    ReflectionPad2d,
+    ReplicationPad2d,
+    ZeroPad1d,
+    ZeroPad2d,
+)
+from chalkgrad.nn.layers.pooling import (
+    AdaptiveAvgPool1d,
+    AdaptiveAvgPool2d,
+    AdaptiveMaxPool1d,
+    AdaptiveMaxPool2d,
+    AvgPool1d,
+    AvgPool2d,
+    MaxPool1d,
+    MaxPool2d,
+)
 from chalkgrad.nn.layers.recurrent import GRU, LSTM, RNN, GRUCell, LSTMCell, RNNCell
-from chalkgrad.nn.layers.regularization import Dropout
-from chalkgrad.nn.layers.shapes import Flatten
+from chalkgrad.nn.layers.regularization import Dropout, Dropout2d
+from chalkgrad.nn.layers.shapes import Flatten, Unflatten
 from chalkgrad.nn.layers.softmax import LogSoftmax, Softmax
 from chalkgrad.nn.layers.transformer import (
     Transformer,
@@ -50,11 +76,14 @@ from chalkgrad.nn.layers.transformer import (
     TransformerEncoder,
     TransformerEncoderLayer,
 )
+from chalkgrad.nn.layers.upsampling import Upsample
 from chalkgrad.nn.losses.modules import (
     BCELoss,
     BCEWithLogitsLoss,
     CrossEntropyLoss,
     HingeLoss,
+    HuberLoss,
+    KLDivLoss,
     L1Loss,
     MSELoss,
     NLLLoss,
@@ -74,13 +103,26 @@ __all__ = [
     "MLP",
     "RNN",
     "Activation",
+    "AdaptiveAvgPool1d",
+    "AdaptiveAvgPool2d",
+    "AdaptiveMaxPool1d",
+    "AdaptiveMaxPool2d",
+    "AvgPool1d",
+    "AvgPool2d",
     "BCELoss",
     "BCEWithLogitsLoss",
     "BatchNorm1d",
     "BatchNorm2d",
+    "ConstantPad1d",
+    "ConstantPad2d",
+    "Conv1d",
+    "Conv2d",
+    "ConvTranspose1d",
+    "ConvTranspose2d",
     "CrossEntropyLoss",
     "DivergenceError",
     "Dropout",
+    "Dropout2d",
     "Embedding",
     "Flatten",
     "GRUCell",
@@ -88,27 +130,37 @@ __all__ = [
     "Hardtanh",
     "HingeLoss",
     "History",
+    "HuberLoss",
     "Identity",
+    "KLDivLoss",
     "L1Loss",
     "LSTMCell",
     "Layer",
     "LayerNorm",
+    "LazyLinear",
     "LeakyReLU",
     "Linear",
     "LogSigmoid",
     "LogSoftmax",
     "MSELoss",
+    "MaxPool1d",
+    "MaxPool2d",
     "Module",
+    "ModuleDict",
     "ModuleList",
     "MultiheadAttention",
     "NLLLoss",
     "Neuron",
     "PReLU",
     "Parameter",
+    "ParameterDict",
+    "ParameterList",
     "RMSNorm",
     "RNNCell",
     "ReLU",
     "ReLU6",
+    "ReflectionPad2d",
+    "ReplicationPad2d",
     "Sequential",
     "SiLU",
     "Sigmoid",
@@ -122,6 +174,10 @@ __all__ = [
     "TransformerDecoderLayer",
     "TransformerEncoder",
     "TransformerEncoderLayer",
+    "Unflatten",
+    "Upsample",
+    "ZeroPad1d",
+    "ZeroPad2d",
     "functional",
     "identity",
     "init",
