@@ -71,8 +71,9 @@ def _sort(a: Operand, axis: int | None = -1, kind: Any = None, *, stable: Any = 
 
 def _unique(ar: Operand, *, return_inverse: bool = False, return_counts: bool = False) -> Operand:
     """Labels are mostly wanted as plain numbers, so this is recorded only to keep a gradient."""
-    unique, x = (sorting.unique, ar) if ar._needs_grad else (np.unique, ar.value)
-    return unique(x, return_inverse=return_inverse, return_counts=return_counts)  # type: ignore[operator]
+    unique: Any = sorting.unique if ar._needs_grad else np.unique
+    x = ar if ar._needs_grad else ar.value
+    return unique(x, return_inverse=return_inverse, return_counts=return_counts)
 
 
 def _split(ary: Operand, indices_or_sections: Any, axis: int = 0) -> list[Operand]:
@@ -148,7 +149,7 @@ RECORDED: dict[Any, Any] = {
     np.histogram: lambda a, bins=10, range=None, density=None: np.histogram(
         numbers_of(a), numbers_of(bins), numbers_of(range), density
     ),
-    np.cumprod: lambda a, axis=None: _flat_unless_axis(formulas.cumprod)(a, axis),
+    np.cumprod: lambda a, axis=None: _flat_unless_axis(reductions.cumprod)(a, axis),
     np.nan_to_num: lambda x, *, nan=0.0, posinf=None, neginf=None: formulas.nan_to_num(
         x, nan, posinf, neginf
     ),

@@ -42,6 +42,9 @@ class Generator:
         self._source = np.random.default_rng(int(seed) % 2**64)
         return self
 
+    def __repr__(self) -> str:
+        return "<Generator>"
+
 
 class _DefaultGenerator(Generator):
     """The generator that is used where none is given."""
@@ -173,7 +176,7 @@ def normal(
     if size is None:
         size = np.broadcast_shapes(np.shape(mean), np.shape(std))
     dtypes = [x.dtype for x in (mean, std) if isinstance(x, Tensor) and x.dtype.kind == "f"]
-    noise = randn(size, generator=generator, dtype=np.result_type(*dtypes or [float]))
+    noise = randn(size, generator=generator, dtype=np.result_type(*dtypes) if dtypes else None)
     drawn = mean + std * noise
     if drawn.shape != noise.shape:
         raise ValueError(f"a mean and std of shape {drawn.shape} don't fit size={noise.shape}")
