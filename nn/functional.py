@@ -92,4 +92,4 @@ __all__ = [
     "tanh",
 ]
 
-explain_module(__name__, "nn.functional")
+explain_module(__name__, "nn.functional", hot=["linear"])

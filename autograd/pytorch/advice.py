@@ -34,7 +34,7 @@ FOR_NAMES = {
     "func vmap": "Use cg.grad, cg.jacobian, cg.hessian and cg.jvp, and broadcast over a batch",
     "vjp": "Use cg.autograd.grad(y, x, grad_outputs=v)",
     "hvp vhp": "Use cg.jvp(cg.grad(f), (x,), (v,))",
-    "register_hook register_*backward*_hook register_post_accumulate_grad_hook": (
+    "register_hook register_post_accumulate_grad_hook": (
         "Every result keeps its .grad, so read that after backward(). To change a gradient on its"
         " way, pass the tensor through a cg.autograd.Function"
     ),
@@ -44,10 +44,10 @@ FOR_NAMES = {
     "hub model_zoo": "Load the weights in PyTorch, and pass their arrays to load_state_dict",
     "checkpoint": "Call the function directly",
     "LBFGS": "Use optim.Adam, or give cg.value_and_grad(f) to scipy.optimize.minimize",
-    "NAdam RAdam Adamax Adafactor ASGD Rprop Muon": (
+    "NAdam RAdam Adafactor ASGD Rprop Muon": (
         "Use optim.Adam, or subclass optim.Optimizer and write the rule in update()"
     ),
-    "*LR CosineAnnealingWarmRestarts ChainedScheduler": "Give its formula to LambdaLR",
+    "*LR": "Give its formula to LambdaLR",
     "*Loss *_loss": "Write its formula with tensor ops, and the gradient follows",
     "weight_norm spectral_norm parametriz* prune": (
         "Compute the weight in forward, and pass it to F.linear or F.conv2d"

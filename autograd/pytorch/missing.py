@@ -5,8 +5,9 @@ A namespace calls `explain_module` or `explain_class` once, at its end.
 
 import re
 import sys
-from collections.abc import Callable, Iterable, Mapping
-from functools import wraps
+from collections.abc import Callable, Container, Iterable, Mapping
+from functools import update_wrapper, wraps
+from inspect import unwrap
 from types import FunctionType
 from typing import Any, NoReturn
 
@@ -53,12 +54,15 @@ def lacking(space: str, name: str, owner: Any, otherwise: str) -> AttributeError
     return AttributeError(otherwise)
 
 
-def explain_module(module_name: str, space: str, load: Callable[[str], Any] | None = None) -> None:
+def explain_module(
+    module_name: str, space: str, load: Callable[[str], Any] | None = None, hot: Container[str] = ()
+) -> None:
     """Give these errors to a module that stands for PyTorch's `space`.
 
     `load` gives the names that the module loads on first use, and None for any other.
+    Functions are wrapped to explain their arguments, except the `hot` ones, which lack none.
     """
-    module = sys.modules[module_name]
+    module, pytorchs = sys.modules[module_name], set(NAMES[space].split())
 
     def __getattr__(name: str) -> Any:
         if load and (found := load(name)) is not None:
@@ -71,13 +75,33 @@ def explain_module(module_name: str, space: str, load: Callable[[str], Any] | No
 
     members = vars(module)
     members["__getattr__"] = __getattr__
-    for name in NAMES[space].split():
-        member = members.get(name)
-        if isinstance(member, FunctionType):
-            members[name] = explained = _explaining_arguments(member)
-            explained.__module__, explained.__qualname__ = module_name, name  # for pickle
-        elif isinstance(member, type) and not isinstance(member, HidesLacking):  # Tensor is hot.
-            _explain_method(member, "__init__")
+    for name, member in list(members.items()):
+        is_pytorchs = name in pytorchs and name not in hot
+        if isinstance(member, FunctionType) and name[0] != "_":
+            members[name] = _published(member, module_name, is_pytorchs)
+        elif is_pytorchs and isinstance(member, type) and not isinstance(member, HidesLacking):
+            _explain_method(member, "__init__")  # Tensor is left out, as it is made so often.
+
+
+def _published(function: Any, module_name: str, explains: bool) -> Any:
+    """The public form of a function. It also takes the function's place in the module that
+    defines it, so that every name for it, and every pickle of it, gives one object.
+    """
+    is_renaming = function.__module__ == module_name and hasattr(function, "__wrapped__")
+    original = function.__wrapped__ if is_renaming else function
+    home, name = vars(sys.modules[original.__module__]), original.__name__
+    if name in home and unwrap(home[name]) is unwrap(original) and _is_explaining(home[name]):
+        return home[name]
+    if not (explains or is_renaming):
+        return function
+    public = _explaining_arguments(function)
+    if home.get(name) is original:
+        home[name] = update_wrapper(public, original)
+    return public
+
+
+def _is_explaining(function: Any) -> bool:
+    return isinstance(function, FunctionType) and function.__code__.co_filename == __file__
 
 
 def _is_importing(frame: Any) -> bool:
@@ -126,7 +150,7 @@ def _explain_method(kind: type, name: str) -> None:
     """Wrap the method once, in the class that defines it."""
     home = next(base for base in kind.__mro__ if name in vars(base))
     method = vars(home)[name]
-    if isinstance(method, FunctionType) and method.__code__.co_filename != __file__:
+    if isinstance(method, FunctionType) and not _is_explaining(method):
         setattr(home, name, _explaining_arguments(method))
 
 

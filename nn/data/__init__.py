@@ -6,6 +6,7 @@
 [(64, 2), (36, 2)]
 """
 
+from chalkgrad.autograd.pytorch.missing import explain_module
 from chalkgrad.nn.data.collate import default_collate
 from chalkgrad.nn.data.dataloader import DataLoader
 from chalkgrad.nn.data.dataset import (
@@ -41,3 +42,5 @@ __all__ = [
     "default_collate",
     "random_split",
 ]
+
+explain_module(__name__, "utils.data")

@@ -9,6 +9,7 @@
 [0.125]
 """
 
+from chalkgrad.autograd.pytorch.missing import explain_module
 from chalkgrad.nn.optim.lr_scheduler.base import LRScheduler
 from chalkgrad.nn.optim.lr_scheduler.combined import ChainedScheduler, SequentialLR
 from chalkgrad.nn.optim.lr_scheduler.cycles import CosineAnnealingWarmRestarts, CyclicLR, OneCycleLR
@@ -45,3 +46,5 @@ __all__ = [
     "SequentialLR",
     "StepLR",
 ]
+
+explain_module(__name__, "optim.lr_scheduler")

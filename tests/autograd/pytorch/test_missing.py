@@ -24,6 +24,9 @@ OURS = {
     "nn.utils": nn.utils,
     "nn.Module": nn.Linear(1, 1),
     "optim": cg.optim,
+    "optim.lr_scheduler": cg.optim.lr_scheduler,
+    "utils": cg.utils,
+    "utils.data": cg.utils.data,
 }
 
 
@@ -83,5 +86,6 @@ def test_a_misspelt_argument_is_not_called_pytorchs():
 
 
 def test_the_functions_still_pickle():
-    for function in (F.mse_loss, cg.sum, nn.init.normal_):
-        assert pickle.loads(pickle.dumps(function)) is function
+    for owner in (cg, cg.linalg, F, nn.init):
+        for function in [x for name, x in vars(owner).items() if name[0] != "_" and callable(x)]:
+            assert pickle.loads(pickle.dumps(function)) is function
