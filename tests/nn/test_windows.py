@@ -71,7 +71,7 @@ def test_gradcheck_and_compiling(kind):
         eager, compiled = cg.value_and_grad(loss), cg.compile(cg.value_and_grad(loss))
         for point in (x, -x):
             for a, b in zip(eager(point), compiled(point), strict=True):
-                np.testing.assert_allclose(a.tolist(), b.tolist(), atol=1e-12)
+                np.testing.assert_allclose(a, b, atol=1e-12)
         assert compiled.eager_calls == 0
         assert layer.float()(cg.tensor(x).float()).dtype == cg.float32
 
