@@ -88,7 +88,7 @@ def _published(function: Any, module_name: str, explains: bool) -> Any:
     defines it, so that every name for it, and every pickle of it, gives one object.
     """
     is_renaming = function.__module__ == module_name and hasattr(function, "__wrapped__")
-    original = function.__wrapped__ if is_renaming else function
+    original: Any = function.__wrapped__ if is_renaming else function
     home, name = vars(sys.modules[original.__module__]), original.__name__
     if name in home and unwrap(home[name]) is unwrap(original) and _is_explaining(home[name]):
         return home[name]
@@ -96,7 +96,7 @@ def _published(function: Any, module_name: str, explains: bool) -> Any:
         return function
     public = _explaining_arguments(function)
     if home.get(name) is original:
-        home[name] = update_wrapper(public, original)
+        home[name] = update_wrapper(public, home[name])
     return public
 
 

@@ -167,7 +167,7 @@ def test_to_keeps_the_same_parameters():
     assert model.to(cg.float).to("cpu").weight is weight
     assert weight.dtype == weight.grad.dtype == model(cg.ones(2).float()).dtype == cg.float32
     assert model.double().weight.dtype == cg.float64
-    with pytest.raises(ValueError, match="on the CPU only"):
+    with pytest.raises(ValueError, match="only on the CPU"):
         model.to("cuda")
     with pytest.raises(TypeError, match="int64"):
         model.to(cg.long)
