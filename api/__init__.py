@@ -11,6 +11,7 @@ from importlib import import_module as _import_module
 from math import e, inf, nan, pi
 from typing import TYPE_CHECKING as _TYPE_CHECKING
 
+from chalkgrad import autograd
 from chalkgrad.autograd.arrays import bool_ as bool
 from chalkgrad.autograd.arrays import float32, float64, int64
 from chalkgrad.autograd.custom import elementwise, structural
@@ -146,6 +147,34 @@ from chalkgrad.autograd.pytorch.aliases import (
     t,
 )
 from chalkgrad.autograd.pytorch.aliases import with_other_keywords as _with_other_keywords
+from chalkgrad.autograd.pytorch.devices import device
+from chalkgrad.autograd.pytorch.dtypes import (
+    BoolTensor,
+    ByteTensor,
+    DoubleTensor,
+    FloatTensor,
+    IntTensor,
+    LongTensor,
+    Size,
+    get_default_dtype,
+    int8,
+    int16,
+    int32,
+    set_default_dtype,
+    uint8,
+)
+from chalkgrad.autograd.pytorch.missing import explain_module as _explain_module
+from chalkgrad.autograd.pytorch.settings import (
+    accelerator,
+    backends,
+    cuda,
+    inference_mode,
+    mps,
+    set_grad_enabled,
+    set_num_threads,
+    set_printoptions,
+    use_deterministic_algorithms,
+)
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.tensors.constructors import (
     arange,
@@ -238,12 +267,19 @@ __all__ = [  # noqa: RUF022
     "utils",
     # Showing
     "draw", "Drawing", "to_networkx", "plot", "Stepper", "formula", "trace_table", "viz",
+    # For PyTorch code
+    "autograd", "device", "cuda", "mps", "accelerator", "backends", "inference_mode",
+    "set_grad_enabled", "set_printoptions", "set_num_threads", "use_deterministic_algorithms",
+    "get_default_dtype", "set_default_dtype", "Size", "int32", "int16", "int8",
+    "uint8",
+    "FloatTensor", "DoubleTensor", "LongTensor", "IntTensor", "ByteTensor", "BoolTensor",
 ]  # fmt: skip
 
 _spell_what_cannot_be_encoded()
 
 # PyTorch's other names
 float, double, long = float32, float64, int64
+int = int64  # This is not in __all__, so that `from chalkgrad import *` leaves Python's int alone.
 clamp = clip
 globals().update(
     _with_other_keywords({name: x for name, x in globals().items() if name in __all__}, __name__)
@@ -275,13 +311,13 @@ def _load(name: str) -> object:
     elif name in _HOMES:
         found = getattr(_import_module(_HOMES[name]), name)
     else:
-        raise AttributeError(f"module 'chalkgrad' has no attribute {name!r}")
+        return None
     globals()[name] = found
     return found
 
 
 if not _TYPE_CHECKING:  # so that a type checker still catches a misspelt name
-    __getattr__ = _load
+    _explain_module(__name__, "torch", _load)
 
 
 def __dir__() -> list[str]:

@@ -72,11 +72,6 @@ def listed(numbers: Any) -> Any:
     return numbers.tolist() if hasattr(numbers, "tolist") else numbers
 
 
-def check_device(device: Any) -> None:
-    if device != "cpu":
-        raise ValueError(f"chalkgrad runs only on the CPU, not on {device!r}")
-
-
 def numbers_in(x: Any, dtype: Any = None) -> Array:
     """A private copy of the numbers in a node, an array or another library's tensor."""
     return as_array(np.asarray(x._numbers if isinstance(x, Node) else x), dtype)

@@ -23,7 +23,7 @@ def _inside(x: Operand, widths: Widths) -> tuple[Any, ...]:
 
 def _padded(x: Any, widths: Widths, value: float) -> Array:
     added = [0] * (x.ndim - len(widths) // 2) + [a + b for a, b in by_axis(widths)]
-    out = np.full_like(x, value, shape=np.add(x.shape, added))
+    out: Array = np.full_like(x, value, shape=np.add(x.shape, added))
     out[_inside(x, widths)] = x
     return out
 

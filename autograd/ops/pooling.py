@@ -65,8 +65,9 @@ def _winners(x: Array, largest: Array, window: Window) -> Array:
     first, *others = entries(window)
     is_open = ~wins[first]
     for entry in others:
-        wins[entry] &= is_open
-        is_open ^= wins[entry]
+        mask = wins[entry]
+        mask &= is_open
+        is_open ^= mask
     return wins
 
 

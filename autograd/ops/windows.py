@@ -5,6 +5,8 @@ because NumPy is quick only along long runs of memory, and a row of an image is 
 """
 
 from functools import lru_cache
+from math import prod
+from operator import gt, mul
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -72,36 +74,38 @@ def _by(lengths: Shape) -> str:
 def examples_last(x: Array, window: Window) -> Array:
     """x with the shape (channels, *lengths, examples). A missing axis gets length 1."""
     ndim = len(window.size) + 2
-    return x[(None,) * (ndim - x.ndim)].transpose(*range(1, ndim), 0)
+    x = x if x.ndim == ndim else x[(None,) * (ndim - x.ndim)]
+    return x.transpose(*range(1, ndim), 0)
 
 
 def examples_first(x: Array, ndim: int) -> Array:
     """Undo `examples_last` for an array that had `ndim` axes."""
-    return x.transpose(-1, *range(x.ndim - 1))[(0,) * (x.ndim - ndim)]
+    x = x.transpose(-1, *range(x.ndim - 1))
+    return x if x.ndim == ndim else x[(0,) * (x.ndim - ndim)]
 
 
 def unfold(x: Array, window: Window, fill: Any = 0) -> Array:
     """Every window of x, as a view with the shape (channels, *size, *stops, examples)."""
-    shape, inside = _padded(window, x.shape)
-    if shape == x.shape:
-        return _windows(np.ascontiguousarray(x), window, x.shape)
-    padded = np.full(shape, fill, x.dtype)
-    padded[inside] = x
-    return _windows(padded, window, x.shape)
+    layout = _layout(window, x.shape, x.itemsize)
+    if layout.padded == x.shape:
+        return layout.windows(np.ascontiguousarray(x))
+    padded = np.full(layout.padded, fill, x.dtype)
+    padded[layout.inside] = x
+    return layout.windows(padded)
 
 
 def fold(parts: Array, window: Window, lengths: Shape) -> Array:
     """Put windows back where `unfold` took them from. Where they overlap, they add up."""
-    unpadded = (len(parts), *lengths, parts.shape[-1])
-    shape, inside = _padded(window, unpadded)
-    total = np.zeros(shape, parts.dtype)
-    places = _windows(total, window, unpadded)
-    if all(map(int.__le__, window.spans(), window.stride)):  # They don't overlap.
-        places[...] = parts
-    else:
+    layout = _layout(window, (len(parts), *lengths, parts.shape[-1]), parts.itemsize)
+    total = np.zeros(layout.padded, parts.dtype)
+    places = layout.windows(total)
+    if layout.overlaps:
         for entry in entries(window):
-            places[entry] += parts[entry]
-    return total[inside]
+            place = places[entry]
+            place += parts[entry]
+    else:
+        places[...] = parts
+    return total[layout.inside]
 
 
 @lru_cache(maxsize=256)
@@ -110,23 +114,36 @@ def entries(window: Window) -> list[tuple[Any, ...]]:
     return [(slice(None), *offset) for offset in np.ndindex(window.size)]
 
 
+class _Layout(NamedTuple):
+    """Where the windows lie in the memory of a padded array."""
+
+    padded: Shape  # with room for every window
+    inside: tuple[slice, ...]  # the key of the part that is not padding
+    shape: Shape
+    strides: Shape
+    overlaps: bool
+
+    def windows(self, padded: Array) -> Array:
+        """Nothing is copied: each new axis only steps through the same memory at another pace."""
+        return np.ndarray(self.shape, padded.dtype, padded, 0, self.strides)
+
+
 @lru_cache(maxsize=256)
-def _padded(window: Window, shape: Shape) -> tuple[Shape, tuple[slice, ...]]:
-    """The shape with room for every window, and the key of the part that is not padding."""
+def _layout(window: Window, shape: Shape, itemsize: int) -> _Layout:
     channels, *lengths, examples = shape
-    counts = stops(window, tuple(lengths))
-    padded, inside = [], []
+    counts, spans = stops(window, tuple(lengths)), window.spans()
+    padded, inside = [channels], [slice(None)]
     for axis, (length, padding) in enumerate(zip(lengths, window.padding, strict=True)):
-        reach = (counts[axis] - 1) * window.stride[axis] + window.spans()[axis]
-        padded.append(max(reach, padding + length))
+        padded.append(max((counts[axis] - 1) * window.stride[axis] + spans[axis], padding + length))
         inside.append(slice(padding, padding + length))
-    return (channels, *padded, examples), (slice(None), *inside)
+    padded.append(examples)
 
-
-def _windows(padded: Array, window: Window, unpadded: Shape) -> Array:
-    """Nothing is copied: each new axis only steps through the same memory at another pace."""
-    channel, *along, example = padded.strides
-    within = map(int.__mul__, along, window.dilation)
-    between = map(int.__mul__, along, window.stride)
-    shape = (unpadded[0], *window.size, *stops(window, unpadded[1:-1]), unpadded[-1])
-    return np.ndarray(shape, padded.dtype, padded, 0, (channel, *within, *between, example))
+    channel, *along, example = (itemsize * prod(padded[i + 1 :]) for i in range(len(padded)))
+    within, between = map(mul, along, window.dilation), map(mul, along, window.stride)
+    return _Layout(
+        tuple(padded),
+        tuple(inside),
+        (channels, *window.size, *counts, examples),
+        (channel, *within, *between, example),
+        any(map(gt, spans, window.stride)),
+    )

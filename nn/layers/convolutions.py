@@ -25,7 +25,7 @@ def _operands(
     if weight.ndim == x.ndim == axes:
         first, second, channels = 1, 1, 1
     elif weight.ndim == axes + 2:
-        first, second, channels = *weight.shape[:2], x.shape[-axes - 1]
+        first, second, channels = weight.shape[0], weight.shape[1], x.shape[-axes - 1]
     else:
         order = "in_channels, out_channels" if is_transposed else "out_channels, in_channels"
         raise ValueError(
@@ -115,7 +115,8 @@ def _convolve_transposed(
     y, weight, *rest = _operands(axes, input, weight, bias, groups, is_transposed=True)
     settings = _settings(weight.shape[-axes:], stride, padding, dilation, groups)
     window = window_of(*[settings[name] for name in ("size", "stride", "padding", "dilation")])
-    lengths, missing = [], []
+    lengths = []
+    missing: list[int] = []
     for axis, extra in enumerate(per_axis("output_padding", output_padding, axes, 0)):
         step = window.stride[axis]
         if extra >= max(step, window.dilation[axis]):

@@ -7,9 +7,10 @@ from typing import Any
 from chalkgrad.autograd.node import Operand
 from chalkgrad.autograd.ops.activations import relu
 from chalkgrad.autograd.ops.gaussian import gelu
+from chalkgrad.autograd.pytorch.devices import check_device
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.tensors.constructors import as_tensor
-from chalkgrad.nn.arguments import check_device, count
+from chalkgrad.nn.arguments import count
 from chalkgrad.nn.init import xavier_uniform_
 from chalkgrad.nn.layers.attention import MultiheadAttention, causal_mask
 from chalkgrad.nn.layers.containers import ModuleList

@@ -16,7 +16,10 @@ _LENGTHS = {1: "length", 2: "height, width"}
 
 def per_axis(name: str, given: Any, axes: int, least: int = 1) -> Shape:
     """A whole number for each axis, from one number or a tuple."""
-    if type(given) is int and given >= least:
+    if type(given) is tuple and len(given) == axes and set(map(type, given)) == {int}:
+        if min(given) >= least:  # A layer's own settings pass here at every call.
+            return given
+    elif type(given) is int and given >= least:
         return (given,) * axes
     numbers = tuple(given) if isinstance(given, tuple | list) else (given,)
     if len(numbers) not in (1, axes):
@@ -26,8 +29,6 @@ def per_axis(name: str, given: Any, axes: int, least: int = 1) -> Shape:
 
 def setting(name: str, given: Any, axes: int, least: int = 1) -> PerAxis:
     """The same, but one number if all agree, so that a formula shows stride=2 and not (2, 2)."""
-    if type(given) is int and given >= least:
-        return given
     numbers = per_axis(name, given, axes, least)
     return numbers[0] if len(set(numbers)) == 1 else numbers
 

@@ -8,6 +8,7 @@
 1.0
 """
 
+from chalkgrad.autograd.pytorch.missing import explain_module
 from chalkgrad.nn.optim import lr_scheduler
 from chalkgrad.nn.optim.optimizer import Optimizer
 from chalkgrad.nn.optim.rules import SGD, Adadelta, Adagrad, Adam, Adamax, AdamW, RMSprop
@@ -23,3 +24,5 @@ __all__ = [
     "RMSprop",
     "lr_scheduler",
 ]
+
+explain_module(__name__, "optim")

@@ -9,6 +9,7 @@ import numpy as np
 from chalkgrad.autograd.node import Node
 from chalkgrad.autograd.ops.joining import cat
 from chalkgrad.autograd.ops.statistics import norm
+from chalkgrad.autograd.pytorch.missing import explain_module
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.tensors.constructors import as_tensor
 from chalkgrad.nn.arguments import amount, numbers_in
@@ -70,3 +71,6 @@ def vector_to_parameters(vec: Any, parameters: Iterable[Any]) -> None:
         )
     for p, part in zip(parameters, np.split(entries, np.cumsum(sizes)[:-1]), strict=True):
         set_data(p, part.reshape(p.shape))
+
+
+explain_module(__name__, "nn.utils")

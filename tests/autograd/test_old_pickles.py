@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import chalkgrad as cg
+from chalkgrad.autograd.ops import choices
 
 
 @pytest.fixture
@@ -40,4 +41,5 @@ def test_the_result_of_max_keeps_its_indices(stored):
 
 def test_functions_are_the_current_ones(stored):
     assert len(stored["functions"]) > 80
-    assert [name for name, f in stored["functions"].items() if f is not getattr(cg, name)] == []
+    current = vars(cg) | {"where": choices.where}  # cg.where calls this op when given both choices.
+    assert [name for name, f in stored["functions"].items() if f is not current[name]] == []
