@@ -6,6 +6,7 @@ import numpy as np
 
 from chalkgrad.autograd.arrays import is_finite
 from chalkgrad.autograd.diagnosis import warn_about_gradients
+from chalkgrad.autograd.hooks import after_hooks, hooks_of
 from chalkgrad.autograd.node import NO_GRADIENT, Node, Operand, Shape
 from chalkgrad.autograd.ops.indexing import SparseGradient, sum_of_sparse
 from chalkgrad.autograd.tensors.views import refuse_outdated_views
@@ -24,12 +25,14 @@ def backward_in_general(root: Node, seed: Operand, results: list[Node], leaves: 
     refuse_outdated_views(results)
     gradients = Gradients()
     gradients.sums[root] = seed
-    walk_back(results, gradients.pass_back)
+    has_hooks = bool(hooks_of)
+    walk_back(results, gradients.hook_and_pass_back if has_hooks else gradients.pass_back)
     for result in results:
         result._grad = gradients.sums[result]
     are_finite = True
     for leaf in leaves:
         gradient = gradients.total(leaf)
+        gradient = after_hooks(leaf, gradient) if has_hooks else gradient
         are_finite = are_finite and is_finite(gradient)
         leaf._grad = gradient if leaf._grad is NO_GRADIENT else _added(leaf._grad, gradient)
     if not are_finite:
@@ -51,6 +54,10 @@ class Gradients:
     def pass_back(self, node: Node, positions: Sequence[int] | None = None) -> None:
         """Hand the node's gradient on to its inputs at `positions`, by default all that want it."""
         self.add(vjp(node, self.total(node), positions, self.on_nodes))
+
+    def hook_and_pass_back(self, node: Node) -> None:
+        self.sums[node] = after_hooks(node, self.total(node))
+        self.pass_back(node)
 
     def add(self, parts: Iterable[tuple[Node, Operand]]) -> None:
         sums = self.sums

@@ -25,6 +25,15 @@ OPS: dict[str, Op] = {}  # The op table: every built-in op, by name.
 NO_PARAMS: Mapping[str, Any] = {}
 
 
+def _written_to(out: Any, result: Any) -> Any:
+    """The result, or if there is an `out`, that tensor with the result copied into it."""
+    if out is None:
+        return result
+    if not hasattr(out, "_record") or out.shape != np.shape(result):
+        raise TypeError(f"out= takes a tensor of the result's shape, {np.shape(result)}")
+    return out.copy_(result)
+
+
 class Op:
     """An operation, which can be called on numbers, arrays, Values and Tensors.
 
@@ -75,7 +84,8 @@ class Op:
 
     def __call__(self, *args: Any, **params: Any) -> Any:
         if "out" in params:
-            refuse_argument(self.name, "out")
+            out = params.pop("out")
+            return _written_to(out, self(*args, **params))
         for arg in args:
             if type(arg) is not ndarray:
                 if hasattr(arg, "_record"):  # It is a node, so the result will be one too.
@@ -115,8 +125,12 @@ class Elementwise(Op):
         self.on_floats, self.selects = on_floats, selects
 
     def __call__(self, *args: Any, **unknown: Any) -> Any:
-        if unknown:
-            refuse_argument(self.name, next(iter(unknown)))
+        if unknown:  # PyTorch names the operands, and the tensor to write to.
+            args += tuple([unknown.pop(x) for x in ("input", "other")[len(args) :] if x in unknown])
+            out = unknown.pop("out", None)
+            if unknown:
+                refuse_argument(self.name, next(iter(unknown)))
+            return _written_to(out, self(*args))
         if len(args) != len(self.rules) and not self.variadic:
             raise TypeError(f"{self.name}() takes {len(self.rules)} input(s), not {len(args)}")
         for arg in args:

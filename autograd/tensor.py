@@ -37,6 +37,10 @@ class Tensor(PyTorchMethods, metaclass=HidesLacking):
     def __init__(
         self, data: Any, dtype: Any = None, requires_grad: bool = False, label: str | None = None
     ) -> None:
+        if type(dtype) is int and type(data) is int:  # PyTorch's Tensor(2, 3), of up to four sizes
+            sizes: list[Any] = [n for n in (data, dtype, requires_grad, label) if type(n) is int]
+            data, dtype = np.zeros(sizes), None
+            requires_grad, label = requires_grad is True, label if isinstance(label, str) else None
         if type(data) is tuple and type(self) is Tensor and all(type(n) is int for n in data):
             raise TypeError(
                 f"Tensor({data}) could mean a shape or these numbers. Write cg.zeros({data}) for"

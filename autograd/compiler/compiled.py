@@ -26,6 +26,7 @@ from chalkgrad.autograd.compiler.trace.training import (
     loss_in,
     refuse_own_methods,
 )
+from chalkgrad.autograd.hooks import hooks_of
 from chalkgrad.autograd.methods.shared import SharedMethods
 from chalkgrad.autograd.mode import current_mode
 from chalkgrad.autograd.node import Array, Node
@@ -67,6 +68,8 @@ class Compiled:
             args = (*args, Keywords(kwargs))
         if current_mode().tracer or is_in_transform():  # The caller needs the graph.
             return self._eagerly(args)
+        if hooks_of:
+            self._refuse_hooks()
         with self._lock:
             result = self._replays[0].run(args) if self._replays else DOES_NOT_FIT
             if result is DOES_NOT_FIT or result is FAILED:
@@ -102,6 +105,13 @@ class Compiled:
             is_quick = went_well and perf_counter() - start < 0.02
             stretch = 4 * stretch if is_quick else max(stretch // 2, 1)
         return losses
+
+    def _refuse_hooks(self) -> None:
+        groups = getattr(self._optimizer, "param_groups", ())
+        if any(hooks_of.get(p.serial) for group in groups for p in group["params"]):
+            raise CompileError(
+                "a compiled step can't call the hook on a parameter. Remove it, or train eagerly"
+            )
 
     def _the_long_way(self, args: Sequence[Any], result: Any) -> Any:
         if result is DOES_NOT_FIT:

@@ -4,6 +4,7 @@ from typing import Any, TypedDict, Unpack
 
 import numpy as np
 
+from chalkgrad.autograd.arrays import as_dtype
 from chalkgrad.autograd.node import Node, Operand
 from chalkgrad.autograd.op import holds_nodes
 from chalkgrad.autograd.ops.axes import whole_numbers
@@ -36,6 +37,7 @@ def tensor(
     Tensor([1., 2.], requires_grad=True)
     """
     check_device(device)
+    dtype = None if dtype is None else as_dtype(dtype)  # To Tensor, a number would be a size.
     return Tensor(list(data) if type(data) is tuple else data, dtype, requires_grad, label)
 
 

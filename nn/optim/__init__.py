@@ -10,10 +10,12 @@
 
 from chalkgrad.autograd.pytorch.missing import explain_module
 from chalkgrad.nn.optim import lr_scheduler
+from chalkgrad.nn.optim.lbfgs import LBFGS
 from chalkgrad.nn.optim.optimizer import Optimizer
 from chalkgrad.nn.optim.rules import SGD, Adadelta, Adagrad, Adam, Adamax, AdamW, RMSprop
 
 __all__ = [
+    "LBFGS",
     "SGD",
     "Adadelta",
     "Adagrad",

@@ -14,7 +14,8 @@ Update = tuple[Operand, State]
 
 def _settings_in(arguments: Mapping[str, Any]) -> Settings:
     """A constructor's arguments by name, such as {"lr": 0.1, …}."""
-    names = [name for name in arguments if name not in ("self", "params") and name[0] != "_"]
+    others = ("self", "params", "foreach", "fused")  # The last two choose among PyTorch's kernels.
+    names = [name for name in arguments if name not in others and name[0] != "_"]
     return {name: arguments[name] for name in names}
 
 
@@ -59,6 +60,8 @@ class SGD(Optimizer):
         nesterov: bool = False,
         *,
         maximize: bool = False,
+        foreach: bool | None = None,
+        fused: bool | None = None,
     ) -> None:
         super().__init__(params, _settings_in(locals()))
 
@@ -96,6 +99,8 @@ class Adagrad(Optimizer):
         eps: float = 1e-10,
         *,
         maximize: bool = False,
+        foreach: bool | None = None,
+        fused: bool | None = None,
     ) -> None:
         super().__init__(params, _settings_in(locals()))
 
@@ -128,6 +133,8 @@ class RMSprop(Optimizer):
         centered: bool = False,
         *,
         maximize: bool = False,
+        foreach: bool | None = None,
+        fused: bool | None = None,
     ) -> None:
         super().__init__(params, _settings_in(locals()))
 
@@ -169,6 +176,8 @@ class Adadelta(Optimizer):
         weight_decay: float = 0.0,
         *,
         maximize: bool = False,
+        foreach: bool | None = None,
+        fused: bool | None = None,
     ) -> None:
         super().__init__(params, _settings_in(locals()))
 
@@ -200,6 +209,8 @@ class Adam(Optimizer):
         amsgrad: bool = False,
         *,
         maximize: bool = False,
+        foreach: bool | None = None,
+        fused: bool | None = None,
     ) -> None:
         super().__init__(params, _settings_in(locals()))
 
@@ -236,6 +247,8 @@ class AdamW(Adam):
         amsgrad: bool = False,
         *,
         maximize: bool = False,
+        foreach: bool | None = None,
+        fused: bool | None = None,
     ) -> None:
         super().__init__(params, lr, betas, eps, weight_decay, amsgrad, maximize=maximize)
 
@@ -256,6 +269,8 @@ class Adamax(Optimizer):
         weight_decay: float = 0.0,
         *,
         maximize: bool = False,
+        foreach: bool | None = None,
+        fused: bool | None = None,
     ) -> None:
         super().__init__(params, _settings_in(locals()))
 

@@ -1,0 +1,127 @@
+"""L-BFGS, which estimates the curvature of the loss from its latest steps."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+
+from chalkgrad.autograd.arrays import numbers_of
+from chalkgrad.autograd.mode import enable_grad
+from chalkgrad.autograd.node import Array
+from chalkgrad.nn.arguments import count
+from chalkgrad.nn.optim.optimizer import Optimizer
+
+Objective = Callable[[Array], tuple[float, Array]]  # from a point to its loss and gradient
+Trial = tuple[float, float, Array]  # a step's length, and the loss and gradient where it ends
+
+
+def _direction(gradient: Array, steps: list[Array], changes: list[Array]) -> Array:
+    """−H⁻¹g by the two-loop recursion, from past steps s and the changes y in the gradient."""
+    q, shares = -gradient, []
+    for s, y in zip(reversed(steps), reversed(changes), strict=True):
+        shares.append(s @ q / (s @ y))
+        q = q - shares[-1] * y
+    if steps:
+        q = q * (steps[-1] @ changes[-1]) / (changes[-1] @ changes[-1])
+    for s, y, share in zip(steps, changes, reversed(shares), strict=True):
+        q = q + (share - y @ q / (s @ y)) * s
+    return q
+
+
+def _strong_wolfe(f: Objective, x: Array, d: Array, t: float, loss: float, g: Array) -> Trial:
+    """Double or bisect t until the loss has fallen enough and the slope along d has flattened."""
+    slope, low, high = g @ d, 0.0, np.inf
+    best: Trial = (0.0, loss, g)
+    for _ in range(25):
+        new_loss, new_g = f(x + t * d)
+        has_fallen = new_loss <= loss + 1e-4 * t * slope
+        if has_fallen and abs(new_g @ d) <= -0.9 * slope:
+            return t, new_loss, new_g
+        if new_loss < best[1]:
+            best = (t, new_loss, new_g)
+        low, high = (t, high) if has_fallen and new_g @ d < 0 else (low, t)
+        t = 2 * t if high == np.inf else (low + high) / 2
+    return best
+
+
+class LBFGS(Optimizer):
+    """A quasi-Newton method. `step(closure)` takes up to `max_iter` steps on one loss.
+
+    The closure clears the gradients, computes the loss, calls backward() and returns the loss.
+    With line_search_fn="strong_wolfe" each step's length is searched for, and otherwise it is lr.
+    """
+
+    def __init__(
+        self,
+        params: Iterable[Any],
+        lr: float = 1.0,
+        max_iter: int = 20,
+        max_eval: int | None = None,
+        tolerance_grad: float = 1e-7,
+        tolerance_change: float = 1e-9,
+        history_size: int = 100,
+        line_search_fn: str | None = None,
+    ) -> None:
+        if line_search_fn not in (None, "strong_wolfe"):
+            raise ValueError(f'line_search_fn is None or "strong_wolfe", not {line_search_fn!r}')
+        settings = {
+            "lr": lr,
+            "max_iter": count("max_iter", max_iter),
+            "max_eval": max_iter * 5 // 4 if max_eval is None else max_eval,
+            "tolerance_grad": tolerance_grad,
+            "tolerance_change": tolerance_change,
+            "history_size": count("history_size", history_size),
+            "line_search_fn": line_search_fn,
+        }
+        super().__init__(params, settings)
+
+    def step(self, closure: Callable[[], Any] | None = None) -> Any:
+        """Minimize the closure's loss, and return the loss at the start."""
+        if closure is None:
+            raise TypeError("LBFGS computes the loss many times, so call step(closure)")
+        if len(self.param_groups) > 1:
+            raise ValueError("LBFGS moves all parameters as one vector, so give it one group")
+        settings, losses = self.param_groups[0], []
+        params = settings["params"]
+
+        def move_to(x: Array) -> None:
+            ends = np.cumsum([np.size(p.value) for p in params])
+            for p, part in zip(params, np.split(x, ends[:-1]), strict=True):
+                p.data = part.reshape(p.shape).astype(np.result_type(p.value))[()]
+
+        def f(x: Array) -> tuple[float, Array]:
+            move_to(x)
+            with enable_grad():
+                loss = closure()
+            losses.append(None if losses else loss)  # Only the first graph is kept.
+            parts = [p.grad if p.has_grad else np.zeros(p.shape) for p in params]
+            return np.asarray(numbers_of(loss)).item(), _flat(parts)
+
+        x = _flat([p.value for p in params])
+        loss, g = f(x)
+        state = self.state[params[0]]
+        steps, changes = state.setdefault("steps", []), state.setdefault("changes", [])
+        for _ in range(settings["max_iter"]):
+            d = _direction(g, steps, changes)
+            is_flat = abs(g).max() <= settings["tolerance_grad"]
+            if is_flat or g @ d > -settings["tolerance_change"]:
+                break
+            t = settings["lr"] * (1 if steps else min(1, 1 / abs(g).sum()))
+            if settings["line_search_fn"]:
+                t, new_loss, new_g = _strong_wolfe(f, x, d, t, loss, g)
+            else:
+                new_loss, new_g = f(x + t * d)
+            if (new_g - g) @ (t * d) > 1e-10:  # Negative curvature would lead uphill.
+                steps.append(t * d)
+                changes.append(new_g - g)
+                del steps[: -settings["history_size"]], changes[: -settings["history_size"]]
+            progress = min(abs(t * d).max(), abs(new_loss - loss))
+            x, loss, g = x + t * d, new_loss, new_g
+            if progress <= settings["tolerance_change"] or len(losses) > settings["max_eval"]:
+                break
+        move_to(x)
+        return losses[0]
+
+
+def _flat(arrays: list[Any]) -> Array:
+    return np.concatenate([np.asarray(x, float).ravel() for x in arrays])
