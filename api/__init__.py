@@ -20,7 +20,13 @@ from chalkgrad.autograd.functions.counting import bincount, histc, histogram
 from chalkgrad.autograd.functions.diagonals import diag, diagonal, trace
 from chalkgrad.autograd.functions.distances import cdist, cosine_similarity
 from chalkgrad.autograd.functions.formulas import lerp, nan_to_num, reciprocal, rsqrt
-from chalkgrad.autograd.functions.lookups import index_select, scatter, scatter_add, take_along_dim
+from chalkgrad.autograd.functions.lookups import (
+    index_add,
+    index_select,
+    scatter,
+    scatter_add,
+    take_along_dim,
+)
 from chalkgrad.autograd.functions.masks import (
     count_nonzero,
     masked_fill,
@@ -29,7 +35,7 @@ from chalkgrad.autograd.functions.masks import (
     triu,
     where,
 )
-from chalkgrad.autograd.functions.products import bmm, einsum
+from chalkgrad.autograd.functions.products import bmm, cov, einsum
 from chalkgrad.autograd.functions.reordering import flip, movedim, roll
 from chalkgrad.autograd.functions.repeating import (
     expand,
@@ -38,7 +44,7 @@ from chalkgrad.autograd.functions.repeating import (
     repeat_interleave,
     tile,
 )
-from chalkgrad.autograd.functions.sorting import median, sort, topk, unique
+from chalkgrad.autograd.functions.sorting import median, mode, quantile, sort, topk, unique
 from chalkgrad.autograd.functions.splitting import chunk, narrow, split, unbind
 from chalkgrad.autograd.functions.stacking import column_stack, hstack, vstack
 from chalkgrad.autograd.mode import enable_grad, is_grad_enabled, no_grad
@@ -147,7 +153,7 @@ from chalkgrad.autograd.pytorch.aliases import (
     t,
 )
 from chalkgrad.autograd.pytorch.aliases import with_other_keywords as _with_other_keywords
-from chalkgrad.autograd.pytorch.devices import device
+from chalkgrad.autograd.pytorch.devices import device, set_default_device
 from chalkgrad.autograd.pytorch.dtypes import (
     BoolTensor,
     ByteTensor,
@@ -156,7 +162,9 @@ from chalkgrad.autograd.pytorch.dtypes import (
     IntTensor,
     LongTensor,
     Size,
+    finfo,
     get_default_dtype,
+    iinfo,
     int8,
     int16,
     int32,
@@ -170,6 +178,7 @@ from chalkgrad.autograd.pytorch.settings import (
     cuda,
     inference_mode,
     mps,
+    set_float32_matmul_precision,
     set_grad_enabled,
     set_num_threads,
     set_printoptions,
@@ -211,7 +220,18 @@ from chalkgrad.autograd.value import Value
 from chalkgrad.streams import spell_what_cannot_be_encoded as _spell_what_cannot_be_encoded
 
 if _TYPE_CHECKING:  # for editors; at run time these come from `_load`
-    from chalkgrad import datasets, features, linalg, nn, optim, plot, utils, viz
+    from chalkgrad import (
+        datasets,
+        distributions,
+        features,
+        linalg,
+        nn,
+        optim,
+        plot,
+        testing,
+        utils,
+        viz,
+    )
     from chalkgrad.autograd.check import GradcheckError, GradcheckReport, gradcheck
     from chalkgrad.autograd.compiler import CompileError, compile
     from chalkgrad.nn.saving import load, save
@@ -253,7 +273,7 @@ __all__ = [  # noqa: RUF022
     "scatter", "scatter_add", "take_along_dim", "count_nonzero", "masked_fill", "nonzero", "tril",
     "triu", "bmm", "einsum", "flip", "movedim", "roll", "expand", "expand_as", "repeat",
     "repeat_interleave", "tile", "median", "sort", "topk", "unique", "chunk", "narrow", "split",
-    "unbind", "column_stack", "hstack", "vstack", "linalg",
+    "unbind", "column_stack", "hstack", "vstack", "index_add", "cov", "mode", "quantile", "linalg",
     # PyTorch's second names
     "absolute", "divide", "multiply", "subtract",
     "arccos", "arcsin", "arctan", "arctan2", "clamp_max", "clamp_min", "concat", "concatenate",
@@ -264,14 +284,14 @@ __all__ = [  # noqa: RUF022
     "gradcheck", "GradcheckError", "GradcheckReport",
     # Training
     "nn", "optim", "datasets", "features", "fit", "save", "load", "compile", "CompileError",
-    "utils",
+    "utils", "distributions",
     # Showing
     "draw", "Drawing", "to_networkx", "plot", "Stepper", "formula", "trace_table", "viz",
     # For PyTorch code
     "autograd", "device", "cuda", "mps", "accelerator", "backends", "inference_mode",
     "set_grad_enabled", "set_printoptions", "set_num_threads", "use_deterministic_algorithms",
     "get_default_dtype", "set_default_dtype", "Size", "int32", "int16", "int8",
-    "uint8",
+    "uint8", "finfo", "iinfo", "testing", "set_default_device", "set_float32_matmul_precision",
     "FloatTensor", "DoubleTensor", "LongTensor", "IntTensor", "ByteTensor", "BoolTensor",
 ]  # fmt: skip
 
@@ -286,7 +306,18 @@ globals().update(
 )
 
 # These load on first use, so that `import chalkgrad` costs little more than `import numpy`.
-_MODULES = ("nn", "optim", "datasets", "features", "utils", "viz", "plot", "linalg")
+_MODULES = (
+    "nn",
+    "optim",
+    "datasets",
+    "features",
+    "utils",
+    "viz",
+    "plot",
+    "linalg",
+    "distributions",
+    "testing",
+)
 _HOMES = {
     "gradcheck": "chalkgrad.autograd.check",
     "GradcheckError": "chalkgrad.autograd.check",

@@ -16,8 +16,14 @@ import numpy as np
 from chalkgrad.autograd.mode import no_grad
 from chalkgrad.autograd.pytorch.missing import explain_module
 from chalkgrad.autograd.tensor import Tensor
-from chalkgrad.autograd.tensors.randomness import generator
+from chalkgrad.autograd.tensors.randomness import Generator
+from chalkgrad.autograd.tensors.randomness import generator as default_source
 from chalkgrad.nn.parameter import UninitializedParameter
+
+
+def _source(generator: Generator | None) -> np.random.Generator:
+    default = default_source()  # This also tells a tracer that numbers are drawn.
+    return default if generator is None else generator.source
 
 
 def _filled(tensor: Tensor, numbers: Any) -> Tensor:
@@ -47,24 +53,33 @@ def ones_(tensor: Tensor) -> Tensor:
     return constant_(tensor, 1.0)
 
 
-def uniform_(tensor: Tensor, a: float = 0.0, b: float = 1.0) -> Tensor:
+def uniform_(
+    tensor: Tensor, a: float = 0.0, b: float = 1.0, generator: Generator | None = None
+) -> Tensor:
     """Draw each entry uniformly between a and b."""
-    return _filled(tensor, generator().uniform(a, b, tensor.shape))
+    return _filled(tensor, _source(generator).uniform(a, b, tensor.shape))
 
 
-def normal_(tensor: Tensor, mean: float = 0.0, std: float = 1.0) -> Tensor:
+def normal_(
+    tensor: Tensor, mean: float = 0.0, std: float = 1.0, generator: Generator | None = None
+) -> Tensor:
     """Draw each entry from a normal distribution."""
-    return _filled(tensor, generator().normal(mean, std, tensor.shape))
+    return _filled(tensor, _source(generator).normal(mean, std, tensor.shape))
 
 
 def trunc_normal_(
-    tensor: Tensor, mean: float = 0.0, std: float = 1.0, a: float = -2.0, b: float = 2.0
+    tensor: Tensor,
+    mean: float = 0.0,
+    std: float = 1.0,
+    a: float = -2.0,
+    b: float = 2.0,
+    generator: Generator | None = None,
 ) -> Tensor:
     """Draw each entry from the part of a normal distribution that lies between a and b."""
     normal = NormalDist(mean, std)
     if not normal.cdf(a) < normal.cdf(b):
         raise ValueError(f"a normal of mean {mean} and std {std} has no weight from {a} to {b}")
-    shares = generator().uniform(normal.cdf(a), normal.cdf(b), tensor.shape)
+    shares = _source(generator).uniform(normal.cdf(a), normal.cdf(b), tensor.shape)
     shares = shares.clip(np.nextafter(0, 1), np.nextafter(1, 0))  # 0 and 1 stand for ∓∞.
     return _filled(tensor, np.vectorize(normal.inv_cdf, [float])(shares).clip(a, b))
 
@@ -77,10 +92,12 @@ def eye_(tensor: Tensor) -> Tensor:
     return _filled(tensor, np.eye(tensor.shape[0], tensor.shape[1]))
 
 
-def orthogonal_(tensor: Tensor, gain: float = 1.0) -> Tensor:
+def orthogonal_(tensor: Tensor, gain: float = 1.0, generator: Generator | None = None) -> Tensor:
     """A random matrix with orthonormal rows or columns, whichever are fewer, times `gain`."""
     rows, columns = tensor.shape[0], _fans(tensor)[0]
-    q, r = np.linalg.qr(generator().standard_normal((max(rows, columns), min(rows, columns))))
+    q, r = np.linalg.qr(
+        _source(generator).standard_normal((max(rows, columns), min(rows, columns)))
+    )
     q = q * np.sign(np.diag(r))  # QR prefers some signs, and this makes all equally likely.
     return _filled(tensor, gain * (q.T if rows < columns else q).reshape(tensor.shape))
 
@@ -95,15 +112,20 @@ def _fans(weight: Tensor) -> tuple[int, int]:
     return inputs * prod(rest), outputs * prod(rest)
 
 
-def xavier_normal_(tensor: Tensor, gain: float = 1.0) -> Tensor:
+_calculate_fan_in_and_fan_out = _fans  # PyTorch's private name, which custom layers borrow
+
+
+def xavier_normal_(tensor: Tensor, gain: float = 1.0, generator: Generator | None = None) -> Tensor:
     """Glorot's start for tanh layers: normal, with variance gain² · 2 / (inputs + outputs)."""
-    return normal_(tensor, 0.0, gain * sqrt(2 / sum(_fans(tensor))))
+    return normal_(tensor, 0.0, gain * sqrt(2 / sum(_fans(tensor))), generator)
 
 
-def xavier_uniform_(tensor: Tensor, gain: float = 1.0) -> Tensor:
+def xavier_uniform_(
+    tensor: Tensor, gain: float = 1.0, generator: Generator | None = None
+) -> Tensor:
     """Uniform, with the variance of `xavier_normal_`."""
     bound = gain * sqrt(6 / sum(_fans(tensor)))
-    return uniform_(tensor, -bound, bound)
+    return uniform_(tensor, -bound, bound, generator)
 
 
 def calculate_gain(nonlinearity: str, param: float | None = None) -> float:
@@ -125,18 +147,26 @@ def _kaiming_std(weight: Tensor, a: float, mode: str, nonlinearity: str) -> floa
 
 
 def kaiming_normal_(
-    tensor: Tensor, a: float = 0.0, mode: str = "fan_in", nonlinearity: str = "leaky_relu"
+    tensor: Tensor,
+    a: float = 0.0,
+    mode: str = "fan_in",
+    nonlinearity: str = "leaky_relu",
+    generator: Generator | None = None,
 ) -> Tensor:
     """He's start: variance gain² / inputs, which is 2 / inputs for ReLU. `a` is a leak."""
-    return normal_(tensor, 0.0, _kaiming_std(tensor, a, mode, nonlinearity))
+    return normal_(tensor, 0.0, _kaiming_std(tensor, a, mode, nonlinearity), generator)
 
 
 def kaiming_uniform_(
-    tensor: Tensor, a: float = 0.0, mode: str = "fan_in", nonlinearity: str = "leaky_relu"
+    tensor: Tensor,
+    a: float = 0.0,
+    mode: str = "fan_in",
+    nonlinearity: str = "leaky_relu",
+    generator: Generator | None = None,
 ) -> Tensor:
     """Uniform, with the variance of `kaiming_normal_`."""
     bound = sqrt(3) * _kaiming_std(tensor, a, mode, nonlinearity)
-    return uniform_(tensor, -bound, bound)
+    return uniform_(tensor, -bound, bound, generator)
 
 
 explain_module(__name__, "nn.init")

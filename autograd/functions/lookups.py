@@ -67,3 +67,18 @@ def scatter_add(x: Operand, dim: int, index: Operand, src: Operand) -> Operand:
     x, index = as_operand(x), as_operand(index)
     values = _one_for_each(index, src if np.ndim(src) else as_operand(src), x)
     return x + added_at(values, index, axis=one_axis(x.shape, dim), shape=x.shape)
+
+
+def index_add(
+    x: Operand, dim: int, index: Operand, source: Operand, *, alpha: float = 1
+) -> Operand:
+    """x with alpha times each slice of `source` added at its position `index` along `dim`."""
+    x, index, source = as_operand(x), as_operand(index), as_operand(source)
+    axis = one_axis(x.shape, dim)
+    shape = (*x.shape[:axis], *index.shape, *x.shape[axis + 1 :])
+    if index.ndim != 1 or source.shape != shape:
+        raise ValueError(
+            f"a vector of positions needs a source of shape {shape}, not {source.shape}"
+        )
+    places = broadcast_to(reshape(index, -1, *[1] * (x.ndim - axis - 1)), shape)
+    return scatter_add(x, axis, places, alpha * source)

@@ -162,3 +162,12 @@ def _arranged(factor: _Factor, groups: Sequence[str], sizes: Mapping[str, int]) 
 def _shaped(x: Operand, shape: Sequence[int]) -> Operand:
     """A reshape that changes nothing would only clutter the graph."""
     return x if x.shape == tuple(shape) else reshape(x, shape)
+
+
+def cov(x: Operand, *, correction: int = 1) -> Operand:
+    """The covariance matrix of variables that are the rows of x, each column an observation."""
+    x = as_operand(x)
+    if x.ndim not in (1, 2):
+        raise ValueError(f"cov takes a row of observations for each variable, not shape {x.shape}")
+    centred = x - x.mean(-1)[..., None]
+    return centred @ (centred.T if x.ndim == 2 else centred) / (x.shape[-1] - correction)

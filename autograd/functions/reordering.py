@@ -45,3 +45,14 @@ def movedim(x: Operand, source: int | Sequence[int], destination: int | Sequence
     for position, axis in sorted(zip(new, old, strict=True)):
         order.insert(position, axis)
     return permute(x, order)
+
+
+def unfold(x: Operand, dimension: int, size: int, step: int) -> Operand:
+    """Windows of `size` entries, `step` apart along an axis. Each lies along a new last axis."""
+    axis = one_axis(x.shape, dimension)
+    if step < 1 or not 0 <= size <= x.shape[axis]:
+        raise ValueError(
+            f"cannot take windows of {size}, {step} apart, from {x.shape[axis]} entries"
+        )
+    places = np.arange(0, x.shape[axis] - size + 1, step)[:, None] + np.arange(size)
+    return movedim(x[*[slice(None)] * axis, places], axis + 1, -1)

@@ -62,6 +62,40 @@ def median(x: Operand, dim: int | None = None, keepdim: bool = False) -> Operand
     return Ranked(*(found if keepdim else [squeeze(part, dim) for part in found]))
 
 
+def quantile(x: Operand, q: Operand, dim: int | None = None, keepdim: bool = False) -> Operand:
+    """The number below which a share q of the entries lie, on the line between the nearest two.
+
+    For a vector of shares, the results lie along a new first axis.
+    """
+    x, shares = as_operand(x), np.asarray(q, float)
+    ordered = sort(ravel(x) if dim is None else movedim(x, dim, 0), 0).values
+    if not len(ordered) or shares.ndim > 1 or not ((shares >= 0) & (shares <= 1)).all():
+        raise ValueError("quantile takes some entries, and one or a vector of shares from 0 to 1")
+    places = shares * (len(ordered) - 1)
+    below, above = np.floor(places).astype(int), np.ceil(places).astype(int)
+    part = np.reshape(places - below, shares.shape + (1,) * (ordered.ndim - 1))
+    found = ordered[below] + (ordered[above] - ordered[below]) * part.astype(
+        np.result_type(x.dtype, 1.0)
+    )
+    found = where(isnan(ordered[-1]), np.nan, found)  # A nan, if any, comes last.
+    kept = [1 if dim is None or i == dim % x.ndim else n for i, n in enumerate(x.shape)]
+    return reshape(found, (*shares.shape, *kept)) if keepdim else found
+
+
+def mode(x: Operand, dim: int = -1, keepdim: bool = False) -> Ranked:
+    """The commonest entry along `dim`, or the smallest of those that tie, and its last position."""
+    ordered, order = sort(movedim(as_operand(x), dim, -1))
+    # Each run of equal entries gets a number, and each entry the length of its run.
+    is_last = cat(
+        [ordered[..., 1:] != ordered[..., :-1], np.ones((*order.shape[:-1], 1), bool)], -1
+    )
+    runs = reductions.cumsum(is_last, -1) - is_last
+    lengths = added_at(np.ones(order.shape, int), runs, axis=order.ndim - 1, shape=order.shape)
+    best = reductions.argmax(gather(lengths, -1, runs) * is_last, -1)[..., None]
+    found = [movedim(gather(part, -1, best), -1, dim) for part in (ordered, order)]
+    return Ranked(*(found if keepdim else [squeeze(part, dim) for part in found]))
+
+
 def unique(
     x: Operand,
     sorted: bool = True,

@@ -202,6 +202,10 @@ class TensorMethods(Writable):
     take_along_dim = lookups.take_along_dim
     scatter = lookups.scatter
     scatter_add = lookups.scatter_add
+    index_add = lookups.index_add
+    unfold = reordering.unfold
+    quantile = sorting.quantile
+    mode = sorting.mode
     argsort = ordering.argsort
     sort = sorting.sort
     topk = sorting.topk

@@ -8,16 +8,9 @@ FOR_NAMES = {
         "Apply the 2d form to each slice of the volume, and combine the slices"
     ),
     "Lazy*": "Use the layer without Lazy, and give it the size of its input",
-    "pack_* pad_packed_sequence PackedSequence": (
-        "Run the padded batch, and take each sequence's last output with out[range(n), lengths - 1]"
-    ),
     "EmbeddingBag embedding_bag": "Use nn.Embedding, and then .mean(dim=1)",
     "*DataParallel parallel distributed multiprocessing SyncBatchNorm share_memory*": (
         "Everything runs in one process, so use the model as it is"
-    ),
-    "distributions": (
-        "Sample with cg.randn, cg.rand or cg.multinomial, and write out the log probability, as"
-        " with cg.log_softmax"
     ),
     "jit fx export onnx": "Use cg.compile for speed, cg.draw to see the graph, and cg.save to save",
     "amp autocast GradScaler half float16 bfloat16 HalfTensor": (
@@ -34,16 +27,12 @@ FOR_NAMES = {
     "func vmap": "Use cg.grad, cg.jacobian, cg.hessian and cg.jvp, and broadcast over a batch",
     "vjp": "Use cg.autograd.grad(y, x, grad_outputs=v)",
     "hvp vhp": "Use cg.jvp(cg.grad(f), (x,), (v,))",
-    "register_hook register_post_accumulate_grad_hook": (
-        "Every result keeps its .grad, so read that after backward(). To change a gradient on its"
-        " way, pass the tensor through a cg.autograd.Function"
-    ),
+    "register_post_accumulate_grad_hook": "Use register_hook, or read .grad after backward()",
     "*detect_anomaly": "Leave it out: backward() always warns of a nan or inf, and names the op",
     "profiler": "Use Python's cProfile",
     "tensorboard": "Collect the numbers in lists, and show them with cg.plot",
     "hub model_zoo": "Load the weights in PyTorch, and pass their arrays to load_state_dict",
     "checkpoint": "Call the function directly",
-    "LBFGS": "Use optim.Adam, or give cg.value_and_grad(f) to scipy.optimize.minimize",
     "NAdam RAdam Adafactor ASGD Rprop Muon": (
         "Use optim.Adam, or subclass optim.Optimizer and write the rule in update()"
     ),
@@ -55,7 +44,7 @@ FOR_NAMES = {
     "stride storage* untyped_storage data_ptr as_strided* *_format channels_last* strided layout": (
         "The layout of memory plays no part in chalkgrad, so leave it out"
     ),
-    "set_default_device set_default_tensor_type set_float32_matmul_precision": (
+    "set_default_tensor_type": (
         "Leave it out: tensors are on the CPU, and floats default to float64"
     ),
     "current_device get_device_* set_device *memory_allocated *memory_reserved": (
@@ -67,7 +56,7 @@ FOR_NAMES = {
 FOR_ARGUMENTS = {
     "out": "Use the result, or write it with out.copy_(…)",
     "memory_format layout pin_memory": "The layout of memory plays no part, so leave it out",
-    "foreach fused capturable": "It only chooses among PyTorch's kernels, so leave it out",
+    "capturable": "It only chooses among PyTorch's kernels, so leave it out",
     "size_average reduce": 'Use reduction="mean", "sum" or "none"',
     "alpha": "Multiply the second operand by it",
     "rounding_mode": "For the floor of a quotient, use a // b",

@@ -47,3 +47,8 @@ def check_device(wanted: Any) -> None:
     is_cpu = isinstance(wanted, device) or (isinstance(wanted, str) and wanted in ("cpu", "cpu:0"))
     if wanted is not None and not is_cpu:
         raise ValueError(f"there is no device {wanted!r}: {ONLY_THE_CPU}")
+
+
+def set_default_device(device: Any) -> None:
+    """Accept the CPU, where every tensor is made."""
+    check_device(device)

@@ -1,5 +1,6 @@
 """PyTorch's other names for types. Every integer type is int64, so none wraps around."""
 
+import warnings
 from typing import Any, ClassVar
 
 import numpy as np
@@ -9,6 +10,7 @@ from chalkgrad.autograd.methods.tensor import TensorMethods
 from chalkgrad.autograd.pytorch.devices import check_device
 
 int32 = int16 = int8 = uint8 = int64
+finfo, iinfo = np.finfo, np.iinfo
 Size: Any = tuple
 
 
@@ -76,9 +78,12 @@ def get_default_dtype() -> np.dtype[Any]:
 
 
 def set_default_dtype(dtype: Any) -> None:
-    """Accept float64, which is always the default."""
+    """Accept float64, which is always the default. For float32, warn that it stays so."""
+    if as_dtype(dtype).kind != "f":
+        raise TypeError(f"the default dtype is a type of float, not {dtype}")
     if as_dtype(dtype) != float64:
-        raise ValueError(
+        warnings.warn(
             "floats always default to float64 in chalkgrad. Remove this line, or ask for float32"
-            " with dtype=cg.float32, x.float() and model.float()"
+            " with dtype=cg.float32, x.float() and model.float()",
+            stacklevel=3,
         )

@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import builtins
+import sys
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, NoReturn, Self
 
 import numpy as np
 
 from chalkgrad.autograd.arrays import numbers_of
+from chalkgrad.autograd.hooks import Handle, Hooks, hooks_of
 from chalkgrad.autograd.methods.tensor import TensorMethods
+from chalkgrad.autograd.mode import active_tracer, is_grad_enabled
 from chalkgrad.autograd.node import Node, Operand
 from chalkgrad.autograd.ops.axes import whole_numbers
 from chalkgrad.autograd.pytorch import devices
@@ -36,8 +40,30 @@ class GradFn:
         return f"<{self.name()}>"
 
 
+def _is_formatting(frame: Any) -> bool:
+    """Whether the frame is running a `%`, which asks for a float only to put it in text."""
+    from opcode import opmap
+
+    remainder = 6  # Python's number for % among the binary operators
+    instruction = frame.f_code.co_code[frame.f_lasti : frame.f_lasti + 2]
+    return tuple(instruction) == (opmap["BINARY_OP"], remainder)
+
+
 class PyTorchMethods(TensorMethods):
-    __slots__ = ()
+    __slots__ = {"_hooks": "The hooks that `hooks_of` holds weakly. Unset if there are none."}
+    _hooks: list[Hooks]
+
+    # Logging
+
+    def __float__(self) -> builtins.float:
+        """No gradient is lost under `no_grad`, from a loss after its `backward()`, or in text."""
+        is_logging = not is_grad_enabled() or self._seed is not None
+        if self._needs_grad and (is_logging or _is_formatting(sys._getframe(1))):
+            return builtins.float(self.item())
+        return super().__float__()
+
+    def __format__(self, spec: str) -> str:
+        return format(self.item(), spec) if self.ndim == 0 else super().__format__(spec)
 
     # Devices and types
 
@@ -169,3 +195,16 @@ class PyTorchMethods(TensorMethods):
         """Nothing need be done, since every result keeps its `.grad`."""
         if not self._needs_grad:
             raise RuntimeError("this tensor needs no gradient, so it has none to retain")
+
+    def register_hook(self, hook: Callable[[Any], Any]) -> Handle:
+        """Have `backward()` call hook(gradient) here. What it returns replaces the gradient."""
+        if tracer := active_tracer():
+            tracer.on_gradient(self)
+        if not self._needs_grad:
+            raise RuntimeError("this tensor needs no gradient, so a hook on it would never run")
+        if (hooks := hooks_of.get(self.serial)) is None:
+            hooks = hooks_of[self.serial] = Hooks()
+            self._hooks = [*getattr(self, "_hooks", ()), hooks]
+        handle = Handle(hooks)
+        hooks[handle] = hook
+        return handle

@@ -85,6 +85,12 @@ def use_deterministic_algorithms(mode: bool, *, warn_only: bool = False) -> None
     """Nothing need be done, since every op is deterministic."""
 
 
+def set_float32_matmul_precision(precision: str) -> None:
+    """Accept PyTorch's leave to round more coarsely. Products keep their full precision."""
+    if precision not in ("highest", "high", "medium"):
+        raise ValueError(f'precision is "highest", "high" or "medium", not {precision!r}')
+
+
 def _module(name: str, doc: str, **members: Any) -> Any:
     """A module that is too small for a file, and can be imported as `chalkgrad.<name>`."""
     module = sys.modules[f"chalkgrad.{name}"] = ModuleType(f"chalkgrad.{name}", doc)

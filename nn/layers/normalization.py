@@ -307,3 +307,39 @@ class GroupNorm(_Normalization):
 
     def extra_repr(self) -> str:
         return f"{self.num_groups}, {self.num_channels}, eps={self.eps}, affine={self.affine}"
+
+
+class _InstanceNorm(GroupNorm):
+    """A GroupNorm with a group for each channel, and by default no weights."""
+
+    _axes: int
+
+    def __init__(
+        self, num_features: int, eps: float = 1e-5, *, affine: bool = False, dtype: Any = None
+    ) -> None:
+        super().__init__(num_features, num_features, eps, affine, dtype=dtype)
+        self.num_features = num_features
+
+    def forward(self, x: Operand) -> Operand:
+        x = as_tensor(x)
+        if x.ndim not in (self._axes + 1, self._axes + 2):
+            raise ValueError(
+                f"{type(self).__name__} takes {self._axes + 2} axes, or one fewer with no batch,"
+                f" not shape {x.shape}"
+            )
+        return super().forward(x) if x.ndim == self._axes + 2 else super().forward(x[None])[0]
+
+    def extra_repr(self) -> str:
+        return f"{self.num_features}, eps={self.eps}, affine={self.weight is not None}"
+
+
+class InstanceNorm1d(_InstanceNorm):
+    """Normalize each channel of each signal on its own. It keeps no running statistics."""
+
+    _axes = 1
+
+
+class InstanceNorm2d(_InstanceNorm):
+    """Normalize each channel of each image on its own. It keeps no running statistics."""
+
+    _axes = 2

@@ -7,6 +7,7 @@ Their columns hold the gates side by side, in PyTorch's order.
 import warnings
 from typing import Any
 
+from chalkgrad.autograd.functions.masks import where
 from chalkgrad.autograd.node import Operand, Shape
 from chalkgrad.autograd.ops.activations import relu, sigmoid, tanh
 from chalkgrad.autograd.ops.joining import cat, stack
@@ -17,6 +18,7 @@ from chalkgrad.nn.layers.dense import linear
 from chalkgrad.nn.layers.regularization import dropout
 from chalkgrad.nn.module import Module
 from chalkgrad.nn.parameter import uniform_parameter
+from chalkgrad.nn.utils.rnn import PackedSequence, pack_padded_sequence, pad_packed_sequence
 
 State = tuple[Operand, ...]  # (h,), or an LSTM's (h, c)
 
@@ -170,7 +172,10 @@ class _Layers(_Recurrent):
 
     def forward(self, input: Operand, hx: Any = None) -> tuple[Operand, Any]:
         axes = ("batch", "steps") if self.batch_first else ("steps", "batch")
-        x = self._checked_input(input, *axes)
+        lengths = None
+        if isinstance(input, PackedSequence):
+            input, lengths = pad_packed_sequence(input, self.batch_first)
+        x: Operand = self._checked_input(input, *axes)
         time = axes.index("steps") if x.ndim == 3 else 0
         if not x.shape[time]:
             raise ValueError(f"a sequence needs at least one step, but its shape is {x.shape}")
@@ -185,14 +190,18 @@ class _Layers(_Recurrent):
             outputs = []
             for suffix in self._suffixes(layer):
                 first = hx and tuple([part[len(last_states)] for part in hx])
-                output, last = self._run(x, time, suffix, first)
+                output, last = self._run(x, time, suffix, first, lengths)
                 outputs.append(output)
                 last_states.append(last)
             x = cat(outputs, -1) if self.bidirectional else outputs[0]
         state = tuple(map(stack, zip(*last_states, strict=True)))
+        if lengths is not None:
+            x = pack_padded_sequence(x, lengths, self.batch_first, enforce_sorted=False)
         return x, state if len(state) > 1 else state[0]
 
-    def _run(self, x: Tensor, time: int, suffix: str, state: State | None) -> tuple[Operand, State]:
+    def _run(
+        self, x: Tensor, time: int, suffix: str, state: State | None, lengths: Operand
+    ) -> tuple[Operand, State]:
         """One layer in one direction: h at every step along the axis `time`, and the last state."""
         weight_ih, weight_hh, bias_ih, bias_hh = self._weights(suffix)
         all_from_x = linear(x, weight_ih, bias_ih)  # This needs no state, so one product serves.
@@ -200,11 +209,19 @@ class _Layers(_Recurrent):
         for t in reversed(steps) if suffix.endswith("reverse") else steps:
             from_x = all_from_x[:, t] if time else all_from_x[t]
             state = state or self._zero_state(from_x)
-            state = self._step(from_x, linear(state[0], weight_hh, bias_hh), state)
+            old, state = state, self._step(from_x, linear(state[0], weight_hh, bias_hh), state)
+            if lengths is not None:  # Padding leaves a sequence's state as it is.
+                is_entry = lengths[:, None] > t
+                state = tuple([where(is_entry, a, b) for a, b in zip(state, old, strict=True)])
             hs[t] = state[0]
             hs[t].label = f"h{t + 1}"
         assert state
         return stack([hs[t] for t in steps], time), state
+
+    @property
+    def _flat_weights_names(self) -> list[str]:
+        """PyTorch's private list, over which textbooks loop to set the weights."""
+        return list(self._parameters)
 
     def flatten_parameters(self) -> None:
         """Do nothing. In PyTorch this packs the weights for a GPU."""

@@ -1,4 +1,4 @@
-"""Make signals and images larger, by repeating their entries."""
+"""Make signals and images larger, by repeating their entries or by blending them."""
 
 from collections.abc import Sequence
 from math import floor
@@ -13,14 +13,17 @@ from chalkgrad.nn.layers.windows import Sizes, per_axis, setting
 from chalkgrad.nn.module import Module
 
 Factors = float | Sequence[float]
+_LINEAR_MODES = {"linear": 1, "bilinear": 2, "trilinear": 3}  # and how many axes each resizes
 
 
 def _check(size: Any, scale_factor: Any, mode: str, align_corners: bool | None) -> None:
-    if mode != "nearest" or align_corners is not None:
+    if mode != "nearest" and mode not in _LINEAR_MODES:
         raise ValueError(
-            f"chalkgrad lacks PyTorch's mode={mode!r} with align_corners={align_corners}. Use"
-            ' mode="nearest" alone, or learn the enlargement with nn.ConvTranspose2d'
+            f'chalkgrad lacks mode={mode!r}. Use "nearest", "linear", "bilinear" or "trilinear",'
+            " or learn the enlargement with nn.ConvTranspose2d"
         )
+    if mode == "nearest" and align_corners is not None:
+        raise ValueError('align_corners is for the linear modes, so leave it out with "nearest"')
     if (size is None) == (scale_factor is None):
         raise ValueError("give the new size or a scale_factor, and not both")
 
@@ -39,6 +42,17 @@ def _new_lengths(lengths: Shape, size: Any, factors: Any) -> tuple[Shape, list[f
     return new, [1 / factor for factor in factors]
 
 
+def _blended(x: Operand, axis: int, length: int, step: float, align_corners: bool) -> Operand:
+    """Resize one axis. Each output lies on the line between the two inputs around its place."""
+    last = x.shape[axis] - 1
+    centres = (np.arange(length) + 0.5) * step - 0.5
+    places = np.linspace(0, last, length) if align_corners else centres.clip(0, last)
+    below, before = places.astype(int), [slice(None)] * axis
+    share = (places - below).astype(np.result_type(x.dtype, 1.0))
+    share = share.reshape(-1, *[1] * (x.ndim - axis - 1))
+    return x[*before, below] * (1 - share) + x[*before, np.minimum(below + 1, last)] * share
+
+
 def interpolate(
     input: Operand,
     size: Sizes | None = None,
@@ -47,6 +61,9 @@ def interpolate(
     align_corners: bool | None = None,
 ) -> Operand:
     """Resize each channel. Every output is a copy of the nearest input at or before its place.
+
+    The modes "linear", "bilinear" and "trilinear" blend the inputs around that place instead.
+    With `align_corners`, their first and last outputs lie on the first and last inputs.
 
     >>> F.interpolate(cg.tensor([[[1.0, 2.0]]]), scale_factor=2)
     Tensor([[[1., 1., 2., 2.]]])
@@ -58,6 +75,12 @@ def interpolate(
             f"interpolate takes the shape (examples, channels, *lengths), not {x.shape}"
         )
     new, steps = _new_lengths(x.shape[2:], size, scale_factor)
+    if mode != "nearest":
+        if len(new) != _LINEAR_MODES[mode]:
+            raise ValueError(f"mode={mode!r} takes {_LINEAR_MODES[mode] + 2} axes, not {x.shape}")
+        for axis, (length, step) in enumerate(zip(new, steps, strict=True), 2):
+            x = _blended(x, axis, length, step, bool(align_corners))
+        return x
     repeats = tuple([a // b for a, b in zip(new, x.shape[2:], strict=True)])
     if all(n and step == 1 / n for n, step in zip(repeats, steps, strict=True)):
         return spread(x, lengths=new, size=repeats, stride=setting("scale", repeats, len(new)))
@@ -69,7 +92,7 @@ def interpolate(
 
 
 class Upsample(Module):
-    """Resize each channel to `size`, or by `scale_factor`, by repeating its entries.
+    """Resize each channel to `size`, or by `scale_factor`, as `F.interpolate` does.
 
     >>> nn.Upsample(scale_factor=2)(cg.zeros(5, 3, 4, 4)).shape
     (5, 3, 8, 8)
@@ -84,9 +107,11 @@ class Upsample(Module):
     ) -> None:
         _check(size, scale_factor, mode, align_corners)
         self.size, self.scale_factor, self.mode = size, scale_factor, mode
+        self.align_corners = align_corners
 
     def forward(self, x: Operand) -> Operand:
-        return interpolate(x, self.size, self.scale_factor, self.mode)
+        return interpolate(x, self.size, self.scale_factor, self.mode, self.align_corners)
 
     def extra_repr(self) -> str:
-        return f"scale_factor={self.scale_factor}" if self.size is None else f"size={self.size}"
+        size = f"scale_factor={self.scale_factor}" if self.size is None else f"size={self.size}"
+        return size if self.mode == "nearest" else f"{size}, mode={self.mode!r}"

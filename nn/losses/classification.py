@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from chalkgrad.autograd.arrays import int64
+from chalkgrad.autograd.arrays import int64, numbers_of
 from chalkgrad.autograd.node import Node, Operand, Shape
 from chalkgrad.autograd.ops import choices, losses
 from chalkgrad.autograd.ops.chain import chain
@@ -25,6 +25,8 @@ from chalkgrad.nn.arguments import (
 from chalkgrad.nn.losses.checks import check_probabilities, warn_if_made_by
 from chalkgrad.nn.losses.reduction import reduced
 
+_PADDING = -100  # the label that is left out if no other is named
+
 
 def cross_entropy(
     input: Any,
@@ -39,7 +41,7 @@ def cross_entropy(
 
     target           a class label for each example, or probabilities in the shape of the logits
     weight           a factor for each class
-    ignore_index     a label that marks examples to leave out
+    ignore_index     a label that marks examples to leave out; by default −100
     label_smoothing  how much of the target's probability to spread evenly over the classes
 
     >>> F.cross_entropy(cg.tensor([[0.0, 0.0]]), [1])
@@ -60,7 +62,7 @@ def cross_entropy(
     logits, target = _scores(input), _with_axes(target)
     smoothing = 0.0 if is_plain else amount("label_smoothing", label_smoothing, 1)
     if target.shape == logits.shape:
-        if ignore_index is not None:
+        if ignore_index not in (None, _PADDING):
             raise ValueError("ignore_index names a class label, but the targets are probabilities")
         return reduced(_from_probabilities(logits, target, weight, smoothing), reduction)
     op = losses.cross_entropy
@@ -208,7 +210,13 @@ def _from_labels(
     if len(shape) != 1:
         table, labels = _as_table(scores), reshape(labels, -1)
     if weight is None and ignore_index is None and not smoothing:
-        return reduced(_shaped(op(table, labels), shape), reduction)
+        try:
+            return reduced(_shaped(op(table, labels), shape), reduction)
+        except (IndexError, ValueError):  # Looking for −100 only now keeps the usual case quick.
+            if _PADDING not in numbers_of(labels):
+                raise
+    if ignore_index is None and _PADDING in numbers_of(labels):
+        ignore_index = _PADDING
 
     counted = labels != ignore_index if ignore_index is not None else np.ones(len(table), bool)
     labels = choices.where(counted, labels, 0)

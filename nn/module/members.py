@@ -1,7 +1,8 @@
 """Find a module's layers and parameters by looking through its attributes."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from difflib import get_close_matches
+from types import MappingProxyType
 from typing import Any
 
 from chalkgrad.autograd.node import Node
@@ -106,6 +107,11 @@ class Members:
 
     def _own_parameters(self) -> Named:
         return [(path, x) for path, x in self._own_nodes() if self._is_parameter(path, x)]
+
+    @property
+    def _parameters(self) -> Mapping[str, Any]:
+        """The module's own parameters, to read only. PyTorch code looks for them here."""
+        return MappingProxyType(dict(self._own_parameters()))
 
     def _is_parameter(self, path: str, node: Node) -> bool:
         if path in self._buffer_names:

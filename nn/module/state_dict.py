@@ -14,6 +14,11 @@ class Misfit(NamedTuple):
     missing_keys: list[str]
     unexpected_keys: list[str]
 
+    def __repr__(self) -> str:
+        if not any(self):
+            return "<all keys matched>"
+        return f"Misfit(missing_keys={self.missing_keys}, unexpected_keys={self.unexpected_keys})"
+
 
 def load_into(nodes: Mapping[str, Node], state_dict: Mapping[str, Any], strict: bool) -> Misfit:
     misfit = Misfit(

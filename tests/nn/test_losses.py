@@ -69,7 +69,7 @@ def test_a_column_against_a_vector_is_never_broadcast(loss, predictions):
         loss(predictions([0.5] * 3), [1, 1])
 
 
-@pytest.mark.parametrize("label", [-1, 3, 1.5, -100, math.nan, math.inf])
+@pytest.mark.parametrize("label", [-1, 3, 1.5, -99, math.nan, math.inf])
 @pytest.mark.parametrize("predictions", [cg.tensor, values])
 @pytest.mark.parametrize(
     "loss", [F.cross_entropy, F.nll_loss, nn.CrossEntropyLoss([1, 2, 3], label_smoothing=0.1)]

@@ -63,14 +63,12 @@ def test_advice_reaches_arrays_and_imports():
 @pytest.mark.parametrize(
     ("call", "way"),
     [
-        (lambda: cg.exp(x, out=x), "copy_"),
-        (lambda: cg.matmul(x, x, out=x), "copy_"),
         (lambda: cg.sum(x, out=x), "copy_"),
         (lambda: cg.zeros(2, layout=None), "layout of memory"),
         (lambda: x.clone(memory_format=None), "layout of memory"),
         (lambda: x.to(memory_format=None), "layout of memory"),
         (lambda: x.sum().backward(inputs=[x]), r"autograd\.grad"),
-        (lambda: cg.optim.Adam([nn.Parameter(x)], foreach=True), "kernels"),
+        (lambda: cg.optim.Adam([nn.Parameter(x)], capturable=True), "kernels"),
         (lambda: nn.MSELoss(size_average=False), "reduction="),
         (lambda: F.mse_loss(x, x, size_average=False), "reduction="),
     ],

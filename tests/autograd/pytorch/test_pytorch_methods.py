@@ -31,7 +31,7 @@ def test_types():
     assert x.type(cg.int32).dtype == cg.int32 == cg.int
     assert cg.LongTensor(2, 3).shape == cg.Size([2, 3]) == x.new(2, 3).shape
     assert x.new_ones(2, 1).dtype == cg.ones(1).type_as(x).dtype == cg.float32
-    with pytest.raises(ValueError, match="float64"):
+    with pytest.warns(UserWarning, match="float64"):
         cg.set_default_dtype(cg.float32)
 
 

@@ -1,0 +1,43 @@
+"""Factor a matrix of data, as for principal components. These give no gradient, and so refuse a
+matrix that needs one."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from chalkgrad.autograd.methods.shared import SharedMethods
+from chalkgrad.autograd.node import Operand
+
+
+class SVD(NamedTuple):
+    """A = U @ diag(S) @ Vh, with the largest singular value first."""
+
+    U: Operand
+    S: Operand
+    Vh: Operand
+
+
+class Eigen(NamedTuple):
+    """The eigenvalues in rising order, and an eigenvector for each as a column."""
+
+    eigenvalues: Operand
+    eigenvectors: Operand
+
+
+def _factors(function: Any, A: Operand, *settings: Any) -> list[Operand]:
+    if getattr(A, "requires_grad", False):
+        raise TypeError(
+            f"{function.__name__} has no gradient here. Pass A.detach(), or add the op with"
+            " cg.autograd.Function"
+        )
+    return list(map(SharedMethods._tensor_type, function(np.asarray(A), *settings)))
+
+
+def svd(A: Operand, full_matrices: bool = True) -> SVD:
+    """The singular value decomposition. It has no gradient."""
+    return SVD(*_factors(np.linalg.svd, A, full_matrices))
+
+
+def eigh(A: Operand, UPLO: str = "L") -> Eigen:
+    """The eigenvalues and eigenvectors of a symmetric matrix. They have no gradient."""
+    return Eigen(*_factors(np.linalg.eigh, A, UPLO))
