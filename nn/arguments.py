@@ -64,7 +64,8 @@ def source_of(given: Generator | None) -> "np.random.Generator":
         raise TypeError(
             f"generator is one such as cg.Generator().manual_seed(0), not {given!r:.40}"
         )
-    return generator() if given is None else given.source
+    default = generator()  # This tells a tracer, which could not repeat a draw from either.
+    return default if given is None else given.source
 
 
 def listed(numbers: Any) -> Any:
