@@ -40,6 +40,9 @@ class Tracer(Protocol):
     def on_generator(self, deed: str) -> None:
         """The random generator is about to be used or seeded other than by a draw."""
 
+    def on_schedule(self) -> None:
+        """A scheduler is about to count a step, which may change a learning rate now or later."""
+
     def on_setup(self) -> None:
         """Something that happens only once is about to, as when a lazy layer makes its weights."""
 

@@ -218,7 +218,7 @@ class Search:
             ]
             names = names | {"training", "_hooks", *parts}
         elif own and not isinstance(x, type | ModuleType):
-            names = names | _dicts_behind(x, names) | self._attributes_behind(x, names)
+            names = names | _containers_behind(x, names) | self._attributes_behind(x, names)
         return names.intersection(dir(x) if isinstance(x, type) else object.__dir__(x))
 
     def _attributes_behind(self, x: Any, names: set[str]) -> set[str]:
@@ -265,8 +265,8 @@ class Search:
         return package == self._package or not is_installed
 
 
-def _dicts_behind(x: Any, names: set[str]) -> set[str]:
-    """The private dicts used by the library's methods of these names, such as `state_of`."""
+def _containers_behind(x: Any, names: set[str]) -> set[str]:
+    """The private dicts and lists used by the library's methods of these names, as `state_of`."""
     found: set[str] = set()
     queue = list(names.intersection(dir(type(x))))
     for name in queue:
@@ -274,7 +274,7 @@ def _dicts_behind(x: Any, names: set[str]) -> set[str]:
         method = method.fget if isinstance(method, property) else method
         if isinstance(method, FunctionType) and is_ours(method.__module__):
             queue += [n for n in method.__code__.co_names if n[0] == "_" and n not in queue]
-        elif name[0] == "_" and isinstance(vars(x).get(name), dict):
+        elif name[0] == "_" and isinstance(vars(x).get(name), dict | list):
             found.add(name)
     return found
 

@@ -136,6 +136,11 @@ class Recorder:
     def on_generator(self, deed: str) -> None:
         self._refuse(deed, f"Seed, and make layers, before calling it. {DRAW_WITH_OURS}")
 
+    def on_schedule(self) -> None:
+        self._refuse(
+            "steps a scheduler", "A replay would not count the step. Step it between calls instead"
+        )
+
     def on_setup(self) -> None:
         self.refusal = SetsUpState()
         raise self.refusal

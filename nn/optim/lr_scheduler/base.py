@@ -5,6 +5,7 @@ from copy import copy
 from numbers import Integral
 from typing import Any
 
+from chalkgrad.autograd.mode import active_tracer
 from chalkgrad.nn.optim.optimizer import Optimizer
 
 
@@ -49,9 +50,14 @@ class LRScheduler:
                 f"{type(self).__name__}.step() takes no loss, only ReduceLROnPlateau's does. Call"
                 " it with no argument, or with an epoch as an int"
             )
+        self._advance(epoch)
         self._step_count += 1
-        self.last_epoch = self.last_epoch + 1 if epoch is None else int(epoch)
         self._set_rates(self.get_lr() if epoch is None else self._get_lr_after_jump())
+
+    def _advance(self, epoch: Any = None) -> None:
+        if tracer := active_tracer():
+            tracer.on_schedule()
+        self.last_epoch = self.last_epoch + 1 if epoch is None else int(epoch)
 
     def _rates(self) -> list[float]:
         return [group["lr"] for group in self.optimizer.param_groups]

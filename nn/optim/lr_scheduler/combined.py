@@ -69,7 +69,7 @@ class SequentialLR(_Combined):
 
     def step(self) -> None:  # type: ignore[override]
         """Step the scheduler whose turn it is."""
-        self.last_epoch += 1
+        self._advance()
         if self.last_epoch in self._milestones:
             self._current()._take_over()
         else:
@@ -92,6 +92,7 @@ class ChainedScheduler(_Combined):
 
     def step(self) -> None:  # type: ignore[override]
         """Step each of them."""
+        self._advance()
         for scheduler in self._schedulers:
             scheduler.step()
-        self.last_epoch, self._last_lr = self.last_epoch + 1, self._rates()
+        self._last_lr = self._rates()

@@ -52,7 +52,7 @@ class ReduceLROnPlateau(LRScheduler):
     def step(self, metrics: Any) -> None:  # type: ignore[override]
         """Report this epoch's measure, and cut the rates if it is time to."""
         measure = float(metrics.item() if hasattr(metrics, "item") else metrics)
-        self.last_epoch += 1
+        self._advance()
         if self._is_progress(measure):
             self.best, self.num_bad_epochs = measure, 0
         else:

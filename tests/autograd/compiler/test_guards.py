@@ -276,3 +276,13 @@ def test_a_variable_that_changes_with_every_call_is_right_and_gets_a_warning():
         for temperature in range(40):
             assert compiled(2.0) == 2 * temperature
     assert [warning.filename for warning in caught] == [__file__]
+
+
+def test_a_schedulers_latest_rate_is_watched():
+    optimizer = cg.optim.SGD([cg.ones(1, requires_grad=True)], lr=1.0)
+    scheduler = cg.optim.lr_scheduler.ExponentialLR(optimizer, 0.5)
+    scaled = cg.compile(lambda x: x * scheduler.get_last_lr()[0])
+    for rate in (1, 0.5, 0.25):
+        assert scaled(cg.ones(1)).item() == rate
+        optimizer.step()
+        scheduler.step()

@@ -239,3 +239,23 @@ def test_a_value_that_is_not_finite_warns_even_if_only_its_gradient_is_returned(
     with pytest.warns(RuntimeWarning) as caught:
         assert slope(-2.0) == -0.5
     assert "first op to go non-finite was log(-2)" in str(caught[-1].message)
+
+
+def test_a_scheduler_is_refused_even_at_a_step_that_keeps_the_rate():
+    w = cg.ones(2, requires_grad=True)
+    optimizer = cg.optim.SGD([w], lr=0.1)
+    scheduler = cg.optim.lr_scheduler.StepLR(optimizer, 5)
+
+    def loss():
+        scheduler.step()
+        return w.sum()
+
+    with pytest.raises(cg.CompileError, match="steps a scheduler"):
+        cg.compile(loss, optimizer)()
+    assert scheduler.last_epoch == 0
+
+
+def test_a_shuffle_with_a_generator_of_its_own_is_refused():
+    loader = cg.utils.data.DataLoader([1.0, 2.0], shuffle=True, generator=cg.Generator())
+    with pytest.raises(cg.CompileError, match="random numbers"):
+        cg.compile(lambda x: x + next(iter(loader)))(cg.zeros(1))
