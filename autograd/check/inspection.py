@@ -1,7 +1,7 @@
 """Ask a function for its arguments, and a module, ours or the user's own, for its parameters."""
 
 from collections.abc import Callable
-from inspect import Parameter, signature
+from inspect import Parameter, getclosurevars, isfunction, signature
 from typing import Any
 
 from chalkgrad.autograd.node import Node
@@ -21,6 +21,18 @@ def parameters_of(module: Any) -> list[tuple[str, Node]]:
 def buffers_of(module: Any) -> list[Tensor]:
     """Running statistics and the like, which each run of a module may update."""
     return list(module.buffers()) if hasattr(module, "buffers") else []
+
+
+def modules_named_by(f: Callable[..., Any]) -> list[Any]:
+    """The modules that a function reaches through its closure or its globals."""
+    if not isfunction(f):
+        return []
+    try:
+        named = getclosurevars(f)
+    except ValueError:  # A variable in its closure has no value yet.
+        return []
+    found = [*named.nonlocals.values(), *named.globals.values()]
+    return [x for x in found if hasattr(type(x), "buffers") and is_module(x)]
 
 
 def takes_nothing(f: Callable[..., Any]) -> bool:

@@ -12,6 +12,7 @@ from chalkgrad.autograd.check.inspection import (
     argument_names,
     buffers_of,
     is_module,
+    modules_named_by,
     parameters_of,
     takes_nothing,
 )
@@ -55,7 +56,7 @@ class Inputs:
         self._given = entries if isinstance(entries, list | tuple) else [entries]
         self._names = list(given) if self._by_keyword else argument_names(f, len(self._given))
         self._owner = getattr(f, "__self__", f)
-        self.modules: list[Any] = []
+        self.modules = modules_named_by(f)  # Their buffers are put back afterwards.
         self._found: dict[int, Variable] = {}
         # Labels and data usually come along as constants, unless there is nothing else to check.
         for takes_constants in (False, True):
@@ -165,6 +166,7 @@ _STATE = (
     "_snapshot",
     "_is_lent",
     "_loans",
+    "_lent_data",
     "_lent_grad",
     "_writes",
 )

@@ -230,3 +230,9 @@ def test_the_error_curve_of_a_wrong_gradient_levels_off():
     curve = error_curve(lambda x, y: 9 * x + np.sin(y), (1.0, 0.0), gradient=(9, 1.001))
     assert curve.input == "y"
     np.testing.assert_allclose(curve.central[25:45], 1e-3, rtol=0.05)
+
+
+def test_running_statistics_are_put_back_in_a_module_that_f_only_names():
+    norm = nn.BatchNorm1d(1)
+    assert cg.gradcheck(lambda x: norm(x) ** 3, np.array([[1.0], [2.0], [4.0]]))
+    assert (norm.running_mean.item(), norm.num_batches_tracked.item()) == (0, 0)
