@@ -19,6 +19,7 @@ from chalkgrad.autograd.functions import (
     sorting,
     stacking,
 )
+from chalkgrad.autograd.mode import active_tracer
 from chalkgrad.autograd.node import Operand
 from chalkgrad.autograd.op import OPS
 from chalkgrad.autograd.ops import (
@@ -61,8 +62,9 @@ def _flat_unless_axis(function: Callable[..., Operand]) -> Callable[..., Operand
 
 
 def _argsort(a: Operand, axis: int | None = -1, kind: Any = None, *, stable: Any = None) -> Operand:
-    """A stable sort is a right answer for every `kind`."""
-    return _flat_unless_axis(ordering.argsort)(a, axis)
+    """A stable sort is right for every `kind`. The indices are plain, so they can be keys."""
+    order = _flat_unless_axis(ordering.argsort)(a, axis)
+    return tracer.as_plain(order) if (tracer := active_tracer()) else np.array(order.value)
 
 
 def _sort(a: Operand, axis: int | None = -1, kind: Any = None, *, stable: Any = None) -> Operand:

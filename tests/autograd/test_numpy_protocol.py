@@ -88,3 +88,8 @@ def test_matplotlib_takes_constants():
     ax.set_xlim(x.min(), x.max())
     assert line.get_ydata(orig=False).tolist() == (x**2).tolist()
     assert counts.tolist() == [2, 3]
+
+
+def test_numpys_argsort_gives_indices_that_can_be_keys():
+    words = {0: "c", 1: "a", 2: "b"}
+    assert [words[i] for i in np.argsort(cg.tensor([3.0, 1.0, 2.0]))] == ["a", "b", "c"]
