@@ -82,13 +82,28 @@ cast: Structural = Structural(
 )
 
 
-def _identity(name: str, slope: float | None, doc: str, written: str = "copy") -> Elementwise:
+class _Clone(Elementwise):
+    def __call__(self, *args: Any, **unknown: Any) -> Any:
+        result = super().__call__(*args, **unknown)
+        # An array, such as `p.grad`, is not copied before a write as a tensor's is.
+        return result.copy("K") if isinstance(result, np.ndarray) else result
+
+
+def _identity(
+    name: str,
+    slope: float | None,
+    doc: str,
+    written: str = "copy",
+    op_type: type[Elementwise] = Elementwise,
+) -> Elementwise:
     """An op that gives its input's very array, as a tensor copies that before any write."""
     facts: dict[str, Any] = {"kind": "copy", "notation": function(written), "doc": doc}
-    return Elementwise(name, lambda x: x, slope, on_floats=lambda x: x, **facts)
+    return op_type(name, lambda x: x, slope, on_floats=lambda x: x, **facts)
 
 
-clone = _identity("clone", 1.0, "A new node with the same data. Gradients flow through it.")
+clone = _identity(
+    "clone", 1.0, "A new node with the same data. Gradients flow through it.", op_type=_Clone
+)
 fresh = _identity("_fresh", 1.0, "The new node that `grad` makes of its argument. Not drawn.")
 detached = _identity("_detach", None, "The same data, through which no gradient flows.", "detach")
 

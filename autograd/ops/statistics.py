@@ -154,13 +154,13 @@ def _spread(
 def var(
     x: Operand,
     dim: Dim = None,
+    unbiased: bool | None = None,
+    keepdim: bool = False,
     *,
     correction: float = 1,
-    keepdim: bool = False,
     axis: Dim = None,
     keepdims: bool = False,
     ddof: float | None = None,
-    unbiased: bool | None = None,
 ) -> Operand:
     """The variance. It divides by n − correction: n − 1 as in PyTorch, unless you say otherwise."""
     return _spread(_var, x, dim, axis, keepdim or keepdims, correction, ddof, unbiased)
@@ -169,13 +169,13 @@ def var(
 def std(
     x: Operand,
     dim: Dim = None,
+    unbiased: bool | None = None,
+    keepdim: bool = False,
     *,
     correction: float = 1,
-    keepdim: bool = False,
     axis: Dim = None,
     keepdims: bool = False,
     ddof: float | None = None,
-    unbiased: bool | None = None,
 ) -> Operand:
     """The standard deviation, the square root of `var`. For equal numbers the gradient is 0."""
     return _spread(_std, x, dim, axis, keepdim or keepdims, correction, ddof, unbiased)

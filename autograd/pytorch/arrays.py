@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from chalkgrad.autograd.arrays import numbers_of
+from chalkgrad.autograd.diagnosis import warn
 from chalkgrad.autograd.mode import no_grad
 from chalkgrad.autograd.pytorch.missing import lacking
 from chalkgrad.autograd.tensor import Tensor
@@ -37,9 +38,15 @@ def _call_as_tensor(array: Any, name: str, /, *args: Any, **settings: Any) -> An
             array[...] = tensor.value
         return array
     result = getattr(tensor, name)(*args, **settings)
+    if type(result) in (tuple, list):
+        return type(result)(_in_same_memory(part, tensor, array) for part in result)
+    return _in_same_memory(result, tensor, array)
+
+
+def _in_same_memory(result: Any, tensor: Tensor, array: Any) -> Any:
+    """A view of `tensor` is taken again from `array`, so that `p.data.t().zero_()` reaches p."""
     if result is tensor:
         return array
-    # A write to `p.data.t()` must reach p, so a view is taken of the array itself.
     steps = result._view.steps() if isinstance(result, Tensor) and result._view else []
     if not steps or steps[0].base() is not tensor:
         return result
@@ -123,18 +130,39 @@ def _with_methods(x: Any) -> Any:
     return _NUMBER_TYPES[type(x)](x) if type(x) in _NUMBER_TYPES else x
 
 
+def _warn_of_two_meanings(name: str, args: tuple[Any, ...]) -> None:
+    """NumPy has accepted these integers, and PyTorch would read them in another way."""
+    if name in ("max", "min") and len(args) == 1:
+        ours, theirs = f"{name}(axis={args[0]})", f"{name}(dim={args[0]}), with indices,"
+    elif name == "repeat" and len(args) == 2:
+        ours, theirs = f"repeat({args[0]}, axis={args[1]})", f"tile{args}"
+    elif name == "transpose" and args == (0, 1):
+        ours, theirs = f"transpose({args}), which changes nothing,", "t()"
+    else:
+        return
+    warn(
+        f".data and .grad are NumPy arrays, so this {name} has NumPy's meaning. Write {ours} for"
+        f" that, or {theirs} for PyTorch's",
+        UserWarning,
+    )
+
+
 def _numpy_first(name: str) -> Callable[..., Any]:
     of_numpy = getattr(np.ndarray, name)
 
     @wraps(of_numpy)
     def call(self: TensorArray, *args: Any, **settings: Any) -> Any:
         try:
-            return _with_methods(of_numpy(self, *args, **settings))
+            result = of_numpy(self, *args, **settings)
         except TypeError:  # as for sum(dim=0)
             pass
         except ValueError:  # as for view(2, 3) and transpose(1, 2)
             if len(args) < 2 or settings or any(type(x) is not int for x in args):
                 raise
+        else:
+            if args and not settings and all(type(x) is int for x in args):
+                _warn_of_two_meanings(name, args)
+            return _with_methods(result)
         return _call_as_tensor(self, name, *args, **settings)
 
     return call

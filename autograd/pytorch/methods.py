@@ -87,11 +87,11 @@ class PyTorchMethods(TensorMethods):
 
     # Memory and shapes
 
-    def contiguous(self) -> Self:
-        """This tensor, since the layout of memory plays no part in chalkgrad."""
-        return self
+    def contiguous(self) -> Operand:
+        """This tensor; or a clone, if it is a view that skips or reorders another's entries."""
+        return self.clone() if self._view and not self._view.is_contiguous() else self
 
-    pin_memory = contiguous
+    pin_memory = cpu
 
     def is_contiguous(self) -> bool:
         """True, since any tensor can be viewed in any shape that fits."""

@@ -52,6 +52,16 @@ class View(NamedTuple):
         # A write into the array from `.data` has no time, so look at the numbers too.
         return not steps or (not any(map(_changed_at, steps)) and _gives(steps, entries))
 
+    def is_contiguous(self) -> bool:
+        """Whether its entries are an unbroken run of those that a write to it would reach."""
+        steps = self.steps()
+        array = np.empty(steps[0].shape if steps else (), bool)
+        for step in steps:
+            whole, array = array, step.part_of(array)
+            if array.size > whole.size:  # a broadcast
+                return False
+        return array.flags.c_contiguous
+
     def steps(self) -> list[View]:
         """The views that lead here from the furthest tensor that a write would reach."""
         steps: list[View] = []

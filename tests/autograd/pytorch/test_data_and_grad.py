@@ -24,7 +24,7 @@ def test_they_act_as_numpy_arrays(w):
     assert json.dumps([w.grad.sum(), w.data[0] @ w.data[1]]) == "[12.0, -5.0]"
     assert repr(w.grad.sum()) == "np.float64(12.0)"
     assert w.data.std() == np.std(w.tolist())
-    assert w.data.max(1).tolist() == [1, 4]
+    assert w.data.max(axis=1).tolist() == [1, 4]
 
 
 def test_they_work_in_other_libraries(w):
@@ -78,3 +78,23 @@ def test_the_subclass_stays_out_of_graphs_and_compiled_programs(w):
 
     double = cg.compile(lambda x: cg.exp(x) * w)
     assert np.allclose(double(w.grad).data, np.exp(w.grad) * w.data)
+
+
+def test_a_clone_of_a_gradient_is_a_copy(w):
+    cg.clone(w.grad).detach().mul_(0.9)
+    assert w.grad.tolist() == [[2, -4], [6, 8]]
+
+
+def test_a_write_to_a_piece_reaches_the_tensor(w):
+    w.data.chunk(2)[0].zero_()
+    w.grad.unbind(1)[1].fill_(1)
+    assert (w.tolist(), w.grad.tolist()) == ([[0, 0], [3, 4]], [[2, 1], [6, 1]])
+
+
+@pytest.mark.parametrize(
+    ("name", "args"), [("max", (1,)), ("min", (0,)), ("repeat", (2, 1)), ("transpose", (0, 1))]
+)
+def test_a_call_with_two_meanings_has_numpys_and_warns(w, name, args):
+    with pytest.warns(UserWarning, match="NumPy's meaning"):
+        result = getattr(w.data, name)(*args)
+    assert result.tolist() == getattr(w.numpy(), name)(*args).tolist()

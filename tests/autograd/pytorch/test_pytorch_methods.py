@@ -126,3 +126,19 @@ def test_saving_under_either_names(tmp_path):
     cg.save([x, x], buffer)
     buffer.seek(0)
     assert len(cg.load(buffer)) == 2
+
+
+def test_contiguous_copies_only_a_view_that_skips_or_reorders_entries():
+    x = cg.ones(2, 3)
+    x.t().contiguous().zero_()
+    x[:, 0].contiguous().zero_()
+    x[0].expand(2, 3).contiguous()[0].zero_()
+    x[1].contiguous().mul_(2)
+    assert x.tolist() == [[1, 1, 1], [2, 2, 2]]
+    assert x.contiguous() is x
+
+
+def test_var_and_std_take_unbiased_and_keepdim_by_position():
+    x = cg.tensor([[1.0, 5.0]])
+    assert x.var(1, False).tolist() == [4]
+    assert x.std(1, False, True).tolist() == [[2]]
