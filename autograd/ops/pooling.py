@@ -10,6 +10,7 @@ from chalkgrad.autograd.arrays import has_nan
 from chalkgrad.autograd.node import Array, Operand, Shape
 from chalkgrad.autograd.notation import function
 from chalkgrad.autograd.ops.chain import chain
+from chalkgrad.autograd.ops.gathering import gathered
 from chalkgrad.autograd.ops.structural import Structural
 from chalkgrad.autograd.ops.windows import (
     USUAL_WINDOW,
@@ -87,7 +88,8 @@ def _from_winners(h: Operand, g: Operand, x: Operand, largest: Operand, *_: Any,
     channels = x.shape[: -len(s["size"])]
     channel_size = prod(x.shape[len(channels) :])
     starts = np.arange(prod(channels)).reshape(*channels, *[1] * len(s["size"])) * channel_size
-    return h.reshape(-1)[max_pool_indices(x, largest, **s) + starts]
+    places = max_pool_indices(x, largest, **s) + starts
+    return gathered(h.reshape(-1), places.reshape(-1), axis=0).reshape(largest.shape)
 
 
 @lru_cache(maxsize=64)
