@@ -41,5 +41,6 @@ def test_the_result_of_max_keeps_its_indices(stored):
 
 def test_functions_are_the_current_ones(stored):
     assert len(stored["functions"]) > 80
-    current = vars(cg) | {"where": choices.where}  # cg.where calls this op when given both choices.
+    current = {name: getattr(cg, name) for name in stored["functions"]}  # Some load on first use.
+    current["where"] = choices.where  # cg.where calls this op when given both choices.
     assert [name for name, f in stored["functions"].items() if f is not current[name]] == []

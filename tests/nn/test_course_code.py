@@ -137,7 +137,7 @@ def test_devices():
     assert layer.to(device="cpu").to("cpu", cg.float32).weight.dtype == cg.float32
     assert layer.to(dtype=cg.float64).weight.dtype == cg.float64
     for mistake in (layer.cuda, lambda: layer.to(0), lambda: nn.Embedding(1, 1, device="cuda")):
-        with pytest.raises((ValueError, RuntimeError), match="CPU only"):
+        with pytest.raises((ValueError, RuntimeError), match="only on the CPU"):
             mistake()
 
 
