@@ -25,6 +25,7 @@ class Notation(NamedTuple):
     symbol: str  # as plain Unicode
     latex: str
     form: Form = "call"
+    bias: int | None = None  # the position of an input that is only added at the end
 
 
 def function(name: str, words: str | None = None) -> Notation:

@@ -120,7 +120,7 @@ conv: Structural = Structural(
     lambda g, x, weight, *_, **settings: _transposed_like(x, g, weight, settings),
     lambda g, x, weight, *_, **settings: kernel_gradient(x, g, shape=weight.shape, **settings),
     _to_bias,
-    notation=function("conv", "convolve"),
+    notation=function("conv", "convolve")._replace(bias=2),
     defaults=_SETTINGS,
     example=lambda x, y: conv(x, y[:, _KERNELS], y[:, 2], **_EXAMPLE),
 )
@@ -132,7 +132,7 @@ conv_transpose: Structural = Structural(
         g, y, shape=weight.shape, **settings
     ),
     _to_bias,
-    notation=function("conv_transpose", "convolve, transposed"),
+    notation=function("conv_transpose", "convolve, transposed")._replace(bias=2),
     defaults=_SETTINGS,
     example=lambda x, y: conv_transpose(x, y[:, _KERNELS], y[:, 2], lengths=(4,), **_EXAMPLE),
 )

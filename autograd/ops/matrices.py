@@ -135,7 +135,7 @@ linear: Structural = Structural(
     ],
     batched=_linear_in_batches,
     is_sum=True,
-    notation=Notation("linear", "", "", "affine"),
+    notation=Notation("matrix multiply", "", "", "affine", bias=2),
     example=lambda x, y: linear(x, y, y[:, 0]),
     doc="linear(x, weight, bias): x @ weight.T + bias as one op. The bias is optional.",
 )

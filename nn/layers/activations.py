@@ -231,7 +231,7 @@ def function_for(activation: Any) -> Function:
         activation = activation()
     if not callable(activation):
         raise TypeError(f"an activation is a name or a function, not {activation!r:.40}")
-    if isinstance(activation, AlongAxis) or unwrap(activation) in _SOFTMAXES:
+    if isinstance(activation, AlongAxis) or unwrap(activation) in map(unwrap, _SOFTMAXES):
         raise ValueError("softmax needs all of a layer's outputs: put nn.Softmax() after the layer")
     function: Function = activation.function if isinstance(activation, _Fixed) else activation
     return function

@@ -87,7 +87,5 @@ def is_ordered(node: Node) -> bool:
 def words(node: Node, position: int) -> str:
     """What is done with the operand at ``position``, in short lines."""
     assert node.op is not None
-    text = node.op.notation.words
-    if form_of(node) == "affine":
-        text = "add" if position == 2 else "matrix multiply"
+    text = "add" if position == node.op.notation.bias else node.op.notation.words
     return escaped(textwrap.fill(text, _WORDS_LETTERS, break_long_words=False))

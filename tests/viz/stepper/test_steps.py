@@ -173,7 +173,7 @@ def test_a_users_op_is_explained_by_its_own_rule(rule, said):
 def test_a_users_structural_op_is_explained_too():
     x = cg.tensor([1.0, 2.0, 3.0], requires_grad=True)
     y = cg.structural("flip", lambda x: x[::-1], lambda g, x, out: g[::-1])(x)
-    z = cg.structural("roll", lambda x: np.roll(x, 1), lambda g, x, out: np.roll(g, -1))(y)
+    z = cg.structural("roll", lambda x: np.roll(x, 1), lambda g, x, out: np.append(g[1:], g[0]))(y)
     L = z[0]
     text = text_of(cg.Stepper(L))
     assert "∂L/∂x += (∂L/∂y)[::−1]" in text and "∂L/∂y += roll_backward(∂L/∂z, y)" in text
