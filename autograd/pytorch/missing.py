@@ -83,6 +83,24 @@ def explain_module(
             _explain_method(member, "__init__")  # Tensor is left out, as it is made so often.
 
 
+class LackingModules:
+    """The last of Python's finders, which explains `import chalkgrad.func` and the like."""
+
+    @staticmethod
+    def find_spec(name: str, path: Any = None, target: Any = None) -> None:
+        parent, _, last = name.rpartition(".")
+        package, _, inner = parent.partition(".")
+        space = inner or "torch"
+        if package != "chalkgrad" or f" {last} " not in NAMES.get(space, ""):
+            return
+        if last not in dir(sys.modules[parent]):
+            explanation = _Explanation(space, last, sys.modules[parent])
+            raise ModuleNotFoundError(str(explanation), name=name)
+
+
+sys.meta_path.append(LackingModules)
+
+
 def _published(function: Any, module_name: str, explains: bool) -> Any:
     """The public form of a function. It also takes the function's place in the module that
     defines it, so that every name for it, and every pickle of it, gives one object.

@@ -81,7 +81,8 @@ class LBFGS(Optimizer):
             raise TypeError("LBFGS computes the loss many times, so call step(closure)")
         if len(self.param_groups) > 1:
             raise ValueError("LBFGS moves all parameters as one vector, so give it one group")
-        settings, losses = self.param_groups[0], []
+        settings = self.param_groups[0]
+        losses: list[Any] = []
         params = settings["params"]
 
         def move_to(x: Array) -> None:

@@ -87,3 +87,8 @@ def test_the_functions_still_pickle():
     for owner in (cg, cg.linalg, F, nn.init):
         for function in [x for name, x in vars(owner).items() if name[0] != "_" and callable(x)]:
             assert pickle.loads(pickle.dumps(function)) is function
+
+
+def test_a_module_that_we_lack_is_explained():
+    with pytest.raises(ModuleNotFoundError, match=r"torch\.func is PyTorch's.*cg\.grad"):
+        from chalkgrad.func import vmap  # noqa: F401
