@@ -15,7 +15,7 @@ import numpy as np
 from numpy import ndarray
 
 from chalkgrad.autograd.notation import Notation, function
-from chalkgrad.autograd.pytorch.missing import refuse_argument
+from chalkgrad.autograd.pytorch.keywords import call_into, call_with_keywords
 
 Function = Callable[..., Any]
 Rule = Function | float | None  # A number is a constant slope, and None lets no gradient through.
@@ -23,15 +23,6 @@ Kind = Literal["formula", "activation", "loss", "comparison", "copy", "rearrange
 
 OPS: dict[str, Op] = {}  # The op table: every built-in op, by name.
 NO_PARAMS: Mapping[str, Any] = {}
-
-
-def _written_to(out: Any, result: Any) -> Any:
-    """The result, or if there is an `out`, that tensor with the result copied into it."""
-    if out is None:
-        return result
-    if not hasattr(out, "_record") or out.shape != np.shape(result):
-        raise TypeError(f"out= takes a tensor of the result's shape, {np.shape(result)}")
-    return out.copy_(result)
 
 
 class Op:
@@ -84,8 +75,7 @@ class Op:
 
     def __call__(self, *args: Any, **params: Any) -> Any:
         if "out" in params:
-            out = params.pop("out")
-            return _written_to(out, self(*args, **params))
+            return call_into(self, args, **params)
         for arg in args:
             if type(arg) is not ndarray:
                 if hasattr(arg, "_record"):  # It is a node, so the result will be one too.
@@ -124,13 +114,9 @@ class Elementwise(Op):
         super().__init__(*args, **facts)
         self.on_floats, self.selects = on_floats, selects
 
-    def __call__(self, *args: Any, **unknown: Any) -> Any:
-        if unknown:  # PyTorch names the operands, and the tensor to write to.
-            args += tuple([unknown.pop(x) for x in ("input", "other")[len(args) :] if x in unknown])
-            out = unknown.pop("out", None)
-            if unknown:
-                refuse_argument(self.name, next(iter(unknown)))
-            return _written_to(out, self(*args))
+    def __call__(self, *args: Any, **keywords: Any) -> Any:
+        if keywords:
+            return call_with_keywords(self, args, keywords)
         if len(args) != len(self.rules) and not self.variadic:
             raise TypeError(f"{self.name}() takes {len(self.rules)} input(s), not {len(args)}")
         for arg in args:

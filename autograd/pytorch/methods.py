@@ -56,9 +56,8 @@ class PyTorchMethods(TensorMethods):
     # Logging
 
     def __float__(self) -> builtins.float:
-        """No gradient is lost under `no_grad`, from a loss after its `backward()`, or in text."""
-        is_logging = not is_grad_enabled() or self._seed is not None
-        if self._needs_grad and (is_logging or _is_formatting(sys._getframe(1))):
+        """A float is allowed where no gradient can be lost: under `no_grad`, and in text."""
+        if self._needs_grad and (not is_grad_enabled() or _is_formatting(sys._getframe(1))):
             return builtins.float(self.item())
         return super().__float__()
 

@@ -34,4 +34,4 @@ for _e in range(40):
             p.grad[:] *= 1 / norm
         p.data.sub_(2 * p.grad)
         p.grad.data.zero_()
-assert math.exp(loss) < 2
+assert math.exp(loss.item()) < 2

@@ -21,5 +21,5 @@ for _i in range(20):
     loss.backward()
     opt.step()
     sch.step()
-    ls.append(float(loss))
+    ls.append(loss.item())
 assert ls[-1] < ls[0]
