@@ -8,7 +8,6 @@ Parameter([0., 0.], requires_grad=True)
 """
 
 from math import prod, sqrt
-from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -21,7 +20,7 @@ from chalkgrad.autograd.tensors.randomness import generator as default_source
 from chalkgrad.nn.parameter import UninitializedParameter
 
 
-def _source(generator: Generator | None) -> np.random.Generator:
+def _source(generator: Generator | None) -> "np.random.Generator":
     default = default_source()  # This also tells a tracer that numbers are drawn.
     return default if generator is None else generator.source
 
@@ -76,6 +75,8 @@ def trunc_normal_(
     generator: Generator | None = None,
 ) -> Tensor:
     """Draw each entry from the part of a normal distribution that lies between a and b."""
+    from statistics import NormalDist  # It is slow to import, and only this needs it.
+
     normal = NormalDist(mean, std)
     if not normal.cdf(a) < normal.cdf(b):
         raise ValueError(f"a normal of mean {mean} and std {std} has no weight from {a} to {b}")

@@ -1,7 +1,6 @@
 """Find a module's layers and parameters by looking through its attributes."""
 
 from collections.abc import Callable, Iterable, Mapping
-from difflib import get_close_matches
 from types import MappingProxyType
 from typing import Any
 
@@ -169,6 +168,8 @@ def _refuse_stand_in(path: str, node: Node) -> None:
 def _at(path: str, kind: str, named: Named) -> Any:
     found = dict(named)
     if path not in found:
+        from difflib import get_close_matches
+
         nearest = get_close_matches(path, found, 1)
         hint = f"did you mean {nearest[0]!r}?" if nearest else f"named_{kind}s() lists them"
         raise AttributeError(f"there is no {kind} at {path!r}; {hint}")
