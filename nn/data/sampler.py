@@ -11,6 +11,8 @@ from chalkgrad.nn.arguments import count, listed, numbers_in, source_of
 
 Index = TypeVar("Index", covariant=True)
 
+_INDICES_AT_ONCE = 2**16
+
 
 class Sampler(Generic[Index]):
     """Subclass this, and write `__iter__`, which gives one epoch's indices, and `__len__`."""
@@ -57,11 +59,12 @@ class RandomSampler(Sampler[int]):
 
     def __iter__(self) -> Iterator[int]:
         n, random = len(self.data_source), source_of(self.generator)
-        if self.replacement:
-            order = random.integers(n, size=len(self))
-        else:
-            order = np.concatenate([random.permutation(n) for _ in range(0, len(self), n)])
-        yield from order[: len(self)].tolist()
+        # A batch of indices at a time, since a huge num_samples is the way to sample without end.
+        step = _INDICES_AT_ONCE if self.replacement else n
+        for left in range(len(self), 0, -step):
+            size = min(left, step)
+            order = random.integers(n, size=size) if self.replacement else random.permutation(n)
+            yield from order[:size].tolist()
 
 
 class SubsetRandomSampler(Sampler[int]):
