@@ -75,7 +75,7 @@ from chalkgrad.nn.layers.pooling import (
 )
 from chalkgrad.nn.layers.recurrent import GRU, LSTM, RNN, GRUCell, LSTMCell, RNNCell
 from chalkgrad.nn.layers.regularization import Dropout, Dropout2d
-from chalkgrad.nn.layers.shapes import Flatten, Unflatten
+from chalkgrad.nn.layers.shapes import Flatten, PixelShuffle, Unflatten
 from chalkgrad.nn.layers.softmax import LogSoftmax, Softmax
 from chalkgrad.nn.layers.transformer import (
     Transformer,
@@ -96,8 +96,10 @@ from chalkgrad.nn.losses.modules import (
     MSELoss,
     NLLLoss,
     SmoothL1Loss,
+    TripletMarginLoss,
 )
 from chalkgrad.nn.module import Module
+from chalkgrad.nn.parallel import DataParallel
 from chalkgrad.nn.parameter import Parameter
 from chalkgrad.nn.scalar.conversion import to_scalar, to_tensor
 from chalkgrad.nn.scalar.networks import MLP, Layer, Neuron
@@ -128,6 +130,7 @@ __all__ = [
     "ConvTranspose1d",
     "ConvTranspose2d",
     "CrossEntropyLoss",
+    "DataParallel",
     "DivergenceError",
     "Dropout",
     "Dropout2d",
@@ -169,6 +172,7 @@ __all__ = [
     "Parameter",
     "ParameterDict",
     "ParameterList",
+    "PixelShuffle",
     "RMSNorm",
     "RNNCell",
     "ReLU",
@@ -188,6 +192,7 @@ __all__ = [
     "TransformerDecoderLayer",
     "TransformerEncoder",
     "TransformerEncoderLayer",
+    "TripletMarginLoss",
     "Unflatten",
     "Upsample",
     "ZeroPad1d",

@@ -136,8 +136,3 @@ def refuse_entries(is_wrong: Callable[[Operand], Operand], x: Operand, message: 
         raise ValueError(message.format(np.asarray(numbers)[np.asarray(wrong, bool)][0]))
     if isinstance(x, Node) and (tracer := active_tracer()):
         tracer.assume(choices.logical_not(is_wrong(x)))
-
-
-def written_into(input: Operand, output: Operand) -> Operand:
-    """PyTorch's inplace=True: the input tensor becomes the output. A Value is left as it is."""
-    return input._overwrite(output) if isinstance(input, Tensor) and output is not input else output

@@ -1,12 +1,12 @@
 """Layers, activations and losses as plain functions, under PyTorch's names. Import this as F."""
 
-from chalkgrad.autograd.functions.distances import cosine_similarity, normalize
+from chalkgrad.autograd.functions.distances import cosine_similarity, normalize, pairwise_distance
 from chalkgrad.autograd.functions.formulas import hardtanh, logsigmoid, relu6
-from chalkgrad.autograd.ops.activations import elu, leaky_relu, relu, sigmoid, silu, softplus, tanh
+from chalkgrad.autograd.ops.activations import relu, sigmoid, silu, softplus, tanh
 from chalkgrad.autograd.ops.gaussian import gelu
 from chalkgrad.autograd.ops.steps import step
 from chalkgrad.autograd.pytorch.missing import explain_module
-from chalkgrad.nn.layers.activations import prelu
+from chalkgrad.nn.layers.activations import elu, leaky_relu, prelu
 from chalkgrad.nn.layers.attention import scaled_dot_product_attention
 from chalkgrad.nn.layers.convolutions import conv1d, conv2d, conv_transpose1d, conv_transpose2d
 from chalkgrad.nn.layers.dense import linear
@@ -24,6 +24,7 @@ from chalkgrad.nn.layers.pooling import (
     max_pool2d,
 )
 from chalkgrad.nn.layers.regularization import dropout, dropout2d
+from chalkgrad.nn.layers.shapes import pixel_shuffle
 from chalkgrad.nn.layers.softmax import log_softmax, softmax
 from chalkgrad.nn.layers.upsampling import interpolate
 from chalkgrad.nn.losses.classification import cross_entropy, nll_loss, one_hot
@@ -37,6 +38,7 @@ from chalkgrad.nn.losses.elementwise import (
     mse_loss,
     smooth_l1_loss,
 )
+from chalkgrad.nn.losses.triplet import triplet_margin_loss
 
 __all__ = [
     "adaptive_avg_pool1d",
@@ -78,6 +80,8 @@ __all__ = [
     "normalize",
     "one_hot",
     "pad",
+    "pairwise_distance",
+    "pixel_shuffle",
     "prelu",
     "relu",
     "relu6",
@@ -90,6 +94,7 @@ __all__ = [
     "softplus",
     "step",
     "tanh",
+    "triplet_margin_loss",
 ]
 
 explain_module(__name__, "nn.functional", hot=["linear"])

@@ -71,6 +71,13 @@ def cosine_similarity(x1: Operand, x2: Operand, dim: int = 1, eps: float = 1e-8)
     return reductions.sum(normalize(a, 2, dim, eps) * normalize(b, 2, dim, eps), dim)
 
 
+def pairwise_distance(
+    x1: Operand, x2: Operand, p: float = 2.0, eps: float = 1e-6, keepdim: bool = False
+) -> Operand:
+    """‖x1 − x2 + eps‖ in the p-norm, along the last axis: from each row to its partner."""
+    return vector_norm(as_operand(x1) - as_operand(x2) + eps, p, -1, keepdim)
+
+
 def cdist(
     x1: Operand,
     x2: Operand,

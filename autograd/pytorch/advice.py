@@ -9,7 +9,7 @@ FOR_NAMES = {
     ),
     "Lazy*": "Use the layer without Lazy, and give it the size of its input",
     "EmbeddingBag embedding_bag": "Use nn.Embedding, and then .mean(dim=1)",
-    "*DataParallel parallel distributed multiprocessing SyncBatchNorm share_memory*": (
+    "DistributedDataParallel distributed multiprocessing SyncBatchNorm share_memory*": (
         "Everything runs in one process, so use the model as it is"
     ),
     "jit fx export onnx": "Use cg.compile for speed, cg.draw to see the graph, and cg.save to save",

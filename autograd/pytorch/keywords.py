@@ -1,4 +1,4 @@
-"""PyTorch's keywords on an op: `input=` and `other=` name operands, and `out=` takes the result."""
+"""PyTorch's keywords on an op: `input=`, `other=`, `out=` and `inplace=`."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -11,9 +11,17 @@ from chalkgrad.autograd.pytorch.missing import refuse_argument
 def call_with_keywords(op: Any, args: Sequence[Any], keywords: dict[str, Any]) -> Any:
     """Call an elementwise op, which has no settings of its own."""
     named = [keywords.pop(name) for name in ("input", "other")[len(args) :] if name in keywords]
-    for name in sorted(keywords.keys() - {"out"}):
+    for name in sorted(keywords.keys() - {"out", "inplace"}):
         refuse_argument(op.name, name)
-    return call_into(op, (*args, *named), **keywords)
+    operands = (*args, *named)
+    result = call_into(op, operands, keywords.get("out"))
+    return written_into(operands[0], result) if keywords.get("inplace") else result
+
+
+def written_into(input: Any, output: Any) -> Any:
+    """PyTorch's inplace=True: the input tensor becomes the output. A Value is left as it is."""
+    is_written = hasattr(input, "_overwrite") and output is not input
+    return input._overwrite(output) if is_written else output
 
 
 def call_into(op: Callable[..., Any], args: Sequence[Any], out: Any = None, **params: Any) -> Any:

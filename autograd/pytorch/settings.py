@@ -7,6 +7,7 @@ from typing import Any
 
 from chalkgrad.autograd.methods.tensor import PRINT_OPTIONS
 from chalkgrad.autograd.mode import enable_grad, is_grad_enabled, no_grad, set_recording
+from chalkgrad.autograd.pytorch.amp import GradScaler, autocast
 from chalkgrad.autograd.pytorch.missing import explain_module
 
 
@@ -118,6 +119,9 @@ _NO_GPU |= dict.fromkeys(
 )
 _ABSENT = "Reports that there is no such device, so that PyTorch code chooses the CPU."
 cuda, mps = (_module(name, _ABSENT, **_NO_GPU) for name in ("cuda", "mps"))
+cuda.amp = _module(
+    "cuda.amp", "Mixed precision, which is off.", autocast=autocast, GradScaler=GradScaler
+)
 accelerator = _module("accelerator", _ABSENT, **_NO_GPU, current_accelerator=lambda **_: None)
 backends = _module(
     "backends",

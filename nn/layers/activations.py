@@ -8,8 +8,9 @@ from chalkgrad.autograd.functions import formulas
 from chalkgrad.autograd.node import Node, Operand
 from chalkgrad.autograd.ops import activations, gaussian, steps
 from chalkgrad.autograd.ops import softmax as softmax_ops
+from chalkgrad.autograd.pytorch.keywords import written_into
 from chalkgrad.autograd.tensors.constructors import as_tensor, full
-from chalkgrad.nn.arguments import count, each, holds_values, refuse_input, written_into
+from chalkgrad.nn.arguments import count, each, holds_values, refuse_input
 from chalkgrad.nn.layers.softmax import AlongAxis, log_softmax, softmax
 from chalkgrad.nn.module import Module
 from chalkgrad.nn.parameter import Parameter
@@ -20,6 +21,18 @@ Function = Callable[[Operand], Operand]
 def identity(z: Operand) -> Operand:
     """f(z) = z: no activation, and no node in the graph."""
     return z
+
+
+def leaky_relu(x: Operand, negative_slope: Operand = 0.01, inplace: bool = False) -> Operand:
+    """x where it is positive, and negative_slope · x elsewhere. `inplace` overwrites a Tensor."""
+    output = activations.leaky_relu(x, negative_slope)
+    return written_into(x, output) if inplace else output
+
+
+def elu(x: Operand, alpha: Operand = 1.0, inplace: bool = False) -> Operand:
+    """x where it is positive, and alpha · (exp(x) − 1) elsewhere. `inplace` overwrites a Tensor."""
+    output = activations.elu(x, alpha)
+    return written_into(x, output) if inplace else output
 
 
 class Activation(Module):

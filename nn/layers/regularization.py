@@ -2,10 +2,11 @@
 
 from chalkgrad.autograd.mode import active_tracer
 from chalkgrad.autograd.node import Node, Operand
+from chalkgrad.autograd.pytorch.keywords import written_into
 from chalkgrad.autograd.tensors.constructors import as_tensor
 from chalkgrad.autograd.tensors.randomness import generator, rand
 from chalkgrad.autograd.value import Value
-from chalkgrad.nn.arguments import amount, as_lists, each, holds_values, shape_of, written_into
+from chalkgrad.nn.arguments import amount, as_lists, each, holds_values, shape_of
 from chalkgrad.nn.module import Module
 
 

@@ -1,13 +1,12 @@
 """Layers that only rearrange their input."""
 
 from collections.abc import Sequence
+from math import prod
 
 from chalkgrad.autograd.node import Operand
 from chalkgrad.autograd.ops import shapes
 from chalkgrad.autograd.tensors.constructors import as_tensor
-from chalkgrad.nn.arguments import (
-    refuse_input,
-)
+from chalkgrad.nn.arguments import count, refuse_input
 from chalkgrad.nn.module import Module
 
 
@@ -40,3 +39,34 @@ class Unflatten(Module):
 
     def extra_repr(self) -> str:
         return f"dim={self.dim}, unflattened_size={self.unflattened_size}"
+
+
+def pixel_shuffle(input: Operand, upscale_factor: int) -> Operand:
+    """Spread each r² channels over r × r pixels: (…, C·r², H, W) becomes (…, C, H·r, W·r)."""
+    x: Operand = as_tensor(input)
+    r = count("upscale_factor", upscale_factor)
+    if x.ndim < 3 or x.shape[-3] % r**2:
+        raise ValueError(
+            f"to upscale by {r}, give (…, channels, height, width) with a multiple of {r**2}"
+            f" channels, not shape {x.shape}"
+        )
+    *batch, channels, height, width = x.shape
+    blocks = x.reshape(prod(batch) * channels // r**2, r, r, height, width)
+    return blocks.permute(0, 3, 1, 4, 2).reshape(*batch, channels // r**2, height * r, width * r)
+
+
+class PixelShuffle(Module):
+    """Enlarge an image by turning channels into pixels: `F.pixel_shuffle`.
+
+    >>> nn.PixelShuffle(2)(cg.zeros(5, 12, 8, 8)).shape
+    (5, 3, 16, 16)
+    """
+
+    def __init__(self, upscale_factor: int) -> None:
+        self.upscale_factor = count("upscale_factor", upscale_factor)
+
+    def forward(self, x: Operand) -> Operand:
+        return pixel_shuffle(x, self.upscale_factor)
+
+    def extra_repr(self) -> str:
+        return f"upscale_factor={self.upscale_factor}"

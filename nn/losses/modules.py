@@ -4,7 +4,8 @@ from collections.abc import Callable
 from typing import Any, Self
 
 from chalkgrad.autograd.node import Operand
-from chalkgrad.nn.losses import classification, elementwise
+from chalkgrad.nn.arguments import amount
+from chalkgrad.nn.losses import classification, elementwise, triplet
 from chalkgrad.nn.losses.reduction import check_reduction
 from chalkgrad.nn.module import Module
 
@@ -128,4 +129,26 @@ class CrossEntropyLoss(_Loss):
     ) -> None:
         self._keep(
             reduction, weight=weight, ignore_index=ignore_index, label_smoothing=label_smoothing
+        )
+
+
+class TripletMarginLoss(Module):
+    """Keep an anchor nearer to a positive than to a negative: `F.triplet_margin_loss`."""
+
+    def __init__(
+        self,
+        margin: float = 1.0,
+        p: float = 2.0,
+        eps: float = 1e-6,
+        swap: bool = False,
+        *,
+        reduction: str = "mean",
+    ) -> None:
+        self.margin, self.p, self.eps, self.swap = amount("margin", margin), p, eps, swap
+        self.reduction = check_reduction(reduction)
+
+    def forward(self, anchor: Operand, positive: Operand, negative: Operand) -> Operand:
+        settings = self.margin, self.p, self.eps, self.swap
+        return triplet.triplet_margin_loss(
+            anchor, positive, negative, *settings, reduction=self.reduction
         )
