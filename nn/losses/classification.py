@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from chalkgrad.autograd.arrays import int64, numbers_of
+from chalkgrad.autograd.arrays import int64
 from chalkgrad.autograd.node import Node, Operand, Shape
 from chalkgrad.autograd.ops import choices, losses
 from chalkgrad.autograd.ops.chain import chain
@@ -18,6 +18,7 @@ from chalkgrad.nn.arguments import (
     as_lists,
     count,
     holds_values,
+    numbers_in,
     refuse_entries,
     shape_of,
     tensor_or_array,
@@ -213,12 +214,10 @@ def _from_labels(
         try:
             return reduced(_shaped(op(table, labels), shape), reduction)
         except (IndexError, ValueError):  # Looking for −100 only now keeps the usual case quick.
-            if _PADDING not in numbers_of(labels):
+            if _PADDING not in numbers_in(labels):
                 raise
-    if ignore_index is None and _PADDING in numbers_of(labels):
-        ignore_index = _PADDING
 
-    counted = labels != ignore_index if ignore_index is not None else np.ones(len(table), bool)
+    counted = labels != (_PADDING if ignore_index is None else ignore_index)
     labels = choices.where(counted, labels, 0)
     if ignore_index is not None:  # An ignored row may be all −inf, whose softmax is nan.
         table = choices.where(counted[:, None], table, 0.0)

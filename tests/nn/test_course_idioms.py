@@ -129,7 +129,17 @@ def test_a_loss_becomes_a_float_only_where_no_gradient_is_lost():
     with cg.no_grad():
         assert float(loss) == 0
     loss.backward()
-    assert math.exp(loss) == 1
+    with pytest.raises(TypeError, match="cut it out"):
+        math.exp(loss)
+
+
+def test_a_compiled_loss_ignores_padding_whether_or_not_its_first_call_had_any():
+    scores = cg.randn(2, 3)
+    for batches in ([[0, -100], [1, 2]], [[1, 2], [0, -100]]):
+        loss = cg.compile(F.cross_entropy)
+        for labels in map(cg.tensor, batches):
+            expected = F.cross_entropy(scores, labels).item()
+            assert loss(scores, labels).item() == pytest.approx(expected)
 
 
 @pytest.mark.parametrize("batch_first", [False, True])
