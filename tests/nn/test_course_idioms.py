@@ -136,9 +136,9 @@ def test_a_loss_becomes_a_float_only_where_no_gradient_is_lost():
 def test_a_compiled_loss_ignores_padding_whether_or_not_its_first_call_had_any():
     scores = cg.randn(2, 3)
     for batches in ([[0, -100], [1, 2]], [[1, 2], [0, -100]]):
-        loss = cg.compile(F.cross_entropy)
+        loss = cg.compile(nn.functional.cross_entropy)
         for labels in map(cg.tensor, batches):
-            expected = F.cross_entropy(scores, labels).item()
+            expected = nn.functional.cross_entropy(scores, labels).item()
             assert loss(scores, labels).item() == pytest.approx(expected)
 
 
