@@ -2,11 +2,11 @@
 
 from chalkgrad.autograd.functions.distances import cosine_similarity, normalize, pairwise_distance
 from chalkgrad.autograd.functions.formulas import hardtanh, logsigmoid, relu6
-from chalkgrad.autograd.ops.activations import relu, sigmoid, silu, softplus, tanh
+from chalkgrad.autograd.ops.activations import elu, leaky_relu, relu, sigmoid, silu, softplus, tanh
 from chalkgrad.autograd.ops.gaussian import gelu
 from chalkgrad.autograd.ops.steps import step
 from chalkgrad.autograd.pytorch.missing import explain_module
-from chalkgrad.nn.layers.activations import elu, leaky_relu, prelu
+from chalkgrad.nn.layers.activations import prelu
 from chalkgrad.nn.layers.attention import scaled_dot_product_attention
 from chalkgrad.nn.layers.convolutions import conv1d, conv2d, conv_transpose1d, conv_transpose2d
 from chalkgrad.nn.layers.dense import linear

@@ -111,11 +111,11 @@ _elu = Elementwise(
 )
 
 
-def leaky_relu(x: Operand, negative_slope: Operand = 0.01) -> Operand:
+def leaky_relu(x: Operand, negative_slope: Operand = 0.01, **keywords: Any) -> Operand:
     """x where it is positive, and negative_slope · x elsewhere."""
-    return _leaky_relu(x, negative_slope)
+    return _leaky_relu(x, negative_slope, **keywords)
 
 
-def elu(x: Operand, alpha: Operand = 1.0) -> Operand:
+def elu(x: Operand, alpha: Operand = 1.0, **keywords: Any) -> Operand:
     """x where it is positive, and alpha · (exp(x) − 1) elsewhere."""
-    return _elu(x, alpha)
+    return _elu(x, alpha, **keywords)

@@ -23,18 +23,6 @@ def identity(z: Operand) -> Operand:
     return z
 
 
-def leaky_relu(x: Operand, negative_slope: Operand = 0.01, inplace: bool = False) -> Operand:
-    """x where it is positive, and negative_slope · x elsewhere. `inplace` overwrites a Tensor."""
-    output = activations.leaky_relu(x, negative_slope)
-    return written_into(x, output) if inplace else output
-
-
-def elu(x: Operand, alpha: Operand = 1.0, inplace: bool = False) -> Operand:
-    """x where it is positive, and alpha · (exp(x) − 1) elsewhere. `inplace` overwrites a Tensor."""
-    output = activations.elu(x, alpha)
-    return written_into(x, output) if inplace else output
-
-
 class Activation(Module):
     """A layer that applies a function to each entry. A list of Values stays a list of Values.
 
