@@ -69,6 +69,7 @@ class Key:
     role: Role | None = None
     sample: Note = Note()
     dashed: bool = False
+    is_optional: bool = False  # It is left out where a title needs the room.
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from chalkgrad.viz.layout.schematic import Note, Tone
 from chalkgrad.viz.scene.shapes import LEGIBLE_PX, Bounds, Shape, Text
 from chalkgrad.viz.scene.styling import bounds_of, fitted, moved
 from chalkgrad.viz.stepper.array_working import Piece, split_at_now
-from chalkgrad.viz.stepper.explanations import Explanation
+from chalkgrad.viz.stepper.step import Explanation
 from chalkgrad.viz.themes import Theme
 from chalkgrad.viz.views.card_numbers import entries
 

@@ -1,8 +1,6 @@
 """What each step says: its equation in symbols, and then in numbers."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 
 from chalkgrad.autograd.node import Node, Operand
@@ -15,32 +13,12 @@ from chalkgrad.viz.graph.units import form_of
 from chalkgrad.viz.stepper import array_working
 from chalkgrad.viz.stepper.naming import StepNames
 from chalkgrad.viz.stepper.passes import Edge, Passes
+from chalkgrad.viz.stepper.step import Explanation
 from chalkgrad.viz.stepper.written_rules import Rules, is_scalar
 from chalkgrad.viz.views.card_numbers import is_small
 
 _SCATTER = "scatter puts 0 everywhere else"
 _GROWS_BY = Term("+=", r"\;\text{+=}\;")
-
-
-@dataclass(frozen=True)
-class Explanation:
-    equation: Term
-    now: Term | None = None  # how the contribution adds to what came in earlier
-    shapes: Term | None = None
-    definition: Term | None = None  # of the result whose rule is applied
-    slope: Term | None = None  # the local derivative that follows from it
-    remark: str = ""
-    entries: Sequence[array_working.Piece] = ()
-    unseen: Sequence[Term] = ()  # definitions of the names that a picture has folded away
-
-    def reason(self, written: Callable[[Term], str] = str) -> str:
-        """Why the equation holds, in words and in maths."""
-        clauses = [f"as {written(self.definition)}"] if self.definition else []
-        if self.slope:
-            clauses.insert(0, f"where {written(self.slope)}")
-        if unseen := [written(term) for term in self.unseen if term != self.definition]:
-            clauses.append("with " + (" and " if len(unseen) == 2 else ", ").join(unseen))
-        return ", ".join(filter(None, [*clauses, self.remark]))
 
 
 class _Op:

@@ -1,56 +1,82 @@
-"""One step of a pass, and how it prints."""
+"""One step of a walk, and how it prints."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
 
 from chalkgrad.autograd.node import Node
+from chalkgrad.viz.formula.terms import Term
 from chalkgrad.viz.stepper import array_working
-from chalkgrad.viz.stepper.explanations import Explainer, Explanation
+from chalkgrad.viz.stepper.naming import StepNames
 
-Phase = Literal["forward", "backward"]
+Phase = Literal["forward", "backward", "update"]
 
 _INDENT = 10
 
 
-class Step:
-    """One op of the forward pass, or one edge of the backward pass. It prints its own explanation.
+@dataclass(frozen=True)
+class Explanation:
+    equation: Term
+    now: Term | None = None  # how the contribution adds to what came in earlier
+    shapes: Term | None = None
+    definition: Term | None = None  # of the result whose rule is applied
+    slope: Term | None = None  # the local derivative that follows from it
+    remark: str = ""
+    entries: Sequence[array_working.Piece] = ()
+    unseen: Sequence[Term] = ()  # definitions of the names that a picture has folded away
+
+    def reason(self, written: Callable[[Term], str] = str) -> str:
+        """Why the equation holds, in words and in maths."""
+        clauses = [f"as {written(self.definition)}"] if self.definition else []
+        if self.slope:
+            clauses.insert(0, f"where {written(self.slope)}")
+        if unseen := [written(term) for term in self.unseen if term != self.definition]:
+            clauses.append("with " + (" and " if len(unseen) == 2 else ", ").join(unseen))
+        return ", ".join(filter(None, [*clauses, self.remark]))
+
+
+class Step(ABC):
+    """One step of a Stepper. It prints its own explanation.
 
     index  its place among the steps, from 0
-    phase  "forward" or "backward"
-    node   the node that gets its value, or whose gradient grows
+    phase  "forward", "backward" or "update"
+    node   the node that gets its value, whose gradient grows, or that is updated
     via    going backward, the result whose rule is applied; None on the first step, ∂L/∂L = 1
     """
 
-    def __init__(self, index: int, explainer: Explainer) -> None:
-        self.index, self._explainer, self._passes = index, explainer, explainer.passes
-        self._edge = edge = self._passes.edge(index)
-        self.phase: Phase = "backward" if edge else "forward"
-        self.node: Node = edge.node if edge else self._passes.results[index]
-        self.via: Node | None = edge.via if edge else None
+    def __init__(
+        self, names: StepNames, index: int, phase: Phase, node: Node, via: Node | None = None
+    ) -> None:
+        self._names, self.index, self.phase, self.node, self.via = names, index, phase, node, via
+
+    @abstractmethod
+    def _explain(self) -> Explanation: ...
 
     @property
     def value(self) -> Any:
         """What the node held in the forward pass."""
-        return self._passes.graph.value(self.node)
+        return self._names.graph.value(self.node)
 
     @property
     def contribution(self) -> Any:
-        """What this step adds to the node's gradient. None going forward."""
-        return self._passes.contribution(self.index) if self._edge else None
+        """What this step adds to the node's gradient. None unless it goes backward."""
+        return None
 
     @property
     def total(self) -> Any:
-        """The node's gradient so far, with this contribution. None going forward."""
-        return self._passes.gradient(self.node, self.index) if self._edge else None
+        """The node's gradient so far, with this contribution. None unless it goes backward."""
+        return None
 
     @property
     def local(self) -> float | None:
         """The local derivative ∂via/∂node, where both are single numbers."""
-        return self._explainer.slope(self._edge) if self._edge else None
+        return None
 
     @cached_property
     def explanation(self) -> Explanation:
-        return self._explainer(self.index)
+        return self._explain()
 
     @property
     def latex(self) -> str:
@@ -63,7 +89,7 @@ class Step:
         first = said.equation.text
         first += f",  {said.shapes}" if said.shapes else ""
         first += f"     now {said.now}" if said.now else ""
-        entries = array_working.as_lines(said.entries, self._explainer.names.digits)
+        entries = array_working.as_lines(said.entries, self._names.digits)
         return [first, *filter(None, [said.reason()]), *entries]
 
     def __repr__(self) -> str:
@@ -77,4 +103,4 @@ class Step:
 
     @property
     def _identity(self) -> tuple[int, int]:
-        return id(self._passes), self.index
+        return id(self._names), self.index

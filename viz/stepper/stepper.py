@@ -4,29 +4,25 @@ import operator
 import os
 import sys
 from collections.abc import Iterator, Mapping
-from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, overload
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args, overload
 
 from chalkgrad.autograd.node import Node
-from chalkgrad.viz.stepper import array_working
-from chalkgrad.viz.stepper.explanations import Explainer
+from chalkgrad.viz.files.sequences import Slides, inline_player, player, save
+from chalkgrad.viz.stepper.by_edge import EdgeWalk
 from chalkgrad.viz.stepper.naming import StepNames
 from chalkgrad.viz.stepper.passes import Passes, chosen_nodes, one_result, require_one_number
-from chalkgrad.viz.stepper.slide_files import Slides, inline_player, player, save
 from chalkgrad.viz.stepper.step import Phase, Step
+from chalkgrad.viz.stepper.walk import Walk
 from chalkgrad.viz.themes import Theme, get_theme
 
 if TYPE_CHECKING:
     from chalkgrad.viz.drawing import Drawing
-    from chalkgrad.viz.stepper.frames import Frames
 
 Selection: TypeAlias = "Phase | range | slice | None"
 
 MOST_FRAMES = 300
 _MOST_INLINE_FRAMES = 100  # A notebook shows its player unasked, so that must be quick.
-_MOST_LISTED = 8  # inputs in a summary
-_WIDEST = 90  # characters. In a longer summary, each array has a line of its own.
 
 
 class TooManyFrames(ValueError):
@@ -49,6 +45,7 @@ class Stepper:
     title    a heading for pictures
     view     for pictures: "flow" or "circuit"; chosen to fit a slide by default
     fold     for pictures: False keeps a card for each node, however small the text gets
+    header   for pictures: False leaves off the heading, the legend and the progress bar
 
     >>> a, b = Value(2.0), Value(1.0)
     >>> c = a + b
@@ -73,6 +70,7 @@ class Stepper:
         title: str = "",
         view: Literal["flow", "circuit"] | None = None,
         fold: bool = True,
+        header: bool = True,
     ) -> None:
         self.root = one_result(root)
         if self.root.op is None:
@@ -87,19 +85,20 @@ class Stepper:
         if fold not in (True, False, "auto"):
             raise ValueError(f"a stepper's fold is True or False, not {fold!r}")
         self.theme, self.title = get_theme(theme), str(title or "")
-        self._view, self._fold = view, bool(fold)
-        self._names = StepNames(self.root, symbols, digits)
-        graph = self._names.graph
-        self._passes = Passes(graph, None if wrt is None else chosen_nodes(wrt, graph))
-        self._explainer = Explainer(self._passes, self._names)
+        self.header = bool(header)
+        if self.title and not header:
+            raise ValueError("a title stands in the header, so give title= or header=False")
+        self._names = names = StepNames(self.root, symbols, digits)
+        passes = Passes(names.graph, None if wrt is None else chosen_nodes(wrt, names.graph))
+        self._walk: Walk = EdgeWalk(passes, names, view, bool(fold))
         self._position = -1
 
     def __len__(self) -> int:
-        return len(self._passes)
+        return len(self._walk)
 
     def __iter__(self) -> Iterator[Step]:
         """Every step from the first. This does not move the stepper."""
-        return (Step(index, self._explainer) for index in range(len(self)))
+        return map(self._walk.step, range(len(self)))
 
     @overload
     def __getitem__(self, index: int) -> Step: ...
@@ -110,15 +109,11 @@ class Stepper:
         if isinstance(index, slice):
             return [self[i] for i in range(len(self))[index]]
         index = operator.index(index)
-        if not self._has(index):
+        if not self._walk.has(index):
             if not -len(self) <= index < 0:
                 raise IndexError(f"there is no step {index}; they run from 0 to {len(self) - 1}")
             index += len(self)
-        return Step(index, self._explainer)
-
-    def _has(self, index: int) -> bool:
-        # Forward steps don't wait for the backward pass to be put in order.
-        return 0 <= index < len(self._passes.results) or 0 <= index < len(self)
+        return self._walk.step(index)
 
     @property
     def position(self) -> int:
@@ -133,7 +128,7 @@ class Stepper:
 
     def next(self) -> Step | None:
         """Take the next step and return it. After the last, say so and return None."""
-        if self._has(self._position + 1):
+        if self._walk.has(self._position + 1):
             return self.goto(self._position + 1)
         print(self.summary())
         return None
@@ -154,48 +149,33 @@ class Stepper:
         """The node's gradient as of the current step, or None if nothing has reached it yet."""
         if node not in self._names.graph.operands:
             raise ValueError(f"the result was not computed from {node!r:.60}")
-        return self._passes.gradient(node, self._position)
+        return self._walk.gradient(node, self._position)
 
     def opening(self) -> str:
         """The inputs, in short."""
-        graph, names = self._names.graph, self._names
-        leaves = [node for node in graph.nodes if node.op is None]
-        shown = [(names[x].text, graph.value(x)) for x in leaves[:_MOST_LISTED]]
-        return self._listing("start", shown, len(leaves))
+        return self._walk.opening()
 
     def summary(self) -> str:
         """The result and the gradients of the inputs, in short."""
-        passes, names = self._passes, self._names
-        leaves = [x for x in names.graph.nodes if x.op is None and x in passes.arrivals]
-        shown = [(names[self.root].text, names.graph.value(self.root))]
-        for leaf in leaves[:_MOST_LISTED]:
-            shown.append((names.gradient(leaf).text, passes.gradient(leaf, len(self))))
-        return self._listing("done", shown, len(leaves) + 1)
-
-    def _listing(self, word: str, shown: list[tuple[str, Any]], count: int) -> str:
-        parts = []
-        for name, data in shown:
-            text = array_working.in_one_line(data, self._names.digits).text
-            parts.append(f"{name} {text}" if text.startswith("(") else f"{name} = {text}")
-        if count > len(shown):
-            parts.append(f"and {count - len(shown):,} more")
-        line = ",  ".join(parts)
-        is_tall = len(line) > _WIDEST and self._names.has_arrays
-        return f"{word:10}" + (("\n" + " " * 10).join(parts) if is_tall else line)
+        return self._walk.summary()
 
     def play(self) -> None:
         """Step with single keys in a terminal. With no terminal, print every step."""
         if sys.stdin is not None and sys.stdin.isatty() and sys.stdout.isatty():
             from chalkgrad.viz.stepper.terminal import Screen
 
-            screen = Screen(self._explainer, self._position)
+            screen = Screen(self._walk, self._position)
             if not screen.console.is_dumb_terminal:
                 try:
                     screen.run()
                 finally:
                     self._position = screen.position
                 if self._position >= 0:  # The screen is gone, so say where the lecturer stopped.
-                    print(self[self._position] if self._has(self._position + 1) else self.summary())
+                    print(
+                        self[self._position]
+                        if self._walk.has(self._position + 1)
+                        else self.summary()
+                    )
                 return
         print(self.opening())
         for step in self:
@@ -203,16 +183,12 @@ class Stepper:
         self.goto(-1)
         print(self.summary())
 
-    @cached_property
-    def _frames(self) -> "Frames":
-        from chalkgrad.viz.stepper.frames import Frames  # matplotlib is slow to load
-
-        return Frames(self._explainer, self._view, self._fold)
-
     def draw(self, index: int | None = None) -> "Drawing":
         """A 16:9 picture of the current step, or of another. Nothing moves from one to the next."""
+        from chalkgrad.viz.stepper.slides import slide  # matplotlib is slow to load
+
         step = self._position if index is None else self[index].index
-        return self._frames.draw(step, get_theme(self.theme), self.title)
+        return slide(self._walk, step, get_theme(self.theme), self.title, self.header)
 
     def frames(self, steps: Selection = None) -> list["Drawing"]:
         """A picture of each step, or of "forward", "backward", a range or a slice of them."""
@@ -237,18 +213,25 @@ class Stepper:
         return player(self._slides(self._selected(steps)))
 
     def _slides(self, steps: range) -> Slides:
-        return Slides([self[i] for i in steps], len(self), self.draw, self.title)
+        title = self.title or "Forward and backward, step by step"
+        return Slides(steps, len(self), self.draw, self._said, title)
+
+    def _said(self, index: int) -> str:
+        step = self[index]
+        return f"{step.phase}: {step.lines()[0]}"
 
     def _selected(self, steps: Selection) -> range:
-        every, turn = range(len(self)), len(self._passes.results)
+        every = range(len(self))
         if steps is None or isinstance(steps, slice):
             chosen = every[steps or slice(None)]
         elif isinstance(steps, range):
             chosen = steps
-        elif isinstance(steps, str) and steps in ("forward", "backward"):
-            chosen = every[:turn] if steps == "forward" else every[turn:]
+        elif isinstance(steps, str) and steps in get_args(Phase):
+            chosen = self._walk.phases.get(steps, range(0))
         else:
-            raise ValueError(f"steps must be 'forward', 'backward', a range or a slice: {steps!r}")
+            raise ValueError(
+                f"steps must be a phase, such as 'forward', a range or a slice: {steps!r}"
+            )
         if not chosen or chosen[0] not in every or chosen[-1] not in every:
             raise ValueError(f"can't pick steps={steps!r}: they run from 0 to {len(self) - 1}")
         if len(chosen) > MOST_FRAMES:

@@ -12,8 +12,7 @@ from rich.text import Text
 
 from chalkgrad.autograd.node import Node
 from chalkgrad.viz.stepper.array_working import in_one_line
-from chalkgrad.viz.stepper.explanations import Explainer
-from chalkgrad.viz.stepper.step import Step
+from chalkgrad.viz.stepper.walk import Walk
 
 _NEXT = ("KEY_RIGHT", "KEY_DOWN", "KEY_PGDOWN", "KEY_ENTER", " ", "n")
 _BACK = ("KEY_LEFT", "KEY_UP", "KEY_PGUP", "KEY_BACKSPACE", "b", "p")
@@ -22,15 +21,15 @@ _END = ("KEY_END", "e")
 _QUIT = ("KEY_ESCAPE", "KEY_CTRL_D", "q")
 _KEYS = {"→ n": "next", "← b": "back", "r": "restart", "e": "end", "q": "quit"}
 
-_COLOURS = {"start": "none", "forward": "cyan", "backward": "dark_orange"}
+_COLOURS = {"start": "none", "forward": "cyan", "backward": "dark_orange", "update": "green"}
 _FIXED_LINES = 8  # the heading, the table's head, the keys and the gaps between them
 
 
 class Screen:
     """``position`` is the step that is shown, or −1 before the first."""
 
-    def __init__(self, explainer: Explainer, position: int) -> None:
-        self._explainer, self._passes, self._names = explainer, explainer.passes, explainer.names
+    def __init__(self, walk: Walk, position: int) -> None:
+        self._walk, self._names = walk, walk.names
         self.position = position
         self.console = Console(highlight=False)
         nodes = self._names.graph.nodes
@@ -42,7 +41,7 @@ class Screen:
 
     def run(self) -> None:
         """Follow the keys until one of them quits."""
-        last = len(self._passes) - 1
+        last = len(self._walk) - 1
         if self.position == last:
             self.position = -1
         keyboard = Terminal(force_styling=None)  # rich does the drawing
@@ -56,8 +55,8 @@ class Screen:
                 live.refresh()
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
-        at, count = self.position, len(self._passes)
-        step = Step(at, self._explainer) if at >= 0 else None
+        at, count = self.position, len(self._walk)
+        step = self._walk.step(at) if at >= 0 else None
         phase = step.phase if step else "start"
         style = _COLOURS[phase]
         place = f"step {at + 1:,} of {count:,}" if step else f"{count:,} steps"
@@ -98,7 +97,7 @@ class Screen:
         table.add_column("node", no_wrap=True, max_width=self.console.width // 2)
         table.add_column("value", justify="right", no_wrap=True, min_width=8)
         table.add_column("gradient", justify="right", no_wrap=True, min_width=8)
-        passes, names, at = self._passes, self._names, self.position
+        walk, names, at = self._walk, self._names, self.position
 
         def cell(data: object, colour: str) -> Text:
             if data is None:
@@ -113,14 +112,14 @@ class Screen:
             if isinstance(node, int):
                 table.add_row("", Text(f"⋮ {node:,} more", "dim"))
                 continue
-            is_known = passes.is_computed(node, at)
+            is_known = walk.is_computed(node, at)
             value = names.graph.value(node) if is_known else None
-            gradient = cell(passes.gradient(node, at), _COLOURS["backward"])
+            gradient = cell(walk.gradient(node, at), _COLOURS["backward"])
             table.add_row(
                 marks.get(node, ""),
                 Text(names.equation(node).text, "" if is_known else "dim"),
                 cell(value, _COLOURS["forward"]),
-                gradient if node in passes.arrivals else "",
+                gradient if node in walk.passes.arrivals else "",
                 style="bold" if node in marks else None,
             )
         for _ in range(min(room, len(self._nodes)) - len(shown)):

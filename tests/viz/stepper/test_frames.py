@@ -203,7 +203,7 @@ def test_a_recurrent_net_is_folded_into_lines_that_show_their_gradients():
 
 def test_a_wire_is_unbroken_while_it_has_no_label():
     stepper = hidden_layer()
-    arrangement, schematic = stepper._frames._arrangement, stepper.draw(-1).schematic
+    arrangement, schematic = stepper._walk.frames._arrangement, stepper.draw(-1).schematic
     bare = replace(schematic, wires=tuple(replace(wire, label=Note()) for wire in schematic.wires))
     assert any(len(strokes) > 1 for strokes in arrangement.layout.wires.values())
     shapes = frames.compose(bare, arrangement, stepper.theme).shapes

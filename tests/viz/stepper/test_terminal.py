@@ -135,7 +135,7 @@ def test_a_table_that_scrolls_fills_its_room_and_cuts_no_number():
         h = h * 1.0
     stepper = cg.Stepper(h.sum())
     stepper.goto(-1)
-    screen = Screen(stepper._explainer, stepper.position)
+    screen = Screen(stepper._walk, stepper.position)
     screen.console = Console(width=80, height=24, color_system=None)
     with screen.console.capture() as captured:
         screen.console.print(screen)

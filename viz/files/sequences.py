@@ -12,7 +12,6 @@ from typing import TYPE_CHECKING
 
 from chalkgrad.autograd.files import replacing
 from chalkgrad.viz.formula.markup import plain
-from chalkgrad.viz.stepper.step import Step
 
 if TYPE_CHECKING:
     from chalkgrad.viz.drawing import Drawing  # matplotlib is slow to load
@@ -24,15 +23,16 @@ _SECONDS = (0.02, 300)  # what a GIF can hold, with the longer pause at its end
 
 @dataclass(frozen=True)
 class Slides:
-    """Some ``steps`` out of ``total``, and the way to draw one from its index."""
+    """Some ``steps`` out of ``total``, with the ways to draw one and to say it from its index."""
 
-    steps: Sequence[Step]
+    steps: Sequence[int]
     total: int
     draw: Callable[[int], "Drawing"]
+    say: Callable[[int], str]
     title: str
 
     def drawings(self) -> Iterator["Drawing"]:
-        return (self.draw(step.index) for step in self.steps)
+        return map(self.draw, self.steps)
 
 
 def save(slides: Slides, path: Path, seconds: float) -> list[Path]:
@@ -54,7 +54,7 @@ def save(slides: Slides, path: Path, seconds: float) -> list[Path]:
 
 def _save_numbered(slides: Slides, path: Path) -> list[Path]:
     width = len(str(slides.total))
-    paths = [path.with_stem(f"{path.stem}-{step.index + 1:0{width}}") for step in slides.steps]
+    paths = [path.with_stem(f"{path.stem}-{step + 1:0{width}}") for step in slides.steps]
     is_svg = path.suffix.lower() == ".svg"
     # All are drawn before any is written, so that a bad label can't leave half a set.
     pictures = [frame.svg.encode() if is_svg else frame.png for frame in slides.drawings()]
@@ -91,14 +91,14 @@ def player(slides: Slides) -> str:
     drawings = list(slides.drawings())
     lines: dict[str, int] = {}  # Most lines of SVG are the same in every frame, so are kept once.
     frames = [[lines.setdefault(x, len(lines)) for x in d.svg.split("\n")] for d in drawings]
-    said = [f"{step.phase}: {step.lines()[0]}" for step in slides.steps]
+    said = list(map(slides.say, slides.steps))
     data = json.dumps({"lines": list(lines), "frames": frames, "said": said}, separators=(",", ":"))
     theme = drawings[0].theme
-    page = Template(files("chalkgrad.viz.stepper").joinpath("player.html").read_text("utf-8"))
+    page = Template(files("chalkgrad.viz.files").joinpath("player.html").read_text("utf-8"))
     colours = {name: getattr(theme, name) for name in ("paper", "ink", "muted", "faint", "value")}
     return page.substitute(
         {name: html.escape(colour) for name, colour in colours.items()},
-        title=html.escape(plain(slides.title) or "Forward and backward, step by step"),
+        title=html.escape(plain(slides.title)),
         first=drawings[0].svg,
         count=len(slides.steps),
         data=data.replace("<", r"\u003c"),  # so that no label can end the script
@@ -113,6 +113,6 @@ def inline_player(slides: Slides) -> str:
     frame += f'srcdoc="{page}"></iframe>'
     if len(slides.steps) == slides.total:
         return frame
-    first, last = slides.steps[0].index + 1, slides.steps[-1].index + 1
+    first, last = slides.steps[0] + 1, slides.steps[-1] + 1
     note = f"Steps {first:,} to {last:,} of {slides.total:,}; .goto(i) moves on."
     return f"{frame}<p>{note}</p>"

@@ -1,0 +1,31 @@
+"""What a walk puts on a slide, and the room that it has for it."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from chalkgrad.viz.layout.schematic import Key, Schematic, Tone
+from chalkgrad.viz.scene.shapes import MARGIN, SLIDE, Bounds, Shape
+from chalkgrad.viz.stepper.step import Phase
+
+EDGE = 48.0  # between text and the side of the slide
+TONES: dict[Phase, Tone] = {"forward": "value", "backward": "gradient", "update": "highlight"}
+
+
+class Rooms(NamedTuple):
+    picture: Bounds
+    caption: Bounds
+
+
+_CAPTION = Bounds(EDGE, 826.0, SLIDE[0] - EDGE, SLIDE[1] - 16.0)
+UNDER_A_HEADER = Rooms(Bounds(MARGIN, 118.0, SLIDE[0] - MARGIN, 812.0), _CAPTION)
+WHOLE_SLIDE = Rooms(UNDER_A_HEADER.picture._replace(top=MARGIN), _CAPTION)
+
+
+class Body(NamedTuple):
+    """All of a slide but its header."""
+
+    shapes: Sequence[Shape]
+    description: str  # of the picture, for a screen reader
+    keys: Sequence[Key] = ()  # the legend, which the header shows
+    schematic: Schematic | None = None  # for DOT, Mermaid and finding a node's shapes
+    down: bool = False
