@@ -218,6 +218,7 @@ from chalkgrad.autograd.tensors.randomness import (
 from chalkgrad.autograd.transforms.derivatives import grad, hessian, jacobian, jvp, value_and_grad
 from chalkgrad.autograd.value import Value
 from chalkgrad.streams import spell_what_cannot_be_encoded as _spell_what_cannot_be_encoded
+from chalkgrad.tracebacks import shorten_tracebacks as _shorten_tracebacks
 
 if _TYPE_CHECKING:  # for editors; at run time these come from `_load`
     from chalkgrad import (
@@ -296,6 +297,7 @@ __all__ = [  # noqa: RUF022
 ]  # fmt: skip
 
 _spell_what_cannot_be_encoded()
+_shorten_tracebacks()
 
 # PyTorch's other names
 float, double, long = float32, float64, int64

@@ -171,11 +171,8 @@ class Stepper:
                 finally:
                     self._position = screen.position
                 if self._position >= 0:  # The screen is gone, so say where the lecturer stopped.
-                    print(
-                        self[self._position]
-                        if self._walk.has(self._position + 1)
-                        else self.summary()
-                    )
+                    is_done = not self._walk.has(self._position + 1)
+                    print(self.summary() if is_done else self[self._position])
                 return
         print(self.opening())
         for step in self:
@@ -229,9 +226,7 @@ class Stepper:
         elif isinstance(steps, str) and steps in get_args(Phase):
             chosen = self._walk.phases.get(steps, range(0))
         else:
-            raise ValueError(
-                f"steps must be a phase, such as 'forward', a range or a slice: {steps!r}"
-            )
+            raise ValueError(f"steps must be a phase like 'forward', a range or a slice: {steps!r}")
         if not chosen or chosen[0] not in every or chosen[-1] not in every:
             raise ValueError(f"can't pick steps={steps!r}: they run from 0 to {len(self) - 1}")
         if len(chosen) > MOST_FRAMES:
