@@ -160,8 +160,8 @@ def _look(arguments: Arguments) -> dict[str, Any]:
 
 
 def _step(arguments: Arguments) -> int:
+    from chalkgrad.viz.files.sequences import TooManyFrames
     from chalkgrad.viz.stepper import Stepper
-    from chalkgrad.viz.stepper.stepper import TooManyFrames
 
     recording = _program(arguments).record()
     wrt = recording.named(arguments.wrt)

@@ -3,12 +3,13 @@
 import html
 import io
 import json
-from collections.abc import Callable, Iterator, Sequence
+import os
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 from string import Template
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeAlias
 
 from chalkgrad.autograd.files import replacing
 from chalkgrad.viz.formula.markup import plain
@@ -16,9 +17,97 @@ from chalkgrad.viz.formula.markup import plain
 if TYPE_CHECKING:
     from chalkgrad.viz.drawing import Drawing  # matplotlib is slow to load
 
+Selection: TypeAlias = str | range | slice | None
+
+MOST_FRAMES = 300
+_MOST_INLINE_FRAMES = 100  # A notebook shows its player unasked, so that must be quick.
 _EXTENSIONS = (".svg", ".png", ".pdf", ".gif", ".html")
 _GIF_SCALE = 2 / 3  # 1280 × 720
 _SECONDS = (0.02, 300)  # what a GIF can hold, with the longer pause at its end
+
+
+class TooManyFrames(ValueError):
+    def __init__(self, steps: range) -> None:
+        self.problem = f"this would be {len(steps):,} frames, and the limit is {MOST_FRAMES}"
+        advice = f"Pick a range, as in steps=range({steps[0]}, {steps[0] + 50})"
+        super().__init__(f"{self.problem}. {advice}")
+
+
+class FrameSequence:
+    """Picking frames and saving them, for a stepper and an animation alike."""
+
+    _position = -1  # the current frame, at which a notebook's player starts if it can't hold all
+
+    def __len__(self) -> int:
+        raise NotImplementedError
+
+    def draw(self, index: int) -> "Drawing":
+        raise NotImplementedError
+
+    def _said(self, index: int) -> str:
+        """What a screen reader says when the player reaches a frame."""
+        raise NotImplementedError
+
+    def _title(self) -> str:
+        raise NotImplementedError
+
+    def _phases(self) -> Mapping[str, range]:
+        """The runs of frames that ``steps=`` can pick by name."""
+        return {}
+
+    def _usual_seconds(self, count: int) -> float:
+        return 2.0
+
+    def frames(self, steps: Selection = None) -> list["Drawing"]:
+        """A picture of each step, or of a range, a slice or a stepper's phase such as "forward"."""
+        return [self.draw(index) for index in self._selected(steps)]
+
+    def save(
+        self, path: str | os.PathLike[str], steps: Selection = None, *, seconds: float | None = None
+    ) -> list[Path]:
+        """Write the frames, and return the paths. The extension chooses how:
+
+        .svg, .png  a numbered file for each step: step.svg gives step-1.svg, step-2.svg, …
+        .pdf        a page for each step
+        .gif        an animation that shows each step for so many ``seconds``
+        .html       a player in one file, which works offline
+
+        ``steps`` picks a range, a slice, or a stepper's phase such as "forward". The limit is 300
+        frames. By default a stepper's frame lasts 2 seconds, and a whole animation about 6.
+        """
+        return save(self._slides(self._selected(steps), seconds), Path(path).expanduser())
+
+    def html(self, steps: Selection = None) -> str:
+        """The player that ``save`` writes to an .html file."""
+        return player(self._slides(self._selected(steps)))
+
+    def _slides(self, steps: range, seconds: float | None = None) -> "Slides":
+        seconds = self._usual_seconds(len(steps)) if seconds is None else seconds
+        return Slides(steps, len(self), self.draw, self._said, self._title(), seconds)
+
+    def _selected(self, steps: Selection) -> range:
+        every = range(len(self))
+        if steps is None or isinstance(steps, slice):
+            chosen = every[steps or slice(None)]
+        elif isinstance(steps, range):
+            chosen = steps
+        elif isinstance(steps, str) and steps in self._phases():
+            chosen = self._phases()[steps]
+        else:
+            phase = "a phase like 'forward', " if self._phases() else ""
+            raise ValueError(f"steps must be {phase}a range or a slice: {steps!r}")
+        if not chosen or chosen[0] not in every or chosen[-1] not in every:
+            raise ValueError(f"can't pick steps={steps!r}: they run from 0 to {len(self) - 1}")
+        if len(chosen) > MOST_FRAMES:
+            raise TooManyFrames(chosen)
+        return chosen
+
+    def _repr_html_(self) -> str:
+        return inline_player(self._slides(self._inline_steps()))
+
+    def _inline_steps(self) -> range:
+        start = 0 if len(self) <= _MOST_INLINE_FRAMES else max(self._position, 0)
+        return range(len(self))[start : start + _MOST_INLINE_FRAMES]
 
 
 @dataclass(frozen=True)
@@ -30,13 +119,14 @@ class Slides:
     draw: Callable[[int], "Drawing"]
     say: Callable[[int], str]
     title: str
+    seconds: float  # for each frame
 
     def drawings(self) -> Iterator["Drawing"]:
         return map(self.draw, self.steps)
 
 
-def save(slides: Slides, path: Path, seconds: float) -> list[Path]:
-    extension = path.suffix.lower()
+def save(slides: Slides, path: Path) -> list[Path]:
+    extension, seconds = path.suffix.lower(), slides.seconds
     if extension not in _EXTENSIONS:
         problem = f"unknown extension {path.suffix}" if path.suffix else "no extension"
         raise ValueError(f"can't save '{path}': {problem}; use {', '.join(_EXTENSIONS)}")
@@ -48,7 +138,7 @@ def save(slides: Slides, path: Path, seconds: float) -> list[Path]:
         if extension == ".html":
             file.write(player(slides).encode())
         else:
-            file.write(_pdf(slides) if extension == ".pdf" else _gif(slides, seconds))
+            file.write(_pdf(slides) if extension == ".pdf" else _gif(slides))
     return [path]
 
 
@@ -70,7 +160,7 @@ def _pdf(slides: Slides) -> bytes:
     return to_pdf(frame.scene for frame in slides.drawings())
 
 
-def _gif(slides: Slides, seconds: float) -> bytes:
+def _gif(slides: Slides) -> bytes:
     from PIL import Image
 
     from chalkgrad.viz.files.paint import to_image
@@ -80,7 +170,7 @@ def _gif(slides: Slides, seconds: float) -> bytes:
             image = to_image(frame.scene, _GIF_SCALE, frame.theme.paper)
             yield image.quantize(method=Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
 
-    frames, file = images(), io.BytesIO()
+    frames, file, seconds = images(), io.BytesIO(), slides.seconds
     pauses = [round(1000 * seconds)] * (len(slides.steps) - 1) + [round(2000 * seconds)]
     next(frames).save(file, "gif", save_all=True, append_images=frames, duration=pauses, loop=0)
     return file.getvalue()

@@ -1,14 +1,12 @@
 """Walk through the forward pass and then the backward pass, at a lecturer's pace."""
 
 import operator
-import os
 import sys
 from collections.abc import Iterator, Mapping
-from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args, overload
+from typing import TYPE_CHECKING, Any, Literal, get_args, overload
 
 from chalkgrad.autograd.node import Node
-from chalkgrad.viz.files.sequences import Slides, inline_player, player, save
+from chalkgrad.viz.files.sequences import FrameSequence
 from chalkgrad.viz.stepper.by_edge import EdgeWalk
 from chalkgrad.viz.stepper.naming import StepNames
 from chalkgrad.viz.stepper.passes import Passes, chosen_nodes, one_result, require_one_number
@@ -19,20 +17,8 @@ from chalkgrad.viz.themes import Theme, get_theme
 if TYPE_CHECKING:
     from chalkgrad.viz.drawing import Drawing
 
-Selection: TypeAlias = "Phase | range | slice | None"
 
-MOST_FRAMES = 300
-_MOST_INLINE_FRAMES = 100  # A notebook shows its player unasked, so that must be quick.
-
-
-class TooManyFrames(ValueError):
-    def __init__(self, steps: range) -> None:
-        self.problem = f"this would be {len(steps):,} frames, and the limit is {MOST_FRAMES}"
-        advice = f"Pick a range, as in steps=range({steps[0]}, {steps[0] + 50})"
-        super().__init__(f"{self.problem}. {advice}")
-
-
-class Stepper:
+class Stepper(FrameSequence):
     """The forward pass one op at a time, and then the backward pass one edge at a time.
 
     It never changes a value or a gradient of yours, and it ends on the gradients that
@@ -187,57 +173,17 @@ class Stepper:
         step = self._position if index is None else self[index].index
         return slide(self._walk, step, get_theme(self.theme), self.title, self.header)
 
-    def frames(self, steps: Selection = None) -> list["Drawing"]:
-        """A picture of each step, or of "forward", "backward", a range or a slice of them."""
-        return [self.draw(index) for index in self._selected(steps)]
-
-    def save(
-        self, path: str | os.PathLike[str], steps: Selection = None, *, seconds: float = 2.0
-    ) -> list[Path]:
-        """Write the frames, and return the paths. The extension chooses how:
-
-        .svg, .png  a numbered file for each step: step.svg gives step-1.svg, step-2.svg, …
-        .pdf        a page for each step
-        .gif        an animation that shows each step for so many ``seconds``
-        .html       a player in one file, which works offline
-
-        ``steps`` picks "forward", "backward", a range or a slice. The limit is 300 frames.
-        """
-        return save(self._slides(self._selected(steps)), Path(path).expanduser(), seconds)
-
-    def html(self, steps: Selection = None) -> str:
-        """The player that ``save`` writes to an .html file."""
-        return player(self._slides(self._selected(steps)))
-
-    def _slides(self, steps: range) -> Slides:
-        title = self.title or "Forward and backward, step by step"
-        return Slides(steps, len(self), self.draw, self._said, title)
-
     def _said(self, index: int) -> str:
         step = self[index]
         return f"{step.phase}: {step.lines()[0]}"
 
-    def _selected(self, steps: Selection) -> range:
-        every = range(len(self))
-        if steps is None or isinstance(steps, slice):
-            chosen = every[steps or slice(None)]
-        elif isinstance(steps, range):
-            chosen = steps
-        elif isinstance(steps, str) and steps in get_args(Phase):
-            chosen = self._walk.phases.get(steps, range(0))
-        else:
-            raise ValueError(f"steps must be a phase like 'forward', a range or a slice: {steps!r}")
-        if not chosen or chosen[0] not in every or chosen[-1] not in every:
-            raise ValueError(f"can't pick steps={steps!r}: they run from 0 to {len(self) - 1}")
-        if len(chosen) > MOST_FRAMES:
-            raise TooManyFrames(chosen)
-        return chosen
+    def _title(self) -> str:
+        return self.title or "Forward and backward, step by step"
+
+    def _phases(self) -> Mapping[str, range]:
+        return {phase: self._walk.phases.get(phase, range(0)) for phase in get_args(Phase)}
 
     def __repr__(self) -> str:
         place = f"at step {self._position + 1:,} of" if self._position >= 0 else "with"
         steps = f"{len(self):,}" + " steps" * (self._position < 0)
         return f"<Stepper for {self._names[self.root]} {place} {steps}; try .next() or .play()>"
-
-    def _repr_html_(self) -> str:
-        start = 0 if len(self) <= _MOST_INLINE_FRAMES else max(self._position, 0)
-        return inline_player(self._slides(range(len(self))[start : start + _MOST_INLINE_FRAMES]))
