@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import os
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from operator import index
 from typing import Any, Self, Unpack
 
@@ -86,6 +87,21 @@ def manual_seed(seed: int) -> Generator:
         tracer.on_generator("calls manual_seed")
     random.seed(int(seed))
     return default_generator.manual_seed(seed)
+
+
+@contextmanager
+def random_state_kept() -> Iterator[None]:
+    """Afterwards, our default generator, `random` and `np.random` go on as if nothing was drawn."""
+    source = current_generator()
+    attributes, state = dict(vars(default_generator)), source.bit_generator.state
+    pythons, numpys = random.getstate(), np.random.get_state()
+    try:
+        yield
+    finally:
+        default_generator.__dict__ = attributes  # `manual_seed` replaces the source.
+        source.bit_generator.state = state
+        random.setstate(pythons)
+        np.random.set_state(numpys)
 
 
 class RandomSettings(Settings, total=False):
