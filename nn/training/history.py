@@ -11,11 +11,13 @@ class History:
     loss         the mean training loss during the epoch, each batch's from before its update
     val_loss     the validation loss after the epoch; empty without validation data
     interrupted  whether Ctrl-C ended the run early
+    stopped      whether the callback ended it
     """
 
     loss: list[float] = field(default_factory=list)
     val_loss: list[float] = field(default_factory=list)
     interrupted: bool = False
+    stopped: bool = False
 
     def keys(self) -> list[str]:
         """The curves that there are, so that `dict(history)` works."""
@@ -32,7 +34,8 @@ class History:
         parts += [
             f"{name} {self[name][0]:.4g} → {self[name][-1]:.4g}" for name in self if self[name]
         ]
-        return f"History({', '.join(parts + ['interrupted'] * self.interrupted)})"
+        parts += ["interrupted"] * self.interrupted + ["stopped"] * self.stopped
+        return f"History({', '.join(parts)})"
 
 
 class DivergenceError(RuntimeError):

@@ -3,6 +3,7 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import Context, copy_context
 from copy import copy
 from math import isfinite
 from typing import Any
@@ -10,8 +11,10 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
+from chalkgrad.autograd.arrays import numbers_of
 from chalkgrad.autograd.diagnosis import quietly
 from chalkgrad.autograd.mode import no_grad
+from chalkgrad.autograd.tensors.randomness import random_state_kept
 from chalkgrad.nn.arguments import count
 from chalkgrad.nn.layers.lazy import Lazy
 from chalkgrad.nn.module import Module
@@ -39,6 +42,7 @@ def fit(
     seed: int | None = None,
     compile: bool = False,
     progress: bool | None = None,
+    callback: Callable[[History], Any] | None = None,
 ) -> History:
     """Train `model` to make `loss(model(X), y)` small, and return the losses along the way.
 
@@ -50,6 +54,8 @@ def fit(
     seed        for that split and the order of the batches; `cg.manual_seed` also covers dropout
     compile     replay each step natively with `cg.compile`
     progress    whether to show a bar; by default, in a terminal or notebook after a second
+    callback    `callback(history)` runs after each epoch, and stops the run by returning True. The
+                model is then in eval mode, and the random state is put back afterwards.
 
     If the loss diverges, this puts the weights back and raises `nn.DivergenceError`. Ctrl-C stops
     early and keeps what has been learned. The model ends in the mode, train or eval, that it had.
@@ -63,6 +69,8 @@ def fit(
     training, held_out = read_data(X, y, validation, batch_size, shuffle, seed)
     if isinstance(loss, type) or not callable(loss):
         raise TypeError(f"loss is a function such as F.mse_loss or nn.MSELoss(), not {loss!r:.60}")
+    if callback is not None and not callable(callback):
+        raise TypeError(f"callback is a function that takes the history, not {callback!r:.60}")
     optimizer = _optimizer_for(model, optimizer, lr)
     epochs = count("epochs", epochs, 0)
     by_example = is_made_of_values(model)
@@ -72,7 +80,7 @@ def fit(
     if any(isinstance(module, Lazy) for module in modules):
         _size_lazy_layers(model, loss_on, training)
 
-    history, first = History(), None
+    history, first, callers_context = History(), None, copy_context()
     with _restored_on_failure(modules, optimizer, history), _bar(epochs, progress) as bar:
         _set_training(model, True)
         for epoch in range(1, epochs + 1):
@@ -93,9 +101,32 @@ def fit(
             history.loss.append(mean.value)
             bar.set_postfix_str(f"loss {mean.value:.4g}", refresh=False)
             bar.update()
-        if not all(np.isfinite(p.value).all() for p in optimizer.parameters()):
-            raise _diverged("the weights are no longer finite", epochs, optimizer)
+            if callback is not None:
+                _require_finite_weights(optimizer, epoch)
+                history.stopped = _call_back(callback, history, model, callers_context)
+                if history.stopped:
+                    break
+        _require_finite_weights(optimizer, epochs)
     return history
+
+
+def _call_back(
+    callback: Callable[[History], Any], history: History, model: Any, context: Context
+) -> bool:
+    """Whether the callback asks to stop. It may run the model without changing what comes next."""
+    _set_training(model, False)
+    # In the caller's context it gets the warnings that the loop mutes, and can't turn recording off.
+    with random_state_kept():
+        answer = numbers_of(context.copy().run(callback, history))
+    _set_training(model, True)
+    # Only a truth value counts, as a lambda may return a plot or a path without meaning to.
+    is_truth = isinstance(answer, bool | np.bool_ | np.ndarray) and np.result_type(answer) == "bool"
+    return is_truth and np.size(answer) == 1 and bool(answer)
+
+
+def _require_finite_weights(optimizer: Optimizer, epoch: int) -> None:
+    if not all(np.isfinite(p.value).all() for p in optimizer.parameters()):
+        raise _diverged("the weights are no longer finite", epoch, optimizer)
 
 
 class _Mean:
