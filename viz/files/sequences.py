@@ -20,9 +20,9 @@ if TYPE_CHECKING:
 Selection: TypeAlias = str | range | slice | None
 
 MOST_FRAMES = 300
-_MOST_INLINE_FRAMES = 100  # A notebook shows its player unasked, so that must be quick.
+MOST_INLINE_FRAMES = 100  # A notebook shows its player unasked, so that must be quick.
 _EXTENSIONS = (".svg", ".png", ".pdf", ".gif", ".html")
-_GIF_SCALE = 2 / 3  # 1280 × 720
+_GIF_SCALE = 2 / 3  # of a slide: 1280 × 720
 _SECONDS = (0.02, 300)  # what a GIF can hold, with the longer pause at its end
 
 
@@ -70,7 +70,7 @@ class FrameSequence:
         .svg, .png  a numbered file for each step: step.svg gives step-1.svg, step-2.svg, …
         .pdf        a page for each step
         .gif        an animation that shows each step for so many ``seconds``
-        .html       a player in one file, which works offline
+        .html       a player in one file, which works offline and plays at the same pace
 
         ``steps`` picks a range, a slice, or a stepper's phase such as "forward". The limit is 300
         frames. By default a stepper's frame lasts 2 seconds, and a whole animation about 6.
@@ -106,8 +106,8 @@ class FrameSequence:
         return inline_player(self._slides(self._inline_steps()))
 
     def _inline_steps(self) -> range:
-        start = 0 if len(self) <= _MOST_INLINE_FRAMES else max(self._position, 0)
-        return range(len(self))[start : start + _MOST_INLINE_FRAMES]
+        start = 0 if len(self) <= MOST_INLINE_FRAMES else max(self._position, 0)
+        return range(len(self))[start : start + MOST_INLINE_FRAMES]
 
 
 @dataclass(frozen=True)
@@ -167,7 +167,8 @@ def _gif(slides: Slides) -> bytes:
 
     def images() -> Iterator[Image.Image]:
         for frame in slides.drawings():
-            image = to_image(frame.scene, _GIF_SCALE, frame.theme.paper)
+            scene = frame.scene
+            image = to_image(scene, _GIF_SCALE * scene.bounds.slide_scale, frame.theme.paper)
             yield image.quantize(method=Image.Quantize.MAXCOVERAGE, dither=Image.Dither.NONE)
 
     frames, file, seconds = images(), io.BytesIO(), slides.seconds
@@ -191,6 +192,7 @@ def player(slides: Slides) -> str:
         title=html.escape(plain(slides.title)),
         first=drawings[0].svg,
         count=len(slides.steps),
+        pause=round(1000 * slides.seconds),
         data=data.replace("<", r"\u003c"),  # so that no label can end the script
     )
 
@@ -199,10 +201,12 @@ def inline_player(slides: Slides) -> str:
     """The player in a frame of its own, where neither a notebook nor another player can reach."""
     page = html.escape(player(slides))
     style = "width:100%;max-width:960px;aspect-ratio:16/10;border:1px solid #8884;border-radius:6px"
-    frame = f'<iframe title="Stepper" sandbox="allow-scripts" allow="fullscreen" style="{style}" '
-    frame += f'srcdoc="{page}"></iframe>'
+    frame = f'<iframe title="{html.escape(plain(slides.title))}" sandbox="allow-scripts" '
+    frame += f'allow="fullscreen" style="{style}" srcdoc="{page}"></iframe>'
     if len(slides.steps) == slides.total:
         return frame
+    if (stride := slides.steps[1] - slides.steps[0] if slides.steps[1:] else 1) > 1:
+        return f"{frame}<p>One frame in {stride} of {slides.total:,}; .save(path) writes more.</p>"
     first, last = slides.steps[0] + 1, slides.steps[-1] + 1
     note = f"Steps {first:,} to {last:,} of {slides.total:,}; .goto(i) moves on."
     return f"{frame}<p>{note}</p>"

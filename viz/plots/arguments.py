@@ -1,6 +1,6 @@
 """What users pass to a plot, checked and turned into arrays of floats."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -94,6 +94,11 @@ def around(values: Array, margin: float) -> Span:
     else:
         spare = margin * (high - low)
     return low - spare, high + spare
+
+
+def union(spans: Iterable[Span]) -> Span:
+    lows, highs = zip(*spans, strict=True)
+    return min(lows), max(highs)
 
 
 def span_or_around(given: Any, name: str, values: Array, margin: float = 0.1) -> Span:

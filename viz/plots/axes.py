@@ -1,9 +1,10 @@
 """A panel with x and y axes: its limits, labels and ticks, and the layers inside."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
+from typing import Self
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -11,7 +12,7 @@ from matplotlib.axis import Axis as MatplotlibAxis
 
 from chalkgrad.autograd.node import Array
 from chalkgrad.viz.formula.markup import plain
-from chalkgrad.viz.plots.arguments import Span, around
+from chalkgrad.viz.plots.arguments import Span, around, union
 from chalkgrad.viz.plots.layers import ZERO_LINES, Curve, Dots, Layer, frame_size
 from chalkgrad.viz.plots.panel import Handles, Key, Panel, Room
 from chalkgrad.viz.plots.point_names import name_points
@@ -60,6 +61,7 @@ class AxesPanel(Panel):
     y: Axis | None
     plane: bool = False  # both axes are features, so a circle should look round
     zero_lines: bool = False
+    to_scale: tuple[float, float] = (0.75, 1.3)  # the aspects at which a plane is not stretched
 
     @cached_property
     def limits(self) -> tuple[Span, Span]:
@@ -76,7 +78,8 @@ class AxesPanel(Panel):
         if self.y is None:
             return Room(1.0, 8.0, height=_NUMBER_LINE_HEIGHT)
         aspect = (right - left) / (high - low)
-        return Room(aspect, aspect) if self.plane and 0.75 <= aspect <= 1.3 else Room(1.0, 1.6)
+        is_to_scale = self.plane and self.to_scale[0] <= aspect <= self.to_scale[1]
+        return Room(aspect, aspect) if is_to_scale else Room(1.0, 1.6)
 
     def reach(self, width: float, height: float) -> Bounds:
         parts = [Bounds(0, 0, width, height)]
@@ -180,6 +183,29 @@ class AxesPanel(Panel):
         labels = [plain(axis.label) for axis in (self.y, self.x) if axis and axis.label]
         subject = " of " + " against ".join(labels) if labels else ""
         return f"A plot{subject}, with {', '.join(layer.describe() for layer in self.layers)}."
+
+    @property
+    def kind(self) -> Hashable:
+        return type(self), self.plane, self.x.log, self.y and self.y.log
+
+    @classmethod
+    def steadied(cls, frames: Sequence[Self]) -> Sequence[Self]:
+        xlim, ylim = (union(panel.limits[axis] for panel in frames) for axis in (0, 1))
+        layers = [layer for panel in frames for layer in panel.layers]
+        steady: dict[Layer, Layer] = {}
+        for kind in dict.fromkeys(map(type, layers)):
+            alike = [layer for layer in layers if type(layer) is kind]
+            steady.update(zip(alike, kind.steadied(alike), strict=True))
+        whole = any(panel.x.whole for panel in frames)
+        return [
+            replace(
+                panel,
+                layers=tuple(steady[layer] for layer in panel.layers),
+                x=replace(panel.x, limits=xlim, whole=whole),
+                y=panel.y and replace(panel.y, limits=ylim),
+            )
+            for panel in frames
+        ]
 
     def overlaid(self, other: "AxesPanel") -> "AxesPanel":
         """Both panels' layers in this one's axes. The other's curves take the next colours."""

@@ -3,13 +3,14 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from chalkgrad.viz.drawing import Drawing
 from chalkgrad.viz.formula.markup import plain
-from chalkgrad.viz.plots.arguments import Span
+from chalkgrad.viz.plots.arguments import union
 from chalkgrad.viz.plots.axes import AxesPanel
 from chalkgrad.viz.plots.backend import record
 from chalkgrad.viz.plots.contours import Contours
@@ -17,7 +18,7 @@ from chalkgrad.viz.plots.figure import Plot
 from chalkgrad.viz.plots.layout import Grid
 from chalkgrad.viz.plots.panel import Panel, Picture, Room
 from chalkgrad.viz.plots.surfaces import Surface
-from chalkgrad.viz.scene.shapes import Scene, Text, measure
+from chalkgrad.viz.scene.shapes import Bounds, Scene, Text, measure
 from chalkgrad.viz.themes import Theme
 
 Part = Drawing | Figure | str
@@ -53,12 +54,26 @@ class Inset(Picture):
     """A drawing or a figure. It is just large enough to be legible, and plots take the rest."""
 
     picture: Scene
+    smallest: float = math.inf  # of the texts in the other frames of an animation
+
+    @property
+    def _smallest(self) -> float:
+        return min([self.smallest, *(text.size for text in self.picture.texts)])
+
+    @classmethod
+    def steadied(cls, frames: Sequence[Self]) -> Sequence[Self]:
+        page = Bounds.around(inset.picture.bounds for inset in frames)
+        smallest = min(inset._smallest for inset in frames)
+        return [
+            replace(inset, picture=replace(inset.picture, frame=page), smallest=smallest)
+            for inset in frames
+        ]
 
     def room(self) -> Room:
-        bounds, sizes = self.picture.bounds, [text.size for text in self.picture.texts]
-        if not sizes:
+        bounds = self.picture.bounds
+        if self._smallest == math.inf:
             return Room(bounds.width / bounds.height, bounds.width / bounds.height)
-        scale = _INSET_PX / min(sizes)
+        scale = _INSET_PX / self._smallest
         return Room(width=bounds.width * scale, height=bounds.height * scale)
 
     def scene(self, theme: Theme) -> Scene:
@@ -114,13 +129,18 @@ def _panels_in(part: object, has_company: bool) -> Sequence[Panel]:
     if isinstance(part, Drawing):
         return [Inset(part.scene)]
     if isinstance(part, Figure):
-        scene = record(part, is_ours=False)
-        scene.title = "A figure"
-        scene.description = "; ".join(plain(text.text) for text in scene.texts)
-        return [Inset(scene)]
+        return [Inset(scene_of(part))]
     if isinstance(part, str):
         return [Words(part)]
     raise TypeError(f"panels takes plots, drawings, matplotlib figures and texts, not {part!r:.60}")
+
+
+def scene_of(figure: Figure) -> Scene:
+    """A matplotlib figure of the user's own, as it is now."""
+    scene = record(figure, is_ours=False)
+    scene.title = "A figure"
+    scene.description = "; ".join(plain(text.text) for text in scene.texts)
+    return scene
 
 
 def _with_shared_axes(parts: Sequence[Panel], columns: int) -> list[Panel]:
@@ -136,13 +156,13 @@ def _with_shared_axes(parts: Sequence[Panel], columns: int) -> list[Panel]:
 
 def _shared(part: Panel, parts: Sequence[Panel]) -> Panel:
     if isinstance(part, Surface):
-        zlim = _union(p.box.limits[2] for p in parts if isinstance(p, Surface))
+        zlim = union(p.box.limits[2] for p in parts if isinstance(p, Surface))
         return replace(part, box=replace(part.box, limits=(*part.box.limits[:2], zlim)))
     if not isinstance(part, AxesPanel) or part.y is None:
         return part
     kind = part.plane, part.y.log
     alike = [p for p in parts if isinstance(p, AxesPanel) and p.y and (p.plane, p.y.log) == kind]
-    xlim, ylim = (_union(panel.limits[axis] for panel in alike) for axis in (0, 1))
+    xlim, ylim = (union(panel.limits[axis] for panel in alike) for axis in (0, 1))
     if not part.plane:
         return replace(part, y=replace(part.y, limits=ylim))
     for grid in (layer for panel in alike for layer in panel.layers if isinstance(layer, Contours)):
@@ -152,8 +172,3 @@ def _shared(part: Panel, parts: Sequence[Panel]) -> Panel:
                 "these plots cover areas too different to share; give each the same xlim= and ylim="
             )
     return replace(part, x=replace(part.x, limits=xlim), y=replace(part.y, limits=ylim))
-
-
-def _union(spans: Iterable[Span]) -> Span:
-    lows, highs = zip(*spans, strict=True)
-    return min(lows), max(highs)

@@ -1,7 +1,8 @@
-"""Layers that cover the plane: a classifier's regions, and a neuron's output as shades."""
+"""Layers that cover the plane: a classifier's regions, a neuron's output, a loss's contours."""
 
-from dataclasses import dataclass, field
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any, Self
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -15,7 +16,7 @@ from chalkgrad.viz.plots.style import Style
 from chalkgrad.viz.scene.styling import is_grey
 
 _HUGE = 1e150
-_BANDS = 7
+_BANDS, _LEVELS = 7, 14
 _CONTOUR: dict[str, Any] = {"algorithm": "serial", "corner_mask": True, "zorder": AREAS}
 
 
@@ -58,6 +59,36 @@ class Regions(Contours):
         return "the regions where each class is predicted"
 
 
+class Levels(Contours):
+    """Contour lines, with a tint that deepens downhill."""
+
+    def levels(self) -> Array:
+        """The k-th of n lines encloses (k/n)² of the area.
+
+        A bowl then gets evenly spaced rings, and a ravine gets lines along its floor, where even
+        steps of height would crowd them all onto its walls.
+        """
+        known = self.values[np.isfinite(self.values)].clip(-_HUGE, _HUGE)
+        if not known.size:
+            return known
+        levels = np.unique(np.quantile(known, (np.arange(1, _LEVELS + 1) / (_LEVELS + 0.3)) ** 2))
+        return np.asarray(levels[(known.min() < levels) & (levels < known.max())])
+
+    def draw(self, ax: Axes, style: Style) -> None:
+        if not len(levels := self.levels()):
+            return
+        z, theme = self.values.clip(-_HUGE, _HUGE), style.theme
+        deepest = 0.1 if is_grey(theme) else 0.22
+        colors = [style.tint(theme.wire, x) for x in np.linspace(deepest, 0, len(levels) + 1)]
+        self.fill(ax, z, [-2 * _HUGE, *levels, 2 * _HUGE], colors)
+        pen: dict[str, Any] = {"linewidths": 1.3 * style.pt, "linestyles": "solid"}
+        pen |= _CONTOUR | {"colors": style.tint(theme.wire, 0.42), "zorder": AREAS + 0.1}
+        ax.contour(self.x, self.y, z, levels, **pen)
+
+    def describe(self) -> str:
+        return "the contours of the function"
+
+
 class ZeroLine(Contours):
     """The line along which ``values`` is 0."""
 
@@ -69,12 +100,23 @@ class ZeroLine(Contours):
         return "the line where a neuron's sum is 0"
 
 
+@dataclass(frozen=True, eq=False)
 class Shades(Contours):
     """The values whose sign is ``color``, 1 or −1, in bands that deepen away from 0."""
 
+    largest: float = 0.0  # the size that gets the deepest shade, if no value here is larger
+
+    @property
+    def _deepest(self) -> float:
+        return float(np.abs(self.values[np.isfinite(self.values)]).max(initial=self.largest))
+
+    @classmethod
+    def steadied(cls, layers: Sequence[Self]) -> Sequence[Self]:
+        largest = max(layer._deepest for layer in layers)
+        return [replace(layer, largest=largest) for layer in layers]
+
     def draw(self, ax: Axes, style: Style) -> tuple[Patch, ...]:
-        largest = np.abs(self.values[np.isfinite(self.values)]).max(initial=0) or 1.0
-        levels = largest * (np.arange(_BANDS + 1) + 0.02) / _BANDS
+        levels = (self._deepest or 1.0) * (np.arange(_BANDS + 1) + 0.02) / _BANDS
         color = style.theme.positive if self.color > 0 else style.theme.negative
         colors = [style.tint(color, 0.6 * (band + 1) / _BANDS) for band in range(_BANDS)]
         self.fill(ax, self.color * self.values, levels, colors)

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from chalkgrad.autograd.mode import enable_grad
 from chalkgrad.autograd.node import Array, Node
 from chalkgrad.autograd.op import Op
 from chalkgrad.autograd.tensor import Tensor
+from chalkgrad.autograd.transforms.pullback import Pullback, unit_seed
 from chalkgrad.autograd.value import Value
 from chalkgrad.nn import MLP, Layer, Module, Neuron, to_tensor
 from chalkgrad.viz.plots.arguments import Span, numbers
@@ -18,6 +20,10 @@ from chalkgrad.viz.views.networks.layers import run
 
 # A function of one example that is handed a batch of 1 or 2 can return the right shape by chance.
 _FEWEST_ROWS = 5
+
+ValueAndGradient = Callable[[Array], tuple[float, Array]]
+
+_CALL_ERRORS = (TypeError, ValueError, IndexError, AttributeError)
 
 
 class Outputs(NamedTuple):
@@ -37,7 +43,7 @@ def evaluate(model: Any, points: Array) -> Outputs:
             with enable_grad(), np.errstate(all="ignore"):
                 result = call()
             values = _as_rows(result, len(points))
-        except (TypeError, ValueError, IndexError, AttributeError) as error:
+        except _CALL_ERRORS as error:
             failures.append(error)
         else:
             return Outputs(values[:count], result if isinstance(result, Node) else None)
@@ -62,6 +68,48 @@ def one_output(model: Any, points: Array) -> Array:
             "choose one, as in lambda X: model(X)[:, 0]"
         )
     return values[:, 0]
+
+
+def with_gradient(model: Any, somewhere: Array) -> ValueAndGradient:
+    """The function from one point to the model's one output there, and its gradient.
+
+    A function that can't be recorded, as with ``math.exp``, gets central differences.
+    """
+    for call in _ways_to_call_once(model, len(somewhere)):
+        with suppress(*_CALL_ERRORS):
+            _recorded(model, call, somewhere)
+            return partial(_recorded, model, call)
+    return partial(_by_differences, model)
+
+
+def _ways_to_call_once(model: Any, inputs: int) -> Iterator[Callable[[Tensor], Any]]:
+    if isinstance(model, Module):
+        module = on_tensors(model)
+        yield lambda x: run(module, x[None])
+    elif inputs == 2 and _takes_two(model):
+        yield lambda x: model(x[0], x[1])
+    else:
+        yield model
+        yield lambda x: model(x[None])
+
+
+def _recorded(model: Any, call: Callable[[Tensor], Any], point: Array) -> tuple[float, Array]:
+    x = Tensor(point.copy(), requires_grad=True)
+    with enable_grad():
+        result = call(x)
+    while isinstance(result, list | tuple):
+        (result,) = result
+    value = numbers(result, "the model's output").item()
+    if not isinstance(result, Node) or not result.requires_grad:
+        return _by_differences(model, point)
+    return value, np.asarray(Pullback(result, [x])(unit_seed(result))[0], np.float64)
+
+
+def _by_differences(model: Any, point: Array) -> tuple[float, Array]:
+    steps = 1e-6 * np.maximum(np.abs(point), 1)
+    values = one_output(model, np.vstack([point, point + np.diag(steps), point - np.diag(steps)]))
+    after, before = values[1:].reshape(2, -1)
+    return float(values[0]), (after - before) / (2 * steps)
 
 
 def grid(xlim: Span, ylim: Span | None, steps: int) -> Array:

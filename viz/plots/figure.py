@@ -1,8 +1,9 @@
 """``Plot``, which every plotting function returns, and the options that they share."""
 
 from collections.abc import Sequence
+from copy import copy
 from dataclasses import replace
-from typing import Any, TypedDict
+from typing import Any, Self, TypedDict
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -13,7 +14,7 @@ from chalkgrad.viz.plots.arguments import span
 from chalkgrad.viz.plots.assembly import fill_axes, new_figure
 from chalkgrad.viz.plots.axes import AxesPanel, Axis
 from chalkgrad.viz.plots.backend import record
-from chalkgrad.viz.plots.layout import lay_out
+from chalkgrad.viz.plots.layout import Grid, Layout, lay_out
 from chalkgrad.viz.plots.panel import Panel
 from chalkgrad.viz.scene.shapes import Scene
 from chalkgrad.viz.themes import Theme, get_theme
@@ -33,7 +34,7 @@ class Plot(Drawing):
     """
 
     accuracy: float | None = None
-    schematic = None
+    schematic, _down = None, False
 
     def __init__(
         self,
@@ -48,13 +49,24 @@ class Plot(Drawing):
         self.heading = heading = str(title or "")
         if heading and len(parts) == 1 and not parts[0].title:
             self.parts, heading = (replace(parts[0], title=heading),), ""
-        self._layout = lay_out(self.parts, columns, heading)
+        (self._layout,) = lay_out([Grid(self.parts, columns, title=heading)])
         # These are made on first use, as many plots are only ever a part of another.
         self._figure: Figure | None = None
         self._drawing: Drawing | None = None
         self._first_drawing: Drawing | None = None
         if ax is not None:
             self.paint(ax)
+
+    @property
+    def _grid(self) -> Grid:
+        return Grid(self.parts, self.columns, title=self._layout.heading)
+
+    def _laid_out(self, layout: Layout) -> Self:
+        """A copy with the panels and places of another layout, and with no figure yet."""
+        plot = copy(self)
+        plot.parts, plot._layout = tuple(cell.panel for cell in layout.cells), layout
+        plot._figure = plot._drawing = plot._first_drawing = None
+        return plot
 
     @property
     def figure(self) -> Figure:

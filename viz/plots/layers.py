@@ -1,7 +1,8 @@
 """What is drawn in a pair of axes. A layer keeps its numbers and hands them to matplotlib."""
 
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -41,6 +42,11 @@ class Layer:
     def has_markers(self) -> bool:
         return False
 
+    @classmethod
+    def steadied(cls, layers: Sequence[Self]) -> Sequence[Self]:
+        """The layers of this class from all frames of an animation, on one scale."""
+        return layers
+
 
 def frame_size(ax: Axes, style: Style) -> Array:
     """The width and height of the axes in a slide's pixels."""
@@ -57,7 +63,8 @@ class Curve(Layer):
     width: float = 4.0
     marker: int | None = None
 
-    def draw(self, ax: Axes, style: Style) -> Any:
+    def look(self, ax: Axes, style: Style) -> dict[str, Any]:
+        """Keyword arguments for ``ax.plot``."""
         # Greys are hard to tell apart, so some are dashed as well.
         dashed = self.dashed or (is_grey(style.theme) and max(self.color, 0) // 2 % 2 == 1)
         width = min(self.width, 3.4) if dashed else self.width
@@ -67,8 +74,11 @@ class Curve(Layer):
             look["marker"], look["markersize"] = style.marker(self.marker, radius)
             look["markerfacecolor"], look["markeredgecolor"] = style.marker_colors(self.color)
             look["markeredgewidth"] = 1.3 * style.pt
+        return look
+
+    def draw(self, ax: Axes, style: Style) -> Any:
         order = MUTED_CURVES if self.color == MUTED else CURVES
-        return ax.plot(self.x, self.y, zorder=order, **look)[0]
+        return ax.plot(self.x, self.y, zorder=order, **self.look(ax, style))[0]
 
     def describe(self) -> str:
         return f"a curve ({plain(self.label)})" if self.label else "a curve"
@@ -91,6 +101,11 @@ class Dots(Layer):
     def __post_init__(self) -> None:
         for name in self.names:
             measure(name, 1)  # Bad maths is refused now, and not when the plot is saved.
+
+    @classmethod
+    def steadied(cls, layers: Sequence[Self]) -> Sequence[Self]:
+        most = max(max(layer.among, len(layer.x)) for layer in layers)
+        return [replace(layer, among=most) for layer in layers]
 
     def radius(self, ax: Axes, style: Style) -> float:
         return dot_radius(ax, style, max(self.among, len(self.x)))

@@ -6,9 +6,9 @@ takes the size of its panels, which is worked out from their texts before any ax
 
 import math
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Hashable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -42,6 +42,16 @@ class Grid(Panel):
     def describe(self) -> str:
         return " ".join(part.describe() for part in self.parts)
 
+    @property
+    def kind(self) -> Hashable:
+        return Grid, self.columns, tuple(part.kind for part in self.parts)
+
+    @classmethod
+    def steadied(cls, frames: Sequence[Self]) -> Sequence[Self]:
+        places = zip(*(grid.parts for grid in frames), strict=True)
+        steady = zip(*(place[0].steadied(place) for place in places), strict=True)
+        return [replace(grid, parts=parts) for grid, parts in zip(frames, steady, strict=True)]
+
 
 class Cell(NamedTuple):
     """A panel's place. Everything but ``corner`` is measured from the frame's top left corner."""
@@ -73,48 +83,70 @@ class Layout(NamedTuple):
     legend: Block  # at the bottom
 
 
-def lay_out(
-    panels: Sequence[Panel], columns: int, heading: str, size: tuple[float, float] | None = None
-) -> Layout:
-    """The panels row by row, within a size that is by default a slide's."""
-    rooms = [panel.room() for panel in panels]
+def lay_out(grids: Sequence[Grid], size: tuple[float, float] | None = None) -> list[Layout]:
+    """Each grid's panels row by row under its title, within a size that is by default a slide's.
+
+    Several grids are the frames of an animation. They are of one kind, and each panel gets the
+    room that it needs in any of them, so that nothing moves.
+    """
+    columns, places = grids[0].columns, list(zip(*(grid.parts for grid in grids), strict=True))
+    rooms = [Room(*map(max, zip(*(p.room() for p in place), strict=True))) for place in places]
     share = _SHARE_OF_SLIDE.get(sum(not room.width for room in rooms), 1.0)
-    if any(r.width > _SIGN_WIDTH for r in rooms) or any(isinstance(p, Grid) for p in panels):
+    if any(r.width > _SIGN_WIDTH for r in rooms) or any(isinstance(p[0], Grid) for p in places):
         share = 1.0
     width, height = size or (share * side - 2 * MARGIN for side in SLIDE)
-    heading = wrapped(heading, _HEADING_LETTERS)
-    heading_width, heading_height = measure(heading, HEADING_PX)
-    legend = block(shared_keys([panel.keys() for panel in panels]), width)
-    above = heading_height + _GAP if heading else 0.0
-    below = legend.height + _LEGEND_GAP if legend.keys else 0.0
+    headings = [wrapped(grid.title, _HEADING_LETTERS) for grid in grids]
+    heading_width, heading_height = map(max, *[measure(h, HEADING_PX) for h in headings], (0, 0))
+    shared = [shared_keys([panel.keys() for panel in grid.parts]) for grid in grids]
+    legends = [block(keys if all(shared) else [], width) for keys in shared]
+    above = heading_height + _GAP if any(headings) else 0.0
+    below = max(legend.height for legend in legends) + _LEGEND_GAP if all(shared) else 0.0
     height -= above + below
 
     # How much the labels take depends on the frames' sizes, so go round until they settle.
     spare = np.array([width, height])
     for _ in range(4):
         sizes = _frame_sizes(rooms, columns, *spare.tolist())
-        pairs = zip(panels, sizes, strict=True)
-        cells = [_cell(panel, *size, own_legend=not legend.keys) for panel, size in pairs]
-        xs, right = _centres([(c.width, c.reach.left, c.reach.right) for c in cells], columns, True)
-        ys, bottom = _centres([(c.height, c.reach.top, c.reach.bottom) for c in cells], columns)
+        pairs = zip(places, sizes, strict=True)
+        cells = [_cells(place, *size, own_legend=not below) for place, size in pairs]
+        across = [[(c.width, c.reach.left, c.reach.right) for c in place] for place in cells]
+        down = [[(c.height, c.reach.top, c.reach.bottom) for c in place] for place in cells]
+        (xs, right), (ys, bottom) = _centres(across, columns, True), _centres(down, columns)
         frames = _totals(sizes, columns)
         spare, before = np.array([width - right, height - bottom]) + frames, spare
         if np.abs(spare - before).max() < 2:
             break
 
-    for i, cell in enumerate(cells):
-        corner = xs[i % columns] - cell.width / 2, ys[i // columns] - cell.height / 2
-        cells[i] = cell._replace(corner=corner)
-    middle = (cells[0].frame.left + cells[columns - 1].frame.right) / 2
-    half = max(heading_width, legend.width) / 2
+    for i, place in enumerate(cells):
+        x, y = xs[i % columns], ys[i // columns]
+        cells[i] = [c._replace(corner=(x - c.width / 2, y - c.height / 2)) for c in place]
+    middle = (xs[0] - sizes[0][0] / 2 + (xs[-1] + sizes[columns - 1][0] / 2)) / 2
+    half = max(heading_width, *(legend.width for legend in legends)) / 2
     bounds = Bounds(min(0, middle - half), -above, max(right, middle + half), bottom + below)
-    return Layout(cells, bounds, middle, heading, legend)
+    return [
+        Layout([place[i] for place in cells], bounds, middle, headings[i], legends[i])
+        for i in range(len(grids))
+    ]
 
 
-def _cell(panel: Panel, width: float, height: float, own_legend: bool) -> Cell:
-    reach, inner = panel.reach(width, height), None
-    if isinstance(panel, Grid):
-        inner = lay_out(panel.parts, panel.columns, "", (width, height))
+def _cells(place: Sequence[Panel], width: float, height: float, own_legend: bool) -> list[Cell]:
+    """A panel's cell in each frame. A picture keeps its own size."""
+    inners: Sequence[Layout | None] = [None] * len(place)
+    if grids := [replace(panel, title="") for panel in place if isinstance(panel, Grid)]:
+        inners = lay_out(grids, (width, height))
+    cells = []
+    for panel, inner in zip(place, inners, strict=True):
+        room = panel.room()
+        size = (room.width, room.height) if room.width and not room.widest else (width, height)
+        cells.append(_cell(panel, size[0], size[1] or height, own_legend, inner))
+    return cells
+
+
+def _cell(
+    panel: Panel, width: float, height: float, own_legend: bool, inner: Layout | None
+) -> Cell:
+    reach = panel.reach(width, height)
+    if inner:
         needed = Bounds.centred(*reach.centre, inner.bounds.width, inner.bounds.height)
         reach = Bounds.around([reach, needed])
     limit = max(width + 50, 260)
@@ -154,7 +186,7 @@ def _frame_sizes(
 
 
 def _centres(
-    spans: Sequence[tuple[float, float, float]], columns: int, across: bool = False
+    spans: Sequence[list[tuple[float, float, float]]], columns: int, across: bool = False
 ) -> tuple[list[float], float]:
     """The middle of each row or column, and the end, from each frame's size, start and end."""
     if across:
@@ -162,7 +194,8 @@ def _centres(
     else:
         lines = [spans[i : i + columns] for i in range(0, len(spans), columns)]
     centres, edge = [], 0.0
-    for line in lines:
+    for places in lines:
+        line = [span for place in places for span in place]
         centres.append(edge + max(size / 2 - start for size, start, _ in line))
         edge = centres[-1] + max(end - size / 2 for size, _, end in line) + _GAP
     return centres, edge - _GAP

@@ -1,7 +1,8 @@
 """A panel is one part of a slide. It knows how much room it needs, and draws itself into axes."""
 
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 from matplotlib.axes import Axes
 from matplotlib.transforms import Bbox, BboxTransformFrom
@@ -64,6 +65,16 @@ class Panel:
 
     def describe(self) -> str:
         raise NotImplementedError
+
+    @property
+    def kind(self) -> Hashable:
+        """Equal for panels that can take each other's place in an animation."""
+        return type(self)
+
+    @classmethod
+    def steadied(cls, frames: Sequence[Self]) -> Sequence[Self]:
+        """One panel in each frame of an animation, with ranges and colour scales that suit all."""
+        return frames
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -1,7 +1,8 @@
 """A function of two inputs as a surface."""
 
-from dataclasses import dataclass
-from typing import Any, Unpack
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, Self, Unpack
 
 import numpy as np
 from matplotlib.colors import to_rgb
@@ -11,7 +12,7 @@ from mpl_toolkits.mplot3d.art3d import Poly3DCollection
 
 from chalkgrad.autograd.node import Array
 from chalkgrad.viz.formula.markup import plain
-from chalkgrad.viz.plots.arguments import span, span_or_around
+from chalkgrad.viz.plots.arguments import span, span_or_around, union
 from chalkgrad.viz.plots.backend import PlacedScene
 from chalkgrad.viz.plots.evaluation import one_output
 from chalkgrad.viz.plots.figure import Common, Plot, on_slide
@@ -134,6 +135,11 @@ class Surface(Panel):
         lamp = np.array([-0.4, -0.75, 0.53]) @ self.box.camera()
         light = normals @ lamp / np.linalg.norm(normals, axis=1).clip(min=1e-30)
         return np.asarray(colors * (0.8 + 0.2 * light.clip(0, 1))[:, None])
+
+    @classmethod
+    def steadied(cls, frames: Sequence[Self]) -> Sequence[Self]:
+        x, y, z = (union(panel.box.limits[axis] for panel in frames) for axis in range(3))
+        return [replace(panel, box=replace(panel.box, limits=(x, y, z))) for panel in frames]
 
     def describe(self) -> str:
         (x, y), (low, high) = map(plain, self.box.labels[:2]), self.box.limits[2]

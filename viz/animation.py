@@ -1,0 +1,143 @@
+"""Drawings in a sequence, held steady so that only what changes moves."""
+
+import math
+import operator
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import islice
+from typing import overload
+
+from matplotlib.figure import Figure
+
+from chalkgrad.viz.drawing import Drawing
+from chalkgrad.viz.files.sequences import MOST_INLINE_FRAMES, FrameSequence
+from chalkgrad.viz.plots.composing import scene_of
+from chalkgrad.viz.plots.figure import Plot
+from chalkgrad.viz.plots.layout import Grid, lay_out
+from chalkgrad.viz.scene.shapes import SLIDE, Bounds
+
+MOST_KEPT = 1000  # frames; it also ends a generator that never would
+
+_WHOLE_SECONDS, _FRAME_SECONDS = 6.0, (0.05, 1.0)
+
+
+def animate(frames: Iterable[Drawing | Figure], *, share: bool = True) -> "Animation":
+    """Plots, drawings or matplotlib figures as the frames of an animation, all of one size.
+
+    frames  a list or a generator. Each frame is kept as it is when its turn comes.
+    share   whether plots get axes and colour scales that suit every frame, also inside
+            ``plot.panels``. With False each keeps its own, as for a zoom.
+
+    >>> waves = cg.animate(cg.plot.curves(lambda x: k * cg.sin(x)) for k in (1, 2, 3))
+    >>> waves
+    <Animation of 3 frames; write it with .save('figure.gif')>
+    >>> waves[0].figure.axes[0].get_ylim() == waves[-1].figure.axes[0].get_ylim()
+    True
+    """
+    return Animation(frames, share=share)
+
+
+class Animation(FrameSequence):
+    """Frames made by ``animate``. Notebooks show a player, and ``save`` writes them to files.
+
+    It has a length. An index gives a frame as a ``Drawing``, and a slice gives a list of them.
+    """
+
+    def __init__(self, frames: Iterable[Drawing | Figure], *, share: bool = True) -> None:
+        if isinstance(frames, FrameSequence):
+            frames = frames.frames()
+        if isinstance(frames, str | Mapping) or not isinstance(frames, Iterable):
+            raise TypeError(f"animate takes a list or a generator of drawings, not {frames!r:.60}")
+        kinds: dict[Hashable, dict[int, Drawing]] = defaultdict(dict)
+        for index, frame in enumerate(islice(frames, MOST_KEPT + 1)):
+            kind, kept = _as_it_is_now(frame, index)
+            kinds[kind][index] = kept
+        count = sum(map(len, kinds.values()))
+        if not count:
+            raise ValueError("an animation needs a frame, and there are none")
+        if count > MOST_KEPT:
+            raise ValueError(f"an animation holds up to {MOST_KEPT:,} frames; keep only some")
+        if len({frame.theme.paper for alike in kinds.values() for frame in alike.values()}) > 1:
+            raise ValueError("these frames lie on paper of different colours; give all one theme=")
+        steady: dict[int, Drawing] = {}
+        for alike in kinds.values():
+            held = _steadied(list(alike.values()), share)
+            steady.update(
+                zip(alike, held if len(kinds) == 1 else map(_on_slide, held), strict=True)
+            )
+        self._frames = [steady[index] for index in range(count)]
+
+    def __len__(self) -> int:
+        return len(self._frames)
+
+    def __iter__(self) -> Iterator[Drawing]:
+        return iter(self._frames)
+
+    @overload
+    def __getitem__(self, index: int) -> Drawing: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Drawing]: ...
+    def __getitem__(self, index: int | slice) -> Drawing | list[Drawing]:
+        return self._frames[index] if isinstance(index, slice) else self.draw(index)
+
+    def draw(self, index: int) -> Drawing:
+        """A frame, counted from 0 or back from the end."""
+        if not -len(self) <= operator.index(index) < len(self):
+            raise IndexError(f"there is no frame {index}; they run from 0 to {len(self) - 1}")
+        return self._frames[index]
+
+    def _said(self, index: int) -> str:
+        return f"Frame {index + 1}: {self[index].scene.title}"
+
+    def _title(self) -> str:
+        return "Animation"
+
+    def _usual_seconds(self, count: int) -> float:
+        shortest, longest = _FRAME_SECONDS
+        return min(max(round(_WHOLE_SECONDS / count, 2), shortest), longest)
+
+    def _inline_steps(self) -> range:
+        """Evenly spread, and ending on the last."""
+        stride = math.ceil(len(self) / MOST_INLINE_FRAMES)
+        return range((len(self) - 1) % stride, len(self), stride)
+
+    def __repr__(self) -> str:
+        frames = f"{len(self):,} frame" + "s" * (len(self) > 1)
+        return f"<Animation of {frames}; write it with .save('figure.gif')>"
+
+
+def _as_it_is_now(frame: object, index: int) -> tuple[Hashable, Drawing]:
+    """The frame's kind, and a copy of it. Frames of one kind are held steady together."""
+    if isinstance(frame, Plot) and not frame.is_edited:
+        return frame._grid.kind, frame._laid_out(frame._layout)
+    if isinstance(frame, Figure):
+        return (Figure, tuple(frame.bbox.size)), Drawing(scene_of(frame))
+    if isinstance(frame, Drawing):
+        scene = frame.scene
+        return (type(frame), scene.frame is None), _framed(frame, scene.bounds)
+    raise TypeError(
+        f"a frame is a plot, a drawing or a matplotlib figure, but frame {index} is {frame!r:.60}"
+    )
+
+
+def _steadied(frames: Sequence[Drawing], share: bool) -> Sequence[Drawing]:
+    if plots := [frame for frame in frames if isinstance(frame, Plot)]:
+        grids = [plot._grid for plot in plots]
+        layouts = lay_out(Grid.steadied(grids) if share else grids)
+        return [plot._laid_out(layout) for plot, layout in zip(plots, layouts, strict=True)]
+    page = Bounds.around(frame.scene.bounds for frame in frames)
+    return [_framed(frame, page) for frame in frames]
+
+
+def _on_slide(frame: Drawing) -> Drawing:
+    """The frame with margins that make it 16:9, which frames of any kind can have in common."""
+    bounds = frame.scene.bounds
+    width, height = (side / bounds.slide_scale for side in SLIDE)
+    return _framed(frame, Bounds.centred(*bounds.centre, width, height))
+
+
+def _framed(frame: Drawing, page: Bounds) -> Drawing:
+    scene = frame.scene
+    scene = replace(scene, shapes=list(scene.shapes), frame=page)
+    return Drawing(scene, frame.theme, frame.schematic, frame._down)
