@@ -1,7 +1,7 @@
 """Plots for teaching. Each is a ``Plot``, a matplotlib figure that saves as a ``Drawing`` does.
 
 data and models   points, decision_boundary, fit, feature_space, surface, hidden_neurons
-training          losses, activation, gradcheck_error
+training          losses, descent, gradient_flow, activation, gradcheck_error
 anything else     curves, bars, table
 on one slide      ``panels(a, b, c)`` sets plots side by side, and ``a + b`` overlays them
 
@@ -20,8 +20,10 @@ from chalkgrad.viz.plots.bar_charts import bars
 from chalkgrad.viz.plots.classifiers import decision_boundary, points
 from chalkgrad.viz.plots.composing import panels
 from chalkgrad.viz.plots.derivatives import activation, gradcheck_error
+from chalkgrad.viz.plots.descents import descent
 from chalkgrad.viz.plots.features import feature_space
 from chalkgrad.viz.plots.figure import Plot
+from chalkgrad.viz.plots.gradient_sizes import gradient_flow
 from chalkgrad.viz.plots.hidden import hidden_neurons
 from chalkgrad.viz.plots.lines import curves, fit, losses
 from chalkgrad.viz.plots.surfaces import surface
@@ -33,9 +35,11 @@ __all__ = [
     "bars",
     "curves",
     "decision_boundary",
+    "descent",
     "feature_space",
     "fit",
     "gradcheck_error",
+    "gradient_flow",
     "hidden_neurons",
     "losses",
     "panels",
