@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Callable
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from chalkgrad.autograd.files import replacing
 from chalkgrad.autograd.node import Node
@@ -32,6 +32,9 @@ class Drawing:
     >>> drawing.svg[:4]
     '<svg'
     """
+
+    # The `direction` and `rows` of a graph that `arrange` laid out, and so could lay out again.
+    _arranged_with: dict[str, Any] | None = None
 
     def __init__(
         self,

@@ -158,6 +158,7 @@ def draw(
             arrangement = arrange(schematic, direction=direction, rows=rows)
         scene = compose(schematic, arrangement, theme)
         drawing = Drawing(scene, theme, schematic, arrangement.layout.down)
+        drawing._arranged_with = {"direction": direction, "rows": rows}
     if ax is not None:
         drawing.paint(ax)
     return drawing
