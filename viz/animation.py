@@ -6,12 +6,14 @@ from collections import defaultdict
 from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
-from typing import overload
+from typing import Any, overload
 
 from matplotlib.figure import Figure
 
 from chalkgrad.viz.drawing import Drawing
 from chalkgrad.viz.files.sequences import MOST_INLINE_FRAMES, FrameSequence
+from chalkgrad.viz.layout.compose import arrange, compose
+from chalkgrad.viz.layout.schematic import Schematic
 from chalkgrad.viz.plots.composing import scene_of
 from chalkgrad.viz.plots.figure import Plot
 from chalkgrad.viz.plots.layout import Grid, lay_out
@@ -113,6 +115,8 @@ def _as_it_is_now(frame: object, index: int) -> tuple[Hashable, Drawing]:
         return frame._grid.kind, frame._laid_out(frame._layout)
     if isinstance(frame, Figure):
         return (Figure, tuple(frame.bbox.size)), Drawing(scene_of(frame))
+    if isinstance(frame, Drawing) and frame.schematic and frame._arranged_with:
+        return (_structure(frame.schematic), *frame._arranged_with.values()), frame
     if isinstance(frame, Drawing):
         scene = frame.scene
         return (type(frame), scene.frame is None), _framed(frame, scene.bounds)
@@ -126,8 +130,34 @@ def _steadied(frames: Sequence[Drawing], share: bool) -> Sequence[Drawing]:
         grids = [plot._grid for plot in plots]
         layouts = lay_out(Grid.steadied(grids) if share else grids)
         return [plot._laid_out(layout) for plot, layout in zip(plots, layouts, strict=True)]
+    if options := frames[0]._arranged_with:
+        frames = _in_one_layout(frames, options)
     page = Bounds.around(frame.scene.bounds for frame in frames)
     return [_framed(frame, page) for frame in frames]
+
+
+def _structure(schematic: Schematic) -> Hashable:
+    """Equal for graphs that have the same cards and wires, whatever is written on them."""
+    place = {key: i for i, key in enumerate(schematic.cards)}
+    cards = ((c.role, c.gate is None, c.aside, c.ordered) for c in schematic.cards.values())
+    wires = ((place[wire.source], place[wire.target], wire.position) for wire in schematic.wires)
+    return tuple(cards), tuple(wires)
+
+
+def _in_one_layout(graphs: Sequence[Drawing], options: Mapping[str, Any]) -> list[Drawing]:
+    """Graphs of one structure, where each card has room for its longest numbers."""
+    first, *others = (graph.schematic for graph in graphs if graph.schematic)
+    schematics = [first]
+    for other in others:  # A layout knows cards by their keys, so all take those of the first.
+        keys = dict(zip(other.cards, first.cards, strict=True))
+        cards = {keys[key]: card for key, card in other.cards.items()}
+        wires = (replace(w, source=keys[w.source], target=keys[w.target]) for w in other.wires)
+        schematics.append(replace(other, cards=cards, wires=tuple(wires)))
+    shared = arrange(first, schematics[1:], **options)
+    return [
+        Drawing(compose(each, shared, graph.theme), graph.theme, each, shared.layout.down)
+        for each, graph in zip(schematics, graphs, strict=True)
+    ]
 
 
 def _on_slide(frame: Drawing) -> Drawing:

@@ -115,7 +115,7 @@ def _call_back(
 ) -> bool:
     """Whether the callback asks to stop. It may run the model without changing what comes next."""
     _set_training(model, False)
-    # In the caller's context it gets the warnings that the loop mutes, and can't turn recording off.
+    # In a copy of the caller's context it gets the warnings that the loop mutes.
     with random_state_kept():
         answer = numbers_of(context.copy().run(callback, history))
     _set_training(model, True)

@@ -143,7 +143,7 @@ def _by_name(optimizers: Any) -> dict[Any, MakeOptimizer]:
 
 
 def _minima(f: ValueAndGradient, runs: Sequence[Run]) -> Array:
-    """A row for each distinct minimum that the paths lead towards: its place, and then its value."""
+    """A row for each minimum that the paths lead towards: its place, and then its value."""
     start = runs[0].points[0]
     ends = [each.points[-1] for each in runs if not each.fate] or [start]
     size = max(map(size_of, [start, *ends]))

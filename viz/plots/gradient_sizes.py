@@ -139,7 +139,7 @@ def _found_parts(
 
 
 def _given_parts(losses: Mapping[Any, Node], wrt: Any) -> dict[Any, dict[int, Part]]:
-    lists = wrt if isinstance(wrt, Mapping) else dict.fromkeys(losses, list(_listed(wrt)))
+    lists = wrt if isinstance(wrt, Mapping) else dict.fromkeys(losses, tuple(_listed(wrt)))
     if lists.keys() != losses.keys():
         raise ValueError(f"wrt has the names {list(lists)}, but the losses have {list(losses)}")
     parts = {name: dict(enumerate(map(_listed, _listed(lists[name])), 1)) for name in losses}
@@ -147,7 +147,7 @@ def _given_parts(losses: Mapping[Any, Node], wrt: Any) -> dict[Any, dict[int, Pa
         nodes = [node for part in parts[name].values() for node in part]
         if not nodes or not all(isinstance(node, Node) and node.requires_grad for node in nodes):
             raise TypeError(f"wrt lists Values or Tensors that need a gradient, not {wrt!r:.60}")
-        if loss not in nodes and not Pullback(loss, nodes).positions:
+        if loss not in set(nodes) and not Pullback(loss, nodes).positions:
             which = f"the loss {name!r}" if name else "the loss"
             raise ValueError(f"{which} was computed from none of the nodes in wrt")
     return parts

@@ -14,7 +14,7 @@ import numpy as np
 
 from chalkgrad.viz.formula.markup import wrapped
 from chalkgrad.viz.plots.legends import Block, block, shared_keys
-from chalkgrad.viz.plots.panel import Panel, Room
+from chalkgrad.viz.plots.panel import Panel, Picture, Room
 from chalkgrad.viz.plots.style import LABEL_PX
 from chalkgrad.viz.scene.shapes import MARGIN, SLIDE, Bounds, Point, measure
 
@@ -136,9 +136,8 @@ def _cells(place: Sequence[Panel], width: float, height: float, own_legend: bool
         inners = lay_out(grids, (width, height))
     cells = []
     for panel, inner in zip(place, inners, strict=True):
-        room = panel.room()
-        size = (room.width, room.height) if room.width and not room.widest else (width, height)
-        cells.append(_cell(panel, size[0], size[1] or height, own_legend, inner))
+        room = panel.room() if isinstance(panel, Picture) else Room()
+        cells.append(_cell(panel, room.width or width, room.height or height, own_legend, inner))
     return cells
 
 

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
 
 from chalkgrad.autograd.node import Array
 from chalkgrad.viz.formula.markup import plain
@@ -89,11 +90,12 @@ class OffScalePanel(AxesPanel):
         handles = super().draw(ax, style)
         edge = style.line(style.theme.wire, 1.6) | {"clip_on": False, "transform": ax.transAxes}
         if "0" in self.rows:
-            ax.plot([0, 1], [0, 0], **edge)
+            ax.add_artist(Line2D([0, 1], [0, 0], **edge))
         curves = [layer for layer in self.layers if isinstance(layer, Sizes)]
         for row, offset in self._offsets().items():
             middle, half = (offset > 0) + offset / height, _ROW_PX / 2 / height
-            ax.plot([0, 1, 1, 0, 0], middle + half * np.array([-1, -1, 1, 1, -1]), **edge)
+            outline = [0, 1, 1, 0, 0], middle + half * np.array([-1, -1, 1, 1, -1])
+            ax.add_artist(Line2D(*outline, **edge))
             label = ax.text(-_LABEL_GAP / frame_size(ax, style)[0], middle, "")
             label.set(transform=ax.transAxes, ha="right", va="center")
             style.write(label, row, TICK_PX, style.theme.muted, "serif")
@@ -104,5 +106,6 @@ class OffScalePanel(AxesPanel):
                 xs = xs[(self.limits[0][0] <= xs) & (xs <= self.limits[0][1])]
                 look = curve.look(ax, style) | {"linestyle": "none", "clip_on": False}
                 ys = np.full(len(xs), middle + lift)
-                ax.plot(xs, ys, transform=ax.get_xaxis_transform(), **look)
+                # `plot` would turn these heights into sizes, which can overflow.
+                ax.add_artist(Line2D(xs, ys, transform=ax.get_xaxis_transform(), **look))
         return handles

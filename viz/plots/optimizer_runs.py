@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterator
 from itertools import islice, product
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 

@@ -53,7 +53,8 @@ class Trajectory(Curve):
         else:
             end = look | {"markersize": style.marker(kind, _END_RADIUS)[1], "zorder": DOTS}
             ax.plot(*points[-1:].T, **end)
-        ax.plot(*points[marked].T, **look | {"linestyle": "none", "zorder": DOTS - 0.2})
+        whole = {"linestyle": "none", "zorder": DOTS - 0.2, "clip_on": False}
+        ax.plot(*points[[i for i in marked if is_inside[i]]].T, **look | whole)
         return ax.plot(*points.T, markevery=[], **look)[0]
 
     def describe(self) -> str:
