@@ -37,6 +37,9 @@ PLOTS = {
     "gradcheck": lambda **o: plot.gradcheck_error(cg.exp, 1.0, **o),
     "curves": lambda **o: plot.curves({"log": cg.log, "1/x": lambda x: 1 / x}, ylim=(-4, 4), **o),
     "bars": lambda **o: plot.bars({f"a long name {i}": i - 4 for i in range(14)}, **o),
+    "descent": lambda **o: plot.descent(MODEL, (1, 0), {"Adam": cg.optim.Adam}, steps=3, **o),
+    "descent 1": lambda **o: plot.descent(lambda x: x**2, 1, lambda p: cg.optim.SGD(p, lr=3), **o),
+    "flow": lambda **o: plot.gradient_flow({k: k * MODEL([1, 2]) for k in (0, 1, math.inf)}, **o),
     "table": lambda **o: plot.table([[1, "$x^2$"], [2.5, ["a", "b"]]], ["n", "text"], **o),
 }
 
@@ -50,7 +53,7 @@ def check_tidy(figure):
 
 
 @pytest.mark.parametrize(
-    ("name", "theme"), list(zip(PLOTS, ["light", "dark", "print"] * 4, strict=True))
+    ("name", "theme"), list(zip(PLOTS, ["light", "dark", "print"] * 5, strict=True))
 )
 def test_each_plot_in_a_theme_and_in_axes(name, theme):
     ax = Figure().add_subplot()

@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import subprocess
+import time
 
 import pytest
 
@@ -132,6 +133,20 @@ def test_keys_buttons_and_slider(browser, tmp_path):
     assert not browser.heard("Runtime.exceptionThrown")
     asked = [event["request"]["url"] for event in browser.heard("Network.requestWillBeSent")]
     assert asked == [page.as_uri()]
+
+
+def test_play_runs_to_the_end_and_a_key_pauses_it(browser, tmp_path):
+    browser.open(*olah().save(tmp_path / "slow.html", seconds=300))
+    for key, label in [("k", "Pause"), ("k", "Play"), ("k", "Pause"), ("ArrowRight", "Play")]:
+        browser.press(key)
+        assert browser.run("part('play').textContent") == label
+    browser.open(*olah().save(tmp_path / "quick.html", seconds=0.02))
+    browser.click("#play")
+    deadline = time.monotonic() + 20
+    while browser.run(STATE) != state(9) and time.monotonic() < deadline:
+        time.sleep(0.05)
+    assert browser.run(STATE) == state(9)
+    assert browser.run("part('play').textContent") == "Play"
 
 
 def test_two_players_on_a_page_do_not_interfere(browser, tmp_path):
