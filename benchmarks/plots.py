@@ -9,6 +9,15 @@ from chalkgrad import nn, plot
 from chalkgrad.viz.plots.ticks import round_ticks
 
 LIMIT = 0.3
+OPTIMIZERS = {
+    "SGD": lambda p: cg.optim.SGD(p, lr=0.001),
+    "momentum": lambda p: cg.optim.SGD(p, lr=0.0005, momentum=0.9),
+    "Adam": lambda p: cg.optim.Adam(p, lr=0.3),
+}
+
+
+def rosenbrock(x, y):
+    return (1 - x) ** 2 + 100 * (y - x**2) ** 2
 
 
 def ours(make):
@@ -31,6 +40,8 @@ def main():
     short, long = noisy_losses(1_000), noisy_losses(100_000)
     wide = nn.Sequential(nn.Linear(784, 256), nn.ReLU(), nn.Linear(256, 10))
     layer, scalar = nn.Layer(3, 3), nn.MLP(2, [16, 16, 1])
+    deep = nn.Sequential(*(part for _ in range(20) for part in (nn.Linear(64, 64), nn.Tanh())))
+    deep_loss = deep(cg.randn(32, 64)).mean()
     heading("Plots and network diagrams")
     for work, make in {
         "a decision boundary, 100 points": lambda: plot.decision_boundary(model, *few),
@@ -38,6 +49,8 @@ def main():
         "1,000 losses": lambda: plot.losses(short),
         "100,000 losses": lambda: plot.losses(long),
         "a surface": lambda: plot.surface(model),
+        "3 optimizers, 50 steps": lambda: plot.descent(rosenbrock, (-1.5, 2), OPTIMIZERS),
+        "the gradient at 20 layers": lambda: plot.gradient_flow(deep_loss),
         "8 hidden neurons of 100": lambda: plot.hidden_neurons(model),
         "a layer of 3 neurons, with numbers": lambda: cg.draw(layer, values=True),
         "a scalar 2-16-16-1 network": lambda: cg.draw(scalar, weights=True),
