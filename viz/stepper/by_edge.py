@@ -9,6 +9,7 @@ from chalkgrad.viz.stepper.explanations import Explainer
 from chalkgrad.viz.stepper.naming import StepNames
 from chalkgrad.viz.stepper.passes import Passes
 from chalkgrad.viz.stepper.step import Explanation, Phase, Step
+from chalkgrad.viz.stepper.updates import Update
 from chalkgrad.viz.stepper.walk import Walk
 
 if TYPE_CHECKING:
@@ -46,22 +47,27 @@ class EdgeStep(Step):
 
 
 class EdgeWalk(Walk):
-    def __init__(self, passes: Passes, names: StepNames, view: "View | None", fold: bool) -> None:
-        super().__init__(passes, names)
+    def __init__(
+        self,
+        passes: Passes,
+        names: StepNames,
+        update: Update | None,
+        view: "View | None",
+        fold: bool,
+    ) -> None:
+        super().__init__(passes, names, update)
         self._explainer, self._view, self._fold = Explainer(passes, names), view, fold
 
     @cached_property
     def phases(self) -> Mapping[Phase, range]:
-        turn, count = len(self.passes.results), len(self.passes)
-        phases: dict[Phase, range] = {"forward": range(turn), "backward": range(turn, count)}
-        return {phase: steps for phase, steps in phases.items() if steps}
+        return self.in_order(len(self.passes.results), len(self.passes.edges))
 
     def has(self, index: int) -> bool:
         # Forward steps don't wait for the backward pass to be put in order.
         return 0 <= index < len(self.passes.results) or super().has(index)
 
     def step(self, index: int) -> Step:
-        return EdgeStep(index, self._explainer)
+        return self.update_step(index) or EdgeStep(index, self._explainer)
 
     def is_computed(self, node: Node, index: int) -> bool:
         return self.passes.is_computed(node, index)
@@ -73,7 +79,7 @@ class EdgeWalk(Walk):
     def frames(self) -> "Frames":
         from chalkgrad.viz.stepper.frames import Frames  # matplotlib is slow to load
 
-        return Frames(self._explainer, self._view, self._fold)
+        return Frames(self._explainer, self.update, self._view, self._fold)
 
     def body(self, index: int, rooms: "Rooms", theme: "Theme") -> "Body":
         return self.frames.body(self.step(index) if index >= 0 else None, rooms, theme)

@@ -58,7 +58,7 @@ def caption(said: Explanation, room: Bounds, tone: Tone, digits: int, theme: The
     if said.entries:  # There is room for only one aside, and the entries show most shapes.
         first = _in_a_row([equation, reason if said.unseen else shapes, now], _WIDE_GAP)
         for row in (said.entries, split_at_now(said.entries)[1] or said.entries):
-            second = _in_a_row(list(_matrices(row, digits, tone, theme)), 12)
+            second = _in_a_row(list(_matrices(row, said.digits or digits, tone, theme)), 12)
             if _ENTRY_PX * room.width / bounds_of(second).width >= LEGIBLE_PX:
                 break  # Otherwise only the sum is shown, and not how its new term was found.
     else:

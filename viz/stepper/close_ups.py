@@ -34,6 +34,8 @@ class CloseUps:
 
     def of(self, step: Step) -> CloseUp | None:
         """The step's close-up, unless the graph shows all its nodes."""
+        if step.phase == "update":
+            return None
         if step.phase == "forward":
             inputs, result = list(dict.fromkeys(self._names.graph.inputs(step.node))), step.node
         else:
@@ -44,6 +46,8 @@ class CloseUps:
 
     def definitions(self, step: Step, close_up: CloseUp | None) -> list[Term]:
         """What the step's names stand for, where no card says so."""
+        if step.phase == "update":
+            return []
         said, names = step.explanation, self._names
         op = step.via if step.via is not None else step.node
         on_cards = {*close_up.inputs, close_up.result} if close_up else set()

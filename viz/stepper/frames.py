@@ -25,6 +25,7 @@ from chalkgrad.viz.stepper.close_ups import CloseUp, CloseUps
 from chalkgrad.viz.stepper.explanations import Explainer
 from chalkgrad.viz.stepper.step import Step
 from chalkgrad.viz.stepper.step_schematics import INCOMING, Schematics, View
+from chalkgrad.viz.stepper.updates import Update
 from chalkgrad.viz.themes import Theme
 from chalkgrad.viz.views.fitting import foldings, refuse_too_many
 
@@ -37,9 +38,11 @@ _MOST_UNFOLDED = 48  # nodes
 class Frames:
     """Lays the graph out once, and then draws any step into that layout."""
 
-    def __init__(self, explainer: Explainer, view: View | None, fold: bool) -> None:
+    def __init__(
+        self, explainer: Explainer, update: Update | None, view: View | None, fold: bool
+    ) -> None:
         self._explainer, self._passes = explainer, explainer.passes
-        self._schematics, self._arrangement = _best_layout(explainer, view, fold)
+        self._schematics, self._arrangement = _best_layout(explainer, update, view, fold)
         self._close_ups = CloseUps(explainer, self._schematics)
 
     def body(self, step: Step | None, rooms: Rooms, theme: Theme) -> Body:
@@ -84,11 +87,11 @@ class Frames:
 
 
 def _best_layout(
-    explainer: Explainer, view: View | None, fold: bool
+    explainer: Explainer, update: Update | None, view: View | None, fold: bool
 ) -> tuple[Schematics, Arrangement]:
     """The first that is legible on a slide, or else the one with the largest text."""
     tried = []
-    for schematics in _candidates(explainer, view, fold):
+    for schematics in _candidates(explainer, update, view, fold):
         arrangement = _arranged(schematics)
         bounds = arrangement.layout.bounds
         size = NOTE_PX * min(_GRAPH.width / bounds.width, _GRAPH.height / bounds.height)
@@ -98,25 +101,31 @@ def _best_layout(
     return max(tried, key=lambda attempt: attempt[0])[1:]
 
 
-def _candidates(explainer: Explainer, view: View | None, fold: bool) -> Iterator[Schematics]:
+def _candidates(
+    explainer: Explainer, update: Update | None, view: View | None, fold: bool
+) -> Iterator[Schematics]:
     """The ways to show the graph, the most telling first."""
     names, count = explainer.names, len(explainer.names.graph.nodes)
     if count <= _MOST_UNFOLDED or not fold:
         refuse_too_many(count)
         parts = unfolded(names)
-        yield Schematics(explainer, parts, view or "flow")
+        yield Schematics(explainer, update, parts, view or "flow")
         if names.has_arrays:
-            yield Schematics(explainer, parts, view or "flow", with_entries=False)
-            yield Schematics(explainer, parts, view or "flow", with_entries=False, terse=True)
+            yield Schematics(explainer, update, parts, view or "flow", with_entries=False)
+            yield Schematics(
+                explainer, update, parts, view or "flow", with_entries=False, terse=True
+            )
         elif view is None:
-            yield Schematics(explainer, parts, "circuit")
+            yield Schematics(explainer, update, parts, "circuit")
         if (
             fold and view != "circuit"
         ):  # Unlike a folded neuron, a line leaves its weights in sight.
-            yield Schematics(explainer, by_formula(parts, names), "flow", with_entries=False)
+            yield Schematics(
+                explainer, update, by_formula(parts, names), "flow", with_entries=False
+            )
     for parts in foldings(names, "auto", formulas=view != "circuit") if fold else ():
         if len(parts) < count:
-            yield Schematics(explainer, parts, view or "flow", with_entries=False)
+            yield Schematics(explainer, update, parts, view or "flow", with_entries=False)
 
 
 def _arranged(schematics: Schematics) -> Arrangement:

@@ -79,7 +79,7 @@ class Passes:
 
     @cached_property
     def edges(self) -> list[Edge]:
-        if not self.root.requires_grad:
+        if not self.root.requires_grad or np.size(self.root.value) != 1:
             return []
         operands = self.graph.operands
         order = self._positions.items()
@@ -91,7 +91,8 @@ class Passes:
 
     def edge(self, step: int) -> Edge | None:
         """The edge of a backward step."""
-        return self.edges[step - len(self.results)] if step >= len(self.results) else None
+        is_backward = len(self.results) <= step < len(self)
+        return self.edges[step - len(self.results)] if is_backward else None
 
     @cached_property
     def arrivals(self) -> dict[Node, list[int]]:

@@ -26,6 +26,7 @@ class Explanation:
     remark: str = ""
     entries: Sequence[array_working.Piece] = ()
     unseen: Sequence[Term] = ()  # definitions of the names that a picture has folded away
+    digits: int | None = None  # for entries that need more than the usual
 
     def reason(self, written: Callable[[Term], str] = str) -> str:
         """Why the equation holds, in words and in maths."""
@@ -74,6 +75,11 @@ class Step(ABC):
         """The local derivative ∂via/∂node, where both are single numbers."""
         return None
 
+    @property
+    def new(self) -> Any:
+        """What the node holds after the update. None unless this is a step of the update."""
+        return None
+
     @cached_property
     def explanation(self) -> Explanation:
         return self._explain()
@@ -89,7 +95,7 @@ class Step(ABC):
         first = said.equation.text
         first += f",  {said.shapes}" if said.shapes else ""
         first += f"     now {said.now}" if said.now else ""
-        entries = array_working.as_lines(said.entries, self._names.digits)
+        entries = array_working.as_lines(said.entries, said.digits or self._names.digits)
         return [first, *filter(None, [said.reason()]), *entries]
 
     def __repr__(self) -> str:

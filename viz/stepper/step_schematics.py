@@ -11,6 +11,7 @@ from chalkgrad.viz.graph.folding.parts import Part
 from chalkgrad.viz.layout.schematic import Card, Note, Schematic, Wire
 from chalkgrad.viz.stepper.explanations import Explainer
 from chalkgrad.viz.stepper.passes import Edge
+from chalkgrad.viz.stepper.updates import Update
 from chalkgrad.viz.stepper.written_rules import is_scalar
 from chalkgrad.viz.views.card_numbers import NO_GRADIENT, entries, is_small
 from chalkgrad.viz.views.flow_and_circuit import schematic_of
@@ -35,13 +36,14 @@ class Schematics:
     def __init__(
         self,
         explainer: Explainer,
+        update: Update | None,
         parts: list[Part],
         view: View,
         with_entries: bool = True,
         terse: bool = False,
     ) -> None:
         """If ``terse``, wires don't name their ops, and carry only the shortest rules."""
-        self._terse = terse
+        self._terse, self._update = terse, update
         self._explainer, self._passes, self._names = explainer, explainer.passes, explainer.names
         self.view = view
         options = Options(view, grads=False, entries=with_entries, digits=self._names.digits)
@@ -119,16 +121,41 @@ class Schematics:
 
     def at(self, step: int) -> Schematic:
         """The schematic once this step is done. Step −1 has only the inputs."""
+        if self._update and step >= len(self._passes):
+            return self._updated(self._update, step - len(self._passes) + 1)
         edge = self._passes.edge(step)
         cards = {key: self._card(key, step, edge) for key in self._plain.cards}
-        return Schematic(cards, tuple(self._wire(wire, step, edge) for wire in self._plain.wires))
+        return Schematic(cards, tuple(self._wire(wire, step) for wire in self._plain.wires))
+
+    def _updated(self, update: Update, count: int) -> Schematic:
+        """The end of the backward pass, with the first so many changes marked."""
+        end = len(self._passes)
+        cards = {key: self._card(key, end, None) for key in self._plain.cards}
+        for node in update.nodes[:count]:
+            if self._result(key := self._keys[node]) is node:
+                cards[key] = self._changed(cards[key], node, update)
+        key = self._keys[update.nodes[count - 1]]
+        cards[key] = replace(cards[key], lit="highlight")
+        return Schematic(cards, tuple(self._wire(wire, end) for wire in self._plain.wires))
+
+    def _changed(self, card: Card, node: Node, update: Update) -> Card:
+        if not card.value.text or not is_small(node.shape):
+            return replace(card, gradient=Note("updated", "highlight"))
+        is_upright = len(node.shape) == 1 and self.view == "flow"
+        ends = (update.old(node), update.new(node))
+        old, new = (entries(x[:, None] if is_upright else x, update.digits(node)) for x in ends)
+        if isinstance(old, str):
+            return replace(card, value=Note(f"{old} → {new}", "highlight"))
+        rows = zip(old, new, strict=True)
+        grid = tuple(tuple(f"{a} → {b}" for a, b in zip(*row, strict=True)) for row in rows)
+        return replace(card, value=Note(grid, "highlight"))
 
     def _card(self, key: Hashable, step: int, edge: Edge | None) -> Card:
         card, node, passes = self._plain.cards[key], self._result(key), self._passes
         if edge is not None:
             ends = (self._keys[end] for end in (edge.node, edge.via) if end is not None)
             card = replace(card, lit="gradient") if key in ends else card
-        elif step >= 0 and self._keys[passes.results[step]] == key:
+        elif 0 <= step < len(passes.results) and self._keys[passes.results[step]] == key:
             card = replace(card, lit="value")
         if card.value.text and not passes.is_computed(self._last[key], step):
             card = replace(card, value=_unknown(card.value))
@@ -164,11 +191,11 @@ class Schematics:
     def _digits(self, x: Any) -> str:
         return str(entries(x, self._names.digits))
 
-    def _wire(self, wire: Wire, step: int, edge: Edge | None) -> Wire:
+    def _wire(self, wire: Wire, step: int) -> Wire:
         label, steps = self._labels[wire], self._steps_along(wire)
         if self._terse or not self._names.has_arrays:
             wire = replace(wire, label=Note())  # The card or the gate says what the op is.
-        if edge is not None:
+        if step >= len(self._passes.results):
             if step in steps:
                 note = Note(label or wire.label.text, "gradient")
                 return replace(wire, label=note, lit="gradient", backward=True)
@@ -187,6 +214,8 @@ class Schematics:
         yield self.at(-1)
         last = self.at(len(self._passes) - 1)
         yield last
+        if self._update:
+            yield self._updated(self._update, len(self._update))
         longest = {}
         for key in self._plain.cards:
             if (node := self._result(key)) in self._passes.arrivals:

@@ -13,6 +13,7 @@ from chalkgrad.viz.stepper.by_edge import EdgeWalk
 from chalkgrad.viz.stepper.naming import StepNames
 from chalkgrad.viz.stepper.passes import Passes, chosen_nodes, one_result, require_one_number
 from chalkgrad.viz.stepper.step import Phase, Step
+from chalkgrad.viz.stepper.updates import Update
 from chalkgrad.viz.stepper.walk import Walk
 from chalkgrad.viz.themes import Theme, get_theme
 
@@ -32,6 +33,11 @@ class TooManyFrames(ValueError):
         super().__init__(f"{self.problem}. {advice}")
 
 
+def _walk(passes: Passes, names: StepNames, update: Update | None, view: Any, fold: bool) -> Walk:
+    """The walk that these options ask for."""
+    return EdgeWalk(passes, names, update, view, fold)
+
+
 class Stepper:
     """The forward pass one op at a time, and then the backward pass one edge at a time.
 
@@ -39,6 +45,8 @@ class Stepper:
     ``backward()`` gives. Names come from labels and from your variables, as in ``draw``.
 
     wrt      a node or a list of them: go back only along the edges that lead there
+    lr       a learning rate: go on to update the parameters, and find the new loss. They are
+             ``wrt``, else the modules', else all leaves that need a gradient
     symbols  other names for ops, variables or nodes, such as {"relu": "α"}
     digits   significant digits
     theme    for pictures: "light", "dark" or "print"
@@ -64,6 +72,7 @@ class Stepper:
         root: Node,
         wrt: Any = None,
         *,
+        lr: float | None = None,
         symbols: Mapping[Any, str] | None = None,
         digits: int = 3,
         theme: str | Theme = "light",
@@ -78,7 +87,7 @@ class Stepper:
                 "there is nothing to step through: this node is an input, or was computed under "
                 "no_grad() or detached. Pass the result of a computation"
             )
-        if self.root.requires_grad:
+        if wrt is not None:  # Without it, a result with several entries steps forward only.
             require_one_number(self.root)
         if view not in (None, "flow", "circuit"):
             raise ValueError(f"unknown view {view!r}; choose from flow, circuit")
@@ -89,8 +98,10 @@ class Stepper:
         if self.title and not header:
             raise ValueError("a title stands in the header, so give title= or header=False")
         self._names = names = StepNames(self.root, symbols, digits)
-        passes = Passes(names.graph, None if wrt is None else chosen_nodes(wrt, names.graph))
-        self._walk: Walk = EdgeWalk(passes, names, view, bool(fold))
+        chosen = None if wrt is None else chosen_nodes(wrt, names.graph)
+        passes = Passes(names.graph, chosen)
+        update = None if lr is None else Update(passes, names, lr, chosen)
+        self._walk = _walk(passes, names, update, view, bool(fold))
         self._position = -1
 
     def __len__(self) -> int:
@@ -156,7 +167,7 @@ class Stepper:
         return self._walk.opening()
 
     def summary(self) -> str:
-        """The result and the gradients of the inputs, in short."""
+        """The result, the gradients of the inputs and any update, in short."""
         return self._walk.summary()
 
     def play(self) -> None:
@@ -188,7 +199,7 @@ class Stepper:
         return slide(self._walk, step, get_theme(self.theme), self.title, self.header)
 
     def frames(self, steps: Selection = None) -> list["Drawing"]:
-        """A picture of each step, or of "forward", "backward", a range or a slice of them."""
+        """A picture of each step, or of a phase such as "update", a range or a slice of them."""
         return [self.draw(index) for index in self._selected(steps)]
 
     def save(
@@ -201,7 +212,7 @@ class Stepper:
         .gif        an animation that shows each step for so many ``seconds``
         .html       a player in one file, which works offline
 
-        ``steps`` picks "forward", "backward", a range or a slice. The limit is 300 frames.
+        ``steps`` picks "forward", "backward", "update", a range or a slice, of up to 300 frames.
         """
         return save(self._slides(self._selected(steps)), Path(path).expanduser(), seconds)
 
@@ -224,6 +235,8 @@ class Stepper:
         elif isinstance(steps, range):
             chosen = steps
         elif isinstance(steps, str) and steps in get_args(Phase):
+            if steps == "update" and self._walk.update is None:
+                raise ValueError("there is no update without a learning rate, such as lr=0.5")
             chosen = self._walk.phases.get(steps, range(0))
         else:
             raise ValueError(f"steps must be a phase like 'forward', a range or a slice: {steps!r}")

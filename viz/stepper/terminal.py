@@ -60,7 +60,10 @@ class Screen:
         phase = step.phase if step else "start"
         style = _COLOURS[phase]
         place = f"step {at + 1:,} of {count:,}" if step else f"{count:,} steps"
-        heading = Text.assemble((f"{phase} pass" if step else phase, f"bold {style}"), "   ", place)
+        is_pass = phase in ("forward", "backward")
+        heading = Text.assemble(
+            (f"{phase} pass" if is_pass else phase, f"bold {style}"), "   ", place
+        )
 
         first, *rest = step.lines() if step else ["The inputs are given. Press → to begin."]
         said = Text("\n").join([Text(first, f"bold {style}"), *map(Text, rest)])
@@ -107,18 +110,22 @@ class Screen:
                 text = shorten(text, max(self.console.width // 4, 12), placeholder=" …]")
             return Text(text, colour)
 
-        shown = self._shown(list(marks), room)
+        shown, updated = self._shown(list(marks), room), set(walk.updated(at))
         for node in shown:
             if isinstance(node, int):
                 table.add_row("", Text(f"⋮ {node:,} more", "dim"))
                 continue
             is_known = walk.is_computed(node, at)
-            value = names.graph.value(node) if is_known else None
+            value = cell(names.graph.value(node) if is_known else None, _COLOURS["forward"])
+            if walk.update and node in updated:
+                colour, update = _COLOURS["update"], walk.update
+                new = cell(update.new(node), colour).plain
+                value = Text(f"→ {new}" if node.shape else update.change(node).text, colour)
             gradient = cell(walk.gradient(node, at), _COLOURS["backward"])
             table.add_row(
                 marks.get(node, ""),
                 Text(names.equation(node).text, "" if is_known else "dim"),
-                cell(value, _COLOURS["forward"]),
+                value,
                 gradient if node in walk.passes.arrivals else "",
                 style="bold" if node in marks else None,
             )

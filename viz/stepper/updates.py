@@ -1,0 +1,172 @@
+"""One step of gradient descent, w ← w − η·∂L/∂w, and the loss that it leads to.
+
+The user's weights stay as they are. The new loss comes from running the recorded ops again on the
+new numbers, so whatever was decided outside the graph, such as dropout's mask, stays as it was.
+"""
+
+import math
+from collections.abc import Sequence
+from functools import cached_property
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from chalkgrad.autograd.node import Node, read_only
+from chalkgrad.autograd.op import Elementwise
+from chalkgrad.autograd.value import Value
+from chalkgrad.viz.formula import notation
+from chalkgrad.viz.formula.notation import dotted, equal, subtract
+from chalkgrad.viz.formula.terms import Term, number
+from chalkgrad.viz.graph.units import is_trainable
+from chalkgrad.viz.stepper import array_working
+from chalkgrad.viz.stepper.naming import StepNames
+from chalkgrad.viz.stepper.passes import Passes, require_one_number
+from chalkgrad.viz.stepper.step import Explanation, Step
+from chalkgrad.viz.views.card_numbers import is_small
+
+_ETA = Term("η", r"\eta")
+_BECOMES, _TO = Term("←", r"\leftarrow"), Term("→", r"\to")
+_MINUS, _TIMES = Term(" − ", "-"), Term(" · ", r"\cdot")
+_MOST_DIGITS = 8  # to tell an old number from a new one
+
+
+class Update:
+    """The numbers of the update. Its steps are one for each parameter, and then the new loss.
+
+    parameters  the leaves that change, in the order of their steps
+    """
+
+    def __init__(
+        self, passes: Passes, names: StepNames, lr: float, wrt: Sequence[Node] | None
+    ) -> None:
+        if isinstance(lr, bool) or not isinstance(lr, Real) or not 0 < lr < math.inf:
+            raise ValueError(f"lr is the learning rate, a positive number such as 0.5, not {lr!r}")
+        require_one_number(passes.root)
+        self.passes, self.names, self.lr = passes, names, float(lr)
+        self.parameters = _parameters(passes, names, wrt)
+        self.nodes = [*self.parameters, passes.root]  # the node of each step
+
+    def __len__(self) -> int:
+        return len(self.nodes)
+
+    def old(self, node: Node) -> Any:
+        return self.names.graph.value(node)
+
+    def gradient(self, parameter: Node) -> Any:
+        return self.passes.gradient(parameter, len(self.passes))
+
+    def new(self, node: Node) -> Any:
+        """Any node's value once all the parameters have been updated."""
+        changed = self._stepped if node.op is None else self._replayed
+        return read_only(changed[node]) if node in changed else self.old(node)
+
+    def digits(self, node: Node) -> int:
+        """Enough significant digits to show that a number has changed: 0.15 → 0.1498."""
+        least = self.names.digits
+        old, new = np.ravel(self.old(node)), np.ravel(self.new(node))
+        pairs = [(a, b) for a, b in zip(old, new, strict=True) if a != b] if old.size <= 16 else []
+        for digits in range(least, _MOST_DIGITS + 1):
+            if all(number(a, digits) != number(b, digits) for a, b in pairs):
+                return digits
+        return least
+
+    def change(self, node: Node) -> Term:
+        """0.4 → 0.359, for a node that holds one number."""
+        ends = (np.ravel(data)[0] for data in (self.old(node), self.new(node)))
+        return notation.related(_TO, *(number(x, self.digits(node)) for x in ends))
+
+    @cached_property
+    def _stepped(self) -> dict[Node, Any]:
+        with np.errstate(all="ignore"):
+            return {w: self.old(w) - self.lr * self.gradient(w) for w in self.parameters}
+
+    @cached_property
+    def _replayed(self) -> dict[Node, Any]:
+        """The new numbers of all that depends on a parameter."""
+        graph, new = self.names.graph, dict(self._stepped)
+        for node in graph.nodes:
+            if any(x in new for x in graph.inputs(node)):
+                pairs = zip(graph.operands[node], node.operands, strict=True)
+                operands = [new.get(x, seen) if isinstance(x, Node) else seen for x, seen in pairs]
+                with np.errstate(all="ignore"):
+                    new[node] = _run_again(node, operands)
+        return new
+
+
+def _run_again(node: Node, operands: list[Any]) -> Any:
+    assert node.op is not None
+    if isinstance(node.op, Elementwise):
+        if isinstance(node, Value):
+            return float(node.op.evaluate(operands))
+    else:  # Structural ops take arrays only.
+        operands = [np.asarray(x) if isinstance(x, float | np.generic) else x for x in operands]
+    out = np.asarray(node.op.forward(*operands, **node.params))
+    return float(out) if isinstance(node, Value) else out
+
+
+def _parameters(passes: Passes, names: StepNames, wrt: Sequence[Node] | None) -> list[Node]:
+    """Those in ``wrt``, else the modules', else all the leaves that get a gradient."""
+    for node in wrt or ():
+        if node.op is not None:
+            raise ValueError(
+                f"lr= updates the nodes in wrt, but {names[node]} is a result, not a parameter. "
+                "Give wrt the leaves to update"
+            )
+    leaves = [x for x in names.graph.nodes if is_trainable(x) and x in passes.arrivals]
+    chosen = [x for x in wrt or () if x in passes.arrivals]
+    chosen = chosen or [x for x in leaves if x in names.paths] or leaves
+    if not chosen:
+        raise ValueError(
+            "lr= has nothing to update, as no gradient reaches a leaf. Make the parameters with "
+            "requires_grad=True"
+        )
+    for node in chosen:
+        if node in names.graph.versions:
+            raise ValueError(
+                f"{names[node]} was changed between two of its uses, so it has no one value to "
+                "update. Compute the loss again"
+            )
+    return chosen
+
+
+class UpdateStep(Step):
+    """A parameter's update or, after the last of those, the new loss.
+
+    value  what the node held before
+    new    what it holds after
+    """
+
+    def __init__(self, update: Update, index: int, node: Node) -> None:
+        super().__init__(update.names, index, "update", node)
+        self._update = update
+
+    @property
+    def new(self) -> Any:
+        return self._update.new(self.node)
+
+    def _explain(self) -> Explanation:
+        if self.node.op is not None:
+            return self._new_loss()
+        update, names, w = self._update, self._names, self.node
+        lr, digits = number(update.lr, max(names.digits, 6)), update.digits(w)
+        rule = subtract(names[w], dotted(_ETA, names.gradient(w)))
+        if not w.shape:
+            step = dotted(lr, names.number(update.gradient(w)))
+            rule = equal(rule, subtract(number(self.value, digits), step), number(self.new, digits))
+            return Explanation(notation.related(_BECOMES, names[w], rule))
+        equation = notation.related(_BECOMES, names[w], rule)
+        if not is_small(w.shape):
+            shapes = array_working.with_shapes([], self.new)
+            return Explanation(equation, shapes=shapes, slope=equal(_ETA, lr))
+        pieces = [self.value, _MINUS, lr, _TIMES, update.gradient(w)]
+        entries = array_working.with_entries(pieces, self.new)
+        return Explanation(equation, entries=entries, digits=digits)
+
+    def _new_loss(self) -> Explanation:
+        name, change = self._names[self.node], self._update.change(self.node)
+        return Explanation(
+            notation.in_a_row(name, Term(": ", r"{:}\ \ "), change),
+            remark="the recorded ops again, on the new parameters; any branch, random draw or "
+            "detached value is as before",
+        )
