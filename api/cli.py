@@ -27,6 +27,7 @@ _EXAMPLES = {
     "step": [
         '"c = a + b; d = b + 1; e = c * d" a=2 b=1',
         '"(x + y)*z" x=-2 y=5 z=-4 -o steps.html',
+        '"y = sigmoid(w*x + b); L = (y - 1)^2" w=2 x=-1 b=0.5 --by named --wrt w,b --lr 0.5',
     ],
     "draw": ['"sigmoid(w*x + b)" w=2 x=-1 b=0.5 -o neuron.svg'],
     "check": ['"ln(x1) + x1*x2 - sin(x2)" x1=2 x2=5'],
@@ -103,7 +104,7 @@ def _parser() -> _Parser:
 
     step = _command(commands, _step, "walk through the forward and backward passes")
     step.add_argument("-o", "--output", metavar="FILE", help=".html, .pdf, .gif, .svg or .png")
-    step.add_argument("--steps", help="which to write: forward, backward, or a range such as 4-9")
+    step.add_argument("--steps", help="which to write: forward, backward, update, or 4-9")
     step.add_argument("--seconds", type=float, default=2.0, help="for each step of a GIF")
     step.add_argument("--wrt", metavar="NAMES", help="go back to these inputs only, as in w,b")
     step.add_argument("--no-fold", action="store_true", help="show every node, however small")
@@ -129,6 +130,10 @@ def _parser() -> _Parser:
     table.add_argument("--key", metavar="FILE", help="also write the answers to this file")
     for command, digits in ((step, 3), (draw, 3), (table, 4)):
         command.add_argument("--digits", type=int, default=digits, help="significant digits")
+    for command in (step, table):
+        steps = "named takes a step for each line of the formula, not for each op"
+        command.add_argument("--by", choices=["op", "named"], default="op", help=steps)
+        command.add_argument("--lr", type=float, help="a learning rate: also update the inputs")
     add_commands(commands)
     return parser
 
@@ -165,7 +170,8 @@ def _step(arguments: Arguments) -> int:
 
     recording = _program(arguments).record()
     wrt = recording.named(arguments.wrt)
-    stepper = Stepper(recording.result, wrt, fold=not arguments.no_fold, **_look(arguments))
+    options = {"by": arguments.by, "lr": arguments.lr, "fold": not arguments.no_fold}
+    stepper = Stepper(recording.result, wrt, **options, **_look(arguments))
     if not arguments.output:
         if arguments.steps:
             raise ValueError("--steps picks the frames to write, so it needs -o FILE")
@@ -182,13 +188,15 @@ def _step(arguments: Arguments) -> int:
 
 def _steps(text: str | None, count: int) -> Any:
     """Steps are numbered from 1 here, as they are on the slides."""
-    if text in (None, "forward", "backward"):
+    if text in (None, "forward", "backward", "update"):
         return text
     if match := re.fullmatch(r"\s*(\d{1,9})(?:\s*(?:[-–:]|\.\.)\s*(\d{1,9}))?\s*", text or ""):
         first, last = int(match[1]), int(match[2] or match[1])
         if 1 <= first <= last <= count:
             return range(first - 1, last)
-    raise ValueError(f"--steps takes forward, backward or a range within 1-{count}, not {text!r}")
+    raise ValueError(
+        f"--steps takes forward, backward, update or a range within 1-{count}, not {text!r}"
+    )
 
 
 def _draw(arguments: Arguments) -> int:
@@ -225,7 +233,7 @@ def _table(arguments: Arguments) -> int:
     from chalkgrad.viz.stepper import trace_table
 
     recording = _program(arguments).record()
-    options = {name: getattr(arguments, name) for name in ("mode", "blanks", "digits")}
+    options = {name: getattr(arguments, name) for name in ("mode", "by", "lr", "blanks", "digits")}
     table = trace_table(recording.result, recording.named(arguments.wrt), **options)
     files = [os.path.realpath(file) for file in (arguments.output, arguments.key) if file]
     if len(set(files)) < len(files):

@@ -1,4 +1,7 @@
-"""The walk that `backward()` takes: forward one op at a time, and back one edge at a time."""
+"""The walk that `backward()` takes: forward one op at a time, and back one edge at a time.
+
+With the passes and the explainer of by_line.py, each line of maths counts as one op.
+"""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -6,8 +9,6 @@ from typing import TYPE_CHECKING, Any
 
 from chalkgrad.autograd.node import Node
 from chalkgrad.viz.stepper.explanations import Explainer
-from chalkgrad.viz.stepper.naming import StepNames
-from chalkgrad.viz.stepper.passes import Passes
 from chalkgrad.viz.stepper.step import Explanation, Phase, Step
 from chalkgrad.viz.stepper.updates import Update
 from chalkgrad.viz.stepper.walk import Walk
@@ -49,14 +50,13 @@ class EdgeStep(Step):
 class EdgeWalk(Walk):
     def __init__(
         self,
-        passes: Passes,
-        names: StepNames,
+        explainer: Explainer,
         update: Update | None,
         view: "View | None",
         fold: bool,
     ) -> None:
-        super().__init__(passes, names, update)
-        self._explainer, self._view, self._fold = Explainer(passes, names), view, fold
+        super().__init__(explainer.passes, explainer.names, update)
+        self._explainer, self._view, self._fold = explainer, view, fold
 
     @cached_property
     def phases(self) -> Mapping[Phase, range]:

@@ -2,19 +2,24 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
-from chalkgrad.viz.formula.terms import Term
+import numpy as np
+
+from chalkgrad.viz.formula.notation import equal
+from chalkgrad.viz.formula.terms import Term, format_shape, number
 from chalkgrad.viz.layout.cards import NOTE_PX, color_of, note_shapes
 from chalkgrad.viz.layout.schematic import Note, Tone
-from chalkgrad.viz.scene.shapes import LEGIBLE_PX, Bounds, Shape, Text
+from chalkgrad.viz.scene.shapes import LEGIBLE_PX, Bounds, Shape, Text, grouped
 from chalkgrad.viz.scene.styling import bounds_of, fitted, moved
 from chalkgrad.viz.stepper.array_working import Piece, split_at_now
 from chalkgrad.viz.stepper.step import Explanation
 from chalkgrad.viz.themes import Theme
-from chalkgrad.viz.views.card_numbers import entries
+from chalkgrad.viz.views.card_numbers import entries, is_small
 
 _EQUATION_PX, _REASON_PX, _ENTRY_PX = 48.0, 36.0, 30.0
 _EQUATION_ROOM, _ROW_GAP, _WIDE_GAP = 120.0, 14.0, 70.0
+_FINAL_PX, _MOST_FINALS = (36.0, 30.0, 26.0), 12
 
 Group = list[Shape]  # shapes that move together
 
@@ -55,7 +60,11 @@ def caption(said: Explanation, room: Bounds, tone: Tone, digits: int, theme: The
     )
     shapes = _words(said.shapes.displayed if said.shapes else "", _REASON_PX, theme.muted)
     reason = _words(said.reason(lambda term: term.displayed), _REASON_PX, theme.muted)
-    if said.entries:  # There is room for only one aside, and the entries show most shapes.
+    if said.finals:  # They take the place of the working.
+        first = _in_a_row([equation, reason if said.unseen else [], now], _WIDE_GAP)
+        height = room.height - _EQUATION_ROOM - _ROW_GAP
+        second = grouped("finals", _finals(said.finals, room.width, height, digits, theme))
+    elif said.entries:  # There is room for only one aside, and the entries show most shapes.
         first = _in_a_row([equation, reason if said.unseen else shapes, now], _WIDE_GAP)
         for row in (said.entries, split_at_now(said.entries)[1] or said.entries):
             second = _in_a_row(list(_matrices(row, said.digits or digits, tone, theme)), 12)
@@ -75,6 +84,35 @@ def caption(said: Explanation, room: Bounds, tone: Tone, digits: int, theme: The
     bounds = bounds_of(stacked)
     fits = room.top <= bounds.top and bounds.bottom <= room.bottom
     return stacked if fits else list(fitted(stacked, bounds, room))
+
+
+def _finals(
+    gradients: Sequence[tuple[Term, Any]], width: float, height: float, digits: int, theme: Theme
+) -> Group:
+    """The gradients in a row, in the largest of a few sizes that fits, or as many as fit."""
+    for size in _FINAL_PX:
+        row = [_words("in all:", size, theme.muted)]
+        row += [_final(*pair, size, digits, theme) for pair in gradients[:_MOST_FINALS]]
+        more = [_words(f"and {len(gradients) - _MOST_FINALS:,} more", size, theme.muted)]
+        whole = _in_a_row(row + more * (len(gradients) > _MOST_FINALS), 1.3 * size)
+        if bounds_of(whole).width <= width and bounds_of(whole).height <= height:
+            return whole
+    while bounds_of(whole).width > width and len(row) > 2:
+        row.pop()
+        more = [_words(f"and {len(gradients) - len(row) + 1:,} more", size, theme.muted)]
+        whole = _in_a_row(row + more, 1.3 * size)
+    return whole
+
+
+def _final(name: Term, data: Any, size: float, digits: int, theme: Theme) -> Group:
+    shape = np.shape(data)
+    if not shape:
+        return _words(equal(name, number(data, digits)).displayed, size, theme.gradient)
+    if not is_small(shape):
+        return _words(f"{name.displayed} ({format_shape(shape)})", size, theme.gradient)
+    note = Note(entries(data[:, None] if len(shape) == 1 else data, digits), "gradient")
+    left = _words(f"{name.displayed} =", size, theme.gradient)
+    return _in_a_row([left, note_shapes(note, 0, 0, theme)], 12)
 
 
 def _centred(row: Group, widest: float, x: float, y: float) -> Group:

@@ -37,7 +37,7 @@ class CloseUps:
         if step.phase == "update":
             return None
         if step.phase == "forward":
-            inputs, result = list(dict.fromkeys(self._names.graph.inputs(step.node))), step.node
+            inputs, result = list(dict.fromkeys(self._names.inputs(step.node))), step.node
         else:
             inputs, result = ([], step.node) if step.via is None else ([step.node], step.via)
         inputs = inputs if len(inputs) <= _MOST_INPUTS else []
@@ -53,7 +53,7 @@ class CloseUps:
         on_cards = {*close_up.inputs, close_up.result} if close_up else set()
         if step.phase == "forward":
             on_cards.add(op)  # The equation defines it.
-        nodes = self._named_in([*names.graph.inputs(op), op, self._passes.root])
+        nodes = self._named_in([*names.inputs(op), op, self._passes.root])
         missing = [x for x in nodes if x not in on_cards and not self._schematics.names(x)]
         in_equation = said.equation.symbols
         in_reason = {s for term in (said.definition, said.slope) if term for s in term.symbols}
@@ -67,7 +67,7 @@ class CloseUps:
         found: list[Node] = []
         for node in nodes:
             is_formula = self._names.is_formula(node)
-            found += self._named_in(self._names.graph.inputs(node)) if is_formula else [node]
+            found += self._named_in(self._names.inputs(node)) if is_formula else [node]
         return list(dict.fromkeys(found))
 
     def _defined(self, node: Node) -> Term:

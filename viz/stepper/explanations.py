@@ -1,7 +1,9 @@
 """What each step says: its equation in symbols, and then in numbers."""
 
 from collections import Counter
+from collections.abc import Iterator, Mapping
 from functools import cached_property
+from typing import Any
 
 from chalkgrad.autograd.node import Node, Operand
 from chalkgrad.autograd.ops.indexing import scatter
@@ -9,13 +11,15 @@ from chalkgrad.viz.formula import notation
 from chalkgrad.viz.formula.expressions import Expression
 from chalkgrad.viz.formula.notation import dotted, equal
 from chalkgrad.viz.formula.terms import Term, number
-from chalkgrad.viz.graph.units import form_of
+from chalkgrad.viz.graph.units import form_of, starts_a_sum
 from chalkgrad.viz.stepper import array_working
 from chalkgrad.viz.stepper.naming import StepNames
 from chalkgrad.viz.stepper.passes import Edge, Passes
 from chalkgrad.viz.stepper.step import Explanation
-from chalkgrad.viz.stepper.written_rules import Rules, is_scalar
+from chalkgrad.viz.stepper.written_rules import Rules, is_scalar, unread
 from chalkgrad.viz.views.card_numbers import is_small
+
+Tangents = Mapping[Node, tuple[Term, Any]]  # for some nodes, the name and the numbers
 
 _SCATTER = "scatter puts 0 everywhere else"
 _GROWS_BY = Term("+=", r"\;\text{+=}\;")
@@ -49,7 +53,11 @@ class Explainer:
         if edge.via is None:
             seed = equal(self.names.gradient(edge.node), number(1))
             return Explanation(seed, remark="the backward pass starts here")
-        return self._scalar(step, edge) if is_scalar(edge.via) else self._array(step, edge)
+        return self._scalar(step, edge) if self.is_scalar(edge.via) else self._array(step, edge)
+
+    def is_scalar(self, result: Node) -> bool:
+        """Whether the result's step takes numbers and gives a number."""
+        return is_scalar(result)
 
     def _op(self, edge: Edge) -> _Op:
         assert edge.via is not None
@@ -80,6 +88,16 @@ class Explainer:
     def long_rule(self, edge: Edge, g: Term) -> Term:
         return self._op(edge).rules.by_jacobian(edge.position, g)
 
+    def tangent_shares(self, node: Node, tangents: Tangents) -> Iterator[tuple[Expression, Any]]:
+        """In forward mode, what each input adds to the node's tangent: a formula and numbers."""
+        rules, sources = Rules(node, self.names), self.names.graph.operands[node]
+        for position in (i for i in node.call.wanted if sources[i] in tangents):
+            name, tangent = tangents[sources[position]]
+            copy, share = rules.forward(position, tangent)
+            written = rules.read(share, copy, name)
+            written = written or unread(rules.by_jacobian(position, name, backward=False), node)
+            yield written, share.value if isinstance(share, Node) else share
+
     def _forward(self, node: Node) -> Explanation:
         names, out = self.names, self.names.graph.value(node)
         if is_scalar(node):
@@ -96,11 +114,20 @@ class Explainer:
     def _in_numbers(self, node: Node) -> Term:
         """The op on its numbers. x * 2 is written 2x, and its numbers must keep that order."""
         names = self.names
-        terms = [names.number(x) for x in node.operands]
-        if form_of(node) == "product" and not isinstance(names.graph.operands[node][1], Node):
-            first, second = names.operands(node)
-            terms = terms[::-1] if notation.is_coefficient(second, first) else terms
+        operands = names.graph.operands[node]
+        terms = list(map(self._number_for, operands, node.operands))
+        if starts_a_sum(node) and len(names.inputs(node)) > 1:
+            return terms[1]
+        if form_of(node) == "product" and not isinstance(operands[1], Node):
+            first = self._name_for(operands[0])
+            terms = terms[::-1] if notation.is_coefficient(terms[1], first) else terms
         return names.write(node, terms)
+
+    def _name_for(self, operand: Node) -> Term:
+        return self.names[operand]
+
+    def _number_for(self, operand: Operand, seen: Any) -> Term:
+        return self.names.number(seen)
 
     def _adding(self, edge: Edge, amount: Term) -> Term:
         return notation.related(_GROWS_BY, self.names.gradient(edge.node), amount)
@@ -120,6 +147,9 @@ class Explainer:
         """Tells the two edges of x·x apart."""
         is_repeated = self._op(edge).uses[id(edge.node)] > 1
         return f"counting only input {edge.position + 1}" if is_repeated else ""
+
+    def _scatter_remark(self, rule: Term) -> str:
+        return _SCATTER if scatter.notation.symbol in rule.symbols else ""
 
     def _scalar(self, step: int, edge: Edge) -> Explanation:
         names, op = self.names, self._op(edge)
@@ -153,6 +183,6 @@ class Explainer:
             self.now(step),
             array_working.with_shapes(pieces, added),
             op.definition,
-            remark=_SCATTER if scatter.notation.symbol in amount.symbols else self._which(edge),
+            remark=self._scatter_remark(amount) or self._which(edge),
             entries=entries,
         )

@@ -98,7 +98,7 @@ def formula(
         if node.op is None or (is_kept and (node is not root or wrt is not None)):
             known[copies[node]] = partial(_symbol, node, names)
 
-    result = copies[root] if wrt is None else _gradient(copies[root], copies[wrt])
+    result = copies[root] if wrt is None else recorded_gradient(copies[root], copies[wrt])
     taken = {names[node].text for node, copy in copies.items() if copy in known}
     try:
         expression = Reader(known, names.symbols, frozenset(copies.values()), taken)(result)
@@ -108,9 +108,10 @@ def formula(
 
 
 @recording_rules()
-def _gradient(root: Node, wrt: Node) -> Operand:
+def recorded_gradient(root: Node, wrt: Node, seed: Node | None = None) -> Operand:
     """The backward pass on nodes, with each sum in the order that its terms were written in."""
-    shares: dict[Node, list[Operand]] = {root: [leaf_copy(np.ones(root.shape), varies=False)]}
+    seed = leaf_copy(np.ones(root.shape), varies=False) if seed is None else seed
+    shares: dict[Node, list[Operand]] = {root: [seed]}
 
     def pass_back(node: Node) -> None:
         g = reduce(add, shares[node][::-1])

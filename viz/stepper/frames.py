@@ -3,9 +3,11 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
+from chalkgrad.viz.formula.terms import Term
 from chalkgrad.viz.graph.folding.lines import by_formula
-from chalkgrad.viz.graph.folding.parts import unfolded
+from chalkgrad.viz.graph.folding.parts import Part, merged, unfolded
 from chalkgrad.viz.layout import margins
 from chalkgrad.viz.layout.cards import NOTE_PX
 from chalkgrad.viz.layout.compose import Arrangement, arrange, compose
@@ -23,6 +25,7 @@ from chalkgrad.viz.stepper.body import TONES, UNDER_A_HEADER, Body, Rooms
 from chalkgrad.viz.stepper.captions import caption
 from chalkgrad.viz.stepper.close_ups import CloseUp, CloseUps
 from chalkgrad.viz.stepper.explanations import Explainer
+from chalkgrad.viz.stepper.named_lines import LineNames
 from chalkgrad.viz.stepper.step import Step
 from chalkgrad.viz.stepper.step_schematics import INCOMING, Schematics, View
 from chalkgrad.viz.stepper.updates import Update
@@ -59,11 +62,11 @@ class Frames:
 
         def said(close_up: CloseUp | None, room: Bounds) -> list[Shape]:
             unseen = self._close_ups.definitions(step, close_up)
-            explanation = replace(step.explanation, unseen=unseen)
+            explanation = replace(step.explanation, unseen=unseen, finals=self._finals(step))
             digits = self._explainer.names.digits
             return grouped("equation", caption(explanation, room, tone, digits, theme))
 
-        if close_up := self._close_ups.of(step):
+        if not self._finals(step) and (close_up := self._close_ups.of(step)):
             cards = self._close_ups.shapes(close_up, step, tone, theme)
             bounds = bounds_of(cards)
             right = below.left + min(bounds.width, below.width / 2)
@@ -72,6 +75,14 @@ class Frames:
             if all(shape.size >= LEGIBLE_PX for shape in shapes if isinstance(shape, Text)):
                 return shapes
         return said(None, below)
+
+    def _finals(self, step: Step) -> list[tuple[Term, Any]]:
+        """On the last backward step, the gradients that the pass was for."""
+        passes, names = self._passes, self._explainer.names
+        if step.phase != "backward" or step.index != len(passes) - 1:
+            return []
+        wanted = [x for x in passes.wrt or passes.leaves if x in passes.arrivals]
+        return [(names.gradient(x), passes.gradient(x, step.index)) for x in wanted]
 
     def _keys(self) -> list[Key]:
         keys = [Key("value", sample=Note("1.0", "value"))]
@@ -105,8 +116,16 @@ def _candidates(
     explainer: Explainer, update: Update | None, view: View | None, fold: bool
 ) -> Iterator[Schematics]:
     """The ways to show the graph, the most telling first."""
-    names, count = explainer.names, len(explainer.names.graph.nodes)
-    if count <= _MOST_UNFOLDED or not fold:
+    names, count = explainer.names, len(explainer.names.shown)
+    if isinstance(names, LineNames):
+        if count <= _MOST_UNFOLDED or not fold:
+            refuse_too_many(count)
+            parts = _line_parts(names)
+            yield Schematics(explainer, update, parts, "flow")
+            if names.has_arrays:
+                yield Schematics(explainer, update, parts, "flow", with_entries=False)
+            yield Schematics(explainer, update, parts, "flow", with_entries=False, terse=True)
+    elif count <= _MOST_UNFOLDED or not fold:
         refuse_too_many(count)
         parts = unfolded(names)
         yield Schematics(explainer, update, parts, view or "flow")
@@ -126,6 +145,12 @@ def _candidates(
     for parts in foldings(names, "auto", formulas=view != "circuit") if fold else ():
         if len(parts) < count:
             yield Schematics(explainer, update, parts, view or "flow", with_entries=False)
+
+
+def _line_parts(names: LineNames) -> list[Part]:
+    parts = unfolded(names)
+    results = {part: names.line_of[part.nodes[0]] for part in parts if part.nodes[0].op}
+    return merged(parts, {part: ("formula", id(result)) for part, result in results.items()})
 
 
 def _arranged(schematics: Schematics) -> Arrangement:

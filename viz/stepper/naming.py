@@ -55,6 +55,15 @@ class StepNames(Names):
             return notation.write(node, operands, {node.op.notation.symbol: "loss"} | self.symbols)
         return super().write(node, operands)
 
+    @property
+    def shown(self) -> list[Node]:
+        """The nodes that steps and tables speak of, inputs first."""
+        return self._shown
+
+    def inputs(self, node: Node) -> list[Node]:
+        """The nodes that are named in a result's definition."""
+        return self.graph.inputs(node)
+
     def operands(self, node: Node) -> list[Term]:
         operands = self.graph.operands[node]
         return [self[x] if isinstance(x, Node) else self.number(x) for x in operands]

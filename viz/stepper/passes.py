@@ -34,11 +34,15 @@ def require_one_number(root: Node) -> None:
         )
 
 
-def chosen_nodes(wrt: Any, graph: Snapshot) -> list[Node]:
-    """The nodes in ``wrt``, which must be ones that a gradient can reach."""
+def wanted_nodes(wrt: Any) -> list[Node]:
     if isinstance(wrt, str):
         raise TypeError(f"wrt takes the variable itself, not its name: wrt={wrt}, without quotes")
-    nodes = as_roots(list(wrt) if isinstance(wrt, Iterator) else wrt)
+    return as_roots(list(wrt) if isinstance(wrt, Iterator) else wrt)
+
+
+def chosen_nodes(wrt: Any, graph: Snapshot) -> list[Node]:
+    """The nodes in ``wrt``, which must be ones that a gradient can reach."""
+    nodes = wanted_nodes(wrt)
     for node in nodes:
         if node not in graph.operands:
             raise ValueError(f"the result was not computed from wrt={node!r:.60}")
@@ -59,7 +63,7 @@ class Passes:
     """Steps 0, 1, … are the ``results``, oldest first, and then the ``edges``, as visited."""
 
     def __init__(self, graph: Snapshot, wrt: Sequence[Node] | None = None) -> None:
-        self.graph, self.root, self._wrt = graph, graph.roots[0], wrt
+        self.graph, self.root, self.wrt = graph, graph.roots[0], wrt
         self.results = [node for node in graph.nodes if node.op is not None]
         self._running = Gradients()
         self._parts: list[Any] = []  # for each edge so far, what it added
@@ -69,7 +73,7 @@ class Passes:
     @cached_property
     def _positions(self) -> dict[Node, list[int]]:
         everything = [node for node in self.graph.nodes if node.requires_grad]
-        found = Pullback(self.root, self._wrt or everything).positions
+        found = Pullback(self.root, self.wrt or everything).positions
         return {via: positions for via, positions in found.items() if via in self.graph.operands}
 
     @cached_property
@@ -77,9 +81,14 @@ class Passes:
         """The results that the walk has yet to visit."""
         return iter(self._positions)
 
+    @property
+    def goes_back(self) -> bool:
+        """Whether there is a backward pass. A result with several entries has none."""
+        return self.root.requires_grad and np.size(self.root.value) == 1
+
     @cached_property
     def edges(self) -> list[Edge]:
-        if not self.root.requires_grad or np.size(self.root.value) != 1:
+        if not self.goes_back:
             return []
         operands = self.graph.operands
         order = self._positions.items()
@@ -101,6 +110,11 @@ class Passes:
         for step, edge in enumerate(self.edges, len(self.results)):
             found[edge.node].append(step)
         return dict(found)
+
+    @property
+    def leaves(self) -> list[Node]:
+        """The leaves that get a gradient."""
+        return [x for x in self.graph.nodes if x.op is None and x in self.arrivals]
 
     def is_computed(self, node: Node, step: int) -> bool:
         """Whether the node has its value once this step is done."""
@@ -129,11 +143,18 @@ class Passes:
         """Go on with the backward pass as far as this step, and return its place among edges."""
         place = step - len(self.results)
         if not self._parts:
-            data = self.root.value
-            self._add(np.ones_like(data) if isinstance(data, np.ndarray) else 1.0)
+            self._start()
         while len(self._parts) <= place:
             walk_back([next(self._waiting)], self._pass_back)
         return place
+
+    @property
+    def _seed(self) -> Any:
+        data = self.root.value
+        return np.ones_like(data) if isinstance(data, np.ndarray) else 1.0
+
+    def _start(self) -> None:
+        self._add(self._seed)
 
     def _pass_back(self, via: Node) -> None:
         for _, part in vjp(via, self._running.total(via), self._positions[via]):

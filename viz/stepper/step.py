@@ -26,6 +26,7 @@ class Explanation:
     remark: str = ""
     entries: Sequence[array_working.Piece] = ()
     unseen: Sequence[Term] = ()  # definitions of the names that a picture has folded away
+    finals: Sequence[tuple[Term, Any]] = ()  # at the end of the backward pass, the gradients
     digits: int | None = None  # for entries that need more than the usual
 
     def reason(self, written: Callable[[Term], str] = str) -> str:

@@ -10,9 +10,9 @@ from chalkgrad.viz.formula.terms import Term
 from chalkgrad.viz.graph.folding.parts import Part
 from chalkgrad.viz.layout.schematic import Card, Note, Schematic, Wire
 from chalkgrad.viz.stepper.explanations import Explainer
+from chalkgrad.viz.stepper.named_lines import LineNames
 from chalkgrad.viz.stepper.passes import Edge
 from chalkgrad.viz.stepper.updates import Update
-from chalkgrad.viz.stepper.written_rules import is_scalar
 from chalkgrad.viz.views.card_numbers import NO_GRADIENT, entries, is_small
 from chalkgrad.viz.views.flow_and_circuit import schematic_of
 from chalkgrad.viz.views.options import Options
@@ -45,10 +45,13 @@ class Schematics:
         """If ``terse``, wires don't name their ops, and carry only the shortest rules."""
         self._terse, self._update = terse, update
         self._explainer, self._passes, self._names = explainer, explainer.passes, explainer.names
-        self.view = view
+        self.view, self._in_lines = view, isinstance(self._names, LineNames)
         options = Options(view, grads=False, entries=with_entries, digits=self._names.digits)
         root = self._passes.root
         self._plain = schematic_of([root], self._names, replace(options, legend=False), parts)
+        if self._in_lines:  # A name that a line uses twice has one step, and so one wire.
+            wires = {(w.source, w.target): replace(w, label=Note()) for w in self._plain.wires}
+            self._plain = replace(self._plain, wires=tuple(wires.values()))
         self._parts = dict(zip(self._plain.cards, parts, strict=True))
         self._keys = {node: key for key, part in self._parts.items() for node in part.nodes}
         self._first = {k: min(p.nodes, key=self._when) for k, p in self._parts.items()}
@@ -97,7 +100,7 @@ class Schematics:
     ) -> tuple[Hashable, Hashable, int | None]:
         """A wire to or from a folded card stands for every edge between the two."""
         is_single = self._node(source) is not None and self._node(target) is not None
-        return source, target, position if is_single else None
+        return source, target, position if is_single and not self._in_lines else None
 
     def _steps_along(self, wire: Wire) -> list[int]:
         return self._crossings.get(self._route(wire.source, wire.target, wire.position), [])
@@ -105,12 +108,14 @@ class Schematics:
     def _label(self, wire: Wire) -> str:
         """The local derivative, for a wire that is one edge."""
         steps = self._steps_along(wire)
-        if not steps or self._route(wire.source, wire.target, 0)[2] is None:
+        ends = self._parts[wire.source], self._parts[wire.target]
+        is_plain = all(not p.hides if self._in_lines else p.kind == "node" for p in ends)
+        if not steps or not is_plain:
             return ""
         edge = self._passes.edge(steps[0])
         assert edge is not None and edge.via is not None
         longest = _LONGEST_LABEL // 2 if self._terse else _LONGEST_LABEL
-        if not is_scalar(edge.via):
+        if not self._explainer.is_scalar(edge.via):
             rule = self._explainer.rule(edge, INCOMING)
             return rule.term.displayed if rule and len(rule.term.text) <= longest else ""
         slope = self._names.number(self._explainer.slope(edge))
@@ -205,7 +210,7 @@ class Schematics:
         if not self._passes.is_computed(self._first[wire.target], step):
             return replace(wire, dimmed=True)
         active = self._passes.results[step]
-        sources = {self._keys[x] for x in self._names.graph.inputs(active)}
+        sources = {self._keys[x] for x in self._names.inputs(active)}
         is_used = wire.target == self._keys[active] and wire.source in sources
         return replace(wire, lit="value") if is_used else wire
 

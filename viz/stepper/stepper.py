@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args, overload
 from chalkgrad.autograd.node import Node
 from chalkgrad.viz.files.sequences import Slides, inline_player, player, save
 from chalkgrad.viz.stepper.by_edge import EdgeWalk
-from chalkgrad.viz.stepper.naming import StepNames
-from chalkgrad.viz.stepper.passes import Passes, chosen_nodes, one_result, require_one_number
+from chalkgrad.viz.stepper.by_line import explainer_for
+from chalkgrad.viz.stepper.explanations import Explainer
+from chalkgrad.viz.stepper.passes import one_result, require_one_number
 from chalkgrad.viz.stepper.step import Phase, Step
 from chalkgrad.viz.stepper.updates import Update
 from chalkgrad.viz.stepper.walk import Walk
@@ -33,18 +34,22 @@ class TooManyFrames(ValueError):
         super().__init__(f"{self.problem}. {advice}")
 
 
-def _walk(passes: Passes, names: StepNames, update: Update | None, view: Any, fold: bool) -> Walk:
+def _walk(explainer: Explainer, update: Update | None, by: str, view: Any, fold: bool) -> Walk:
     """The walk that these options ask for."""
-    return EdgeWalk(passes, names, update, view, fold)
+    if by == "named" and view == "circuit":
+        raise ValueError("a circuit has a gate for each op, so it can't go by='named'")
+    return EdgeWalk(explainer, update, view, fold)
 
 
 class Stepper:
     """The forward pass one op at a time, and then the backward pass one edge at a time.
 
     It never changes a value or a gradient of yours, and it ends on the gradients that
-    ``backward()`` gives. Names come from labels and from your variables, as in ``draw``.
+    ``backward()`` gives. A result with several entries steps forward only.
+    Names come from labels and from your variables, as in ``draw``.
 
     wrt      a node or a list of them: go back only along the edges that lead there
+    by       "named" takes a step for each line of your maths, and back to each name in it
     lr       a learning rate: go on to update the parameters, and find the new loss. They are
              ``wrt``, else the modules', else all leaves that need a gradient
     symbols  other names for ops, variables or nodes, such as {"relu": "α"}
@@ -72,6 +77,7 @@ class Stepper:
         root: Node,
         wrt: Any = None,
         *,
+        by: Literal["op", "named"] = "op",
         lr: float | None = None,
         symbols: Mapping[Any, str] | None = None,
         digits: int = 3,
@@ -89,6 +95,8 @@ class Stepper:
             )
         if wrt is not None:  # Without it, a result with several entries steps forward only.
             require_one_number(self.root)
+        if by not in ("op", "named"):
+            raise ValueError(f"unknown by={by!r}; choose from op, named")
         if view not in (None, "flow", "circuit"):
             raise ValueError(f"unknown view {view!r}; choose from flow, circuit")
         if fold not in (True, False, "auto"):
@@ -97,11 +105,10 @@ class Stepper:
         self.header = bool(header)
         if self.title and not header:
             raise ValueError("a title stands in the header, so give title= or header=False")
-        self._names = names = StepNames(self.root, symbols, digits)
-        chosen = None if wrt is None else chosen_nodes(wrt, names.graph)
-        passes = Passes(names.graph, chosen)
-        update = None if lr is None else Update(passes, names, lr, chosen)
-        self._walk = _walk(passes, names, update, view, bool(fold))
+        explainer = explainer_for(self.root, wrt, by, symbols, digits, formulas=True)
+        self._names = explainer.names
+        update = None if lr is None else Update(explainer.passes, self._names, lr)
+        self._walk = _walk(explainer, update, by, view, bool(fold))
         self._position = -1
 
     def __len__(self) -> int:

@@ -32,7 +32,7 @@ class Screen:
         self._walk, self._names = walk, walk.names
         self.position = position
         self.console = Console(highlight=False)
-        nodes = self._names.graph.nodes
+        nodes = self._names.shown
         fits = len(nodes) <= self.console.height - _FIXED_LINES
         # If the table must scroll, each input stays near the op that uses it.
         self._nodes = sorted(nodes, key=lambda node: fits and node.op is not None)

@@ -1,6 +1,6 @@
 """Trace tables: every value, with its forward-mode tangent or its reverse-mode adjoint."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -12,16 +12,16 @@ from chalkgrad.viz.formula.notation import ELLIPSIS, add, derivative
 from chalkgrad.viz.formula.terms import Term
 from chalkgrad.viz.graph.snapshot import as_roots
 from chalkgrad.viz.stepper.array_working import block, in_one_line
+from chalkgrad.viz.stepper.by_line import explainer_for
 from chalkgrad.viz.stepper.explanations import Explainer
 from chalkgrad.viz.stepper.naming import StepNames
 from chalkgrad.viz.stepper.passes import (
-    Passes,
-    chosen_nodes,
     one_result,
     require_one_number,
 )
 from chalkgrad.viz.stepper.table_formats import Cell, TraceTable
-from chalkgrad.viz.stepper.written_rules import Rules
+from chalkgrad.viz.stepper.updates import Update
+from chalkgrad.viz.stepper.written_rules import unread
 from chalkgrad.viz.views.card_numbers import is_small
 
 MOST_ROWS = 1000
@@ -37,6 +37,8 @@ def trace_table(
     wrt: Any = None,
     *,
     mode: Literal["reverse", "forward", "values"] = "reverse",
+    by: Literal["op", "named"] = "op",
+    lr: float | None = None,
     blanks: Any = False,
     direction: Any = None,
     symbols: Mapping[Any, str] | None = None,
@@ -46,7 +48,9 @@ def trace_table(
 
     mode       "reverse" adds each adjoint ∂root/∂node, "forward" each tangent ∂node/∂wrt,
                and "values" neither
+    by         "named" has a row for each line of your maths, and none for the ops inside it
     wrt        in forward mode, the input that varies; in reverse mode, the only ones of interest
+    lr         a learning rate: adds a column with each value after the update, as in ``Stepper``
     blanks     True for a worksheet, or the nodes to leave blank; ``.key`` has the answers
     direction  in forward mode, the tangent of an array ``wrt``
 
@@ -62,29 +66,34 @@ def trace_table(
     root = one_result(root)
     if mode not in ("reverse", "forward", "values"):
         raise ValueError(f"unknown mode {mode!r}; choose from reverse, forward, values")
-    names = StepNames(root, symbols, digits, formulas=False)
-    graph = names.graph
-    if len(graph.nodes) > MOST_ROWS:
+    if by not in ("op", "named"):
+        raise ValueError(f"unknown by={by!r}; choose from op, named")
+    explainer = explainer_for(root, wrt, by, symbols, digits, formulas=False)
+    names, graph = explainer.names, explainer.names.graph
+    if len(names.shown) > MOST_ROWS:
         raise ValueError(
-            f"this table would have {len(graph.nodes):,} rows, and the limit is {MOST_ROWS:,}. "
+            f"this table would have {len(names.shown):,} rows, and the limit is {MOST_ROWS:,}. "
             "Use one example, or use Stepper"
         )
-    chosen = None if wrt is None else chosen_nodes(wrt, graph)
     hidden = set(_left_blank(blanks, graph.nodes))
     if not hidden.issubset(graph.operands):
         raise ValueError("blanks= has a node that the result was not computed from")
 
     header, derivatives = ["node", "value"], {}
     if mode == "forward":
-        derivatives = _tangents(names, _varying(chosen, names), direction)
+        derivatives = _tangents(explainer, _varying(explainer.passes.wrt, names), direction)
         header += ["tangent", "rule", "result"]
     elif mode == "reverse" and root.requires_grad:
         require_one_number(root)
-        derivatives = _adjoints(names, chosen)
+        derivatives = _adjoints(explainer)
         header += ["adjoint", "rule", "result"]
 
+    if lr is not None and mode != "reverse":
+        raise ValueError(f"the update needs the gradients of mode='reverse', not {mode!r}")
+    update = None if lr is None else Update(explainer.passes, names, lr)
+
     rows = []
-    for node in sorted(graph.nodes, key=lambda node: node.op is not None):
+    for node in sorted(names.shown, key=lambda node: node.op is not None):
         asked = node in hidden
         value = _entries(graph.value(node), digits, asked and node.op is not None)
         row = [Cell(names.equation(node)), value]
@@ -92,8 +101,12 @@ def trace_table(
             name, rule, data = derivatives[node]
             asked = asked and rule is not None
             row += [Cell(name), Cell(rule, asked), _entries(data, digits, asked)]
-        rows.append((*row, *[Cell(None)] * (len(header) - len(row))))
-    return TraceTable(tuple(header), tuple(rows))
+        row += [Cell(None)] * (len(header) - len(row))
+        if update:
+            is_asked = node in hidden and (node.op is not None or node in update.parameters)
+            row.append(_entries(update.new(node), update.digits(node), is_asked))
+        rows.append(tuple(row))
+    return TraceTable((*header, *["updated"] * bool(update)), tuple(rows))
 
 
 def _entries(data: Any, digits: int, blank: bool) -> Cell:
@@ -107,14 +120,13 @@ def _left_blank(blanks: Any, nodes: list[Node]) -> list[Node]:
     return as_roots(blanks) if isinstance(blanks, Node) or blanks else []
 
 
-def _adjoints(names: StepNames, wrt: list[Node] | None) -> Derivatives:
-    passes = Passes(names.graph, wrt)
-    explainer = Explainer(passes, names)
+def _adjoints(explainer: Explainer) -> Derivatives:
+    names, passes = explainer.names, explainer.passes
     shares: dict[Node, list[Expression]] = {}
     for edge in passes.edges:
         if edge.via is not None:
             g = names.gradient(edge.via)
-            share = explainer.rule(edge, g) or _unread(explainer.long_rule(edge, g), edge.node)
+            share = explainer.rule(edge, g) or unread(explainer.long_rule(edge, g), edge.node)
             shares.setdefault(edge.node, []).append(share)
     return {
         node: (names.gradient(node), _sum(shares.get(node, [])), passes.gradient(node, len(passes)))
@@ -122,7 +134,7 @@ def _adjoints(names: StepNames, wrt: list[Node] | None) -> Derivatives:
     }
 
 
-def _varying(chosen: list[Node] | None, names: StepNames) -> Node:
+def _varying(chosen: Sequence[Node] | None, names: StepNames) -> Node:
     inputs = chosen or [x for x in names.graph.nodes if x.op is None and x.requires_grad]
     if len(inputs) != 1:
         choices = ", ".join(names[x].text for x in inputs[:8]) or "one that needs a gradient"
@@ -130,7 +142,8 @@ def _varying(chosen: list[Node] | None, names: StepNames) -> Node:
     return inputs[0]
 
 
-def _tangents(names: StepNames, wrt: Node, direction: Any) -> Derivatives:
+def _tangents(explainer: Explainer, wrt: Node, direction: Any) -> Derivatives:
+    names = explainer.names
     if direction is None and wrt.shape:
         raise ValueError(
             f"wrt has shape {wrt.shape}, so give a direction= of that shape to move in"
@@ -140,31 +153,16 @@ def _tangents(names: StepNames, wrt: Node, direction: Any) -> Derivatives:
         raise ValueError(f"a direction of shape {seed.shape} doesn't fit {wrt.shape}")
     along = names[wrt] if direction is None else Term("t", "t")
     found: Derivatives = {}
-    for node in names.graph.nodes:
+    for node in names.shown:
         name = derivative(names[node], along)
         if node is wrt or (node.op is None and node.requires_grad):
             found[node] = name, None, seed if node is wrt else np.zeros(node.shape)
-        elif node.requires_grad and any(x in found for x in names.graph.inputs(node)):
-            shares, amounts = zip(*_shares(node, names, found), strict=True)
+        elif node.requires_grad and any(x in found for x in names.inputs(node)):
+            tangents = {x: (found[x][0], found[x][2]) for x in names.inputs(node) if x in found}
+            shares, amounts = zip(*explainer.tangent_shares(node, tangents), strict=True)
             with np.errstate(all="ignore"):
                 found[node] = name, _sum(list(shares)), sum(amounts)
     return found
-
-
-def _shares(node: Node, names: StepNames, found: Derivatives) -> Iterator[tuple[Expression, Any]]:
-    """What each input's tangent adds to the node's, as a formula and in numbers."""
-    rules = Rules(node, names)
-    sources = names.graph.operands[node]
-    for position in (i for i in node.call.wanted if sources[i] in found):
-        name, _, tangent = found[sources[position]]
-        copy, share = rules.forward(position, tangent)
-        written = rules.read(share, copy, name)
-        written = written or _unread(rules.by_jacobian(position, name, backward=False), node)
-        yield written, share.value if isinstance(share, Node) else share
-
-
-def _unread(term: Term, node: Node) -> Expression:
-    return algebra.symbol(term.text, term, node.shape)
 
 
 def _sum(shares: list[Expression]) -> Term | None:

@@ -5,7 +5,6 @@ new numbers, so whatever was decided outside the graph, such as dropout's mask, 
 """
 
 import math
-from collections.abc import Sequence
 from functools import cached_property
 from numbers import Real
 from typing import Any
@@ -18,7 +17,6 @@ from chalkgrad.autograd.value import Value
 from chalkgrad.viz.formula import notation
 from chalkgrad.viz.formula.notation import dotted, equal, subtract
 from chalkgrad.viz.formula.terms import Term, number
-from chalkgrad.viz.graph.units import is_trainable
 from chalkgrad.viz.stepper import array_working
 from chalkgrad.viz.stepper.naming import StepNames
 from chalkgrad.viz.stepper.passes import Passes, require_one_number
@@ -37,14 +35,12 @@ class Update:
     parameters  the leaves that change, in the order of their steps
     """
 
-    def __init__(
-        self, passes: Passes, names: StepNames, lr: float, wrt: Sequence[Node] | None
-    ) -> None:
+    def __init__(self, passes: Passes, names: StepNames, lr: float) -> None:
         if isinstance(lr, bool) or not isinstance(lr, Real) or not 0 < lr < math.inf:
             raise ValueError(f"lr is the learning rate, a positive number such as 0.5, not {lr!r}")
         require_one_number(passes.root)
         self.passes, self.names, self.lr = passes, names, float(lr)
-        self.parameters = _parameters(passes, names, wrt)
+        self.parameters = _parameters(passes, names)
         self.nodes = [*self.parameters, passes.root]  # the node of each step
 
     def __len__(self) -> int:
@@ -105,16 +101,16 @@ def _run_again(node: Node, operands: list[Any]) -> Any:
     return float(out) if isinstance(node, Value) else out
 
 
-def _parameters(passes: Passes, names: StepNames, wrt: Sequence[Node] | None) -> list[Node]:
+def _parameters(passes: Passes, names: StepNames) -> list[Node]:
     """Those in ``wrt``, else the modules', else all the leaves that get a gradient."""
-    for node in wrt or ():
+    for node in passes.wrt or ():
         if node.op is not None:
             raise ValueError(
                 f"lr= updates the nodes in wrt, but {names[node]} is a result, not a parameter. "
                 "Give wrt the leaves to update"
             )
-    leaves = [x for x in names.graph.nodes if is_trainable(x) and x in passes.arrivals]
-    chosen = [x for x in wrt or () if x in passes.arrivals]
+    leaves = passes.leaves
+    chosen = [x for x in passes.wrt or () if x in passes.arrivals]
     chosen = chosen or [x for x in leaves if x in names.paths] or leaves
     if not chosen:
         raise ValueError(

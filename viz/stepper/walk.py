@@ -84,7 +84,7 @@ class Walk(ABC):
     def summary(self) -> str:
         """The result, the gradients of the inputs and any update, in short."""
         passes, names = self.passes, self.names
-        leaves = [x for x in names.graph.nodes if x.op is None and x in passes.arrivals]
+        leaves = passes.leaves
         shown = [(names[passes.root].text, names.graph.value(passes.root))]
         for leaf in leaves[:_MOST_LISTED]:
             shown.append((names.gradient(leaf).text, self.gradient(leaf, len(self) - 1)))

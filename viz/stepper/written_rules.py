@@ -20,12 +20,17 @@ from chalkgrad.viz.formula.terms import Term
 from chalkgrad.viz.stepper.naming import StepNames
 from chalkgrad.viz.stepper.rule_recording import leaf_copy, recording_rules, result_copy
 
-_LONGEST_RULE = 110  # characters. A longer one is written as a Jacobian.
+LONGEST_RULE = 110  # characters. A longer one is written as a Jacobian.
 
 
 def is_scalar(node: Node) -> bool:
     """Whether the node's op took numbers and gave a number, and so has plain local derivatives."""
     return isinstance(node.op, Elementwise) and not node.shape
+
+
+def unread(term: Term, node: Node) -> Expression:
+    """A rule that is too long to write out, as one term of a sum."""
+    return algebra.symbol(term.text, term, node.shape)
 
 
 class Rules:
@@ -79,7 +84,7 @@ class Rules:
             terms = [read(self._partials[position]).term for read in self._readers]
         except TooLong:
             terms = []
-        short = [term for term in terms if len(term.text) <= _LONGEST_RULE]
+        short = [term for term in terms if len(term.text) <= LONGEST_RULE]
         return [*short, self._names.number(self.slope(position))]
 
     def backward(self, g: Any, positions: list[int]) -> tuple[Node, dict[int, Operand]]:
@@ -112,7 +117,7 @@ class Rules:
             expression = Reader(ChainMap(own, self._named), self._names.symbols)(recorded)
         except TooLong:
             return None
-        return expression if len(expression.term.text) <= _LONGEST_RULE else None
+        return expression if len(expression.term.text) <= LONGEST_RULE else None
 
     def by_jacobian(self, position: int, name: Term, backward: bool = True) -> Term:
         """The rule in the form that fits every op."""

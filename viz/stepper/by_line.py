@@ -1,0 +1,287 @@
+"""The passes as a lecturer takes them: a line at a time, and back to each name in each line."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+
+from chalkgrad.autograd.gradients import Gradients, walk_back
+from chalkgrad.autograd.node import Node, Operand, read_only
+from chalkgrad.autograd.ops.chain import chain
+from chalkgrad.autograd.vjp import dense, vjp
+from chalkgrad.viz.formula import algebra, notation
+from chalkgrad.viz.formula.expressions import Expression, TooLong
+from chalkgrad.viz.formula.from_graph import Reader
+from chalkgrad.viz.formula.notation import dotted, equal
+from chalkgrad.viz.formula.terms import Term
+from chalkgrad.viz.stepper import array_working
+from chalkgrad.viz.stepper.explanations import Explainer, Tangents
+from chalkgrad.viz.stepper.formulas import recorded_gradient
+from chalkgrad.viz.stepper.named_lines import LineNames
+from chalkgrad.viz.stepper.naming import StepNames
+from chalkgrad.viz.stepper.passes import Edge, Passes, chosen_nodes, wanted_nodes
+from chalkgrad.viz.stepper.rule_recording import leaf_copy, recording_rules, result_copy
+from chalkgrad.viz.stepper.step import Explanation
+from chalkgrad.viz.stepper.written_rules import LONGEST_RULE, is_scalar, unread
+from chalkgrad.viz.views.card_numbers import is_small
+
+
+class LinePasses(Passes):
+    """The ``results`` are those of the lines, and an edge leads from a line to a name in it.
+
+    No step is spent on ∂L/∂L = 1.
+    """
+
+    def __init__(self, names: LineNames, wrt: Sequence[Node] | None) -> None:
+        super().__init__(names.graph, wrt)
+        self._names, self.results = names, list(names.lines)
+
+    @cached_property
+    def edges(self) -> list[Edge]:
+        return [Edge(x, line) for line in self._lines_back for x in self._reached(line)]
+
+    @cached_property
+    def _lines_back(self) -> list[Node]:
+        return [x for x in reversed(self.results) if self.goes_back and x in self._positions]
+
+    @cached_property
+    def _waiting(self) -> Iterator[Node]:
+        return iter(self._lines_back)
+
+    def _reached(self, line: Node) -> list[Node]:
+        """The names in a line that get a gradient from it."""
+        reached = {line}
+        for node in reversed(self._names.lines[line]):
+            positions = self._positions.get(node, ()) if node in reached else ()
+            reached.update(self.graph.operands[node][i] for i in positions)
+        return [x for x in self._names.inputs(line) if x in reached]
+
+    @cached_property
+    def arrivals(self) -> dict[Node, list[int]]:
+        seed = {self.root: [len(self.results)]} if self.edges else {}
+        return seed | super().arrivals
+
+    def is_computed(self, node: Node, step: int) -> bool:
+        return super().is_computed(self._names.line_of.get(node, node), step)
+
+    def gradient(self, node: Node, step: int) -> Any:
+        if node is self.root:
+            return read_only(self._seed) if self.edges and step >= len(self.results) else None
+        return super().gradient(node, step)
+
+    def _start(self) -> None:
+        self._running.sums[self.root] = self._seed
+
+    def _pass_back(self, via: Node) -> None:
+        shares = self.through(via, self._running.total(via))
+        for node in self._reached(via):
+            self._add(shares.total(node))
+
+    def through(self, line: Node, g: Any) -> Gradients:
+        """What a line passes back to its names, if its own gradient is g."""
+        shares = Gradients()
+        shares.add([(line, g)])
+
+        def pass_back(node: Node) -> None:
+            if node in self._positions and (total := shares.total(node)) is not None:
+                positions = self._positions[node]
+                for i, (_, part) in zip(positions, vjp(node, total, positions), strict=True):
+                    source = self.graph.operands[node][i]
+                    shares.add([(source, dense(part, source))])
+
+        walk_back(self._names.lines[line][::-1], pass_back)
+        return shares
+
+
+class _Line:
+    """A copy of a line, on which the ops' rules can be recorded and then read as formulas."""
+
+    def __init__(self, result: Node, names: LineNames) -> None:
+        self.result, self._names = result, names
+        graph = names.graph
+        self._copies = copies = {x: leaf_copy(graph.value(x)) for x in names.inputs(result)}
+        self._named = [*copies, result]
+        for node in names.lines[result]:
+            operands = graph.operands[node]
+            inputs = [copies[x] if isinstance(x, Node) else leaf_copy(x, False) for x in operands]
+            copies[node] = result_copy(node, inputs)
+
+    def recorded(self, node: Node, g: Node | None = None) -> Operand:
+        """What the line passes back to a name. Without g, that is its local derivative."""
+        return recorded_gradient(self._copies[self.result], self._copies[node], g)
+
+    def read(
+        self, recorded: Operand, g: tuple[Node, Term] | None = None, in_numbers: bool = False
+    ) -> Expression | None:
+        """It as a formula, given the copy of the incoming gradient and its name, if it is short."""
+        known: dict[Node, Callable[[], Expression]] = {
+            self._copies[x]: partial(self._symbol, x, in_numbers) for x in self._named
+        }
+        if g:
+            known[g[0]] = partial(algebra.derivative, g[1], g[0].shape)
+        taken = {self._names[x].text for x in self._named}
+        reader = Reader(known, self._names.symbols, frozenset(self._copies.values()), taken)
+        try:
+            expression = reader(recorded)
+        except TooLong:
+            return None
+        return expression if len(expression.term.text) <= LONGEST_RULE else None
+
+    def _symbol(self, node: Node, in_numbers: bool) -> Expression:
+        name = self._names[node]
+        term = self._names.number(self._names.graph.value(node)) if in_numbers else name
+        return algebra.symbol(id(node), term, node.shape)
+
+
+class LineExplainer(Explainer):
+    names: LineNames
+    passes: LinePasses
+
+    def __init__(self, passes: LinePasses, names: LineNames) -> None:
+        super().__init__(passes, names)
+        self._latest_line: _Line | None = None
+
+    def _line(self, edge: Edge) -> _Line:
+        assert edge.via is not None
+        if self._latest_line is None or self._latest_line.result is not edge.via:
+            self._latest_line = _Line(edge.via, self.names)
+        return self._latest_line
+
+    def is_scalar(self, result: Node) -> bool:
+        return all(map(is_scalar, self.names.lines[result]))
+
+    def slope(self, edge: Edge) -> float | None:
+        if edge.via is None or not self.is_scalar(edge.via):
+            return None
+        return float(self.passes.through(edge.via, 1.0).total(edge.node))
+
+    def local(self, edge: Edge) -> Term:
+        return self.names.derivative(self._line(edge).result, edge.node)
+
+    def _recorded(self, edge: Edge, g: Term) -> tuple[Operand, Expression | None]:
+        line = self._line(edge)
+        if line.result is self.passes.root:  # Its own gradient is 1, which is not written.
+            recorded = line.recorded(edge.node)
+            return recorded, line.read(recorded)
+        copy = leaf_copy(self.passes.gradient(line.result, len(self.passes)))
+        recorded = line.recorded(edge.node, copy)
+        return recorded, line.read(recorded, (copy, g))
+
+    def rule(self, edge: Edge, g: Term) -> Expression | None:
+        return self._recorded(edge, g)[1]
+
+    def long_rule(self, edge: Edge, g: Term) -> Term:
+        local = self.local(edge)
+        return local if edge.via is self.passes.root else dotted(notation.transpose(local), g)
+
+    def tangent_shares(self, node: Node, tangents: Tangents) -> Iterator[tuple[Expression, Any]]:
+        if len(self.names.lines[node]) == 1:
+            yield from super().tangent_shares(node, tangents)
+            return
+        line = _Line(node, self.names)
+        for source, (name, tangent) in tangents.items():
+            copy = leaf_copy(np.asarray(tangent, float))
+            if self.is_scalar(node):
+                with recording_rules():
+                    share = chain(copy, line.recorded(source))
+            else:  # A rule is linear in g, so its gradient with respect to g is the forward rule.
+                g = leaf_copy(np.ones(node.shape))
+                back = line.recorded(source, g)
+                share = recorded_gradient(back, g, copy) if isinstance(back, Node) else 0.0
+            long = dotted(self.names.derivative(node, source), name)
+            written = line.read(share, (copy, name)) or unread(long, node)
+            yield written, share.value if isinstance(share, Node) else share
+
+    def _forward(self, node: Node) -> Explanation:
+        names, out = self.names, self.names.graph.value(node)
+        if len(names.lines[node]) == 1:
+            return super()._forward(node)
+        if self.is_scalar(node):
+            numbers = self._in_numbers(node)
+            return Explanation(equal(names.equation(node), numbers, names.number(out)))
+        if not node.shape:
+            return Explanation(equal(names.equation(node), names.number(out)))
+        entries = array_working.with_entries([], out)
+        entries = [names[node], array_working.EQUALS, *entries] if entries else []
+        shapes = array_working.with_shapes([], out)
+        return Explanation(names.equation(node), shapes=shapes, entries=entries)
+
+    def _is_spelt_out(self, operand: Operand) -> bool:
+        is_result = isinstance(operand, Node) and operand.op is not None
+        return is_result and operand not in self.names.lines
+
+    def _name_for(self, operand: Node) -> Term:
+        names = self.names
+        return names.definition(operand) if self._is_spelt_out(operand) else names[operand]
+
+    def _number_for(self, operand: Operand, seen: Any) -> Term:
+        return self._in_numbers(operand) if self._is_spelt_out(operand) else self.names.number(seen)
+
+    def _adding(self, edge: Edge, amount: Term) -> Term:
+        if len(self.passes.arrivals[edge.node]) > 1:
+            return super()._adding(edge, amount)
+        return equal(self.names.gradient(edge.node), amount)
+
+    def _scalar(self, step: int, edge: Edge) -> Explanation:
+        names, line, local = self.names, self._line(edge), self.local(edge)
+        recorded = line.recorded(edge.node)
+        read = [line.read(recorded, in_numbers=in_numbers) for in_numbers in (False, True)]
+        slope = [*(x.term for x in read if x), names.number(self.slope(edge))]
+        g, added = names.gradient(line.result), names.number(self.passes.contribution(step))
+        definition = names.equation(line.result)
+        if line.result is self.passes.root:
+            amount = equal(*slope)
+            return Explanation(self._adding(edge, amount), self.now(step), definition=definition)
+        if read[0] and read[0].is_number and abs(read[0].coefficient) == 1:
+            amount = equal(g if read[0].coefficient > 0 else notation.negate(g), added)
+        else:
+            incoming = names.number(self.passes.gradient(line.result, step))
+            amount = equal(dotted(g, local), dotted(incoming, slope[-1]), added)
+        return Explanation(
+            self._adding(edge, amount),
+            self.now(step),
+            definition=definition,
+            slope=equal(local, *slope),
+        )
+
+    def _array(self, step: int, edge: Edge) -> Explanation:
+        names, via = self.names, self._line(edge).result
+        g, added = names.gradient(via), self.passes.contribution(step)
+        recorded, rule = self._recorded(edge, g)
+        amount = rule.term if rule else self.long_rule(edge, g)
+        entries: list[array_working.Piece] = []
+        if not edge.node.shape:
+            amount = equal(amount, names.number(added))
+        elif is_small(edge.node.shape):
+            before = self.passes.gradient(edge.node, step - 1)
+            entries = array_working.with_entries(self._pieces(recorded), added, before)
+        return Explanation(
+            self._adding(edge, amount),
+            self.now(step),
+            array_working.with_shapes([], added),
+            names.equation(via),
+            remark=self._scatter_remark(amount),
+            entries=entries,
+        )
+
+    def _pieces(self, recorded: Operand) -> list[array_working.Piece]:
+        """The last op of a rule with its operands, unless that is a multiplication by 1."""
+        pieces = array_working.pieces_of(recorded, self.names)
+        return [] if any(not isinstance(x, Term) and np.all(x == 1) for x in pieces) else pieces
+
+
+def explainer_for(
+    root: Node, wrt: Any, by: str, symbols: Mapping[Any, str] | None, digits: int, formulas: bool
+) -> Explainer:
+    """The names and passes of a stepper or a table: a line at a time if ``by`` is "named"."""
+    nodes = [] if wrt is None else wanted_nodes(wrt)
+    if by == "named":
+        lines = LineNames(root, symbols, digits, nodes)
+        return LineExplainer(
+            LinePasses(lines, chosen_nodes(nodes, lines.graph) if nodes else None), lines
+        )
+    names = StepNames(root, symbols, digits, formulas)
+    return Explainer(
+        Passes(names.graph, chosen_nodes(nodes, names.graph) if nodes else None), names
+    )

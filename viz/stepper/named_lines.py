@@ -1,0 +1,87 @@
+"""The lines of the user's maths: each named result, with the unnamed ones written into it."""
+
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+from chalkgrad.autograd.node import Node
+from chalkgrad.viz.formula.notation import is_abridged
+from chalkgrad.viz.formula.terms import Term
+from chalkgrad.viz.graph.distinct import Symbols
+from chalkgrad.viz.graph.given_names import as_term
+from chalkgrad.viz.stepper.loops import earlier_turns
+from chalkgrad.viz.stepper.naming import StepNames
+
+_MOST_OPS = 24  # in a line. A longer one would not fit a slide, so a part of it gets a name.
+
+
+class LineNames(StepNames):
+    """Names for a walk in which only the leaves and the results of lines are seen.
+
+    lines  for each line's result, oldest first, the line's nodes, which end with that result
+    """
+
+    def __init__(
+        self, root: Node, symbols: Mapping[Any, str] | None, digits: int, wrt: list[Node]
+    ) -> None:
+        """The nodes in ``wrt`` have lines even if they have no names."""
+        super().__init__(root, symbols, digits, formulas=False)
+        self._name_earlier_turns()
+        self._results = self._find_results({root, *wrt})
+        self.lines: dict[Node, list[Node]] = {x: [] for x in self.graph.nodes if x in self._results}
+        self.line_of: dict[Node, Node] = {}
+        for node in reversed(self.graph.nodes):
+            if node.op is not None:
+                result = node if node in self._results else self.line_of[self.graph.users[node][0]]
+                self.line_of[node] = result
+                self.lines[result].insert(0, node)
+        self._shown = [x for x in self.graph.nodes if x.op is None or x in self.lines]
+
+    def _name_earlier_turns(self) -> None:
+        """A loop leaves only its last h with a name. Those before it become h₁, h₂, …."""
+        taken = Symbols([term.text for term in self._given.values()])
+        for last, earlier in earlier_turns(self.graph, set(self._given)).items():
+            if (variable := self.variables.get(last)) and not last.label:
+                for turn, node in enumerate(earlier, 0 if earlier[0].op is None else 1):
+                    numbered = variable._replace(indices=(*variable.indices, turn))
+                    term = as_term(node, numbered, self.symbols)
+                    if node not in self._given and taken.take(term):
+                        self._given[node] = term
+
+    def _find_results(self, wanted: set[Node]) -> set[Node]:
+        graph = self.graph
+        results = {x for x in graph.nodes if x.op and (x in wanted or self._ends_a_line(x))}
+        homes: dict[Node, Node] = {}
+        for node in reversed(graph.nodes):  # What two lines share must have a line of its own.
+            found = {homes[user] for user in graph.users[node]}
+            homes[node] = found.pop() if len(found) == 1 and node not in results else node
+        results |= {node for node, home in homes.items() if node.op and home is node}
+        sizes: dict[Node, int] = {}  # how many ops each unnamed result writes out
+        for node in graph.nodes:
+            inner = [x for x in graph.inputs(node) if x in sizes]
+            while inner and (sum(map(sizes.__getitem__, inner)) >= _MOST_OPS):
+                longest = max(inner, key=sizes.__getitem__)
+                results.add(longest)
+                del sizes[longest]
+                inner = [x for x in inner if x is not longest]
+            if node.op and node not in results:
+                sizes[node] = 1 + sum(map(sizes.__getitem__, inner))
+        return results if results <= wanted else self._find_results(results)
+
+    def _ends_a_line(self, node: Node) -> bool:
+        users = self.graph.users[node]
+        if self.given(node) or any(map(is_abridged, users)):  # Its user has no room to spell it.
+            return True
+        # Inside a module, the lines are those of a textbook: z = Wx + b, and then a = σ(z).
+        is_returned = any(user.module_call is not node.module_call for user in users)
+        return node.module_call is not None and (is_returned or node in self._conventional)
+
+    def inputs(self, node: Node) -> list[Node]:
+        """The names that a line uses, once each, as they come in its formula."""
+        return list(dict.fromkeys(self._names_in(node)))
+
+    def _names_in(self, node: Node) -> Iterator[Node]:
+        for x in self.graph.inputs(node):
+            yield from [x] if x.op is None or x in self.lines else self._names_in(x)
+
+    def definition(self, node: Node) -> Term:
+        return self.spelt_out(node, set(self.lines[self.line_of[node]]), self.__getitem__)
