@@ -31,6 +31,11 @@ def symbol(key: object, term: Term, shape: Shape = ()) -> Expression:
     return Expression("symbol", f"#{key}", shape, term)
 
 
+def in_place_of(name: Expression, term: Term) -> Expression:
+    """A symbol's number, which takes the same place in products and sums as the symbol does."""
+    return Expression("symbol", name.key, name.shape, term, (name,))
+
+
 def derivative(term: Term, shape: Shape) -> Expression:
     """The gradient or the tangent that a rule passes on."""
     return Expression("derivative", f"#{term.text}", shape, term)
@@ -103,7 +108,11 @@ def multiply(*parts: Expression, shape: Shape | None = None, ordered: bool = Fal
 
 def _place_in_product(factor: Factor) -> tuple[int, str]:
     base = factor[0]
-    return _PLACES.get(base.kind, len(_PLACES)), base.term.text if base.kind == "symbol" else ""
+    return _PLACES.get(base.kind, len(_PLACES)), _spelling(base) if base.kind == "symbol" else ""
+
+
+def _spelling(x: Expression) -> str:
+    return (x.parts[0] if x.kind == "symbol" and x.parts else x).term.text
 
 
 def negate(x: Expression) -> Expression:
@@ -145,7 +154,7 @@ def _place_in_sum(term: Expression) -> tuple[float, str]:
     """Higher powers first, then by the alphabet, and numbers last."""
     factors = _factors(term)
     degree = max((abs(float(n)) for _, n in factors), default=0)
-    return -degree, factors[0][0].term.text if factors else ""
+    return -degree, _spelling(factors[0][0]) if factors else ""
 
 
 def split(x: Expression) -> tuple[Expression, Expression]:

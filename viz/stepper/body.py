@@ -18,7 +18,8 @@ class Rooms(NamedTuple):
 
 _CAPTION = Bounds(EDGE, 826.0, SLIDE[0] - EDGE, SLIDE[1] - 16.0)
 UNDER_A_HEADER = Rooms(Bounds(MARGIN, 118.0, SLIDE[0] - MARGIN, 812.0), _CAPTION)
-WHOLE_SLIDE = Rooms(UNDER_A_HEADER.picture._replace(top=MARGIN), _CAPTION)
+# The picture and the caption share the room that the header leaves.
+WHOLE_SLIDE = Rooms(Bounds(MARGIN, MARGIN, SLIDE[0] - MARGIN, 762.0), _CAPTION._replace(top=776.0))
 
 
 class Body(NamedTuple):

@@ -9,6 +9,7 @@ import numpy as np
 from chalkgrad.autograd.gradients import Gradients, walk_back
 from chalkgrad.autograd.node import Node, Operand, read_only
 from chalkgrad.autograd.ops.chain import chain
+from chalkgrad.autograd.ops.matrices import matmul, outer_product
 from chalkgrad.autograd.vjp import dense, vjp
 from chalkgrad.viz.formula import algebra, notation
 from chalkgrad.viz.formula.expressions import Expression, TooLong
@@ -129,9 +130,11 @@ class _Line:
         return expression if len(expression.term.text) <= LONGEST_RULE else None
 
     def _symbol(self, node: Node, in_numbers: bool) -> Expression:
-        name = self._names[node]
-        term = self._names.number(self._names.graph.value(node)) if in_numbers else name
-        return algebra.symbol(id(node), term, node.shape)
+        names = self._names
+        symbol = algebra.symbol(id(node), names[node], node.shape)
+        if in_numbers:
+            return algebra.in_place_of(symbol, names.number(names.graph.value(node)))
+        return symbol
 
 
 class LineExplainer(Explainer):
@@ -255,7 +258,8 @@ class LineExplainer(Explainer):
             amount = equal(amount, names.number(added))
         elif is_small(edge.node.shape):
             before = self.passes.gradient(edge.node, step - 1)
-            entries = array_working.with_entries(self._pieces(recorded), added, before)
+            entries = array_working.with_entries(self._pieces(via, recorded), added, before)
+            entries = [array_working.EQUALS, *entries] if len(entries) == 1 else entries
         return Explanation(
             self._adding(edge, amount),
             self.now(step),
@@ -265,10 +269,12 @@ class LineExplainer(Explainer):
             entries=entries,
         )
 
-    def _pieces(self, recorded: Operand) -> list[array_working.Piece]:
-        """The last op of a rule with its operands, unless that is a multiplication by 1."""
-        pieces = array_working.pieces_of(recorded, self.names)
-        return [] if any(not isinstance(x, Term) and np.all(x == 1) for x in pieces) else pieces
+    def _pieces(self, via: Node, recorded: Operand) -> list[array_working.Piece]:
+        """The last op of a rule with its operands, unless tidying the formula has done it away."""
+        is_plain = len(self.names.lines[via]) == 1 and via is not self.passes.root
+        is_matrix_product = isinstance(recorded, Node) and recorded.op in (matmul, outer_product)
+        is_kept = is_plain or is_matrix_product
+        return array_working.pieces_of(recorded, self.names) if is_kept else []
 
 
 def explainer_for(

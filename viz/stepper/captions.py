@@ -19,7 +19,7 @@ from chalkgrad.viz.views.card_numbers import entries, is_small
 
 _EQUATION_PX, _REASON_PX, _ENTRY_PX = 48.0, 36.0, 30.0
 _EQUATION_ROOM, _ROW_GAP, _WIDE_GAP = 120.0, 14.0, 70.0
-_FINAL_PX, _MOST_FINALS = (36.0, 30.0, 26.0), 12
+_FINAL_PX, _FINAL_GAP, _MOST_FINALS = (36.0, 30.0, 26.0), 8.0, 18
 
 Group = list[Shape]  # shapes that move together
 
@@ -89,30 +89,45 @@ def caption(said: Explanation, room: Bounds, tone: Tone, digits: int, theme: The
 def _finals(
     gradients: Sequence[tuple[Term, Any]], width: float, height: float, digits: int, theme: Theme
 ) -> Group:
-    """The gradients in a row, in the largest of a few sizes that fits, or as many as fit."""
-    for size in _FINAL_PX:
-        row = [_words("in all:", size, theme.muted)]
-        row += [_final(*pair, size, digits, theme) for pair in gradients[:_MOST_FINALS]]
-        more = [_words(f"and {len(gradients) - _MOST_FINALS:,} more", size, theme.muted)]
-        whole = _in_a_row(row + more * (len(gradients) > _MOST_FINALS), 1.3 * size)
-        if bounds_of(whole).width <= width and bounds_of(whole).height <= height:
-            return whole
-    while bounds_of(whole).width > width and len(row) > 2:
-        row.pop()
-        more = [_words(f"and {len(gradients) - len(row) + 1:,} more", size, theme.muted)]
-        whole = _in_a_row(row + more, 1.3 * size)
-    return whole
+    """The gradients in centred rows, in the largest size that fits, or else as many as fit."""
+    shown = gradients[:_MOST_FINALS]
+    tries = [(size, len(shown)) for size in _FINAL_PX]
+    tries += [(_FINAL_PX[-1], count) for count in range(len(shown) - 1, 0, -1)]
+    for size, count in tries:
+        groups = [_words("final:", size, theme.muted)]
+        groups += [_final(*pair, size, digits, theme) for pair in shown[:count]]
+        if count < len(gradients):
+            groups.append(_words(f"and {len(gradients) - count:,} more", size, theme.muted))
+        block = _wrapped(groups, width, 1.3 * size)
+        if bounds_of(block).height <= height:
+            break
+    return block
 
 
 def _final(name: Term, data: Any, size: float, digits: int, theme: Theme) -> Group:
     shape = np.shape(data)
     if not shape:
-        return _words(equal(name, number(data, digits)).displayed, size, theme.gradient)
+        return _words(equal(name, number(data, digits)).markup, size, theme.gradient)
     if not is_small(shape):
-        return _words(f"{name.displayed} ({format_shape(shape)})", size, theme.gradient)
+        return _words(f"{name.markup}, shape {format_shape(shape)}", size, theme.gradient)
     note = Note(entries(data[:, None] if len(shape) == 1 else data, digits), "gradient")
-    left = _words(f"{name.displayed} =", size, theme.gradient)
+    left = _words(f"{name.markup} =", size, theme.gradient)
     return _in_a_row([left, note_shapes(note, 0, 0, theme)], 12)
+
+
+def _wrapped(groups: Sequence[Group], width: float, gap: float) -> Group:
+    """The groups in as few rows as fit the width, each about as long as the others."""
+    widths = [bounds_of(group).width + gap for group in groups]
+    for count in range(1, len(groups) + 1):
+        rows = np.array_split(np.arange(len(groups)), count)
+        if all(sum(widths[i] for i in row) - gap <= width for row in rows):
+            break
+    block: Group = []
+    for row in rows:
+        line = _in_a_row([groups[i] for i in row], gap)
+        bounds, top = bounds_of(line), bounds_of(block).bottom + _FINAL_GAP if block else 0.0
+        block += moved(line, -bounds.centre[0], top - bounds.top)
+    return block
 
 
 def _centred(row: Group, widest: float, x: float, y: float) -> Group:

@@ -3,11 +3,12 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from chalkgrad.viz.formula.terms import Term
 from chalkgrad.viz.graph.folding.lines import by_formula
-from chalkgrad.viz.graph.folding.parts import Part, merged, unfolded
+from chalkgrad.viz.graph.folding.parts import merged, unfolded
 from chalkgrad.viz.layout import margins
 from chalkgrad.viz.layout.cards import NOTE_PX
 from chalkgrad.viz.layout.compose import Arrangement, arrange, compose
@@ -82,7 +83,7 @@ class Frames:
         if step.phase != "backward" or step.index != len(passes) - 1:
             return []
         wanted = [x for x in passes.wrt or passes.leaves if x in passes.arrivals]
-        return [(names.gradient(x), passes.gradient(x, step.index)) for x in wanted]
+        return [(names.slashed_gradient(x), passes.gradient(x, step.index)) for x in wanted]
 
     def _keys(self) -> list[Key]:
         keys = [Key("value", sample=Note("1.0", "value"))]
@@ -120,11 +121,7 @@ def _candidates(
     if isinstance(names, LineNames):
         if count <= _MOST_UNFOLDED or not fold:
             refuse_too_many(count)
-            parts = _line_parts(names)
-            yield Schematics(explainer, update, parts, "flow")
-            if names.has_arrays:
-                yield Schematics(explainer, update, parts, "flow", with_entries=False)
-            yield Schematics(explainer, update, parts, "flow", with_entries=False, terse=True)
+            yield from _in_lines(explainer, update, names)
     elif count <= _MOST_UNFOLDED or not fold:
         refuse_too_many(count)
         parts = unfolded(names)
@@ -147,10 +144,18 @@ def _candidates(
             yield Schematics(explainer, update, parts, view or "flow", with_entries=False)
 
 
-def _line_parts(names: LineNames) -> list[Part]:
+def _in_lines(
+    explainer: Explainer, update: Update | None, names: LineNames
+) -> Iterator[Schematics]:
+    """A card for each line. Labels, entries and formulas go in turn, as the caption has them."""
     parts = unfolded(names)
     results = {part: names.line_of[part.nodes[0]] for part in parts if part.nodes[0].op}
-    return merged(parts, {part: ("formula", id(result)) for part, result in results.items()})
+    parts = merged(parts, {part: ("formula", id(result)) for part, result in results.items()})
+    shown = partial(Schematics, explainer, update, parts, "flow")
+    for with_entries in (True, False) if names.has_arrays else (True,):
+        yield shown(with_entries)
+        yield shown(with_entries, terse=True)
+    yield shown(with_entries, terse=True, with_formulas=False)
 
 
 def _arranged(schematics: Schematics) -> Arrangement:

@@ -79,6 +79,11 @@ class StepNames(Names):
         """∂L/∂node, where L is the root."""
         return self.derivative(self.graph.roots[0], node)
 
+    def slashed_gradient(self, node: Node) -> Term:
+        """∂L/∂node with a slash in pictures too, where there is no room for a fraction."""
+        top, bottom = self[self.graph.roots[0]].tight(), self[node].tight()
+        return Term(self.gradient(node).text, rf"\partial {top.latex}/\partial {bottom.latex}")
+
     def equation(self, node: Node) -> Term:
         """c = a + b, or only the name of a leaf, or only the formula of a node with no name."""
         if node.op is None or self.is_formula(node):

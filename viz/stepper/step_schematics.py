@@ -41,17 +41,28 @@ class Schematics:
         view: View,
         with_entries: bool = True,
         terse: bool = False,
+        with_formulas: bool = True,
     ) -> None:
-        """If ``terse``, wires don't name their ops, and carry only the shortest rules."""
+        """If ``terse``, wires don't name their ops, and carry only the shortest rules, or between
+        lines none. The card of a line can do without its formula, which the caption has too."""
         self._terse, self._update = terse, update
         self._explainer, self._passes, self._names = explainer, explainer.passes, explainer.names
         self.view, self._in_lines = view, isinstance(self._names, LineNames)
         options = Options(view, grads=False, entries=with_entries, digits=self._names.digits)
+        if self._in_lines and with_entries and all(is_small(x.shape) for x in self._names.shown):
+            options = replace(options, values=True)
         root = self._passes.root
         self._plain = schematic_of([root], self._names, replace(options, legend=False), parts)
         if self._in_lines:  # A name that a line uses twice has one step, and so one wire.
             wires = {(w.source, w.target): replace(w, label=Note()) for w in self._plain.wires}
             self._plain = replace(self._plain, wires=tuple(wires.values()))
+        if not with_formulas:
+            cards = self._plain.cards.items()
+            named = {
+                key: replace(card, title=self._names[card.nodes[-1]].markup, formula=Note())
+                for key, card in cards
+            }
+            self._plain = replace(self._plain, cards=named)
         self._parts = dict(zip(self._plain.cards, parts, strict=True))
         self._keys = {node: key for key, part in self._parts.items() for node in part.nodes}
         self._first = {k: min(p.nodes, key=self._when) for k, p in self._parts.items()}
@@ -110,7 +121,7 @@ class Schematics:
         steps = self._steps_along(wire)
         ends = self._parts[wire.source], self._parts[wire.target]
         is_plain = all(not p.hides if self._in_lines else p.kind == "node" for p in ends)
-        if not steps or not is_plain:
+        if not steps or not is_plain or (self._terse and self._in_lines):
             return ""
         edge = self._passes.edge(steps[0])
         assert edge is not None and edge.via is not None

@@ -13,6 +13,9 @@ import numpy as np
 
 from chalkgrad.autograd.node import Node, read_only
 from chalkgrad.autograd.op import Elementwise
+from chalkgrad.autograd.ops.shapes import detached
+from chalkgrad.autograd.tensor import Tensor
+from chalkgrad.autograd.tensors.randomness import current_generator
 from chalkgrad.autograd.value import Value
 from chalkgrad.viz.formula import notation
 from chalkgrad.viz.formula.notation import dotted, equal, subtract
@@ -85,11 +88,31 @@ class Update:
             if any(x in new for x in graph.inputs(node)):
                 pairs = zip(graph.operands[node], node.operands, strict=True)
                 operands = [new.get(x, seen) if isinstance(x, Node) else seen for x, seen in pairs]
-                with np.errstate(all="ignore"):
-                    new[node] = _run_again(node, operands)
+                new[node] = self._checked(node, operands)
         return new
 
+    def _checked(self, node: Node, operands: list[Any]) -> Any:
+        """The node's op on new operands, unless it would not give what a new run gives."""
+        assert node.op is not None
+        problem = f"the new loss can't be found from the recorded graph, as {node.op.name}"
+        if not node.op.built_in and not _is_repeatable(node):
+            raise ValueError(f"{problem} gives other numbers each time. Leave out lr=")
+        try:
+            return _run_again(node, operands)
+        except (ValueError, IndexError) as error:
+            raise ValueError(f"{problem} fails after the update: {error}") from error
 
+
+def _is_repeatable(node: Node) -> bool:
+    """Whether a user's op gives the same again. If it draws random numbers, they are put back."""
+    source = current_generator().bit_generator
+    state = source.state
+    again = _run_again(node, list(node.operands))
+    has_drawn, source.state = source.state != state, state
+    return not has_drawn and np.array_equal(again, node.call.out, equal_nan=True)
+
+
+@np.errstate(all="ignore")
 def _run_again(node: Node, operands: list[Any]) -> Any:
     assert node.op is not None
     if isinstance(node.op, Elementwise):
@@ -161,8 +184,12 @@ class UpdateStep(Step):
 
     def _new_loss(self) -> Explanation:
         name, change = self._names[self.node], self._update.change(self.node)
-        return Explanation(
-            notation.in_a_row(name, Term(": ", r"{:}\ \ "), change),
-            remark="the recorded ops again, on the new parameters; any branch, random draw or "
-            "detached value is as before",
-        )
+        equation = notation.in_a_row(name, Term(": ", r"{:}\ \ "), change)
+        held = "branches and constants"
+        if any(map(_is_detached, self._names.graph.nodes)):
+            held = "branches, constants and detached values"
+        return Explanation(equation, remark=f"with the new parameters, and the same {held}")
+
+
+def _is_detached(node: Node) -> bool:
+    return isinstance(node, Tensor) and node._view is not None and node._view.op is detached
