@@ -1,14 +1,14 @@
 """The passes as a lecturer takes them: a line at a time, and back to each name in each line."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
+from operator import add
 from typing import Any
 
 import numpy as np
 
 from chalkgrad.autograd.gradients import Gradients, walk_back
 from chalkgrad.autograd.node import Node, Operand, read_only
-from chalkgrad.autograd.ops.chain import chain
 from chalkgrad.autograd.ops.matrices import matmul, outer_product
 from chalkgrad.autograd.vjp import dense, vjp
 from chalkgrad.viz.formula import algebra, notation
@@ -24,7 +24,7 @@ from chalkgrad.viz.stepper.naming import StepNames
 from chalkgrad.viz.stepper.passes import Edge, Passes, chosen_nodes, wanted_nodes
 from chalkgrad.viz.stepper.rule_recording import leaf_copy, recording_rules, result_copy
 from chalkgrad.viz.stepper.step import Explanation
-from chalkgrad.viz.stepper.written_rules import LONGEST_RULE, is_scalar, unread
+from chalkgrad.viz.stepper.written_rules import LONGEST_RULE, is_scalar, tangent_share, unread
 from chalkgrad.viz.views.card_numbers import is_small
 
 
@@ -112,6 +112,16 @@ class _Line:
         """What the line passes back to a name. Without g, that is its local derivative."""
         return recorded_gradient(self._copies[self.result], self._copies[node], g)
 
+    @recording_rules()
+    def tangent(self, source: Node, tangent: Node) -> Operand:
+        """What the tangent of one name adds to the tangent of the line."""
+        found: dict[Node, Operand] = {self._copies[source]: tangent}
+        for copy in map(self._copies.__getitem__, self._names.lines[self.result]):
+            moving = [i for i in copy.call.wanted if copy.inputs[i] in found]
+            if shares := [tangent_share(copy, i, found[copy.inputs[i]]) for i in moving]:
+                found[copy] = reduce(add, shares)
+        return found.get(self._copies[self.result], np.zeros(self.result.shape))
+
     def read(
         self, recorded: Operand, g: tuple[Node, Term] | None = None, in_numbers: bool = False
     ) -> Expression | None:
@@ -179,19 +189,10 @@ class LineExplainer(Explainer):
         return local if edge.via is self.passes.root else dotted(notation.transpose(local), g)
 
     def tangent_shares(self, node: Node, tangents: Tangents) -> Iterator[tuple[Expression, Any]]:
-        if len(self.names.lines[node]) == 1:
-            yield from super().tangent_shares(node, tangents)
-            return
         line = _Line(node, self.names)
         for source, (name, tangent) in tangents.items():
             copy = leaf_copy(np.asarray(tangent, float))
-            if self.is_scalar(node):
-                with recording_rules():
-                    share = chain(copy, line.recorded(source))
-            else:  # A rule is linear in g, so its gradient with respect to g is the forward rule.
-                g = leaf_copy(np.ones(node.shape))
-                back = line.recorded(source, g)
-                share = recorded_gradient(back, g, copy) if isinstance(back, Node) else 0.0
+            share = line.tangent(source, copy)
             long = dotted(self.names.derivative(node, source), name)
             written = line.read(share, (copy, name)) or unread(long, node)
             yield written, share.value if isinstance(share, Node) else share

@@ -19,6 +19,7 @@ from chalkgrad.viz.views.card_numbers import entries, is_small
 
 _EQUATION_PX, _REASON_PX, _ENTRY_PX = 48.0, 36.0, 30.0
 _EQUATION_ROOM, _ROW_GAP, _WIDE_GAP = 120.0, 14.0, 70.0
+_LEAST_EQUATION_ROOM = 100.0
 _FINAL_PX, _FINAL_GAP, _MOST_FINALS = (36.0, 30.0, 26.0), 8.0, 18
 
 Group = list[Shape]  # shapes that move together
@@ -60,11 +61,12 @@ def caption(said: Explanation, room: Bounds, tone: Tone, digits: int, theme: The
     )
     shapes = _words(said.shapes.displayed if said.shapes else "", _REASON_PX, theme.muted)
     reason = _words(said.reason(lambda term: term.displayed), _REASON_PX, theme.muted)
-    if said.finals:  # They take the place of the working.
-        first = _in_a_row([equation, reason if said.unseen else [], now], _WIDE_GAP)
-        height = room.height - _EQUATION_ROOM - _ROW_GAP
-        second = grouped("finals", _finals(said.finals, room.width, height, digits, theme))
-    elif said.entries:  # There is room for only one aside, and the entries show most shapes.
+    if said.finals:  # They take the place of the working, and the reason stays if there is room.
+        first = _in_a_row([equation, now, reason], _WIDE_GAP)
+        if _REASON_PX * room.width / bounds_of(first).width < _ENTRY_PX and not said.unseen:
+            first = _in_a_row([equation, now], _WIDE_GAP)
+        return _over_finals(first, said.finals, room, digits, theme)
+    if said.entries:  # There is room for only one aside, and the entries show most shapes.
         first = _in_a_row([equation, reason if said.unseen else shapes, now], _WIDE_GAP)
         for row in (said.entries, split_at_now(said.entries)[1] or said.entries):
             second = _in_a_row(list(_matrices(row, said.digits or digits, tone, theme)), 12)
@@ -84,6 +86,20 @@ def caption(said: Explanation, room: Bounds, tone: Tone, digits: int, theme: The
     bounds = bounds_of(stacked)
     fits = room.top <= bounds.top and bounds.bottom <= room.bottom
     return stacked if fits else list(fitted(stacked, bounds, room))
+
+
+def _over_finals(
+    line: Group, gradients: Sequence[tuple[Term, Any]], room: Bounds, digits: int, theme: Theme
+) -> Group:
+    """The line, and under it the gradients, which keep their size whatever the line needs."""
+    x, tallest = room.centre[0], room.height - _LEAST_EQUATION_ROOM - _ROW_GAP
+    block = _finals(gradients, room.width, tallest, digits, theme)
+    top = min(room.top + _EQUATION_ROOM + _ROW_GAP, room.bottom - bounds_of(block).height)
+    above = room._replace(bottom=top - _ROW_GAP)
+    line = _centred(line, room.width, x, above.centre[1])
+    if (bounds := bounds_of(line)).top < above.top or bounds.bottom > above.bottom:
+        line = list(fitted(line, bounds, above, 1.0))
+    return line + grouped("finals", _centred(block, room.width, x, top))
 
 
 def _finals(

@@ -83,6 +83,8 @@ class Frames:
         if step.phase != "backward" or step.index != len(passes) - 1:
             return []
         wanted = [x for x in passes.wrt or passes.leaves if x in passes.arrivals]
+        if len(wanted) == 1 and wanted[0] is step.node:  # The step itself ends on it.
+            return []
         return [(names.slashed_gradient(x), passes.gradient(x, step.index)) for x in wanted]
 
     def _keys(self) -> list[Key]:

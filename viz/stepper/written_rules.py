@@ -33,6 +33,23 @@ def unread(term: Term, node: Node) -> Expression:
     return algebra.symbol(term.text, term, node.shape)
 
 
+@recording_rules()
+def tangent_share(result: Node, position: int, tangent: Operand) -> Operand:
+    """What the tangent of one input adds to that of a result, recorded on copies."""
+    op = result.op
+    assert op is not None
+    if isinstance(op, Elementwise):
+        slope = op.slopes([position], (*result.inputs, result))[position]
+        share = chain(slope, tangent) if op.selects else chain(tangent, slope)
+        return share * np.ones(result.shape) if result.shape else share
+    # A rule is linear in g, so its own gradient with respect to g is the forward rule.
+    g = leaf_copy(np.ones(result.shape))
+    ((source, part),) = vjp(result, g, [position], on_nodes=True)
+    if not isinstance(part := dense(part, source), Node):
+        raise ValueError(f"{op.name}'s rule gives plain numbers, so no tangent")
+    return Pullback(part, [g])(tangent, on_nodes=True)[0]
+
+
 class Rules:
     """The rules of the op that made ``node``, run on copies of its inputs."""
 
@@ -97,17 +114,7 @@ class Rules:
     def forward(self, position: int, tangent: Any) -> tuple[Node, Operand]:
         """A copy of one input's tangent, and its share in the tangent of the result."""
         copy = leaf_copy(np.asarray(tangent, float))
-        assert self.node.op is not None
-        with recording_rules():
-            if isinstance(self.node.op, Elementwise):
-                slope = self._partials[position]
-                share = chain(slope, copy) if self.node.op.selects else chain(copy, slope)
-                return copy, share * np.ones(self.node.shape) if self.node.shape else share
-            # A rule is linear in g, so its own gradient with respect to g is the forward rule.
-            g, parts = self.backward(np.ones(self.node.shape), [position])
-            if not isinstance(parts[position], Node):
-                raise ValueError(f"{self.node.op.name}'s rule gives plain numbers, so no tangent")
-            return copy, Pullback(parts[position], [g])(copy, on_nodes=True)[0]
+        return copy, tangent_share(self._out, position, copy)
 
     def read(self, recorded: Operand, copy: Node, name: Term) -> Expression | None:
         """What ``backward`` or ``forward`` recorded, with a name for its copy. None if too long."""

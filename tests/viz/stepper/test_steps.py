@@ -229,7 +229,8 @@ def test_a_large_graph_is_explained_only_as_far_as_it_is_read(monkeypatch):
     [
         (lambda: cg.Stepper(3.0), TypeError, "Value"),
         (lambda: cg.Stepper(Value(1.0)), ValueError, "nothing to step through"),
-        (lambda: cg.Stepper(cg.ones(3, requires_grad=True) * 2), ValueError, r"\(3,\).*sum"),
+        (lambda: cg.Stepper(2 * (x := cg.ones(3).requires_grad_()), x), ValueError, r"\(3,\).*sum"),
+        (lambda: cg.Stepper(Value(1.0) * 2, by="line"), ValueError, "op, named"),
         (lambda: cg.Stepper([Value(1.0) * 2, Value(1.0) * 2]), ValueError, "one result"),
         (lambda: cg.Stepper(Value(1.0) * 2, Value(1.0)), ValueError, "not computed from"),
         (lambda: cg.Stepper(Value(1.0) * 2, view="neuron"), ValueError, "flow, circuit"),
