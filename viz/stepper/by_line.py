@@ -16,6 +16,7 @@ from chalkgrad.viz.formula.expressions import Expression, TooLong
 from chalkgrad.viz.formula.from_graph import Reader
 from chalkgrad.viz.formula.notation import dotted, equal
 from chalkgrad.viz.formula.terms import Term
+from chalkgrad.viz.graph.units import starts_a_sum
 from chalkgrad.viz.stepper import array_working
 from chalkgrad.viz.stepper.explanations import Explainer, Tangents
 from chalkgrad.viz.stepper.formulas import recorded_gradient
@@ -210,6 +211,11 @@ class LineExplainer(Explainer):
         entries = [names[node], array_working.EQUALS, *entries] if entries else []
         shapes = array_working.with_shapes([], out)
         return Explanation(names.equation(node), shapes=shapes, entries=entries)
+
+    def _in_numbers(self, node: Node) -> Term:
+        if starts_a_sum(node):  # The formula leaves out the 0 with which `sum` begins.
+            return self._number_for(self.names.graph.operands[node][1], node.operands[1])
+        return super()._in_numbers(node)
 
     def _is_spelt_out(self, operand: Operand) -> bool:
         is_result = isinstance(operand, Node) and operand.op is not None

@@ -126,7 +126,7 @@ def _final(name: Term, data: Any, size: float, digits: int, theme: Theme) -> Gro
         return _words(equal(name, number(data, digits)).markup, size, theme.gradient)
     if not is_small(shape):
         return _words(f"{name.markup}, shape {format_shape(shape)}", size, theme.gradient)
-    note = Note(entries(data[:, None] if len(shape) == 1 else data, digits), "gradient")
+    note = Note(entries(data[:, None] if shape == (2,) else data, digits), "gradient")
     left = _words(f"{name.markup} =", size, theme.gradient)
     return _in_a_row([left, note_shapes(note, 0, 0, theme)], 12)
 

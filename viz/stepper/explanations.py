@@ -11,7 +11,7 @@ from chalkgrad.viz.formula import notation
 from chalkgrad.viz.formula.expressions import Expression
 from chalkgrad.viz.formula.notation import dotted, equal
 from chalkgrad.viz.formula.terms import Term, number
-from chalkgrad.viz.graph.units import form_of, starts_a_sum
+from chalkgrad.viz.graph.units import form_of
 from chalkgrad.viz.stepper import array_working
 from chalkgrad.viz.stepper.naming import StepNames
 from chalkgrad.viz.stepper.passes import Edge, Passes
@@ -116,8 +116,6 @@ class Explainer:
         names = self.names
         operands = names.graph.operands[node]
         terms = list(map(self._number_for, operands, node.operands))
-        if starts_a_sum(node) and len(names.inputs(node)) > 1:
-            return terms[1]
         if form_of(node) == "product" and not isinstance(operands[1], Node):
             first = self._name_for(operands[0])
             terms = terms[::-1] if notation.is_coefficient(terms[1], first) else terms

@@ -8,7 +8,7 @@ import numpy as np
 from chalkgrad.autograd.node import Node
 from chalkgrad.viz.formula import notation
 from chalkgrad.viz.formula.notation import derivative, equal
-from chalkgrad.viz.formula.terms import Term, number
+from chalkgrad.viz.formula.terms import Binding, Term, number
 from chalkgrad.viz.graph.names import Names
 from chalkgrad.viz.graph.units import is_loss
 
@@ -81,7 +81,7 @@ class StepNames(Names):
 
     def slashed_gradient(self, node: Node) -> Term:
         """∂L/∂node with a slash in pictures too, where there is no room for a fraction."""
-        top, bottom = self[self.graph.roots[0]].tight(), self[node].tight()
+        top, bottom = self[self.graph.roots[0]], self[node].within(Binding.POWER)
         return Term(self.gradient(node).text, rf"\partial {top.latex}/\partial {bottom.latex}")
 
     def equation(self, node: Node) -> Term:

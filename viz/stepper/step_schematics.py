@@ -45,7 +45,7 @@ class Schematics:
     ) -> None:
         """If ``terse``, wires don't name their ops, and carry only the shortest rules, or between
         lines none. The card of a line can do without its formula, which the caption has too."""
-        self._terse, self._update = terse, update
+        self._terse, self._update, self._with_formulas = terse, update, with_formulas
         self._explainer, self._passes, self._names = explainer, explainer.passes, explainer.names
         self.view, self._in_lines = view, isinstance(self._names, LineNames)
         options = Options(view, grads=False, entries=with_entries, digits=self._names.digits)
@@ -55,14 +55,11 @@ class Schematics:
         self._plain = schematic_of([root], self._names, replace(options, legend=False), parts)
         if self._in_lines:  # A name that a line uses twice has one step, and so one wire.
             wires = {(w.source, w.target): replace(w, label=Note()) for w in self._plain.wires}
-            self._plain = replace(self._plain, wires=tuple(wires.values()))
+            cards = {k: replace(c, aside=not c.nodes[-1].op) for k, c in self._plain.cards.items()}
+            self._plain = replace(self._plain, cards=cards, wires=tuple(wires.values()))
         if not with_formulas:
-            cards = self._plain.cards.items()
-            named = {
-                key: replace(card, title=self._names[card.nodes[-1]].markup, formula=Note())
-                for key, card in cards
-            }
-            self._plain = replace(self._plain, cards=named)
+            cards = {key: self._bare(card) for key, card in self._plain.cards.items()}
+            self._plain = replace(self._plain, cards=cards)
         self._parts = dict(zip(self._plain.cards, parts, strict=True))
         self._keys = {node: key for key, part in self._parts.items() for node in part.nodes}
         self._first = {k: min(p.nodes, key=self._when) for k, p in self._parts.items()}
@@ -73,6 +70,9 @@ class Schematics:
                 route = self._route(self._keys[edge.node], self._keys[edge.via], edge.position)
                 self._crossings.setdefault(route, []).append(step)
         self._labels = {wire: self._label(wire) for wire in self._plain.wires}
+
+    def _bare(self, card: Card) -> Card:
+        return replace(card, title=self._names[card.nodes[-1]].markup, formula=Note())
 
     @staticmethod
     def _when(node: Node) -> tuple[bool, int]:
@@ -155,8 +155,12 @@ class Schematics:
         return Schematic(cards, tuple(self._wire(wire, end) for wire in self._plain.wires))
 
     def _changed(self, card: Card, node: Node, update: Update) -> Card:
-        if not card.value.text or not is_small(node.shape):
-            return replace(card, gradient=Note("updated", "highlight"))
+        is_narrow = not self._with_formulas and node.op is None  # Its gradient gives way.
+        if is_narrow or not card.value.text or not is_small(node.shape):
+            said = (
+                "updated" if node.shape else f"→ {entries(update.new(node), update.digits(node))}"
+            )
+            return replace(card, gradient=Note(said, "highlight"))
         is_upright = len(node.shape) == 1 and self.view == "flow"
         ends = (update.old(node), update.new(node))
         old, new = (entries(x[:, None] if is_upright else x, update.digits(node)) for x in ends)

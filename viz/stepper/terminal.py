@@ -102,10 +102,10 @@ class Screen:
         table.add_column("gradient", justify="right", no_wrap=True, min_width=8)
         walk, names, at = self._walk, self._names, self.position
 
-        def cell(data: object, colour: str) -> Text:
+        def cell(data: object, colour: str, digits: int = names.digits) -> Text:
             if data is None:
                 return Text("?", "dim")
-            text = in_one_line(data, names.digits).text
+            text = in_one_line(data, digits).text
             if text.startswith("["):  # An array loses whole entries, and never half a number.
                 text = shorten(text, max(self.console.width // 4, 12), placeholder=" …]")
             return Text(text, colour)
@@ -119,7 +119,7 @@ class Screen:
             value = cell(names.graph.value(node) if is_known else None, _COLOURS["forward"])
             if walk.update and node in updated:
                 colour, update = _COLOURS["update"], walk.update
-                new = cell(update.new(node), colour).plain
+                new = cell(update.new(node), colour, update.digits(node)).plain
                 value = Text(f"→ {new}" if node.shape else update.change(node).text, colour)
             gradient = cell(walk.gradient(node, at), _COLOURS["backward"])
             table.add_row(

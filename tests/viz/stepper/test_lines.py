@@ -75,6 +75,14 @@ def test_a_long_sum_and_a_function_stay_in_one_line():
     assert equations(cg.Stepper(y, by="named")) == ["s = a + b − c + d − e", "y = tanh(2s + 1)"]
 
 
+def test_a_sum_over_a_list_does_not_begin_with_zero():
+    w = Value(0.5)
+    ys = [w * x for x in (2, 3)]
+    assert str(cg.Stepper(sum(y**2 for y in ys), by="named")[2]).endswith(
+        "f = y₀² + y₁² = 1² + 1.5² = 3.25"
+    )
+
+
 def test_a_module_has_a_line_for_each_layer():
     model, X = nn.Sequential(nn.Linear(2, 3), nn.Tanh(), nn.Linear(3, 1)), cg.ones(5, 2)
     stepper = cg.Stepper(model(X).mean(), by="named")
@@ -164,6 +172,14 @@ def test_the_picture_has_a_card_for_each_line(header):
         [(s.id, s.x, s.y) for s in d.scene.shapes if s.id.endswith("/outline")] for d in drawings
     ]
     assert len(outlines[0]) == 11 + 4 and all(each == outlines[0] for each in outlines)
+
+
+def test_a_small_scalar_module_keeps_a_card_for_each_line():
+    cg.manual_seed(0)
+    y = nn.MLP(2, [2, 1])([1.0, 2.0])
+    drawing = cg.Stepper((y - 1) ** 2, by="named", lr=0.1).draw(-1)
+    assert sum(s.id.endswith("/outline") for s in drawing.scene.shapes) == 9 + 6
+    assert drawing.min_font_px >= 24 and not list(faults(drawing.scene))
 
 
 @pytest.mark.parametrize("by", ["op", "named"])
