@@ -6,19 +6,21 @@ from typing import Any
 
 import numpy as np
 
-from chalkgrad.viz.formula.notation import equal
+from chalkgrad.viz.formula.notation import equal, in_lines
 from chalkgrad.viz.formula.terms import Term, format_shape, number
 from chalkgrad.viz.layout.cards import NOTE_PX, color_of, note_shapes
 from chalkgrad.viz.layout.schematic import Note, Tone
 from chalkgrad.viz.scene.shapes import LEGIBLE_PX, Bounds, Shape, Text, grouped
 from chalkgrad.viz.scene.styling import bounds_of, fitted, moved
 from chalkgrad.viz.stepper.array_working import Piece, split_at_now
+from chalkgrad.viz.stepper.body import UNDER_A_HEADER
 from chalkgrad.viz.stepper.step import Explanation
 from chalkgrad.viz.themes import Theme
 from chalkgrad.viz.views.card_numbers import entries, is_small
 
 _EQUATION_PX, _REASON_PX, _ENTRY_PX = 48.0, 36.0, 30.0
 _EQUATION_ROOM, _ROW_GAP, _WIDE_GAP = 120.0, 14.0, 70.0
+_LONGEST_LINE = 110  # characters
 _LEAST_EQUATION_ROOM = 100.0
 _FINAL_PX, _FINAL_GAP, _MOST_FINALS = (36.0, 30.0, 26.0), 8.0, 18
 
@@ -61,6 +63,11 @@ def caption(said: Explanation, room: Bounds, tone: Tone, digits: int, theme: The
     )
     shapes = _words(said.shapes.displayed if said.shapes else "", _REASON_PX, theme.muted)
     reason = _words(said.reason(lambda term: term.displayed), _REASON_PX, theme.muted)
+    if reason and not _is_legible(reason, _REASON_PX, room):  # A card or a step has said it.
+        shorter = replace(said, definition=None).reason(lambda term: term.displayed)
+        reason = _words(shorter, _REASON_PX, theme.muted)
+    if not (said.finals or said.entries or _is_legible(equation, _EQUATION_PX, room)):
+        return _in_lines(said.equation, _in_a_row([reason, now], _WIDE_GAP), room, theme)
     if said.finals:  # They take the place of the working, and the reason stays if there is room.
         first = _in_a_row([equation, now, reason], _WIDE_GAP)
         if _REASON_PX * room.width / bounds_of(first).width < _ENTRY_PX and not said.unseen:
@@ -77,15 +84,33 @@ def caption(said: Explanation, room: Bounds, tone: Tone, digits: int, theme: The
         second = _in_a_row([shapes, reason], _WIDE_GAP)
 
     # The equation keeps its height from step to step, unless matrices need the room.
-    x, axis = room.centre[0], room.top + _EQUATION_ROOM / 2
+    start = room.top + max(room.height - UNDER_A_HEADER.caption.height, 0) / 2
+    x, axis = room.centre[0], start + _EQUATION_ROOM / 2
     stacked = _centred(first, room.width, x, axis)
     if second:
         second = _centred(second, room.width, x, 0)
-        top = max(bounds_of(stacked).bottom, room.top + _EQUATION_ROOM) + _ROW_GAP
+        top = max(bounds_of(stacked).bottom, start + _EQUATION_ROOM) + _ROW_GAP
         stacked += moved(second, 0, top - bounds_of(second).top)
     bounds = bounds_of(stacked)
     fits = room.top <= bounds.top and bounds.bottom <= room.bottom
     return stacked if fits else list(fitted(stacked, bounds, room))
+
+
+def _is_legible(row: Group, size: float, room: Bounds) -> bool:
+    """Whether text of this size can still be read once the row has shrunk to fit."""
+    return size * room.width / bounds_of(row).width >= LEGIBLE_PX
+
+
+def _in_lines(equation: Term, last: Group, room: Bounds, theme: Theme) -> Group:
+    """An equation that is too long for one line, broken at its signs, and then one more row."""
+    lines = [
+        _words(line.markup, _REASON_PX, theme.ink) for line in in_lines(equation, _LONGEST_LINE)
+    ]
+    block: Group = []
+    for line in filter(None, [*lines, last]):
+        bounds, top = bounds_of(line), bounds_of(block).bottom + _ROW_GAP if block else 0.0
+        block += moved(line, -bounds.left, top - bounds.top)
+    return list(fitted(block, bounds_of(block), room, 1.0))
 
 
 def _over_finals(

@@ -148,7 +148,8 @@ class Schematics:
         end = len(self._passes)
         cards = {key: self._card(key, end, None) for key in self._plain.cards}
         for node in update.nodes[:count]:
-            if self._result(key := self._keys[node]) is node:
+            key = self._keys[node]
+            if node is self._last[key] and self._result(key) is not None:
                 cards[key] = self._changed(cards[key], node, update)
         key = self._keys[update.nodes[count - 1]]
         cards[key] = replace(cards[key], lit="highlight")

@@ -6,7 +6,6 @@ new numbers, so whatever was decided outside the graph, such as dropout's mask, 
 
 import math
 from functools import cached_property
-from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -39,7 +38,8 @@ class Update:
     """
 
     def __init__(self, passes: Passes, names: StepNames, lr: float) -> None:
-        if isinstance(lr, bool) or not isinstance(lr, Real) or not 0 < lr < math.inf:
+        is_number = isinstance(lr, int | float | np.integer | np.floating) and lr is not True
+        if not is_number or not 0 < lr < math.inf:
             raise ValueError(f"lr is the learning rate, a positive number such as 0.5, not {lr!r}")
         require_one_number(passes.root)
         self.passes, self.names, self.lr = passes, names, float(lr)

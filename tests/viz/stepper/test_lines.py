@@ -174,6 +174,13 @@ def test_the_picture_has_a_card_for_each_line(header):
     assert len(outlines[0]) == 11 + 4 and all(each == outlines[0] for each in outlines)
 
 
+def test_a_long_equation_is_broken_into_legible_lines():
+    xs = [Value(-0.123 * k) for k in range(1, 8)]
+    y = sum(cg.tanh(x * 1.234) for x in xs)
+    drawing = cg.Stepper(y, by="named", digits=5).draw(0)
+    assert min(text.size for text in drawing.scene.texts if "equation" in text.id) >= 24
+
+
 def test_a_small_scalar_module_keeps_a_card_for_each_line():
     cg.manual_seed(0)
     y = nn.MLP(2, [2, 1])([1.0, 2.0])
