@@ -15,15 +15,15 @@ from matplotlib.colors import to_rgb
 from numpy.typing import NDArray
 
 from chalkgrad.autograd.node import Array
-from chalkgrad.viz.scene.shapes import Bounds, Box, Image, Line, Shape, grouped
+from chalkgrad.viz.scene.shapes import Bounds, Image, Line, Shape, grouped
 from chalkgrad.viz.scene.styling import is_grey, mix
 from chalkgrad.viz.themes import Theme
 
 Pixels = NDArray[np.uint8]
 
-BEHIND_TEXT = 0.55  # a strength at which the theme's ink can be read on every cell
+BEHIND_TEXT = 0.42  # a strength at which the theme's ink can be read on every cell
 
-_MOST_PIXELS = 512  # along a side
+_MOST_PIXELS = 1024  # along a side
 _FINEST_HATCH = 9.0  # pixels
 
 
@@ -33,6 +33,7 @@ class Scale:
 
     low: float
     high: float
+    is_brightness: bool = False  # from black to white in every theme, as in a photograph
 
     @classmethod
     def of(cls, *arrays: Any) -> "Scale":
@@ -46,12 +47,11 @@ class Scale:
         """The RGB of each entry, along a new last axis. A lower ``strength`` is paler."""
         values = np.asarray(values, dtype=np.float64)
         is_finite = np.isfinite(values)
-        farthest = max(-self.low, self.high)
-        shares = np.where(is_finite, values, 0).clip(self.low, self.high) / farthest
+        shares = self._shares(np.where(is_finite, values, 0).clip(self.low, self.high))
         places, colors = self._stops(theme)
         stops = np.array([to_rgb(color) for color in colors])
         if is_grey(theme):
-            stops = stops[0] + 0.75 * strength * (stops - stops[0]) if strength < 1 else stops
+            stops = stops[0] + strength * (stops - stops[0]) if strength < 1 else stops
         else:
             shares = shares * strength
         rgb = np.stack([np.interp(shares, places, channel) for channel in stops.T], axis=-1)
@@ -62,8 +62,15 @@ class Scale:
         """The colour of one number."""
         return "#" + self.pixels([value], theme, strength).tobytes().hex()
 
+    def _shares(self, values: Array) -> Array:
+        if self.is_brightness or self.low > 0:
+            return (values - self.low) / (self.high - self.low)
+        return values / max(-self.low, self.high)
+
     def _stops(self, theme: Theme) -> tuple[list[float], list[str]]:
         """Colours, and their places from −1 to 1."""
+        if self.is_brightness:
+            return [0, 1], ["#000000", "#ffffff"]
         if is_grey(theme):
             return [-1 if self.low < 0 else 0, 1], [theme.paper, theme.ink]
         negative, positive = theme.negative, theme.positive
@@ -103,7 +110,8 @@ def _luminance(color: str) -> float:
 
 def heat_map(values: Array, at: Bounds, scale: Scale, theme: Theme) -> list[Shape]:
     """A matrix as coloured cells in a thin frame, without numbers."""
-    pixels = scale.pixels(pooled(values, _MOST_PIXELS, _MOST_PIXELS), theme)
+    rows, columns = (min(math.ceil(2 * side), _MOST_PIXELS) for side in (at.height, at.width))
+    pixels = scale.pixels(pooled(values, rows, columns), theme)
     return [
         Image(*at.centre, at.width, at.height, pixels, id="cells"),
         *grouped("hatching", hatching(values, at, theme)),
@@ -111,8 +119,27 @@ def heat_map(values: Array, at: Bounds, scale: Scale, theme: Theme) -> list[Shap
     ]
 
 
-def frame(at: Bounds, color: str) -> Box:
-    return Box(*at.centre, at.width, at.height, None, color, 1.3, radius=0, id="frame")
+def rgb_image(values: Array, at: Bounds, scale: Scale, theme: Theme) -> list[Shape]:
+    """An image with red, green and blue along its last axis, each as bright as ``scale`` says."""
+    every = math.ceil(max(values.shape) / _MOST_PIXELS)
+    pixels = scale.pixels(values[::every, ::every], theme)[..., 0]
+    return [
+        Image(*at.centre, at.width, at.height, pixels, id="cells"),
+        *grouped("hatching", hatching(np.where(np.isfinite(values).all(2), 0, np.nan), at, theme)),
+        frame(at, theme.wire),
+    ]
+
+
+def runs(flags: Any) -> list[tuple[int, int]]:
+    """The start and the end of each stretch of entries that are not 0."""
+    changes = np.flatnonzero(np.diff(flags != 0, prepend=False, append=False)).tolist()
+    return list(zip(changes[::2], changes[1::2], strict=True))
+
+
+def frame(at: Bounds, color: str) -> Line:
+    left, top, right, bottom = at
+    corners = [(left, top), (right, top), (right, bottom), (left, bottom), (left, top)]
+    return Line(corners, color, 1.3, id="frame")
 
 
 def pooled(values: Array, rows: int, columns: int) -> Array:
@@ -137,8 +164,7 @@ def hatching(values: Array, at: Bounds, theme: Theme) -> Iterator[Line]:
         marked = marked[::-1] if step < 0 else marked
         # The strokes of cells along a diagonal join into one line.
         for offset in range(1 - rows, columns):
-            changes = np.flatnonzero(np.diff(marked.diagonal(offset), prepend=0, append=0))
-            for run in changes.reshape(-1, 2).tolist():
+            for run in runs(marked.diagonal(offset)):
                 ends = [(k + max(offset, 0), k + max(-offset, 0)) for k in run]
                 yield Line(
                     [(at.left + j * across, start + i * step) for j, i in ends], theme.wire, 1.3
