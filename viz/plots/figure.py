@@ -105,6 +105,11 @@ class Plot(Drawing):
         else:
             fill_axes(ax, self._layout, self.theme)
 
+    def __repr__(self) -> str:
+        texts = [(plain(part.title), part.as_text()) for part in self.parts]
+        said = [f"{title}: {text}" if title else text for title, text in texts if text]
+        return "\n".join([*said, super().__repr__()])
+
     def __add__(self, other: "Plot") -> "Plot":
         if not isinstance(other, Plot):
             return NotImplemented

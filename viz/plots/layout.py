@@ -138,11 +138,18 @@ def _frame_sizes(
     rooms: Sequence[Room], columns: int, width: float, height: float
 ) -> list[tuple[float, float]]:
     """The tallest frames that fit, and then the widest."""
+    full_size = max([4 * _LEAST_HEIGHT, *(room.height for room in rooms if room.shrinks)])
 
     def sizes(tall: float, stretch: float) -> list[tuple[float, float]]:
         aspects = (room.narrowest + stretch * (room.widest - room.narrowest) for room in rooms)
         pairs = zip(rooms, aspects, strict=True)
-        return [(room.width + aspect * tall, room.height or tall) for room, aspect in pairs]
+        share = min(1.0, tall / full_size)  # the same for all, so that matrices keep equal cells
+        return [
+            (room.width * share, room.height * share)
+            if room.shrinks
+            else (room.width + aspect * tall, room.height or tall)
+            for room, aspect in pairs
+        ]
 
     def fit(tall: float, stretch: float) -> bool:
         across, down = _totals(sizes(tall, stretch), columns)

@@ -19,6 +19,7 @@ class Room(NamedTuple):
     widest: float = 0.0
     width: float = 0.0
     height: float = 0.0
+    shrinks: bool = False  # a fixed size that gives way on a crowded slide
 
 
 class Key(NamedTuple):
@@ -64,6 +65,10 @@ class Panel:
 
     def describe(self) -> str:
         raise NotImplementedError
+
+    def as_text(self) -> str:
+        """What the REPL prints in place of the picture, if there is anything worth reading."""
+        return ""
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
