@@ -42,6 +42,10 @@ def round_ticks(
             break
         if len(ticks) >= 2:
             best = ticks
+    widths = np.array([measure(text, TICK_PX, "serif")[0] for text in best.values()])
+    gaps = np.diff(length * shares([*best], limits, log)) - (widths[1:] + widths[:-1]) / 2
+    if across and (gaps < 8).any():  # Even the coarsest would touch, so only the ends stay.
+        return dict([*best.items()][:: len(best) - 1])
     return best
 
 
