@@ -2,6 +2,7 @@
 
 data and models   points, decision_boundary, fit, feature_space, surface, hidden_neurons
 training          losses, activation, gradcheck_error
+arrays            matrix, images, histogram
 anything else     curves, bars, table
 on one slide      ``panels(a, b, c)`` sets plots side by side, and ``a + b`` overlays them
 
@@ -23,7 +24,10 @@ from chalkgrad.viz.plots.derivatives import activation, gradcheck_error
 from chalkgrad.viz.plots.features import feature_space
 from chalkgrad.viz.plots.figure import Plot
 from chalkgrad.viz.plots.hidden import hidden_neurons
+from chalkgrad.viz.plots.histograms import histogram
+from chalkgrad.viz.plots.image_grids import images
 from chalkgrad.viz.plots.lines import curves, fit, losses
+from chalkgrad.viz.plots.matrices import matrix
 from chalkgrad.viz.plots.surfaces import surface
 from chalkgrad.viz.plots.tables import table
 
@@ -37,7 +41,10 @@ __all__ = [
     "fit",
     "gradcheck_error",
     "hidden_neurons",
+    "histogram",
+    "images",
     "losses",
+    "matrix",
     "panels",
     "points",
     "surface",
