@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from chalkgrad.viz.formula.markup import plain
 from chalkgrad.viz.layout.schematic import Card, Note, Schematic
+from chalkgrad.viz.layout.thumbnails import Thumbnail
 from chalkgrad.viz.themes import Theme
 
 if TYPE_CHECKING:
@@ -21,6 +22,8 @@ _MERMAID_SYNTAX = re.compile(r"(?<=direction)\s|[ﬂ¶]|[^a-zA-Z0-9 ,.=()\xa1-\U
 def _words(note: Note) -> str:
     if isinstance(note.text, str):
         return plain(note.text)
+    if isinstance(note.text, Thumbnail):
+        return str(note.text)
     return "[" + "; ".join(", ".join(row) for row in note.text) + "]"
 
 

@@ -6,6 +6,7 @@ from chalkgrad.viz.formula.markup import wrapped
 from chalkgrad.viz.layout.cards import LIT_WIDTH, NOTE_PX, color_of, note_shapes, note_size
 from chalkgrad.viz.layout.columns import Size
 from chalkgrad.viz.layout.schematic import Key, Note
+from chalkgrad.viz.layout.thumbnails import ramp_shapes
 from chalkgrad.viz.scene import legend
 from chalkgrad.viz.scene.shapes import Box, Shape, Text, measure
 from chalkgrad.viz.scene.styling import bounds_of
@@ -47,6 +48,8 @@ def caption_shapes(caption: Sequence[Note], x: float, top: float, theme: Theme) 
 
 
 def _sample(key: Key, theme: Theme) -> list[Shape]:
+    if key.is_ramp:
+        return ramp_shapes(theme)
     if key.sample.text:
         return note_shapes(key.sample, 0, 0, theme)
     if not key.role:

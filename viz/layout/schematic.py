@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from chalkgrad.autograd.node import Node
+from chalkgrad.viz.layout.thumbnails import Thumbnail
 
 Role = Literal["input", "parameter", "result", "output", "folded"]
 Tone = Literal["ink", "muted", "faint", "value", "gradient", "highlight"]  # a theme's colours
@@ -14,9 +15,9 @@ Grid = tuple[tuple[str, ...], ...]
 
 @dataclass(frozen=True)
 class Note:
-    """Small text on a card or a wire, or the entries of a matrix. Only ``$…$`` is maths."""
+    """Small text on a card or a wire, or an array's entries or heat map. Only ``$…$`` is maths."""
 
-    text: str | Grid = ""
+    text: str | Grid | Thumbnail = ""
     tone: Tone = "muted"
     prefix: str = ""  # stands before a matrix
 
@@ -70,6 +71,10 @@ class Key:
     sample: Note = Note()
     dashed: bool = False
     is_optional: bool = False  # It is left out where a title needs the room.
+    is_ramp: bool = False  # Its sample is the colours of heat maps.
+
+
+HEAT_KEY = Key("entries, within the range under each map", is_ramp=True)
 
 
 @dataclass(frozen=True)
@@ -81,6 +86,11 @@ class Schematic:
     title: str = ""
     caption: tuple[Note, ...] = ()  # lines under the graph
     legend: tuple[Key, ...] = ()
+
+    @property
+    def has_heat_maps(self) -> bool:
+        notes = (note for card in self.cards.values() for note in (card.value, card.gradient))
+        return any(isinstance(note.text, Thumbnail) for note in notes)
 
     def card_ids(self) -> dict[Hashable, str]:
         """Each card's group in the scene. Keys won't do, since they differ from run to run."""

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from chalkgrad.viz.layout.schematic import Key, Note, Role, Schematic
+from chalkgrad.viz.layout.schematic import HEAT_KEY, Key, Note, Role, Schematic
 
 
 def with_legend(schematic: Schematic) -> Schematic:
@@ -30,6 +30,8 @@ def with_legend(schematic: Schematic) -> Schematic:
             keys.append(Key("gradient", sample=Note("←" if circuit else "∇", "gradient")))
         if "faint" in gradients:
             keys.append(Key("gradient not computed yet", sample=Note("?", "faint")))
+    if schematic.has_heat_maps:
+        keys.append(HEAT_KEY)
     if any(card.lit == "highlight" for card in cards):
         keys.append(Key("highlighted", sample=Note(tone="highlight")))
     return replace(schematic, legend=tuple(keys))

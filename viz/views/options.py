@@ -15,6 +15,7 @@ class Options:
     grads: bool | None = None
     shapes: bool = True
     entries: bool = True  # whether a graph of small arrays shows their entries unasked
+    compact_maps: bool = False  # whether heat maps are smaller, and without their range
     products: bool = False  # whether a circuit has a gate for each product of a weighted sum
     signed: bool = False  # whether a circuit marks gradients with ∇, as colour would not tell
     digits: int = 3
