@@ -79,7 +79,7 @@ def test_small_tensors_show_their_entries_and_large_ones_their_shape():
     assert card(cg.draw(small.sum()), small).value.text == (("1", "2"), ("3", "4"))
     assert not card(cg.draw(large.sum()), large).value.text
     asked = card(cg.draw(large.sum(), values=True), large)
-    assert (asked.detail.text, asked.value.text[-1]) == ("10 × 6", ("54", "⋯", "59"))
+    assert (asked.detail.text, str(asked.value.text)) == ("10 × 6", "heat map, 0 to 59")
 
 
 def test_values_gradients_shapes_and_the_legend_can_be_hidden():

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from chalkgrad.viz.layout.columns import Size
 from chalkgrad.viz.layout.schematic import Card, Grid, Note, Tone
+from chalkgrad.viz.layout.thumbnails import Thumbnail
 from chalkgrad.viz.scene.fonts import Face
 from chalkgrad.viz.scene.shapes import Bounds, Box, Line, Shape, Text, grouped, measure
 from chalkgrad.viz.themes import Theme
@@ -72,17 +73,24 @@ def _name_size(title: str) -> Size:
 
 
 def _box_size(card: Card) -> Size:
-    rows = [measure(card.title, TITLE_PX), *map(note_size, _notes(card).values())]
+    rows = [measure(card.title, TITLE_PX), *map(_row_size, _rows(card))]
     stack = 2 * _STACK if card.stacked else 0.0
     width = max(largest(*rows)[0] + 2 * _PADDING[0], 76) + stack
     height = sum(height for _, height in rows) + _ROW_GAP * (len(rows) - 1)
     return width, max(height + 2 * _PADDING[1], 62) + stack
 
 
-def _notes(card: Card) -> dict[str, Note]:
-    """The notes under the title, by their ids."""
+def _rows(card: Card) -> list[dict[str, Note]]:
+    """The notes under the title, by their ids. A gradient's heat map is beside the value's."""
     notes = {name: getattr(card, name) for name in ("formula", "detail", "value", "gradient")}
-    return {name: note for name, note in notes.items() if note.text}
+    maps = {name: note for name, note in notes.items() if isinstance(note.text, Thumbnail)}
+    rows = [{name: note} for name, note in notes.items() if note.text and name not in maps]
+    return [*rows, maps] if maps else rows
+
+
+def _row_size(row: dict[str, Note]) -> Size:
+    width, height = largest(*map(note_size, row.values()))
+    return len(row) * (width + _ENTRY_GAP) - _ENTRY_GAP, height
 
 
 def _circuit_texts(card: Card) -> tuple[str, Note, Note]:
@@ -107,6 +115,8 @@ def _font(note: Note) -> tuple[float, Face]:
 def note_size(note: Note) -> Size:
     if isinstance(note.text, str):
         return measure(note.text, *_font(note))
+    if isinstance(note.text, Thumbnail):
+        return note.text.size(note.prefix)
     widths = _column_widths(note.text)
     width = sum(widths) + _ENTRY_GAP * (len(widths) - 1) + 2 * _BRACKET
     return width + _prefix_width(note), _ROW * len(note.text) + 6
@@ -132,6 +142,8 @@ def note_shapes(note: Note, x: float, y: float, theme: Theme, dimmed: bool = Fal
     if isinstance(note.text, str):
         size, face = _font(note)
         return [Text(x, y, note.text, size, color, face=face)] if note.text else []
+    if isinstance(note.text, Thumbnail):
+        return note.text.shapes(note.prefix, x, y, color, theme)
     left, top, right, bottom = Bounds.centred(x, y, *note_size(note))
     prefix = Text(left, y, note.prefix, NUMBER_PX, color, "left", face="serif")
     left, top, bottom = left + _prefix_width(note), top + 2, bottom - 2
@@ -189,16 +201,18 @@ def _box_shapes(card: Card, body: Bounds, ink: str, theme: Theme) -> Iterator[Sh
         body = Bounds.centred(x - _STACK, y + _STACK, *size)
     yield _outline(card, card.role, body, theme)
     x, middle = body.centre
-    notes = _notes(card)
+    rows = _rows(card)
     title_height = measure(card.title, TITLE_PX)[1]
-    y = middle - (title_height + sum(note_size(note)[1] + _ROW_GAP for note in notes.values())) / 2
+    y = middle - (title_height + sum(_row_size(row)[1] + _ROW_GAP for row in rows)) / 2
     yield Text(x, y, card.title, TITLE_PX, ink, valign="top", id="name")
     y += title_height
-    for name, note in notes.items():
-        height = note_size(note)[1]
-        yield from grouped(
-            name, note_shapes(note, x, y + _ROW_GAP + height / 2, theme, card.dimmed)
-        )
+    for row in rows:
+        height = _row_size(row)[1]
+        # The card's width places the notes, so they stay put as their texts change.
+        step = (body.width - 2 * _PADDING[0] + _ENTRY_GAP) / len(row)
+        for i, (name, note) in enumerate(row.items()):
+            at = x + step * (i - (len(row) - 1) / 2), y + _ROW_GAP + height / 2
+            yield from grouped(name, note_shapes(note, *at, theme, card.dimmed))
         y += _ROW_GAP + height
 
 

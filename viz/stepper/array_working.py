@@ -12,7 +12,7 @@ from chalkgrad.autograd.ops.chain import chain_product
 from chalkgrad.viz.formula import notation
 from chalkgrad.viz.formula.terms import Term, number
 from chalkgrad.viz.graph.names import Names
-from chalkgrad.viz.views.card_numbers import is_small
+from chalkgrad.viz.views.card_numbers import WRITTEN_OUT, as_matrix, fits, is_small
 
 Piece: TypeAlias = "Term | Array"  # a sign, or an operand
 
@@ -21,7 +21,7 @@ _COMMA = Term(", ", r",\ ")
 _OPEN, _CLOSE = Term("(", "("), Term(")", ")")
 _NOW = Term("     now ", r"\qquad\mathrm{now}\ ")
 _MOST_OPERANDS = 4
-_WIDEST = 70  # characters
+_WIDEST, _WIDEST_EQUATION = 70, 90  # characters
 
 
 def pieces_of(result: Operand, names: Names, as_written: bool = False) -> list[Piece]:
@@ -106,11 +106,11 @@ def with_entries(pieces: Sequence[Piece], result: Any, before: Any = None) -> li
     With ``before``, it goes on to add the result to that.
     """
     result = np.asarray(result)
-    if not is_small(result.shape):
+    if not fits(result.shape, WRITTEN_OUT):
         return []
     arrays = [piece for piece in pieces if not isinstance(piece, Term)]
     row: list[Piece] = []
-    if arrays and all(is_small(array.shape) for array in arrays):
+    if arrays and all(fits(array.shape, WRITTEN_OUT) for array in arrays):
         row = [*pieces, EQUALS]
     row.append(result)
     if before is not None:
@@ -119,7 +119,7 @@ def with_entries(pieces: Sequence[Piece], result: Any, before: Any = None) -> li
             row += [_NOW, before, PLUS, result, EQUALS]
             row.append(np.asarray(before + result))
     # A vector stands upright, unless it is applied to each row of a matrix.
-    as_rows = result.ndim == 2
+    as_rows = result.ndim >= 2
     return [
         piece if as_rows or isinstance(piece, Term) or piece.ndim != 1 else piece[:, None]
         for piece in row
@@ -136,9 +136,13 @@ def as_lines(row: Sequence[Piece], digits: int) -> list[str]:
         columns.append([blank] * above + lines + [blank] * (height - above - len(lines)))
     lines = ["".join(line).rstrip() for line in zip(*columns, strict=True)]
     worked_out, added = split_at_now(row)
-    if not added or max(map(len, lines)) <= _WIDEST:
+    if max(map(len, lines), default=0) <= _WIDEST:
         return lines
-    return as_lines(worked_out, digits) + as_lines(added, digits)
+    if added:
+        return as_lines(worked_out, digits) + as_lines(added, digits)
+    if len(row) > 2 and row[-2] is EQUALS and max(map(len, lines)) > _WIDEST_EQUATION:
+        return as_lines(row[:-2], digits) + as_lines(row[-2:], digits)
+    return lines
 
 
 def split_at_now(row: Sequence[Piece]) -> tuple[Sequence[Piece], Sequence[Piece]]:
@@ -153,7 +157,7 @@ def block(array: Array, digits: int) -> list[str]:
     """The lines of a matrix, in tall brackets."""
     if not array.ndim:
         return [number(array, digits).text]
-    cells = [[number(x, digits).text for x in row] for row in np.atleast_2d(array)]
+    cells = [[number(x, digits).text for x in row] for row in as_matrix(array)]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     rows = ["  ".join(map(str.rjust, row, widths)) for row in cells]
     sides = ["[]"] if len(rows) == 1 else ["⎡⎤", *["⎢⎥"] * (len(rows) - 2), "⎣⎦"]

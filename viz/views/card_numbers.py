@@ -1,48 +1,54 @@
 """The small print of a card: its shape, its value and its gradient."""
 
+import math
 from typing import Any
 
 import numpy as np
 
-from chalkgrad.autograd.node import Node
+from chalkgrad.autograd.node import Array, Node
 from chalkgrad.viz.formula.terms import format_number, format_shape
 from chalkgrad.viz.graph.model_runs import STAND_IN_ROWS
 from chalkgrad.viz.graph.names import Names
 from chalkgrad.viz.graph.units import is_trainable
 from chalkgrad.viz.layout.schematic import Grid, Note
+from chalkgrad.viz.layout.thumbnails import Thumbnail
 from chalkgrad.viz.views.options import Options
 
 NO_GRADIENT = Note("?", "faint")
 
-_MOST_ROWS = _MOST_COLUMNS = 4
+_SMALL = 4  # rows and columns that are shown unasked
+WRITTEN_OUT = 5  # rows and columns that a step, or values=True, always writes out
+_WRITTEN_GIVEN_ROOM = 8
 
 
 def is_small(shape: tuple[int, ...]) -> bool:
-    """Whether an array of this shape can show all its entries."""
-    rows, columns = (1, 1, *shape)[-2:]
-    return len(shape) <= 2 and 0 < rows <= _MOST_ROWS and 0 < columns <= _MOST_COLUMNS
+    """Whether an array of this shape shows all its entries unasked."""
+    return len(shape) <= 2 and fits(shape, _SMALL)
 
 
-def entries(data: Any, digits: int = 3, abridge: bool = False) -> str | Grid:
-    """A number as text, or an array as a grid. A large one gives "", unless abridged."""
+def fits(shape: tuple[int, ...], side: int) -> bool:
+    """Whether this is one matrix, as 1 × 1 × 5 × 5 is, of at most so many rows and columns."""
+    return math.prod(shape[:-2]) == 1 and all(0 < length <= side for length in shape[-2:])
+
+
+def as_matrix(array: Array) -> Array:
+    """An array that ``fits``, without its leading axes of length 1. A vector is a row."""
+    return array.reshape(-1, array.shape[-1])
+
+
+def entries(data: Any, digits: int = 3) -> str | Grid:
+    """A number as text, or an array that ``fits`` as a grid."""
     array = np.asarray(data)
     if not array.ndim:
         return format_number(array.item(), digits)
-    if not is_small(array.shape) and not (abridge and array.ndim <= 2 and array.size):
-        return ""
-    array = np.atleast_2d(array)
-
-    def entry(i: int | None, j: int | None) -> str:
-        if i is None or j is None:
-            return "⋯" if i is not None else "⋮" if j is not None else "⋱"
-        return format_number(array[i, j], digits)
-
-    rows, columns = _kept(len(array), _MOST_ROWS), _kept(array.shape[1], _MOST_COLUMNS)
-    return tuple(tuple(entry(i, j) for j in columns) for i in rows)
+    return tuple(tuple(format_number(x, digits) for x in row) for row in as_matrix(array))
 
 
-def _kept(length: int, most: int) -> list[int | None]:
-    return list(range(length)) if length <= most else [0, None, length - 1]
+def unknown(note: Note) -> str | Grid | Thumbnail:
+    """Question marks in the place of a note's numbers, so that its card keeps its layout."""
+    if isinstance(note.text, Thumbnail):
+        return note.text.unknown()
+    return "?" if isinstance(note.text, str) else tuple(("?",) * len(row) for row in note.text)
 
 
 class Notes:
@@ -62,11 +68,19 @@ class Notes:
         circuit = options.view == "circuit" and any(node.requires_grad for node in telling)
         self._grads = (computed or circuit) if options.grads is None else options.grads
 
-    def _entries(self, node: Node, data: Any) -> str | Grid:
+    def _is_written(self, node: Node) -> bool:
+        """Whether its numbers are written out. Without ``entries``, room is short."""
+        return fits(node.shape, _WRITTEN_GIVEN_ROOM if self._options.entries else WRITTEN_OUT)
+
+    def _entries(self, node: Node, data: Any) -> str | Grid | Thumbnail:
+        if 0 in node.shape:
+            return ""
         data = data.T if self._names.is_transposed(node) else data
+        if not self._is_written(node):
+            return Thumbnail.of(data, self._options.compact_maps)
         if len(node.shape) == 1 and self._options.view == "flow":
             data = data[:, None]  # a column, as in Wx + b
-        return entries(data, self._options.digits, abridge=True)
+        return entries(data, self._options.digits)
 
     def shape(self, node: Node) -> Note:
         shape: list[object] = list(node.shape[:: -1 if self._names.is_transposed(node) else 1])
