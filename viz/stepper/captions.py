@@ -11,7 +11,7 @@ from chalkgrad.viz.scene.styling import bounds_of, fitted, moved
 from chalkgrad.viz.stepper.array_working import Piece, split_at_now
 from chalkgrad.viz.stepper.step import Explanation
 from chalkgrad.viz.themes import Theme
-from chalkgrad.viz.views.card_numbers import entries
+from chalkgrad.viz.views.card_numbers import entries, is_small
 
 _EQUATION_PX, _REASON_PX, _ENTRY_PX = 48.0, 36.0, 30.0
 _EQUATION_ROOM, _ROW_GAP, _WIDE_GAP = 120.0, 14.0, 70.0
@@ -74,7 +74,11 @@ def caption(said: Explanation, room: Bounds, tone: Tone, digits: int, theme: The
         stacked += moved(second, 0, top - bounds_of(second).top)
     bounds = bounds_of(stacked)
     fits = room.top <= bounds.top and bounds.bottom <= room.bottom
-    return stacked if fits else list(fitted(stacked, bounds, room))
+    stacked = stacked if fits else list(fitted(stacked, bounds, room))
+    is_large = any(not isinstance(x, Term) and not is_small(x.shape) for x in said.entries)
+    if is_large and any(isinstance(x, Text) and x.size < LEGIBLE_PX for x in stacked):
+        return caption(replace(said, entries=[]), room, tone, digits, theme)
+    return stacked
 
 
 def _centred(row: Group, widest: float, x: float, y: float) -> Group:

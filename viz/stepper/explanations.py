@@ -15,7 +15,7 @@ from chalkgrad.viz.stepper.naming import StepNames
 from chalkgrad.viz.stepper.passes import Edge, Passes
 from chalkgrad.viz.stepper.step import Explanation
 from chalkgrad.viz.stepper.written_rules import Rules, is_scalar
-from chalkgrad.viz.views.card_numbers import is_small
+from chalkgrad.viz.views.card_numbers import WRITTEN_OUT, fits
 
 _SCATTER = "scatter puts 0 everywhere else"
 _GROWS_BY = Term("+=", r"\;\text{+=}\;")
@@ -143,7 +143,7 @@ class Explainer:
         amount = rule.term if rule else self.long_rule(edge, g)
         pieces = array_working.pieces_of(op.recorded[1][edge.position], self.names) if rule else []
         if edge.node.shape:
-            few = is_small(edge.node.shape)
+            few = fits(edge.node.shape, WRITTEN_OUT)
             before = self.passes.gradient(edge.node, step - 1) if few else None
             entries = array_working.with_entries(pieces, added, before)
         else:

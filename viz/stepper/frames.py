@@ -3,13 +3,14 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 
 from chalkgrad.viz.graph.folding.lines import by_formula
 from chalkgrad.viz.graph.folding.parts import unfolded
 from chalkgrad.viz.layout import margins
 from chalkgrad.viz.layout.cards import NOTE_PX
 from chalkgrad.viz.layout.compose import Arrangement, arrange, compose
-from chalkgrad.viz.layout.schematic import Key, Note
+from chalkgrad.viz.layout.schematic import HEAT_KEY, Key, Note
 from chalkgrad.viz.scene.shapes import (
     LEGIBLE_PX,
     SLIDE,
@@ -26,12 +27,13 @@ from chalkgrad.viz.stepper.explanations import Explainer
 from chalkgrad.viz.stepper.step import Step
 from chalkgrad.viz.stepper.step_schematics import INCOMING, Schematics, View
 from chalkgrad.viz.themes import Theme
+from chalkgrad.viz.views.card_numbers import is_small
 from chalkgrad.viz.views.fitting import foldings, refuse_too_many
 
 _GRAPH = UNDER_A_HEADER.picture
 _CLOSE_UP_GAP = 56.0
 _LARGEST_SCALE = 1.75
-_MOST_UNFOLDED = 48  # nodes
+_MOST_UNFOLDED, _MOST_MAPPED = 48, 14  # nodes
 
 
 class Frames:
@@ -80,6 +82,8 @@ class Frames:
             keys.append(Key("gradient", sample=Note(sign, "gradient")))
             if self._explainer.names.has_arrays:
                 keys.append(Key("incoming gradient", sample=Note(INCOMING.markup, "gradient")))
+        if self._schematics.has_heat_maps:
+            keys.append(replace(HEAT_KEY, meaning="entries"))
         return [*keys, Key("not yet", sample=Note("?", "faint"))]
 
 
@@ -104,6 +108,11 @@ def _candidates(explainer: Explainer, view: View | None, fold: bool) -> Iterator
     if count <= _MOST_UNFOLDED or not fold:
         refuse_too_many(count)
         parts = unfolded(names)
+        if not all(is_small(node.shape) for node in names.graph.nodes) and count <= _MOST_MAPPED:
+            mapped = partial(Schematics, explainer, parts, view or "flow", with_entries=False)
+            yield mapped(heat_maps="full")
+            yield mapped(heat_maps="compact")
+            yield mapped(heat_maps="compact", terse=True)
         yield Schematics(explainer, parts, view or "flow")
         if names.has_arrays:
             yield Schematics(explainer, parts, view or "flow", with_entries=False)

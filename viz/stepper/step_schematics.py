@@ -9,10 +9,11 @@ from chalkgrad.viz.formula.notation import equal
 from chalkgrad.viz.formula.terms import Term
 from chalkgrad.viz.graph.folding.parts import Part
 from chalkgrad.viz.layout.schematic import Card, Note, Schematic, Wire
+from chalkgrad.viz.layout.thumbnails import Thumbnail
 from chalkgrad.viz.stepper.explanations import Explainer
 from chalkgrad.viz.stepper.passes import Edge
 from chalkgrad.viz.stepper.written_rules import is_scalar
-from chalkgrad.viz.views.card_numbers import NO_GRADIENT, entries, is_small
+from chalkgrad.viz.views.card_numbers import entries, unknown
 from chalkgrad.viz.views.flow_and_circuit import schematic_of
 from chalkgrad.viz.views.options import Options
 
@@ -20,13 +21,6 @@ View = Literal["flow", "circuit"]
 
 INCOMING = Term("δ", r"\delta")  # on a wire, the gradient that comes in along it
 _LONGEST_LABEL, _LONGEST_SUM = 24, 14  # characters
-
-
-def _unknown(note: Note) -> Note:
-    """Question marks in the note's place, one for each entry, so that the card keeps its layout."""
-    if isinstance(note.text, str):
-        return NO_GRADIENT
-    return replace(NO_GRADIENT, text=tuple(("?",) * len(row) for row in note.text))
 
 
 class Schematics:
@@ -39,14 +33,18 @@ class Schematics:
         view: View,
         with_entries: bool = True,
         terse: bool = False,
+        heat_maps: Literal["full", "compact"] | None = None,
     ) -> None:
         """If ``terse``, wires don't name their ops, and carry only the shortest rules."""
         self._terse = terse
         self._explainer, self._passes, self._names = explainer, explainer.passes, explainer.names
         self.view = view
         options = Options(view, grads=False, entries=with_entries, digits=self._names.digits)
+        if heat_maps:
+            options = replace(options, values=True, compact_maps=heat_maps == "compact")
         root = self._passes.root
         self._plain = schematic_of([root], self._names, replace(options, legend=False), parts)
+        self.has_heat_maps = self._plain.has_heat_maps
         self._parts = dict(zip(self._plain.cards, parts, strict=True))
         self._keys = {node: key for key, part in self._parts.items() for node in part.nodes}
         self._first = {k: min(p.nodes, key=self._when) for k, p in self._parts.items()}
@@ -131,7 +129,7 @@ class Schematics:
         elif step >= 0 and self._keys[passes.results[step]] == key:
             card = replace(card, lit="value")
         if card.value.text and not passes.is_computed(self._last[key], step):
-            card = replace(card, value=_unknown(card.value))
+            card = replace(card, value=Note(unknown(card.value), "faint"))
         if not passes.is_computed(self._first[key], step):
             card = replace(card, dimmed=True)
         if node is not None and node in passes.arrivals:
@@ -143,11 +141,11 @@ class Schematics:
         sign = "∇ " if self.view == "flow" else ""
         value = self._plain.cards[self._keys[node]].value
         if gradient is None:
-            unknown = _unknown(value).text
+            blank = unknown(value)
             return (
-                Note(sign + unknown, "faint")
-                if isinstance(unknown, str)
-                else Note(unknown, "faint", sign)
+                Note(sign + blank, "faint")
+                if isinstance(blank, str)
+                else Note(blank, "faint", sign)
             )
         if not node.shape:
             edge = self._passes.edge(step)
@@ -155,7 +153,9 @@ class Schematics:
             now = self._explainer.now(step) if grows else None
             now = now if now and len(now.text) <= _LONGEST_SUM else None
             return Note(sign + (now.text if now else self._digits(gradient)), "gradient")
-        if not value.text or not is_small(node.shape):
+        if isinstance(value.text, Thumbnail):
+            return Note(Thumbnail.of(gradient, value.text.is_compact), "gradient", sign)
+        if not value.text:
             is_complete = step >= self._passes.arrivals[node][-1]
             return Note(sign + (r"$\checkmark$" if is_complete else r"$\cdots$"), "gradient")
         upright = gradient[:, None] if gradient.ndim == 1 and self.view == "flow" else gradient

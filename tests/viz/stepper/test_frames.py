@@ -207,7 +207,8 @@ def test_a_wire_is_unbroken_while_it_has_no_label():
     bare = replace(schematic, wires=tuple(replace(wire, label=Note()) for wire in schematic.wires))
     assert any(len(strokes) > 1 for strokes in arrangement.layout.wires.values())
     shapes = frames.compose(bare, arrangement, stepper.theme).shapes
-    assert sum(isinstance(shape, Line) for shape in shapes) == len(schematic.wires)
+    lines = [shape for shape in shapes if isinstance(shape, Line) and "/tile-" not in shape.id]
+    assert len(lines) == len(schematic.wires)
 
 
 def test_a_small_network_keeps_its_weights_in_sight():
