@@ -31,6 +31,7 @@ def main():
     short, long = noisy_losses(1_000), noisy_losses(100_000)
     wide = nn.Sequential(nn.Linear(784, 256), nn.ReLU(), nn.Linear(256, 10))
     layer, scalar = nn.Layer(3, 3), nn.MLP(2, [16, 16, 1])
+    weights, filters = cg.randn(1000, 1000).data, nn.Conv2d(6, 16, 5)
     heading("Plots and network diagrams")
     for work, make in {
         "a decision boundary, 100 points": lambda: plot.decision_boundary(model, *few),
@@ -39,6 +40,12 @@ def main():
         "100,000 losses": lambda: plot.losses(long),
         "a surface": lambda: plot.surface(model),
         "8 hidden neurons of 100": lambda: plot.hidden_neurons(model),
+        "a 16 × 16 matrix, with numbers": lambda: plot.matrix(weights[:16, :16]),
+        "a 1,000 × 1,000 matrix": lambda: plot.matrix(weights),
+        "96 filters": lambda: plot.images(filters),
+        "6 histograms of 100,000 entries": lambda: plot.histogram(
+            list(weights.reshape(10, -1)[:6])
+        ),
         "a layer of 3 neurons, with numbers": lambda: cg.draw(layer, values=True),
         "a scalar 2-16-16-1 network": lambda: cg.draw(scalar, weights=True),
         "a 784-256-10 network": lambda: cg.draw(wide, view="network"),
