@@ -23,7 +23,7 @@ Pixels = NDArray[np.uint8]
 
 BEHIND_TEXT = 0.42  # a strength at which the theme's ink can be read on every cell
 
-_MOST_PIXELS = 1024  # along a side
+_MOST_PIXELS = 640  # along a side
 _FINEST_HATCH = 9.0  # pixels
 
 
