@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
-from chalkgrad.viz.formula.notation import equal, in_lines
+from chalkgrad.viz.formula.notation import equal, in_lines, related
 from chalkgrad.viz.formula.terms import Term, format_shape, number
+from chalkgrad.viz.formula.tree import Relation
 from chalkgrad.viz.layout.cards import NOTE_PX, color_of, note_shapes
 from chalkgrad.viz.layout.schematic import Note, Tone
 from chalkgrad.viz.scene.shapes import LEGIBLE_PX, Bounds, Shape, Text, grouped
@@ -20,7 +21,8 @@ from chalkgrad.viz.views.card_numbers import entries, is_small
 
 _EQUATION_PX, _REASON_PX, _ENTRY_PX = 48.0, 36.0, 30.0
 _EQUATION_ROOM, _ROW_GAP, _WIDE_GAP = 120.0, 14.0, 70.0
-_LONGEST_LINE = 110  # characters
+_LONGEST_LINE, _SHORT_SIDE = 110, 12  # characters
+_INDENT = Term("  ", r"\quad ")
 _LEAST_EQUATION_ROOM = 100.0
 _FINAL_PX, _FINAL_GAP, _MOST_FINALS = (36.0, 30.0, 26.0), 8.0, 18
 
@@ -93,7 +95,11 @@ def caption(said: Explanation, room: Bounds, tone: Tone, digits: int, theme: The
         stacked += moved(second, 0, top - bounds_of(second).top)
     bounds = bounds_of(stacked)
     fits = room.top <= bounds.top and bounds.bottom <= room.bottom
-    return stacked if fits else list(fitted(stacked, bounds, room))
+    stacked = stacked if fits else list(fitted(stacked, bounds, room))
+    is_large = any(not isinstance(x, Term) and not is_small(x.shape) for x in said.entries)
+    if is_large and any(isinstance(x, Text) and x.size < LEGIBLE_PX for x in stacked):
+        return caption(replace(said, entries=[]), room, tone, digits, theme)
+    return stacked
 
 
 def _is_legible(row: Group, size: float, room: Bounds) -> bool:
@@ -101,11 +107,24 @@ def _is_legible(row: Group, size: float, room: Bounds) -> bool:
     return size * room.width / bounds_of(row).width >= LEGIBLE_PX
 
 
+def _broken(term: Term) -> list[Term]:
+    """A line for each side of an equation, or several for a long sum. Short sides share one."""
+    if not isinstance(term.tree, Relation):
+        return in_lines(term, _LONGEST_LINE)
+    first, *others = map(Term.of, term.tree.sides)
+    lines, sign = [first], Term.of(term.tree.sign)
+    for side in others:
+        start, *rest = _broken(side)
+        if min(len(lines[-1].text), len(start.text)) <= _SHORT_SIDE:
+            lines[-1:] = [related(sign, lines[-1], start), *rest]
+        else:
+            lines += [related(sign, _INDENT, start), *rest]
+    return lines
+
+
 def _in_lines(equation: Term, last: Group, room: Bounds, theme: Theme) -> Group:
     """An equation that is too long for one line, broken at its signs, and then one more row."""
-    lines = [
-        _words(line.markup, _REASON_PX, theme.ink) for line in in_lines(equation, _LONGEST_LINE)
-    ]
+    lines = [_words(line.markup, _REASON_PX, theme.ink) for line in _broken(equation)]
     block: Group = []
     for line in filter(None, [*lines, last]):
         bounds, top = bounds_of(line), bounds_of(block).bottom + _ROW_GAP if block else 0.0

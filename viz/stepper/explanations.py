@@ -17,7 +17,7 @@ from chalkgrad.viz.stepper.naming import StepNames
 from chalkgrad.viz.stepper.passes import Edge, Passes
 from chalkgrad.viz.stepper.step import Explanation
 from chalkgrad.viz.stepper.written_rules import Rules, is_scalar, unread
-from chalkgrad.viz.views.card_numbers import is_small
+from chalkgrad.viz.views.card_numbers import WRITTEN_OUT, fits
 
 Tangents = Mapping[Node, tuple[Term, Any]]  # for some nodes, the name and the numbers
 
@@ -171,7 +171,7 @@ class Explainer:
         amount = rule.term if rule else self.long_rule(edge, g)
         pieces = array_working.pieces_of(op.recorded[1][edge.position], self.names) if rule else []
         if edge.node.shape:
-            few = is_small(edge.node.shape)
+            few = fits(edge.node.shape, WRITTEN_OUT)
             before = self.passes.gradient(edge.node, step - 1) if few else None
             entries = array_working.with_entries(pieces, added, before)
         else:

@@ -9,11 +9,12 @@ from chalkgrad.viz.formula.notation import equal
 from chalkgrad.viz.formula.terms import Term
 from chalkgrad.viz.graph.folding.parts import Part
 from chalkgrad.viz.layout.schematic import Card, Note, Schematic, Wire
+from chalkgrad.viz.layout.thumbnails import Thumbnail
 from chalkgrad.viz.stepper.explanations import Explainer
 from chalkgrad.viz.stepper.named_lines import LineNames
 from chalkgrad.viz.stepper.passes import Edge
 from chalkgrad.viz.stepper.updates import Update
-from chalkgrad.viz.views.card_numbers import NO_GRADIENT, entries, is_small
+from chalkgrad.viz.views.card_numbers import entries, is_small, unknown
 from chalkgrad.viz.views.flow_and_circuit import schematic_of
 from chalkgrad.viz.views.options import Options
 
@@ -21,13 +22,6 @@ View = Literal["flow", "circuit"]
 
 INCOMING = Term("δ", r"\delta")  # on a wire, the gradient that comes in along it
 _LONGEST_LABEL, _LONGEST_SUM = 24, 14  # characters
-
-
-def _unknown(note: Note) -> Note:
-    """Question marks in the note's place, one for each entry, so that the card keeps its layout."""
-    if isinstance(note.text, str):
-        return NO_GRADIENT
-    return replace(NO_GRADIENT, text=tuple(("?",) * len(row) for row in note.text))
 
 
 class Schematics:
@@ -42,6 +36,7 @@ class Schematics:
         with_entries: bool = True,
         terse: bool = False,
         with_formulas: bool = True,
+        heat_maps: Literal["full", "compact"] | None = None,
     ) -> None:
         """If ``terse``, wires don't name their ops, and carry only the shortest rules, or between
         lines none. The card of a line can do without its formula, which the caption has too."""
@@ -49,6 +44,8 @@ class Schematics:
         self._explainer, self._passes, self._names = explainer, explainer.passes, explainer.names
         self.view, self._in_lines = view, isinstance(self._names, LineNames)
         options = Options(view, grads=False, entries=with_entries, digits=self._names.digits)
+        if heat_maps:
+            options = replace(options, values=True, compact_maps=heat_maps == "compact")
         if self._in_lines and with_entries and all(is_small(x.shape) for x in self._names.shown):
             options = replace(options, values=True)
         root = self._passes.root
@@ -60,6 +57,7 @@ class Schematics:
         if not with_formulas:
             cards = {key: self._bare(card) for key, card in self._plain.cards.items()}
             self._plain = replace(self._plain, cards=cards)
+        self.has_heat_maps = self._plain.has_heat_maps
         self._parts = dict(zip(self._plain.cards, parts, strict=True))
         self._keys = {node: key for key, part in self._parts.items() for node in part.nodes}
         self._first = {k: min(p.nodes, key=self._when) for k, p in self._parts.items()}
@@ -156,17 +154,21 @@ class Schematics:
         return Schematic(cards, tuple(self._wire(wire, end) for wire in self._plain.wires))
 
     def _changed(self, card: Card, node: Node, update: Update) -> Card:
-        is_narrow = not self._with_formulas and node.op is None  # Its gradient gives way.
-        if is_narrow or not card.value.text or not is_small(node.shape):
-            said = (
-                "updated" if node.shape else f"→ {entries(update.new(node), update.digits(node))}"
-            )
+        """old → new or, where that would take too much room, only → new."""
+        shown, digits = card.value.text, update.digits(node)
+        if not shown or (not self._with_formulas and node.op is None):
+            said = "updated" if node.shape else f"→ {entries(update.new(node), digits)}"
             return replace(card, gradient=Note(said, "highlight"))
+        if isinstance(shown, Thumbnail):
+            thumbnail = Thumbnail.of(update.new(node), shown.is_compact)
+            return replace(card, value=Note(thumbnail, "highlight", "→ "))
         is_upright = len(node.shape) == 1 and self.view == "flow"
         ends = (update.old(node), update.new(node))
-        old, new = (entries(x[:, None] if is_upright else x, update.digits(node)) for x in ends)
+        old, new = (entries(x[:, None] if is_upright else x, digits) for x in ends)
         if isinstance(old, str):
             return replace(card, value=Note(f"{old} → {new}", "highlight"))
+        if not is_small(node.shape):
+            return replace(card, value=Note(new, "highlight", "→ "))
         rows = zip(old, new, strict=True)
         grid = tuple(tuple(f"{a} → {b}" for a, b in zip(*row, strict=True)) for row in rows)
         return replace(card, value=Note(grid, "highlight"))
@@ -179,7 +181,7 @@ class Schematics:
         elif 0 <= step < len(passes.results) and self._keys[passes.results[step]] == key:
             card = replace(card, lit="value")
         if card.value.text and not passes.is_computed(self._last[key], step):
-            card = replace(card, value=_unknown(card.value))
+            card = replace(card, value=Note(unknown(card.value), "faint"))
         if not passes.is_computed(self._first[key], step):
             card = replace(card, dimmed=True)
         if node is not None and node in passes.arrivals:
@@ -191,11 +193,11 @@ class Schematics:
         sign = "∇ " if self.view == "flow" else ""
         value = self._plain.cards[self._keys[node]].value
         if gradient is None:
-            unknown = _unknown(value).text
+            blank = unknown(value)
             return (
-                Note(sign + unknown, "faint")
-                if isinstance(unknown, str)
-                else Note(unknown, "faint", sign)
+                Note(sign + blank, "faint")
+                if isinstance(blank, str)
+                else Note(blank, "faint", sign)
             )
         if not node.shape:
             edge = self._passes.edge(step)
@@ -203,7 +205,9 @@ class Schematics:
             now = self._explainer.now(step) if grows else None
             now = now if now and len(now.text) <= _LONGEST_SUM else None
             return Note(sign + (now.text if now else self._digits(gradient)), "gradient")
-        if not value.text or not is_small(node.shape):
+        if isinstance(value.text, Thumbnail):
+            return Note(Thumbnail.of(gradient, value.text.is_compact), "gradient", sign)
+        if not value.text:
             is_complete = step >= self._passes.arrivals[node][-1]
             return Note(sign + (r"$\checkmark$" if is_complete else r"$\cdots$"), "gradient")
         upright = gradient[:, None] if gradient.ndim == 1 and self.view == "flow" else gradient
