@@ -161,7 +161,7 @@ class Schematics:
             return replace(card, gradient=Note(said, "highlight"))
         if isinstance(shown, Thumbnail):
             thumbnail = Thumbnail.of(update.new(node), shown.is_compact)
-            return replace(card, value=Note(thumbnail, "highlight", "→ "))
+            return replace(card, value=Note(thumbnail, "highlight", "new "))
         is_upright = len(node.shape) == 1 and self.view == "flow"
         ends = (update.old(node), update.new(node))
         old, new = (entries(x[:, None] if is_upright else x, digits) for x in ends)
