@@ -40,6 +40,7 @@ class Op:
 
     write_back: Function | None = None  # Only a Structural op sets these, and explains them.
     keeps_operands = True
+    entries: Function | None = None
 
     def __init__(
         self,

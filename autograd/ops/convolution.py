@@ -13,6 +13,7 @@ import numpy as np
 
 from chalkgrad.autograd.node import Array, Operand, Shape
 from chalkgrad.autograd.notation import function
+from chalkgrad.autograd.ops.entries import of_convolution, of_transposed_convolution
 from chalkgrad.autograd.ops.reductions import sum_over
 from chalkgrad.autograd.ops.structural import Structural
 from chalkgrad.autograd.ops.windows import (
@@ -120,6 +121,7 @@ conv: Structural = Structural(
     lambda g, x, weight, *_, **settings: _transposed_like(x, g, weight, settings),
     lambda g, x, weight, *_, **settings: kernel_gradient(x, g, shape=weight.shape, **settings),
     _to_bias,
+    entries=of_convolution,
     notation=function("conv", "convolve")._replace(bias=2),
     defaults=_SETTINGS,
     example=lambda x, y: conv(x, y[:, _KERNELS], y[:, 2], **_EXAMPLE),
@@ -132,6 +134,7 @@ conv_transpose: Structural = Structural(
         g, y, shape=weight.shape, **settings
     ),
     _to_bias,
+    entries=of_transposed_convolution,
     notation=function("conv_transpose", "convolve, transposed")._replace(bias=2),
     defaults=_SETTINGS,
     example=lambda x, y: conv_transpose(x, y[:, _KERNELS], y[:, 2], lengths=(4,), **_EXAMPLE),

@@ -9,6 +9,7 @@ from numpy import ndarray
 
 from chalkgrad.autograd.node import Array, Operand
 from chalkgrad.autograd.notation import Notation
+from chalkgrad.autograd.ops.entries import of_linear, of_matmul
 from chalkgrad.autograd.ops.joining import as_operand
 from chalkgrad.autograd.ops.shapes import ravel
 from chalkgrad.autograd.ops.structural import Structural
@@ -108,6 +109,7 @@ matmul = Structural(
     _to_right,
     is_linear=True,
     batched=_matmul_in_batches,
+    entries=of_matmul,
     is_sum=True,
     notation=Notation("matrix multiply", "", "", "juxtapose"),
     example=lambda x, y: x @ y.T,
@@ -134,6 +136,7 @@ linear: Structural = Structural(
         lambda t, *others: t,
     ],
     batched=_linear_in_batches,
+    entries=of_linear,
     is_sum=True,
     notation=Notation("matrix multiply", "", "", "affine", bias=2),
     example=lambda x, y: linear(x, y, y[:, 0]),

@@ -1,5 +1,6 @@
 """Pooling: the largest entry of each window, or the average, channel by channel."""
 
+from collections.abc import Sequence
 from functools import lru_cache
 from math import prod
 from typing import Any
@@ -10,6 +11,7 @@ from chalkgrad.autograd.arrays import has_nan
 from chalkgrad.autograd.node import Array, Operand, Shape
 from chalkgrad.autograd.notation import function
 from chalkgrad.autograd.ops.chain import chain
+from chalkgrad.autograd.ops.entries import Entries, of_pooling
 from chalkgrad.autograd.ops.gathering import gathered
 from chalkgrad.autograd.ops.structural import Structural
 from chalkgrad.autograd.ops.windows import (
@@ -129,6 +131,18 @@ def _window_sums(g: Operand, y: Operand, out: Operand, lengths: Shape, **s: Any)
     return avg_pool(g, count_include_pad=True, **s) * _counts(window_of(**s), lengths, True)
 
 
+def _entries_of_largest(inputs: Sequence[Shape], result: Shape, **settings: Any) -> Entries:
+    return of_pooling(inputs[0], window_of(**settings), counts_padding=False, takes_largest=True)
+
+
+def _entries_of_average(
+    inputs: Sequence[Shape], result: Shape, count_include_pad: bool, **settings: Any
+) -> Entries:
+    (x,), window = inputs, window_of(**settings)
+    counts = np.broadcast_to(_counts(window, x[-len(window.size) :], count_include_pad), result)
+    return of_pooling(x, window, counts_padding=count_include_pad, divisor=lambda i: int(counts[i]))
+
+
 _SETTINGS = {**USUAL_WINDOW, "count_include_pad": True, "lengths": ...}
 del _SETTINGS["stride"]  # Pooling's usual stride is not 1, so a formula always shows it.
 _EXAMPLE = {"size": (2,), "stride": 1, "padding": 1}
@@ -137,6 +151,7 @@ max_pool: Structural = Structural(
     "max_pool",
     _largest,
     lambda g, x, out, **settings: max_pool_gradient(g, x, out, **settings),
+    entries=_entries_of_largest,
     notation=function("maxpool", "max pool"),
     defaults=_SETTINGS,
     example=lambda x, y: max_pool(x, **_EXAMPLE),
@@ -165,6 +180,7 @@ avg_pool: Structural = Structural(
     _average,
     _share_out,
     is_linear=True,
+    entries=_entries_of_average,
     notation=function("avgpool", "average pool"),
     defaults=_SETTINGS,
     example=lambda x, y: avg_pool(x, count_include_pad=False, **_EXAMPLE),

@@ -20,6 +20,7 @@ class Structural(Op):
     write_back      for a view: `write_back(x, entries, **params)` writes its new entries into x
     is_view         given x and the result, whether this use of the op is a view, as in PyTorch
     keeps_operands  False if no rule reads the first operand's entries, so none need be copied
+    entries         which entries of the inputs make each entry of the result; see entries.py
     """
 
     def __init__(
@@ -31,11 +32,13 @@ class Structural(Op):
         write_back: Function | None = None,
         is_view: Function = np.may_share_memory,
         keeps_operands: bool = True,
+        entries: Function | None = None,
         **facts: Any,
     ) -> None:
         super().__init__(*args, **facts)
         self.is_linear, self.jvps, self.batched = is_linear, jvps, batched
         self.write_back, self.is_view, self.keeps_operands = write_back, is_view, keeps_operands
+        self.entries = entries
 
     def vjps(
         self, positions: Sequence[int], args: Sequence[Operand], params: Mapping[str, Any]

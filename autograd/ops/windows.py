@@ -71,6 +71,39 @@ def _by(lengths: Shape) -> str:
     return "×".join(map(str, lengths))
 
 
+def covered(window: Window, stop: Shape, lengths: Shape) -> tuple[range, ...]:
+    """Along each axis, the places under the window at one of its stops. Padding is below 0 or
+    beyond the length, and a last window that hangs over the padding too is cut short."""
+    places = []
+    for axis, span in enumerate(window.spans()):
+        start = stop[axis] * window.stride[axis] - window.padding[axis]
+        end = min(start + span, lengths[axis] + window.padding[axis])
+        places.append(range(start, end, window.dilation[axis]))
+    return tuple(places)
+
+
+def covering(
+    window: Window, place: Shape, counts: Shape
+) -> tuple[tuple[range, ...], tuple[range, ...]]:
+    """Along each axis, the stops at which the window covers a place, and with which entries."""
+    found, offsets = [], []
+    for axis, size in enumerate(window.size):
+        stride, gap = window.stride[axis], window.dilation[axis]
+        starts = {i: place[axis] + window.padding[axis] - i * gap for i in reversed(range(size))}
+        hits = [i for i, at in starts.items() if at % stride == 0 <= at < counts[axis] * stride]
+        found.append(_as_range([starts[i] // stride for i in hits]))
+        offsets.append(_as_range(hits))
+    return tuple(found), tuple(offsets)
+
+
+def _as_range(evenly_spaced: list[int]) -> range:
+    if not evenly_spaced:
+        return range(0)
+    first, *others = evenly_spaced
+    step = others[0] - first if others else 1
+    return range(first, evenly_spaced[-1] + step, step)
+
+
 def examples_last(x: Array, window: Window) -> Array:
     """x with the shape (channels, *lengths, examples). A missing axis gets length 1."""
     ndim = len(window.size) + 2
