@@ -16,6 +16,7 @@ Form = Literal[
     "index",  # a[i]
     "compare",  # a < b
     "affine",  # XWᵀ + b
+    "convolution",  # X ∗ K + b, or a call if it has settings to show
     "weighted_sum",  # w₁x₁ + … + wₙxₙ + b
 ]
 

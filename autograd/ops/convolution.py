@@ -122,7 +122,7 @@ conv: Structural = Structural(
     lambda g, x, weight, *_, **settings: kernel_gradient(x, g, shape=weight.shape, **settings),
     _to_bias,
     entries=of_convolution,
-    notation=function("conv", "convolve")._replace(bias=2),
+    notation=function("conv", "convolve")._replace(form="convolution", bias=2),
     defaults=_SETTINGS,
     example=lambda x, y: conv(x, y[:, _KERNELS], y[:, 2], **_EXAMPLE),
 )

@@ -19,6 +19,7 @@ from chalkgrad.viz.formula.terms import Binding, Term, number
 ELLIPSIS = Term("⋯", r"\cdots")
 ENTRYWISE = Term("⊙", r"\odot")
 
+_CONVOLVED = Term("∗", r"\ast")
 _MINUS, _EQUALS = Term("−", "-"), Term("=", "=")
 _INDENT = Term(" ", r"\quad{}")
 _PERMUTE = Term("permute", r"\mathrm{permute}")
@@ -260,6 +261,8 @@ def write(
         case "compare":
             return Term.of(tree.Relation(sign.tree, _trees(operands), Binding.SUM))
     if not renamed:
+        if op.notation.form == "convolution" and not settings_of(node):
+            return add(entrywise(operands[:2], _CONVOLVED), *operands[2:])
         if op.kind == "copy" and op.differentiable and not node.params:
             return first
         if op is exponentials.sqrt:

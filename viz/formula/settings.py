@@ -52,6 +52,8 @@ def written(name: str, value: Any, node: Node) -> Term:
     assert node.op is not None
     if name == "shape" and node.op.built_in:
         value = "×".join(map(str, node.shape)) or "()"
+    elif name == "size" and node.op.built_in:  # of a window
+        return word("×".join(map(str, value)) if len(value) > 1 else f"size={value[0]}")
     elif name == "axis" and isinstance(value, tuple) and len(value) == 1:
         value = value[0]
     if value is True:
