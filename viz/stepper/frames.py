@@ -3,9 +3,12 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
+from chalkgrad.viz.formula.terms import Term
 from chalkgrad.viz.graph.folding.lines import by_formula
-from chalkgrad.viz.graph.folding.parts import unfolded
+from chalkgrad.viz.graph.folding.parts import merged, unfolded
 from chalkgrad.viz.layout import margins
 from chalkgrad.viz.layout.cards import NOTE_PX
 from chalkgrad.viz.layout.compose import Arrangement, arrange, compose
@@ -23,8 +26,10 @@ from chalkgrad.viz.stepper.body import TONES, UNDER_A_HEADER, Body, Rooms
 from chalkgrad.viz.stepper.captions import caption
 from chalkgrad.viz.stepper.close_ups import CloseUp, CloseUps
 from chalkgrad.viz.stepper.explanations import Explainer
+from chalkgrad.viz.stepper.named_lines import LineNames
 from chalkgrad.viz.stepper.step import Step
 from chalkgrad.viz.stepper.step_schematics import INCOMING, Schematics, View
+from chalkgrad.viz.stepper.updates import Update
 from chalkgrad.viz.themes import Theme
 from chalkgrad.viz.views.fitting import foldings, refuse_too_many
 
@@ -37,9 +42,11 @@ _MOST_UNFOLDED = 48  # nodes
 class Frames:
     """Lays the graph out once, and then draws any step into that layout."""
 
-    def __init__(self, explainer: Explainer, view: View | None, fold: bool) -> None:
+    def __init__(
+        self, explainer: Explainer, update: Update | None, view: View | None, fold: bool
+    ) -> None:
         self._explainer, self._passes = explainer, explainer.passes
-        self._schematics, self._arrangement = _best_layout(explainer, view, fold)
+        self._schematics, self._arrangement = _best_layout(explainer, update, view, fold)
         self._close_ups = CloseUps(explainer, self._schematics)
 
     def body(self, step: Step | None, rooms: Rooms, theme: Theme) -> Body:
@@ -56,11 +63,11 @@ class Frames:
 
         def said(close_up: CloseUp | None, room: Bounds) -> list[Shape]:
             unseen = self._close_ups.definitions(step, close_up)
-            explanation = replace(step.explanation, unseen=unseen)
+            explanation = replace(step.explanation, unseen=unseen, finals=self._finals(step))
             digits = self._explainer.names.digits
             return grouped("equation", caption(explanation, room, tone, digits, theme))
 
-        if close_up := self._close_ups.of(step):
+        if not self._finals(step) and (close_up := self._close_ups.of(step)):
             cards = self._close_ups.shapes(close_up, step, tone, theme)
             bounds = bounds_of(cards)
             right = below.left + min(bounds.width, below.width / 2)
@@ -69,6 +76,14 @@ class Frames:
             if all(shape.size >= LEGIBLE_PX for shape in shapes if isinstance(shape, Text)):
                 return shapes
         return said(None, below)
+
+    def _finals(self, step: Step) -> list[tuple[Term, Any]]:
+        """On the last backward step, the gradients that the pass was for."""
+        passes, names = self._passes, self._explainer.names
+        if step.phase != "backward" or step.index != len(passes) - 1:
+            return []
+        wanted = [x for x in passes.wrt or passes.leaves if x in passes.arrivals]
+        return [(names.slashed_gradient(x), passes.gradient(x, step.index)) for x in wanted]
 
     def _keys(self) -> list[Key]:
         keys = [Key("value", sample=Note("1.0", "value"))]
@@ -84,11 +99,11 @@ class Frames:
 
 
 def _best_layout(
-    explainer: Explainer, view: View | None, fold: bool
+    explainer: Explainer, update: Update | None, view: View | None, fold: bool
 ) -> tuple[Schematics, Arrangement]:
     """The first that is legible on a slide, or else the one with the largest text."""
     tried = []
-    for schematics in _candidates(explainer, view, fold):
+    for schematics in _candidates(explainer, update, view, fold):
         arrangement = _arranged(schematics)
         bounds = arrangement.layout.bounds
         size = NOTE_PX * min(_GRAPH.width / bounds.width, _GRAPH.height / bounds.height)
@@ -98,25 +113,49 @@ def _best_layout(
     return max(tried, key=lambda attempt: attempt[0])[1:]
 
 
-def _candidates(explainer: Explainer, view: View | None, fold: bool) -> Iterator[Schematics]:
+def _candidates(
+    explainer: Explainer, update: Update | None, view: View | None, fold: bool
+) -> Iterator[Schematics]:
     """The ways to show the graph, the most telling first."""
-    names, count = explainer.names, len(explainer.names.graph.nodes)
-    if count <= _MOST_UNFOLDED or not fold:
+    names, count = explainer.names, len(explainer.names.shown)
+    if isinstance(names, LineNames):
+        if count <= _MOST_UNFOLDED or not fold:
+            refuse_too_many(count)
+            yield from _in_lines(explainer, update, names)
+    elif count <= _MOST_UNFOLDED or not fold:
         refuse_too_many(count)
         parts = unfolded(names)
-        yield Schematics(explainer, parts, view or "flow")
+        yield Schematics(explainer, update, parts, view or "flow")
         if names.has_arrays:
-            yield Schematics(explainer, parts, view or "flow", with_entries=False)
-            yield Schematics(explainer, parts, view or "flow", with_entries=False, terse=True)
+            yield Schematics(explainer, update, parts, view or "flow", with_entries=False)
+            yield Schematics(
+                explainer, update, parts, view or "flow", with_entries=False, terse=True
+            )
         elif view is None:
-            yield Schematics(explainer, parts, "circuit")
+            yield Schematics(explainer, update, parts, "circuit")
         if (
             fold and view != "circuit"
         ):  # Unlike a folded neuron, a line leaves its weights in sight.
-            yield Schematics(explainer, by_formula(parts, names), "flow", with_entries=False)
+            yield Schematics(
+                explainer, update, by_formula(parts, names), "flow", with_entries=False
+            )
     for parts in foldings(names, "auto", formulas=view != "circuit") if fold else ():
         if len(parts) < count:
-            yield Schematics(explainer, parts, view or "flow", with_entries=False)
+            yield Schematics(explainer, update, parts, view or "flow", with_entries=False)
+
+
+def _in_lines(
+    explainer: Explainer, update: Update | None, names: LineNames
+) -> Iterator[Schematics]:
+    """A card for each line. Labels, entries and formulas go in turn, as the caption has them."""
+    parts = unfolded(names)
+    results = {part: names.line_of[part.nodes[0]] for part in parts if part.nodes[0].op}
+    parts = merged(parts, {part: ("formula", id(result)) for part, result in results.items()})
+    shown = partial(Schematics, explainer, update, parts, "flow")
+    for with_entries in (True, False) if names.has_arrays else (True,):
+        yield shown(with_entries)
+        yield shown(with_entries, terse=True)
+    yield shown(with_entries, terse=True, with_formulas=False)
 
 
 def _arranged(schematics: Schematics) -> Arrangement:

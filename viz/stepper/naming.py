@@ -55,6 +55,15 @@ class StepNames(Names):
             return notation.write(node, operands, {node.op.notation.symbol: "loss"} | self.symbols)
         return super().write(node, operands)
 
+    @property
+    def shown(self) -> list[Node]:
+        """The nodes that steps and tables speak of, inputs first."""
+        return self._shown
+
+    def inputs(self, node: Node) -> list[Node]:
+        """The nodes that are named in a result's definition."""
+        return self.graph.inputs(node)
+
     def operands(self, node: Node) -> list[Term]:
         operands = self.graph.operands[node]
         return [self[x] if isinstance(x, Node) else self.number(x) for x in operands]
@@ -69,6 +78,11 @@ class StepNames(Names):
     def gradient(self, node: Node) -> Term:
         """∂L/∂node, where L is the root."""
         return self.derivative(self.graph.roots[0], node)
+
+    def slashed_gradient(self, node: Node) -> Term:
+        """∂L/∂node with a slash in pictures too, where there is no room for a fraction."""
+        top, bottom = self[self.graph.roots[0]].tight(), self[node].tight()
+        return Term(self.gradient(node).text, rf"\partial {top.latex}/\partial {bottom.latex}")
 
     def equation(self, node: Node) -> Term:
         """c = a + b, or only the name of a leaf, or only the formula of a node with no name."""

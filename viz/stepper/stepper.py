@@ -10,9 +10,11 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args, overload
 from chalkgrad.autograd.node import Node
 from chalkgrad.viz.files.sequences import Slides, inline_player, player, save
 from chalkgrad.viz.stepper.by_edge import EdgeWalk
-from chalkgrad.viz.stepper.naming import StepNames
-from chalkgrad.viz.stepper.passes import Passes, chosen_nodes, one_result, require_one_number
+from chalkgrad.viz.stepper.by_line import explainer_for
+from chalkgrad.viz.stepper.explanations import Explainer
+from chalkgrad.viz.stepper.passes import one_result, require_one_number
 from chalkgrad.viz.stepper.step import Phase, Step
+from chalkgrad.viz.stepper.updates import Update
 from chalkgrad.viz.stepper.walk import Walk
 from chalkgrad.viz.themes import Theme, get_theme
 
@@ -32,13 +34,24 @@ class TooManyFrames(ValueError):
         super().__init__(f"{self.problem}. {advice}")
 
 
+def _walk(explainer: Explainer, update: Update | None, by: str, view: Any, fold: bool) -> Walk:
+    """The walk that these options ask for."""
+    if by == "named" and view == "circuit":
+        raise ValueError("a circuit has a gate for each op, so it can't go by='named'")
+    return EdgeWalk(explainer, update, view, fold)
+
+
 class Stepper:
     """The forward pass one op at a time, and then the backward pass one edge at a time.
 
     It never changes a value or a gradient of yours, and it ends on the gradients that
-    ``backward()`` gives. Names come from labels and from your variables, as in ``draw``.
+    ``backward()`` gives. A result with several entries steps forward only.
+    Names come from labels and from your variables, as in ``draw``.
 
     wrt      a node or a list of them: go back only along the edges that lead there
+    by       "named" takes a step for each line of your maths, and back to each name in it
+    lr       a learning rate: go on to update the parameters, and find the new loss. They are
+             ``wrt``, else the modules', else all leaves that need a gradient
     symbols  other names for ops, variables or nodes, such as {"relu": "α"}
     digits   significant digits
     theme    for pictures: "light", "dark" or "print"
@@ -64,6 +77,8 @@ class Stepper:
         root: Node,
         wrt: Any = None,
         *,
+        by: Literal["op", "named"] = "op",
+        lr: float | None = None,
         symbols: Mapping[Any, str] | None = None,
         digits: int = 3,
         theme: str | Theme = "light",
@@ -78,8 +93,10 @@ class Stepper:
                 "there is nothing to step through: this node is an input, or was computed under "
                 "no_grad() or detached. Pass the result of a computation"
             )
-        if self.root.requires_grad:
+        if wrt is not None:  # Without it, a result with several entries steps forward only.
             require_one_number(self.root)
+        if by not in ("op", "named"):
+            raise ValueError(f"unknown by={by!r}; choose from op, named")
         if view not in (None, "flow", "circuit"):
             raise ValueError(f"unknown view {view!r}; choose from flow, circuit")
         if fold not in (True, False, "auto"):
@@ -88,9 +105,10 @@ class Stepper:
         self.header = bool(header)
         if self.title and not header:
             raise ValueError("a title stands in the header, so give title= or header=False")
-        self._names = names = StepNames(self.root, symbols, digits)
-        passes = Passes(names.graph, None if wrt is None else chosen_nodes(wrt, names.graph))
-        self._walk: Walk = EdgeWalk(passes, names, view, bool(fold))
+        explainer = explainer_for(self.root, wrt, by, symbols, digits, formulas=True)
+        self._names = explainer.names
+        update = None if lr is None else Update(explainer.passes, self._names, lr)
+        self._walk = _walk(explainer, update, by, view, bool(fold))
         self._position = -1
 
     def __len__(self) -> int:
@@ -156,7 +174,7 @@ class Stepper:
         return self._walk.opening()
 
     def summary(self) -> str:
-        """The result and the gradients of the inputs, in short."""
+        """The result, the gradients of the inputs and any update, in short."""
         return self._walk.summary()
 
     def play(self) -> None:
@@ -188,7 +206,7 @@ class Stepper:
         return slide(self._walk, step, get_theme(self.theme), self.title, self.header)
 
     def frames(self, steps: Selection = None) -> list["Drawing"]:
-        """A picture of each step, or of "forward", "backward", a range or a slice of them."""
+        """A picture of each step, or of a phase such as "update", a range or a slice of them."""
         return [self.draw(index) for index in self._selected(steps)]
 
     def save(
@@ -201,7 +219,7 @@ class Stepper:
         .gif        an animation that shows each step for so many ``seconds``
         .html       a player in one file, which works offline
 
-        ``steps`` picks "forward", "backward", a range or a slice. The limit is 300 frames.
+        ``steps`` picks "forward", "backward", "update", a range or a slice, of up to 300 frames.
         """
         return save(self._slides(self._selected(steps)), Path(path).expanduser(), seconds)
 
@@ -224,6 +242,8 @@ class Stepper:
         elif isinstance(steps, range):
             chosen = steps
         elif isinstance(steps, str) and steps in get_args(Phase):
+            if steps == "update" and self._walk.update is None:
+                raise ValueError("there is no update without a learning rate, such as lr=0.5")
             chosen = self._walk.phases.get(steps, range(0))
         else:
             raise ValueError(f"steps must be a phase like 'forward', a range or a slice: {steps!r}")
