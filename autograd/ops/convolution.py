@@ -108,7 +108,8 @@ def _transposed_like(x: Operand, y: Operand, weight: Operand, settings: Any) -> 
 def _to_bias(g: Operand, x: Operand, weight: Operand, bias: Operand, *_: Any, **params: Any) -> Any:
     """A channel's bias was added to every entry of that channel."""
     channel = g.ndim - len(params["size"]) - 1
-    return sum_over(g, axis=tuple([i for i in range(g.ndim) if i != channel]), keepdims=False)
+    sums = sum_over(g, axis=tuple([i for i in range(g.ndim) if i != channel]), keepdims=False)
+    return sums if channel >= 0 else sums.reshape(bias.shape)  # A plain matrix has no channels.
 
 
 _SETTINGS = {**USUAL_WINDOW, "groups": 1, "size": ..., "shape": ..., "lengths": ...}

@@ -181,3 +181,9 @@ def test_lazy_layers_fill_themselves_in_a_compiled_step():
         assert step.eager_calls == 1
     np.testing.assert_allclose(*losses)
     assert losses[0][-1] < losses[0][0]
+
+
+def test_plain_matrices_take_a_bias_with_one_entry():
+    bias = cg.ones(1, requires_grad=True)
+    F.conv2d(cg.ones(3, 3), cg.ones(2, 2), bias).sum().backward()
+    assert bias.grad.tolist() == [4]
