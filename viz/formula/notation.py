@@ -18,6 +18,7 @@ from chalkgrad.viz.formula.terms import Binding, Term, number
 
 ELLIPSIS = Term("⋯", r"\cdots")
 ENTRYWISE = Term("⊙", r"\odot")
+GROWS_BY = Term("+=", r"\;\text{+=}\;")
 
 _CONVOLVED = Term("∗", r"\ast")
 _MINUS, _EQUALS = Term("−", "-"), Term("=", "=")
@@ -104,8 +105,8 @@ def subscripted(base: Term, index: Term) -> Term:
     return Term.of(tree.Subscript(base.tree, index.tree))
 
 
-def call(function: Term, *arguments: Term) -> Term:
-    return Term.of(tree.Call(function.tree, _trees(_abridged(arguments))))
+def call(function: Term, *arguments: Term, in_full: bool = False) -> Term:
+    return Term.of(tree.Call(function.tree, _trees(arguments if in_full else _abridged(arguments))))
 
 
 def related(sign: Term, *sides: Term) -> Term:
@@ -156,6 +157,11 @@ def indexed(
         digits = "".join(map(str, key))
         if (entry := subscripted(array, Term(digits, digits))).text not in taken:
             return entry
+    return bracketed(array, key, arrays)
+
+
+def bracketed(array: Term, key: Sequence[Any], arrays: Sequence[Term] = ()) -> Term:
+    """x[0, 1:3], with the ``arrays`` where the key has index arrays."""
     remaining = iter(arrays)
     parts = [next(remaining) if part == indexing.ARRAY else _index(part) for part in key]
     return Term.of(tree.Index(array.tree, _trees(parts)))
@@ -262,7 +268,8 @@ def write(
             return Term.of(tree.Relation(sign.tree, _trees(operands), Binding.SUM))
     if not renamed:
         if op.notation.form == "convolution" and not settings_of(node):
-            return add(entrywise(operands[:2], _CONVOLVED), *operands[2:])
+            factors = [x.within(Binding.POWER) for x in operands[:2]]  # AB ∗ K could be A(B ∗ K).
+            return add(entrywise(factors, _CONVOLVED), *operands[2:])
         if op.kind == "copy" and op.differentiable and not node.params:
             return first
         if op is exponentials.sqrt:

@@ -34,7 +34,7 @@ def _in_a_row(groups: Sequence[Group], gap: float) -> Group:
     return row
 
 
-def _words(text: str, size: float, colour: str) -> Group:
+def words(text: str, size: float, colour: str) -> Group:
     """A line whose fraction bars and equals signs lie at y = 0."""
     if not text:
         return []
@@ -46,7 +46,7 @@ def _words(text: str, size: float, colour: str) -> Group:
 def _matrices(row: Sequence[Piece], digits: int, tone: Tone, theme: Theme) -> Iterator[Group]:
     for i, piece in enumerate(row, 1):
         if isinstance(piece, Term):
-            yield _words(piece.displayed, _ENTRY_PX + 2, theme.muted)
+            yield words(piece.displayed, _ENTRY_PX + 2, theme.muted)
         else:
             note = Note(entries(piece, digits), tone if i == len(row) else "ink")
             yield list(moved(note_shapes(note, 0, 0, theme), 0, 0, _ENTRY_PX / NOTE_PX))
@@ -54,12 +54,12 @@ def _matrices(row: Sequence[Piece], digits: int, tone: Tone, theme: Theme) -> It
 
 def caption(said: Explanation, room: Bounds, tone: Tone, digits: int, theme: Theme) -> list[Shape]:
     """The equation, and under it the reason or the entries."""
-    equation = _words(said.equation.displayed, _EQUATION_PX, theme.ink)
-    now = _words(
+    equation = words(said.equation.displayed, _EQUATION_PX, theme.ink)
+    now = words(
         f"now  {said.now.displayed}" if said.now else "", _EQUATION_PX, color_of(tone, theme)
     )
-    shapes = _words(said.shapes.displayed if said.shapes else "", _REASON_PX, theme.muted)
-    reason = _words(said.reason(lambda term: term.displayed), _REASON_PX, theme.muted)
+    shapes = words(said.shapes.displayed if said.shapes else "", _REASON_PX, theme.muted)
+    reason = words(said.reason(lambda term: term.displayed), _REASON_PX, theme.muted)
     if said.finals:  # They take the place of the working.
         first = _in_a_row([equation, reason if said.unseen else [], now], _WIDE_GAP)
         height = room.height - _EQUATION_ROOM - _ROW_GAP
@@ -94,10 +94,10 @@ def _finals(
     tries = [(size, len(shown)) for size in _FINAL_PX]
     tries += [(_FINAL_PX[-1], count) for count in range(len(shown) - 1, 0, -1)]
     for size, count in tries:
-        groups = [_words("final:", size, theme.muted)]
+        groups = [words("final:", size, theme.muted)]
         groups += [_final(*pair, size, digits, theme) for pair in shown[:count]]
         if count < len(gradients):
-            groups.append(_words(f"and {len(gradients) - count:,} more", size, theme.muted))
+            groups.append(words(f"and {len(gradients) - count:,} more", size, theme.muted))
         block = _wrapped(groups, width, 1.3 * size)
         if bounds_of(block).height <= height:
             break
@@ -107,11 +107,11 @@ def _finals(
 def _final(name: Term, data: Any, size: float, digits: int, theme: Theme) -> Group:
     shape = np.shape(data)
     if not shape:
-        return _words(equal(name, number(data, digits)).markup, size, theme.gradient)
+        return words(equal(name, number(data, digits)).markup, size, theme.gradient)
     if not is_small(shape):
-        return _words(f"{name.markup}, shape {format_shape(shape)}", size, theme.gradient)
+        return words(f"{name.markup}, shape {format_shape(shape)}", size, theme.gradient)
     note = Note(entries(data[:, None] if len(shape) == 1 else data, digits), "gradient")
-    left = _words(f"{name.markup} =", size, theme.gradient)
+    left = words(f"{name.markup} =", size, theme.gradient)
     return _in_a_row([left, note_shapes(note, 0, 0, theme)], 12)
 
 

@@ -22,7 +22,6 @@ from chalkgrad.viz.views.card_numbers import is_small
 Tangents = Mapping[Node, tuple[Term, Any]]  # for some nodes, the name and the numbers
 
 _SCATTER = "scatter puts 0 everywhere else"
-_GROWS_BY = Term("+=", r"\;\text{+=}\;")
 
 
 class _Op:
@@ -130,7 +129,7 @@ class Explainer:
         return self.names.number(seen)
 
     def _adding(self, edge: Edge, amount: Term) -> Term:
-        return notation.related(_GROWS_BY, self.names.gradient(edge.node), amount)
+        return notation.related(notation.GROWS_BY, self.names.gradient(edge.node), amount)
 
     def now(self, step: int) -> Term | None:
         """3 + 2 = 5, if the step adds to a number that an earlier step began."""

@@ -28,7 +28,9 @@ class StepNames(Names):
         self.numbers_by_place = len(self.graph.nodes) > _LARGE
         self.uses_formulas = formulas and self.has_arrays and not self.numbers_by_place
         self._found: dict[Node, Term] = {}
-        if root.op is not None:  # It stands on top of every gradient.
+        if root.op is not None and np.size(root.value) > 1:  # It is no loss, so it is not L.
+            self.insist(root, "YZHUV")
+        elif root.op is not None:  # It stands on top of every gradient.
             self.insist(root, "LJfFω" if self.has_arrays else "fgFJω")
         losses = [node for node in self.graph.nodes if is_loss(node)] if self.uses_formulas else []
         if len(losses) == 1:
