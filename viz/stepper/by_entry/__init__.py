@@ -1,0 +1,1 @@
+"""Stepping through a convolution, a pooling or a matrix product one entry at a time."""
