@@ -77,6 +77,11 @@ class Step(ABC):
         return None
 
     @property
+    def entry(self) -> tuple[int, ...] | None:
+        """With by="entry", the index of the entry that is computed or passes its gradient back."""
+        return None
+
+    @property
     def new(self) -> Any:
         """What the node holds after the update. None unless this is a step of the update."""
         return None

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias, get_args, overload
 from chalkgrad.autograd.node import Node
 from chalkgrad.viz.files.sequences import Slides, inline_player, player, save
 from chalkgrad.viz.stepper.by_edge import EdgeWalk
+from chalkgrad.viz.stepper.by_entry.walk import EntryWalk
 from chalkgrad.viz.stepper.by_line import explainer_for
 from chalkgrad.viz.stepper.explanations import Explainer
 from chalkgrad.viz.stepper.passes import one_result, require_one_number
@@ -38,6 +39,10 @@ def _walk(explainer: Explainer, update: Update | None, by: str, view: Any, fold:
     """The walk that these options ask for."""
     if by == "named" and view == "circuit":
         raise ValueError("a circuit has a gate for each op, so it can't go by='named'")
+    if by == "entry":
+        if view is not None or not fold:
+            raise ValueError("by='entry' draws grids and no graph, so it takes no view= or fold=")
+        return EntryWalk(explainer, update)
     return EdgeWalk(explainer, update, view, fold)
 
 
@@ -49,7 +54,8 @@ class Stepper:
     Names come from labels and from your variables, as in ``draw``.
 
     wrt      a node or a list of them: go back only along the edges that lead there
-    by       "named" takes a step for each line of your maths, and back to each name in it
+    by       "named" takes a step for each line of your maths, and back to each name in it;
+             "entry" one for each entry of a convolution, a pooling or a matrix product
     lr       a learning rate: go on to update the parameters, and find the new loss. They are
              ``wrt``, else the modules', else all leaves that need a gradient
     symbols  other names for ops, variables or nodes, such as {"relu": "α"}
@@ -77,7 +83,7 @@ class Stepper:
         root: Node,
         wrt: Any = None,
         *,
-        by: Literal["op", "named"] = "op",
+        by: Literal["op", "named", "entry"] = "op",
         lr: float | None = None,
         symbols: Mapping[Any, str] | None = None,
         digits: int = 3,
@@ -93,10 +99,10 @@ class Stepper:
                 "there is nothing to step through: this node is an input, or was computed under "
                 "no_grad() or detached. Pass the result of a computation"
             )
-        if wrt is not None:  # Without it, a result with several entries steps forward only.
+        if wrt is not None and by != "entry":  # There it also picks the op to take apart.
             require_one_number(self.root)
-        if by not in ("op", "named"):
-            raise ValueError(f"unknown by={by!r}; choose from op, named")
+        if by not in ("op", "named", "entry"):
+            raise ValueError(f"unknown by={by!r}; choose from op, named, entry")
         if view not in (None, "flow", "circuit"):
             raise ValueError(f"unknown view {view!r}; choose from flow, circuit")
         if fold not in (True, False, "auto"):
