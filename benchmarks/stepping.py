@@ -13,6 +13,7 @@ from harness import heading, race, report_time
 
 import chalkgrad as cg
 from chalkgrad import Value
+from chalkgrad.nn import functional as F
 
 FORMULA = ["c = a + b; d = b + 1; e = c * d", "a=2", "b=1"]
 
@@ -21,19 +22,19 @@ def timed(work):
     return race({"work": work}, rounds=3)["work"]
 
 
-def time_frames(name, root):
+def time_frames(name, root, **options):
     """The first frame lays the graph out. Each later one is typeset for the first time."""
 
     def first():
         forget_typesetting()
-        stepper = cg.Stepper(root)
+        stepper = cg.Stepper(root, **options)
         return stepper, stepper.draw(0).svg
 
     report_time(f"the first frame of {name}", timed(first))
     rounds = []
     for _ in range(3):
         stepper, times = first()[0], []
-        for index in range(1, len(stepper)):
+        for index in range(1, len(stepper), len(stepper) // 400 + 1):
             start = time.perf_counter()
             _ = stepper.draw(index).svg
             times.append(time.perf_counter() - start)
@@ -75,6 +76,9 @@ def main():
     time_frames("20 Values", scalar_graph(20))
     time_frames("20 tensors", tensor_graph(20))
     time_frames("100 Values, folded", scalar_graph(100))
+    for side in (5, 28):
+        X, K = cg.randn(side, side, requires_grad=True), cg.randn(3, 3, requires_grad=True)
+        time_frames(f"a {side}×{side} convolution by entry", F.conv2d(X, K).sum(), by="entry")
     time_exports(scalar_graph(20))
     for size in (10**4, 10**5):
         time_text(size)
