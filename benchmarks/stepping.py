@@ -79,6 +79,7 @@ def main():
     for side in (5, 28):
         X, K = cg.randn(side, side, requires_grad=True), cg.randn(3, 3, requires_grad=True)
         time_frames(f"a {side}×{side} convolution by entry", F.conv2d(X, K).sum(), by="entry")
+    time_frames("20 Values, by line, updated", scalar_graph(20), by="named", lr=0.1)
     time_exports(scalar_graph(20))
     for size in (10**4, 10**5):
         time_text(size)
