@@ -39,7 +39,7 @@ def of_matmul(inputs: Sequence[Shape], result: Shape) -> Entries:
 
     def parts(index: Index) -> tuple[Part, ...]:
         batch, own = index[:batch_axes], index[batch_axes:]
-        row = (*_broadcast(batch, a[:-2]), *own[:has_rows], inner)
+        row: Part = (*_broadcast(batch, a[:-2]), *own[:has_rows], inner)
         return row, (*_broadcast(batch, b[:-2]), inner, *own[has_rows:])
 
     return Entries(parts)
@@ -67,7 +67,7 @@ def of_convolution(inputs: Sequence[Shape], result: Shape, groups: int, **settin
         *example, output = index[:-axes]
         first = output // (weight[0] // groups) * weight[1]
         channels = range(first, first + weight[1])
-        kernel = (output, range(weight[1]), *whole)
+        kernel: Part = (output, range(weight[1]), *whole)
         return (*example, channels, *under), kernel, *[(output,) * len(b) for b in bias]
 
     return Entries(parts, window)
@@ -86,7 +86,7 @@ def of_transposed_convolution(
         *example, output = index[:-axes]
         (group, within), count = divmod(output, weight[1]), weight[0] // groups
         channels = range(group * count, (group + 1) * count)
-        kernel = (channels, within, *offsets)
+        kernel: Part = (channels, within, *offsets)
         return (*example, channels, *sources), kernel, *[(output,) * len(b) for b in bias]
 
     return Entries(parts)

@@ -43,7 +43,7 @@ class GridArray:
 
     @property
     def shape(self) -> Shape:
-        return self.values.shape
+        return tuple(self.values.shape)
 
     @property
     def size(self) -> tuple[int, int]:

@@ -25,7 +25,7 @@ from chalkgrad.viz.stepper.updates import Update
 NUMBER_PX, TITLE_PX, SIGN_PX = LEGIBLE_PX, 26.0, 34.0
 KEY_HEIGHT = 40.0  # of a row of colour scales under the grids
 LARGEST_SCALE = 2.4
-MOST_CHANNELS, LONGEST_SIDE = 8, 1024
+MOST_CHANNELS, LONGEST_SIDE = 6, 1024
 
 _CELL, _CELL_MARGIN = 36.0, 16.0
 _WIDEST_GAP = 56.0
@@ -188,7 +188,10 @@ def _kernels_beneath(op: Operation, channels: Sequence[int | None]) -> list[Colu
             columns[column][1 + row] = slot
     bias = _slots(op, op.bias, [None]) if op.bias is not None and op.inputs[2:] else []
     results = _slots(op, RESULT, channels)
-    return [*columns, [Sign(" " * 6)], [results[0], *bias], *([slot] for slot in results[1:])]
+    columns += [[Sign(" " * 6)], [results[0], *bias]]  # The blank sign sets the result apart.
+    for slot in results[1:]:
+        columns.append([slot])
+    return columns
 
 
 class _Sizes:
