@@ -26,7 +26,7 @@ from chalkgrad.viz.stepper.passes import Edge, Passes, chosen_nodes, wanted_node
 from chalkgrad.viz.stepper.rule_recording import leaf_copy, recording_rules, result_copy
 from chalkgrad.viz.stepper.step import Explanation
 from chalkgrad.viz.stepper.written_rules import LONGEST_RULE, is_scalar, tangent_share, unread
-from chalkgrad.viz.views.card_numbers import is_small
+from chalkgrad.viz.views.card_numbers import WRITTEN_OUT, fits
 
 
 class LinePasses(Passes):
@@ -263,7 +263,7 @@ class LineExplainer(Explainer):
         entries: list[array_working.Piece] = []
         if not edge.node.shape:
             amount = equal(amount, names.number(added))
-        elif is_small(edge.node.shape):
+        elif fits(edge.node.shape, WRITTEN_OUT):
             before = self.passes.gradient(edge.node, step - 1)
             entries = array_working.with_entries(self._pieces(via, recorded), added, before)
             entries = [array_working.EQUALS, *entries] if len(entries) == 1 else entries

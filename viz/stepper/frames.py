@@ -1,18 +1,19 @@
 """The graph in one fixed layout, with each step's equation under it."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from chalkgrad.autograd.node import Node
 from chalkgrad.viz.formula.terms import Term
 from chalkgrad.viz.graph.folding.lines import by_formula
 from chalkgrad.viz.graph.folding.parts import merged, unfolded
 from chalkgrad.viz.layout import margins
 from chalkgrad.viz.layout.cards import NOTE_PX
 from chalkgrad.viz.layout.compose import Arrangement, arrange, compose
-from chalkgrad.viz.layout.schematic import Key, Note
+from chalkgrad.viz.layout.schematic import HEAT_KEY, Key, Note
 from chalkgrad.viz.scene.shapes import (
     LEGIBLE_PX,
     SLIDE,
@@ -31,12 +32,13 @@ from chalkgrad.viz.stepper.step import Step
 from chalkgrad.viz.stepper.step_schematics import INCOMING, Schematics, View
 from chalkgrad.viz.stepper.updates import Update
 from chalkgrad.viz.themes import Theme
+from chalkgrad.viz.views.card_numbers import is_small
 from chalkgrad.viz.views.fitting import foldings, refuse_too_many
 
 _GRAPH = UNDER_A_HEADER.picture
 _CLOSE_UP_GAP = 56.0
 _LARGEST_SCALE = 1.75
-_MOST_UNFOLDED = 48  # nodes
+_MOST_UNFOLDED, _MOST_MAPPED = 48, 14  # nodes
 
 
 class Frames:
@@ -97,6 +99,8 @@ class Frames:
             keys.append(Key("gradient", sample=Note(sign, "gradient")))
             if self._explainer.names.has_arrays:
                 keys.append(Key("incoming gradient", sample=Note(INCOMING.markup, "gradient")))
+        if self._schematics.has_heat_maps:
+            keys.append(replace(HEAT_KEY, meaning="entries"))
         return [*keys, Key("not yet", sample=Note("?", "faint"))]
 
 
@@ -127,23 +131,28 @@ def _candidates(
     elif count <= _MOST_UNFOLDED or not fold:
         refuse_too_many(count)
         parts = unfolded(names)
-        yield Schematics(explainer, update, parts, view or "flow")
+        shown = partial(Schematics, explainer, update, parts, view or "flow")
+        yield from _with_heat_maps(shown, names.shown)
+        yield shown()
         if names.has_arrays:
-            yield Schematics(explainer, update, parts, view or "flow", with_entries=False)
-            yield Schematics(
-                explainer, update, parts, view or "flow", with_entries=False, terse=True
-            )
+            yield shown(with_entries=False)
+            yield shown(with_entries=False, terse=True)
         elif view is None:
             yield Schematics(explainer, update, parts, "circuit")
-        if (
-            fold and view != "circuit"
-        ):  # Unlike a folded neuron, a line leaves its weights in sight.
-            yield Schematics(
-                explainer, update, by_formula(parts, names), "flow", with_entries=False
-            )
+        # Unlike a folded neuron, a line leaves its weights in sight.
+        if fold and view != "circuit":
+            lines = by_formula(parts, names)
+            yield Schematics(explainer, update, lines, "flow", with_entries=False)
     for parts in foldings(names, "auto", formulas=view != "circuit") if fold else ():
         if len(parts) < count:
             yield Schematics(explainer, update, parts, view or "flow", with_entries=False)
+
+
+def _with_heat_maps(shown: Callable[..., Schematics], nodes: list[Node]) -> Iterator[Schematics]:
+    if not all(is_small(node.shape) for node in nodes) and len(nodes) <= _MOST_MAPPED:
+        yield shown(with_entries=False, heat_maps="full")
+        yield shown(with_entries=False, heat_maps="compact")
+        yield shown(with_entries=False, heat_maps="compact", terse=True)
 
 
 def _in_lines(
@@ -154,6 +163,7 @@ def _in_lines(
     results = {part: names.line_of[part.nodes[0]] for part in parts if part.nodes[0].op}
     parts = merged(parts, {part: ("formula", id(result)) for part, result in results.items()})
     shown = partial(Schematics, explainer, update, parts, "flow")
+    yield from _with_heat_maps(shown, names.shown)
     for with_entries in (True, False) if names.has_arrays else (True,):
         yield shown(with_entries)
         yield shown(with_entries, terse=True)
