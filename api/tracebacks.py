@@ -53,10 +53,10 @@ def _shortened(error: BaseException | None) -> Iterator[str]:
         return
     try:
         for error, frames in kept.items():
-            error.__traceback__ = None
+            shortened = None
             for x in reversed(frames):
-                below = error.__traceback__
-                error.__traceback__ = TracebackType(below, x.tb_frame, x.tb_lasti, x.tb_lineno)
+                shortened = TracebackType(shortened, x.tb_frame, x.tb_lasti, x.tb_lineno)
+            error.__traceback__ = shortened
         yield f"(chalkgrad's frames are hidden; traceback.print_last() or {SWITCH}=full shows them)"
     finally:
         for error, traceback in whole.items():
