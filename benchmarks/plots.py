@@ -40,6 +40,7 @@ def main():
     short, long = noisy_losses(1_000), noisy_losses(100_000)
     wide = nn.Sequential(nn.Linear(784, 256), nn.ReLU(), nn.Linear(256, 10))
     layer, scalar = nn.Layer(3, 3), nn.MLP(2, [16, 16, 1])
+    weights, filters = cg.randn(1000, 1000).data, nn.Conv2d(6, 16, 5)
     deep = nn.Sequential(*(part for _ in range(20) for part in (nn.Linear(64, 64), nn.Tanh())))
     deep_loss = deep(cg.randn(32, 64)).mean()
     heading("Plots and network diagrams")
@@ -52,6 +53,12 @@ def main():
         "3 optimizers, 50 steps": lambda: plot.descent(rosenbrock, (-1.5, 2), OPTIMIZERS),
         "the gradient at 20 layers": lambda: plot.gradient_flow(deep_loss),
         "8 hidden neurons of 100": lambda: plot.hidden_neurons(model),
+        "a 16 × 16 matrix, with numbers": lambda: plot.matrix(weights[:16, :16]),
+        "a 1,000 × 1,000 matrix": lambda: plot.matrix(weights),
+        "96 filters": lambda: plot.images(filters),
+        "6 histograms of 100,000 entries": lambda: plot.histogram(
+            list(weights.reshape(10, -1)[:6])
+        ),
         "a layer of 3 neurons, with numbers": lambda: cg.draw(layer, values=True),
         "a scalar 2-16-16-1 network": lambda: cg.draw(scalar, weights=True),
         "a 784-256-10 network": lambda: cg.draw(wide, view="network"),

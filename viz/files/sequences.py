@@ -72,8 +72,8 @@ class FrameSequence:
         .gif        an animation that shows each step for so many ``seconds``
         .html       a player in one file, which works offline and plays at the same pace
 
-        ``steps`` picks a range, a slice, or a stepper's phase such as "forward". The limit is 300
-        frames. By default a stepper's frame lasts 2 seconds, and a whole animation about 6.
+        ``steps`` picks a range, a slice, or a stepper's "forward", "backward" or "update", of up
+        to 300 frames. By default a stepper's frame lasts 2 seconds, and a whole animation about 6.
         """
         return save(self._slides(self._selected(steps), seconds), Path(path).expanduser())
 
