@@ -11,6 +11,7 @@ from PIL import Image
 import chalkgrad as cg
 from chalkgrad import Value, nn, plot
 from chalkgrad.viz.plots.contours import Shades
+from chalkgrad.viz.scene.heat import Scale
 
 
 def wave(height, **options):
@@ -55,6 +56,17 @@ def test_colour_scales_and_heights_suit_every_frame():
     low, high = cg.animate(plot.surface(lambda x, y, k=k: k * x * y) for k in (1, 10))
     assert low.parts[0].box.limits == high.parts[0].box.limits
     assert low.parts[0].box.limits[2][1] >= 10
+
+
+def test_matrices_and_images_keep_their_scales_and_cells():
+    arrays = np.eye(2), np.array([[-12345.0, 1], [2, 3]])
+    first, last = cg.animate(plot.panels(plot.matrix(A), plot.images(A)) for A in arrays)
+    assert places(first) == places(last)
+    for matrix, images in (first.parts, last.parts):
+        assert matrix.scale == images.scales[0] == Scale(-12345, 12345)
+    assert first.parts[0].room() == last.parts[0].room()
+    fixed = cg.animate(plot.matrix(A, limits=(-1, 5)) for A in arrays)
+    assert fixed[0].parts[0].scale == Scale(-1, 5)
 
 
 def test_the_cards_of_a_graph_stay_in_place_as_their_numbers_change():

@@ -184,6 +184,9 @@ class AxesPanel(Panel):
         subject = " of " + " against ".join(labels) if labels else ""
         return f"A plot{subject}, with {', '.join(layer.describe() for layer in self.layers)}."
 
+    def as_text(self) -> str:
+        return "\n".join(filter(None, (layer.as_text() for layer in self.layers)))
+
     @property
     def kind(self) -> Hashable:
         return type(self), self.plane, self.x.log, self.y and self.y.log

@@ -25,6 +25,7 @@ from chalkgrad.viz.plots.layers import Layer
 from chalkgrad.viz.plots.lines import curve_of
 from chalkgrad.viz.plots.optimizer_runs import (
     DIVERGES,
+    UNDEFINED,
     MakeOptimizer,
     Run,
     minimum_near,
@@ -211,7 +212,7 @@ def _on_curve(f: Any, runs: Mapping[Any, Run], minima: Array, options: Limited) 
     paths = {name: np.column_stack([each.points, each.values]) for name, each in runs.items()}
     # The curve may be far higher at the edges than anywhere that the paths go.
     inner = curve.y[(xs.min() <= curve.x) & (curve.x <= xs.max())]
-    low, high = around(inner if inner.size else curve.y, 0.1)
+    low, high = around(inner if inner.size and options.get("xlim") is None else curve.y, 0.1)
     y = Axis("$f(x)$", (low, high + 0.08 * (high - low)))
     layers = (curve, *_paths_and_landmarks(runs, paths, minima, curve.y))
     return AxesPanel(layers, Axis("$x$", xlim), y)
@@ -223,7 +224,9 @@ def _paths_and_landmarks(
     for i, (name, each) in enumerate(runs.items()):
         label = f"{name} ({each.fate})" if str(name) and each.fate else str(name) or each.fate
         x, y = paths[name].T
-        yield Trajectory(x, y, label, i, width=3.2, marker=i, escapes=each.fate == DIVERGES)
+        # A legend that panels share must not seem to give this fate to their nameless paths.
+        look = i if str(name) else ["", DIVERGES, UNDEFINED].index(each.fate)
+        yield Trajectory(x, y, label, look, width=3.2, marker=look, escapes=each.fate == DIVERGES)
     yield Landmarks(x[:1], y[:1], "start", INK)
     if len(minima):
         known = np.append(values[np.isfinite(values)], minima[:, -1])

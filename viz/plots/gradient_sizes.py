@@ -26,6 +26,7 @@ _MEASURES = {
 _SYMBOLS = {"weights": "W", "preactivations": "z", "states": "h_t"}
 _FEWEST_STEPS = 4  # Weights that are merely tied, as an embedding's may be, make no recurrent net.
 _MOST_NAMES, _LONGEST_NAME = 24, 24
+_MOST_NUMBERED = 12  # Of more layers, only some have a tick.
 
 
 class GradientFlow(Plot):
@@ -127,15 +128,26 @@ def _found_parts(
             return states, Axis("time step $t$"), _SYMBOLS["states"]
         if wrt:
             raise ValueError(f"found no states, as no weight acts on its own result. {advice}")
-    names, *others = [net.names for net in nets.values()]
-    is_named = all(names) and all(other == names for other in others)
-    is_named &= len(names) <= _MOST_NAMES and max(map(len, names)) <= _LONGEST_NAME
     parts = {
         name: dict(enumerate(net.preactivations() if wrt == "preactivations" else net.weights(), 1))
         for name, net in nets.items()
     }
-    ticks = ("", *map(escaped, names)) if is_named else ()  # Layers are counted from 1.
-    return parts, Axis("" if is_named else "layer", names=ticks), _SYMBOLS[wrt or "weights"]
+    return parts, _layer_axis([net.names for net in nets.values()]), _SYMBOLS[wrt or "weights"]
+
+
+def _layer_axis(each_nets: Sequence[list[str]]) -> Axis:
+    """The layers' names if they all have short ones, and otherwise their numbers from 1."""
+    names = max(each_nets, key=len)
+    if all(names) and all(other == names for other in each_nets) and len(names) <= _MOST_NAMES:
+        while max(map(len, names)) > _LONGEST_NAME:
+            starts, _, rests = zip(*(name.partition(".") for name in names), strict=True)
+            if len(set(starts)) > 1 or not all(rests):
+                break
+            names = list(rests)
+        else:
+            return Axis(names=("", *map(escaped, names)))
+    numbers = ("", *(str(i + 1) for i in range(len(names))))
+    return Axis("layer", names=numbers if len(names) <= _MOST_NUMBERED else ())
 
 
 def _given_parts(losses: Mapping[Any, Node], wrt: Any) -> dict[Any, dict[int, Part]]:

@@ -62,7 +62,7 @@ def histogram(
         tallest = max(float(layer.y.max()) for layer in shown) or 1.0
         x = Axis(xlabel, xlim or around(shown[0].x, 0.03))
         y = Axis(ylabel, (0.0, 1.08 * tallest) if ylim is None else span(ylim, "ylim"))
-        return Histograms(shown, x, y, title=title)
+        return AxesPanel(shown, x, y, title=title)
 
     if overlay:
         colored = (replace(h, color=i, label=_heading(h, ", ")) for i, h in enumerate(layers))
@@ -142,8 +142,3 @@ class Histogram(Curve):
         heights = np.ceil(8 * self.y / (self.y.max() or 1.0)).astype(int)
         name = f"{plain(self.label)}: " if self.label else ""
         return f"{name}{''.join(_BARS[height] for height in heights)}  {self.summary}"
-
-
-class Histograms(AxesPanel):
-    def as_text(self) -> str:
-        return "\n".join(layer.as_text() for layer in self.layers if isinstance(layer, Histogram))

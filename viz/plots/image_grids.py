@@ -1,10 +1,10 @@
 """Images, filters and feature maps, in a grid."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, NamedTuple, Unpack
+from typing import Any, NamedTuple, Self, Unpack
 
 import numpy as np
 
@@ -138,10 +138,22 @@ class Images(ArrayPanel):
     columns: int | None
     is_shared: bool
     has_key: bool
+    reserved: tuple[str, ...] = ()  # titles of other frames, for which the grid keeps room
+
+    @property
+    def kind(self) -> Hashable:
+        return Images, self.tiles.shape, self.is_shared
+
+    @classmethod
+    def steadied(cls, frames: Sequence[Self]) -> Sequence[Self]:
+        each_tile = zip(*(panel.scales for panel in frames), strict=True)
+        scales = [Scale.spanning(own) for own in each_tile]
+        titles = tuple(dict.fromkeys(title for panel in frames for title in panel.titles))
+        return [replace(panel, scales=scales, reserved=titles) for panel in frames]
 
     @cached_property
     def _title_ems(self) -> tuple[float, float]:
-        sizes = [measure(title, 1.0) for title in self.titles] or [(0.0, 0.0)]
+        sizes = [measure(title, 1.0) for title in self.titles + self.reserved] or [(0.0, 0.0)]
         return max(width for width, _ in sizes), max(height for _, height in sizes)
 
     def grid(self, width: float, height: float) -> _Grid:

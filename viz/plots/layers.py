@@ -34,6 +34,10 @@ class Layer:
     def describe(self) -> str:
         raise NotImplementedError
 
+    def as_text(self) -> str:
+        """A line for the REPL, if the layer has numbers worth reading."""
+        return ""
+
     @property
     def key(self) -> Key:
         return Key(self.label, (type(self), self.color))

@@ -134,7 +134,9 @@ class Layers:
         return node
 
     def _name(self, weight: Node) -> str:
-        steps = self._paths.get(weight, "").removesuffix(".weight").split(".")
+        steps = (
+            self._paths.get(weight, "").removesuffix(".weight").removesuffix("_weight").split(".")
+        )
         is_named = weight.shape and not all(map(str.isdigit, steps)) and steps != ["weight"]
         return ".".join(steps) if is_named else ""
 

@@ -1,10 +1,10 @@
 """A matrix as coloured cells, with its numbers if they can be read and a colour bar if not."""
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Unpack
+from typing import Any, Self, Unpack
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -128,11 +128,26 @@ class Matrix(ArrayPanel):
     rows: tuple[str, ...]
     columns: tuple[str, ...]
     highlights: tuple[Mask, ...]
+    reserved: tuple[str, ...] = ()  # numbers of other frames, for which the cells keep room
+
+    @property
+    def kind(self) -> Hashable:
+        return Matrix, self.array.shape
+
+    @classmethod
+    def steadied(cls, frames: Sequence[Self]) -> Sequence[Self]:
+        scale = Scale.spanning([panel.scale for panel in frames])
+        widest = max(frames, key=lambda panel: panel._widest_number if panel.written else 0)
+        return [
+            replace(panel, scale=scale, reserved=widest.written if panel.written else ())
+            for panel in frames
+        ]
 
     @cached_property
     def _widest_number(self) -> float:
         """In ems. Digits are all as wide, so one number of each pattern is enough to measure."""
-        patterns = {text.translate(str.maketrans("123456789", "0" * 9)) for text in self.written}
+        every = self.written + self.reserved
+        patterns = {text.translate(str.maketrans("123456789", "0" * 9)) for text in every}
         return max((measure(text, 1.0, "serif")[0] for text in patterns), default=math.inf)
 
     def _number_px(self, width: float, height: float) -> float:

@@ -11,6 +11,7 @@ from matplotlib.lines import Line2D
 
 from chalkgrad.autograd.node import Array
 from chalkgrad.viz.formula.markup import plain
+from chalkgrad.viz.formula.terms import format_number
 from chalkgrad.viz.plots.axes import AxesPanel
 from chalkgrad.viz.plots.layers import Curve, frame_size
 from chalkgrad.viz.plots.panel import Handles, Room
@@ -20,6 +21,7 @@ from chalkgrad.viz.scene.shapes import Bounds, measure
 _ROW_PX, _PITCH, _LABEL_GAP = 42.0, 56.0, 13.0
 _ROWS = ("0", r"$\infty$", "nan")
 _MOST_MARKERS = 40
+_ENDS = 3  # how many sizes the REPL shows at each end
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +51,11 @@ class Sizes(Curve):
         words = f"a curve{name} from {self.y[0]:.3g} to {self.y[-1]:.3g}"
         rows = (f" and {plain(row)} at {len(xs)} of them" for row, xs in self.off_scale().items())
         return f"{words} in {len(self.x)} points{''.join(rows)}"
+
+    def as_text(self) -> str:
+        sizes = [plain(format_number(size)) for size in self.y.tolist()]
+        sizes = sizes if len(sizes) <= 2 * _ENDS else [*sizes[:_ENDS], "…", *sizes[-_ENDS:]]
+        return f"{plain(self.label) or 'sizes'}: {', '.join(sizes)}"
 
 
 @dataclass(frozen=True, eq=False)

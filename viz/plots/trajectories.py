@@ -10,6 +10,7 @@ from matplotlib.markers import MarkerStyle
 
 from chalkgrad.autograd.node import Array
 from chalkgrad.viz.formula.markup import plain
+from chalkgrad.viz.formula.terms import format_number
 from chalkgrad.viz.plots.layers import CURVES, DOTS, Curve, Layer, frame_size
 from chalkgrad.viz.plots.panel import Key
 from chalkgrad.viz.plots.style import Style
@@ -58,9 +59,12 @@ class Trajectory(Curve):
         return ax.plot(*points.T, markevery=[], **look)[0]
 
     def describe(self) -> str:
+        return f"a path ({self.as_text()})"
+
+    def as_text(self) -> str:
         last = len(self.x) - 1 if self.until is None else min(self.until, len(self.x) - 1)
-        name = f" ({plain(self.label)})" if self.label else ""
-        return f"a path{name} that is at ({self.x[last]:.3g}, {self.y[last]:.3g}) by step {last}"
+        x, y = (plain(format_number(float(axis[last]))) for axis in (self.x, self.y))
+        return f"{plain(self.label) or 'the path'}: at ({x}, {y}) after step {last:,}"
 
 
 def _spaced(pixels: Array, gap: float) -> list[int]:

@@ -6,7 +6,7 @@ nan and ±inf are off the scale, and are hatched.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -42,6 +42,15 @@ class Scale:
         if low < 0 < high:
             return cls(-max(-low, high), max(-low, high))
         return cls(low, 0.0) if low < 0 else cls(0.0, high or 1.0)
+
+    @classmethod
+    def spanning(cls, scales: Sequence["Scale"]) -> "Scale":
+        """One scale in place of several, as the frames of an animation need."""
+        low, high = min(scale.low for scale in scales), max(scale.high for scale in scales)
+        is_brightness = all(scale.is_brightness for scale in scales)
+        if low < 0 < high and len(set(scales)) > 1:
+            low, high = -max(-low, high), max(-low, high)
+        return cls(low, high, is_brightness)
 
     def pixels(self, values: Any, theme: Theme, strength: float = 1.0) -> Pixels:
         """The RGB of each entry, along a new last axis. A lower ``strength`` is paler."""

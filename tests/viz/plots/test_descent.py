@@ -114,6 +114,13 @@ def test_no_minimum_is_marked_where_there_is_none(f):
     assert "minimum" not in texts(figure)
 
 
+def test_a_shared_legend_gives_no_other_path_the_look_of_one_that_diverges():
+    slide = plot.panels(plot.descent(lambda x: x**2, 2, sgd(lr), steps=3) for lr in (0.1, 1.1))
+    calm, wild = (panel.layers[1].key for panel in slide.parts)
+    assert wild.label == "diverges"
+    assert calm.look != wild.look
+
+
 def test_a_minimum_that_is_not_the_lowest_is_called_local():
     figure = plot.descent(lambda x: x**4 - 2 * x**2 + x / 2, 1.5, sgd(0.02), xlim=(-2, 2))
     assert "local minimum" in texts(figure)
@@ -139,6 +146,7 @@ def test_frames_show_the_path_so_far():
     figure = plot.descent(lambda x, y: x**2 + y**2, (4, 2), {"SGD": sgd(0.25)}, steps=5)
     frames = cg.animate(figure.frames(every=2))
     assert [frame.parts[0].title for frame in frames] == ["step 0", "step 2", "step 4", "step 5"]
+    assert repr(frames[1]).startswith("step 2: SGD: at (1, 0.5) after step 2\n")
     lines = [line.get_xydata().tolist() for line in frames[1].figure.axes[0].lines]
     assert [[4, 2], [2, 1], [1, 0.5]] in lines
     assert max(map(len, lines)) == 3
