@@ -3,7 +3,7 @@
 import math
 import operator
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import Any, overload
@@ -51,7 +51,7 @@ class Animation(FrameSequence):
             frames = frames.frames()
         if isinstance(frames, str | Mapping) or not isinstance(frames, Iterable):
             raise TypeError(f"animate takes a list or a generator of drawings, not {frames!r:.60}")
-        kinds: dict[Hashable, dict[int, Drawing]] = defaultdict(dict)
+        kinds: dict[object, dict[int, Drawing]] = defaultdict(dict)
         for index, frame in enumerate(islice(frames, MOST_KEPT + 1)):
             kind, kept = _as_it_is_now(frame, index)
             kinds[kind][index] = kept
@@ -109,7 +109,7 @@ class Animation(FrameSequence):
         return f"<Animation of {frames}; write it with .save('figure.gif')>"
 
 
-def _as_it_is_now(frame: object, index: int) -> tuple[Hashable, Drawing]:
+def _as_it_is_now(frame: object, index: int) -> tuple[object, Drawing]:
     """The frame's kind, and a copy of it. Frames of one kind are held steady together."""
     if isinstance(frame, Plot) and not frame.is_edited:
         return frame._grid.kind, frame._laid_out(frame._layout)
@@ -136,7 +136,7 @@ def _steadied(frames: Sequence[Drawing], share: bool) -> Sequence[Drawing]:
     return [_framed(frame, page) for frame in frames]
 
 
-def _structure(schematic: Schematic) -> Hashable:
+def _structure(schematic: Schematic) -> object:
     """Equal for graphs that have the same cards and wires, whatever is written on them."""
     place = {key: i for i, key in enumerate(schematic.cards)}
     cards = ((c.role, c.gate is None, c.aside, c.ordered) for c in schematic.cards.values())

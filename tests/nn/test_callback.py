@@ -64,6 +64,20 @@ def test_nothing_else_stops_it(answer):
     assert (len(history.loss), history.stopped) == (4, False)
 
 
+@pytest.mark.parametrize("compile", [False, True])
+def test_changes_to_the_weights_and_the_rate_apply_from_the_next_epoch(compile):
+    model = nn.Linear(2, 1)
+    optimizer = cg.optim.SGD(model.parameters(), lr=0.1)
+
+    def reset(history):
+        model.weight.data[:], model.bias.data[:] = 0, 0
+        optimizer.param_groups[0]["lr"] = 0.0
+
+    options = {"epochs": 3, "batch_size": 6, "compile": compile, "callback": reset}
+    history = cg.fit(model, X, y * 1.0, F.mse_loss, optimizer, **options)
+    assert history.loss[1:] == pytest.approx([0.5, 0.5])
+
+
 def test_errors():
     model = nn.Linear(2, 1)
     with pytest.raises(TypeError, match="callback is a function"):

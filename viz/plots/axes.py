@@ -1,6 +1,6 @@
 """A panel with x and y axes: its limits, labels and ticks, and the layers inside."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
@@ -188,7 +188,7 @@ class AxesPanel(Panel):
         return "\n".join(filter(None, (layer.as_text() for layer in self.layers)))
 
     @property
-    def kind(self) -> Hashable:
+    def kind(self) -> object:
         return type(self), self.plane, self.x.log, self.y and self.y.log
 
     @classmethod
@@ -196,7 +196,7 @@ class AxesPanel(Panel):
         xlim, ylim = (union(panel.limits[axis] for panel in frames) for axis in (0, 1))
         layers = [layer for panel in frames for layer in panel.layers]
         steady: dict[Layer, Layer] = {}
-        for kind in dict.fromkeys(map(type, layers)):
+        for kind in dict.fromkeys(type(layer) for layer in layers):
             alike = [layer for layer in layers if type(layer) is kind]
             steady.update(zip(alike, kind.steadied(alike), strict=True))
         whole = any(panel.x.whole for panel in frames)

@@ -1,7 +1,7 @@
 """Images, filters and feature maps, in a grid."""
 
 import math
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple, Self, Unpack
@@ -64,7 +64,7 @@ def images(
         raise ValueError("limits= gives all the images one scale, so it can't go with share=False")
     titles = _as_list(titles)
     batch, is_rgb = as_batch(numbers(X.weight if is_layer else X, "X"), shape, rgb, len(titles))
-    labels = {}
+    labels: dict[str, Any] = {}
     if not is_rgb and min(batch.shape[:2]) > 1 and columns is None:
         # The two axes become rows and columns, with the longer one across the slide.
         names = ["first axis", "second axis"]
@@ -141,7 +141,7 @@ class Images(ArrayPanel):
     reserved: tuple[str, ...] = ()  # titles of other frames, for which the grid keeps room
 
     @property
-    def kind(self) -> Hashable:
+    def kind(self) -> object:
         return Images, self.tiles.shape, self.is_shared
 
     @classmethod

@@ -134,9 +134,8 @@ class Layers:
         return node
 
     def _name(self, weight: Node) -> str:
-        steps = (
-            self._paths.get(weight, "").removesuffix(".weight").removesuffix("_weight").split(".")
-        )
+        path = self._paths.get(weight, "")
+        steps = path.removesuffix(".weight").removesuffix("_weight").split(".")
         is_named = weight.shape and not all(map(str.isdigit, steps)) and steps != ["weight"]
         return ".".join(steps) if is_named else ""
 

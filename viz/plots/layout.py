@@ -6,7 +6,7 @@ takes the size of its panels, which is worked out from their texts before any ax
 
 import math
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, Self
 
@@ -43,7 +43,7 @@ class Grid(Panel):
         return " ".join(part.describe() for part in self.parts)
 
     @property
-    def kind(self) -> Hashable:
+    def kind(self) -> object:
         return Grid, self.columns, tuple(part.kind for part in self.parts)
 
     @classmethod

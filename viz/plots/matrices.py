@@ -1,7 +1,7 @@
 """A matrix as coloured cells, with its numbers if they can be read and a colour bar if not."""
 
 import math
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self, Unpack
@@ -131,7 +131,7 @@ class Matrix(ArrayPanel):
     reserved: tuple[str, ...] = ()  # numbers of other frames, for which the cells keep room
 
     @property
-    def kind(self) -> Hashable:
+    def kind(self) -> object:
         return Matrix, self.array.shape
 
     @classmethod

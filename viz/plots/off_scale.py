@@ -95,14 +95,17 @@ class OffScalePanel(AxesPanel):
         if "0" in self.rows:  # The x axis moves down. That resets its ticks, so it comes first.
             ax.spines["bottom"].set_position(("axes", -_PITCH / height))
         handles = super().draw(ax, style)
-        edge = style.line(style.theme.wire, 1.6) | {"clip_on": False, "transform": ax.transAxes}
+        edge: dict[str, Any] = style.line(style.theme.wire, 1.6) | {
+            "clip_on": False,
+            "transform": ax.transAxes,
+        }
         if "0" in self.rows:
             ax.add_artist(Line2D([0, 1], [0, 0], **edge))
         curves = [layer for layer in self.layers if isinstance(layer, Sizes)]
         for row, offset in self._offsets().items():
             middle, half = (offset > 0) + offset / height, _ROW_PX / 2 / height
-            outline = [0, 1, 1, 0, 0], middle + half * np.array([-1, -1, 1, 1, -1])
-            ax.add_artist(Line2D(*outline, **edge))
+            sides = middle + half * np.array([-1, -1, 1, 1, -1])
+            ax.add_artist(Line2D([0, 1, 1, 0, 0], sides, **edge))
             label = ax.text(-_LABEL_GAP / frame_size(ax, style)[0], middle, "")
             label.set(transform=ax.transAxes, ha="right", va="center")
             style.write(label, row, TICK_PX, style.theme.muted, "serif")
@@ -111,7 +114,10 @@ class OffScalePanel(AxesPanel):
             for curve, lift in zip(here, lifts, strict=True):
                 xs = curve.off_scale()[row]
                 xs = xs[(self.limits[0][0] <= xs) & (xs <= self.limits[0][1])]
-                look = curve.look(ax, style) | {"linestyle": "none", "clip_on": False}
+                look: dict[str, Any] = curve.look(ax, style) | {
+                    "linestyle": "none",
+                    "clip_on": False,
+                }
                 ys = np.full(len(xs), middle + lift)
                 # `plot` would turn these heights into sizes, which can overflow.
                 ax.add_artist(Line2D(xs, ys, transform=ax.get_xaxis_transform(), **look))

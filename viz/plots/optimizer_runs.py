@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterator
 from itertools import islice, product
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -90,7 +90,7 @@ def minimum_near(f: ValueAndGradient, point: Array, reach: float) -> tuple[Array
     """The local minimum that lies downhill from a point, if there is one within ``reach``."""
 
     def search(parameters: list[Tensor]) -> Optimizer:
-        exact = {"tolerance_grad": 1e-12, "tolerance_change": 1e-15}
+        exact: dict[str, Any] = {"tolerance_grad": 1e-12, "tolerance_change": 1e-15}
         return LBFGS(parameters, max_iter=60, max_eval=150, line_search_fn="strong_wolfe", **exact)
 
     *_, (found, value) = islice(_walk(f, point, search), 2)

@@ -1,6 +1,6 @@
 """A panel is one part of a slide. It knows how much room it needs, and draws itself into axes."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar, NamedTuple, Self
 
@@ -72,7 +72,7 @@ class Panel:
         return ""
 
     @property
-    def kind(self) -> Hashable:
+    def kind(self) -> object:
         """Equal for panels that can take each other's place in an animation."""
         return type(self)
 

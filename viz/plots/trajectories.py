@@ -37,7 +37,7 @@ class Trajectory(Curve):
         frame = frame_size(ax, style)
         pixels = (points - low) / (high - low) * frame
         is_inside = ((pixels >= 0) & (pixels <= frame)).all(axis=1)
-        look = self.look(ax, style) | {"zorder": CURVES}
+        look: dict[str, Any] = self.look(ax, style) | {"zorder": CURVES}
         kind = _MARKERS[self.color % len(_MARKERS)]
         look["marker"], look["markersize"] = style.marker(kind, _STEP_RADIUS)
         if is_grey(style.theme):  # The palest greys would be lost among the contours.
@@ -52,9 +52,12 @@ class Trajectory(Curve):
             points = np.vstack([points[:out], low + head[2] / frame * (high - low)])
             marked = [i for i in marked if i < out]
         else:
-            end = look | {"markersize": style.marker(kind, _END_RADIUS)[1], "zorder": DOTS}
+            end: dict[str, Any] = look | {
+                "markersize": style.marker(kind, _END_RADIUS)[1],
+                "zorder": DOTS,
+            }
             ax.plot(*points[-1:].T, **end)
-        whole = {"linestyle": "none", "zorder": DOTS - 0.2, "clip_on": False}
+        whole: dict[str, Any] = {"linestyle": "none", "zorder": DOTS - 0.2, "clip_on": False}
         ax.plot(*points[[i for i in marked if is_inside[i]]].T, **look | whole)
         return ax.plot(*points.T, markevery=[], **look)[0]
 
@@ -93,7 +96,10 @@ class Landmarks(Layer):
 
     def draw(self, ax: Axes, style: Style) -> Any:
         theme = style.theme
-        look = style.line(theme.ink, 0) | {"linestyle": "none", "markeredgewidth": 2 * style.pt}
+        look: dict[str, Any] = style.line(theme.ink, 0) | {
+            "linestyle": "none",
+            "markeredgewidth": 2 * style.pt,
+        }
         look |= {"marker": MarkerStyle("*" if self.is_goal else "o", fillstyle="full")}
         look |= {"markersize": (38 if self.is_goal else 19) * style.pt}
         look |= {"markerfacecolor": theme.paper, "markeredgecolor": theme.ink}

@@ -156,7 +156,7 @@ def test_sizes_off_the_scale_have_rows_of_their_own():
     figure = plot.gradient_flow(loss, nodes)
     np.testing.assert_allclose(figure.sizes, factors)
     assert {"0", r"$\infty$", "nan", "the loss is nan"} <= set(texts(figure))
-    assert repr(figure).startswith("the loss is nan: 0, 1×10⁻³⁰⁰, 1×10³⁰⁰, ∞, nan\n")
+    assert repr(figure).startswith("the loss is nan: 0, 10⁻³⁰⁰, 10³⁰⁰, ∞, nan\n")
     low, high = figure.figure.axes[0].get_ylim()
     assert low < 1e-300 < 1e300 < high
     assert figure.min_font_px >= 24
