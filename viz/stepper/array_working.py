@@ -10,9 +10,9 @@ from chalkgrad.autograd.notation import function
 from chalkgrad.autograd.ops import exponentials, matrices, shapes
 from chalkgrad.autograd.ops.chain import chain_product
 from chalkgrad.viz.formula import notation
+from chalkgrad.viz.formula.small_arrays import WRITTEN_OUT, as_matrix, fits, is_small
 from chalkgrad.viz.formula.terms import Term, number
 from chalkgrad.viz.graph.names import Names
-from chalkgrad.viz.views.card_numbers import WRITTEN_OUT, as_matrix, fits, is_small
 
 Piece: TypeAlias = "Term | Array"  # a sign, or an operand
 

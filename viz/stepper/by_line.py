@@ -15,6 +15,7 @@ from chalkgrad.viz.formula import algebra, notation
 from chalkgrad.viz.formula.expressions import Expression, TooLong
 from chalkgrad.viz.formula.from_graph import Reader
 from chalkgrad.viz.formula.notation import dotted, equal
+from chalkgrad.viz.formula.small_arrays import WRITTEN_OUT, fits
 from chalkgrad.viz.formula.terms import Term
 from chalkgrad.viz.graph.units import starts_a_sum
 from chalkgrad.viz.stepper import array_working
@@ -26,7 +27,6 @@ from chalkgrad.viz.stepper.passes import Edge, Passes, chosen_nodes, wanted_node
 from chalkgrad.viz.stepper.rule_recording import leaf_copy, recording_rules, result_copy
 from chalkgrad.viz.stepper.step import Explanation
 from chalkgrad.viz.stepper.written_rules import LONGEST_RULE, is_scalar, tangent_share, unread
-from chalkgrad.viz.views.card_numbers import WRITTEN_OUT, fits
 
 
 class LinePasses(Passes):

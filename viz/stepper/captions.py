@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from chalkgrad.viz.formula.notation import equal, in_lines, related
+from chalkgrad.viz.formula.small_arrays import is_small
 from chalkgrad.viz.formula.terms import Term, format_shape, number
 from chalkgrad.viz.formula.tree import Relation
 from chalkgrad.viz.layout.cards import NOTE_PX, color_of, note_shapes
@@ -17,7 +18,7 @@ from chalkgrad.viz.stepper.array_working import Piece, split_at_now
 from chalkgrad.viz.stepper.body import UNDER_A_HEADER
 from chalkgrad.viz.stepper.step import Explanation
 from chalkgrad.viz.themes import Theme
-from chalkgrad.viz.views.card_numbers import entries, is_small
+from chalkgrad.viz.views.card_numbers import entries
 
 _EQUATION_PX, _REASON_PX, _ENTRY_PX = 48.0, 36.0, 30.0
 _EQUATION_ROOM, _ROW_GAP, _WIDE_GAP = 120.0, 14.0, 70.0

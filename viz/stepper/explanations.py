@@ -10,6 +10,7 @@ from chalkgrad.autograd.ops.indexing import scatter
 from chalkgrad.viz.formula import notation
 from chalkgrad.viz.formula.expressions import Expression
 from chalkgrad.viz.formula.notation import dotted, equal
+from chalkgrad.viz.formula.small_arrays import WRITTEN_OUT, fits
 from chalkgrad.viz.formula.terms import Term, number
 from chalkgrad.viz.graph.units import form_of
 from chalkgrad.viz.stepper import array_working
@@ -17,7 +18,6 @@ from chalkgrad.viz.stepper.naming import StepNames
 from chalkgrad.viz.stepper.passes import Edge, Passes
 from chalkgrad.viz.stepper.step import Explanation
 from chalkgrad.viz.stepper.written_rules import Rules, is_scalar, unread
-from chalkgrad.viz.views.card_numbers import WRITTEN_OUT, fits
 
 Tangents = Mapping[Node, tuple[Term, Any]]  # for some nodes, the name and the numbers
 

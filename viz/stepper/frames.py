@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from chalkgrad.autograd.node import Node
+from chalkgrad.viz.formula.small_arrays import is_small
 from chalkgrad.viz.formula.terms import Term
 from chalkgrad.viz.graph.folding.lines import by_formula
 from chalkgrad.viz.graph.folding.parts import merged, unfolded
@@ -32,7 +33,6 @@ from chalkgrad.viz.stepper.step import Step
 from chalkgrad.viz.stepper.step_schematics import INCOMING, Schematics, View
 from chalkgrad.viz.stepper.updates import Update
 from chalkgrad.viz.themes import Theme
-from chalkgrad.viz.views.card_numbers import is_small
 from chalkgrad.viz.views.fitting import foldings, refuse_too_many
 
 _GRAPH = UNDER_A_HEADER.picture

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from chalkgrad.autograd.node import Node, by_serial
 from chalkgrad.viz.formula.notation import equal
+from chalkgrad.viz.formula.small_arrays import is_small
 from chalkgrad.viz.formula.terms import Term
 from chalkgrad.viz.graph.folding.parts import Part
 from chalkgrad.viz.layout.schematic import Card, Note, Schematic, Wire
@@ -14,7 +15,7 @@ from chalkgrad.viz.stepper.explanations import Explainer
 from chalkgrad.viz.stepper.named_lines import LineNames
 from chalkgrad.viz.stepper.passes import Edge
 from chalkgrad.viz.stepper.updates import Update
-from chalkgrad.viz.views.card_numbers import entries, is_small, unknown
+from chalkgrad.viz.views.card_numbers import entries, unknown
 from chalkgrad.viz.views.flow_and_circuit import schematic_of
 from chalkgrad.viz.views.options import Options
 

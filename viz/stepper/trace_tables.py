@@ -9,6 +9,7 @@ from chalkgrad.autograd.node import Node
 from chalkgrad.viz.formula import algebra
 from chalkgrad.viz.formula.expressions import Expression
 from chalkgrad.viz.formula.notation import ELLIPSIS, add, derivative
+from chalkgrad.viz.formula.small_arrays import is_small
 from chalkgrad.viz.formula.terms import Term
 from chalkgrad.viz.graph.snapshot import as_roots
 from chalkgrad.viz.stepper.array_working import block, in_one_line
@@ -22,7 +23,6 @@ from chalkgrad.viz.stepper.passes import (
 from chalkgrad.viz.stepper.table_formats import Cell, TraceTable
 from chalkgrad.viz.stepper.updates import Update
 from chalkgrad.viz.stepper.written_rules import unread
-from chalkgrad.viz.views.card_numbers import is_small
 
 MOST_ROWS = 1000
 

@@ -18,12 +18,12 @@ from chalkgrad.autograd.tensors.randomness import current_generator
 from chalkgrad.autograd.value import Value
 from chalkgrad.viz.formula import notation
 from chalkgrad.viz.formula.notation import dotted, equal, subtract
+from chalkgrad.viz.formula.small_arrays import is_small
 from chalkgrad.viz.formula.terms import Term, number
 from chalkgrad.viz.stepper import array_working
 from chalkgrad.viz.stepper.naming import StepNames
 from chalkgrad.viz.stepper.passes import Passes, require_one_number
 from chalkgrad.viz.stepper.step import Explanation, Step
-from chalkgrad.viz.views.card_numbers import is_small
 
 _ETA = Term("η", r"\eta")
 _BECOMES, _TO = Term("←", r"\leftarrow"), Term("→", r"\to")

@@ -1,11 +1,11 @@
 """The small print of a card: its shape, its value and its gradient."""
 
-import math
 from typing import Any
 
 import numpy as np
 
-from chalkgrad.autograd.node import Array, Node
+from chalkgrad.autograd.node import Node
+from chalkgrad.viz.formula.small_arrays import WRITTEN_OUT, as_matrix, fits, is_small
 from chalkgrad.viz.formula.terms import format_number, format_shape
 from chalkgrad.viz.graph.model_runs import STAND_IN_ROWS
 from chalkgrad.viz.graph.names import Names
@@ -16,24 +16,7 @@ from chalkgrad.viz.views.options import Options
 
 NO_GRADIENT = Note("?", "faint")
 
-_SMALL = 4  # rows and columns that are shown unasked
-WRITTEN_OUT = 5  # rows and columns that a step, or values=True, always writes out
 _WRITTEN_GIVEN_ROOM = 8
-
-
-def is_small(shape: tuple[int, ...]) -> bool:
-    """Whether an array of this shape shows all its entries unasked."""
-    return len(shape) <= 2 and fits(shape, _SMALL)
-
-
-def fits(shape: tuple[int, ...], side: int) -> bool:
-    """Whether this is one matrix, as 1 × 1 × 5 × 5 is, of at most so many rows and columns."""
-    return math.prod(shape[:-2]) == 1 and all(0 < length <= side for length in shape[-2:])
-
-
-def as_matrix(array: Array) -> Array:
-    """An array that ``fits``, without its leading axes of length 1. A vector is a row."""
-    return array.reshape(-1, array.shape[-1])
 
 
 def entries(data: Any, digits: int = 3) -> str | Grid:

@@ -7,13 +7,14 @@ from itertools import chain
 from chalkgrad.autograd.node import Node
 from chalkgrad.viz.formula.notation import is_abridged
 from chalkgrad.viz.formula.settings import settings_of
+from chalkgrad.viz.formula.small_arrays import is_small
 from chalkgrad.viz.formula.terms import Term
 from chalkgrad.viz.graph.folding.parts import Part, unfolded
 from chalkgrad.viz.graph.names import Names
 from chalkgrad.viz.graph.units import form_of
 from chalkgrad.viz.layout.schematic import Card, Note, Role, Schematic, Wire
 from chalkgrad.viz.views import gates
-from chalkgrad.viz.views.card_numbers import Notes, is_small
+from chalkgrad.viz.views.card_numbers import Notes
 from chalkgrad.viz.views.fold_cards import FoldCards
 from chalkgrad.viz.views.legend import with_legend
 from chalkgrad.viz.views.options import Options
