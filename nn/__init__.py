@@ -99,6 +99,7 @@ from chalkgrad.nn.losses.modules import (
     TripletMarginLoss,
 )
 from chalkgrad.nn.module import Module
+from chalkgrad.nn.module.labels import BlockLabel
 from chalkgrad.nn.parallel import DataParallel
 from chalkgrad.nn.parameter import Parameter
 from chalkgrad.nn.scalar.conversion import to_scalar, to_tensor
@@ -123,6 +124,7 @@ __all__ = [
     "BCEWithLogitsLoss",
     "BatchNorm1d",
     "BatchNorm2d",
+    "BlockLabel",
     "ConstantPad1d",
     "ConstantPad2d",
     "Conv1d",

@@ -6,6 +6,7 @@ from typing import Any
 
 from chalkgrad.autograd.functions import formulas
 from chalkgrad.autograd.node import Node, Operand
+from chalkgrad.autograd.op import Op
 from chalkgrad.autograd.ops import activations, gaussian, steps
 from chalkgrad.autograd.ops import softmax as softmax_ops
 from chalkgrad.autograd.pytorch.keywords import written_into
@@ -13,6 +14,7 @@ from chalkgrad.autograd.tensors.constructors import as_tensor, full
 from chalkgrad.nn.arguments import count, each, holds_values, refuse_input
 from chalkgrad.nn.layers.softmax import AlongAxis, log_softmax, softmax
 from chalkgrad.nn.module import Module
+from chalkgrad.nn.module.labels import BlockLabel
 from chalkgrad.nn.parameter import Parameter
 
 Function = Callable[[Operand], Operand]
@@ -48,6 +50,11 @@ class Activation(Module):
 
     def extra_repr(self) -> str:
         return self.name if type(self) is Activation else ""
+
+    def block_label(self) -> BlockLabel:
+        function = getattr(self, "function", None)
+        name = function.notation.words if isinstance(function, Op) else type(self).__name__
+        return BlockLabel(self.name if type(self) is Activation else name, "activation")
 
 
 class _Fixed(Activation):
@@ -198,6 +205,9 @@ class PReLU(Module):
 
     def extra_repr(self) -> str:
         return f"num_parameters={self.num_parameters}"
+
+    def block_label(self) -> BlockLabel:
+        return BlockLabel("PReLU", "activation")
 
 
 _SOFTMAXES = (softmax, log_softmax, softmax_ops.softmax, softmax_ops.log_softmax)

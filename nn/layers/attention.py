@@ -19,6 +19,7 @@ from chalkgrad.nn.init import xavier_uniform_, zeros_
 from chalkgrad.nn.layers.dense import Linear, linear
 from chalkgrad.nn.layers.regularization import dropout
 from chalkgrad.nn.module import Module
+from chalkgrad.nn.module.labels import BlockLabel
 from chalkgrad.nn.parameter import Parameter
 
 
@@ -231,6 +232,10 @@ class MultiheadAttention(Module):
 
     def extra_repr(self) -> str:
         return f"{self.embed_dim}, num_heads={self.num_heads}, batch_first={self.batch_first}"
+
+    def block_label(self) -> BlockLabel:
+        heads = f"{self.num_heads} head{'s' * (self.num_heads > 1)}"
+        return BlockLabel(f"attention\n{heads}", "attention")
 
 
 def _check_shape(name: str, mask: Tensor, *allowed: Shape) -> None:

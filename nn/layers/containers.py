@@ -13,6 +13,7 @@ from typing import Any, ClassVar, Self
 
 from chalkgrad.autograd.transforms.variables import is_in_transform, on_exit
 from chalkgrad.nn.module import Module
+from chalkgrad.nn.module.labels import BlockLabel
 from chalkgrad.nn.parameter import Parameter, as_parameter
 
 
@@ -233,6 +234,9 @@ class Sequential(_List):
         for layer in self._layers.values():
             x = layer(x)
         return x
+
+    def block_label(self) -> BlockLabel:
+        return BlockLabel("")  # It goes by the name of the attribute that holds it.
 
 
 class ModuleList(_List):

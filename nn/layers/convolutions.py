@@ -12,6 +12,7 @@ from chalkgrad.nn.arguments import count
 from chalkgrad.nn.layers.padding import COPYING_MODES, pad
 from chalkgrad.nn.layers.windows import Sizes, channels_of, per_axis, setting
 from chalkgrad.nn.module import Module
+from chalkgrad.nn.module.labels import BlockLabel, setting_text, window_text
 from chalkgrad.nn.parameter import as_parameter, uniform_parameter
 
 
@@ -256,6 +257,13 @@ class _Convolution(Module):
         settings = [f"{name}={getattr(self, name)}" for name in names]
         settings += ["bias=False"] * (self.bias is None)
         return ", ".join([f"{self.in_channels}, {self.out_channels}", *settings])
+
+    def block_label(self) -> BlockLabel:
+        name = "transposed\nconv" if self.is_transposed else "conv"
+        text = f"{window_text(name, self.kernel_size, self.axes)}, {self.out_channels}"
+        for option in ("stride", "dilation", "groups"):
+            text += setting_text(option, getattr(self, option))
+        return BlockLabel(text, "convolution")
 
 
 class _Conv(_Convolution):

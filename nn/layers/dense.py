@@ -8,6 +8,7 @@ from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.tensors.constructors import as_tensor
 from chalkgrad.nn.arguments import count
 from chalkgrad.nn.module import Module
+from chalkgrad.nn.module.labels import BlockLabel
 from chalkgrad.nn.parameter import as_parameter, uniform_parameter
 
 
@@ -58,3 +59,6 @@ class Linear(Module):
     def extra_repr(self) -> str:
         sizes = f"in_features={self.in_features}, out_features={self.out_features}"
         return f"{sizes}, bias={self.bias is not None}"
+
+    def block_label(self) -> BlockLabel:
+        return BlockLabel(f"linear, {self.out_features}", "linear")

@@ -12,6 +12,7 @@ from chalkgrad.nn.arguments import (
     refuse_entries,
 )
 from chalkgrad.nn.module import Module
+from chalkgrad.nn.module.labels import BlockLabel
 from chalkgrad.nn.parameter import Parameter
 
 
@@ -80,3 +81,6 @@ class Embedding(Module):
     def extra_repr(self) -> str:
         padding = "" if self.padding_idx is None else f", padding_idx={self.padding_idx}"
         return f"{self.num_embeddings}, {self.embedding_dim}{padding}"
+
+    def block_label(self) -> BlockLabel:
+        return BlockLabel(f"embedding, {self.embedding_dim}", "embedding")

@@ -18,6 +18,7 @@ from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.tensors.constructors import as_tensor, ones, tensor, zeros
 from chalkgrad.nn.arguments import amount, count
 from chalkgrad.nn.module import Module
+from chalkgrad.nn.module.labels import BlockLabel
 from chalkgrad.nn.parameter import Parameter
 
 
@@ -212,6 +213,9 @@ class _BatchNorm(_Normalization):
             f" track_running_stats={self.track_running_stats}"
         )
 
+    def block_label(self) -> BlockLabel:
+        return BlockLabel("batch norm", "normalization")
+
 
 class BatchNorm1d(_BatchNorm):
     """Standardize each feature over the batch, then scale and shift it.
@@ -259,6 +263,9 @@ class LayerNorm(_Normalization):
         affine = self.elementwise_affine
         return f"{self.normalized_shape}, eps={self.eps}, elementwise_affine={affine}"
 
+    def block_label(self) -> BlockLabel:
+        return BlockLabel("layer norm", "normalization")
+
 
 class RMSNorm(_Normalization):
     """Divide each example by the root mean square over its last axes, then scale each entry."""
@@ -282,6 +289,9 @@ class RMSNorm(_Normalization):
     def extra_repr(self) -> str:
         affine = self.elementwise_affine
         return f"{self.normalized_shape}, eps={self.eps}, elementwise_affine={affine}"
+
+    def block_label(self) -> BlockLabel:
+        return BlockLabel("RMS norm", "normalization")
 
 
 class GroupNorm(_Normalization):
@@ -308,6 +318,9 @@ class GroupNorm(_Normalization):
     def extra_repr(self) -> str:
         return f"{self.num_groups}, {self.num_channels}, eps={self.eps}, affine={self.affine}"
 
+    def block_label(self) -> BlockLabel:
+        return BlockLabel("group norm", "normalization")
+
 
 class _InstanceNorm(GroupNorm):
     """A GroupNorm with a group for each channel, and by default no weights."""
@@ -331,6 +344,9 @@ class _InstanceNorm(GroupNorm):
 
     def extra_repr(self) -> str:
         return f"{self.num_features}, eps={self.eps}, affine={self.weight is not None}"
+
+    def block_label(self) -> BlockLabel:
+        return BlockLabel("instance norm", "normalization")
 
 
 class InstanceNorm1d(_InstanceNorm):

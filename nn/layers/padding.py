@@ -10,6 +10,7 @@ from chalkgrad.autograd.node import Operand
 from chalkgrad.autograd.ops import padding as ops
 from chalkgrad.autograd.tensors.constructors import as_tensor
 from chalkgrad.nn.module import Module
+from chalkgrad.nn.module.labels import BlockLabel
 
 # For each way to copy a border from the entries: NumPy's name, and the widest border for a length.
 COPYING_MODES: dict[str, Any] = {
@@ -86,6 +87,9 @@ class _Pad(Module):
 
     def extra_repr(self) -> str:
         return f"{self.padding}, value={self.value}" if self.value else str(self.padding)
+
+    def block_label(self) -> BlockLabel:
+        return BlockLabel("pad", "reshape")
 
 
 class ZeroPad1d(_Pad):

@@ -8,6 +8,7 @@ from chalkgrad.autograd.ops.joining import cat
 from chalkgrad.autograd.ops.pooling import avg_pool, max_pool, max_pool_indices
 from chalkgrad.nn.layers.windows import Sizes, channels_of, per_axis, setting
 from chalkgrad.nn.module import Module
+from chalkgrad.nn.module.labels import BlockLabel, setting_text, window_text
 
 
 def _window(axes: int, size: Any, stride: Any, padding: Any, ceil_mode: bool) -> dict[str, Any]:
@@ -150,6 +151,7 @@ def adaptive_max_pool2d(input: Operand, output_size: Any) -> Operand:
 
 
 class _Pool(Module):
+    _name: str
     axes: int
 
     def __init__(self, size: Sizes, stride: Sizes | None, padding: Sizes, ceil_mode: bool) -> None:
@@ -161,8 +163,16 @@ class _Pool(Module):
         settings = f"kernel_size={self.kernel_size}, stride={self.stride}, padding={self.padding}"
         return f"{settings}, ceil_mode=True" if self.ceil_mode else settings
 
+    def block_label(self) -> BlockLabel:
+        text = window_text(self._name, self.kernel_size, self.axes)
+        text += setting_text("stride", self.stride or self.kernel_size, self.kernel_size)
+        text += setting_text("dilation", getattr(self, "dilation", 1))
+        return BlockLabel(text, "pooling")
+
 
 class _MaxPool(_Pool):
+    _name = "max pool"
+
     def __init__(
         self,
         kernel_size: Sizes,
@@ -200,6 +210,8 @@ class MaxPool2d(_MaxPool):
 
 
 class _AvgPool(_Pool):
+    _name = "avg pool"
+
     def __init__(
         self,
         kernel_size: Sizes,
@@ -229,11 +241,17 @@ class AvgPool2d(_AvgPool):
 
 
 class _AdaptivePool(Module):
+    _name = "avg pool"
+
     def __init__(self, output_size: Any) -> None:
         self.output_size = output_size
 
     def extra_repr(self) -> str:
         return f"output_size={self.output_size}"
+
+    def block_label(self) -> BlockLabel:
+        is_global = self.output_size in (1, (1,), (1, 1), [1], [1, 1])
+        return BlockLabel(f"{'global' if is_global else 'adaptive'}\n{self._name}", "pooling")
 
 
 class AdaptiveAvgPool1d(_AdaptivePool):
@@ -256,12 +274,16 @@ class AdaptiveAvgPool2d(_AdaptivePool):
 class AdaptiveMaxPool1d(_AdaptivePool):
     """The largest entries of windows that are chosen to give an output of this length."""
 
+    _name = "max pool"
+
     def forward(self, x: Operand) -> Operand:
         return adaptive_max_pool1d(x, self.output_size)
 
 
 class AdaptiveMaxPool2d(_AdaptivePool):
     """The largest entries of windows that are chosen to give an output of this size."""
+
+    _name = "max pool"
 
     def forward(self, x: Operand) -> Operand:
         return adaptive_max_pool2d(x, self.output_size)

@@ -17,6 +17,7 @@ from chalkgrad.nn.arguments import amount, count
 from chalkgrad.nn.layers.dense import linear
 from chalkgrad.nn.layers.regularization import dropout
 from chalkgrad.nn.module import Module
+from chalkgrad.nn.module.labels import BlockLabel, Unrolling
 from chalkgrad.nn.parameter import uniform_parameter
 from chalkgrad.nn.utils.rnn import PackedSequence, pack_padded_sequence, pad_packed_sequence
 
@@ -29,7 +30,7 @@ _WEIGHTS = ("weight_ih", "weight_hh", "bias_ih", "bias_hh")
 class _Recurrent(Module):
     """What all cells and layers share. A subclass gives the equations of one step."""
 
-    _gates = 1
+    _name, _gates = "RNN", 1
     _state_names: tuple[str, ...] = ("h",)
 
     def __init__(self, input_size: int, hidden_size: int, bias: bool) -> None:
@@ -99,7 +100,7 @@ class _ElmanStep(_Recurrent):
 
 
 class _GRUStep(_Recurrent):
-    _gates = 3
+    _name, _gates = "GRU", 3
 
     def _step(self, from_x: Operand, from_h: Operand, state: State) -> State:
         (h,) = state
@@ -111,7 +112,7 @@ class _GRUStep(_Recurrent):
 
 
 class _LSTMStep(_Recurrent):
-    _gates, _state_names = 4, ("h", "c")
+    _name, _gates, _state_names = "LSTM", 4, ("h", "c")
 
     def _step(self, from_x: Operand, from_h: Operand, state: State) -> State:
         _, c = state
@@ -136,6 +137,9 @@ class _Cell(_Recurrent):
         state = self._zero_state(from_x) if hx is None else self._checked_state(hx, shape)
         state = self._step(from_x, linear(state[0], weight_hh, bias_hh), state)
         return state if len(state) > 1 else state[0]
+
+    def block_label(self) -> BlockLabel:
+        return BlockLabel(f"{self._name} cell, {self.hidden_size}", "recurrent")
 
 
 class _Layers(_Recurrent):
@@ -169,6 +173,14 @@ class _Layers(_Recurrent):
     def _suffixes(self, layer: int) -> list[str]:
         """How the names of a layer's weights end, for each direction."""
         return [f"_l{layer}", f"_l{layer}_reverse"] if self.bidirectional else [f"_l{layer}"]
+
+    def _unrolling(self) -> Unrolling:
+        weights = [
+            [self._weights(suffix) for suffix in self._suffixes(layer)]
+            for layer in range(self.num_layers)
+        ]
+        text = f"{self._name}, {self.hidden_size}"
+        return Unrolling(text, self._state_names, weights, self.dropout)
 
     def forward(self, input: Operand, hx: Any = None) -> tuple[Operand, Any]:
         axes = ("batch", "steps") if self.batch_first else ("steps", "batch")
@@ -225,6 +237,11 @@ class _Layers(_Recurrent):
 
     def flatten_parameters(self) -> None:
         """Do nothing. In PyTorch this packs the weights for a GPU."""
+
+    def block_label(self) -> BlockLabel:
+        text = f"{self._name}, {self.hidden_size}"
+        text += f"\n{self.num_layers} layers" * (self.num_layers > 1)
+        return BlockLabel(text + "\nbidirectional" * bool(self.bidirectional), "recurrent")
 
 
 def _checked_nonlinearity(name: str) -> str:

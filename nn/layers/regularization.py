@@ -1,18 +1,23 @@
 """Dropout: zero entries at random while training."""
 
 from chalkgrad.autograd.mode import active_tracer
+from chalkgrad.autograd.module_call import running_call
 from chalkgrad.autograd.node import Node, Operand
 from chalkgrad.autograd.pytorch.keywords import written_into
+from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.tensors.constructors import as_tensor
 from chalkgrad.autograd.tensors.randomness import generator, rand
 from chalkgrad.autograd.value import Value
 from chalkgrad.nn.arguments import amount, as_lists, each, holds_values, shape_of
 from chalkgrad.nn.module import Module
+from chalkgrad.nn.module.labels import BlockLabel, is_diagram_run
 
 
 def _drop(input: Operand, p: float, training: bool, inplace: bool, shared_axes: int) -> Operand:
     """Dropout, with one draw for all the entries along the last `shared_axes` axes."""
     p = amount("the dropout probability", p, 1)
+    if p and is_diagram_run() and isinstance(input, Tensor):
+        return _marked(input, p, inplace)
     if not training or p == 0:
         return input
     on_values = isinstance(input, Value) or holds_values(input)
@@ -25,6 +30,14 @@ def _drop(input: Operand, p: float, training: bool, inplace: bool, shared_axes: 
         return each(lambda value, factor: value * factor, input, as_lists(mask))
     output = input * (mask.astype(input.dtype) if input.dtype == "float32" else mask)
     return written_into(input, output) if inplace else output
+
+
+def _marked(x: Tensor, p: float, inplace: bool) -> Operand:
+    """A copy of x that a Dropout layer has made, even if the function `dropout` was called."""
+    call = running_call()
+    if call is None or not isinstance(call.module, Dropout):
+        return Dropout(p, inplace)(x)
+    return written_into(x, x.clone()) if inplace else x.clone()
 
 
 def dropout(
@@ -59,6 +72,9 @@ class Dropout(Module):
 
     def extra_repr(self) -> str:
         return f"p={self.p}"
+
+    def block_label(self) -> BlockLabel:
+        return BlockLabel(f"dropout\n{self.p:g}", "dropout")
 
 
 class Dropout2d(Dropout):

@@ -8,6 +8,7 @@ from chalkgrad.autograd.ops import shapes
 from chalkgrad.autograd.tensors.constructors import as_tensor
 from chalkgrad.nn.arguments import count, refuse_input
 from chalkgrad.nn.module import Module
+from chalkgrad.nn.module.labels import BlockLabel
 
 
 class Flatten(Module):
@@ -22,6 +23,9 @@ class Flatten(Module):
 
     def extra_repr(self) -> str:
         return f"start_dim={self.start_dim}, end_dim={self.end_dim}"
+
+    def block_label(self) -> BlockLabel:
+        return BlockLabel("flatten", "reshape")
 
 
 class Unflatten(Module):
@@ -39,6 +43,9 @@ class Unflatten(Module):
 
     def extra_repr(self) -> str:
         return f"dim={self.dim}, unflattened_size={self.unflattened_size}"
+
+    def block_label(self) -> BlockLabel:
+        return BlockLabel("unflatten", "reshape")
 
 
 def pixel_shuffle(input: Operand, upscale_factor: int) -> Operand:
@@ -70,3 +77,6 @@ class PixelShuffle(Module):
 
     def extra_repr(self) -> str:
         return f"upscale_factor={self.upscale_factor}"
+
+    def block_label(self) -> BlockLabel:
+        return BlockLabel("pixel shuffle", "reshape")

@@ -6,6 +6,7 @@ from chalkgrad.autograd.ops.joining import as_operand
 from chalkgrad.autograd.tensors.constructors import as_tensor
 from chalkgrad.nn.arguments import refuse_input
 from chalkgrad.nn.module import Module
+from chalkgrad.nn.module.labels import BlockLabel
 
 
 def softmax(x: Operand, dim: int | None = None, *, axis: int | None = None) -> Operand:
@@ -43,9 +44,15 @@ class Softmax(AlongAxis):
     def forward(self, x: Operand) -> Operand:
         return softmax(as_tensor(x), self.dim)
 
+    def block_label(self) -> BlockLabel:
+        return BlockLabel("softmax", "activation")
+
 
 class LogSoftmax(AlongAxis):
     """Turn scores into log-probabilities along `dim`, as `nll_loss` takes them."""
 
     def forward(self, x: Operand) -> Operand:
         return log_softmax(as_tensor(x), self.dim)
+
+    def block_label(self) -> BlockLabel:
+        return BlockLabel("log softmax", "activation")

@@ -18,6 +18,7 @@ from chalkgrad.nn.layers.dense import Linear
 from chalkgrad.nn.layers.normalization import LayerNorm
 from chalkgrad.nn.layers.regularization import Dropout
 from chalkgrad.nn.module import Module
+from chalkgrad.nn.module.labels import BlockLabel
 
 Layer = Callable[..., Operand]
 
@@ -74,6 +75,9 @@ class _Block(Module):
 
     def _feed_forward(self, x: Operand) -> Operand:
         return self.linear2(self.dropout(self.activation(self.linear1(x))))
+
+    def block_label(self) -> BlockLabel:
+        return BlockLabel("decoder layer" if self._is_decoder else "encoder layer")
 
 
 def _attending(
@@ -176,6 +180,9 @@ class TransformerEncoder(_Stack):
             src, src_mask=mask, src_key_padding_mask=src_key_padding_mask, is_causal=bool(is_causal)
         )
 
+    def block_label(self) -> BlockLabel:
+        return BlockLabel("encoder")
+
 
 class TransformerDecoder(_Stack):
     """Copies of a decoder layer, one after another, and then `norm` if it is given."""
@@ -204,6 +211,9 @@ class TransformerDecoder(_Stack):
             tgt_is_causal=bool(tgt_is_causal),
             memory_is_causal=memory_is_causal,
         )
+
+    def block_label(self) -> BlockLabel:
+        return BlockLabel("decoder")
 
 
 class Transformer(Module):

@@ -11,6 +11,7 @@ from chalkgrad.autograd.ops.pooling import spread
 from chalkgrad.autograd.tensors.constructors import as_tensor
 from chalkgrad.nn.layers.windows import Sizes, per_axis, setting
 from chalkgrad.nn.module import Module
+from chalkgrad.nn.module.labels import BlockLabel
 
 Factors = float | Sequence[float]
 _LINEAR_MODES = {"linear": 1, "bilinear": 2, "trilinear": 3}  # and how many axes each resizes
@@ -115,3 +116,6 @@ class Upsample(Module):
     def extra_repr(self) -> str:
         size = f"scale_factor={self.scale_factor}" if self.size is None else f"size={self.size}"
         return size if self.mode == "nearest" else f"{size}, mode={self.mode!r}"
+
+    def block_label(self) -> BlockLabel:
+        return BlockLabel("upsample", "pooling")

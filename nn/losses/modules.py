@@ -8,6 +8,7 @@ from chalkgrad.nn.arguments import amount
 from chalkgrad.nn.losses import classification, elementwise, triplet
 from chalkgrad.nn.losses.reduction import check_reduction
 from chalkgrad.nn.module import Module
+from chalkgrad.nn.module.labels import BlockLabel
 
 
 class _Loss(Module):
@@ -35,6 +36,9 @@ class _Loss(Module):
 
     def extra_repr(self) -> str:
         return "" if self.reduction == "mean" else f"reduction={self.reduction!r}"
+
+    def block_label(self) -> BlockLabel:
+        return BlockLabel(type(self).__name__, "loss")
 
 
 class MSELoss(_Loss):

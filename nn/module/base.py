@@ -22,6 +22,7 @@ from chalkgrad.nn.module.calls import module_call, untrainable, wrap_methods
 from chalkgrad.nn.module.children import Children
 from chalkgrad.nn.module.hooks import Hook, RemovableHandle, add_hook
 from chalkgrad.nn.module.kept import note_assignment
+from chalkgrad.nn.module.labels import BlockLabel
 from chalkgrad.nn.module.members import Members, nodes_in
 from chalkgrad.nn.module.stand_ins import is_stand_in, restore_afterwards
 from chalkgrad.nn.module.state_dict import Misfit, load_into
@@ -232,6 +233,16 @@ class Module(Members):
     def extra_repr(self) -> str:
         """The settings to show between the parentheses when this module is printed."""
         return ""
+
+    def block_label(self) -> BlockLabel:
+        """The words and the kind of this module's box in an architecture diagram.
+
+        A module of any kind but "block" is drawn as one box, whatever it holds.
+
+        >>> nn.Conv2d(1, 6, 5).block_label()
+        BlockLabel(text='5×5 conv, 6', kind='convolution')
+        """
+        return BlockLabel(type(self).__name__)
 
     def _shown(self) -> list[tuple[str, Any]]:
         return self._own_modules()
