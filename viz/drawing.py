@@ -39,8 +39,13 @@ class Drawing:
         theme: str | Theme = "light",
         schematic: Schematic | None = None,
         down: bool = False,
+        text: str = "",
     ) -> None:
-        """Wrap a scene. DOT and Mermaid are written from ``schematic``, which may run ``down``."""
+        """Wrap a scene. DOT and Mermaid are written from ``schematic``, which may run ``down``.
+
+        ``text`` is what the picture says, for the REPL.
+        """
+        self._text = text
         self.scene, self.theme, self.schematic, self._down = (
             scene,
             get_theme(theme),
@@ -152,4 +157,5 @@ class Drawing:
         return to_svg(self.scene, min(_NOTEBOOK_SCALE, self._scale / 2), self.theme.paper)
 
     def __repr__(self) -> str:
-        return f"<Drawing {self.scene.title!r}; write it with .save('figure.svg')>"
+        hint = f"<Drawing {self.scene.title!r}; write it with .save('figure.svg')>"
+        return f"{self._text}\n{hint}" if self._text else hint

@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator
 from typing import TYPE_CHECKING
 
 from chalkgrad.viz.formula.markup import plain
@@ -56,10 +57,24 @@ def describe(schematic: Schematic) -> tuple[str, str]:
             if ops := dict.fromkeys(_words(w.label) for w in wires if w.label.text):
                 sentence += " by " + ", ".join(ops).replace("\n", " ")
         sentences.append(sentence + ".")
+    for frame in schematic.frames:
+        inside = ", ".join(_name(schematic.cards[key]) for key in frame.cards)
+        sentences.append(f"The frame {plain(frame.title)} holds {inside}.")
     feeding = {wire.source for wire in schematic.wires}
     results = ", ".join(plain(c.title) for k, c in schematic.cards.items() if k not in feeding)
     title = f"Computational graph of {results}" if results else "Computational graph"
     return title, " ".join([*sentences, *map(_words, schematic.caption)])
+
+
+def _frame_lines(
+    schematic: Schematic, ids: dict[Hashable, str], opening: Callable[[int, str], str], closing: str
+) -> Iterator[str]:
+    """The frames as nested subgraphs, each of which lists its cards."""
+    for key in schematic.cards:
+        around = [(i, frame) for i, frame in enumerate(schematic.frames) if key in frame.cards]
+        yield from (opening(i, plain(f.title)) for i, f in around if f.cards[0] == key)
+        yield from [ids[key]] if around else []
+        yield from (closing for _, frame in around if frame.cards[-1] == key)
 
 
 def to_graphviz(schematic: Schematic, theme: Theme, down: bool) -> "graphviz.Digraph":
@@ -91,6 +106,13 @@ def to_graphviz(schematic: Schematic, theme: Theme, down: bool) -> "graphviz.Dig
     for wire in schematic.wires:
         label = text(_words(wire.label)) or None
         dot.edge(ids[wire.source], ids[wire.target], label, **(lit if wire.lit else {}))
+
+    def cluster(number: int, title: str) -> str:
+        label = text(title).replace('"', '\\"')
+        look = f'style="rounded,dashed" color="{theme.wire}"'
+        return f'subgraph cluster_{number} {{ label="{label}" {look}'
+
+    dot.body += [f"\t{line}\n" for line in _frame_lines(schematic, ids, cluster, "}")]
     return dot
 
 
@@ -107,6 +129,10 @@ def to_mermaid(schematic: Schematic, theme: Theme, down: bool) -> str:
         text = _mermaid_text("\n".join(_lines(card)))
         shape = f"(({text}))" if card.gate else f"({text})"
         lines.append(f"{ids[key]}{shape}:::{card.role}")
+    lines += _frame_lines(
+        schematic, ids, lambda i, title: f"subgraph frame{i}[{_mermaid_text(title)}]", "end"
+    )
+    lines += [f"style frame{i} fill:none,stroke:{theme.wire}" for i in range(len(schematic.frames))]
     for wire in schematic.wires:
         label = f"|{_mermaid_text(_words(wire.label))}|" if wire.label.text else ""
         lines.append(f"{ids[wire.source]} {'==>' if wire.lit else '-->'}{label} {ids[wire.target]}")

@@ -42,6 +42,7 @@ class Card:
     ordered: bool = False  # wires must enter in the order of the operands, as for a − b
     lit: Tone | None = None
     dimmed: bool = False
+    kind: str = ""  # of the layer, if this is a block of an architecture diagram
     id: str = field(default="", compare=False)  # of its group in the scene; see Schematic.card_ids
     nodes: tuple[Node, ...] = field(default=(), compare=False, repr=False)  # what it stands for
 
@@ -59,6 +60,14 @@ class Wire:
     backward: bool = False  # the arrowhead is at the source
     id: str = field(default="", compare=False)
     nodes: tuple[Node, ...] = field(default=(), compare=False, repr=False)  # a weight, if it is one
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A titled outline around cards that follow one another. Frames nest, and never cross."""
+
+    title: str
+    cards: tuple[Hashable, ...]
 
 
 @dataclass(frozen=True)
@@ -81,6 +90,7 @@ class Schematic:
     title: str = ""
     caption: tuple[Note, ...] = ()  # lines under the graph
     legend: tuple[Key, ...] = ()
+    frames: tuple[Frame, ...] = ()  # each before those inside it
 
     def card_ids(self) -> dict[Hashable, str]:
         """Each card's group in the scene. Keys won't do, since they differ from run to run."""
