@@ -16,6 +16,7 @@ from chalkgrad.viz.layout.compose import Direction, arrange, compose
 from chalkgrad.viz.layout.schematic import Schematic
 from chalkgrad.viz.layout.unrolled import find_loop
 from chalkgrad.viz.themes import Theme, get_theme
+from chalkgrad.viz.views.blocks import draw_blocks, is_architecture
 from chalkgrad.viz.views.chain import chain_schematic, spine
 from chalkgrad.viz.views.fitting import best_fit, foldings, refuse_too_many
 from chalkgrad.viz.views.flow_and_circuit import schematic_of
@@ -25,7 +26,7 @@ from chalkgrad.viz.views.options import Options
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-View = Literal["flow", "circuit", "neuron", "network"]
+View = Literal["flow", "circuit", "neuron", "network", "blocks"]
 
 _MODEL_VIEWS: dict[str, View] = {"Neuron": "neuron", "Layer": "neuron", "MLP": "network"}
 
@@ -58,6 +59,8 @@ def draw(
     view       "flow" has results in nodes and ops on edges, and is the default for tensors.
                "circuit" has a gate for each op, and is the default for Values.
                "neuron" and "network" draw the layers of a model, or those behind a result.
+               "blocks" is an architecture diagram, with a box for each module. It is the default
+               for a model that is more than a chain of dense layers.
     symbols    other names for ops, variables or nodes, such as {"relu": "α", "w": "θ"}
     theme      "light", "dark" or "print"
     title      a heading. Here and in labels, only $…$ is maths.
@@ -75,7 +78,8 @@ def draw(
     direction  "right" or "down"; chosen to fit by default
     rows       how many rows to wrap a long chain into; chosen to fit by default
     ax         matplotlib axes to paint into
-    x          for a model, an input to run it on
+    x          for a model, an input to run it on; a tuple of tensors or arrays is several inputs
+    depth      for "blocks", how many levels of modules to open; as many as fit by default
 
     The neuron and network views also take weights=, generic=, inputs=, outputs= and max_neurons=.
     They refuse notation, fold, direction and rows.
@@ -94,8 +98,38 @@ def draw(
     if is_model and view is None:
         kinds = (_MODEL_VIEWS.get(kind.__name__) for kind in type(subject).__mro__)
         view = next(filter(None, kinds), None)
+    if fold is None or (isinstance(fold, str) and fold == "none"):
+        fold = False
+    has_level = fold is not False and not (isinstance(fold, str) and fold == "auto")
+    flow_options = {"values": values, "grads": grads, "notation": notation, "fold": has_level}
+    for_flow = [option for option, choice in flow_options.items() if choice]
+    if view is None and "depth" in model_options:
+        view = "blocks"
+    if view is None and is_model and not for_flow and is_architecture(subject):
+        view = "blocks"
 
-    if view in ("neuron", "network"):
+    if view == "blocks":
+        if for_flow:
+            raise ValueError(
+                f"view='blocks' shows modules and shapes, so it can't obey this {for_flow[0]}=; "
+                "use depth= to open and close blocks, or view='flow' to see numbers and formulas"
+            )
+        drawing = draw_blocks(
+            subject,
+            theme,
+            symbols=dict(symbols or {}),
+            title=str(title or ""),
+            digits=digits,
+            shapes=shapes,
+            legend=legend,
+            highlight=highlight,
+            path=path,
+            fold=fold is not False,
+            direction=direction,
+            rows=rows,
+            **model_options,
+        )
+    elif view in ("neuron", "network"):
         drawing = (draw_neuron if view == "neuron" else draw_network)(
             subject,
             theme,
@@ -119,8 +153,6 @@ def draw(
         if model_options:
             raise TypeError(f"draw() has no option {next(iter(model_options))!r} for this view")
         roots = outputs_of(subject, example) if is_model else as_roots(subject)
-        if fold is None or (isinstance(fold, str) and fold == "none"):
-            fold = False
         if fold is False:
             refuse_too_many(len(ancestors(*roots)))
         names = Names(roots, symbols, digits, matrix=notation == "matrix")
@@ -167,7 +199,7 @@ def _check(view: Any, symbols: Any, digits: Any, notation: Any, direction: Any, 
     if isinstance(view, Node):
         raise TypeError("to draw several results, put them in a list: draw([a, b])")
     for option, choice, choices in (
-        ("view", view, ("flow", "circuit", "neuron", "network")),
+        ("view", view, ("flow", "circuit", "neuron", "network", "blocks")),
         ("notation", notation, ("layers", "matrix", "chain")),
         ("direction", direction, ("right", "down")),
     ):

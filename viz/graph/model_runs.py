@@ -1,13 +1,15 @@
 """A model has no graph until it is run. This runs one, for drawing, and leaves it as it was."""
 
 from threading import RLock
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from chalkgrad.autograd.mode import enable_grad
 from chalkgrad.autograd.node import Node, ancestors
 from chalkgrad.autograd.tensor import Tensor
+from chalkgrad.autograd.tensors.randomness import current_generator
+from chalkgrad.nn.module.members import nodes_in
 from chalkgrad.viz.graph.snapshot import as_roots
 from chalkgrad.viz.graph.units import form_of
 
@@ -16,20 +18,34 @@ STAND_IN_ROWS = 2
 MODEL_LOCK = RLock()
 
 _MOST_RAW_FEATURES = 16
-_NEEDS_INPUT = "can't tell what input this model takes; give it one, as in draw(model, x=X)"
+_NEEDS_INPUT = (
+    "can't tell what input this model takes; give it one, as in draw(model, x=X). Zeros will do,"
+    " such as x=cg.zeros(1, 1, 28, 28) for one image, and a tuple is several inputs"
+)
+
+
+class Run(NamedTuple):
+    inputs: tuple[Any, ...]
+    outputs: list[Node]
 
 
 def outputs_of(model: Any, example: Any) -> list[Node]:
     """The model's outputs for an input, or if that is None, for zeros that fit its first layer."""
+    return run_model(model, example).outputs
+
+
+def run_model(model: Any, example: Any) -> Run:
+    """The same, together with the inputs. A tuple of tensors or arrays is several inputs."""
     if example is not None:
-        return _run(model, example)
+        is_several = isinstance(example, tuple) and any(map(_is_array, example))
+        return _run(model, example if is_several else (example,))
     sizes = (getattr(module, "in_features", None) for module in model.modules())
     if (size := next(filter(None, sizes), None)) is None:
         raise ValueError(_NEEDS_INPUT)
-    if outputs := _on_zeros(model, size):
-        layers = (node for node in ancestors(*outputs) if form_of(node) == "affine")
+    if run := _on_zeros(model, size):
+        layers = (node for node in ancestors(*run.outputs) if form_of(node) == "affine")
         if any(node.inputs[0].op is None for node in layers):
-            return outputs
+            return run
     # After a feature map, the layer's size is not the input's. The narrowest that fits is.
     for width in range(1, min(size, _MOST_RAW_FEATURES) + 1):
         if found := _on_zeros(model, width):
@@ -39,23 +55,32 @@ def outputs_of(model: Any, example: Any) -> list[Node]:
     raise ValueError(_NEEDS_INPUT)
 
 
-def _on_zeros(model: Any, width: int) -> list[Node]:
-    """The outputs for an input of this width, or none if the model can't take it."""
+def _on_zeros(model: Any, width: int) -> Run | None:
+    """The run on an input of this width, or None if the model can't take it."""
     try:
         with np.errstate(all="ignore"):
-            return _run(model, Tensor(np.zeros((STAND_IN_ROWS, width))))
+            return _run(model, (Tensor(np.zeros((STAND_IN_ROWS, width))),))
     except (ValueError, IndexError, TypeError):
-        return []
+        return None
 
 
-def _run(model: Any, example: Any) -> list[Node]:
+def _is_array(x: Any) -> bool:
+    return isinstance(x, Tensor | np.ndarray)
+
+
+def _run(model: Any, inputs: tuple[Any, ...]) -> Run:
     with MODEL_LOCK:
-        # In evaluation mode, dropout neither shows as a mask nor uses up random numbers.
+        # In evaluation mode, dropout doesn't show as a mask and no running statistic moves.
         modes = [(module, module.training) for module in model.modules()]
+        random = current_generator().bit_generator
+        state = random.state  # A model may draw numbers even so, as a variational autoencoder does.
         try:
             model.eval()
             with enable_grad():
-                return as_roots(model(example))
+                outputs = model(*inputs)
+            # A model may also return None, or keep its results in a dict.
+            return Run(inputs, as_roots(nodes_in(outputs) or outputs))
         finally:
+            random.state = state
             for module, training in modes:
                 module.training = training

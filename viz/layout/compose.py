@@ -9,6 +9,7 @@ from typing import Literal
 from chalkgrad.viz.files.graph_text import describe
 from chalkgrad.viz.formula.markup import plain
 from chalkgrad.viz.layout import margins, unrolled
+from chalkgrad.viz.layout.block_cards import block_shapes, frame_shapes
 from chalkgrad.viz.layout.cards import (
     LIT_WIDTH,
     NOTE_PX,
@@ -92,7 +93,7 @@ def arrange(
     styles = product([False] if has_weights else [False, True], [False, True])
     for is_tight, is_narrow in styles if is_free else ():
         if loop := unrolled.find_loop(schematic, is_narrow, is_tight):
-            grid = _framed(unrolled.lay_out(loop, schematic, rooms), schematics)
+            grid = framed(unrolled.lay_out(loop, schematic, rooms), schematics)
             if grid.min_font_px >= LEGIBLE_PX:
                 return grid
             best = max(best, grid, key=lambda each: each.min_font_px)
@@ -115,7 +116,7 @@ def _best(
 ) -> Arrangement:
     best, legible = None, []
     for layout in (each for planner in planners for each in _layouts(planner, rows)):
-        candidate = _framed(layout, schematics)
+        candidate = framed(layout, schematics)
         if candidate.min_font_px >= LEGIBLE_PX:
             legible.append(candidate)
             if layout.returning <= 2:
@@ -173,7 +174,8 @@ def _layouts(planner: Planner, rows: int | None) -> Iterator[Layout]:
         yield even
 
 
-def _framed(layout: Layout, schematics: list[Schematic]) -> Arrangement:
+def framed(layout: Layout, schematics: list[Schematic]) -> Arrangement:
+    """The layout with room for the title, the caption and the legend."""
     full = _framed_with(layout, schematics, 1.0)
     scale = max(_LARGE_ENOUGH_LEGEND_PX / full.min_font_px, _SMALLEST_LEGEND)
     return _framed_with(layout, schematics, scale) if scale < 1 else full
@@ -203,6 +205,9 @@ def compose(schematic: Schematic, arrangement: Arrangement, theme: Theme) -> Sce
     name, description = describe(schematic)
     scene = Scene(title=plain(schematic.title) or name, description=description, frame=frame)
     card_ids, wire_ids = schematic.card_ids(), schematic.wire_ids()
+    for i, pieces in layout.frames.items():
+        outline = frame_shapes(schematic.frames[i].title, pieces, theme, layout.down)
+        scene.add(*grouped(f"frame-{i}", outline))
     # Wires from one card share their first stretch, so those that stand out are painted last.
     for i, wire in sorted(
         enumerate(schematic.wires), key=lambda w: (bool(w[1].lit), not w[1].dimmed)
@@ -217,7 +222,10 @@ def compose(schematic: Schematic, arrangement: Arrangement, theme: Theme) -> Sce
         place, shapes = layout.cards[key], []
         if card.gate is not None and (card.role == "output" or key not in feeding):
             shapes.append(_last_wire(card, place, theme, layout.down))
-        shapes += card_shapes(card, place, theme, layout.down)
+        if card.kind:
+            shapes += block_shapes(card, place.body, theme)
+        else:
+            shapes += card_shapes(card, place, theme, layout.down)
         scene.add(*grouped(card_ids[key], shapes))
     x = frame.centre[0]
     if schematic.title:

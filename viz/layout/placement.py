@@ -37,11 +37,13 @@ class Layout:
     cards: dict[Hashable, Place] = field(default_factory=dict)
     wires: dict[int, Strokes] = field(default_factory=dict)
     labels: dict[int, Bounds] = field(default_factory=dict)
+    frames: dict[int, list[Bounds]] = field(default_factory=dict)  # a piece for each row
 
     @property
     def bounds(self) -> Bounds:
         points = (p for strokes in self.wires.values() for stroke in strokes for p in stroke)
         parts = [part for place in self.cards.values() for part in place]
+        parts += [piece for pieces in self.frames.values() for piece in pieces]
         return Bounds.around([*parts, *self.labels.values(), *(Bounds(*p, *p) for p in points)])
 
     def mirrored(self) -> "Layout":
@@ -54,6 +56,7 @@ class Layout:
             cards={key: Place(*map(flip, place)) for key, place in self.cards.items()},
             wires={i: [[(y, x) for x, y in s] for s in wire] for i, wire in self.wires.items()},
             labels={i: flip(bounds) for i, bounds in self.labels.items()},
+            frames={i: list(map(flip, pieces)) for i, pieces in self.frames.items()},
         )
 
 

@@ -18,7 +18,10 @@ class Rows(NamedTuple):
 
 
 class Wrapper:
-    """``widths`` are those of the columns, and ``gaps`` the room before each."""
+    """``widths`` are those of the columns, and ``gaps`` the room before each.
+
+    ``costs`` say how many pixels of unevenness it is worth not to end a row after a column.
+    """
 
     def __init__(
         self,
@@ -26,7 +29,9 @@ class Wrapper:
         tracks: Sequence[Track],
         widths: Mapping[int, float],
         gaps: Mapping[int, float],
+        costs: Mapping[int, float] | None = None,
     ) -> None:
+        self.costs = costs or {}
         self.slots, self.widths, self.gaps = slots, widths, gaps
         self.columns = sorted(widths)
         self.feeding = {slot for track in tracks for slot in track[:-1]}
@@ -43,7 +48,9 @@ class Wrapper:
         for remaining in range(min(count, len(self.columns)), 1, -1):
             goal = start + (total - start) / remaining
             costs = {
-                column: abs(ends[column] - goal) + wire_cost * wires[column]
+                column: abs(ends[column] - goal)
+                + wire_cost * wires[column]
+                + self.costs.get(column, 0)
                 for column in self.columns[:-1]
                 if column % 2 == 0 and ends[column] > start
             }

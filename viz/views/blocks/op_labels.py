@@ -1,0 +1,47 @@
+"""What an op between modules is called. One that does a layer's job reads as that layer does."""
+
+from collections.abc import Mapping
+
+from chalkgrad.autograd.node import Node
+from chalkgrad.autograd.ops.arithmetic import add, mul
+from chalkgrad.autograd.ops.convolution import conv
+from chalkgrad.autograd.ops.pooling import avg_pool, max_pool
+from chalkgrad.autograd.ops.shapes import reshaped
+from chalkgrad.nn.module.labels import setting_text, window_text
+from chalkgrad.viz.formula.markup import escaped
+from chalkgrad.viz.formula.terms import Term
+from chalkgrad.viz.graph.names import Names
+from chalkgrad.viz.graph.units import form_of
+from chalkgrad.viz.views import gates
+
+
+def op_label(node: Node, names: Names, known: Mapping[Node, Term]) -> tuple[str, str]:
+    """The op's title and kind. ``known`` names the operands that come in on no wire."""
+    op, operands = node.op, names.graph.operands[node]
+    assert op is not None
+    wired = [x for x in operands if isinstance(x, Node) and x not in known]
+    renamed = names.symbols.get(op.name)
+    words = renamed or escaped(op.notation.words)
+    if op in (max_pool, avg_pool):
+        size = node.params["size"]
+        stride = setting_text("stride", node.params["stride"], size)
+        return window_text(words, size, len(size)) + stride, "pooling"
+    if op is conv and operands[1] in known and len(operands[1].shape) > 2:
+        size, stride = node.params["size"], setting_text("stride", node.params["stride"])
+        text = window_text(renamed or "conv", size, len(size))
+        return f"{text}, {operands[1].shape[0]}{stride}", "convolution"
+    if form_of(node) == "affine" and operands[1] in known:
+        return f"{renamed or 'linear'}, {node.shape[-1]}", "linear"
+    if op.kind == "loss":
+        return renamed or op.name.replace("_", " "), "loss"
+    if op.kind == "activation":
+        return words, "activation"
+    if op is reshaped and len(node.shape) == 2 < len(operands[0].shape):
+        return renamed or ("flatten" if node.shape[0] == operands[0].shape[0] else words), "reshape"
+    if op.only_moves and form_of(node) != "index":
+        return words, "reshape"
+    if op in (add, mul) and len(set(wired)) == 2 and not renamed:
+        return "+" if op is add else "×", "gate"
+    if len(wired) == len(operands) and form_of(node) != "index":
+        return words, "op"
+    return gates.with_names(node, names, known), "reshape" if op.only_moves else "op"

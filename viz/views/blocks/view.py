@@ -1,0 +1,240 @@
+"""``view="blocks"``: run the model, choose how far to open it, and lay it out for a slide."""
+
+import inspect
+from collections.abc import Iterator, Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from chalkgrad.autograd.node import Node
+from chalkgrad.autograd.tensor import Tensor
+from chalkgrad.nn.module import Module
+from chalkgrad.nn.module.labels import diagram_run
+from chalkgrad.nn.module.members import nodes_in
+from chalkgrad.viz.drawing import Drawing
+from chalkgrad.viz.formula.symbols import labelled, variable
+from chalkgrad.viz.graph.highlights import highlighted
+from chalkgrad.viz.graph.model_runs import run_model
+from chalkgrad.viz.graph.names import Names
+from chalkgrad.viz.graph.snapshot import as_roots
+from chalkgrad.viz.layout.block_hairpin import lay_out_hairpin
+from chalkgrad.viz.layout.block_rows import BlockPlanner
+from chalkgrad.viz.layout.block_steps import lay_out_steps
+from chalkgrad.viz.layout.compose import Arrangement, Direction, compose, framed
+from chalkgrad.viz.layout.placement import Layout
+from chalkgrad.viz.layout.schematic import Schematic
+from chalkgrad.viz.scene.shapes import LEGIBLE_PX
+from chalkgrad.viz.themes import Theme
+from chalkgrad.viz.views.blocks.block import Block, in_reading_order
+from chalkgrad.viz.views.blocks.cells import with_layer_unrolled, with_loops_as_cells
+from chalkgrad.viz.views.blocks.reading import Architecture, label_of
+from chalkgrad.viz.views.blocks.repeats import fold_repeats
+from chalkgrad.viz.views.blocks.schematic import block_schematic, block_table
+from chalkgrad.viz.views.blocks.unrolling import unrolled
+from chalkgrad.viz.views.options import Options
+
+_MOST_BLOCKS = 300
+_MOST_ON_A_SLIDE = 40  # More are too many to read, even where they fit.
+_LARGE_ENOUGH_PX = 32.0
+_DENSE_KINDS = ("block", "linear", "activation", "dropout", "reshape")
+
+
+class _Diagram(NamedTuple):
+    blocks: list[Block]
+    schematic: Schematic
+    arrangement: Arrangement
+    is_unrolled: bool = False
+
+
+def is_architecture(model: Any) -> bool:
+    """Whether a model is more than dense layers: it has other layers, or modules within modules."""
+    if not isinstance(model, Module) or not all(isinstance(p, Tensor) for p in model.parameters()):
+        return False
+    if any(label_of(module).kind not in _DENSE_KINDS for module in model.modules()):
+        return True
+    called = (
+        m for m in model.modules() if m is not model and type(m).forward is not Module.forward
+    )
+    return any(list(module.children()) for module in called)
+
+
+def draw_blocks(
+    subject: Any,
+    theme: Theme,
+    *,
+    symbols: Mapping[Any, str],
+    highlight: Any,
+    path: Any,
+    fold: bool,
+    direction: Direction | None,
+    rows: int | None,
+    title: str,
+    digits: int,
+    shapes: bool,
+    legend: bool,
+    x: Any = None,
+    depth: int | None = None,
+    **unknown: Any,
+) -> Drawing:
+    """The architecture of a model, or of the models behind a result. See ``draw``."""
+    if unknown:
+        raise TypeError(f"draw() has no option {next(iter(unknown))!r} for this view")
+    if depth is not None and (
+        type(depth) is bool or not isinstance(depth, int | np.integer) or depth < 0
+    ):
+        raise ValueError(f"depth must be a whole number from 0 up, not {depth!r}")
+    architecture = _read(subject, x, symbols, digits)
+    lit = _highlighted(architecture, highlight, path)
+    options = Options(shapes=shapes, title=title, legend=legend, highlight=lit)
+    best = None
+    for level in range(1, architecture.deepest + 1) if depth is None else [depth]:
+        most = _MOST_BLOCKS if best is None else _MOST_ON_A_SLIDE
+        diagram = _diagram(architecture, level, options, fold, direction, rows, most)
+        if diagram is None:
+            break
+        if best is None or _is_legible(diagram):
+            best = diagram
+        if best.is_unrolled:
+            break
+    if best is None:
+        raise ValueError(
+            f"this diagram would have more than {_MOST_BLOCKS} blocks; give a smaller depth= or a"
+            " shorter input, or group the layers in modules"
+        )
+    scene = compose(best.schematic, best.arrangement, theme)
+    if not title and architecture.root:
+        scene.title = f"Architecture of {type(architecture.root.module).__name__}"
+    table = block_table(best.blocks, architecture)
+    return Drawing(scene, theme, best.schematic, best.arrangement.layout.down, table)
+
+
+def _read(subject: Any, x: Any, symbols: Mapping[Any, str], digits: int) -> Architecture:
+    model = subject if isinstance(subject, Module) else None
+    if model is None and x is not None:
+        raise TypeError("x= is an input for a model, and a result has had its input already")
+    arguments: tuple[Any, ...]
+    if model is None:
+        roots, arguments = as_roots(subject), ()
+    elif all(isinstance(weight, Tensor) for weight in model.parameters()):
+        with diagram_run():
+            arguments, roots = run_model(model, _as_tensors(x))
+    else:
+        roots, arguments = model.parameters(), ()
+    if not all(isinstance(root, Tensor) for root in roots):
+        raise ValueError(
+            "view='blocks' is for tensors; draw Values with view='network' or 'circuit'"
+        )
+    names = Names(roots, symbols, digits)
+    names.batch_axis = model is not None and x is None
+    inputs = {} if model is None else _input_titles(model, arguments, names)
+    return Architecture(names, inputs, model)
+
+
+def _as_tensors(x: Any) -> Any:
+    """Arrays become tensors, so that the graph shows where each input goes."""
+    if isinstance(x, tuple) and any(isinstance(each, Tensor | np.ndarray) for each in x):
+        return tuple(Tensor(each) if isinstance(each, np.ndarray) else each for each in x)
+    return Tensor(x) if isinstance(x, np.ndarray | list | tuple) and not nodes_in(x) else x
+
+
+def _input_titles(model: Module, arguments: tuple[Any, ...], names: Names) -> dict[Node, str]:
+    """An input goes by its label, or else by the name of the argument of ``forward``."""
+    spelt = list(inspect.signature(model.forward).parameters)
+    titles = {}
+    for i, argument in enumerate(arguments):
+        name = spelt[i] if i < len(spelt) and spelt[i] not in ("args", "input") else "x"
+        for j, node in enumerate(nodes := nodes_in(argument)):
+            given = names.symbols.get(node) or node.label or names.symbols.get(name)
+            usual = variable(name, len(node.shape), [j] * (len(nodes) > 1)).markup
+            titles[node] = labelled(given, len(node.shape)).markup if given else usual
+    return titles
+
+
+def _highlighted(architecture: Architecture, highlight: Any, path: Any) -> frozenset[Node]:
+    """As in other views, but a module stands for all that its calls made."""
+    if highlight is None:
+        highlight = []
+    chosen = (
+        list(highlight) if isinstance(highlight, list | tuple | set | Iterator) else [highlight]
+    )
+    nodes = [each for each in chosen if not isinstance(each, Module)]
+    for module in (each for each in chosen if isinstance(each, Module)):
+        calls = architecture.calls.items()
+        made = [node for node, around in calls if any(call.module is module for call in around)]
+        if not made:
+            raise ValueError(
+                f"highlight= has a {type(module).__name__} that is not in this diagram"
+            )
+        nodes += made
+    return highlighted(architecture.names, nodes, path)
+
+
+def _is_legible(diagram: _Diagram) -> bool:
+    layout = diagram.arrangement.layout
+    is_tidy = layout.returning <= 2 and _cuts(layout) <= 2
+    return is_tidy and diagram.arrangement.min_font_px >= LEGIBLE_PX
+
+
+def _cuts(layout: Layout) -> int:
+    """How often a frame is cut at the end of a row."""
+    return sum(len(pieces) - 1 for pieces in layout.frames.values())
+
+
+def _diagram(
+    architecture: Architecture,
+    depth: int,
+    options: Options,
+    fold: bool,
+    direction: Direction | None,
+    rows: int | None,
+    most: int,
+) -> _Diagram | None:
+    """The diagram at one depth, or None if it has more than ``most`` blocks."""
+    if depth and not (direction or rows):
+        grid = _unrolled_diagram(architecture, depth, options, fold)
+        if grid and len(grid.blocks) <= _MOST_BLOCKS and (not fold or _is_legible(grid)):
+            return grid
+    blocks = in_reading_order(with_loops_as_cells(architecture.blocks(depth)))
+    blocks = fold_repeats(blocks, architecture) if fold else blocks
+    if len(blocks) > most:
+        return None
+    schematic = block_schematic(blocks, architecture, options)
+    return _Diagram(blocks, schematic, _arranged(schematic, direction, rows))
+
+
+def _unrolled_diagram(
+    architecture: Architecture, depth: int, options: Options, fold: bool
+) -> _Diagram | None:
+    blocks = with_loops_as_cells(architecture.blocks(depth))
+    for layer in [block for block in blocks if block.kind == "recurrent" and block.step is None]:
+        if hasattr(layer.module, "_unrolling"):
+            blocks = with_layer_unrolled(blocks, layer, architecture.graph) or blocks
+    if (spots := unrolled(blocks, fold)) is None:
+        return None
+    blocks = sorted(spots, key=lambda block: spots[block].level)
+    for block in blocks:
+        block.groups = ()
+    schematic = block_schematic(blocks, architecture, options)
+    layout = lay_out_steps(schematic, dict(spots.items()))
+    return layout and _Diagram(blocks, schematic, framed(layout, [schematic]), is_unrolled=True)
+
+
+def _arranged(schematic: Schematic, direction: Direction | None, rows: int | None) -> Arrangement:
+    """Large text is best, up to a point. Each row, cut frame and returning wire counts against."""
+    hairpin = None if direction or rows else lay_out_hairpin(schematic)
+    if hairpin and (arrangement := framed(hairpin, [schematic])).min_font_px >= LEGIBLE_PX:
+        return arrangement
+    scored = []
+    for down in [False, True] if direction is None else [direction == "down"]:
+        planner = BlockPlanner(schematic, down)
+        for count in [rows] if rows else range(1, min(2 + planner.ranks // 6, 12) + 1):
+            for frame_cost in (2000.0, 0.0) if schematic.frames and count > 1 else (0.0,):
+                layout = planner.lay_out(count, frame_cost)
+                arrangement = framed(layout, [schematic])
+                size = arrangement.min_font_px
+                faults = (
+                    1.2 * count + 3 * _cuts(layout) + 2 * max(layout.returning - 1, 0) + 1.5 * down
+                )
+                score = min(size, _LARGE_ENOUGH_PX) * 0.92**faults
+                scored.append(((True, score) if size >= LEGIBLE_PX else (False, size), arrangement))
+    return max(scored, key=lambda each: each[0])[1]
