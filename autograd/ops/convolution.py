@@ -13,6 +13,7 @@ import numpy as np
 
 from chalkgrad.autograd.node import Array, Operand, Shape
 from chalkgrad.autograd.notation import function
+from chalkgrad.autograd.ops.entries import of_convolution, of_transposed_convolution
 from chalkgrad.autograd.ops.reductions import sum_over
 from chalkgrad.autograd.ops.structural import Structural
 from chalkgrad.autograd.ops.windows import (
@@ -107,7 +108,8 @@ def _transposed_like(x: Operand, y: Operand, weight: Operand, settings: Any) -> 
 def _to_bias(g: Operand, x: Operand, weight: Operand, bias: Operand, *_: Any, **params: Any) -> Any:
     """A channel's bias was added to every entry of that channel."""
     channel = g.ndim - len(params["size"]) - 1
-    return sum_over(g, axis=tuple([i for i in range(g.ndim) if i != channel]), keepdims=False)
+    sums = sum_over(g, axis=tuple([i for i in range(g.ndim) if i != channel]), keepdims=False)
+    return sums if channel >= 0 else sums.reshape(bias.shape)  # A plain matrix has no channels.
 
 
 _SETTINGS = {**USUAL_WINDOW, "groups": 1, "size": ..., "shape": ..., "lengths": ...}
@@ -120,7 +122,8 @@ conv: Structural = Structural(
     lambda g, x, weight, *_, **settings: _transposed_like(x, g, weight, settings),
     lambda g, x, weight, *_, **settings: kernel_gradient(x, g, shape=weight.shape, **settings),
     _to_bias,
-    notation=function("conv", "convolve")._replace(bias=2),
+    entries=of_convolution,
+    notation=function("conv", "convolve")._replace(form="convolution", bias=2),
     defaults=_SETTINGS,
     example=lambda x, y: conv(x, y[:, _KERNELS], y[:, 2], **_EXAMPLE),
 )
@@ -132,6 +135,7 @@ conv_transpose: Structural = Structural(
         g, y, shape=weight.shape, **settings
     ),
     _to_bias,
+    entries=of_transposed_convolution,
     notation=function("conv_transpose", "convolve, transposed")._replace(bias=2),
     defaults=_SETTINGS,
     example=lambda x, y: conv_transpose(x, y[:, _KERNELS], y[:, 2], lengths=(4,), **_EXAMPLE),
