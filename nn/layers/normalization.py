@@ -155,6 +155,9 @@ class _Normalization(Module):
         self.weight = Parameter(ones(shape, dtype=dtype)) if weight else None
         self.bias = Parameter(zeros(shape, dtype=dtype)) if weight and bias else None
 
+    def _symbol(self, name: str) -> str | None:
+        return {"weight": "gamma", "bias": "beta"}.get(name)
+
 
 class _BatchNorm(_Normalization):
     _layouts: dict[int, str]  # the inputs that it takes, by their number of axes

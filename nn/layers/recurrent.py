@@ -57,6 +57,12 @@ class _Recurrent(Module):
     def _weights(self, suffix: str) -> list[Operand]:
         return [getattr(self, name + suffix) for name in _WEIGHTS]
 
+    def _symbol(self, name: str) -> str | None:
+        if not name.startswith(_WEIGHTS):
+            return None
+        name = name.replace("weight", "W").replace("bias", "b")
+        return name.removesuffix("_l0") if len(self._parameters) <= len(_WEIGHTS) else name
+
     def _checked_input(self, input: Operand, *axes: str) -> Tensor:
         x = as_tensor(input)
         if x.ndim not in (len(axes), len(axes) + 1) or x.shape[-1] != self.input_size:

@@ -244,6 +244,10 @@ class Module(Members):
         """
         return BlockLabel(type(self).__name__)
 
+    def _symbol(self, name: str) -> str | None:
+        """What figures call the parameter `name`, where textbooks have a symbol of their own."""
+        return None
+
     def _shown(self) -> list[tuple[str, Any]]:
         return self._own_modules()
 
