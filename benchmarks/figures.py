@@ -53,6 +53,11 @@ def scalar_network_loss():
     return loss
 
 
+def transformer_output():
+    layer = nn.TransformerEncoderLayer(16, 4, 64)
+    return nn.TransformerEncoder(layer, 12)(cg.zeros(10, 1, 16))
+
+
 def time_figure(work, root, limit, **options):
     def figure():
         forget_typesetting()
@@ -66,6 +71,9 @@ def main():
     for size, limit in ((20, 0.3), (50, 1.0)):
         time_figure(f"a circuit of {size} nodes", scalar_graph(size), limit)
         time_figure(f"a flow chart of {size} tensors", tensor_graph(size), limit)
+    time_figure(
+        "an architecture diagram of 12 transformer layers", transformer_output(), 0.3, view="blocks"
+    )
     time_figure("a recurrent net of 18 nodes", recurrent_graph(3), 0.3)
     time_figure("a recurrent net of 48 nodes", recurrent_graph(9), 1.0)
     time_figure("50 tensors, unfolded", tensor_graph(50), 1.0, fold=False)
