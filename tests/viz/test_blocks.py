@@ -122,8 +122,9 @@ def test_dot_and_mermaid_keep_the_frames():
     import pygraphviz
 
     drawing = drawn("encoder")[1]
-    (cluster,) = pygraphviz.AGraph(drawing.to_graphviz().source).subgraphs()
-    assert cluster.graph_attr["label"] == "encoder layer ×2"
+    graph = pygraphviz.AGraph(drawing.to_graphviz().source)
+    (cluster,) = graph.subgraphs()
+    assert 'label="encoder layer ×2"' in cluster.string()
     assert len(cluster) == len(drawing.schematic.frames[0].cards)
     assert 'subgraph frame0["encoder layer ×2"]' in drawing.to_mermaid()
 
@@ -134,7 +135,8 @@ def test_labels_stay_text(label):
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "no installed font")
         drawing = cg.draw(model, symbols={"encoder": label, "decoder.0": label})
-    assert [text.text for text in drawing.scene.texts].count(label.split("\n")[0]) >= 1
+    assert frames(drawing)[0] == label.replace("\n", " ")
+    assert label.replace("\n", " ") in titles(drawing)
     assert faults(drawing.scene) == []
 
 
@@ -179,3 +181,26 @@ def test_bad_options_are_refused(options, message):
     model, x = MODELS["lenet"]()
     with pytest.raises(ValueError, match=message):
         cg.draw(model, view="blocks", **{"x": x} | options)
+
+
+def test_the_flow_view_names_weights_as_textbooks_do():
+    def names(model, x):
+        return {node["label"] for node in cg.to_networkx(model(x)).nodes.values()}
+
+    assert {"γ", "β"} <= names(nn.LayerNorm(3), cg.zeros(2, 3))
+    assert {"Wᵢₕ", "Wₕₕ", "bᵢₕ", "bₕₕ"} <= names(nn.RNNCell(3, 4), cg.zeros(2, 3))
+
+
+def test_a_permutation_is_not_called_a_transpose():
+    x = cg.zeros(2, 3, 4)
+    for result, word in ((x.permute(2, 0, 1), "permute"), (x.transpose(0, 1), "transpose")):
+        assert [wire.label.text for wire in cg.draw(result).schematic.wires] == [word]
+
+
+def test_the_input_is_shown_however_it_is_given():
+    model = nn.Sequential(nn.Conv2d(1, 2, 3))
+    images = np.ones((1, 1, 5, 5))
+    cards = cg.draw(model(images), view="blocks").schematic.cards.values()
+    assert [card.detail.text for card in cards if card.role == "input"] == ["1×1×5×5"]
+    model = nn.Sequential(nn.ReLU(inplace=True), nn.Conv2d(1, 2, 3))
+    assert titles(cg.draw(model, x=images))[1:] == ["ReLU", "3×3 conv, 2", "output"]

@@ -35,7 +35,10 @@ def given_names(
         # A root keeps its name above all, and a leaf needs one more than a result does.
         need = 0 if node is graph.roots[0] else 1 if node.op is None else 2
         if node in modules.paths and node not in labels:
-            terms = _by_path(node, modules.full_path(node), conventional.get(node), symbols)
+            path, usual = modules.full_path(node), conventional.get(node)
+            if path[-1] not in symbols and (own := modules.symbol(node)):
+                path, usual = [*path[:-1], own], None
+            terms = _by_path(node, path, usual, symbols)
             claims[node] = Claim(terms, (need, 1, 0))
         elif node in variables and node not in labels:
             x = variables[node]

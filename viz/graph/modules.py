@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any
+from typing import Any, cast
 
 from chalkgrad.autograd.module_call import ModuleCall
 from chalkgrad.autograd.node import Node
@@ -31,6 +31,7 @@ class Modules:
         self.calls = [call for call in dict.fromkeys(n.module_call for n in graph.nodes) if call]
         outermost = [calls_around(call)[0].module for call in self.calls]
         self._modules = list({id(m): m for m in [*outermost, *(m for _, m in held)]}.values())
+        self._layers: dict[int, dict[str, Any]] = {}  # of each owner, by path
         self.paths: dict[Node, str] = {}
         self.owners: dict[Node, Any] = {}
         for module in self._modules:
@@ -44,6 +45,15 @@ class Modules:
         """The steps to a parameter. Among several models, they start at the model's variable."""
         model = self._variables.get(id(self.owners[node])) if self.are_several else None
         return [*filter(None, [model]), *self.paths[node].split(".")]
+
+    def symbol(self, node: Node) -> str | None:
+        """What the layer that holds a parameter calls it on the board, if it says: "gamma"."""
+        place, _, name = self.paths[node].rpartition(".")
+        owner = self.owners[node]
+        if id(owner) not in self._layers:
+            self._layers[id(owner)] = dict(owner.named_modules())
+        layer = self._layers[id(owner)].get(place)
+        return None if layer is None else cast(str | None, layer._symbol(name))
 
     @cached_property
     def _places(self) -> dict[int, str]:

@@ -102,7 +102,7 @@ class BlockPlanner:
     def _ranks(self) -> dict[Hashable, int]:
         rank: dict[Hashable, int] = {}
         frames_at: dict[int, list[int]] = {}
-        floor, frames = 0, []
+        floor, frames = 0, list[int]()
         for key, around in self.around.items():
             if around != frames:
                 floor, frames = max(rank.values(), default=-1) + 1, around

@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Mapping
 
 from chalkgrad.autograd.node import Node
-from chalkgrad.autograd.ops import arithmetic, exponentials, matrices
+from chalkgrad.autograd.ops import arithmetic, exponentials, matrices, shapes
 from chalkgrad.viz.formula.markup import escaped
 from chalkgrad.viz.formula.notation import ELLIPSIS, arguments_of, call, is_renamed, sign_of
 from chalkgrad.viz.formula.terms import Binding, Term, number
@@ -84,8 +84,16 @@ def is_ordered(node: Node) -> bool:
     return len(node.inputs) > 1 and not node.op.is_symmetric
 
 
+def action(node: Node) -> str:
+    """What the node's op does. Reordering axes is a transpose only if it swaps two."""
+    assert node.op is not None
+    axes = node.params["axes"] if node.op is shapes.reordered else ()
+    moved = sum(axis % len(axes) != place for place, axis in enumerate(axes))
+    return "permute" if moved > 2 else node.op.notation.words
+
+
 def words(node: Node, position: int) -> str:
     """What is done with the operand at ``position``, in short lines."""
     assert node.op is not None
-    text = "add" if position == node.op.notation.bias else node.op.notation.words
+    text = "add" if position == node.op.notation.bias else action(node)
     return escaped(textwrap.fill(text, _WORDS_LETTERS, break_long_words=False))

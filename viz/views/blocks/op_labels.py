@@ -21,7 +21,7 @@ def op_label(node: Node, names: Names, known: Mapping[Node, Term]) -> tuple[str,
     assert op is not None
     wired = [x for x in operands if isinstance(x, Node) and x not in known]
     renamed = names.symbols.get(op.name)
-    words = renamed or escaped(op.notation.words)
+    words = renamed or escaped(gates.action(node))
     if op in (max_pool, avg_pool):
         size = node.params["size"]
         stride = setting_text("stride", node.params["stride"], size)

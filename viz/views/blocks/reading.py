@@ -63,6 +63,8 @@ class Architecture:
             elif is_move and len(sources) == 1 and sources[0] in self.weights:
                 self.weights[node] = self.weights[sources[0]]
         self.openable = self._openable()
+        for leaf in [] if inputs else self._converted_inputs():
+            self.calls[leaf] = []
         # The model itself needs no frame, and nor does the only model behind a result.
         outermost = once_each(c[0] for c in self.calls.values() if c and c[0] in self.openable)
         if model is not None:
@@ -95,6 +97,20 @@ class Architecture:
         )
         calls |= {call for (call, _), count in uses.items() if count >= FEWEST_STEPS}
         return {call for call in calls if label_of(call.module).kind == "block"}
+
+    def _converted_inputs(self) -> list[Node]:
+        """A layer that is given an array makes a leaf of it, and so seems to have no input."""
+        leaves: dict[ModuleCall, Node] = {}
+        fed: set[ModuleCall] = set(self.openable)
+        for node in self.nodes:
+            if node in self.weights or node in self._buffers or not self.calls[node]:
+                continue
+            if node.op is None:
+                leaves.setdefault(self.calls[node][-1], node)
+            for x in self.graph.inputs(node):
+                if x not in self.weights and x not in self._buffers:
+                    fed.update(set(self.calls[node]) - set(self.calls[x]))
+        return [leaf for call, leaf in leaves.items() if call not in fed]
 
     def title(self, module: Any) -> str:
         name = self.names.modules.name(module)

@@ -34,7 +34,7 @@ def _shape(block: Block, architecture: Architecture) -> str:
 
 def _heading(group: Group) -> str:
     copies = f"×{group.copies}" + ", same weights" * group.shares_weights
-    return " ".join(filter(None, [group.title, copies * (group.copies > 1)]))
+    return " ".join(filter(None, [group.title.replace("\n", " "), copies * (group.copies > 1)]))
 
 
 def _new_weights(blocks: list[Block]) -> dict[Block, list[Node]]:

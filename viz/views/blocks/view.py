@@ -112,12 +112,14 @@ def _read(subject: Any, x: Any, symbols: Mapping[Any, str], digits: int) -> Arch
     model = subject if isinstance(subject, Module) else None
     if model is None and x is not None:
         raise TypeError("x= is an input for a model, and a result has had its input already")
+    x = _as_tensors(x)
+    serials = {node: node.serial for node in nodes_in(x)}
     arguments: tuple[Any, ...]
     if model is None:
         roots, arguments = as_roots(subject), ()
     elif all(isinstance(weight, Tensor) for weight in model.parameters()):
         with diagram_run():
-            arguments, roots = run_model(model, _as_tensors(x))
+            arguments, roots = run_model(model, x)
     else:
         roots, arguments = model.parameters(), ()
     if not all(isinstance(root, Tensor) for root in roots):
@@ -127,6 +129,9 @@ def _read(subject: Any, x: Any, symbols: Mapping[Any, str], digits: int) -> Arch
     names = Names(roots, symbols, digits)
     names.batch_axis = model is not None and x is None
     inputs = {} if model is None else _input_titles(model, arguments, names)
+    # After an op in place, an input is that op's result, and its old self has its serial number.
+    by_serial = {node.serial: node for node in reversed(names.graph.nodes)}
+    inputs = {by_serial.get(serials.get(node, -1), node): text for node, text in inputs.items()}
     return Architecture(names, inputs, model)
 
 
@@ -215,8 +220,9 @@ def _unrolled_diagram(
     for block in blocks:
         block.groups = ()
     schematic = block_schematic(blocks, architecture, options)
-    layout = lay_out_steps(schematic, dict(spots.items()))
-    return layout and _Diagram(blocks, schematic, framed(layout, [schematic]), is_unrolled=True)
+    if (layout := lay_out_steps(schematic, dict(spots.items()))) is None:
+        return None
+    return _Diagram(blocks, schematic, framed(layout, [schematic]), is_unrolled=True)
 
 
 def _arranged(schematic: Schematic, direction: Direction | None, rows: int | None) -> Arrangement:
