@@ -77,6 +77,16 @@ def test_only_true_copies_are_folded():
     assert frames(cg.draw(nn.Sequential(block, other), x=x, depth=1)) == []
 
 
+def test_blocks_that_differ_only_in_dropout_are_no_copies():
+    for second, expected in ((0.1, ["×2"]), (0.5, [])):
+        blocks = [nn.Sequential(nn.Linear(3, 3), nn.Dropout(p)) for p in (0.1, second)]
+        blocks = [nn.Sequential(block) for block in blocks]
+        assert (
+            frames(cg.draw(nn.Sequential(blocks), depth=1, symbols=dict.fromkeys(blocks, "f")))
+            == expected
+        )
+
+
 def test_a_bidirectional_layer_runs_both_ways():
     drawing = drawn("bidirectional")[1]
     steps = [(w.source.step, w.target.step) for w in drawing.schematic.wires]

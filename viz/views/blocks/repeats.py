@@ -4,7 +4,7 @@ from typing import Any
 
 from chalkgrad.autograd.node import Node
 from chalkgrad.viz.views.blocks.block import Block, Group, once_each, siblings, users_of
-from chalkgrad.viz.views.blocks.reading import Architecture
+from chalkgrad.viz.views.blocks.reading import Architecture, label_of
 
 _LONGEST_PERIOD = 12
 
@@ -94,12 +94,13 @@ class _Folder:
         def described(x: Any) -> Any:
             return (numbers.setdefault(x, len(numbers)), x.shape) if isinstance(x, Node) else x
 
-        operands = self.architecture.graph.operands
-        return [
-            (node.op, repr(node.params), described(node), [described(x) for x in operands[node]])
-            for block in blocks
-            for node in block.nodes
-        ]
+        def step(node: Node) -> tuple[Any, ...]:
+            # The label has settings that no op records, such as an idle dropout's probability.
+            layer = node.op and node.module_call and label_of(node.module_call.module)
+            operands = [described(x) for x in self.architecture.graph.operands[node]]
+            return node.op, repr(node.params), layer, described(node), operands
+
+        return [step(node) for block in blocks for node in block.nodes]
 
 
 def _is_large(blocks: list[Block]) -> bool:
