@@ -43,6 +43,7 @@ class Card:
     ordered: bool = False  # wires must enter in the order of the operands, as for a − b
     lit: Tone | None = None
     dimmed: bool = False
+    kind: str = ""  # of the layer, if this is a block of an architecture diagram
     id: str = field(default="", compare=False)  # of its group in the scene; see Schematic.card_ids
     nodes: tuple[Node, ...] = field(default=(), compare=False, repr=False)  # what it stands for
 
@@ -60,6 +61,14 @@ class Wire:
     backward: bool = False  # the arrowhead is at the source
     id: str = field(default="", compare=False)
     nodes: tuple[Node, ...] = field(default=(), compare=False, repr=False)  # a weight, if it is one
+
+
+@dataclass(frozen=True)
+class Frame:
+    """A titled outline around cards that follow one another. Frames nest, and never cross."""
+
+    title: str
+    cards: tuple[Hashable, ...]
 
 
 @dataclass(frozen=True)
@@ -86,6 +95,7 @@ class Schematic:
     title: str = ""
     caption: tuple[Note, ...] = ()  # lines under the graph
     legend: tuple[Key, ...] = ()
+    frames: tuple[Frame, ...] = ()  # each before those inside it
 
     @property
     def has_heat_maps(self) -> bool:
