@@ -22,6 +22,7 @@ class Unit:
     layer: int = 0  # counted from 1. Uses of the same weights get the same numbers.
     neuron: int = 0
     is_term: bool = False  # added to another weighing, as in Wh + Ux, and so no layer by itself
+    constant_bias: float | None = None  # a plain number, where ``bias`` has no node
     parameters: list[Node] = field(init=False)
 
     def __post_init__(self) -> None:
@@ -57,7 +58,7 @@ def find_units(graph: Snapshot) -> list[Unit]:
         if unit := _unit_from(node, graph, depth[node] + 1):
             depth[node] += 1
             units.append(unit)
-    _number(units, graph)
+    number_units(units, graph)
     _mark_terms(units, graph)
     return units
 
@@ -117,7 +118,7 @@ def _mark_terms(units: list[Unit], graph: Snapshot) -> None:
             unit.is_term = len({term.weights[0] for term in terms}) > 1
 
 
-def _number(units: list[Unit], graph: Snapshot) -> None:
+def number_units(units: list[Unit], graph: Snapshot) -> None:
     originals = {later: leaf for leaf, versions in graph.versions.items() for later in versions}
     layers: dict[object, int] = {}
     neurons: dict[int, int] = defaultdict(int)

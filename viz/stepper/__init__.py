@@ -4,7 +4,7 @@ Reading order:
 
 - the numbers and names: passes, naming
 - what a step says: step, rule_recording, written_rules, array_working, explanations
-- the ways to divide a computation into steps: walk, by_edge
+- the ways to divide a computation into steps: walk, by_edge, network/
 - the ways to show steps: stepper, terminal, body, slides, step_schematics, close_ups, captions,
   frames
 - everything at once: formulas, trace_tables, table_formats

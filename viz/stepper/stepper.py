@@ -36,6 +36,14 @@ class TooManyFrames(ValueError):
 
 def _walk(explainer: Explainer, update: Update | None, by: str, view: Any, fold: bool) -> Walk:
     """The walk that these options ask for."""
+    if view == "network":
+        if by != "op":
+            raise ValueError(f"view='network' goes by neurons or layers, so leave out by={by!r}")
+        if not fold:
+            raise ValueError("view='network' has no cards to unfold, so leave out fold=False")
+        from chalkgrad.viz.stepper.network import NetworkWalk  # matplotlib is slow to load
+
+        return NetworkWalk(explainer.passes, explainer.names, update)
     if by == "named" and view == "circuit":
         raise ValueError("a circuit has a gate for each op, so it can't go by='named'")
     return EdgeWalk(explainer, update, view, fold)
@@ -56,7 +64,8 @@ class Stepper:
     digits   significant digits
     theme    for pictures: "light", "dark" or "print"
     title    a heading for pictures
-    view     for pictures: "flow" or "circuit"; chosen to fit a slide by default
+    view     for pictures: "flow" or "circuit"; chosen to fit a slide by default. "network" steps
+             by neurons and weights, on the diagram of circles
     fold     for pictures: False keeps a card for each node, however small the text gets
     header   for pictures: False leaves off the heading, the legend and the progress bar
 
@@ -83,7 +92,7 @@ class Stepper:
         digits: int = 3,
         theme: str | Theme = "light",
         title: str = "",
-        view: Literal["flow", "circuit"] | None = None,
+        view: Literal["flow", "circuit", "network"] | None = None,
         fold: bool = True,
         header: bool = True,
     ) -> None:
@@ -97,8 +106,8 @@ class Stepper:
             require_one_number(self.root)
         if by not in ("op", "named"):
             raise ValueError(f"unknown by={by!r}; choose from op, named")
-        if view not in (None, "flow", "circuit"):
-            raise ValueError(f"unknown view {view!r}; choose from flow, circuit")
+        if view not in (None, "flow", "circuit", "network"):
+            raise ValueError(f"unknown view {view!r}; choose from flow, circuit, network")
         if fold not in (True, False, "auto"):
             raise ValueError(f"a stepper's fold is True or False, not {fold!r}")
         self.theme, self.title = get_theme(theme), str(title or "")
