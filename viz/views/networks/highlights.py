@@ -50,7 +50,9 @@ def with_highlights(
             yield replace(shape, stroke=theme.highlight, stroke_width=LIT_WIDTH + 1)
         elif isinstance(shape, Line) and has_colours and not shape.head:
             width = shape.width + _HALO_WIDTH
-            halo = Line(shape.points, theme.highlight, width, opacity=_HALO_OPACITY, id=shape.id)
+            halo = replace(
+                shape, color=theme.highlight, width=width, dashed=False, opacity=_HALO_OPACITY
+            )
             yield from (halo, shape)
         elif isinstance(shape, Line):
             yield replace(shape, color=theme.highlight, width=LIT_WIDTH)

@@ -3,7 +3,8 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -18,8 +19,9 @@ from chalkgrad.viz.formula.symbols import labelled
 from chalkgrad.viz.formula.terms import Term
 from chalkgrad.viz.graph.model_runs import MODEL_LOCK, outputs_of
 from chalkgrad.viz.graph.modules import calls_around
+from chalkgrad.viz.graph.names import Names
 from chalkgrad.viz.graph.snapshot import Snapshot, as_roots
-from chalkgrad.viz.graph.units import Unit, find_units, form_of, is_loss, is_trainable
+from chalkgrad.viz.graph.units import Unit, form_of, is_loss, is_trainable
 from chalkgrad.viz.views.networks.routes import (
     Route,
     downstream,
@@ -30,6 +32,7 @@ from chalkgrad.viz.views.networks.routes import (
     route_to,
     weighs,
 )
+from chalkgrad.viz.views.networks.written_units import NameOf, all_units, bias_of, sum_of
 
 _T = TypeVar("_T")
 
@@ -68,10 +71,10 @@ class Layer:
     def has_bias(self) -> bool:
         return len(self.unbiased) < self.size
 
-    def parameter(self, j: int, i: int | None) -> Node:
-        """The node that holds neuron j's weight for input i, or for None its bias."""
+    def parameter(self, j: int, i: int | None) -> Node | None:
+        """The node that holds neuron j's weight for input i, or for None its bias, if one does."""
         unit = entry(self.uses, j)[0]
-        return unit.parameters[-1] if i is None else entry(unit.weights, i)
+        return unit.bias if i is None else entry(unit.weights, i)
 
 
 @dataclass(frozen=True, eq=False)
@@ -121,8 +124,18 @@ def read_network(subject: Any, x: Any = None) -> Network:
     if isinstance(x, int | float | Value):
         x = [x]
     graph = Snapshot(run(subject, x) if is_model else as_roots(subject))
+    names = cache(lambda: Names(graph.roots))  # Few networks need them.
+    network = network_in(graph, lambda node: str(names().given(node) or ""), is_model)
+    if not is_model:
+        return network
+    features = network.features or not _is_input(network.x, x)
+    return replace(network, features=features, models=[subject])
+
+
+def network_in(graph: Snapshot, name_of: NameOf, is_model: bool = False) -> Network:
+    """The layers behind a graph's roots. A model's roots are its outputs, with no loss."""
     uses: dict[int, dict[int, list[Unit]]] = defaultdict(lambda: defaultdict(list))
-    for unit in find_units(graph):
+    for unit in all_units(graph, name_of):
         if not graph.versions.keys().isdisjoint(unit.parameters):
             raise ValueError(
                 "this view has one number for each weight, but the weights were updated between "
@@ -135,6 +148,9 @@ def read_network(subject: Any, x: Any = None) -> Network:
     sums = {sum_of(unit) for stage in stages for units in stage for unit in units}
     if any(len({unit.depth for unit in units}) > 1 for stage in stages for units in stage):
         raise NotLayeredError("a layer is used twice in a row")
+    for units in (units for stage in stages for units in stage):
+        if len({tuple(map(id, unit.parameters)) for unit in units}) > 1:
+            raise NotLayeredError("two neurons share only some of their weights")
 
     own = [[unit.nodes[-1] for unit in use] for use in zip(*stages[-1], strict=True)]
     ends = graph.roots if is_model else _ends_of_network(own, graph)
@@ -152,10 +168,10 @@ def read_network(subject: Any, x: Any = None) -> Network:
     return Network(
         layers,
         table,
-        features=bool(feature_ops) or (is_model and not _is_input(table, x)),
+        features=bool(feature_ops),
         labels={i: v.label for i, v in enumerate(inputs[0]) if isinstance(v, Value) and v.label},
         graph=graph,
-        models=[subject] if is_model else list(models.values()),
+        models=list(models.values()),
         feature_ops=feature_ops,
         ends=ends,
     )
@@ -172,10 +188,6 @@ def function_name(ops: Sequence[Node], symbols: Mapping[Any, str]) -> Term:
     if is_named(ops) and (op := ops[0].op):
         return sign_of(op.name, op.notation, symbols)
     return labelled(symbols.get("f", "f"))
-
-
-def sum_of(unit: Unit) -> Node:
-    return unit.nodes[-2] if unit.activation is not None else unit.nodes[-1]
 
 
 def _fed_to(stage: list[list[Unit]]) -> list[list[Any]]:
@@ -248,8 +260,7 @@ def followed(
     for j, unit in enumerate(units):
         z = sum_of(unit)
         numbers = j + np.arange(entries_in([z]), dtype=np.float64)
-        in_columns = unit.form == "juxtapose" and not _is_on_the_right(unit)  # as in W @ X
-        starts[z] = (numbers.reshape(-1, size).T if in_columns else numbers).reshape(z.shape)
+        starts[z] = (numbers.reshape(-1, size).T if in_columns(unit) else numbers).reshape(z.shape)
     ops = {op: None for route in routes for op in route.ops}
     return follow(starts, sorted(ops, key=lambda op: op.serial), graph)
 
@@ -260,7 +271,7 @@ def _layer(
     units = [units[0] for units in stage]
     weights = np.vstack([weight_matrix(unit, graph.value) for unit in units]).astype(np.float64)
     size = len(weights)
-    biases = [0.0 if unit.bias is None else graph.value(unit.bias) for unit in units]
+    biases = [(u.constant_bias or 0.0) if u.bias is None else graph.value(u.bias) for u in units]
     own = [sum_of(unit) for unit in units]
     routes = [route_to(x, graph, sums) for x in outputs[0]]
     sources = [route.sums for route in routes]
@@ -277,7 +288,7 @@ def _layer(
     return Layer(
         weights,
         np.resize(np.ravel(biases), size),
-        {j for j in range(size) if entry(units, j).bias is None},
+        {j for j in range(size) if bias_of(entry(units, j)) is None},
         activations * (size // len(routes)),
         size > 1 and not (apart and in_order and is_entrywise),
         z,
@@ -319,10 +330,15 @@ def weight_matrix(unit: Unit, read: Callable[[Node], Any]) -> Array:
     if unit.form == "weighted_sum":
         return np.hstack([read(weight) for weight in unit.weights])[None]
     matrix = np.asarray(read(unit.weights[0]))
-    return np.atleast_2d(matrix.T if _is_on_the_right(unit) else matrix)
+    return np.atleast_2d(matrix.T if is_on_the_right(unit) else matrix)
 
 
-def _is_on_the_right(unit: Unit) -> bool:
+def in_columns(unit: Unit) -> bool:
+    """Whether each example is a column, as in W @ X."""
+    return unit.form == "juxtapose" and not is_on_the_right(unit)
+
+
+def is_on_the_right(unit: Unit) -> bool:
     return unit.form == "juxtapose" and unit.nodes[0].inputs[1] is unit.weights[0]
 
 

@@ -11,10 +11,11 @@ from chalkgrad.viz.formula.symbols import labelled
 from chalkgrad.viz.formula.terms import format_number
 from chalkgrad.viz.layout.schematic import Role
 from chalkgrad.viz.views.networks import gradients
-from chalkgrad.viz.views.networks.layers import Layer, Network, entry, function_name, sum_of
+from chalkgrad.viz.views.networks.layers import Layer, Network, entry, function_name
 from chalkgrad.viz.views.networks.options import Options
 from chalkgrad.viz.views.networks.remarks import remarks
 from chalkgrad.viz.views.networks.routes import route_to
+from chalkgrad.viz.views.networks.written_units import sum_of
 
 GAP, BIAS = -1, -2  # in a column, among the indices of neurons
 

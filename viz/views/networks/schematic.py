@@ -89,7 +89,8 @@ def _wire(plan: Plan, k: int, edge: Edge) -> Wire:
     labels = {"names": plan.weight_name(k, edge), "numbers": plan.number(edge.weight)}
     weight = labels.get(plan.words or "numbers" * plan.options.weights, "")
     text = "\n".join(filter(None, [weight, plan.weight_gradient(k, edge)]))
-    nodes = (plan.layer(k).parameter(j, None if i == BIAS else i),)
+    parameter = plan.layer(k).parameter(j, None if i == BIAS else i)
+    nodes = () if parameter is None else (parameter,)
     is_on_path = _tone(plan, plan.output_nodes(k - 1, i)) and _tone(plan, plan.sum_nodes(k, j))
     return Wire(
         (k - 1, i),

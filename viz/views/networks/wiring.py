@@ -10,11 +10,14 @@ from chalkgrad.autograd.node import Array
 from chalkgrad.viz.scene.shapes import Line, Shape, Text, grouped
 from chalkgrad.viz.scene.styling import bounds_of, is_grey, mix, moved
 from chalkgrad.viz.themes import Theme
+from chalkgrad.viz.views.networks.lanes import bend, lane_heights
 from chalkgrad.viz.views.networks.parts import Port, gradient_text, stacked
 from chalkgrad.viz.views.networks.plan import Edge, Plan, edge_id
 
 _NAME_PX, _NUMBER_PX = 30.0, 26.0
 _CLEARANCE = 4.0
+_FROM_OTHER_EDGES = 20.0  # A label that is nearer to another edge could be taken for that one's.
+_LANE_FAN, _LEAST_CROSSING = 44.0, 50.0  # the room after a lane, and before it
 _SHARES = sorted(np.linspace(0.08, 0.86, 40).tolist(), key=lambda share: abs(share - 0.4))
 
 
@@ -55,9 +58,12 @@ def wires(
             line = Line([start, end], mix(theme.paper, theme.wire, 0.7), 1.5)
         lines.append(replace(line, id="line"))
     labels = [_label(plan, column, edge, theme) for edge in edges]
-    groups: Iterable[list[Shape]] = (
-        _labelled(lines, labels, ends) if any(labels) else [[line] for line in lines]
-    )
+    groups: Iterable[list[Shape]] = [[line] for line in lines]
+    if any(labels):
+        try:
+            groups = list(_labelled(lines, labels, ends))
+        except CrowdedError:
+            groups = _in_lanes(edges, lines, labels, sources, targets)
     return [
         shape
         for edge, group in zip(edges, groups, strict=True)
@@ -75,6 +81,40 @@ def _labelled(lines: list[Line], labels: list[list[Text]], ends: Array) -> Itera
         before = replace(line, points=[tuple(start), tuple(centre - gap)], head=False)
         after = replace(line, points=[tuple(centre + gap), tuple(end)])
         yield [before, after, *moved(label, *centre.tolist())] if label else [line]
+
+
+def _in_lanes(
+    edges: list[Edge],
+    lines: list[Line],
+    labels: list[list[Text]],
+    sources: Mapping[int, Port],
+    targets: Mapping[int, Port],
+) -> Iterator[list[Shape]]:
+    """For edges that cross too densely to be labelled where they run straight."""
+    size = bounds_of(text for label in labels for text in label)
+    ys = sorted({targets[edge.target].y for edge in edges})
+    froms = sorted({edge.source for edge in edges}, key=lambda i: sources[i].y)
+    room = min(np.diff(ys).tolist(), default=len(froms) * (size.height + 40))
+    pitch = min(room / len(froms), size.height + 40)
+    right = min(port.x - port.radius for port in targets.values()) - _LANE_FAN - 0.1 * room
+    left = right - size.width - 16
+    has_width = left - max(port.x + port.radius for port in sources.values()) >= _LEAST_CROSSING
+    if pitch < size.height + 2 or not has_width:
+        raise CrowdedError
+    for edge, line, label in zip(edges, lines, labels, strict=True):
+        source, target, place = sources[edge.source], targets[edge.target], froms.index(edge.source)
+        y = lane_heights(len(froms), target.y, pitch)[place]
+        offset = lane_heights(len(froms), 0, 1.3 * target.radius / len(froms))[place]
+        tip = target.x - math.sqrt(target.radius**2 - offset**2), target.y + offset
+        start, middle = (source.x + source.radius, source.y), (left + right) / 2
+        half = bounds_of(label).width / 2 + 7 if label else 0.0
+        before = bend(start, (left - 22, y), (middle - half, y))
+        after = bend((middle + half, y), (right + 6, y), (tip[0] - 10, tip[1]), tip)
+        yield [
+            replace(line, points=before, curved=True, head=False),
+            replace(line, points=after, curved=True),
+            *moved(label, middle, y),
+        ]
 
 
 def _label(plan: Plan, column: int, edge: Edge, theme: Theme) -> list[Text]:
@@ -107,6 +147,7 @@ def _shares(ends: Array, halves: Array) -> list[float]:
     slopes = along[:, 1] / along[:, 0]
     heights = starts[:, 1] + (centres[..., :1] - starts[:, 0]) * slopes  # of every edge, there
     reach = halves[:, 1:] + halves[:, :1] * np.abs(slopes)  # label, edge
+    reach += (_FROM_OTHER_EDGES - _CLEARANCE) * np.hypot(1, slopes)
     crossed = np.abs(heights - centres[..., 1:]) < reach[:, None]
     crossed[range(len(ends)), :, range(len(ends))] = False
     left, right = starts[:, 0].max() + 14, ends[:, 1, 0].min() - 26
