@@ -21,12 +21,12 @@ def timed(work):
     return race({"work": work}, rounds=3)["work"]
 
 
-def time_frames(name, root):
+def time_frames(name, root, **options):
     """The first frame lays the graph out. Each later one is typeset for the first time."""
 
     def first():
         forget_typesetting()
-        stepper = cg.Stepper(root)
+        stepper = cg.Stepper(root, **options)
         return stepper, stepper.draw(0).svg
 
     report_time(f"the first frame of {name}", timed(first))
@@ -75,6 +75,8 @@ def main():
     time_frames("20 Values", scalar_graph(20))
     time_frames("20 tensors", tensor_graph(20))
     time_frames("100 Values, folded", scalar_graph(100))
+    loss = (cg.nn.MLP(2, [2, 1])([1, -2]) - 1) ** 2
+    time_frames("a 2-2-1 network", loss, view="network", lr=0.1)
     time_exports(scalar_graph(20))
     for size in (10**4, 10**5):
         time_text(size)
