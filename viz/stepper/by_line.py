@@ -1,14 +1,14 @@
 """The passes as a lecturer takes them: a line at a time, and back to each name in each line."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from functools import cached_property, partial
+from functools import cached_property, partial, reduce
+from operator import add
 from typing import Any
 
 import numpy as np
 
 from chalkgrad.autograd.gradients import Gradients, walk_back
 from chalkgrad.autograd.node import Node, Operand, read_only
-from chalkgrad.autograd.ops.chain import chain
 from chalkgrad.autograd.ops.matrices import matmul, outer_product
 from chalkgrad.autograd.vjp import dense, vjp
 from chalkgrad.viz.formula import algebra, notation
@@ -16,6 +16,7 @@ from chalkgrad.viz.formula.expressions import Expression, TooLong
 from chalkgrad.viz.formula.from_graph import Reader
 from chalkgrad.viz.formula.notation import dotted, equal
 from chalkgrad.viz.formula.terms import Term
+from chalkgrad.viz.graph.units import starts_a_sum
 from chalkgrad.viz.stepper import array_working
 from chalkgrad.viz.stepper.explanations import Explainer, Tangents
 from chalkgrad.viz.stepper.formulas import recorded_gradient
@@ -24,8 +25,8 @@ from chalkgrad.viz.stepper.naming import StepNames
 from chalkgrad.viz.stepper.passes import Edge, Passes, chosen_nodes, wanted_nodes
 from chalkgrad.viz.stepper.rule_recording import leaf_copy, recording_rules, result_copy
 from chalkgrad.viz.stepper.step import Explanation
-from chalkgrad.viz.stepper.written_rules import LONGEST_RULE, is_scalar, unread
-from chalkgrad.viz.views.card_numbers import is_small
+from chalkgrad.viz.stepper.written_rules import LONGEST_RULE, is_scalar, tangent_share, unread
+from chalkgrad.viz.views.card_numbers import WRITTEN_OUT, fits
 
 
 class LinePasses(Passes):
@@ -112,6 +113,16 @@ class _Line:
         """What the line passes back to a name. Without g, that is its local derivative."""
         return recorded_gradient(self._copies[self.result], self._copies[node], g)
 
+    @recording_rules()
+    def tangent(self, source: Node, tangent: Node) -> Operand:
+        """What the tangent of one name adds to the tangent of the line."""
+        found: dict[Node, Operand] = {self._copies[source]: tangent}
+        for copy in map(self._copies.__getitem__, self._names.lines[self.result]):
+            moving = [i for i in copy.call.wanted if copy.inputs[i] in found]
+            if shares := [tangent_share(copy, i, found[copy.inputs[i]]) for i in moving]:
+                found[copy] = reduce(add, shares)
+        return found.get(self._copies[self.result], np.zeros(self.result.shape))
+
     def read(
         self, recorded: Operand, g: tuple[Node, Term] | None = None, in_numbers: bool = False
     ) -> Expression | None:
@@ -179,19 +190,10 @@ class LineExplainer(Explainer):
         return local if edge.via is self.passes.root else dotted(notation.transpose(local), g)
 
     def tangent_shares(self, node: Node, tangents: Tangents) -> Iterator[tuple[Expression, Any]]:
-        if len(self.names.lines[node]) == 1:
-            yield from super().tangent_shares(node, tangents)
-            return
         line = _Line(node, self.names)
         for source, (name, tangent) in tangents.items():
             copy = leaf_copy(np.asarray(tangent, float))
-            if self.is_scalar(node):
-                with recording_rules():
-                    share = chain(copy, line.recorded(source))
-            else:  # A rule is linear in g, so its gradient with respect to g is the forward rule.
-                g = leaf_copy(np.ones(node.shape))
-                back = line.recorded(source, g)
-                share = recorded_gradient(back, g, copy) if isinstance(back, Node) else 0.0
+            share = line.tangent(source, copy)
             long = dotted(self.names.derivative(node, source), name)
             written = line.read(share, (copy, name)) or unread(long, node)
             yield written, share.value if isinstance(share, Node) else share
@@ -209,6 +211,11 @@ class LineExplainer(Explainer):
         entries = [names[node], array_working.EQUALS, *entries] if entries else []
         shapes = array_working.with_shapes([], out)
         return Explanation(names.equation(node), shapes=shapes, entries=entries)
+
+    def _in_numbers(self, node: Node) -> Term:
+        if starts_a_sum(node):  # The formula leaves out the 0 with which `sum` begins.
+            return self._number_for(self.names.graph.operands[node][1], node.operands[1])
+        return super()._in_numbers(node)
 
     def _is_spelt_out(self, operand: Operand) -> bool:
         is_result = isinstance(operand, Node) and operand.op is not None
@@ -256,7 +263,7 @@ class LineExplainer(Explainer):
         entries: list[array_working.Piece] = []
         if not edge.node.shape:
             amount = equal(amount, names.number(added))
-        elif is_small(edge.node.shape):
+        elif fits(edge.node.shape, WRITTEN_OUT):
             before = self.passes.gradient(edge.node, step - 1)
             entries = array_working.with_entries(self._pieces(via, recorded), added, before)
             entries = [array_working.EQUALS, *entries] if len(entries) == 1 else entries

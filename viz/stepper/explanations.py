@@ -11,18 +11,17 @@ from chalkgrad.viz.formula import notation
 from chalkgrad.viz.formula.expressions import Expression
 from chalkgrad.viz.formula.notation import dotted, equal
 from chalkgrad.viz.formula.terms import Term, number
-from chalkgrad.viz.graph.units import form_of, starts_a_sum
+from chalkgrad.viz.graph.units import form_of
 from chalkgrad.viz.stepper import array_working
 from chalkgrad.viz.stepper.naming import StepNames
 from chalkgrad.viz.stepper.passes import Edge, Passes
 from chalkgrad.viz.stepper.step import Explanation
 from chalkgrad.viz.stepper.written_rules import Rules, is_scalar, unread
-from chalkgrad.viz.views.card_numbers import is_small
+from chalkgrad.viz.views.card_numbers import WRITTEN_OUT, fits
 
 Tangents = Mapping[Node, tuple[Term, Any]]  # for some nodes, the name and the numbers
 
 _SCATTER = "scatter puts 0 everywhere else"
-_GROWS_BY = Term("+=", r"\;\text{+=}\;")
 
 
 class _Op:
@@ -116,8 +115,6 @@ class Explainer:
         names = self.names
         operands = names.graph.operands[node]
         terms = list(map(self._number_for, operands, node.operands))
-        if starts_a_sum(node) and len(names.inputs(node)) > 1:
-            return terms[1]
         if form_of(node) == "product" and not isinstance(operands[1], Node):
             first = self._name_for(operands[0])
             terms = terms[::-1] if notation.is_coefficient(terms[1], first) else terms
@@ -130,7 +127,7 @@ class Explainer:
         return self.names.number(seen)
 
     def _adding(self, edge: Edge, amount: Term) -> Term:
-        return notation.related(_GROWS_BY, self.names.gradient(edge.node), amount)
+        return notation.related(notation.GROWS_BY, self.names.gradient(edge.node), amount)
 
     def now(self, step: int) -> Term | None:
         """3 + 2 = 5, if the step adds to a number that an earlier step began."""
@@ -173,7 +170,7 @@ class Explainer:
         amount = rule.term if rule else self.long_rule(edge, g)
         pieces = array_working.pieces_of(op.recorded[1][edge.position], self.names) if rule else []
         if edge.node.shape:
-            few = is_small(edge.node.shape)
+            few = fits(edge.node.shape, WRITTEN_OUT)
             before = self.passes.gradient(edge.node, step - 1) if few else None
             entries = array_working.with_entries(pieces, added, before)
         else:

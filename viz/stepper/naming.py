@@ -8,7 +8,7 @@ import numpy as np
 from chalkgrad.autograd.node import Node
 from chalkgrad.viz.formula import notation
 from chalkgrad.viz.formula.notation import derivative, equal
-from chalkgrad.viz.formula.terms import Term, number
+from chalkgrad.viz.formula.terms import Binding, Term, number
 from chalkgrad.viz.graph.names import Names
 from chalkgrad.viz.graph.units import is_loss
 
@@ -28,7 +28,9 @@ class StepNames(Names):
         self.numbers_by_place = len(self.graph.nodes) > _LARGE
         self.uses_formulas = formulas and self.has_arrays and not self.numbers_by_place
         self._found: dict[Node, Term] = {}
-        if root.op is not None:  # It stands on top of every gradient.
+        if root.op is not None and np.size(root.value) > 1:  # It is no loss, so it is not L.
+            self.insist(root, "YZHUV")
+        elif root.op is not None:  # It stands on top of every gradient.
             self.insist(root, "LJfFω" if self.has_arrays else "fgFJω")
         losses = [node for node in self.graph.nodes if is_loss(node)] if self.uses_formulas else []
         if len(losses) == 1:
@@ -81,7 +83,7 @@ class StepNames(Names):
 
     def slashed_gradient(self, node: Node) -> Term:
         """∂L/∂node with a slash in pictures too, where there is no room for a fraction."""
-        top, bottom = self[self.graph.roots[0]].tight(), self[node].tight()
+        top, bottom = self[self.graph.roots[0]], self[node].within(Binding.POWER)
         return Term(self.gradient(node).text, rf"\partial {top.latex}/\partial {bottom.latex}")
 
     def equation(self, node: Node) -> Term:

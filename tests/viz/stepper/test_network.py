@@ -107,7 +107,7 @@ def random_loss(seed):
 
 def numbers_in(line):
     """The value of each side of an equation that has only numbers."""
-    sides = re.sub(r"exp|ln|σ|tanh|ReLU|step", lambda m: m[0], line).split(" = ")[1:]
+    sides = line.split(" = ")[1:]
     plain = [
         x
         for x in sides
@@ -197,7 +197,7 @@ def distance(box, lines):
     return np.hypot(*(points - np.clip(points, box[:2], box[2:])).T).min()
 
 
-@pytest.mark.parametrize("sizes", [(2, 2, 1), (2, 2, 2), (2, 3, 1), (3, 3), (3, 4)])
+@pytest.mark.parametrize("sizes", [(2, 2, 1), (2, 2, 2), (2, 3, 1), (3, 3, 2), (3, 3), (3, 4)])
 @pytest.mark.parametrize("view", ["network", "neuron", "step"])
 def test_each_weight_is_unmistakably_on_its_own_edge(sizes, view):
     random.seed(0)
@@ -209,6 +209,7 @@ def test_each_weight_is_unmistakably_on_its_own_edge(sizes, view):
         ).draw(0)
     else:
         drawing = cg.draw(model, view=view, values=True)
+    assert not faults(drawing.scene)
     groups = drawing.scene.groups
     edges = {name: group for name, group in groups.items() if re.fullmatch(r"edge[-\d]+", name)}
     lines = {

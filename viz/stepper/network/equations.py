@@ -274,13 +274,10 @@ class Equations:
         network = self._network
         is_linear = k > 0 and network.layer(k).a == network.layer(k).z
         first = network.layer(k).z[0] if of_sums else network.column(k)[0]
-        if (
-            isinstance(first, Entry)
-            and first.node.shape
-            and (given := self._names.given(first.node))
-        ):
-            if size_of(first.node) == len(network.column(k)):
-                return given
+        size = len(network.column(k))
+        is_vector = isinstance(first, Entry) and first.node.shape and size_of(first.node) == size
+        if isinstance(first, Entry) and is_vector and (given := self._names.given(first.node)):
+            return given
         letter = (
             network.letter("zsu" if of_sums or is_linear else "ahg") if k else network.input_letter
         )

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -155,7 +156,7 @@ def entry_layers(network: Network) -> list[EntryLayer]:
         raise _refusal(f"{len(network.layers)} layers, as a slide has room for {MOST_LAYERS}")
     layers = [EntryLayer(layer, layer.outputs, graph) for layer in hidden]
     layers.append(_output_layer(last, layers, graph))
-    for k, (layer, after) in enumerate(zip(layers, layers[1:], strict=False)):
+    for k, (layer, after) in enumerate(pairwise(layers)):
         if hidden[k].is_joint or layer.a != after.x:
             raise _refusal(f"layer {k + 1}'s activation, in which each output needs several sums")
         if _is_tapped(layer, graph):

@@ -95,7 +95,7 @@ def _in_lanes(
     ys = sorted({targets[edge.target].y for edge in edges})
     froms = sorted({edge.source for edge in edges}, key=lambda i: sources[i].y)
     room = min(np.diff(ys).tolist(), default=len(froms) * (size.height + 40))
-    pitch = min(room / len(froms), size.height + 40)
+    pitch = min(room / len(froms), max(room / (len(froms) + 1), size.height + 6), size.height + 40)
     right = min(port.x - port.radius for port in targets.values()) - _LANE_FAN - 0.1 * room
     left = right - size.width - 16
     has_width = left - max(port.x + port.radius for port in sources.values()) >= _LEAST_CROSSING
