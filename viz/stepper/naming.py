@@ -28,6 +28,7 @@ class StepNames(Names):
         self.numbers_by_place = len(self.graph.nodes) > _LARGE
         self.uses_formulas = formulas and self.has_arrays and not self.numbers_by_place
         self._found: dict[Node, Term] = {}
+        self._is_root_unnamed = self.given(root) is None
         if root.op is not None and np.size(root.value) > 1:  # It is no loss, so it is not L.
             self.insist(root, "YZHUV")
         elif root.op is not None:  # It stands on top of every gradient.
@@ -45,6 +46,12 @@ class StepNames(Names):
                 term if text == term.text else Term(text, term.latex, term.binding, term.words)
             )
         return self._found[node]
+
+    def suggest(self, node: Node, name: Term) -> None:
+        """Name a node that the user has not named. This must come before any name is read."""
+        is_unnamed = self._is_root_unnamed if node is self.graph.roots[0] else not self.given(node)
+        if is_unnamed and name.text not in {term.text for term in self._given.values()}:
+            self._given[node] = name
 
     def among(self, nodes: Iterable[Node]) -> Names:
         return self  # A picture must agree with its caption, whatever it folds away.

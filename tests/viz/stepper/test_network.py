@@ -172,6 +172,12 @@ def test_labels_stay_text(label):
     assert " ".join(label.splitlines()) in str(s[-1])
 
 
+def test_weights_with_no_names_go_by_their_places():
+    s = cg.Stepper((Value(2.0) * cg.relu(Value(0.5) * 3 + Value(1.0)) - 1) ** 2, view="network")
+    assert s[-2].lines() == ["∂L/∂w⁽¹⁾₁ = δ⁽¹⁾ · x = 16 · 3 = 48"]
+    assert s[-1].lines() == ["∂L/∂b⁽¹⁾ = δ⁽¹⁾ = 16"]
+
+
 def test_refusals_name_the_way_out():
     loss = random_loss(0)[0]
     for options in ({"by": "named"}, {"fold": False}):

@@ -132,7 +132,7 @@ class Equations:
         named = {formulas.copy(Entry(node)): term for node, term in penalties.items()}
         unwritten = formulas.unknown & downstream(network.inside, network.graph)
         worked = None if unwritten else formulas.worked(formulas.copy(task.entry), named)
-        clauses = []
+        clauses: list[tuple[str, Term]] = []
         for term in penalties.values() if worked else ():
             words = " depends on the weights directly"
             said = notation.in_a_row(term, Term(words, latex_text(words)))
@@ -162,7 +162,7 @@ class Equations:
         softmax = network.softmax
         if softmax and any(z is copy for z in softmax.logits):
             # ∂pᵢ/∂zⱼ = pᵢ([i = j] − pⱼ). In a cross-entropy, the algebra cancels each pᵢ.
-            own = softmax.probabilities[[z is copy for z in softmax.logits].index(True)]
+            own: Operand = softmax.probabilities[[z is copy for z in softmax.logits].index(True)]
             with recording_rules():
                 for p in softmax.probabilities:
                     slope = formulas.derivative(root, p) * p

@@ -59,7 +59,7 @@ class EntryLayer:
     """
 
     def __init__(self, layer: Layer, outputs: list[list[Node]], graph: Snapshot) -> None:
-        self.size, self.inputs = layer.weights.shape
+        self.size, self.inputs = layer.size, int(layer.weights.shape[1])
         self.units, self.uses = layer.units, layer.uses
         self.is_scalar = self.units[0].form == "weighted_sum"
         self.sums = [[sum_of(unit) for unit in use] for use in zip(*layer.uses, strict=True)]

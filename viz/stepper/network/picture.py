@@ -89,6 +89,10 @@ class _Layout:
     def __init__(self, network: Quantities, states: Sequence[Progress], is_written: bool) -> None:
         self._network, self._states = network, states
         self.columns = [self._column(k, is_written) for k in range(network.depth + 1)]
+        if not all(column.round for column in self.columns[1:-1]):  # Hidden layers look alike.
+            self.columns[1:-1] = [
+                self._column(k, is_written, False) for k in range(1, network.depth)
+            ]
         layers = range(1, network.depth + 1)
         self.labels = {k: self._labels(k) for k in layers} if is_written else {}
         name = network.names[network.root].markup
@@ -104,7 +108,7 @@ class _Layout:
         least += 0.0 if is_written else _LEAST_SPAN * network.depth
         # Text grows until the edges would have less room than they can use.
         wished = least + network.depth * (150 if is_written else 220)
-        self.scale = min(_HEIGHT / max(needs), max(min(1.0, _WIDTH / least), _WIDTH / wished), 1.4)
+        self.scale = min(_HEIGHT / max(needs), max(min(1.0, _WIDTH / least), _WIDTH / wished), 1.6)
         self.height = _HEIGHT / self.scale
         self._spread(min((_WIDTH / self.scale - least) / network.depth, 330.0))
 
@@ -112,7 +116,7 @@ class _Layout:
         layer = self._network.layer(k)
         return layer.size * max(len(layer.sources(j)) for j in range(layer.size))
 
-    def _column(self, k: int, is_written: bool) -> _Column:
+    def _column(self, k: int, is_written: bool, may_be_round: bool = True) -> _Column:
         size = len(self._network.column(k))
         shown = list(range(size))
         if size > _MOST_SHOWN and not (is_written and size <= 8):
@@ -124,8 +128,8 @@ class _Layout:
         value = _width([note.value for note in notes])
         above, below = _width([n.sum for n in notes]), _width([n.gradient for n in notes])
         diameter = max(math.hypot(max(value, name_width), name_height + _ROW) + 8, 80)
-        pitch = diameter + (_ROW + 3) * (bool(above) + bool(below)) + 6
-        if len(shown) * pitch <= _HEIGHT - _FOOTER:
+        pitch = diameter + 2 * (_ROW + 3) * bool(above or below) + 14
+        if may_be_round and len(shown) * pitch <= _HEIGHT - _FOOTER:
             return _Column(
                 shown, True, diameter, diameter, max(diameter, above, below) / 2 + 4, pitch
             )

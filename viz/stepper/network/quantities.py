@@ -13,7 +13,7 @@ from chalkgrad.viz.formula import notation
 from chalkgrad.viz.formula.markup import subscript
 from chalkgrad.viz.formula.symbols import symbol
 from chalkgrad.viz.formula.terms import Term
-from chalkgrad.viz.graph.conventions import Letters, layer_mark
+from chalkgrad.viz.graph.conventions import Letters, layer_mark, letter
 from chalkgrad.viz.graph.units import is_trainable
 from chalkgrad.viz.stepper.naming import StepNames
 from chalkgrad.viz.stepper.network.entry_formulas import EntryFormulas, Softmax
@@ -56,6 +56,25 @@ class Quantities:
         self.loss = {x for x in self.graph.nodes if x.op} - self.inside - before
         self.has_loss = size_of(self.root) == 1 and self.root in self.loss
         self._chosen: dict[str, str] = {}
+        self._name_the_unnamed()
+
+    def _name_the_unnamed(self) -> None:
+        """A function that has returned leaves no variables, so its weights go by their places."""
+        names = self.names
+        if self.has_loss:
+            names.suggest(self.root, symbol("L"))
+        for k, layer in enumerate(self.layers, 1):
+            above = layer_mark(k) if self.depth > 1 else ""
+            for j, unit in enumerate(layer.units, 1):
+                row = [j] * (layer.is_scalar and layer.size > 1)
+                for i, weight in enumerate(unit.weights, 1):
+                    names.suggest(weight, letter("w", weight, [*row, i] * layer.is_scalar, above))
+                if unit.bias is not None:
+                    names.suggest(unit.bias, letter("b", unit.bias, row, above))
+        for i, x in enumerate(self.column(0)):
+            if isinstance(x, Entry) and is_trainable(x.node) and not names.given(x.node):
+                own = letter(self.input_letter, x.node) if x.node.shape else self._input(i)
+                names.suggest(x.node, own)
 
     def _before_the_layers(self) -> set[Node]:
         waiting = [x for use in self.layers[0].fed for x in use if isinstance(x, Node)]

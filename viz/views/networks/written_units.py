@@ -116,7 +116,7 @@ def _written(graph: Snapshot, recorded: Sequence[Unit], name_of: NameOf) -> Iter
         is_shared = any(len(graph.users[x]) > 1 for x in products if x is not end)
         if not products or is_shared or len(biases) > 1 or any(getattr(b, "op", 0) for b in biases):
             continue
-        pairs = [_weight_first(*graph.operands[x], graph, name_of) for x in products]
+        pairs = [_weight_first(x, graph, name_of) for x in products]
         bias = biases[0] if biases else None
         unit = WrittenUnit(
             sorted([*products, *sums], key=lambda node: node.serial),
@@ -132,7 +132,7 @@ def _written(graph: Snapshot, recorded: Sequence[Unit], name_of: NameOf) -> Iter
             yield unit
 
 
-def _weight_first(a: Any, b: Any, graph: Snapshot, name_of: NameOf) -> tuple[Node, Any]:
+def _weight_first(product: Node, graph: Snapshot, name_of: NameOf) -> tuple[Node, Any]:
     """Every Value needs a gradient, so between two leaves, names and then uses must decide."""
 
     def looks_like_a_weight(x: Any) -> tuple[int, ...]:
@@ -142,6 +142,7 @@ def _weight_first(a: Any, b: Any, graph: Snapshot, name_of: NameOf) -> tuple[Nod
         products = sum(user.op is mul and len(set(user.inputs)) > 1 for user in graph.users[x])
         return 1, letter in ("w", "θ"), letter != "x", -products
 
+    a, b = graph.operands[product]
     return (b, a) if looks_like_a_weight(b) > looks_like_a_weight(a) else (a, b)
 
 
