@@ -80,6 +80,8 @@ def main():
         X, K = cg.randn(side, side, requires_grad=True), cg.randn(3, 3, requires_grad=True)
         time_frames(f"a {side}×{side} convolution by entry", F.conv2d(X, K).sum(), by="entry")
     time_frames("20 Values, by line, updated", scalar_graph(20), by="named", lr=0.1)
+    loss = (cg.nn.MLP(2, [2, 1])([1, -2]) - 1) ** 2
+    time_frames("a 2-2-1 network", loss, view="network", lr=0.1)
     time_exports(scalar_graph(20))
     for size in (10**4, 10**5):
         time_text(size)

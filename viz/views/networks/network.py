@@ -48,15 +48,21 @@ def network_shapes(plan: Plan, theme: Theme, columns: list[int]) -> list[Shape]:
         k: {j: Port(xs[k], y, radius) for j, y in heights(slots[k], pitch).items()} for k in columns
     }
     edge = radius + max(port.y for column in ports.values() for port in column.values())
+    heads = rows <= 4 and step >= 280
+    wired = {
+        k: wires(plan, k, ports[k - 1], ports[k], theme, heads) for k in columns if k - 1 in columns
+    }
+    # Lanes can run above the highest neuron.
+    texts_on_edges = [x for group in wired.values() for x in group if isinstance(x, Text)]
+    top = min([-edge, *(text.bounds.top - 4 for text in texts_on_edges)])
     shapes: list[Shape] = []
     for before, k in pairwise(columns):
         middle = xs[k] - step / 2
         if k == before + 1:
-            heads = rows <= 4 and step >= 280
-            shapes += wires(plan, k, ports[before], ports[k], theme, heads)
+            shapes += wired[k]
             name = f"${plan.scripted('W', k, ndim=2)}$"
             color = theme.roles["parameter"].stroke
-            heading = Text(middle, -edge + 4, name, NAME_PX + 2, color, valign="bottom")
+            heading = Text(middle, top + 4, name, NAME_PX + 2, color, valign="bottom")
             shapes += grouped(f"matrix-{k}", [heading])
         else:
             more = f"{k - before - 1} more\nlayer{'s' * (k - before > 2)}"
@@ -73,7 +79,7 @@ def network_shapes(plan: Plan, theme: Theme, columns: list[int]) -> list[Shape]:
             circle = node(port, plan.role(k, j), inside, theme)
             shapes += grouped(neuron_id(k, j), [*circle, *beside(port, outside, 1 if k else -1)])
         shapes += grouped(f"footer-{k}", moved(footers[k], xs[k], edge + 20))
-    return [*shapes, *_headings(plan, list(xs.values()), radius, -edge - 48, theme)]
+    return [*shapes, *_headings(plan, list(xs.values()), radius, top - 48, theme)]
 
 
 def _footer(plan: Plan, column: int, theme: Theme) -> Iterator[Text]:
