@@ -1,7 +1,8 @@
 """Check gradients against finite differences.
 
 Reading order: inspection, variables and subject set f up; differences, ladder and comparison
-measure it; rules and replay find a cause; outcome and checking reach the verdict.
+measure it; rules and replay find a cause; outcome and checking reach the verdict; by_hand and
+rounded read and mark a student's answer.
 """
 
 from chalkgrad.autograd.check.checking import gradcheck

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from chalkgrad.autograd.check import explanations
-from chalkgrad.autograd.check.by_hand import as_jacobian, formula_of
+from chalkgrad.autograd.check import explanations, rounded
+from chalkgrad.autograd.check.by_hand import MalformedError, as_jacobian, formula_of
 from chalkgrad.autograd.check.comparison import along
 from chalkgrad.autograd.check.differences import EPSILON, Verdict
 from chalkgrad.autograd.check.ladder import Line, measure
@@ -24,13 +24,24 @@ from chalkgrad.autograd.transforms.pullback import Pullback
 from chalkgrad.autograd.transforms.trees import entries_of
 
 
+class _Backpropagation:
+    """The default of `gradient=`. None would not do: a student who hands in None must not pass."""
+
+    def __repr__(self) -> str:
+        return "<backpropagation>"
+
+
+_BACKPROPAGATION = _Backpropagation()
+
+
 def gradcheck(
     f: Callable[..., Any],
     inputs: Any,
     raise_exception: bool = True,
     *,
     order: int = 1,
-    gradient: Any = None,
+    gradient: Any = _BACKPROPAGATION,
+    decimals: int | None = None,
 ) -> GradcheckReport:
     """Check every derivative of f at `inputs` against finite differences, in float64.
 
@@ -40,6 +51,8 @@ def gradcheck(
     order     2 also checks second derivatives
     gradient  your own formula, to check in place of backpropagation: a function of f's arguments
               that gives one gradient for each input. Then f may be plain Python or NumPy.
+              Or the numbers themselves. Anything of the wrong shape or kind fails the check.
+    decimals  for a `gradient` that was rounded by hand: it passes within one unit in that place
 
     The report's `.status` is "passed", "failed", or "inconclusive" where there is no slope to
     measure, as at a kink. Only a passed report is truthy. A failure raises GradcheckError, unless
@@ -50,19 +63,25 @@ def gradcheck(
     >>> cube = cg.elementwise("cube", lambda x: x**3, lambda x, out: 2 * x**2)
     >>> cg.gradcheck(lambda x: cg.tanh(cube(x)), 0.5, raise_exception=False).op
     'cube'
+    >>> cg.gradcheck(cg.sigmoid, 1.0, gradient=0.197, decimals=3).status
+    'passed'
     """
     __tracebackhide__ = True  # pytest then shows the user's line, and not this function
     if type(order) is not int or order < 1:
         raise ValueError(f"order is 1 for first derivatives or 2 for second, not {order!r}")
-    if gradient is not None and order > 1:
+    if decimals is not None:
+        rounded.check_decimals(decimals)
+        if gradient is _BACKPROPAGATION:
+            raise ValueError("decimals= is for an answer that was rounded by hand; give gradient=")
+    if gradient is not _BACKPROPAGATION and order > 1:
         raise ValueError("to check a second derivative by hand, pass the first one as f")
     given = Inputs(f, inputs)
     with exploring(), given.borrowed():
-        if gradient is None:
+        if gradient is _BACKPROPAGATION:
             report = _check_up_to(order, given.bind(f), given.variables)
         else:
-            formula = formula_of(gradient, given)
-            report = _check_formula(Subject(given.bind(f, True), given.variables), formula)
+            subject = Subject(given.bind(f, True), given.variables)
+            report = _check_formula(subject, formula_of(gradient, given), decimals)
     if report.status == "failed" and raise_exception:
         raise GradcheckError(report)
     return report
@@ -83,22 +102,55 @@ def unfit(subject: Subject) -> str | None:
     return f"f is inf or nan here{cause}. Check at a point inside its domain."
 
 
-def _check_formula(subject: Subject, formula: Callable[[], Any]) -> GradcheckReport:
+def _check_formula(
+    subject: Subject, formula: Callable[[], Any], decimals: int | None
+) -> GradcheckReport:
     if reason := unfit(subject):
         return GradcheckReport("inconclusive", reason)
 
     def moved_row(entry: int, to: float) -> Array:
         return subject.moved(entry, to, lambda: as_jacobian(formula(), subject)[entry])
 
-    outcome = Outcome(subject, as_jacobian(formula(), subject), EPSILON, formula=moved_row)
+    try:
+        claimed = as_jacobian(formula(), subject)
+    except MalformedError as error:
+        return GradcheckReport("failed", f"{error}".rstrip(".: ") + ".")
+    if decimals is None:
+        outcome = Outcome(subject, claimed, EPSILON, formula=moved_row)
+    else:
+        outcome = rounded.marked(subject, claimed, decimals)
     if outcome.worst == Verdict.AGREES:
-        return outcome.passed()
+        report = outcome.passed()
+        if decimals is None:
+            return report
+        return replace(report, reason=f"{report.reason[:-1]}, to {rounded.places(decimals)}.")
     if outcome.worst != Verdict.DIFFERS:
         return outcome.report("inconclusive", explanations.obstacle(outcome.worst))
     wrong = outcome.slopes.verdict == Verdict.DIFFERS
     names = dict.fromkeys(subject.input_at(i)[0] for i in outcome.inputs_with(Verdict.DIFFERS))
     numbers = outcome.analytic[wrong], outcome.slopes.numeric[wrong]
-    return outcome.report("failed", explanations.wrong_gradient(list(names), *numbers))
+    hint = explanations.pattern(*numbers) if decimals is None else rounded.hint(*numbers, decimals)
+    if _is_transposed(outcome):
+        hint = "It is transposed."
+    return outcome.report("failed", explanations.wrong_gradient(list(names), hint))
+
+
+def _is_transposed(outcome: Outcome) -> bool:
+    """Whether each wrong gradient is a square matrix that would be right the other way round."""
+    decimals, start = outcome.decimals, 0
+    for x in outcome.subject.variables:
+        rows, shape = slice(start, start := start + x.point.size), x.point.shape
+        if Verdict.DIFFERS not in outcome.slopes.verdict[rows]:
+            continue
+        if outcome.subject.centre.size > 1 or len(shape) != 2 or shape[0] != shape[1]:
+            return False
+        turned = outcome.analytic[rows].reshape(shape).T
+        right = outcome.slopes.numeric[rows].reshape(shape)
+        if decimals is None and not np.allclose(turned, right, atol=1e-9 * np.abs(right).max()):
+            return False
+        if decimals is not None and not rounded.within_a_unit(turned, right, decimals).all():
+            return False
+    return True
 
 
 def _check_up_to(order: int, f: Callable[[], Any], variables: list[Variable]) -> GradcheckReport:

@@ -93,9 +93,9 @@ def wrong_rule(finding: Finding, shows: bool) -> str:
     return " ".join(filter(None, sentences))
 
 
-def wrong_gradient(names: list[str], analytic: Array, numeric: Array) -> str:
+def wrong_gradient(names: list[str], hint: str) -> str:
     listed = ", ".join(names[:4]) + (", …" if len(names) > 4 else "")
-    return f"your gradient for {listed} is wrong. {pattern(analytic, numeric)}".rstrip()
+    return f"your gradient for {listed} is wrong. {hint}".rstrip()
 
 
 def pattern(analytic: Array, numeric: Array) -> str:

@@ -40,7 +40,11 @@ class Outcome:
             formula,
             shortcut,
         )
-        self.worst = Verdict(self.slopes.verdict.max())
+        self.decimals: int | None = None  # to which `analytic` was rounded by hand
+
+    @property
+    def worst(self) -> Verdict:
+        return Verdict(self.slopes.verdict.max())
 
     @property
     def is_exact(self) -> bool:
@@ -66,7 +70,8 @@ class Outcome:
             output, index = self.subject.output_at(at[1])
             unclear: Status = status if verdict == Verdict.DIFFERS else "inconclusive"
             analytic, numeric = float(self.analytic[at]), float(self.slopes.numeric[at])
-            is_flat = not verdict and abs(analytic - numeric) > TOLERANCE * abs(analytic)
+            is_apart = abs(analytic - numeric) > TOLERANCE * abs(analytic)
+            is_flat = not verdict and is_apart and self.decimals is None
             return Entry(
                 *self.subject.input_at(at[0]),
                 output=f"{output}{list(index) or ''}",

@@ -210,9 +210,8 @@ def test_a_wrong_formula_fails_with_a_hint():
         (lambda x: x, np.ones(4000), {}, "return one number"),
         (lambda x: x, 1.0, {"order": 0}, "order is 1"),
         (lambda x: x, 1.0, {"order": 2, "gradient": 1}, "pass the first one as f"),
-        (lambda x: x, 1.0, {"gradient": lambda x: None}, "gave None"),
-        (lambda x, y: x, (1.0, 2.0), {"gradient": 1}, "each of x, y"),
-        (np.sum, np.ones((2, 3)), {"gradient": np.ones((3, 2))}, r"\(2, 3\), not \(3, 2\)"),
+        (lambda x: x, 1.0, {"decimals": 3}, "give gradient="),
+        (lambda x: x, 1.0, {"gradient": 1, "decimals": 0.001}, "whole number"),
     ],
 )
 def test_bad_input_gets_a_clear_error(f, inputs, settings, words):
