@@ -2,19 +2,24 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
-from chalkgrad.viz.formula.terms import Term
+import numpy as np
+
+from chalkgrad.viz.formula.notation import equal
+from chalkgrad.viz.formula.terms import Term, format_shape, number
 from chalkgrad.viz.layout.cards import NOTE_PX, color_of, note_shapes
 from chalkgrad.viz.layout.schematic import Note, Tone
-from chalkgrad.viz.scene.shapes import LEGIBLE_PX, Bounds, Shape, Text
+from chalkgrad.viz.scene.shapes import LEGIBLE_PX, Bounds, Shape, Text, grouped
 from chalkgrad.viz.scene.styling import bounds_of, fitted, moved
 from chalkgrad.viz.stepper.array_working import Piece, split_at_now
 from chalkgrad.viz.stepper.step import Explanation
 from chalkgrad.viz.themes import Theme
-from chalkgrad.viz.views.card_numbers import entries
+from chalkgrad.viz.views.card_numbers import entries, is_small
 
 _EQUATION_PX, _REASON_PX, _ENTRY_PX = 48.0, 36.0, 30.0
 _EQUATION_ROOM, _ROW_GAP, _WIDE_GAP = 120.0, 14.0, 70.0
+_FINAL_PX, _FINAL_GAP, _MOST_FINALS = (36.0, 30.0, 26.0), 8.0, 18
 
 Group = list[Shape]  # shapes that move together
 
@@ -55,10 +60,14 @@ def caption(said: Explanation, room: Bounds, tone: Tone, digits: int, theme: The
     )
     shapes = _words(said.shapes.displayed if said.shapes else "", _REASON_PX, theme.muted)
     reason = _words(said.reason(lambda term: term.displayed), _REASON_PX, theme.muted)
-    if said.entries:  # There is room for only one aside, and the entries show most shapes.
+    if said.finals:  # They take the place of the working.
+        first = _in_a_row([equation, reason if said.unseen else [], now], _WIDE_GAP)
+        height = room.height - _EQUATION_ROOM - _ROW_GAP
+        second = grouped("finals", _finals(said.finals, room.width, height, digits, theme))
+    elif said.entries:  # There is room for only one aside, and the entries show most shapes.
         first = _in_a_row([equation, reason if said.unseen else shapes, now], _WIDE_GAP)
         for row in (said.entries, split_at_now(said.entries)[1] or said.entries):
-            second = _in_a_row(list(_matrices(row, digits, tone, theme)), 12)
+            second = _in_a_row(list(_matrices(row, said.digits or digits, tone, theme)), 12)
             if _ENTRY_PX * room.width / bounds_of(second).width >= LEGIBLE_PX:
                 break  # Otherwise only the sum is shown, and not how its new term was found.
     else:
@@ -75,6 +84,50 @@ def caption(said: Explanation, room: Bounds, tone: Tone, digits: int, theme: The
     bounds = bounds_of(stacked)
     fits = room.top <= bounds.top and bounds.bottom <= room.bottom
     return stacked if fits else list(fitted(stacked, bounds, room))
+
+
+def _finals(
+    gradients: Sequence[tuple[Term, Any]], width: float, height: float, digits: int, theme: Theme
+) -> Group:
+    """The gradients in centred rows, in the largest size that fits, or else as many as fit."""
+    shown = gradients[:_MOST_FINALS]
+    tries = [(size, len(shown)) for size in _FINAL_PX]
+    tries += [(_FINAL_PX[-1], count) for count in range(len(shown) - 1, 0, -1)]
+    for size, count in tries:
+        groups = [_words("final:", size, theme.muted)]
+        groups += [_final(*pair, size, digits, theme) for pair in shown[:count]]
+        if count < len(gradients):
+            groups.append(_words(f"and {len(gradients) - count:,} more", size, theme.muted))
+        block = _wrapped(groups, width, 1.3 * size)
+        if bounds_of(block).height <= height:
+            break
+    return block
+
+
+def _final(name: Term, data: Any, size: float, digits: int, theme: Theme) -> Group:
+    shape = np.shape(data)
+    if not shape:
+        return _words(equal(name, number(data, digits)).markup, size, theme.gradient)
+    if not is_small(shape):
+        return _words(f"{name.markup}, shape {format_shape(shape)}", size, theme.gradient)
+    note = Note(entries(data[:, None] if len(shape) == 1 else data, digits), "gradient")
+    left = _words(f"{name.markup} =", size, theme.gradient)
+    return _in_a_row([left, note_shapes(note, 0, 0, theme)], 12)
+
+
+def _wrapped(groups: Sequence[Group], width: float, gap: float) -> Group:
+    """The groups in as few rows as fit the width, each about as long as the others."""
+    widths = [bounds_of(group).width + gap for group in groups]
+    for count in range(1, len(groups) + 1):
+        rows = np.array_split(np.arange(len(groups)), count)
+        if all(sum(widths[i] for i in row) - gap <= width for row in rows):
+            break
+    block: Group = []
+    for row in rows:
+        line = _in_a_row([groups[i] for i in row], gap)
+        bounds, top = bounds_of(line), bounds_of(block).bottom + _FINAL_GAP if block else 0.0
+        block += moved(line, -bounds.centre[0], top - bounds.top)
+    return block
 
 
 def _centred(row: Group, widest: float, x: float, y: float) -> Group:

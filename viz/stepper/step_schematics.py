@@ -10,8 +10,9 @@ from chalkgrad.viz.formula.terms import Term
 from chalkgrad.viz.graph.folding.parts import Part
 from chalkgrad.viz.layout.schematic import Card, Note, Schematic, Wire
 from chalkgrad.viz.stepper.explanations import Explainer
+from chalkgrad.viz.stepper.named_lines import LineNames
 from chalkgrad.viz.stepper.passes import Edge
-from chalkgrad.viz.stepper.written_rules import is_scalar
+from chalkgrad.viz.stepper.updates import Update
 from chalkgrad.viz.views.card_numbers import NO_GRADIENT, entries, is_small
 from chalkgrad.viz.views.flow_and_circuit import schematic_of
 from chalkgrad.viz.views.options import Options
@@ -35,18 +36,33 @@ class Schematics:
     def __init__(
         self,
         explainer: Explainer,
+        update: Update | None,
         parts: list[Part],
         view: View,
         with_entries: bool = True,
         terse: bool = False,
+        with_formulas: bool = True,
     ) -> None:
-        """If ``terse``, wires don't name their ops, and carry only the shortest rules."""
-        self._terse = terse
+        """If ``terse``, wires don't name their ops, and carry only the shortest rules, or between
+        lines none. The card of a line can do without its formula, which the caption has too."""
+        self._terse, self._update = terse, update
         self._explainer, self._passes, self._names = explainer, explainer.passes, explainer.names
-        self.view = view
+        self.view, self._in_lines = view, isinstance(self._names, LineNames)
         options = Options(view, grads=False, entries=with_entries, digits=self._names.digits)
+        if self._in_lines and with_entries and all(is_small(x.shape) for x in self._names.shown):
+            options = replace(options, values=True)
         root = self._passes.root
         self._plain = schematic_of([root], self._names, replace(options, legend=False), parts)
+        if self._in_lines:  # A name that a line uses twice has one step, and so one wire.
+            wires = {(w.source, w.target): replace(w, label=Note()) for w in self._plain.wires}
+            self._plain = replace(self._plain, wires=tuple(wires.values()))
+        if not with_formulas:
+            cards = self._plain.cards.items()
+            named = {
+                key: replace(card, title=self._names[card.nodes[-1]].markup, formula=Note())
+                for key, card in cards
+            }
+            self._plain = replace(self._plain, cards=named)
         self._parts = dict(zip(self._plain.cards, parts, strict=True))
         self._keys = {node: key for key, part in self._parts.items() for node in part.nodes}
         self._first = {k: min(p.nodes, key=self._when) for k, p in self._parts.items()}
@@ -95,7 +111,7 @@ class Schematics:
     ) -> tuple[Hashable, Hashable, int | None]:
         """A wire to or from a folded card stands for every edge between the two."""
         is_single = self._node(source) is not None and self._node(target) is not None
-        return source, target, position if is_single else None
+        return source, target, position if is_single and not self._in_lines else None
 
     def _steps_along(self, wire: Wire) -> list[int]:
         return self._crossings.get(self._route(wire.source, wire.target, wire.position), [])
@@ -103,12 +119,14 @@ class Schematics:
     def _label(self, wire: Wire) -> str:
         """The local derivative, for a wire that is one edge."""
         steps = self._steps_along(wire)
-        if not steps or self._route(wire.source, wire.target, 0)[2] is None:
+        ends = self._parts[wire.source], self._parts[wire.target]
+        is_plain = all(not p.hides if self._in_lines else p.kind == "node" for p in ends)
+        if not steps or not is_plain or (self._terse and self._in_lines):
             return ""
         edge = self._passes.edge(steps[0])
         assert edge is not None and edge.via is not None
         longest = _LONGEST_LABEL // 2 if self._terse else _LONGEST_LABEL
-        if not is_scalar(edge.via):
+        if not self._explainer.is_scalar(edge.via):
             rule = self._explainer.rule(edge, INCOMING)
             return rule.term.displayed if rule and len(rule.term.text) <= longest else ""
         slope = self._names.number(self._explainer.slope(edge))
@@ -119,16 +137,41 @@ class Schematics:
 
     def at(self, step: int) -> Schematic:
         """The schematic once this step is done. Step −1 has only the inputs."""
+        if self._update and step >= len(self._passes):
+            return self._updated(self._update, step - len(self._passes) + 1)
         edge = self._passes.edge(step)
         cards = {key: self._card(key, step, edge) for key in self._plain.cards}
-        return Schematic(cards, tuple(self._wire(wire, step, edge) for wire in self._plain.wires))
+        return Schematic(cards, tuple(self._wire(wire, step) for wire in self._plain.wires))
+
+    def _updated(self, update: Update, count: int) -> Schematic:
+        """The end of the backward pass, with the first so many changes marked."""
+        end = len(self._passes)
+        cards = {key: self._card(key, end, None) for key in self._plain.cards}
+        for node in update.nodes[:count]:
+            if self._result(key := self._keys[node]) is node:
+                cards[key] = self._changed(cards[key], node, update)
+        key = self._keys[update.nodes[count - 1]]
+        cards[key] = replace(cards[key], lit="highlight")
+        return Schematic(cards, tuple(self._wire(wire, end) for wire in self._plain.wires))
+
+    def _changed(self, card: Card, node: Node, update: Update) -> Card:
+        if not card.value.text or not is_small(node.shape):
+            return replace(card, gradient=Note("updated", "highlight"))
+        is_upright = len(node.shape) == 1 and self.view == "flow"
+        ends = (update.old(node), update.new(node))
+        old, new = (entries(x[:, None] if is_upright else x, update.digits(node)) for x in ends)
+        if isinstance(old, str):
+            return replace(card, value=Note(f"{old} → {new}", "highlight"))
+        rows = zip(old, new, strict=True)
+        grid = tuple(tuple(f"{a} → {b}" for a, b in zip(*row, strict=True)) for row in rows)
+        return replace(card, value=Note(grid, "highlight"))
 
     def _card(self, key: Hashable, step: int, edge: Edge | None) -> Card:
         card, node, passes = self._plain.cards[key], self._result(key), self._passes
         if edge is not None:
             ends = (self._keys[end] for end in (edge.node, edge.via) if end is not None)
             card = replace(card, lit="gradient") if key in ends else card
-        elif step >= 0 and self._keys[passes.results[step]] == key:
+        elif 0 <= step < len(passes.results) and self._keys[passes.results[step]] == key:
             card = replace(card, lit="value")
         if card.value.text and not passes.is_computed(self._last[key], step):
             card = replace(card, value=_unknown(card.value))
@@ -164,11 +207,11 @@ class Schematics:
     def _digits(self, x: Any) -> str:
         return str(entries(x, self._names.digits))
 
-    def _wire(self, wire: Wire, step: int, edge: Edge | None) -> Wire:
+    def _wire(self, wire: Wire, step: int) -> Wire:
         label, steps = self._labels[wire], self._steps_along(wire)
         if self._terse or not self._names.has_arrays:
             wire = replace(wire, label=Note())  # The card or the gate says what the op is.
-        if edge is not None:
+        if step >= len(self._passes.results):
             if step in steps:
                 note = Note(label or wire.label.text, "gradient")
                 return replace(wire, label=note, lit="gradient", backward=True)
@@ -178,7 +221,7 @@ class Schematics:
         if not self._passes.is_computed(self._first[wire.target], step):
             return replace(wire, dimmed=True)
         active = self._passes.results[step]
-        sources = {self._keys[x] for x in self._names.graph.inputs(active)}
+        sources = {self._keys[x] for x in self._names.inputs(active)}
         is_used = wire.target == self._keys[active] and wire.source in sources
         return replace(wire, lit="value") if is_used else wire
 
@@ -187,6 +230,8 @@ class Schematics:
         yield self.at(-1)
         last = self.at(len(self._passes) - 1)
         yield last
+        if self._update:
+            yield self._updated(self._update, len(self._update))
         longest = {}
         for key in self._plain.cards:
             if (node := self._result(key)) in self._passes.arrivals:
