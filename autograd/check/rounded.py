@@ -31,12 +31,16 @@ def marked(subject: Subject, claimed: Array, decimals: int) -> Outcome:
     estimate = Outcome(subject, np.zeros_like(claimed), EPSILON).slopes.numeric
     estimate = np.where(np.isfinite(estimate) & (np.abs(estimate) > 1e-9), estimate, 0.0)
     outcome = Outcome(subject, estimate, EPSILON)
-    slopes = outcome.slopes
+    slopes, unit = outcome.slopes, 10.0**-decimals
     is_measured = np.isin(slopes.verdict, (Verdict.AGREES, Verdict.UNMEASURED, Verdict.DIFFERS))
-    is_measured |= (slopes.verdict == Verdict.BLURRED) & (slopes.error < 10.0**-decimals / 10)
-    doubt = np.nan_to_num(slopes.error + 1e-9 * np.abs(slopes.numeric), posinf=0.0)
+    is_measured |= (slopes.verdict == Verdict.BLURRED) & (slopes.error < unit / 10)
+    doubt = np.fmin(slopes.error, unit / 10) + np.nan_to_num(1e-9 * np.abs(slopes.numeric))
     is_right = within_a_unit(claimed, slopes.numeric, decimals, doubt) & np.isfinite(claimed)
     slopes.verdict[is_measured] = np.where(is_right, Verdict.AGREES, Verdict.DIFFERS)[is_measured]
+    # An estimate of 0 can stand at a kink such as that of |x|. The answer itself then shows it up.
+    if (is_unsure := is_measured & ~is_right & (estimate == 0) & (slopes.error > unit)).any():
+        again = Outcome(subject, np.where(is_unsure, claimed, estimate), EPSILON)
+        slopes.adopt(is_unsure, again.slopes, is_unsure)
     outcome.analytic, outcome.decimals = claimed, decimals
     return outcome
 
