@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import zip_longest
 from pathlib import Path
 from typing import NamedTuple
@@ -11,6 +11,8 @@ from typing import NamedTuple
 from chalkgrad.autograd.files import replacing
 from chalkgrad.viz.formula.notation import in_lines
 from chalkgrad.viz.formula.terms import Term
+from chalkgrad.viz.homework.sheet import Sheet
+from chalkgrad.viz.homework.worksheet import Worksheet
 
 _NUMBERS = ("value", "result")  # the columns that are set flush right
 _BLANK_LETTERS = {"rule": 24}  # room to write in; a blank's size must not give its answer away
@@ -27,11 +29,12 @@ class Cell(NamedTuple):
 
 
 @dataclass(frozen=True, repr=False)
-class TraceTable:
+class TraceTable(Worksheet):
     """What ``trace_table`` returns. It prints as text, and a notebook typesets it."""
 
     header: tuple[str, ...]
     rows: tuple[tuple[Cell, ...], ...]
+    sheet: Sheet | None = field(default=None, compare=False)
 
     @property
     def key(self) -> "TraceTable":
