@@ -7,7 +7,7 @@ Reading order:
 - the ways to divide a computation into steps: walk, by_edge
 - the ways to show steps: stepper, terminal, body, slides, step_schematics, close_ups, captions,
   frames
-- everything at once: formulas, trace_tables, table_formats
+- everything at once: formulas, trace_tables, table_formats, table_sheets
 """
 
 from chalkgrad.viz.stepper.formulas import Formula, formula

@@ -1,6 +1,7 @@
 """Trace tables: every value, with its forward-mode tangent or its reverse-mode adjoint."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, Literal
 
 import numpy as np
@@ -10,7 +11,7 @@ from chalkgrad.viz.formula import algebra
 from chalkgrad.viz.formula.expressions import Expression
 from chalkgrad.viz.formula.notation import ELLIPSIS, add, derivative
 from chalkgrad.viz.formula.terms import Term
-from chalkgrad.viz.graph.snapshot import as_roots
+from chalkgrad.viz.homework.sheet import left_blank
 from chalkgrad.viz.stepper.array_working import block, in_one_line
 from chalkgrad.viz.stepper.by_line import explainer_for
 from chalkgrad.viz.stepper.explanations import Explainer
@@ -20,6 +21,7 @@ from chalkgrad.viz.stepper.passes import (
     require_one_number,
 )
 from chalkgrad.viz.stepper.table_formats import Cell, TraceTable
+from chalkgrad.viz.stepper.table_sheets import sheet_of
 from chalkgrad.viz.stepper.updates import Update
 from chalkgrad.viz.stepper.written_rules import unread
 from chalkgrad.viz.views.card_numbers import is_small
@@ -51,7 +53,8 @@ def trace_table(
     by         "named" has a row for each line of your maths, and none for the ops inside it
     wrt        in forward mode, the input that varies; in reverse mode, the only ones of interest
     lr         a learning rate: adds a column with each value after the update, as in ``Stepper``
-    blanks     True for a worksheet, or the nodes to leave blank; ``.key`` has the answers
+    blanks     True for a worksheet, or the nodes to leave blank; ``.key`` has the answers,
+               and ``.grade(answers)`` marks a student's
     direction  in forward mode, the tangent of an array ``wrt``
 
     >>> x = Value(3.0)
@@ -75,9 +78,7 @@ def trace_table(
             f"this table would have {len(names.shown):,} rows, and the limit is {MOST_ROWS:,}. "
             "Use one example, or use Stepper"
         )
-    hidden = set(_left_blank(blanks, graph.nodes))
-    if not hidden.issubset(graph.operands):
-        raise ValueError("blanks= has a node that the result was not computed from")
+    hidden = left_blank(blanks, graph)
 
     header, derivatives = ["node", "value"], {}
     if mode == "forward":
@@ -92,8 +93,8 @@ def trace_table(
         raise ValueError(f"the update needs the gradients of mode='reverse', not {mode!r}")
     update = None if lr is None else Update(explainer.passes, names, lr)
 
-    rows = []
-    for node in sorted(names.shown, key=lambda node: node.op is not None):
+    rows, nodes = [], sorted(names.shown, key=lambda node: node.op is not None)
+    for node in nodes:
         asked = node in hidden
         value = _entries(graph.value(node), digits, asked and node.op is not None)
         row = [Cell(names.equation(node)), value]
@@ -106,18 +107,15 @@ def trace_table(
             is_asked = node in hidden and (node.op is not None or node in update.parameters)
             row.append(_entries(update.new(node), update.digits(node), is_asked))
         rows.append(tuple(row))
-    return TraceTable((*header, *["updated"] * bool(update)), tuple(rows))
+    table = TraceTable((*header, *["updated"] * bool(update)), tuple(rows))
+    if not hidden:
+        return table
+    return replace(table, sheet=sheet_of(table, nodes, names, derivatives, update))
 
 
 def _entries(data: Any, digits: int, blank: bool) -> Cell:
     is_matrix = np.ndim(data) == 2 and is_small(np.shape(data))
     return Cell(in_one_line(data, digits), blank, tuple(block(data, digits)) if is_matrix else ())
-
-
-def _left_blank(blanks: Any, nodes: list[Node]) -> list[Node]:
-    if blanks is True:
-        return nodes
-    return as_roots(blanks) if isinstance(blanks, Node) or blanks else []
 
 
 def _adjoints(explainer: Explainer) -> Derivatives:
