@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from chalkgrad.viz.layout.answer_boxes import boxes, boxes_size
 from chalkgrad.viz.layout.columns import Size
 from chalkgrad.viz.layout.schematic import Card, Grid, Note, Tone
 from chalkgrad.viz.scene.fonts import Face
@@ -105,6 +106,8 @@ def _font(note: Note) -> tuple[float, Face]:
 
 
 def note_size(note: Note) -> Size:
+    if note.boxed and isinstance(note.text, str | tuple):
+        return boxes_size(note.text, note.prefix, note.boxed)
     if isinstance(note.text, str):
         return measure(note.text, *_font(note))
     widths = _column_widths(note.text)
@@ -129,6 +132,8 @@ def color_of(tone: Tone, theme: Theme) -> str:
 def note_shapes(note: Note, x: float, y: float, theme: Theme, dimmed: bool = False) -> list[Shape]:
     """A note centred on (x, y)."""
     color = color_of("faint" if dimmed else note.tone, theme)
+    if note.boxed and isinstance(note.text, str | tuple):
+        return boxes(note.text, note.prefix, note.boxed, x, y, color, theme)
     if isinstance(note.text, str):
         size, face = _font(note)
         return [Text(x, y, note.text, size, color, face=face)] if note.text else []
@@ -219,9 +224,15 @@ def _tail_shapes(card: Card, tail: Bounds, ink: str, theme: Theme, down: bool) -
         yield Text(left, middle, name, GATE_PX, ink, "left", face="serif", id="name")
         right = left + name_width + width
     # A name is larger than its number, which drops to share its baseline.
-    drop = (GATE_PX - NUMBER_PX) / 4 if name and isinstance(value.text, str) else 0.0
+    drop = (
+        (GATE_PX - NUMBER_PX) / 4
+        if name and isinstance(value.text, str) and not value.boxed
+        else 0.0
+    )
     above = note_shapes(value, right - width / 2, middle + drop, theme, card.dimmed)
     yield from grouped("value" if card.value.text else "detail", above)
     width, height = note_size(gradient)
+    if value.boxed and gradient.boxed and not down:  # One box stands under the other.
+        x = min(right, tail.right - _TAIL_PADDING) - width / 2 if name else x
     x, y = (x + 2 * CLEARANCE + width / 2, y) if down else (x, y + CLEARANCE + 2 + height / 2)
     yield from grouped("gradient", note_shapes(gradient, x, y, theme, card.dimmed))

@@ -19,6 +19,7 @@ class Note:
     text: str | Grid = ""
     tone: Tone = "muted"
     prefix: str = ""  # stands before a matrix
+    boxed: int = 0  # On a worksheet, each entry is in a box with room for so many digits.
 
 
 @dataclass(frozen=True)
