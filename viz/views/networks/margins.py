@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from chalkgrad.viz.layout.cards import LIT_WIDTH
 from chalkgrad.viz.layout.margins import heading_shape, heading_size
 from chalkgrad.viz.scene.legend import Key, legend
-from chalkgrad.viz.scene.shapes import Line, Scene, Shape, Text, grouped, measure
+from chalkgrad.viz.scene.shapes import Box, Line, Scene, Shape, Text, grouped, measure
 from chalkgrad.viz.scene.styling import bounds_of, moved
 from chalkgrad.viz.themes import Theme
 from chalkgrad.viz.views.networks.parts import gradient_text
@@ -52,6 +52,10 @@ def _keys(plan: Plan, theme: Theme) -> Iterator[Key]:
     if plan.options.grads and plan.awaits_backward:
         yield Key("gradient not computed yet", [gradient_text("?", theme)])
     elif plan.options.grads and (plan.is_one_example or not is_gradient):
-        yield Key("gradient", [gradient_text("∇", theme)])
+        if plan.blank:
+            yield Key("value", [Box(0, 0, 44, 24, None, theme.value, 1.5, 4)])
+            yield Key("gradient", [Box(0, 0, 44, 24, None, theme.gradient, 1.5, 4, dashed=True)])
+        if plan.options.blanks is not True:
+            yield Key("gradient", [gradient_text("∇", theme)])
     if plan.lit:
         yield Key("highlighted", [Line(_SAMPLE, theme.highlight, LIT_WIDTH)])

@@ -47,6 +47,8 @@ def network_shapes(plan: Plan, theme: Theme, columns: list[int]) -> list[Shape]:
     ports = {
         k: {j: Port(xs[k], y, radius) for j, y in heights(slots[k], pitch).items()} for k in columns
     }
+    for k, j in texts if plan.blank else ():  # Only a circle with boxes needs to be so large.
+        ports[k][j] = ports[k][j]._replace(radius=max(radius_for([texts[k, j][0]]), 46))
     edge = radius + max(port.y for column in ports.values() for port in column.values())
     shapes: list[Shape] = []
     for before, k in pairwise(columns):

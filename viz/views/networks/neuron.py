@@ -5,6 +5,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from chalkgrad.viz.formula.symbols import labelled
+from chalkgrad.viz.layout import answer_boxes
 from chalkgrad.viz.scene.shapes import Box, Line, Shape, Text, grouped, measure
 from chalkgrad.viz.scene.styling import bounds_of, moved
 from chalkgrad.viz.themes import Theme
@@ -48,19 +49,21 @@ def neuron_shapes(plan: Plan, theme: Theme) -> list[Shape]:
     is_single = last == 1 and plan.size(1) == 1
     wishes = {k: _wished_span(plan, k) for k in layers}
     squeeze = min(1.0, (1850 - _LAST_ARROW - taken) / sum(wishes.values()))
+    squeeze = 1.0 if plan.blank else squeeze  # Boxes can't shrink with the edges.
     rows = max(len(plan.sources(k)) for k in range(last + 1))
     room = 900 - margins_height(plan)
     numbers = plan.has_example + bool(plan.options.grads and plan.is_one_example)  # under a box
-    least = max(2 * radius + 14, 96 + (0 if is_single else _NUMBER_ROW * numbers))
+    least = max(2 * radius + 14, 96 + (0 if is_single else _number_row(plan) * numbers))
     most = 290 if plan.edge_gradients == "written" else 230 if plan.has_labels else 170
     pitch = max(least, min(room / rows, 125 if is_single else most))
 
     shapes: list[Shape] = []
-    ports = {j: Port(0, y, radius) for j, y in heights(plan.sources(0), pitch).items()}
+    first = radius_for(texts[k, j][0] for k, j in texts if not (k and plan.blank))
+    ports = {j: Port(0, y, first) for j, y in heights(plan.sources(0), pitch).items()}
     for j, port in ports.items():
         end = dots(0, port.y, theme) if j == GAP else _end(port, "input", texts[0, j], theme)
         shapes += grouped(neuron_id(0, j), end)
-    x, matrices = radius, []
+    x, matrices = first, []
     for k in layers:
         ys, span = heights(plan.sources(k), pitch), max(wishes[k] * squeeze, 170)
         sums = {j: Port(x + span + _SUM_RADIUS, y, _SUM_RADIUS) for j, y in ys.items()}
@@ -113,6 +116,8 @@ def neuron_shapes(plan: Plan, theme: Theme) -> list[Shape]:
 
 def _wished_span(plan: Plan, column: int) -> float:
     """The length of the edges into a layer. Crossing edges need more room for their labels."""
+    if plan.blank:
+        return 600 if plan.size(column) > 1 else 420 if plan.depth == 1 else 270
     if plan.size(column) == 1:
         return 340 if column == 1 else 250
     return 400 if not plan.has_labels or len(plan.edges(column)) <= 6 else 620
@@ -148,7 +153,12 @@ def _numbers(plan: Plan, column: int, j: int, theme: Theme, of_z: bool) -> list[
     texts = [
         text for text in (number_text(value, theme), gradient_text(gradient, theme)) if text.text
     ]
-    return [replace(text, y=i * _NUMBER_ROW) for i, text in enumerate(texts)]
+    row = _number_row(plan)
+    return [replace(text, y=i * row + (row - _NUMBER_ROW) / 2) for i, text in enumerate(texts)]
+
+
+def _number_row(plan: Plan) -> float:
+    return answer_boxes.HEIGHT if plan.blank else _NUMBER_ROW
 
 
 def _z_name(plan: Plan, column: int, j: int, theme: Theme) -> Text:

@@ -34,6 +34,7 @@ class Options:
     grads: bool | None = None
     highlight: Any = ()
     path: Any = None
+    blanks: Any = False
     weights: bool = False
     generic: bool = False
     inputs: Sequence[str] | None = None

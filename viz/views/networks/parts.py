@@ -2,10 +2,13 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import NamedTuple
 
 from chalkgrad.viz.formula.markup import wrapped
-from chalkgrad.viz.scene.shapes import Box, Shape, Text, circle, measure
+from chalkgrad.viz.layout.answer_boxes import BLANK, boxes_size
+from chalkgrad.viz.scene.fonts import Outline
+from chalkgrad.viz.scene.shapes import Bounds, Box, Shape, Text, circle, measure
 from chalkgrad.viz.scene.styling import bounds_of, moved
 from chalkgrad.viz.themes import Theme
 from chalkgrad.viz.views.networks.plan import BIAS, GAP, Plan
@@ -22,6 +25,18 @@ class Port(NamedTuple):
     x: float
     y: float
     radius: float
+
+
+class Gap(Text):
+    """Holds the place of a worksheet's box, which has room for a digit for each □ in the text."""
+
+    @cached_property
+    def bounds(self) -> Bounds:
+        size = boxes_size(BLANK, "", self.text.count(BLANK))
+        return Bounds.centred(self.x, self.y, *size)
+
+    def lines(self) -> Iterator[tuple[Outline, float, float]]:
+        return iter(())
 
 
 def heights(slots: Sequence[int], pitch: float) -> dict[int, float]:
@@ -52,12 +67,14 @@ def name_text(name: str, theme: Theme) -> Text:
 
 
 def number_text(number: str, theme: Theme) -> Text:
-    return Text(0, 0, number, NUMBER_PX, theme.value, face="serif", id="value")
+    kind = Gap if BLANK in number else Text
+    return kind(0, 0, number, NUMBER_PX, theme.value, face="serif", id="value")
 
 
 def gradient_text(gradient: str, theme: Theme) -> Text:
     color = theme.faint if gradient.endswith("?") else theme.gradient
-    return Text(0, 0, gradient, NUMBER_PX, color, face="serif", id="gradient")
+    kind = Gap if BLANK in gradient else Text
+    return kind(0, 0, gradient, NUMBER_PX, color, face="serif", id="gradient")
 
 
 def stacked(*texts: Text | None) -> list[Text]:

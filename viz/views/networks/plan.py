@@ -2,13 +2,14 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
 from chalkgrad.autograd.node import Array, Node
 from chalkgrad.viz.formula.symbols import labelled
 from chalkgrad.viz.formula.terms import format_number
+from chalkgrad.viz.layout.answer_boxes import BLANK
 from chalkgrad.viz.layout.schematic import Role
 from chalkgrad.viz.views.networks import gradients
 from chalkgrad.viz.views.networks.layers import Layer, Network, entry, function_name, sum_of
@@ -58,6 +59,7 @@ class Plan:
     needed: frozenset[Node] = frozenset()  # the lit nodes that must not be left out
     words: Words = ""
     edge_gradients: EdgeGradients = ""
+    blank: frozenset[Node] = frozenset()  # the nodes whose numbers a worksheet asks for
 
     @property
     def has_example(self) -> bool:
@@ -203,6 +205,8 @@ class Plan:
             return ""
         if column == 0:
             return self.number(self.network.x[0, j])
+        if self._is_blank(self.column_nodes(column, before_activation), j):
+            return BLANK * self.options.digits
         layer = self.layer(column)
         return self.number((layer.z if before_activation else layer.a)[0, j])
 
@@ -210,18 +214,35 @@ class Plan:
         """The gradient of x, z or a in the example, or "" if there is none to show."""
         if not (self.options.grads and self.is_one_example) or j == BIAS:
             return ""
+        nodes = self.column_nodes(column, before_activation)
+        is_blank = (
+            self._is_blank(nodes, j) and entry(nodes, j) is not self.network.graph.differentiated
+        )
+        return self._written(gradients.of_neurons(nodes, self.network.graph)[j], is_blank)
+
+    def column_nodes(self, column: int, before_activation: bool = False) -> list[Any]:
+        """What holds the example's x, z or a: one tensor, or a number for each neuron."""
         layer = self.layer(max(column, 1))
-        nodes = layer.outputs[0] if column else layer.units[0].inputs
         if before_activation:
-            nodes = [sum_of(unit) for unit in layer.units]
-        return self._written(gradients.of_neurons(nodes, self.network.graph)[j])
+            return [sum_of(unit) for unit in layer.units]
+        return list(layer.outputs[0] if column else layer.units[0].inputs)
+
+    def _is_blank(self, column: list[Any], j: int) -> bool:
+        return isinstance(node := entry(column, j), Node) and node in self.blank
 
     def weight_gradient(self, column: int, edge: Edge) -> str:
-        return self._written(self._weight_gradient(column, edge)) if self.options.grads else ""
+        if not self.options.grads:
+            return ""
+        node = self.layer(column).parameter(
+            edge.target, None if edge.source == BIAS else edge.source
+        )
+        return self._written(self._weight_gradient(column, edge), node in self.blank)
 
-    def _written(self, gradient: float | None) -> str:
+    def _written(self, gradient: float | None, is_blank: bool = False) -> str:
         if gradient is None:
             return ""
+        if is_blank:
+            return f"∇ {BLANK * self.options.digits}"
         return f"∇ {'?' if self.awaits_backward else self.number(gradient)}"
 
     def _weight_gradient(self, column: int, edge: Edge) -> float | None:

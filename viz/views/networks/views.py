@@ -6,9 +6,12 @@ from functools import partial
 from typing import Any
 
 from chalkgrad.viz.drawing import Drawing
+from chalkgrad.viz.homework.sheet import left_blank
 from chalkgrad.viz.layout.schematic import Schematic
 from chalkgrad.viz.scene.shapes import LEGIBLE_PX, Scene, Shape
 from chalkgrad.viz.themes import Theme, get_theme
+from chalkgrad.viz.views.blanks import with_gradients
+from chalkgrad.viz.views.networks.blanks import as_worksheet
 from chalkgrad.viz.views.networks.highlights import lit_ids, picked, with_highlights
 from chalkgrad.viz.views.networks.layers import read_network
 from chalkgrad.viz.views.networks.margins import framed
@@ -75,6 +78,10 @@ def _plans(subject: Any, x: Any, given: dict[str, Any], view: str) -> list[Plan]
         raise ValueError(f"the {view} view can't show {obstacle}; draw it with view='flow'")
     options = checked(given, view, network)
     is_model = hasattr(subject, "named_parameters")
+    blank = frozenset(left_blank(options.blanks, network.graph))
+    if blank:
+        grads = options.grads if is_model else with_gradients(network.graph, options.grads)
+        options = replace(options, values=options.values is not False, grads=grads)
     if options.grads and is_model:
         raise ValueError(
             "a model has no gradients until it has a loss; "
@@ -85,7 +92,7 @@ def _plans(subject: Any, x: Any, given: dict[str, Any], view: str) -> list[Plan]
     limits = [int(options.max_neurons)] if options.max_neurons else range(most, 2, -1)
     lit, needed = picked(network, options)
     return [
-        Plan(network, options, view == "neuron", limit, is_one_example, lit, needed)
+        Plan(network, options, view == "neuron", limit, is_one_example, lit, needed, blank=blank)
         for limit in limits
     ]
 
@@ -95,7 +102,7 @@ def _lettered(plans: list[Plan], choices: Sequence[Words]) -> Iterator[Plan]:
     options = plans[0].options
     ways: list[EdgeGradients] = [""]
     if options.grads:
-        ways = ["written"] if options.weights else ["written", "coloured"]
+        ways = ["written"] if options.weights or plans[0].blank else ["written", "coloured"]
     for plan in plans:
         has_room = all(len(plan.edges(k + 1)) <= _MOST_WRITTEN for k in range(plan.depth))
         for way in ways:
@@ -108,7 +115,7 @@ def _lettered(plans: list[Plan], choices: Sequence[Words]) -> Iterator[Plan]:
 
 
 def _first_legible(attempts: Iterable[tuple[Plan, Painter]], theme: Theme) -> Drawing:
-    best: tuple[float, Scene, Schematic] | None = None
+    best: tuple[float, Scene, Schematic, Plan] | None = None
     problem = ""
     for plan, painter in attempts:
         try:
@@ -124,7 +131,7 @@ def _first_legible(attempts: Iterable[tuple[Plan, Painter]], theme: Theme) -> Dr
         scene.title, scene.description = describe(plan)
         px = min(text.size for text in scene.texts) * scene.bounds.slide_scale
         if best is None or px > best[0]:
-            best = px, scene, schematic
+            best = px, scene, schematic, plan
         if px >= LEGIBLE_PX:
             break
     if best is None:
@@ -133,7 +140,8 @@ def _first_legible(attempts: Iterable[tuple[Plan, Painter]], theme: Theme) -> Dr
             or "there is no room to write a number on every edge; draw one layer, or let colour "
             "and width show them, with weights=True or grads=True alone"
         )
-    return Drawing(best[1], theme, best[2])
+    drawing = Drawing(best[1], theme, best[2])
+    return as_worksheet(drawing, best[3]) if best[3].blank else drawing
 
 
 def _unseen(plan: Plan, schematic: Schematic, scene: Scene) -> str:
