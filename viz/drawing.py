@@ -11,6 +11,8 @@ from chalkgrad.autograd.files import replacing
 from chalkgrad.autograd.node import Node
 from chalkgrad.viz.files import graph_text
 from chalkgrad.viz.files.svg import to_svg
+from chalkgrad.viz.homework.sheet import Sheet
+from chalkgrad.viz.homework.worksheet import Worksheet
 from chalkgrad.viz.layout.schematic import Schematic
 from chalkgrad.viz.scene.shapes import Bounds, Scene
 from chalkgrad.viz.themes import Theme, get_theme
@@ -22,7 +24,7 @@ if TYPE_CHECKING:
 _NOTEBOOK_SCALE = 0.62  # the smallest text is then about as large as a notebook's own
 
 
-class Drawing:
+class Drawing(Worksheet):
     """A picture made by ``draw``. Notebooks show it inline, and ``save`` writes it to a file.
 
     >>> x = Value(3.0)
@@ -39,6 +41,8 @@ class Drawing:
         theme: str | Theme = "light",
         schematic: Schematic | None = None,
         down: bool = False,
+        sheet: Sheet | None = None,
+        key: "Drawing | None" = None,
     ) -> None:
         """Wrap a scene. DOT and Mermaid are written from ``schematic``, which may run ``down``."""
         self.scene, self.theme, self.schematic, self._down = (
@@ -47,11 +51,17 @@ class Drawing:
             schematic,
             down,
         )
+        self.sheet, self._key = sheet, key
         missing = "".join(line.missing for text in scene.texts for line, _, _ in text.lines())
         if missing:
             names = ", ".join(f"{c!r} (U+{ord(c):04X})" for c in dict.fromkeys(missing))
             message = f"no installed font has {names}, so the picture shows an empty box instead"
             warnings.warn(message, stacklevel=3)
+
+    @property
+    def key(self) -> "Drawing":
+        """For a figure with ``blanks``, the same figure with the answers in their boxes."""
+        return self._key or self
 
     @property
     def min_font_px(self) -> float:

@@ -12,10 +12,12 @@ from chalkgrad.viz.graph.highlights import highlighted
 from chalkgrad.viz.graph.model_runs import outputs_of
 from chalkgrad.viz.graph.names import Names
 from chalkgrad.viz.graph.snapshot import as_roots
+from chalkgrad.viz.homework.sheet import wants_blanks
 from chalkgrad.viz.layout.compose import Direction, arrange, compose
 from chalkgrad.viz.layout.schematic import Schematic
 from chalkgrad.viz.layout.unrolled import find_loop
 from chalkgrad.viz.themes import Theme, get_theme
+from chalkgrad.viz.views.blanks import Blanks, with_gradients
 from chalkgrad.viz.views.chain import chain_schematic, spine
 from chalkgrad.viz.views.fitting import best_fit, foldings, refuse_too_many
 from chalkgrad.viz.views.flow_and_circuit import schematic_of
@@ -44,6 +46,7 @@ def draw(
     legend: bool = True,
     highlight: Any = (),
     path: Any = None,
+    blanks: Any = False,
     notation: Literal["chain", "matrix", "layers"] | None = None,
     fold: Any = "auto",
     direction: Direction | None = None,
@@ -68,6 +71,8 @@ def draw(
     legend     False hides the legend
     highlight  a node, or a list of them
     path       (a, b) highlights every path from a to b; a single node, its paths to the results
+    blanks     True for a worksheet, with empty boxes for the values and gradients, or the nodes
+               to leave blank. ``.key`` has the answers, and ``.grade(answers)`` marks a student's.
     notation   for layers of tensors: "layers" is Z⁽¹⁾ = X(W⁽¹⁾)ᵀ + b⁽¹⁾, "matrix" is α(XU)W,
                and "chain" is x → W¹ → f¹ → … → g, the default for a model
     fold       "auto" folds just enough to fit a slide. Or False, "formula", "neuron", "layer",
@@ -108,6 +113,7 @@ def draw(
             legend=legend,
             highlight=highlight,
             path=path,
+            blanks=blanks,
             notation=notation,
             fold=fold,
             direction=direction,
@@ -126,19 +132,24 @@ def draw(
         names = Names(roots, symbols, digits, matrix=notation == "matrix")
         if notation in ("layers", "matrix") and not any(u.nodes[0].shape for u in names.units):
             raise ValueError(f"notation={notation!r} is for layers of tensors, and this has none")
+        worksheet = Blanks(blanks, names) if wants_blanks(blanks) else None
+        if worksheet:
+            if notation in ("chain", "matrix"):
+                raise ValueError(f"notation={notation!r} has no blanks; leave it out")
+            values, grads = values is not False, with_gradients(names.graph, grads)
         if is_model and example is None:  # The numbers come from a stand-in, and mean nothing.
             if values or grads:
                 raise ValueError("a model has no numbers to show until it has an input; give x=")
             values, grads = False, False
             names.batch_axis = True
-        if is_model and notation is None and view != "circuit" and spine(names):
+        if is_model and notation is None and view != "circuit" and not worksheet and spine(names):
             notation = "chain"
         lit = highlighted(names, highlight, path)
         options = Options(
             values=values,
             grads=grads,
             shapes=shapes,
-            products=True,
+            products=not worksheet,  # The products of a sum would give its value away.
             signed=theme.name == "print",
             digits=digits,
             title=str(title or ""),
@@ -152,12 +163,17 @@ def draw(
             else _schematics(names, options, view, fold)
         )
         schematic, arrangement = best_fit(
-            schematics, tidy=view != "circuit" and not (direction or rows)
+            map(worksheet.emptied, schematics) if worksheet else schematics,
+            tidy=view != "circuit" and not (direction or rows),
         )
         if direction or rows:
             arrangement = arrange(schematic, direction=direction, rows=rows)
         scene = compose(schematic, arrangement, theme)
         drawing = Drawing(scene, theme, schematic, arrangement.layout.down)
+        if worksheet:
+            down, filled = arrangement.layout.down, worksheet.filled(schematic)
+            key = Drawing(compose(filled, arrangement, theme), theme, filled, down)
+            drawing = Drawing(scene, theme, schematic, down, worksheet.sheet(schematic), key)
     if ax is not None:
         drawing.paint(ax)
     return drawing

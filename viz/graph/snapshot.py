@@ -167,7 +167,10 @@ class Snapshot:
 
     @cached_property
     def differentiated(self) -> Node | None:
-        """The root whose gradients are shown: the first that has had its ``backward()``."""
+        """The root whose gradients are shown: the first that has had its ``backward()``.
+
+        A worksheet sets it, to have the gradients without that.
+        """
         return next((root for root in self.roots if root._seed is not None), None)
 
     def gradient(self, node: Node) -> Any:
@@ -184,7 +187,8 @@ class Snapshot:
                 gradients.add(zip(sources, [part for _, part in vjp(node, g)], strict=True))
 
         if (root := self.differentiated) is not None:
-            gradients.sums[root] = root._seed
+            ones = np.ones_like(root.value) if isinstance(root, Tensor) else 1.0
+            gradients.sums[root] = ones if root._seed is None else root._seed
             walk_back([node for node in reversed(self.nodes) if node.op], pass_back)
         return gradients
 
