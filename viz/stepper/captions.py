@@ -39,7 +39,7 @@ def _in_a_row(groups: Sequence[Group], gap: float) -> Group:
     return row
 
 
-def _words(text: str, size: float, colour: str) -> Group:
+def words(text: str, size: float, colour: str) -> Group:
     """A line whose fraction bars and equals signs lie at y = 0."""
     if not text:
         return []
@@ -51,7 +51,7 @@ def _words(text: str, size: float, colour: str) -> Group:
 def _matrices(row: Sequence[Piece], digits: int, tone: Tone, theme: Theme) -> Iterator[Group]:
     for i, piece in enumerate(row, 1):
         if isinstance(piece, Term):
-            yield _words(piece.displayed, _ENTRY_PX + 2, theme.muted)
+            yield words(piece.displayed, _ENTRY_PX + 2, theme.muted)
         else:
             note = Note(entries(piece, digits), tone if i == len(row) else "ink")
             yield list(moved(note_shapes(note, 0, 0, theme), 0, 0, _ENTRY_PX / NOTE_PX))
@@ -59,15 +59,15 @@ def _matrices(row: Sequence[Piece], digits: int, tone: Tone, theme: Theme) -> It
 
 def caption(said: Explanation, room: Bounds, tone: Tone, digits: int, theme: Theme) -> list[Shape]:
     """The equation, and under it the reason or the entries."""
-    equation = _words(said.equation.displayed, _EQUATION_PX, theme.ink)
-    now = _words(
+    equation = words(said.equation.displayed, _EQUATION_PX, theme.ink)
+    now = words(
         f"now  {said.now.displayed}" if said.now else "", _EQUATION_PX, color_of(tone, theme)
     )
-    shapes = _words(said.shapes.displayed if said.shapes else "", _REASON_PX, theme.muted)
-    reason = _words(said.reason(lambda term: term.displayed), _REASON_PX, theme.muted)
+    shapes = words(said.shapes.displayed if said.shapes else "", _REASON_PX, theme.muted)
+    reason = words(said.reason(lambda term: term.displayed), _REASON_PX, theme.muted)
     if reason and not _is_legible(reason, _REASON_PX, room):  # A card or a step has said it.
         shorter = replace(said, definition=None).reason(lambda term: term.displayed)
-        reason = _words(shorter, _REASON_PX, theme.muted)
+        reason = words(shorter, _REASON_PX, theme.muted)
     if not (said.finals or said.entries or _is_legible(equation, _EQUATION_PX, room)):
         return _in_lines(said.equation, _in_a_row([reason, now], _WIDE_GAP), room, theme)
     if said.finals:  # They take the place of the working, and the reason stays if there is room.
@@ -124,7 +124,7 @@ def _broken(term: Term) -> list[Term]:
 
 def _in_lines(equation: Term, last: Group, room: Bounds, theme: Theme) -> Group:
     """An equation that is too long for one line, broken at its signs, and then one more row."""
-    lines = [_words(line.markup, _REASON_PX, theme.ink) for line in _broken(equation)]
+    lines = [words(line.markup, _REASON_PX, theme.ink) for line in _broken(equation)]
     block: Group = []
     for line in filter(None, [*lines, last]):
         bounds, top = bounds_of(line), bounds_of(block).bottom + _ROW_GAP if block else 0.0
@@ -154,10 +154,10 @@ def _finals(
     tries = [(size, len(shown)) for size in _FINAL_PX]
     tries += [(_FINAL_PX[-1], count) for count in range(len(shown) - 1, 0, -1)]
     for size, count in tries:
-        groups = [_words("final:", size, theme.muted)]
+        groups = [words("final:", size, theme.muted)]
         groups += [_final(*pair, size, digits, theme) for pair in shown[:count]]
         if count < len(gradients):
-            groups.append(_words(f"and {len(gradients) - count:,} more", size, theme.muted))
+            groups.append(words(f"and {len(gradients) - count:,} more", size, theme.muted))
         block = _wrapped(groups, width, 1.3 * size)
         if bounds_of(block).height <= height:
             break
@@ -167,11 +167,11 @@ def _finals(
 def _final(name: Term, data: Any, size: float, digits: int, theme: Theme) -> Group:
     shape = np.shape(data)
     if not shape:
-        return _words(equal(name, number(data, digits)).markup, size, theme.gradient)
+        return words(equal(name, number(data, digits)).markup, size, theme.gradient)
     if not is_small(shape):
-        return _words(f"{name.markup}, shape {format_shape(shape)}", size, theme.gradient)
+        return words(f"{name.markup}, shape {format_shape(shape)}", size, theme.gradient)
     note = Note(entries(data[:, None] if shape == (2,) else data, digits), "gradient")
-    left = _words(f"{name.markup} =", size, theme.gradient)
+    left = words(f"{name.markup} =", size, theme.gradient)
     return _in_a_row([left, note_shapes(note, 0, 0, theme)], 12)
 
 
