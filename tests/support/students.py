@@ -74,8 +74,8 @@ class Exercise:
 
     def slips(self):
         uses = [j for _, sources in self.steps.values() for j in sources]
-        special = {"mul": ["swap"], "square": ["factor of 2"]}
-        special |= dict.fromkeys(["tanh", "sigmoid"], ["activation", "activation at output"])
+        special = {"mul": ("swap",), "square": ("factor of 2",)}
+        special |= dict.fromkeys(["tanh", "sigmoid"], ("activation", "activation at output"))
         for i, (name, sources) in self.steps.items():
             for position, j in enumerate(sources):
                 kinds = [

@@ -66,7 +66,9 @@ class _Marker:
             if status in ("wrong", "follows") and blank.quantity in self.working.written:
                 self.mistakes[blank.quantity] = blank.names[0]
             if answer is not None and answer.shape == (right := self.sheet.answer(blank)).shape:
-                self.has_drifted |= bool((np.abs(answer - right) > 0.5 / 10**self.decimals).any())
+                self.has_drifted |= bool(
+                    (np.abs(answer - right) > 0.5001 / 10**self.decimals).any()
+                )
             marks[blank] = Mark(
                 blank.names[0],
                 status,
@@ -158,7 +160,7 @@ class _Marker:
     def _roundings(
         self, blank: Blank, mended: dict[Quantity, Any]
     ) -> Iterator[tuple[Change, bool]]:
-        """Each number of the step moved as far as rounding can, and whether it may go either way."""
+        """Each number of the step moved as far as rounding can, and whether that is either way."""
         working, half = self.working, 10.0**-self.decimals / 2
         known, worked = working.step(blank.quantity)
 

@@ -145,13 +145,14 @@ def _value_rules(
 def _in_paths(working: Working, target: Quantity) -> Iterator[tuple[str, str, Change]]:
     """Slips with the derivatives that a step starts from."""
     known, worked = working.step(target)
-    paths = [x for x in known if x.kind == target.kind and np.any(working.start(x))][:_NEAREST]
+    paths = [x for x in known if x.kind == target.kind][:_NEAREST]
+    live = [x for x in paths if np.any(working.start(x))]
     zeros = {x: np.zeros(x.node.shape) for x in paths}
     ones = {x: np.ones(x.node.shape) for x in paths}
     names = {x: _name(working, x.node) for x in paths}
-    for x in paths if len(paths) > 1 else ():
+    for x in live if len(paths) > 1 else ():
         yield "path", f"the path through {names[x]} is forgotten", Change({x: zeros[x]})
-    for x in paths if len(paths) > 2 else ():
+    for x in live if len(live) > 2 else ():
         others = {other: zero for other, zero in zeros.items() if other != x}
         yield "path", f"every path but the one through {names[x]} is forgotten", Change(others)
     # One result may use a node twice, as x·x does, and paths may part inside a line.
@@ -198,6 +199,8 @@ def _in_links(working: Working, target: Quantity) -> Iterator[tuple[str, str, Ch
         )
         words = f"the chain rule stops at a local derivative within {line}"
         yield "local", words, Change(shares={edge: _alone})
+        words = f"a value within {line} is used in place of its derivative"
+        yield "value", words, Change(shares={edge: lambda x: replace(x, incoming=x.out).share()})
 
 
 def _alone(link: Link) -> Any:

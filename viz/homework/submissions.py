@@ -83,7 +83,7 @@ class Submission:
             self.notes.append(f"No blank is called {key!r:.40}.{hint}")
 
     def _by_node(self, node: Node, answer: Any) -> None:
-        """A node takes an answer for each of its blanks, as in (value, derivative), or the first."""
+        """A node takes its first blank's answer, or one for each: (value, derivative)."""
         blanks = [blank for blank in self._sheet.blanks if blank.quantity.node is node]
         kinds = list(dict.fromkeys(blank.quantity.kind for blank in blanks))
         if not blanks:
