@@ -10,14 +10,14 @@ from chalkgrad.viz.themes import Theme
 BLANK = "□"  # an empty box, in a description, DOT and Mermaid
 HEIGHT = 46.0  # of a box and the space around it
 
-_ANSWER_PX, _PREFIX_PX = 24.0, 26.0
+ANSWER_PX, _PREFIX_PX = 24.0, 26.0
 _SPACE, _PREFIX_WIDTH, _BRACKET = 3.0, 29.0, 7.0
 
 Entries = str | tuple[tuple[str, ...], ...]
 
 
 def box_width(digits: int) -> float:
-    return _ANSWER_PX * (3.0 + digits / 2) + 2 * _SPACE
+    return ANSWER_PX * (3.0 + digits / 2) + 2 * _SPACE
 
 
 def fitting(written: str, number: float, digits: int) -> str:
@@ -25,7 +25,7 @@ def fitting(written: str, number: float, digits: int) -> str:
     short = (re.sub(r"e\+?(-?)0?", r"e\1", f"{number:.{d}e}") for d in reversed(range(digits)))
     choices = [written, *(re.sub("^-", "−", text) for text in short)]
     room = box_width(digits) - 4 * _SPACE
-    return next((x for x in choices if measure(x, _ANSWER_PX, "serif")[0] <= room), choices[-1])
+    return next((x for x in choices if measure(x, ANSWER_PX, "serif")[0] <= room), choices[-1])
 
 
 def boxes_size(entries: Entries, prefix: str, digits: int) -> Size:
@@ -58,5 +58,5 @@ def boxes(
             fill = theme.paper if entry == BLANK else mix(theme.paper, color, 0.1)
             shapes.append(Box(*at, step - 2 * _SPACE, HEIGHT - 2 * _SPACE, fill, color, 1.5, 4))
             if entry != BLANK:
-                shapes.append(Text(*at, entry, _ANSWER_PX, color, face="serif"))
+                shapes.append(Text(*at, entry, ANSWER_PX, color, face="serif"))
     return shapes

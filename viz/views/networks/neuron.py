@@ -117,7 +117,7 @@ def neuron_shapes(plan: Plan, theme: Theme) -> list[Shape]:
 def _wished_span(plan: Plan, column: int) -> float:
     """The length of the edges into a layer. Crossing edges need more room for their labels."""
     if plan.blank:
-        return 600 if plan.size(column) > 1 else 420 if plan.depth == 1 else 270
+        return 560 if plan.size(column) > 1 else 420 if plan.depth == 1 else 255
     if plan.size(column) == 1:
         return 340 if column == 1 else 250
     return 400 if not plan.has_labels or len(plan.edges(column)) <= 6 else 620

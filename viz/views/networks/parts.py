@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from chalkgrad.viz.formula.markup import wrapped
-from chalkgrad.viz.layout.answer_boxes import BLANK, boxes_size
+from chalkgrad.viz.layout.answer_boxes import ANSWER_PX, BLANK, boxes_size
 from chalkgrad.viz.scene.fonts import Outline
 from chalkgrad.viz.scene.shapes import Bounds, Box, Shape, Text, circle, measure
 from chalkgrad.viz.scene.styling import bounds_of, moved
@@ -67,14 +67,16 @@ def name_text(name: str, theme: Theme) -> Text:
 
 
 def number_text(number: str, theme: Theme) -> Text:
-    kind = Gap if BLANK in number else Text
-    return kind(0, 0, number, NUMBER_PX, theme.value, face="serif", id="value")
+    if BLANK in number:
+        return Gap(0, 0, number, ANSWER_PX, theme.value, id="value")
+    return Text(0, 0, number, NUMBER_PX, theme.value, face="serif", id="value")
 
 
 def gradient_text(gradient: str, theme: Theme) -> Text:
     color = theme.faint if gradient.endswith("?") else theme.gradient
-    kind = Gap if BLANK in gradient else Text
-    return kind(0, 0, gradient, NUMBER_PX, color, face="serif", id="gradient")
+    if BLANK in gradient:
+        return Gap(0, 0, gradient, ANSWER_PX, color, id="gradient")
+    return Text(0, 0, gradient, NUMBER_PX, color, face="serif", id="gradient")
 
 
 def stacked(*texts: Text | None) -> list[Text]:
