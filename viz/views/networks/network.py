@@ -43,6 +43,7 @@ def network_shapes(plan: Plan, theme: Theme, columns: list[int]) -> list[Shape]:
     step = min(ideal, (1840 - names - max(widest, 2 * radius)) / (len(columns) - 1))
     step = max(step, widest + 24, 2 * radius + 100)
 
+    step, pitch = step * plan.spread, pitch * plan.spread
     xs = {k: i * step for i, k in enumerate(columns)}
     ports = {
         k: {j: Port(xs[k], y, radius) for j, y in heights(slots[k], pitch).items()} for k in columns

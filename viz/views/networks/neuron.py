@@ -57,6 +57,8 @@ def neuron_shapes(plan: Plan, theme: Theme) -> list[Shape]:
     most = 290 if plan.edge_gradients == "written" else 230 if plan.has_labels else 170
     pitch = max(least, min(room / rows, 125 if is_single else most))
 
+    squeeze, pitch = squeeze * plan.spread, pitch * plan.spread
+
     shapes: list[Shape] = []
     first = radius_for(texts[k, j][0] for k, j in texts if not (k and plan.blank))
     ports = {j: Port(0, y, first) for j, y in heights(plan.sources(0), pitch).items()}

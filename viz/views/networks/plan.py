@@ -60,6 +60,7 @@ class Plan:
     words: Words = ""
     edge_gradients: EdgeGradients = ""
     blank: frozenset[Node] = frozenset()  # the nodes whose numbers a worksheet asks for
+    spread: float = 1.0  # how much further apart than usual the neurons are
 
     @property
     def has_example(self) -> bool:

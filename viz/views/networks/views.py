@@ -26,6 +26,7 @@ from chalkgrad.viz.views.networks.wiring import CrowdedError
 MOST_COLUMNS, MOST_LAYERS_OF_SUMS = 8, 3
 
 _MOST_WRITTEN = 16  # edges into a layer; more never leave room for their labels
+_SPREADS = (1.0, 1.1, 1.2, 1.35, 1.5)
 
 Painter = Callable[[Plan, Theme], list[Shape]]
 
@@ -91,10 +92,12 @@ def _plans(subject: Any, x: Any, given: dict[str, Any], view: str) -> list[Plan]
     most = 5 if len(network.layers) > 5 else 6 if view == "neuron" else 8  # as the gaps allow
     limits = [int(options.max_neurons)] if options.max_neurons else range(most, 2, -1)
     lit, needed = picked(network, options)
-    return [
-        Plan(network, options, view == "neuron", limit, is_one_example, lit, needed, blank=blank)
+    plans = [
+        Plan(network, options, view == "neuron", limit, is_one_example, lit, needed)
         for limit in limits
     ]
+    # A student needs every neuron, so a worksheet makes room by growing instead.
+    return [replace(plans[0], blank=blank, spread=x) for x in _SPREADS] if blank else plans
 
 
 def _lettered(plans: list[Plan], choices: Sequence[Words]) -> Iterator[Plan]:
