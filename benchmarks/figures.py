@@ -66,6 +66,7 @@ def main():
     for size, limit in ((20, 0.3), (50, 1.0)):
         time_figure(f"a circuit of {size} nodes", scalar_graph(size), limit)
         time_figure(f"a flow chart of {size} tensors", tensor_graph(size), limit)
+    time_figure("a worksheet of 20 nodes, with its key", scalar_graph(20), 0.3, blanks=True)
     time_figure("a recurrent net of 18 nodes", recurrent_graph(3), 0.3)
     time_figure("a recurrent net of 48 nodes", recurrent_graph(9), 1.0)
     time_figure("50 tensors, unfolded", tensor_graph(50), 1.0, fold=False)
