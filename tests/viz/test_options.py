@@ -50,6 +50,7 @@ def choices(case):
         "legend": ({"grads": True}, True, False),
         "highlight": ({}, (), case.weight),
         "path": ({}, None, case.weight),
+        "blanks": ({}, False, [case.weight]),
         "notation": ({}, "layers", "matrix"),
         "fold": ({}, False, 3),
         "direction": ({}, "right", "down"),
