@@ -45,7 +45,7 @@ def _real_numbers(x: Any) -> Any:
 
 def _shape(part: Any, name: str) -> tuple[int, ...]:
     try:
-        return np.shape(part)
+        return tuple(np.shape(part))
     except ValueError:
         raise MalformedError(f"the gradient for {name} has rows of different lengths") from None
 

@@ -184,7 +184,7 @@ class _Marker:
     def _matters(self, blank: Blank, mistake: Quantity) -> bool:
         mended = Change({mistake: self.sheet.numbers[mistake]})
         redone = self.working.redo(blank.quantity), self.working.redo(blank.quantity, change=mended)
-        return not np.array_equal(*map(blank.part_of, redone))
+        return not np.array_equal(blank.part_of(redone[0]), blank.part_of(redone[1]))
 
     def _matches(self, answer: Array, result: Array) -> bool:
         return bool((within_a_unit(answer, result, self.decimals) & np.isfinite(result)).all())

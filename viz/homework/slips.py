@@ -85,7 +85,7 @@ def _name(working: Working, node: Node) -> str:
 
 
 def _is_square(x: Any) -> bool:
-    shape = getattr(x, "shape", ())
+    shape: tuple[int, ...] = getattr(x, "shape", ())
     return len(shape) == 2 and shape[0] == shape[1] > 1
 
 

@@ -25,7 +25,7 @@ class Submission:
         self.notes: list[str] = []
         if isinstance(handed_in, Mapping):
             self._by_key(handed_in)
-        elif isinstance(handed_in, list | tuple | Iterator) or getattr(handed_in, "ndim", 0):
+        elif isinstance(handed_in, list | tuple | Iterator) or getattr(handed_in, "ndim", 0) > 0:
             self._by_place(list(handed_in))
         elif len(sheet.blanks) == 1:
             self._add(sheet.blanks[0], handed_in)
@@ -77,7 +77,7 @@ class Submission:
             if len(found) == 1 and found[0] not in self.answers:
                 self._add(found[0], answer)
                 continue
-            close = get_close_matches(_typed(key), [*typed], 1, 0.75)
+            close = get_close_matches(_typed(key), [*typed], 1, 0.87)
             unanswered = [typed[x][0] for x in close if typed[x][0] not in self.answers]
             hint = f" Did you mean {unanswered[0].names[0]}?" if unanswered else ""
             self.notes.append(f"No blank is called {key!r:.40}.{hint}")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache, partial
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -90,7 +90,8 @@ class Working:
         self._asked = {blank.quantity for blank in sheet.blanks}
         self.written: dict[Quantity, np.ma.MaskedArray[Any, Any]] = {}
         for blank, answer in answers.items():
-            unanswered = np.ma.masked_all(blank.quantity.node.shape)
+            unanswered = np.ma.zeros(blank.quantity.node.shape)
+            unanswered[...] = np.ma.masked
             entries = self.written.setdefault(blank.quantity, unanswered)
             entries[... if blank.index is None else blank.index] = answer
         self._places = {node: i for i, node in enumerate(self.graph.nodes)}
@@ -141,7 +142,8 @@ class Working:
 
     def _step(self, target: Quantity) -> tuple[list[Quantity], list[Quantity]]:
         """The known quantities that a step starts from, and those that it works out, in order."""
-        known, worked, seen = [], [target], {target}
+        known: list[Quantity] = []
+        worked, seen = [target], {target}
         for quantity in worked:
             for needed in self._needs(quantity):
                 if needed not in seen:
@@ -187,7 +189,10 @@ class Working:
             rate = self.sheet.rates.get(node, 0.0) if change.rate is None else change.rate
             return numbers[Quantity.of(node)] - rate * numbers.get(Quantity.of(node, "adjoint"), 0)
         if kind in ("value", "updated"):
-            return change.values.get(node, partial(applied, node))(operands_of(node, kind))
+            operands = operands_of(node, kind)
+            return (
+                change.values[node](operands) if node in change.values else applied(node, operands)
+            )
         total = np.zeros(node.shape)
         for via, position, incoming in self.links(quantity):
             operands, is_backward = operands_of(via), quantity.kind == "adjoint"

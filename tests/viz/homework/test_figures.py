@@ -173,3 +173,13 @@ def test_what_cannot_be_left_blank_is_refused():
             cg.draw(root, **options)
     with pytest.raises(ValueError, match="no blanks"):
         cg.draw(scalars()).grade({})
+
+
+def test_a_network_written_by_hand_also_takes_the_lecturers_names():
+    x1, x2, w1, w2, v, b = map(Value, (0.5, -1.0, 0.1, 0.2, 0.5, 0.1))
+    h = cg.tanh(w1 * x1 + w2 * x2)
+    J = (cg.sigmoid(v * h + b) - 1) ** 2
+    sheet = cg.draw(J, "network", blanks=True)
+    J.backward()
+    grade = sheet.grade({"h": h.data, "dJ/dw2": w2.grad, v: v.grad})
+    assert sum(map(bool, grade.marks)) == 3 and not grade.notes

@@ -11,7 +11,15 @@ from chalkgrad.autograd.node import Node
 from chalkgrad.viz.drawing import Drawing
 from chalkgrad.viz.formula.markup import plain
 from chalkgrad.viz.formula.terms import format_number
-from chalkgrad.viz.homework.sheet import Blank, Kind, Quantity, Sheet, derivative_spellings
+from chalkgrad.viz.graph.names import Names
+from chalkgrad.viz.homework.sheet import (
+    Blank,
+    Kind,
+    Quantity,
+    Sheet,
+    derivative_spellings,
+    spellings,
+)
 from chalkgrad.viz.layout.answer_boxes import BLANK, boxes, fitting
 from chalkgrad.viz.scene.shapes import Box, Scene, Shape, grouped
 from chalkgrad.viz.views.networks.layers import weight_matrix
@@ -78,12 +86,16 @@ def _numbers(quantity: Quantity, plan: Plan) -> Any:
 
 def _places(plan: Plan) -> Iterator[tuple[str, Blank]]:
     """Each number that the diagram may show, from left to right, by its id in the scene."""
-    root = plan.network.graph.differentiated
-    tops = [plain(root.label), root.label, "L"] if root is not None and root.label else ["L"]
+    root, typed = plan.network.graph.differentiated, Names(plan.network.graph.roots)
+
+    def own_names(node: Node | None) -> list[str]:
+        return spellings(node, typed) if node is not None and typed.has_name(node) else []
+
+    tops = ["L", *own_names(root)]
 
     def blank(entry: Entry, kind: Kind, markup: str) -> Blank:
         node, index = entry
-        own = [plain(markup), *([node.label] if node.label and index is None else [])]
+        own = [plain(markup), *own_names(node if index is None else None)]
         names = own if kind == "value" else derivative_spellings(tops, own)
         return Blank(Quantity.of(node, kind), names, own, index)
 
