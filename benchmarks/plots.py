@@ -9,6 +9,15 @@ from chalkgrad import nn, plot
 from chalkgrad.viz.plots.ticks import round_ticks
 
 LIMIT = 0.3
+OPTIMIZERS = {
+    "SGD": lambda p: cg.optim.SGD(p, lr=0.001),
+    "momentum": lambda p: cg.optim.SGD(p, lr=0.0005, momentum=0.9),
+    "Adam": lambda p: cg.optim.Adam(p, lr=0.3),
+}
+
+
+def rosenbrock(x, y):
+    return (1 - x) ** 2 + 100 * (y - x**2) ** 2
 
 
 def ours(make):
@@ -32,6 +41,8 @@ def main():
     wide = nn.Sequential(nn.Linear(784, 256), nn.ReLU(), nn.Linear(256, 10))
     layer, scalar = nn.Layer(3, 3), nn.MLP(2, [16, 16, 1])
     weights, filters = cg.randn(1000, 1000).data, nn.Conv2d(6, 16, 5)
+    deep = nn.Sequential(*(part for _ in range(20) for part in (nn.Linear(64, 64), nn.Tanh())))
+    deep_loss = deep(cg.randn(32, 64)).mean()
     heading("Plots and network diagrams")
     for work, make in {
         "a decision boundary, 100 points": lambda: plot.decision_boundary(model, *few),
@@ -39,6 +50,8 @@ def main():
         "1,000 losses": lambda: plot.losses(short),
         "100,000 losses": lambda: plot.losses(long),
         "a surface": lambda: plot.surface(model),
+        "3 optimizers, 50 steps": lambda: plot.descent(rosenbrock, (-1.5, 2), OPTIMIZERS),
+        "the gradient at 20 layers": lambda: plot.gradient_flow(deep_loss),
         "8 hidden neurons of 100": lambda: plot.hidden_neurons(model),
         "a 16 × 16 matrix, with numbers": lambda: plot.matrix(weights[:16, :16]),
         "a 1,000 × 1,000 matrix": lambda: plot.matrix(weights),

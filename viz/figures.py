@@ -174,6 +174,7 @@ def draw(
             down, filled = arrangement.layout.down, worksheet.filled(schematic)
             key = Drawing(compose(filled, arrangement, theme), theme, filled, down)
             drawing = Drawing(scene, theme, schematic, down, worksheet.sheet(schematic), key)
+        drawing._arranged_with = {"direction": direction, "rows": rows}
     if ax is not None:
         drawing.paint(ax)
     return drawing

@@ -1,7 +1,8 @@
 """A panel is one part of a slide. It knows how much room it needs, and draws itself into axes."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, ClassVar, NamedTuple, Self
 
 from matplotlib.axes import Axes
 from matplotlib.transforms import Bbox, BboxTransformFrom
@@ -69,6 +70,16 @@ class Panel:
     def as_text(self) -> str:
         """What the REPL prints in place of the picture, if there is anything worth reading."""
         return ""
+
+    @property
+    def kind(self) -> object:
+        """Equal for panels that can take each other's place in an animation."""
+        return type(self)
+
+    @classmethod
+    def steadied(cls, frames: Sequence[Self]) -> Sequence[Self]:
+        """One panel in each frame of an animation, with ranges and colour scales that suit all."""
+        return frames
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
