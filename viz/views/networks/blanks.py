@@ -101,8 +101,9 @@ def _places(plan: Plan) -> Iterator[tuple[str, Blank]]:
 
     for k in range(plan.depth + 1):
         for edge in plan.edges(k) if k else ():
-            name = plan.weight_name(k, edge)
-            yield f"{edge_id(k, edge)}/gradient", blank(_weight(plan, k, edge), "adjoint", name)
+            if weight := _weight(plan, k, edge):
+                name = plan.weight_name(k, edge)
+                yield f"{edge_id(k, edge)}/gradient", blank(weight, "adjoint", name)
         for j in (j for j in plan.neurons(k) if j != GAP and plan.is_one_example):
             group = neuron_id(k, j)
             parts = [(group, plan.name(k, j), False)]
@@ -128,9 +129,11 @@ def _neuron(column: Sequence[Any], j: int) -> Entry | None:
     return None
 
 
-def _weight(plan: Plan, column: int, edge: Edge) -> Entry:
+def _weight(plan: Plan, column: int, edge: Edge) -> Entry | None:
     layer, j = plan.layer(column), edge.target
     node = layer.parameter(j, None if edge.source == BIAS else edge.source)
+    if node is None:  # a plain number
+        return None
     size = prod(node.shape)
     if size == 1 or edge.source == BIAS:
         return _at(node, j % size)
