@@ -44,10 +44,15 @@ class Drawing(Worksheet):
         theme: str | Theme = "light",
         schematic: Schematic | None = None,
         down: bool = False,
+        text: str = "",
         sheet: Sheet | None = None,
         key: "Drawing | None" = None,
     ) -> None:
-        """Wrap a scene. DOT and Mermaid are written from ``schematic``, which may run ``down``."""
+        """Wrap a scene. DOT and Mermaid are written from ``schematic``, which may run ``down``.
+
+        ``text`` is what the picture says, for the REPL.
+        """
+        self._text = text
         self.scene, self.theme, self.schematic, self._down = (
             scene,
             get_theme(theme),
@@ -165,4 +170,5 @@ class Drawing(Worksheet):
         return to_svg(self.scene, min(_NOTEBOOK_SCALE, self._scale / 2), self.theme.paper)
 
     def __repr__(self) -> str:
-        return f"<Drawing {self.scene.title!r}; write it with .save('figure.svg')>"
+        hint = f"<Drawing {self.scene.title!r}; write it with .save('figure.svg')>"
+        return f"{self._text}\n{hint}" if self._text else hint

@@ -10,6 +10,7 @@ from chalkgrad.autograd.node import Node
 from chalkgrad.viz.formula import algebra
 from chalkgrad.viz.formula.expressions import Expression
 from chalkgrad.viz.formula.notation import ELLIPSIS, add, derivative
+from chalkgrad.viz.formula.small_arrays import is_small
 from chalkgrad.viz.formula.terms import Term
 from chalkgrad.viz.homework.sheet import left_blank
 from chalkgrad.viz.stepper.array_working import block, in_one_line
@@ -24,7 +25,6 @@ from chalkgrad.viz.stepper.table_formats import Cell, TraceTable
 from chalkgrad.viz.stepper.table_sheets import sheet_of
 from chalkgrad.viz.stepper.updates import Update
 from chalkgrad.viz.stepper.written_rules import unread
-from chalkgrad.viz.views.card_numbers import is_small
 
 MOST_ROWS = 1000
 
