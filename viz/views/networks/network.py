@@ -43,10 +43,13 @@ def network_shapes(plan: Plan, theme: Theme, columns: list[int]) -> list[Shape]:
     step = min(ideal, (1840 - names - max(widest, 2 * radius)) / (len(columns) - 1))
     step = max(step, widest + 24, 2 * radius + 100)
 
+    step, pitch = step * plan.spread, pitch * plan.spread
     xs = {k: i * step for i, k in enumerate(columns)}
     ports = {
         k: {j: Port(xs[k], y, radius) for j, y in heights(slots[k], pitch).items()} for k in columns
     }
+    for k, j in texts if plan.blank else ():  # Only a circle with boxes needs to be so large.
+        ports[k][j] = ports[k][j]._replace(radius=max(radius_for([texts[k, j][0]]), 46))
     edge = radius + max(port.y for column in ports.values() for port in column.values())
     heads = rows <= 4 and step >= 280
     wired = {
