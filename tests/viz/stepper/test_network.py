@@ -227,3 +227,21 @@ def test_each_weight_is_unmistakably_on_its_own_edge(sizes, view):
         own = distance(label, lines[name])
         assert own < 14
         assert distance(label, others) > max(16, 1.4 * own)
+
+
+def texts_in(drawing, group):
+    return [shape.text for shape in drawing.scene.groups[group].shapes]
+
+
+def test_every_frame_states_the_loss_and_its_targets():
+    s = mazur_tensors()
+    for drawing in (s.draw(), s.draw(7), s.draw(-1)):
+        assert texts_in(drawing, "targets") == ["$t_{1} = 0.01$", "$t_{2} = 0.99$"]
+        assert "o_{2} - t_{2}" in "".join(texts_in(drawing, "loss-formula"))
+        assert not faults(drawing.scene)
+
+
+def test_a_batch_states_no_formula_for_its_loss():
+    t = cg.zeros(3, 1)
+    loss = F.mse_loss(nn.Linear(2, 1)(cg.ones(3, 2)), t)
+    assert not {"targets", "loss-formula"} & {*cg.Stepper(loss, view="network").draw().scene.groups}

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,6 +24,7 @@ from chalkgrad.viz.views.networks.routes import downstream
 
 _MOST_TERMS = 4  # A longer sum is written with ⋯.
 _WIDEST = 150  # characters in a line
+_LOSS_LINE = 20  # the same, over the loss's card
 _EXP, _SOFTMAX = Term("exp", r"\mathrm{exp}"), Term("softmax", r"\mathrm{softmax}")
 
 
@@ -35,6 +37,13 @@ class Working(Explanation):
     def reason(self, written: Callable[[Term], str] = str) -> str:
         said = [f"{word} {written(term)}" for word, term in self.clauses]
         return ",  ".join(filter(None, [*said, self.remark]))
+
+
+class LossStatement(NamedTuple):
+    """The lines of the loss's formula, and the targets and other named numbers in it."""
+
+    formula: Sequence[Term] = ()
+    targets: Sequence[Term] = ()
 
 
 def _words(text: str) -> Term:
@@ -123,21 +132,42 @@ class Equations:
         return Working(_chain(name, *sides, self._number(p), room=2 * _WIDEST))
 
     def _loss(self, task: Task) -> Working:
-        network, formulas = self._network, self._network.formulas
+        network = self._network
         name, value = self._names[network.root], network.number(task.entry)
         if network.examples > 1:
             remark = f"over all {network.examples:,} examples, of which the diagram shows the first"
             return Working(equal(name, value), remark=remark)
-        penalties = self._penalties()
-        named = {formulas.copy(Entry(node)): term for node, term in penalties.items()}
-        unwritten = formulas.unknown & downstream(network.inside, network.graph)
-        worked = None if unwritten else formulas.worked(formulas.copy(task.entry), named)
+        worked = self._worked_loss()
         clauses: list[tuple[str, Term]] = []
-        for term in penalties.values() if worked else ():
+        for term in self._penalties().values() if worked else ():
             words = " depends on the weights directly"
             said = notation.in_a_row(term, Term(words, latex_text(words)))
             clauses.append(("and" if clauses else "where", said))
         return Working(_chain(name, *(worked or ()), value), clauses=clauses)
+
+    def _worked_loss(self) -> Worked | None:
+        network, formulas = self._network, self._network.formulas
+        if formulas.unknown & downstream(network.inside, network.graph):
+            return None
+        named = {formulas.copy(Entry(node)): term for node, term in self._penalties().items()}
+        return formulas.worked(formulas.copy(Entry(network.root)), named)
+
+    def loss_statement(self) -> LossStatement:
+        """Empty for a batch, whose loss is not a formula in what the diagram shows."""
+        network = self._network
+        worked = self._worked_loss() if network.has_loss and network.examples == 1 else None
+        if worked is None:
+            return LossStatement()
+        formula = equal(self._names[network.root], worked.symbols)
+        formulas, shown = network.formulas, {*network.column(0)}
+        targets = [
+            equal(formulas.known[copy], network.number(entry))
+            for entry, copy in formulas.copies.items()
+            if copy in formulas.known
+            and entry not in shown
+            and not (entry.node.op or entry.node in network.parameters)
+        ]
+        return LossStatement(notation.in_lines(formula, _LOSS_LINE), targets)
 
     def _penalties(self) -> dict[Node, Term]:
         """The terms of the loss that depend on weights but on no neuron, each with a name."""

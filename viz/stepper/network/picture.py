@@ -19,6 +19,7 @@ from chalkgrad.viz.scene.shapes import (
 )
 from chalkgrad.viz.scene.styling import fitted, mix
 from chalkgrad.viz.stepper.body import UNDER_A_HEADER, Body
+from chalkgrad.viz.stepper.network.equations import LossStatement
 from chalkgrad.viz.stepper.network.layers import Entry
 from chalkgrad.viz.stepper.network.progress import Progress
 from chalkgrad.viz.stepper.network.quantities import Quantities
@@ -35,6 +36,7 @@ _PX, _NAME_PX, _ROW = LEGIBLE_PX + 0.5, 28.0, 27.0
 _FOOTER, _PAD = 40.0, 9.0
 _MOST_SHOWN = 6  # neurons in a column of a large network
 _LEAST_CROSSING, _LEAST_FAN, _LEAST_SPAN, _TO_LOSS = 70.0, 46.0, 70.0, 56.0
+_STATEMENT_ROW = 38.0
 _LIT = 4.0  # the width of a lit line
 
 
@@ -86,8 +88,14 @@ class _Labels:
 class _Layout:
     """Where everything goes. With ``is_written``, each edge has a lane and a label."""
 
-    def __init__(self, network: Quantities, states: Sequence[Progress], is_written: bool) -> None:
-        self._network, self._states = network, states
+    def __init__(
+        self,
+        network: Quantities,
+        states: Sequence[Progress],
+        is_written: bool,
+        statement: LossStatement,
+    ) -> None:
+        self._network, self._states, self.statement = network, states, statement
         self.columns = [self._column(k, is_written) for k in range(network.depth + 1)]
         if not all(column.round for column in self.columns[1:-1]):  # Hidden layers look alike.
             self.columns[1:-1] = [
@@ -100,10 +108,15 @@ class _Layout:
         self.loss_width = (
             max(_width(notes), measure(name, _NAME_PX)[0]) + 3 * _PAD if notes else 0.0
         )
+        self.loss_height = (3 if len(states) > 2 else 2) * _ROW + 4 * _PAD
+        stated = [Note(term.markup) for terms in statement for term in terms]
+        self._loss_room = max(self.loss_width, _width(stated))
         needs = [len(column.neurons) * column.pitch + _FOOTER for column in self.columns]
+        rows = max(map(len, statement))
+        needs.append(self.loss_height + 2 * (rows * _STATEMENT_ROW + _PAD) + _FOOTER)
         needs += [self._lanes(k) * (labels.height + 4) for k, labels in self.labels.items()]
         least = sum(2 * column.reach for column in self.columns)
-        least += self.loss_width + _TO_LOSS if notes else 0.0
+        least += self._loss_room + _TO_LOSS if notes else 0.0
         least += sum(x.width + _LEAST_CROSSING + _LEAST_FAN for x in self.labels.values())
         least += 0.0 if is_written else _LEAST_SPAN * network.depth
         # Text grows until the edges would have less room than they can use.
@@ -163,8 +176,9 @@ class _Layout:
                 x += _LEAST_SPAN + spare
             column.x = x + column.reach
             x += 2 * column.reach
-        self.loss_x = x + _TO_LOSS + self.loss_width / 2
-        right = x + (_TO_LOSS + self.loss_width if self.loss_width else 0)
+        self.loss_x = x + _TO_LOSS + self._loss_room / 2
+        self.loss_left = x + _TO_LOSS
+        right = x + (_TO_LOSS + self._loss_room if self.loss_width else 0)
         self.bounds = Bounds(0, -self.height / 2, right, self.height / 2)
 
     def centre(self, k: int, j: int) -> Point:
@@ -189,13 +203,23 @@ def weight_name(network: Quantities, k: int, j: int, i: int) -> str:
     return name.markup if name else "bias" if i == BIAS else ""
 
 
+def _best_layout(
+    network: Quantities, states: Sequence[Progress], statement: LossStatement
+) -> _Layout:
+    """The first that is legible. The loss's formula goes first, then its targets, then labels."""
+    for is_written in (True, False) if is_small(network) else (False,):
+        for stated in (statement, statement._replace(formula=()), LossStatement()):
+            layout = _Layout(network, states, is_written, stated)
+            if _PX * layout.scale >= LEGIBLE_PX:
+                return layout
+    return layout
+
+
 class Picture:
-    def __init__(self, network: Quantities, start: Progress) -> None:
+    def __init__(self, network: Quantities, start: Progress, statement: LossStatement) -> None:
         self._network, states = network, start.fullest()
         self._final, self._has_update = states[1], len(states) > 2
-        self._layout = _Layout(network, states, is_small(network))
-        if self._layout.labels and _PX * self._layout.scale < LEGIBLE_PX:
-            self._layout = _Layout(network, states, is_written=False)
+        self._layout = _best_layout(network, states, statement)
         gradients = (self._final.weight_gradient(*edge) for edge in self._edges())
         self._greatest = max((abs(g) for g in gradients if g and math.isfinite(g)), default=1.0)
 
@@ -330,7 +354,7 @@ class Picture:
 
     def _loss(self, state: Progress, theme: Theme) -> list[Shape]:
         layout, k = self._layout, self._network.depth
-        x, y, height = layout.loss_x, -_FOOTER / 2, (3 if self._has_update else 2) * _ROW + 4 * _PAD
+        x, y, height = layout.loss_x, -_FOOTER / 2, layout.loss_height
         outputs, shapes = [j for j in layout.columns[k].neurons if j != GAP], list[Shape]()
         ends = lane_heights(len(outputs), y, min(22.0, 0.7 * height / len(outputs)))
         for j, end in zip(outputs, ends, strict=True):
@@ -338,7 +362,7 @@ class Picture:
             start = self._exit(k, j)
             if tone == "gradient":
                 start[1] = max(start[1][0], start[0][0] + 16), start[1][1]
-            points = bend(*start, (left - 12, end), (left, end))
+            points = bend(*start, (layout.loss_left - 12, end), (left, end))
             line = self._line(points[::-1] if tone == "gradient" else points, tone, theme, True)
             shapes += grouped(f"to-loss-{j + 1}", [line])
         box = Box(x, y, layout.loss_width, height)
@@ -350,7 +374,21 @@ class Picture:
             *_text(x, top + _ROW + 10, value, theme, "value"),
             *_text(x, top + 2 * _ROW + 12, new, theme, "new"),
         ]
-        return shapes + grouped("loss", card)
+        return shapes + grouped("loss", card) + self._statement(y, theme)
+
+    def _statement(self, y: float, theme: Theme) -> list[Shape]:
+        """The formula over the loss's card, and the targets under it."""
+        layout, shapes = self._layout, list[Shape]()
+        formula, targets = layout.statement
+        for name, terms, side in (("loss-formula", formula, -1), ("targets", targets, 1)):
+            middle = y + side * (layout.loss_height / 2 + _PAD + len(terms) * _STATEMENT_ROW / 2)
+            left = layout.loss_x - _width([Note(term.markup) for term in terms]) / 2
+            rows = zip(terms, lane_heights(len(terms), middle, _STATEMENT_ROW), strict=True)
+            texts = [
+                Text(left, row, x.markup, _PX, theme.ink, "left", face="serif") for x, row in rows
+            ]
+            shapes += grouped(name, texts)
+        return shapes
 
     @property
     def _loss_name(self) -> str:

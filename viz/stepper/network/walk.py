@@ -134,7 +134,8 @@ class NetworkWalk(Walk):
 
     @cached_property
     def _picture(self) -> Picture:
-        return Picture(self.network, Progress(self.network, self.tasks, -1, self.update, []))
+        start = Progress(self.network, self.tasks, -1, self.update, [])
+        return Picture(self.network, start, self.equations.loss_statement())
 
     def body(self, index: int, rooms: Rooms, theme: Theme) -> Body:
         progress = Progress(self.network, self.tasks, index, self.update, self.updated(index))
