@@ -1,13 +1,15 @@
 """The lines of the user's maths: each named result, with the unnamed ones written into it."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from typing import Any
 
 from chalkgrad.autograd.node import Node
+from chalkgrad.autograd.ops.shapes import reshaped
 from chalkgrad.viz.formula.notation import is_abridged
 from chalkgrad.viz.formula.terms import Term
 from chalkgrad.viz.graph.distinct import Symbols
 from chalkgrad.viz.graph.given_names import as_term
+from chalkgrad.viz.graph.units import is_loss
 from chalkgrad.viz.stepper.loops import earlier_turns
 from chalkgrad.viz.stepper.naming import StepNames
 
@@ -82,6 +84,22 @@ class LineNames(StepNames):
     def _names_in(self, node: Node) -> Iterator[Node]:
         for x in self.graph.inputs(node):
             yield from [x] if x.op is None or x in self.lines else self._names_in(x)
+
+    def spelt_out(self, node: Node, inside: Container[Node], name: Callable[[Node], Term]) -> Term:
+        if not self._is_a_batch_of_one(node, inside):
+            return super().spelt_out(node, inside, name)
+        (source,) = self.graph.inputs(node)
+        return self.spelt_out(source, inside, name) if source in inside else name(source)
+
+    def _is_a_batch_of_one(self, node: Node, inside: Container[Node]) -> bool:
+        """A loss makes one example into a batch and back, and nobody writes that on a board."""
+        operands, users = self.graph.operands[node], self.graph.users[node]
+        source = operands[0]
+        if node.op is not reshaped or not isinstance(source, Node):
+            return False
+        if not node.shape:
+            return source in inside and is_loss(source)
+        return node not in self.lines and node.shape == (1, *source.shape) and is_loss(users[0])
 
     def definition(self, node: Node) -> Term:
         return self.spelt_out(node, set(self.lines[self.line_of[node]]), self.__getitem__)

@@ -217,3 +217,13 @@ def test_a_result_with_several_entries_steps_forward_only(by):
 def test_a_circuit_is_refused():
     with pytest.raises(ValueError, match="gate for each op"):
         network(view="circuit")
+
+
+def test_the_loss_of_one_example_is_written_without_its_reshapes():
+    z = cg.tensor([1.0, 2.0], requires_grad=True)
+    J = nn.functional.cross_entropy(z, 1)
+    assert cg.Stepper(J, by="named")[0].lines() == ["J = ℓ(z, target) = 0.313"]
+    row = z.reshape(1, 2)
+    assert "row = reshape(z, 1×2)" in str(
+        cg.Stepper(nn.functional.cross_entropy(row, [1]), by="named")[0]
+    )
