@@ -22,6 +22,15 @@ UNDER_A_HEADER = Rooms(Bounds(MARGIN, 118.0, SLIDE[0] - MARGIN, 812.0), _CAPTION
 WHOLE_SLIDE = Rooms(Bounds(MARGIN, MARGIN, SLIDE[0] - MARGIN, 762.0), _CAPTION._replace(top=776.0))
 
 
+_MOST_GIVEN_UP = 20.0
+
+
+def clear_of_caption(room: Bounds, picture: Bounds) -> Bounds:
+    """A picture that would be enlarged to fill its room leaves a gap over the caption instead."""
+    spare = min(max(room.height - picture.height, 0.0), _MOST_GIVEN_UP)
+    return room._replace(bottom=room.bottom - spare)
+
+
 class Body(NamedTuple):
     """All of a slide but its header."""
 

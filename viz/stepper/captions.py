@@ -22,6 +22,7 @@ from chalkgrad.viz.views.card_numbers import entries
 
 _EQUATION_PX, _REASON_PX, _ENTRY_PX = 48.0, 36.0, 30.0
 _EQUATION_ROOM, _ROW_GAP, _WIDE_GAP = 120.0, 14.0, 70.0
+_CLEARANCE = 16.0  # keeps a fraction away from the picture, where the caption can spare it
 _LONGEST_LINE, _SHORT_SIDE = 110, 12  # characters
 _INDENT = Term("  ", r"\quad ")
 _LEAST_EQUATION_ROOM = 100.0
@@ -87,7 +88,7 @@ def caption(said: Explanation, room: Bounds, tone: Tone, digits: int, theme: The
         second = _in_a_row([shapes, reason], _WIDE_GAP)
 
     # The equation keeps its height from step to step, unless matrices need the room.
-    start = room.top + max(room.height - UNDER_A_HEADER.caption.height, 0) / 2
+    start = room.top + _CLEARANCE + max(room.height - UNDER_A_HEADER.caption.height, 0) / 2
     x, axis = room.centre[0], start + _EQUATION_ROOM / 2
     stacked = _centred(first, room.width, x, axis)
     if second:

@@ -24,7 +24,7 @@ from chalkgrad.viz.scene.shapes import (
     grouped,
 )
 from chalkgrad.viz.scene.styling import bounds_of, fitted
-from chalkgrad.viz.stepper.body import TONES, UNDER_A_HEADER, Body, Rooms
+from chalkgrad.viz.stepper.body import TONES, UNDER_A_HEADER, Body, Rooms, clear_of_caption
 from chalkgrad.viz.stepper.captions import caption
 from chalkgrad.viz.stepper.close_ups import CloseUp, CloseUps
 from chalkgrad.viz.stepper.explanations import Explainer
@@ -54,7 +54,8 @@ class Frames:
     def body(self, step: Step | None, rooms: Rooms, theme: Theme) -> Body:
         schematic = self._schematics.at(step.index if step else -1)
         graph, layout = compose(schematic, self._arrangement, theme), self._arrangement.layout
-        shapes = list(fitted(graph.shapes, layout.bounds, rooms.picture, _LARGEST_SCALE))
+        room = clear_of_caption(rooms.picture, layout.bounds)
+        shapes = list(fitted(graph.shapes, layout.bounds, room, _LARGEST_SCALE))
         if step:
             shapes += self._under_the_graph(step, rooms.caption, theme)
         return Body(shapes, graph.description, self._keys(), schematic, layout.down)

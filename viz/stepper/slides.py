@@ -17,7 +17,7 @@ from chalkgrad.viz.themes import Theme
 
 _WIDTH, _HEIGHT = SLIDE
 _HEADING_Y, _PROGRESS_Y = 52.0, 96.0
-_MOST_TICKS = 60
+_MOST_TICKS, _TICK_GAP = 60, 6.0
 _SHORT_TITLE = 30  # characters. A longer one needs all the room that the legend can spare.
 _HEADINGS: dict[Phase, str] = {
     "forward": "Forward pass",
@@ -63,11 +63,12 @@ def _progress(walk: Walk, index: int, theme: Theme) -> Iterator[Shape]:
     """A tick for each step or, if there are many, a bar."""
     count, done = len(walk), index + 1
     has_ticks = count <= _MOST_TICKS
-    width, gap = (_WIDTH - 2 * EDGE) / count, 6.0 if has_ticks else 0.0
+    width = (_WIDTH - 2 * EDGE) / count
     for phase, steps in walk.phases.items():
         ends = {steps.start, steps.stop} | {done} if done in steps else {steps.start, steps.stop}
         colour = color_of(TONES[phase], theme)
         for start, end in pairwise([*steps, steps.stop] if has_ticks else sorted(ends)):
-            x, length = EDGE + width * (start + end) / 2, width * (end - start) - gap
+            x, length = EDGE + width * (start + end) / 2, width * (end - start)
+            length -= min(_TICK_GAP, length / 2)
             opacity = 1 if end <= done else 0.2
             yield Box(x, _PROGRESS_Y, length, 7, colour, radius=3, opacity=opacity)

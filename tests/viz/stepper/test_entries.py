@@ -311,3 +311,11 @@ def test_formulas_write_a_plain_convolution_with_a_star():
     assert str(cg.formula(F.conv2d(X, K, stride=2))) == "conv(X, K, stride=2)"
     assert str(cg.formula(F.max_pool2d(X, 2))) == "maxpool(X, 2×2, stride=2)"
     assert "(X ∗ K)" in str(cg.formula(F.conv2d(X, K) * K))
+
+
+def test_a_caption_with_matrices_stands_clear_of_the_grids():
+    A, B = cg.ones(2, 3, requires_grad=True), cg.ones(3, 2, requires_grad=True)
+    scene = cg.Stepper(((A @ B) ** 2).mean(), by="entry", lr=0.1).draw(-2).scene
+    caption = scene.groups["equation"]
+    lowest = max(x.bounds.bottom for x in scene.shapes if x.id != "equation")
+    assert caption.bounds.top - lowest > 30

@@ -227,3 +227,12 @@ def test_a_caption_of_many_matrices_stays_legible():
 def test_the_legend_tells_a_length_from_a_value():
     w = cg.randn(8, requires_grad=True)
     assert "shape" in [text.text for text in cg.Stepper((w**2).sum()).draw(0).scene.texts]
+
+
+def test_the_parts_of_a_long_progress_bar_stand_apart():
+    y = cg.Value(0.5)
+    for _ in range(40):
+        y = cg.sin(y)
+    boxes = [x.bounds for x in cg.Stepper(y, lr=0.1).draw(50).scene.groups["progress"].shapes]
+    assert len(boxes) == 4
+    assert all(boxes[i].right + 1 < boxes[i + 1].left for i in range(3))

@@ -11,7 +11,7 @@ from chalkgrad.viz.layout.schematic import Key, Note
 from chalkgrad.viz.scene.heat import Scale
 from chalkgrad.viz.scene.shapes import LEGIBLE_PX, Bounds, Image, Line, Shape, Text, grouped
 from chalkgrad.viz.scene.styling import bounds_of, fitted
-from chalkgrad.viz.stepper.body import TONES, UNDER_A_HEADER, Body, Rooms
+from chalkgrad.viz.stepper.body import TONES, UNDER_A_HEADER, Body, Rooms, clear_of_caption
 from chalkgrad.viz.stepper.by_entry.equations import written_sum
 from chalkgrad.viz.stepper.by_entry.grids import Grid
 from chalkgrad.viz.stepper.by_entry.layout import (
@@ -55,8 +55,9 @@ class Frames:
         shapes += grouped("signs", [sign for sign in signs if sign.text.strip()])
         shapes += grouped("wires", _wires(grids, moment, layout.lane, theme))
         shapes += grouped("enlargement", _enlargement(grids, theme))
-        shapes = list(fitted(shapes, layout.bounds, rooms.picture, LARGEST_SCALE))
-        shapes += grouped("scales", _colour_scales(op, layout, scales, rooms.picture, theme))
+        room = clear_of_caption(rooms.picture, layout.bounds)
+        shapes = list(fitted(shapes, layout.bounds, room, LARGEST_SCALE))
+        shapes += grouped("scales", _colour_scales(op, layout, scales, room, theme))
         if step:
             shapes += grouped("equation", _caption(moment, step, rooms.caption, theme))
         return Body(shapes, _description(moment), self._keys(op))
