@@ -107,6 +107,7 @@ def draw(
         fold = False
     has_level = fold is not False and not (isinstance(fold, str) and fold == "auto")
     flow_options = {"values": values, "grads": grads, "notation": notation, "fold": has_level}
+    flow_options["blanks"] = wants_blanks(blanks)
     for_flow = [option for option, choice in flow_options.items() if choice]
     if view is None and "depth" in model_options:
         view = "blocks"

@@ -165,6 +165,7 @@ def test_what_cannot_be_left_blank_is_refused():
         (scalars(), {"blanks": True, "values": False, "grads": False}, "no value or gradient"),
         (x[0, :2] * 2, {"blanks": True, "grads": True}, "one number"),
         (L := layers(), {"blanks": [L], "view": "network"}, "no value or gradient"),
+        (L, {"blanks": True, "view": "blocks"}, "can't obey this blanks="),
         (L, {"blanks": True, "notation": "chain"}, "has no blanks"),
         (layers(sizes=(2, 6, 6)), {"blanks": True, "view": "network", "max_neurons": 6}, "no room"),
         (nn.MLP(2, [2, 1]), {"blanks": True}, "no value or gradient"),
