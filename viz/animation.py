@@ -115,8 +115,8 @@ def _as_it_is_now(frame: object, index: int) -> tuple[object, Drawing]:
         return frame._grid.kind, frame._laid_out(frame._layout)
     if isinstance(frame, Figure):
         return (Figure, tuple(frame.bbox.size)), Drawing(scene_of(frame))
-    if isinstance(frame, Drawing) and frame.schematic and frame._arranged_with:
-        return (_structure(frame.schematic), *frame._arranged_with.values()), frame
+    if isinstance(frame, Drawing) and frame.schematic and frame.arranged_with:
+        return (_structure(frame.schematic), *frame.arranged_with.values()), frame
     if isinstance(frame, Drawing):
         scene = frame.scene
         return (type(frame), scene.frame is None), _framed(frame, scene.bounds)
@@ -130,7 +130,7 @@ def _steadied(frames: Sequence[Drawing], share: bool) -> Sequence[Drawing]:
         grids = [plot._grid for plot in plots]
         layouts = lay_out(Grid.steadied(grids) if share else grids)
         return [plot._laid_out(layout) for plot, layout in zip(plots, layouts, strict=True)]
-    if options := frames[0]._arranged_with:
+    if options := frames[0].arranged_with:
         frames = _in_one_layout(frames, options)
     page = Bounds.around(frame.scene.bounds for frame in frames)
     return [_framed(frame, page) for frame in frames]

@@ -35,9 +35,6 @@ class Drawing(Worksheet):
     '<svg'
     """
 
-    # The `direction` and `rows` of a graph that `arrange` laid out, and so could lay out again.
-    _arranged_with: dict[str, Any] | None = None
-
     def __init__(
         self,
         scene: Scene,
@@ -47,12 +44,14 @@ class Drawing(Worksheet):
         text: str = "",
         sheet: Sheet | None = None,
         key: "Drawing | None" = None,
+        arranged_with: dict[str, Any] | None = None,
     ) -> None:
         """Wrap a scene. DOT and Mermaid are written from ``schematic``, which may run ``down``.
 
-        ``text`` is what the picture says, for the REPL.
+        ``text`` is what the picture says, for the REPL. ``arranged_with`` has the ``direction``
+        and ``rows`` of a graph that ``arrange`` laid out, so that an animation can do so again.
         """
-        self._text = text
+        self._text, self.arranged_with = text, arranged_with
         self.scene, self.theme, self.schematic, self._down = (
             scene,
             get_theme(theme),

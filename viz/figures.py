@@ -107,10 +107,11 @@ def draw(
         fold = False
     has_level = fold is not False and not (isinstance(fold, str) and fold == "auto")
     flow_options = {"values": values, "grads": grads, "notation": notation, "fold": has_level}
+    flow_options["blanks"] = wants_blanks(blanks)
     for_flow = [option for option, choice in flow_options.items() if choice]
     if view is None and "depth" in model_options:
         view = "blocks"
-    if view is None and is_model and not for_flow and is_architecture(subject):
+    if view is None and not for_flow and is_architecture(subject, model_options.get("x")):
         view = "blocks"
 
     if view == "blocks":
@@ -174,7 +175,8 @@ def draw(
                 raise ValueError("a model has no numbers to show until it has an input; give x=")
             values, grads = False, False
             names.batch_axis = True
-        if is_model and notation is None and view != "circuit" and not worksheet and spine(names):
+        has_numbers = values or grads or worksheet  # A chain has no room for them.
+        if is_model and notation is None and view != "circuit" and not has_numbers and spine(names):
             notation = "chain"
         lit = highlighted(names, highlight, path)
         options = Options(
@@ -201,13 +203,13 @@ def draw(
         if direction or rows:
             arrangement = arrange(schematic, direction=direction, rows=rows)
         scene = compose(schematic, arrangement, theme)
-        drawing = Drawing(scene, theme, schematic, arrangement.layout.down)
+        down, asked = arrangement.layout.down, {"direction": direction, "rows": rows}
+        sheet, key = None, None
         if worksheet:
-            down, filled = arrangement.layout.down, worksheet.filled(schematic)
+            filled = worksheet.filled(schematic)
             key = Drawing(compose(filled, arrangement, theme), theme, filled, down)
             sheet = worksheet.sheet(schematic)
-            drawing = Drawing(scene, theme, schematic, down, sheet=sheet, key=key)
-        drawing._arranged_with = {"direction": direction, "rows": rows}
+        drawing = Drawing(scene, theme, schematic, down, sheet=sheet, key=key, arranged_with=asked)
     if ax is not None:
         drawing.paint(ax)
     return drawing

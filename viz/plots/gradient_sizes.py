@@ -77,7 +77,8 @@ def gradient_flow(
             raise ValueError("none of the layers needs a gradient, so there is nothing to plot")
         sizes = _sizes(root, list(places.values()), measure)
         xs = np.array([*places], np.float64)
-        curves.append(Sizes(xs, sizes, _legend(str(name), root), color, marker=color))
+        is_partial = symbol == _SYMBOLS["states"] and Layers(root).has_several_loops()
+        curves.append(Sizes(xs, sizes, _legend(str(name), root, is_partial), color, marker=color))
     xs = np.concatenate([curve.x for curve in curves])
     spare = max(0.5, 0.025 * float(np.ptp(xs)))
     x = replace(x, limits=(float(xs.min()) - spare, float(xs.max()) + spare), whole=True)
@@ -90,10 +91,11 @@ def gradient_flow(
     return plot
 
 
-def _legend(name: str, loss: Node) -> str:
+def _legend(name: str, loss: Node, is_partial: bool) -> str:
     """Behind a loss that is not finite, even a gradient of 0 means something else, so say so."""
     value = float(np.ravel(loss.value)[0])
-    remark = "" if math.isfinite(value) else f"the loss is {value}"
+    remarks = ["first layer, forward"] if is_partial else []
+    remark = "; ".join(remarks if math.isfinite(value) else [*remarks, f"the loss is {value}"])
     return f"{name} ({remark})" if name and remark else name or remark
 
 

@@ -1,6 +1,7 @@
 """Finding the layers behind a loss, and the states of a recurrent net, in the recorded graph."""
 
 from collections import Counter, defaultdict
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -59,8 +60,9 @@ class Layers:
         """Each layer's weighted sums, with their biases added."""
         return [list(dict.fromkeys(self._whole_sum(u.node) for u in uses)) for uses in self.uses]
 
-    def states(self) -> dict[int, Part]:
-        """By time step, what the first recurrent layer hands on. Empty if there is none.
+    @cached_property
+    def _dependence(self) -> tuple[dict[Node, int], dict[object, int], list[Use]]:
+        """A bit for each weight, the bits behind each node, and the uses of recurrent weights.
 
         A weight is recurrent if it multiplies something that was computed from it.
         """
@@ -75,6 +77,17 @@ class Layers:
             for use in self._all_uses
             if isinstance(use.input, Node) and behind[use.input] & bits[use.weight]
         ]
+        return bits, behind, again
+
+    def has_several_loops(self) -> bool:
+        """Whether there is a recurrent layer or direction besides the one that ``states`` has."""
+        bits, behind, again = self._dependence
+        first = [use for use in again if use.weight is again[0].weight]
+        return any(not behind[first[-1].input] & bits[use.weight] for use in again)
+
+    def states(self) -> dict[int, Part]:
+        """By time step, what the first recurrent layer hands on. Empty if there is none."""
+        _, behind, again = self._dependence
         if not again:
             return {}
         first = again[0]

@@ -74,6 +74,8 @@ def block_schematic(blocks: list[Block], architecture: Architecture, options: Op
         is_same = block.kind in _SMALL and any(
             shapes <= {node.shape for node in source.results} for source in block.inputs
         )
+        if block.kind == "op" and len({x.shape for s in block.inputs for x in s.results}) > 1:
+            is_same = False  # The reader can't tell which input's shape it keeps.
         is_gate, nodes = block.kind == "gate", block.all_nodes
         cards[block] = Card(
             "" if is_gate else block.title,

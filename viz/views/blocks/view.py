@@ -26,6 +26,7 @@ from chalkgrad.viz.layout.schematic import Schematic
 from chalkgrad.viz.scene.shapes import LEGIBLE_PX
 from chalkgrad.viz.themes import Theme
 from chalkgrad.viz.views.blocks.block import Block, in_reading_order
+from chalkgrad.viz.views.blocks.branch_names import name_branches
 from chalkgrad.viz.views.blocks.cells import with_layer_unrolled, with_loops_as_cells
 from chalkgrad.viz.views.blocks.reading import Architecture, label_of
 from chalkgrad.viz.views.blocks.repeats import fold_repeats
@@ -46,8 +47,8 @@ class _Diagram(NamedTuple):
     is_unrolled: bool = False
 
 
-def is_architecture(model: Any) -> bool:
-    """Whether a model is more than dense layers: it has other layers, or modules within modules."""
+def is_architecture(model: Any, x: Any = None) -> bool:
+    """Whether a model is more than dense layers: it has others, nested modules, or a loop on x."""
     if not isinstance(model, Module) or not all(isinstance(p, Tensor) for p in model.parameters()):
         return False
     if any(label_of(module).kind not in _DENSE_KINDS for module in model.modules()):
@@ -55,7 +56,12 @@ def is_architecture(model: Any) -> bool:
     called = (
         m for m in model.modules() if m is not model and type(m).forward is not Module.forward
     )
-    return any(list(module.children()) for module in called)
+    if any(list(module.children()) for module in called):
+        return True
+    if x is None or type(model).forward.__module__.startswith("chalkgrad.nn."):
+        return False
+    blocks = with_loops_as_cells(_read(model, x, {}, 3).blocks(1))
+    return any(block.step is not None for block in blocks)
 
 
 def draw_blocks(
@@ -113,7 +119,6 @@ def _read(subject: Any, x: Any, symbols: Mapping[Any, str], digits: int) -> Arch
     if model is None and x is not None:
         raise TypeError("x= is an input for a model, and a result has had its input already")
     x = _as_tensors(x)
-    serials = {node: node.serial for node in nodes_in(x)}
     arguments: tuple[Any, ...]
     if model is None:
         roots, arguments = as_roots(subject), ()
@@ -129,9 +134,6 @@ def _read(subject: Any, x: Any, symbols: Mapping[Any, str], digits: int) -> Arch
     names = Names(roots, symbols, digits)
     names.batch_axis = model is not None and x is None
     inputs = {} if model is None else _input_titles(model, arguments, names)
-    # After an op in place, an input is that op's result, and its old self has its serial number.
-    by_serial = {node.serial: node for node in reversed(names.graph.nodes)}
-    inputs = {by_serial.get(serials.get(node, -1), node): text for node, text in inputs.items()}
     return Architecture(names, inputs, model)
 
 
@@ -203,6 +205,7 @@ def _diagram(
     blocks = fold_repeats(blocks, architecture) if fold else blocks
     if len(blocks) > most:
         return None
+    name_branches(blocks, architecture.names)
     schematic = block_schematic(blocks, architecture, options)
     return _Diagram(blocks, schematic, _arranged(schematic, direction, rows))
 
