@@ -105,3 +105,8 @@ def test_blanks_are_not_ignored_by_the_blocks_view():
 def test_gradient_flow_says_when_it_shows_one_layer_of_several(layer, options):
     flow = plot.gradient_flow(layer(2, 3, **options)(cg.ones(6, 1, 2))[0].sum())
     assert ("first layer" in flow.svg) == bool(options)
+
+
+def test_a_plot_has_every_attribute_of_a_drawing():
+    figure = plot.matrix([[1, 2]])
+    assert [name for name in vars(cg.draw(cg.Value(1.0) + 1)) if not hasattr(figure, name)] == []

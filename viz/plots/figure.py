@@ -34,7 +34,8 @@ class Plot(Drawing):
     """
 
     accuracy: float | None = None
-    schematic, _down = None, False
+    # A plot makes its scene late, so it doesn't run `Drawing.__init__`, which sets these.
+    schematic, sheet, arranged_with, _key, _down, _text = None, None, None, None, False, ""
 
     def __init__(
         self,

@@ -8,6 +8,7 @@ import numpy as np
 
 from chalkgrad.autograd.node import Node
 from chalkgrad.viz.formula.markup import plain
+from chalkgrad.viz.formula.small_arrays import is_small
 from chalkgrad.viz.formula.terms import format_number
 from chalkgrad.viz.graph.names import Names
 from chalkgrad.viz.graph.snapshot import Snapshot
@@ -22,7 +23,6 @@ from chalkgrad.viz.homework.sheet import (
 )
 from chalkgrad.viz.layout.answer_boxes import BLANK, fitting
 from chalkgrad.viz.layout.schematic import Card, Note, Schematic
-from chalkgrad.viz.views.card_numbers import is_small
 
 
 def with_gradients(graph: Snapshot, grads: bool | None) -> bool:
