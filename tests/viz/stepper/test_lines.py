@@ -222,7 +222,7 @@ def test_a_circuit_is_refused():
 def test_the_loss_of_one_example_is_written_without_its_reshapes():
     z = cg.tensor([1.0, 2.0], requires_grad=True)
     J = nn.functional.cross_entropy(z, 1)
-    assert cg.Stepper(J, by="named")[0].lines() == ["J = ℓ(z, target) = 0.313"]
+    assert cg.Stepper(J, by="named")[0].lines() == ["J = ℓ(z, y) = 0.313"]
     row = z.reshape(1, 2)
     assert "row = reshape(z, 1×2)" in str(
         cg.Stepper(nn.functional.cross_entropy(row, [1]), by="named")[0]

@@ -194,9 +194,10 @@ class Equations:
             # ∂pᵢ/∂zⱼ = pᵢ([i = j] − pⱼ). In a cross-entropy, the algebra cancels each pᵢ.
             own: Operand = softmax.probabilities[[z is copy for z in softmax.logits].index(True)]
             with recording_rules():
+                less_one = own - 1
                 for p in softmax.probabilities:
                     slope = formulas.derivative(root, p) * p
-                    found = found + (-slope * (own - 1) if p is own else -slope * own)
+                    found = found + -slope * (less_one if p is own else own)
         return formulas.worked(found)
 
     def _direct(self, entry: Entry) -> tuple[list[Worked], list[tuple[str, Term]]]:
