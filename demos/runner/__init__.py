@@ -1,1 +1,1 @@
-"""Runs the demos. Read in this order: script, lectures, performance, terminal, page, deck."""
+"""Runs the demos. Read in order: script, lectures, performance, terminal, slide, page, deck."""

@@ -1,12 +1,16 @@
 """Running demos from start to end, to make the files of a deck."""
 
+import warnings
 from pathlib import Path
 
+import matplotlib
 from tqdm import tqdm
 
-from chalkgrad.demos.runner.page import MARK, Slide, page
+from chalkgrad.demos.runner.page import MARK, page
 from chalkgrad.demos.runner.performance import Outcome, Performance
 from chalkgrad.demos.runner.script import Script, require_distinct_steps
+from chalkgrad.demos.runner.slide import Slide
+from chalkgrad.viz.scene.shapes import measure
 
 INDEX = "index.html"
 
@@ -20,8 +24,17 @@ def require_room(folder: Path) -> None:
 
 def build(scripts: list[Script]) -> dict[str, str]:
     """The text of each file under its name: the figures in order, and then the page."""
+    return files_of(perform(scripts))
+
+
+def perform(scripts: list[Script]) -> dict[Script, list[Slide]]:
+    """Run the scripts, and keep a slide for each step."""
     slides: dict[Script, list[Slide]] = {script: [] for script in scripts}
     require_distinct_steps(slides)
+    for script in slides:
+        _require_good_maths(script)
+    matplotlib.use("agg")  # so that `plt.show()` opens no window to wait for
+    warnings.filterwarnings("ignore", "FigureCanvasAgg is non-interactive")
     steps = sum(len(script.steps) for script in slides)
     with tqdm(total=steps, unit="step", disable=None, leave=False) as bar:
         for script in slides:
@@ -30,16 +43,22 @@ def build(scripts: list[Script]) -> dict[str, str]:
             for step in script.steps:
                 slides[script].append(slide_of(performance.run(step)))
                 bar.update()
-    return files_of(slides)
+    return slides
+
+
+def _require_good_maths(script: Script) -> None:
+    """Find a slip in a title or a caption before the steps take their time to run."""
+    for step in (script.setup, *script.steps):
+        try:
+            for line in (step.title, *step.caption.split("\n")):
+                if "$" in line:
+                    measure(line, 1)
+        except ValueError as error:
+            raise ValueError(f"in the step {step.name} of {script.path}, {error}") from None
 
 
 def slide_of(outcome: Outcome) -> Slide:
-    drawings = outcome.drawings()
-    svgs = {name: drawing.svg for name, drawing in drawings.items()}
-    font = min(
-        (drawing.min_font_px for drawing in drawings.values() if drawing.scene.texts), default=1
-    )
-    return Slide(outcome.step, outcome.printed, svgs, font)
+    return Slide(outcome.step, outcome.printed, outcome.drawings())
 
 
 def files_of(slides: dict[Script, list[Slide]]) -> dict[str, str]:

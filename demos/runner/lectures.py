@@ -1,5 +1,6 @@
 """Which demos there are, and the order in which they are taught."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
@@ -68,6 +69,16 @@ def find(name: str) -> Script:
 def lecture_of(script: Script) -> Lecture | None:
     is_ours = script.path.resolve().parent == _FOLDER.resolve()
     return next((lecture for lecture in LECTURES if is_ours and script.name in lecture.demos), None)
+
+
+def title_of(scripts: Iterable[Script]) -> str:
+    """What a deck is called: after the user's own lessons, else after its one demo or lecture."""
+    lectures = {script: lecture_of(script) for script in scripts}
+    own = [script for script, lecture in lectures.items() if lecture is None]
+    if own or len(lectures) == 1:
+        return " · ".join(script.title for script in own or lectures)
+    titles = {lecture.title for lecture in lectures.values() if lecture}
+    return titles.pop() if len(titles) == 1 else "Lectures from running code"
 
 
 def _tidy(name: str) -> str:

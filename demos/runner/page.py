@@ -1,7 +1,6 @@
 """The deck's web page: a slide for each figure, with its caption and its code."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
 from html import escape
 from importlib.resources import files
 from itertools import groupby
@@ -12,18 +11,11 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
 from chalkgrad.demos.runner.lectures import Lecture, lecture_of
-from chalkgrad.demos.runner.script import Script, Step
+from chalkgrad.demos.runner.script import Script
+from chalkgrad.demos.runner.slide import Slide
 
 MARK = '<meta name="generator" content="chalkgrad slides">'
 _LARGEST_FONT_PX = 50  # A small figure is not blown up until its text outshouts the title.
-
-
-@dataclass(frozen=True)
-class Slide:
-    step: Step
-    printed: str
-    svgs: dict[str, str]  # by file name; a step-through has several
-    min_font_px: float  # if the picture were to fill the screen
 
 
 def page(slides: Mapping[Script, list[Slide]]) -> str:

@@ -2,14 +2,21 @@
 
 import ast
 import io
+import os
 import sys
-from contextlib import redirect_stdout
+from collections.abc import Iterator
+from contextlib import chdir, contextmanager, redirect_stdout
 from dataclasses import dataclass
 from typing import Any
+
+from matplotlib.artist import Artist
+from matplotlib.figure import Figure
+from rich.text import Text
 
 import chalkgrad as cg
 from chalkgrad.demos.runner.lectures import lecture_of
 from chalkgrad.demos.runner.script import Script, Step
+from chalkgrad.viz.files.sequences import MOST_FRAMES, FrameSequence
 
 
 class StepError(Exception):
@@ -20,14 +27,20 @@ class StepError(Exception):
 class Outcome:
     step: Step
     printed: str
-    figure: Any  # a Drawing, a list of them, a Stepper, or None
+    figure: Any  # a Drawing, a list of them, a Stepper, an Animation, or None
 
     def drawings(self) -> dict[str, "cg.Drawing"]:
         """Each picture under the name of its file. Frames are numbered from 01."""
+        name = self.step.name
         if isinstance(self.figure, cg.Drawing):
-            return {f"{self.step.name}.svg": self.figure}
-        frames = self.figure.frames() if isinstance(self.figure, cg.Stepper) else self.figure or []
-        return {f"{self.step.name}-{i:02}.svg": frame for i, frame in enumerate(frames, 1)}
+            return {f"{name}.svg": self.figure}
+        if self.figure is not None and len(self.figure) > MOST_FRAMES:
+            raise ValueError(
+                f"the step {name} has {len(self.figure):,} frames, and the limit is {MOST_FRAMES}; "
+                "end it with some of them, as in .frames(range(50))"
+            )
+        frames = [] if self.figure is None else _frames(self.figure)
+        return {f"{name}-{i:02}.svg": frame for i, frame in enumerate(frames, 1)}
 
 
 class Performance:
@@ -35,37 +48,91 @@ class Performance:
 
     def __init__(self, script: Script) -> None:
         self.script = script
-        self.variables: dict[str, Any] = {"__name__": "__main__", "__file__": str(script.path)}
+        self._file, self._folder = str(script.path.absolute()), os.getcwd()
+        self.variables: dict[str, Any] = {"__name__": "__main__", "__file__": self._file}
         if not lecture_of(script):  # As under `python lesson.py`, it can import its neighbours.
             sys.path.insert(0, str(script.path.resolve().parent))
         self._evaluate(script.setup)
 
     def run(self, step: Step) -> Outcome:
+        earlier = _pyplot_figures()
         with redirect_stdout(io.StringIO()) as printed:
             try:
                 last = self._evaluate(step)
             except StepError as error:
-                error.add_note(printed.getvalue().rstrip())
+                error.add_note(_as_shown(printed.getvalue()))
                 raise
-            if last is not None and not _is_figure(last):
+            figure = _figure_in(last)
+            if figure is None and last is not None:
                 print(last)
-        return Outcome(step, printed.getvalue().rstrip(), last if _is_figure(last) else None)
+        # As in a notebook, what a step draws with pyplot is shown, and the next starts afresh.
+        opened = [each for each in _pyplot_figures() if each not in earlier]
+        if figure is None:
+            figure = _figure_in(opened)
+        for each in opened:
+            sys.modules["matplotlib.pyplot"].close(each)
+        return Outcome(step, _as_shown(printed.getvalue()), figure)
 
     def _evaluate(self, step: Step) -> object:
         """Run the code, and return the value of its last statement if that is an expression."""
-        file = str(self.script.path)
+        file, flags = self._file, self.script.future_flags
         tree = ast.parse("\n" * (step.line - 1) + step.code, file)
         last: ast.expr = ast.Constant(None, lineno=step.line, col_offset=0)
         if tree.body and isinstance(statement := tree.body[-1], ast.Expr):
             last, tree.body = statement.value, tree.body[:-1]
+        place = f"the step {step.name} of {self.script.path}"
         try:
-            exec(compile(tree, file, "exec"), self.variables)
-            return eval(compile(ast.Expression(last), file, "eval"), self.variables)
+            with self._as_its_own_program():
+                exec(compile(tree, file, "exec", flags), self.variables)
+                return eval(compile(ast.Expression(last), file, "eval", flags), self.variables)
+        except SystemExit as stop:
+            call = "sys.exit()" if stop.code is None else f"sys.exit({stop.code!r})"
+            raise ValueError(f"{place} called {call}; a lesson must run to its end") from None
         except Exception as error:
-            raise StepError(f"the step {step.name} of {file} failed") from error
+            raise StepError(f"{place} failed") from error
+
+    @contextmanager
+    def _as_its_own_program(self) -> Iterator[None]:
+        """The script has its own arguments and working folder, so `os.chdir` can't move ours."""
+        arguments, sys.argv = sys.argv, [self._file]
+        try:
+            with chdir(self._folder):
+                yield
+                self._folder = os.getcwd()
+        finally:
+            sys.argv = arguments
 
 
-def _is_figure(value: object) -> bool:
-    if isinstance(value, list) and value:
-        return all(isinstance(frame, cg.Drawing) for frame in value)
-    return isinstance(value, cg.Drawing | cg.Stepper)
+def _as_shown(printed: str) -> str:
+    """What a terminal would be left showing, without colours or overwritten progress lines."""
+    lines = (Text.from_ansi(line.rstrip("\r")).plain for line in printed.split("\n"))
+    return "\n".join(line.expandtabs().rstrip() for line in lines).strip("\n")
+
+
+def _pyplot_figures() -> list[Figure]:
+    pyplot = sys.modules.get("matplotlib.pyplot")
+    return [pyplot.figure(number) for number in pyplot.get_fignums()] if pyplot else []
+
+
+def _figure_in(value: object) -> Any:
+    """The value as an outcome's figure, or None if it is not one."""
+    if isinstance(value, cg.Drawing | FrameSequence):
+        return value
+    if isinstance(value, Artist):  # A figure, or a part of one, as `ax.set_title` returns.
+        return cg.animate([value.figure.figure])[0] if value.figure else None
+    if not isinstance(value, list | tuple) or not value:
+        return None
+    if all(isinstance(part, Artist) and part.figure for part in value):  # as `ax.plot` returns
+        value = list(dict.fromkeys(part.figure.figure for part in value))
+        if len(value) == 1:
+            return _figure_in(value[0])
+    parts = [_figure_in(part) for part in value]
+    if any(part is None for part in parts):
+        return None
+    return [frame for part in parts for frame in _frames(part)]
+
+
+def _frames(figure: Any) -> list["cg.Drawing"]:
+    if isinstance(figure, FrameSequence):
+        return figure.frames()
+    return figure if isinstance(figure, list) else [figure]

@@ -1,5 +1,7 @@
 """Reading a demo: its title, and the steps between its `# %%` lines."""
 
+import __future__
+
 import ast
 import re
 import tokenize
@@ -8,7 +10,10 @@ from dataclasses import dataclass
 from itertools import pairwise, takewhile
 from pathlib import Path
 
-_HEADING = re.compile(r"# ?%%\s*(?:(?P<name>[a-z0-9][a-z0-9_-]*):(?:\s+|$))?(?P<title>.*)")
+_HEADING = re.compile(
+    r"# ?%%\s*(?:\[markdown\]\s*)?(?:(?P<name>[a-z0-9][a-z0-9_-]*):(?:\s+|$))?(?P<title>.*)"
+)
+_LIST_ITEM = re.compile(r"([-*•]|\d{1,2}\.) ")
 
 
 @dataclass(frozen=True)
@@ -16,10 +21,15 @@ class Step:
     """`# %% name: title`, a comment that is the caption, and then code."""
 
     name: str  # of the figure's file
-    title: str
-    caption: str
+    title: str  # Here and in the caption, `$…$` is maths.
+    caption: str  # a line for each paragraph or list item
     code: str
     line: int  # where the code starts, from 1
+
+    @property
+    def is_text(self) -> bool:
+        """Whether the step is only words, with no code."""
+        return not self.code
 
 
 @dataclass(frozen=True)
@@ -30,6 +40,7 @@ class Script:
     source: str
     setup: Step  # what comes before the first heading
     steps: tuple[Step, ...]
+    future_flags: int  # what its `from __future__` imports tell the compiler
 
 
 def read(path: Path) -> Script:
@@ -37,9 +48,12 @@ def read(path: Path) -> Script:
         with tokenize.open(path) as file:
             source = file.read()
         tree = ast.parse(source, path)
+        flags = compile(tree, path, "exec").co_flags & __future__.annotations.compiler_flag
     except (SyntaxError, UnicodeError) as error:
         raise ValueError(f"can't read {path} as Python: {error}") from None
-    name, lines = path.stem.replace("_", "-"), source.split("\n")
+    # The name goes into file names and addresses, where "#", "?" and "%" mean something.
+    name = re.sub(r"[\W_]+", "-", path.stem).strip("-") or "lesson"
+    lines = source.split("\n")
     # A heading inside a function or a string starts no step.
     taken = {i for node in tree.body for i in range(node.lineno - 1, node.end_lineno or 0)}
     starts = [i for i, line in enumerate(lines) if i not in taken and _HEADING.match(line)]
@@ -49,9 +63,9 @@ def read(path: Path) -> Script:
         _step(lines[start:end], start + 1, f"{name}_{number}")
         for number, (start, end) in enumerate(pairwise([*starts, len(lines)]), 1)
     ]
-    title = (ast.get_docstring(tree) or name).partition("\n")[0].removesuffix(".")
+    title = (ast.get_docstring(tree) or path.stem).partition("\n")[0].removesuffix(".")
     setup = Step("setup", title, "", "\n".join(lines[: starts[0]]), 1)
-    script = Script(name, title, path, source, setup, tuple(steps))
+    script = Script(name, title, path, source, setup, tuple(steps), flags)
     require_distinct_steps([script])
     return script
 
@@ -74,7 +88,19 @@ def _step(lines: list[str], first: int, default_name: str) -> Step:
     heading = _HEADING.match(lines[0])
     assert heading
     comment = list(takewhile(lambda line: line.startswith("#"), lines[1:]))
-    caption = " ".join(line.removeprefix("#").strip() for line in comment)
+    if all(line.startswith("#") or not line.strip() for line in lines):
+        comment = lines[1:]
+    caption = _paragraphs(line.removeprefix("#").strip() for line in comment)
     code = "\n".join(lines[1 + len(comment) :]).rstrip()
     name = heading["name"] or default_name
     return Step(name, heading["title"].strip(), caption, code, first + 1 + len(comment))
+
+
+def _paragraphs(lines: Iterable[str]) -> str:
+    """Lines run on, except after an empty one and before an item of a list."""
+    paragraphs: list[list[str]] = [[]]
+    for line in lines:
+        if not line or _LIST_ITEM.match(line):
+            paragraphs.append([])
+        paragraphs[-1] += [line] if line else []
+    return "\n".join(" ".join(paragraph) for paragraph in paragraphs if paragraph)

@@ -14,6 +14,7 @@ import chalkgrad as cg
 from chalkgrad.demos.runner.lectures import LECTURES, NAMES, find, lecture_of
 from chalkgrad.demos.runner.performance import Outcome, Performance
 from chalkgrad.demos.runner.script import Script, Step
+from chalkgrad.viz.formula.markup import plain
 
 _WIDEST = 100
 
@@ -44,7 +45,7 @@ def present(script: Script, folder: Path | None) -> dict[str, Any]:
     """Run the steps, writing figures to the folder if there is one, and return the variables."""
     console = _console()
     is_watched = sys.stdin is not None and sys.stdin.isatty() and sys.stdout.isatty()
-    console.print(script.title, style="bold")
+    console.print(plain(script.title), style="bold")
     if lecture := lecture_of(script):
         console.print(lecture.credit, style="dim")
     performance = Performance(script)
@@ -65,9 +66,11 @@ def present(script: Script, folder: Path | None) -> dict[str, Any]:
 
 
 def _introduce(console: Console, step: Step, place: str) -> None:
-    console.print(f"\n{place}  {step.title}", style="bold cyan")
+    console.print(f"\n{place}  {plain(step.title)}", style="bold cyan")
     if step.caption:
-        console.print(step.caption)
+        console.print(plain(step.caption))
+    if step.is_text:
+        return
     listing = indent(step.code.strip("\n"), "    ")
     coloured = Syntax(listing, "python", theme="ansi_dark").highlight(listing)
     console.print()
