@@ -1,5 +1,30 @@
 import os
 
+import pytest
+
 # The arrays here are small, and BLAS threads only get in the way of the parallel test workers.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.setdefault("MPLBACKEND", "Agg")
+
+
+@pytest.fixture(scope="session", params=["chromium", "firefox"])
+def running_browser(request):
+    """Each browser starts once. Chromium is required, and Firefox is used if it can be driven."""
+    from browsers import Browser, NotInstalled
+    from selenium.common import WebDriverException
+
+    try:
+        browser = Browser(request.param)
+    except (NotInstalled, WebDriverException) as error:
+        if request.param == "chromium":
+            raise
+        pytest.skip(f"Firefox can't be driven, so was not tested: {error}")
+    yield browser
+    browser.close()
+
+
+@pytest.fixture
+def browser(running_browser):
+    """A ``browsers.Browser``. An error in the console of the last page fails the test."""
+    yield running_browser
+    assert not running_browser.errors
