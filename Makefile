@@ -23,7 +23,7 @@ test-peers: $(VENV)/.test $(VENV)/.peers
 	$(BIN)/pytest -q -n auto -m peers
 
 test-browser: $(VENV)/.test
-	$(BIN)/pytest -q -m browser
+	$(BIN)/pytest -q -rs -m browser
 
 bench: $(VENV)/.test $(VENV)/.peers
 	$(BIN)/python benchmarks/run.py $(ONLY)
