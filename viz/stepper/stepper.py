@@ -208,7 +208,7 @@ class Stepper(FrameSequence):
 
     def _said(self, index: int) -> str:
         step = self[index]
-        return f"{step.phase}: {step.lines()[0]}"
+        return f"{step.phase}:\n{step.lines()[0]}\n{step.explanation.reason()}".rstrip()
 
     def _title(self) -> str:
         return self.title or "Forward and backward, step by step"
