@@ -6,7 +6,7 @@ A group is a ``<g data-id="…">``. Unlike ``id``, that may repeat when several 
 import base64
 import io
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from html import escape
 from itertools import groupby
@@ -107,8 +107,27 @@ def _lettering(text: Text) -> Iterator[str]:
 
 @lru_cache(maxsize=4096)
 def _letters(line: Outline) -> str:
-    points = np.rint(line.vertices * (_GRID, -_GRID)).astype(int).tolist()
-    return _path_data([f"{x} {y}" for x, y in points], line.codes.tolist())
+    """Each contour is relative to its start, so a glyph is written the same wherever it stands."""
+    starts = np.flatnonzero(line.codes == Path.MOVETO)[1:]
+    contours = np.split(line.vertices * (_GRID, -_GRID), starts)
+    data = []
+    for points, codes in zip(contours, np.split(line.codes, starts), strict=True):
+        # Rounding twice keeps the last bits of a float from deciding which way a half goes.
+        offsets = np.rint((points - points[0]).round(4)).astype(np.int64)
+        x, y = np.rint(points[0]).astype(int)
+        data.append(f"M{x} {y}{_contour(offsets.tobytes(), codes.tobytes())}")
+    return "".join(data)
+
+
+@lru_cache(maxsize=4096)
+def _contour(offsets: bytes, codes: bytes) -> str:
+    """The commands that follow a contour's first point. Arrays come as bytes, to be cached."""
+    points = np.frombuffer(offsets, np.int64).reshape(-1, 2)
+    data, pen = [], points[0]
+    for letter, span in list(_commands(codes))[1:]:
+        data.append(letter.lower() + " ".join(map(str, (points[span] - pen).flat)))
+        pen = points[span.stop - 1]
+    return "".join(data).replace(" -", "-")
 
 
 def _path(ink: Ink) -> str:
@@ -120,13 +139,14 @@ def _path(ink: Ink) -> str:
         style += f' stroke-dasharray="{_number(3 * ink.width)}"'
     if ink.opacity < 1:
         style += f' opacity="{_number(ink.opacity)}"'
-    return f'<path d="{_path_data(points, list(ink.codes))}" {style}/>'
+    data = "".join(letter + " ".join(points[span]) for letter, span in _commands(list(ink.codes)))
+    return f'<path d="{data}" {style}/>'
 
 
-def _path_data(points: list[str], codes: list[int]) -> str:
-    data, i = [], 0
+def _commands(codes: Sequence[int]) -> Iterator[tuple[str, slice]]:
+    """The letter of each command in a path, and which of the path's points it takes."""
+    i = 0
     while i < len(codes):
         letter, count = _COMMANDS.get(codes[i], ("Z", 0))
-        data.append(letter + " ".join(points[i : i + count]))
+        yield letter, slice(i, i + count)
         i += count or 1
-    return "".join(data)
