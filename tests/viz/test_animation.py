@@ -125,7 +125,7 @@ def test_saving_and_indexing(tmp_path):
         assert (gif.n_frames, gif.info["duration"], gif.height) == (3, 300, 720)
     page = animation.save(tmp_path / "wave.html", seconds=0.25)[0].read_text("utf-8")
     assert "1 / 3" in page
-    assert "true), 250)" in page
+    assert '"pause": 250,' in page
     assert "<1>" not in page
     assert animation._repr_html_().startswith("<iframe")
     assert animation.html() == cg.animate(wave(k, title=f"<{k}>") for k in (1, 2, 3)).html()

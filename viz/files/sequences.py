@@ -4,6 +4,7 @@ import html
 import io
 import json
 import os
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
@@ -12,6 +13,7 @@ from string import Template
 from typing import TYPE_CHECKING, TypeAlias
 
 from chalkgrad.autograd.files import replacing
+from chalkgrad.viz.files.packing import pack
 from chalkgrad.viz.formula.markup import plain
 
 if TYPE_CHECKING:
@@ -45,7 +47,7 @@ class FrameSequence:
         raise NotImplementedError
 
     def _said(self, index: int) -> str:
-        """What a screen reader says when the player reaches a frame."""
+        """A frame's words, for a screen reader and for the player on a phone."""
         raise NotImplementedError
 
     def _title(self) -> str:
@@ -178,29 +180,40 @@ def _gif(slides: Slides) -> bytes:
 
 
 def player(slides: Slides) -> str:
-    """One page that holds every frame, and asks for nothing from outside."""
+    """One page that holds every frame, and asks for nothing from outside.
+
+    The head of player.js lists the messages by which another page can drive it.
+    """
     drawings = list(slides.drawings())
-    lines: dict[str, int] = {}  # Most lines of SVG are the same in every frame, so are kept once.
-    frames = [[lines.setdefault(x, len(lines)) for x in d.svg.split("\n")] for d in drawings]
-    said = list(map(slides.say, slides.steps))
-    data = json.dumps({"lines": list(lines), "frames": frames, "said": said}, separators=(",", ":"))
-    theme = drawings[0].theme
-    page = Template(files("chalkgrad.viz.files").joinpath("player.html").read_text("utf-8"))
-    colours = {name: getattr(theme, name) for name in ("paper", "ink", "muted", "faint", "value")}
-    return page.substitute(
-        {name: html.escape(colour) for name, colour in colours.items()},
+    data = {
+        "words": [_keep_terms_whole(slides.say(step)) for step in slides.steps],
+        "pause": round(1000 * slides.seconds),
+        "packed": pack(drawing.svg for drawing in drawings),
+    }
+    theme, bounds = drawings[0].theme, drawings[0].scene.bounds
+    variables = {name: getattr(theme, name) for name in ("paper", "ink", "muted", "faint", "value")}
+    variables["shape"] = f"{bounds.width:.0f} / {bounds.height:.0f}"
+    assets = files("chalkgrad.viz.files")
+    return Template(assets.joinpath("player.html").read_text("utf-8")).substitute(
         title=html.escape(plain(slides.title)),
-        first=drawings[0].svg,
+        variables=html.escape("; ".join(f"--{name}: {x}" for name, x in variables.items())),
+        style=assets.joinpath("player.css").read_text("utf-8"),
+        behaviour=assets.joinpath("player.js").read_text("utf-8"),
         count=len(slides.steps),
-        pause=round(1000 * slides.seconds),
-        data=data.replace("<", r"\u003c"),  # so that no label can end the script
+        data=json.dumps(data).replace("<", r"\u003c"),  # so that no label can end the script
     )
+
+
+def _keep_terms_whole(words: str) -> str:
+    """With no-break spaces, so that a narrow screen breaks a line before a sign, as a book does."""
+    return re.sub(r"(?<=[=+−·×]) | (?=[·×])", "\N{NO-BREAK SPACE}", words)
 
 
 def inline_player(slides: Slides) -> str:
     """The player in a frame of its own, where neither a notebook nor another player can reach."""
     page = html.escape(player(slides))
-    style = "width:100%;max-width:960px;aspect-ratio:16/10;border:1px solid #8884;border-radius:6px"
+    style = "width:100%;max-width:960px;aspect-ratio:16/10;min-height:460px;"
+    style += "box-sizing:border-box;border:1px solid #8884;border-radius:6px"
     frame = f'<iframe title="{html.escape(plain(slides.title))}" sandbox="allow-scripts" '
     frame += f'allow="fullscreen" style="{style}" srcdoc="{page}"></iframe>'
     if len(slides.steps) == slides.total:

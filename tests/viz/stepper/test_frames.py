@@ -139,9 +139,7 @@ def test_a_pdf_has_a_page_for_each_step_and_a_gif_a_frame(tmp_path):
 def test_the_player_is_self_contained_and_the_same_every_time(tmp_path):
     page = olah().save(tmp_path / "steps.html")[0].read_text("utf-8")
     assert page == olah().html()
-    assert (
-        re.findall(r"https?:[^\\\"]*|src=|href=|url\(", page) == ["http://www.w3.org/2000/svg"] * 2
-    )
+    assert not re.findall(r"https?:|src=|href=|url\(", page)
     inline = olah()._repr_html_()
     assert html.unescape(re.search(r'srcdoc="([^"]*)"', inline)[1]) == page
 
