@@ -1,7 +1,9 @@
 # Each target sets up what it needs in .venv, so a fresh clone needs only Python and make.
+# `make lint` also needs npm, for the JavaScript.
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+BIOME := npx --yes @biomejs/biome@2.6.12
 
 .PHONY: demo test lint test-peers test-browser bench gallery clean
 
@@ -15,6 +17,7 @@ test: $(VENV)/.test
 lint: $(VENV)/.lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIOME) lint --error-on-warnings
 	rm -rf build
 	$(BIN)/pip install --quiet --no-deps --target build/installed .
 	cd build/installed && $(abspath $(BIN))/mypy --config-file ../../setup.cfg --strict -p chalkgrad
