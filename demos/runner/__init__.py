@@ -1,1 +1,4 @@
-"""Runs the demos. Read in order: script, lectures, performance, terminal, slide, page, deck."""
+"""Runs the demos.
+
+Read in this order: script, lectures, performance, terminal, slide, printout, page, deck.
+"""

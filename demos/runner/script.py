@@ -13,7 +13,7 @@ from pathlib import Path
 _HEADING = re.compile(
     r"# ?%%\s*(?:\[markdown\]\s*)?(?:(?P<name>[a-z0-9][a-z0-9_-]*):(?:\s+|$))?(?P<title>.*)"
 )
-_LIST_ITEM = re.compile(r"([-*•]|\d{1,2}\.) ")
+LIST_ITEM = re.compile(r"([-*•]|\d{1,2}\.) ")
 
 
 @dataclass(frozen=True)
@@ -100,7 +100,7 @@ def _paragraphs(lines: Iterable[str]) -> str:
     """Lines run on, except after an empty one and before an item of a list."""
     paragraphs: list[list[str]] = [[]]
     for line in lines:
-        if not line or _LIST_ITEM.match(line):
+        if not line or LIST_ITEM.match(line):
             paragraphs.append([])
         paragraphs[-1] += [line] if line else []
     return "\n".join(" ".join(paragraph) for paragraph in paragraphs if paragraph)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import chalkgrad as cg
 from chalkgrad.demos.runner.script import Step
+from chalkgrad.viz.scene.shapes import LEGIBLE_PX
 
 
 @dataclass(frozen=True)
@@ -21,4 +22,5 @@ class Slide:
     @property
     def min_font_px(self) -> float:
         """The smallest text of any frame, if the picture were to fill the screen."""
-        return min((d.min_font_px for d in self.drawings.values() if d.scene.texts), default=1)
+        sizes = (d.min_font_px for d in self.drawings.values() if d.scene.texts)
+        return min(sizes, default=LEGIBLE_PX)

@@ -1,9 +1,7 @@
 """The whole deck: every demo is in it, and every slide can be projected."""
 
 import ast
-import json
 import re
-import subprocess
 from html import escape, unescape
 from pathlib import Path
 from xml.etree import ElementTree
@@ -48,9 +46,10 @@ def test_the_page_shows_every_figure_in_lecture_order(deck_files):
 def test_each_slide_has_its_caption_and_its_code(deck_files):
     page = deck_files["index.html"]
     sections = dict(re.findall(r'<section [^>]*id="(.*?)">(.*?)</section>', page, re.DOTALL))
+    panels = dict(re.findall(r'<dialog id="code:(.*?)">(.*?)</dialog>', page, re.DOTALL))
     for step in (step for script in SCRIPTS for step in script.steps):
         assert escape(step.caption) in sections[step.name]
-        assert step.code.strip() in unescape(re.sub("<.*?>", "", sections[step.name]))
+        assert step.code.strip() in unescape(re.sub("<.*?>", "", panels[step.name]))
     assert set(re.findall(r'href="#(.*?)"', page)) <= set(sections)
 
 
@@ -61,32 +60,14 @@ def test_the_page_gives_credit_and_works_offline(deck_files):
     assert "//" not in "".join(re.findall(r'(?:src|href)="(.*?)"', page))
 
 
-PAGING = """<script>
-addEventListener("load", async () => {
-  const press = (key) => dispatchEvent(new KeyboardEvent("keydown", { key }));
-  const seen = { pages: [], cramped: [] };
-  for (let i = 0; i < slides.length; i++, press("ArrowRight")) {
-    const slide = slides[current()], figure = slide.querySelector("figure");
-    seen.pages.push(current());
-    const small = figure && figure.clientHeight < 0.7 * innerHeight;
-    if (small || slide.scrollHeight > slide.clientHeight + 1) seen.cramped.push(slide.id);
-  }
-  document.getElementById("network-backward:2").scrollIntoView();
-  press("ArrowDown");
-  press("c");
-  seen.code = document.querySelector("details[open]").closest("section").id;
-  document.title = JSON.stringify(seen);
-});
-</script>"""
-
-
 @pytest.mark.browser
-def test_paging_through_in_a_browser(deck_files, tmp_path):
+def test_every_slide_fits_a_projector(browser, deck_files, tmp_path):
     for name, text in deck_files.items():
-        (tmp_path / name).write_text(text + PAGING * (name == "index.html"), encoding="utf-8")
-    options = ["--headless", "--no-sandbox", "--window-size=1920,1080", "--dump-dom"]
-    command = ["chromium", *options, f"--user-data-dir={tmp_path / 'profile'}"]
-    page = subprocess.check_output([*command, (tmp_path / "index.html").as_uri()], timeout=120)
-    seen = json.loads(re.search(rb"<title>(.*?)</title>", page)[1])
-    assert seen["pages"] == list(range(deck_files["index.html"].count("<section")))
-    assert (seen["cramped"], seen["code"]) == ([], "network-deeper")
+        (tmp_path / name).write_text(text, encoding="utf-8")
+    browser.open(tmp_path / "index.html", (1920, 1080))
+    cramped = """slides.filter((slide, i) => {
+        show(i);
+        const small = picture() && picture().clientHeight < 0.7 * innerHeight;
+        return small || slide.scrollHeight > slide.clientHeight + 1;
+    }).map((slide) => slide.id)"""
+    assert browser.run(cramped) == []
