@@ -51,6 +51,16 @@ def time_exports(root):
             report_time(f"a frame of a 20-node graph, saved as .{extension}", each)
 
 
+def weigh_players():
+    a, b = Value(2.0), Value(1.0)
+    X, K = cg.randn(15, 15, requires_grad=True), cg.randn(3, 3, requires_grad=True)
+    for name, stepper in {
+        "9 steps of (a + b)(b + 1)": cg.Stepper((a + b) * (b + 1)),
+        "300 steps of a 15×15 convolution": cg.Stepper(F.conv2d(X, K).sum(), by="entry"),
+    }.items():
+        print(f"  the player for {name}: {len(stepper.html(slice(300)).encode()) / 1000:.0f} KB")
+
+
 def time_text(size):
     root = x = Value(0.5)
     for _ in range(size // 2):
@@ -83,6 +93,7 @@ def main():
     loss = (cg.nn.MLP(2, [2, 1])([1, -2]) - 1) ** 2
     time_frames("a 2-2-1 network", loss, view="network", lr=0.1)
     time_exports(scalar_graph(20))
+    weigh_players()
     for size in (10**4, 10**5):
         time_text(size)
 
