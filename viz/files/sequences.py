@@ -206,7 +206,7 @@ def player(slides: Slides) -> str:
 
 def _keep_terms_whole(words: str) -> str:
     """With no-break spaces, so that a narrow screen breaks a line before a sign, as a book does."""
-    return re.sub(r"(?<=[=+−·×]) | (?=[·×])", "\N{NO-BREAK SPACE}", words)
+    return re.sub(r"(?<=[=+−·×→]) |(?<=\d) (?=·)|(?<=\d,) (?=\d)", "\N{NO-BREAK SPACE}", words)
 
 
 def inline_player(slides: Slides) -> str:
@@ -215,7 +215,7 @@ def inline_player(slides: Slides) -> str:
     style = "width:100%;max-width:960px;aspect-ratio:16/10;min-height:460px;"
     style += "box-sizing:border-box;border:1px solid #8884;border-radius:6px"
     frame = f'<iframe title="{html.escape(plain(slides.title))}" sandbox="allow-scripts" '
-    frame += f'allow="fullscreen" style="{style}" srcdoc="{page}"></iframe>'
+    frame += f'allowfullscreen style="{style}" srcdoc="{page}"></iframe>'
     if len(slides.steps) == slides.total:
         return frame
     if (stride := slides.steps[1] - slides.steps[0] if slides.steps[1:] else 1) > 1:

@@ -197,3 +197,12 @@ def test_two_players_in_a_notebook_do_not_interfere(browser, stepper, tmp_path):
     for player, step in [("iframe", 3), ("iframe + iframe", 1)]:
         with browser.inside(player):
             expect(browser, step)
+            assert browser.find("#full").is_displayed()
+
+
+def test_a_held_key_runs_through_three_hundred_frames(browser, tmp_path):
+    browser.open(*cg.animate([cg.draw(Value(1.0))] * 300).save(tmp_path / "long.html"))
+    press = "dispatchEvent(new KeyboardEvent('keydown', {key: 'PageDown', repeat: true}))"
+    browser.run(f"Array.from({{length: 310}}, () => {press})")
+    browser.wait_for("location.hash === '#300'")
+    assert browser.text("#count") == "300 / 300"
