@@ -157,11 +157,10 @@ def test_every_frame_is_its_own_svg(browser, make, tmp_path):
 
 
 def test_a_page_drives_the_player_and_hears_from_it(browser, stepper, tmp_path):
-    host = tmp_path / "host.html"
+    host, source = tmp_path / "host.html", html.escape(stepper.html())
     host.write_text(
         "<meta charset=utf-8><script>heard = []; onmessage = (e) => heard.push(e.data)</script>"
-        f'<iframe height=600 sandbox=allow-scripts srcdoc="{html.escape(stepper.html())}">'
-        "</iframe>",
+        f'<iframe width=900 height=600 sandbox=allow-scripts srcdoc="{source}"></iframe>',
         "utf-8",
     )
     browser.open(host)
