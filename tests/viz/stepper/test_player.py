@@ -157,11 +157,10 @@ def test_every_frame_is_its_own_svg(browser, make, tmp_path):
 
 
 def test_a_page_drives_the_player_and_hears_from_it(browser, stepper, tmp_path):
-    host = tmp_path / "host.html"
+    host, source = tmp_path / "host.html", html.escape(stepper.html())
     host.write_text(
         "<meta charset=utf-8><script>heard = []; onmessage = (e) => heard.push(e.data)</script>"
-        f'<iframe height=600 sandbox=allow-scripts srcdoc="{html.escape(stepper.html())}">'
-        "</iframe>",
+        f'<iframe width=900 height=600 sandbox=allow-scripts srcdoc="{source}"></iframe>',
         "utf-8",
     )
     browser.open(host)
@@ -197,3 +196,12 @@ def test_two_players_in_a_notebook_do_not_interfere(browser, stepper, tmp_path):
     for player, step in [("iframe", 3), ("iframe + iframe", 1)]:
         with browser.inside(player):
             expect(browser, step)
+            assert browser.find("#full").is_displayed()
+
+
+def test_a_held_key_runs_through_three_hundred_frames(browser, tmp_path):
+    browser.open(*cg.animate([cg.draw(Value(1.0))] * 300).save(tmp_path / "long.html"))
+    press = "dispatchEvent(new KeyboardEvent('keydown', {key: 'PageDown', repeat: true}))"
+    browser.run(f"Array.from({{length: 310}}, () => {press})")
+    browser.wait_for("location.hash === '#300'")
+    assert browser.text("#count") == "300 / 300"
