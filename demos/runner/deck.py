@@ -10,6 +10,8 @@ from chalkgrad.demos.runner.page import MARK, page
 from chalkgrad.demos.runner.performance import Outcome, Performance
 from chalkgrad.demos.runner.script import Script, require_distinct_steps
 from chalkgrad.demos.runner.slide import Slide
+from chalkgrad.viz.drawing import Drawing
+from chalkgrad.viz.plots.figure import Plot
 from chalkgrad.viz.scene.shapes import measure
 
 INDEX = "index.html"
@@ -58,7 +60,12 @@ def _require_good_maths(script: Script) -> None:
 
 
 def slide_of(outcome: Outcome) -> Slide:
-    return Slide(outcome.step, outcome.printed, outcome.drawings())
+    # A later step may edit a plot's `.figure`, so the slide keeps the picture as it is now.
+    drawings = {
+        name: Drawing(each.scene, each.theme) if isinstance(each, Plot) else each
+        for name, each in outcome.drawings().items()
+    }
+    return Slide(outcome.step, outcome.printed, drawings)
 
 
 def files_of(slides: dict[Script, list[Slide]]) -> dict[str, str]:

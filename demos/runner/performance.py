@@ -55,7 +55,7 @@ class Performance:
         self._evaluate(script.setup)
 
     def run(self, step: Step) -> Outcome:
-        earlier = _pyplot_figures()
+        earlier = _pyplot_numbers()
         with redirect_stdout(io.StringIO()) as printed:
             try:
                 last = self._evaluate(step)
@@ -63,14 +63,10 @@ class Performance:
                 error.add_note(_as_shown(printed.getvalue()))
                 raise
             figure = _figure_in(last)
-            if figure is None and last is not None:
+            opened = [_take_from_pyplot(n) for n in _pyplot_numbers() if n not in earlier]
+            if figure is None and last is not None and not (opened and _holds_artist(last)):
                 print(last)
-        # As in a notebook, what a step draws with pyplot is shown, and the next starts afresh.
-        opened = [each for each in _pyplot_figures() if each not in earlier]
-        if figure is None:
-            figure = _figure_in(opened)
-        for each in opened:
-            sys.modules["matplotlib.pyplot"].close(each)
+        figure = _figure_in(opened) if figure is None else figure
         return Outcome(step, _as_shown(printed.getvalue()), figure)
 
     def _evaluate(self, step: Step) -> object:
@@ -109,9 +105,26 @@ def _as_shown(printed: str) -> str:
     return "\n".join(line.expandtabs().rstrip() for line in lines).strip("\n")
 
 
-def _pyplot_figures() -> list[Figure]:
+def _pyplot_numbers() -> list[int]:
     pyplot = sys.modules.get("matplotlib.pyplot")
-    return [pyplot.figure(number) for number in pyplot.get_fignums()] if pyplot else []
+    return pyplot.get_fignums() if pyplot else []
+
+
+def _take_from_pyplot(number: int) -> Figure:
+    """As in a notebook, what a step draws with pyplot is shown, and the next starts afresh."""
+    from matplotlib import pyplot
+
+    figure = pyplot.figure(number)
+    pyplot.close(figure)
+    return figure
+
+
+def _holds_artist(value: object) -> bool:
+    """Whether this is what a call such as `plt.hist` returns, which nobody wants printed."""
+    parts = list(value.values()) if isinstance(value, dict) else value
+    if isinstance(parts, list | tuple):
+        return any(map(_holds_artist, parts))
+    return isinstance(value, Artist)
 
 
 def _figure_in(value: object) -> Any:

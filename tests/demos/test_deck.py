@@ -70,4 +70,4 @@ def test_every_slide_fits_a_projector(browser, deck_files, tmp_path):
         const small = picture() && picture().clientHeight < 0.7 * innerHeight;
         return small || slide.scrollHeight > slide.clientHeight + 1;
     }).map((slide) => slide.id)"""
-    assert browser.run(cramped) == []
+    assert browser.run("window.eval(arguments[0])", cramped) == []

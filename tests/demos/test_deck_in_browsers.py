@@ -6,13 +6,13 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from browsers import PHONE, PROJECTOR
 from selenium.webdriver import ActionChains, Keys
 from selenium.webdriver.common.print_page_options import PrintOptions
 
 from chalkgrad.cli import main
 
 pytestmark = pytest.mark.browser
-PROJECTOR, PHONE = (1920, 1080), (390, 844)
 
 
 @pytest.fixture(scope="module")
@@ -25,8 +25,10 @@ def page(tmp_path_factory):
 
 def is_at(browser, name):
     """Wait until this slide alone is shown, and the address names it."""
-    shown = "slides.filter((slide) => slide.offsetHeight).map((slide) => slide.id).join()"
-    return browser.wait_for(f"{shown} === '{name}' && location.hash === '#{name}'", 10)
+    shown = (
+        "[...document.querySelectorAll('section')].filter((s) => s.offsetHeight).map((s) => s.id)"
+    )
+    return browser.wait_for(f"{shown}.join() === '{name}' && location.hash === '#{name}'", 10)
 
 
 def test_keys_turn_slides_and_frames_alike(browser, page):
@@ -76,11 +78,11 @@ def test_the_code_scrolls_copies_and_closes(browser, page):
     browser.run("addEventListener('copy', () => (window.copied = String(getSelection())))")
     browser.click("dialog[open] [data-do=copy]")
     source = page.with_name("Lecture #3.py").read_text(encoding="utf-8")
-    assert browser.run("copied").strip() == source.strip()
+    assert browser.run("window.copied").strip() == source.strip()
     browser.press("PageDown")
-    browser.wait_for("panel().querySelector('.listing').scrollTop > 100")
+    browser.wait_for("document.querySelector('[open] .listing').scrollTop > 100")
     browser.press("Escape")
-    browser.wait_for("!panel()")
+    browser.wait_for("!document.querySelector('[open]')")
     assert is_at(browser, "wide")
     browser.click(".current .picture")
     assert is_at(browser, "short")
@@ -96,13 +98,14 @@ def test_figures_and_printed_text_are_whole_and_legible(browser, page):
     browser.open(page, PROJECTOR)
     faults = """slides.filter((slide, i) => {
         show(i);
-        const spills = (e) => e.scrollWidth > e.clientWidth + 1 || e.scrollHeight > e.clientHeight + 1;
+        const spills = (e) =>
+            e.scrollWidth > e.clientWidth + 1 || e.scrollHeight > e.clientHeight + 1;
         const texts = [...slide.querySelectorAll("pre, output, .caption")];
         const tiny = texts.some((e) => parseFloat(getComputedStyle(e).fontSize) < 24);
-        const squeezed = picture() && (picture().clientWidth < 1200 || picture().clientHeight < 600);
+        const squeezed = picture()?.clientWidth < 1200 || picture()?.clientHeight < 600;
         return tiny || squeezed || [slide, ...texts].some(spills);
     }).map((slide) => slide.id)"""
-    assert browser.run(faults) == []
+    assert browser.run("window.eval(arguments[0])", faults) == []
     browser.run("location.hash = 'short'")
     browser.wait_for("document.querySelector('#short img').naturalWidth > 0")
     assert browser.find("#short output").text == "loss 0.25\naccuracy 1.00"
@@ -121,7 +124,7 @@ def test_a_phone(browser, page):
     browser.swipe(".current .picture", "right")
     assert is_at(browser, "steps:2")
     browser.tap("[data-do=zoom]")
-    browser.wait_for("picture().scrollWidth > 2 * innerWidth")
+    browser.wait_for("document.querySelector('.current .picture').scrollWidth > 2 * innerWidth")
     browser.tap("[data-do=contents]")
     assert is_at(browser, "deck:contents")
 
@@ -133,5 +136,5 @@ def test_print_has_a_page_for_each_slide_and_every_line(browser, page, tmp_path)
     options.margin_top = options.margin_bottom = options.margin_left = options.margin_right = 0
     (tmp_path / "deck.pdf").write_bytes(base64.b64decode(browser.driver.print_page(options)))
     text = subprocess.check_output(["pdftotext", "-layout", tmp_path / "deck.pdf", "-"]).decode()
-    assert text.count("\f") == browser.run("slides.length")
+    assert text.count("\f") == page.read_text(encoding="utf-8").count("<section")
     assert text.count(".|") == 20 and text.count("word end") == 60

@@ -66,6 +66,17 @@ def test_a_step_of_words_keeps_its_paragraphs_and_lists():
     assert slide.step.caption == "One line.\nTwo:\n- a b\n2. c"
 
 
+def test_a_later_step_does_not_change_an_earlier_slide():
+    edit = "p.figure.axes[0].text(0, 0, 'peak')\np"
+    slides = slides_of(f"{HEAD}# %% a: A\np = cg.plot.curves(cg.sin)\np\n# %% b: B\n{edit}")
+    assert ["peak" in svg for slide in slides for svg in slide.svgs.values()] == [False, True]
+
+
+def test_too_many_frames_are_refused_with_the_name_of_the_step():
+    with pytest.raises(ValueError, match="the step long has 301 frames"):
+        slides_of(f"{HEAD}# %% long: A\n[cg.draw(x * x)] * 301")
+
+
 def test_printed_text_is_what_a_terminal_would_show():
     (slide,) = slides_of('# %%\nprint("10%\\r100%\\n\\x1b[31mred\\x1b[0m\\n  a\\tb [bold]")')
     assert slide.printed == "100%\nred\n  a     b [bold]"
