@@ -30,6 +30,8 @@ KEYS = {
 CHROMIUM_FLAGS = [
     *("--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync"),
     *("--disable-background-networking", "--disable-component-update"),
+    # Even so, Chromium looks up Google's hosts as it starts.
+    "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost",
     "--disable-features=IsolateSandboxedIframes",  # so that errors in a frame are heard too
 ]
 # geckodriver turns off updates, telemetry and most other background requests. These are the rest.
