@@ -30,7 +30,8 @@ _MOST_LARGE_LETTERS, _MOST_LARGE_LINES = 450, 8  # A text slide with more has sm
 def page(slides: Mapping[Script, list[Slide]]) -> str:
     """The page needs nothing but the SVG files beside it."""
     parts = [(lecture, list(scripts)) for lecture, scripts in groupby(slides, lecture_of)]
-    sections, panels = [], []
+    sections: list[str] = []
+    panels: list[str] = []
     for lecture, scripts in parts:
         for script in scripts:
             first = script.steps[0].name
