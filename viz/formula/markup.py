@@ -12,7 +12,7 @@ _MATHS = re.compile(
     rf"(?<!\\)\$((?=[^$\n]*[\\^_])(?:{_INSIDE})+?|(?=\S){_INSIDE}+?(?<!\s))\$(?!\d)"
 )
 
-_ESCAPES = {c: "\\" + c for c in "{}$&#%_"} | {
+ESCAPES = {c: "\\" + c for c in "{}$&#%_"} | {
     "\\": r"\textbackslash{}",
     "^": r"\textasciicircum{}",
     "~": r"\textasciitilde{}",
@@ -20,7 +20,7 @@ _ESCAPES = {c: "\\" + c for c in "{}$&#%_"} | {
     ">": r"\textgreater{}",
     "|": r"\textbar{}",
 }
-_UNESCAPES = {escape: c for c, escape in _ESCAPES.items()}
+_UNESCAPES = {escape: c for c, escape in ESCAPES.items()}
 _ESCAPE = "|".join(map(re.escape, _UNESCAPES))
 TEXT_IN_MATHS = re.compile(rf"\\text\{{((?:{_ESCAPE}|[^{{}}])*)\}}")
 
@@ -53,7 +53,7 @@ SUBSCRIPTS = dict(
 SUPERSCRIPTS = dict(zip("0123456789+−=()inTL", "⁰¹²³⁴⁵⁶⁷⁸⁹⁺⁻⁼⁽⁾ⁱⁿᵀᴸ", strict=True))
 
 # pdfLaTeX knows these characters only as commands, and only in maths.
-_COMMANDS = {
+COMMANDS = {
     **{sign: rf"\{name}" for name, sign in _SIGNS.items() if not sign.isascii()},
     **{small: f"{{}}_{{{c.replace('−', '-')}}}" for c, small in SUBSCRIPTS.items() if c != small},
     **{small: f"{{}}^{{{c.replace('−', '-')}}}" for c, small in SUPERSCRIPTS.items()},
@@ -67,7 +67,7 @@ _COMMANDS = {
     **{"′": r"{}^{\prime}", "″": r"{}^{\prime\prime}", "−": "-", "√": r"\sqrt{\,}"},
     **{"ℒ": r"\mathcal{L}"},
 }
-_COMMAND = re.compile(f"([{''.join(_COMMANDS)}]|[A-Za-z][{''.join(_ACCENTS.values())}])")
+_COMMAND = re.compile(f"([{''.join(COMMANDS)}]|[A-Za-z][{''.join(_ACCENTS.values())}])")
 
 
 def split_maths(line: str) -> list[tuple[str, bool]]:
@@ -85,7 +85,7 @@ def latex_text(text: str) -> str:
     """LaTeX maths that prints ``text`` as it stands, on one line."""
     pieces = _COMMAND.split(text.replace("\n", " "))
     return "".join(
-        _command(piece) if i % 2 else r"\text{" + "".join(_ESCAPES.get(c, c) for c in piece) + "}"
+        _command(piece) if i % 2 else r"\text{" + "".join(ESCAPES.get(c, c) for c in piece) + "}"
         for i, piece in enumerate(pieces)
         if piece or not text
     )
@@ -102,8 +102,8 @@ def latex_maths(maths: str) -> str:
 
 
 def _command(sign: str) -> str:
-    if sign in _COMMANDS:
-        return f"{{{_COMMANDS[sign]}}}"
+    if sign in COMMANDS:
+        return f"{{{COMMANDS[sign]}}}"
     accent = next(name for name, mark in _ACCENTS.items() if mark == sign[1])
     return rf"\{accent}{{{sign[0]}}}"
 

@@ -1,0 +1,1 @@
+"""Scenes as a TikZ picture for pdfLaTeX, with Beamer overlays if there are several."""
