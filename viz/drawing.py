@@ -99,6 +99,13 @@ class Drawing(Worksheet):
 
         return to_pdf([self.scene])
 
+    @property
+    def tikz(self) -> str:
+        """The picture as TikZ to ``\\input``, with named nodes and LaTeX text, for pdfLaTeX."""
+        from chalkgrad.viz.files.tikz.picture import to_tikz
+
+        return to_tikz([self.scene], self.theme)
+
     def ids_of(self, node: Node) -> list[str]:
         """The ids of the groups in ``scene`` that show a node, which SVG has as ``data-id``.
 
@@ -144,7 +151,7 @@ class Drawing(Worksheet):
         paint(self.scene, ax)
 
     def save(self, path: str | os.PathLike[str]) -> Path:
-        """Write .svg, .png, .pdf, .dot or .mmd, by the extension, and return the path.
+        """Write .svg, .png, .pdf, .tex, .dot or .mmd, by the extension, and return the path.
 
         If it fails, no partial file is left, and an older file at the path is untouched.
         """
@@ -153,6 +160,7 @@ class Drawing(Worksheet):
             ".svg": lambda: self.svg.encode(),
             ".png": lambda: self.png,
             ".pdf": lambda: self.pdf,
+            ".tex": lambda: self.tikz.encode(),
             ".dot": lambda: self.to_graphviz().source.encode(),
             ".mmd": lambda: self.to_mermaid().encode(),
         }

@@ -21,7 +21,7 @@ Selection: TypeAlias = str | range | slice | None
 
 MOST_FRAMES = 300
 MOST_INLINE_FRAMES = 100  # A notebook shows its player unasked, so that must be quick.
-_EXTENSIONS = (".svg", ".png", ".pdf", ".gif", ".html")
+_EXTENSIONS = (".svg", ".png", ".pdf", ".gif", ".html", ".tex")
 _GIF_SCALE = 2 / 3  # of a slide: 1280 × 720
 _SECONDS = (0.02, 300)  # what a GIF can hold, with the longer pause at its end
 
@@ -71,6 +71,7 @@ class FrameSequence:
         .pdf        a page for each step
         .gif        an animation that shows each step for so many ``seconds``
         .html       a player in one file, which works offline and plays at the same pace
+        .tex        one TikZ picture to ``\\input``, with a Beamer overlay for each step
 
         ``steps`` picks a range, a slice, or a stepper's "forward", "backward" or "update", of up
         to 300 frames. By default a stepper's frame lasts 2 seconds, and a whole animation about 6.
@@ -80,6 +81,11 @@ class FrameSequence:
     def html(self, steps: Selection = None) -> str:
         """The player that ``save`` writes to an .html file."""
         return player(self._slides(self._selected(steps)))
+
+    @property
+    def tikz(self) -> str:
+        """The TikZ picture that ``save`` writes to a .tex file, with an overlay for each step."""
+        return _tikz(self._slides(self._selected(None)))
 
     def _slides(self, steps: range, seconds: float | None = None) -> "Slides":
         seconds = self._usual_seconds(len(steps)) if seconds is None else seconds
@@ -137,6 +143,8 @@ def save(slides: Slides, path: Path) -> list[Path]:
     with replacing(path) as file:
         if extension == ".html":
             file.write(player(slides).encode())
+        elif extension == ".tex":
+            file.write(_tikz(slides).encode())
         else:
             file.write(_pdf(slides) if extension == ".pdf" else _gif(slides))
     return [path]
@@ -158,6 +166,13 @@ def _pdf(slides: Slides) -> bytes:
     from chalkgrad.viz.files.paint import to_pdf
 
     return to_pdf(frame.scene for frame in slides.drawings())
+
+
+def _tikz(slides: Slides) -> str:
+    from chalkgrad.viz.files.tikz.picture import to_tikz
+
+    theme = slides.draw(slides.steps[0]).theme
+    return to_tikz((frame.scene for frame in slides.drawings()), theme)
 
 
 def _gif(slides: Slides) -> bytes:

@@ -128,18 +128,19 @@ class Text(_Identified):
         if not self.angle:
             return Bounds(self.x + left, self.y + top, self.x + left + width, self.y + top + height)
         corners = np.array([(x, y) for x in (left, left + width) for y in (top, top + height)])
-        return _around_points(self._placed(corners))
+        return _around_points(self.placed(corners))
 
     def inks(self) -> Iterator[Ink]:
         for line, x, y in self.lines():
             vertices = line.vertices * (self.size, -self.size) + (x, y)
-            yield Ink(self._placed(vertices), line.codes, fill=self.color)
+            yield Ink(self.placed(vertices), line.codes, fill=self.color)
 
     def _corner(self) -> Point:
         width, height = measure(self.text, self.size, self.face)
         return -width * _SHARE_BEFORE[self.align], -height * _SHARE_BEFORE[self.valign]
 
-    def _placed(self, points: NDArray[np.float64]) -> NDArray[np.float64]:
+    def placed(self, points: NDArray[np.float64]) -> NDArray[np.float64]:
+        """Points that are measured from (x, y) before any turning, in the scene."""
         cos, sin = math.cos(math.radians(self.angle)), math.sin(math.radians(self.angle))
         turn: NDArray[np.float64] = np.array([[cos, -sin], [sin, cos]])
         return np.asarray(points @ turn + (self.x, self.y))
