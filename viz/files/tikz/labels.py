@@ -22,6 +22,8 @@ _IN_TEXT = ESCAPES | {
     **{'"': r"\texttt{\symbol{34}}", "`": r"\`{}", "–": "--{}", "—": "---{}", "…": r"\dots{}"},
     **{"‘": "{`}", "’": "{'}", "“": "{``}", "”": "{''}", "\xa0": "~", "\u2009": r"\,"},
     **{"ß": r"\ss{}", "æ": r"\ae{}", "Æ": r"\AE{}", "ø": r"\o{}", "Ø": r"\O{}", "œ": r"\oe{}"},
+    # Computer Modern has these only in maths, and LaTeX would warn as it went there for them.
+    **{"{": r"$\{$", "}": r"$\}$", "\\": r"$\backslash$", "<": "${<}$", ">": "${>}$", "|": "$|$"},
     # LaTeX takes \$ from a font that a small installation has only as a bitmap.
     "$": r"\symbol{36}",
 }
@@ -66,12 +68,12 @@ _SYMBOLS = (
     )
 )
 _ONE_ARGUMENT = _commands(
-    """mathrm mathbf mathit mathsf mathtt mathcal boldsymbol operatorname sqrt overline underline
+    """mathrm mathbf mathit mathsf mathtt boldsymbol operatorname sqrt overline underline
     hat bar tilde vec dot ddot check breve acute grave mathring widehat widetilde phantom"""
 )
 _TWO_ARGUMENTS = _commands("frac dfrac binom overset underset")
 _TOKEN = re.compile(
-    rf"{TEXT_IN_MATHS.pattern}|\\hspace\{{-?\d?\.?\d+\}}|\\[a-zA-Z]+|\\.|'+|.[\u0300-\u036f]?"
+    rf"{TEXT_IN_MATHS.pattern}|\\hspace\{{-?(?:\d|\d?\.\d+)\}}|\\[a-zA-Z]+|\\.|'+|.[\u0300-\u036f]?"
 )
 
 
@@ -116,10 +118,10 @@ def _character(character: str) -> str:
 
 
 def _accented(character: str) -> tuple[str, tuple[str, str]]:
-    letter, *marks = unicodedata.normalize("NFD", character)
-    if len(marks) != 1 or marks[0] not in _ACCENTS:
+    parts = unicodedata.normalize("NFD", character)
+    if parts[1:] not in _ACCENTS:
         raise _Unsettable
-    return letter, _ACCENTS[marks[0]]
+    return parts[0], _ACCENTS[parts[1:]]
 
 
 def _sign(token: str) -> str:
@@ -191,6 +193,10 @@ class _Maths:
         if token == r"\sqrt" and self._tokens[-1:] == ["["]:
             self._tokens.pop()
             return rf"\sqrt[{{{self.row(']')}}}]{{{self._argument()}}}"
+        if token == r"\mathcal":
+            if not re.fullmatch("[A-Z ]+", capitals := self._argument()):
+                raise _Unsettable  # TeX's font has other signs in place of small letters.
+            return rf"\mathcal{{{capitals}}}"
         if token in _TWO_ARGUMENTS:
             return f"{token}{{{self._argument()}}}{{{self._argument()}}}"
         if token in _ONE_ARGUMENT:

@@ -180,7 +180,7 @@ def _pieces(ink: Ink) -> list[tuple[int, list[Point]]]:
             code = Path.CURVE4
         points = [(x, y) for x, y in corners.tolist()]
         if code in (Path.MOVETO, Path.CLOSEPOLY) or not _is_straight([straight[-1], *points]):
-            pieces.append((code, points))
+            pieces.append((int(code), points))
             straight = points[-1:]
             continue
         if 1 < len(straight) < _LONGEST_RUN and _is_straight([*straight, points[-1]]):

@@ -26,6 +26,8 @@ class Styles:
         # A theme of the user's may have further roles, with names that TeX can't take.
         self._roles = {r: look for r, look in theme.roles.items() if r.isascii() and r.isalpha()}
         named = [(f.name, getattr(theme, f.name)) for f in fields(theme)[1:] if f.type is str]
+        # These are defined even if no shape has them, for what the user adds by hand.
+        self._basic = dict(named)
         named += [(f"series{i}", color) for i, color in enumerate(theme.palette, 1)]
         for role, look in self._roles.items():
             named += [(f"{role}fill", look.fill), (f"{role}line", look.stroke)]
@@ -67,8 +69,9 @@ class Styles:
         return self._pens[pen]
 
     def definitions(self) -> Iterator[str]:
-        for code, name in self._colors.items():
-            yield rf"\definecolor{{{name}}}{{HTML}}{{{code[1:].upper()}}}"
+        used = {name: code for code, name in self._colors.items()}
+        for name, code in (self._basic | used).items():
+            yield rf"\definecolor{{{name}}}{{HTML}}{{{code[1:7].upper()}}}"
         if self._pens:
             yield r"\tikzset{"
             yield from (f"  {name}/.style={{{pen}}}," for pen, name in self._pens.items())
