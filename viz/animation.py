@@ -170,4 +170,4 @@ def _on_slide(frame: Drawing) -> Drawing:
 def _framed(frame: Drawing, page: Bounds) -> Drawing:
     scene = frame.scene
     scene = replace(scene, shapes=list(scene.shapes), frame=page)
-    return Drawing(scene, frame.theme, frame.schematic, frame._down)
+    return frame._with_scene(scene)

@@ -2,13 +2,14 @@
 
 import os
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from chalkgrad.autograd.files import replacing
 from chalkgrad.autograd.node import Node
+from chalkgrad.nn.module import Module
 from chalkgrad.viz.files import graph_text
 from chalkgrad.viz.files.svg import to_svg
 from chalkgrad.viz.homework.sheet import Sheet
@@ -35,6 +36,8 @@ class Drawing(Worksheet):
     '<svg'
     """
 
+    _given_ids: Mapping[Node | Module, Sequence[str]] = {}
+
     def __init__(
         self,
         scene: Scene,
@@ -45,12 +48,15 @@ class Drawing(Worksheet):
         sheet: Sheet | None = None,
         key: "Drawing | None" = None,
         arranged_with: dict[str, Any] | None = None,
+        ids: Mapping[Any, Sequence[str]] | None = None,
     ) -> None:
         """Wrap a scene. DOT and Mermaid are written from ``schematic``, which may run ``down``.
 
         ``text`` is what the picture says, for the REPL. ``arranged_with`` has the ``direction``
         and ``rows`` of a graph that ``arrange`` laid out, so that an animation can do so again.
+        ``ids`` has the groups of the nodes and modules that the schematic doesn't tell of.
         """
+        self._given_ids = ids or {}
         self._text, self.arranged_with = text, arranged_with
         self.scene, self.theme, self.schematic, self._down = (
             scene,
@@ -64,6 +70,23 @@ class Drawing(Worksheet):
             names = ", ".join(f"{c!r} (U+{ord(c):04X})" for c in dict.fromkeys(missing))
             message = f"no installed font has {names}, so the picture shows an empty box instead"
             warnings.warn(message, stacklevel=3)
+
+    def _with_scene(self, scene: Scene, **changes: Any) -> "Drawing":
+        """A new drawing with another scene. All else is kept, except attributes in ``changes``.
+
+        ``arranged_with`` is dropped, since laying the graph out again would undo the change.
+        """
+        drawing = Drawing(scene, self.theme)
+        for name in vars(drawing).keys() - {"scene", "arranged_with"}:
+            setattr(drawing, name, getattr(self, name))
+        vars(drawing).update(changes)
+        return drawing
+
+    def _with_key(self, adjust: Callable[["Drawing"], "Drawing"]) -> "Drawing":
+        """The adjusted drawing, with a worksheet's key adjusted in the same way."""
+        drawing = adjust(self)
+        drawing._key = self._key and adjust(self._key)
+        return drawing
 
     @property
     def key(self) -> "Drawing":
@@ -99,26 +122,33 @@ class Drawing(Worksheet):
 
         return to_pdf([self.scene])
 
-    def ids_of(self, node: Node) -> list[str]:
+    def ids_of(self, node: Node | Module) -> list[str]:
         """The ids of the groups in ``scene`` that show a node, which SVG has as ``data-id``.
 
         A folded node gives the card that hides it. A shared leaf may be drawn at each use, and a
-        layer's tensor is spread over its neurons or edges, so there can be several.
+        layer's tensor is spread over its neurons or edges, so there can be several. In an
+        architecture diagram, a module gives its blocks.
         """
-        if not isinstance(node, Node):
+        if isinstance(node, Module) and node not in self._ids:
+            raise ValueError(
+                f"this {type(node).__name__} is not in this picture; "
+                "only view='blocks' shows modules, and other views take their nodes"
+            )
+        if not isinstance(node, Node | Module):
             raise TypeError(f"expected a Value or a Tensor, not {type(node).__name__}")
         if node not in self._ids:
             raise ValueError(f"{node!r} is not in this picture")
         return list(self._ids[node])
 
-    def bounds_of(self, node: Node) -> Bounds:
+    def bounds_of(self, node: Node | Module) -> Bounds:
         """The rectangle around those groups, in the coordinates of the scene and of ``ax=``."""
         groups = self.scene.groups
         return Bounds.around(groups[name].bounds for name in self.ids_of(node))
 
     @cached_property
-    def _ids(self) -> dict[Node, list[str]]:
-        ids = self.schematic.ids_by_node() if self.schematic else {}
+    def _ids(self) -> dict[Node | Module, list[str]]:
+        ids = dict(self._given_ids)
+        ids.update(self.schematic.ids_by_node().items() if self.schematic else ())
         groups = self.scene.groups
         # A deep network's schematic also has the layers that its picture leaves out.
         drawn = {node: [name for name in names if name in groups] for node, names in ids.items()}

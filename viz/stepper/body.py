@@ -1,8 +1,9 @@
 """What a walk puts on a slide, and the room that it has for it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from chalkgrad.autograd.node import Node
 from chalkgrad.viz.layout.schematic import Key, Schematic, Tone
 from chalkgrad.viz.scene.shapes import MARGIN, SLIDE, Bounds, Shape
 from chalkgrad.viz.stepper.step import Phase
@@ -39,3 +40,4 @@ class Body(NamedTuple):
     keys: Sequence[Key] = ()  # the legend, which the header shows
     schematic: Schematic | None = None  # for DOT, Mermaid and finding a node's shapes
     down: bool = False
+    ids: Mapping[Node, Sequence[str]] | None = None  # of each node's groups, if it is no graph

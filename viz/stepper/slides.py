@@ -41,7 +41,7 @@ def slide(walk: Walk, index: int, theme: Theme, title: str, header: bool) -> Dra
         scene.add(*grouped("header", _heading(phase, place, title, body.keys, colour, theme)))
         scene.add(*grouped("progress", _progress(walk, index, theme)))
     scene.add(*body.shapes)
-    return Drawing(scene, theme, body.schematic, body.down)
+    return Drawing(scene, theme, body.schematic, body.down, ids=body.ids)
 
 
 def _heading(

@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from chalkgrad.autograd.node import Node
 from chalkgrad.viz.formula.notation import in_a_row
 from chalkgrad.viz.formula.terms import Term, format_number
 from chalkgrad.viz.layout.schematic import Key, Note
@@ -60,7 +61,7 @@ class Frames:
         shapes += grouped("scales", _colour_scales(op, layout, scales, room, theme))
         if step:
             shapes += grouped("equation", _caption(moment, step, rooms.caption, theme))
-        return Body(shapes, _description(moment), self._keys(op))
+        return Body(shapes, _description(moment), self._keys(op), ids=_ids(op, layout))
 
     def _keys(self, op: Operation) -> list[Key]:
         keys = []
@@ -69,6 +70,15 @@ class Frames:
         if any(subject.is_gradient for subject in self._subjects(op)):
             keys.append(Key("gradient", sample=Note("1.0", "gradient")))
         return keys
+
+
+def _ids(op: Operation, layout: Layout) -> dict[Node, list[str]]:
+    """For each array, the grids of its values and of its gradient."""
+    ids: dict[Node, list[str]] = {}
+    for slot in layout.slots:
+        if (node := slot.subject.array(op).node) is not None:
+            ids.setdefault(node, []).append(slot.id)
+    return ids
 
 
 def _scale(op: Operation, subject: Subject) -> Scale:

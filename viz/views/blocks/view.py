@@ -111,7 +111,18 @@ def draw_blocks(
     if not title and architecture.root:
         scene.title = f"Architecture of {type(architecture.root.module).__name__}"
     table = block_table(best.blocks, architecture)
-    return Drawing(scene, theme, best.schematic, best.arrangement.layout.down, table)
+    ids = _ids_by_module(architecture, best.schematic)
+    return Drawing(scene, theme, best.schematic, best.arrangement.layout.down, table, ids=ids)
+
+
+def _ids_by_module(architecture: Architecture, schematic: Schematic) -> dict[Module, list[str]]:
+    """For each module, the blocks that show what its calls made."""
+    by_node = schematic.ids_by_node()
+    ids: dict[Module, dict[str, None]] = {}
+    for node, calls in architecture.calls.items():
+        for call in calls:
+            ids.setdefault(call.module, {}).update(dict.fromkeys(by_node.get(node, ())))
+    return {module: list(names) for module, names in ids.items()}
 
 
 def _read(subject: Any, x: Any, symbols: Mapping[Any, str], digits: int) -> Architecture:
