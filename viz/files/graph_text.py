@@ -28,7 +28,7 @@ def _words(note: Note) -> str:
     return "[" + "; ".join(", ".join(row) for row in note.text) + "]"
 
 
-def _name(card: Card) -> str:
+def card_name(card: Card) -> str:
     return plain(card.title or card.gate or "")
 
 
@@ -56,12 +56,12 @@ def describe(schematic: Schematic) -> tuple[str, str]:
         name, *notes = _lines(card) or [""]
         sentence = f"{name} ({', '.join(notes)})" if notes else name
         if wires := entering[key]:
-            sentence += " from " + " and ".join(_name(schematic.cards[w.source]) for w in wires)
+            sentence += " from " + " and ".join(card_name(schematic.cards[w.source]) for w in wires)
             if ops := dict.fromkeys(_words(w.label) for w in wires if w.label.text):
                 sentence += " by " + ", ".join(ops).replace("\n", " ")
         sentences.append(sentence + ".")
     for frame in schematic.frames:
-        inside = ", ".join(_name(schematic.cards[key]) for key in frame.cards)
+        inside = ", ".join(card_name(schematic.cards[key]) for key in frame.cards)
         sentences.append(f"The frame {plain(frame.title)} holds {inside}.")
     feeding = {wire.source for wire in schematic.wires}
     results = ", ".join(plain(c.title) for k, c in schematic.cards.items() if k not in feeding)
