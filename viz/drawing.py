@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 from chalkgrad.autograd.files import replacing
 from chalkgrad.autograd.node import Node
 from chalkgrad.nn.module import Module
+from chalkgrad.viz.adjust.annotations import Annotation, Picture, annotated
+from chalkgrad.viz.adjust.labels import Side
 from chalkgrad.viz.files import graph_text
 from chalkgrad.viz.files.svg import to_svg
 from chalkgrad.viz.homework.sheet import Sheet
@@ -37,6 +39,8 @@ class Drawing(Worksheet):
     """
 
     _given_ids: Mapping[Node | Module, Sequence[str]] = {}
+    _annotations: tuple[Annotation, ...] = ()
+    _unannotated: "Drawing | None" = None  # as it was before its first note or brace
 
     def __init__(
         self,
@@ -57,6 +61,7 @@ class Drawing(Worksheet):
         ``ids`` has the groups of the nodes and modules that the schematic doesn't tell of.
         """
         self._given_ids = ids or {}
+        self._annotations, self._unannotated = (), None
         self._text, self.arranged_with = text, arranged_with
         self.scene, self.theme, self.schematic, self._down = (
             scene,
@@ -153,6 +158,70 @@ class Drawing(Worksheet):
         # A deep network's schematic also has the layers that its picture leaves out.
         drawn = {node: [name for name in names if name in groups] for node, names in ids.items()}
         return {node: names for node, names in drawn.items() if names}
+
+    def note(
+        self, node: Node | Module, text: str, *, side: Side | None = None, color: Any = None
+    ) -> "Drawing":
+        """A new drawing with ``text`` near a node, and a leader to it. It covers nothing.
+
+        text   may have ``$…$`` maths and several lines. Long lines wrap.
+        side   "above", "below", "left" or "right"; wherever there is room by default
+        color  any matplotlib colour; the theme's highlight by default
+
+        The picture grows if it must, except on a stepper's frame, where nothing shifts.
+
+        >>> x = Value(3.0)
+        >>> cg.draw(x * x).note(x, "used twice, so its gradient is $2x$")
+        Note on x: used twice, so its gradient is 2x.
+        <Drawing 'Computational graph of x·x'; write it with .save('figure.svg')>
+        """
+        if isinstance(node, list | tuple | set):
+            raise TypeError("a note is about one node; for several, use .brace(nodes, text)")
+        number = len(self._annotations) + 1
+        return self._with_annotation(Annotation("note", number, (node,), text, side, color))
+
+    def brace(
+        self,
+        nodes: Node | Module | Iterable[Node | Module],
+        text: str,
+        *,
+        side: Side | None = None,
+        color: Any = None,
+    ) -> "Drawing":
+        """A new drawing with a curly brace that spans these nodes, and ``text`` at its tip.
+
+        Where a brace would seem to include other nodes, or would cover something, the nodes get
+        a dashed outline instead. ``text``, ``side`` and ``color`` are as for ``note``.
+
+        >>> a, b = Value(2.0), Value(1.0)
+        >>> e = a * b
+        >>> cg.draw(e).brace([a, b], "inputs", side="left")
+        Brace on a, b: inputs.
+        <Drawing 'Computational graph of e'; write it with .save('figure.svg')>
+        """
+        is_one = isinstance(nodes, Node | Module) or not isinstance(nodes, Iterable)
+        each: Any = [nodes] if is_one else nodes
+        number = len(self._annotations) + 1
+        return self._with_annotation(Annotation("brace", number, tuple(each), text, side, color))
+
+    def _with_annotation(self, annotation: Annotation) -> "Drawing":
+        for node in annotation.nodes:
+            self.ids_of(node)  # It says what is wrong with a node that is not here.
+        versions = [self, self._key] if self._key else [self]
+        scenes = [each.scene for each in versions]
+        picture = Picture(scenes, self.theme, self.schematic, self._down, self._ids)
+        scenes, said = annotated(picture, annotation)
+        drawing, *key = (
+            each._with_scene(
+                scene,
+                _annotations=(*each._annotations, annotation),
+                _unannotated=each._unannotated or each,
+                _text=f"{each._text}\n{said}".lstrip("\n"),
+            )
+            for each, scene in zip(versions, scenes, strict=True)
+        )
+        drawing._key = key[0] if key else None
+        return drawing
 
     def to_graphviz(self) -> "graphviz.Digraph":
         """The same nodes and edges as a ``graphviz.Digraph``, labelled in plain Unicode."""
