@@ -31,7 +31,7 @@ MOST_LETTERS, MOST_PARTS = 400, 4
 
 _OVER, _UNDER = ("title",), ("caption", "legend")  # These groups make way when a picture grows.
 _KEPT_WHOLE = ("header", "progress", "equation", "close-up", "scales", *_OVER, *_UNDER)
-_SECTION_GAP = 30.0
+_SECTION_GAP, _HALO = 30.0, 7.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -173,14 +173,24 @@ class _Placer:
                 f"{self._annotation.kind} would seem to include those too; mark them with "
                 "draw(colors=) or draw(highlight=) instead"
             )
+        shapes = self._halos()
         if len(spans) == 1:
-            return self._spanning(spans[0], others, text, page)
-        shapes: list[Shape] = []
+            return shapes + self._spanning(spans[0], others, text, page)
         for number, span in enumerate(spans, 1):
             page = _page(self._picture.scenes, shapes)
-            part = self._spanning(span, others, f"{text} ({number} of {len(spans)})", page)
+            part = self._spanning(span, others, f"{text}\n({number} of {len(spans)})", page)
             shapes += grouped(f"part-{number}", part)
         return shapes
+
+    def _halos(self) -> list[Shape]:
+        """A tint along each edge, since other weights and biases run through the same space."""
+        edges = [group for group in self._own if self._cards and group.id not in self._cards]
+        return [
+            Line(x.points, self._color, x.width + _HALO, curved=x.curved, opacity=0.22, id="halo")
+            for edge in edges
+            for x in edge.shapes
+            if isinstance(x, Line)
+        ]
 
     def _is_spread(self) -> bool:
         """Whether the node is a whole layer, which a leader to one neuron would misrepresent."""
@@ -220,7 +230,10 @@ class _Placer:
     def _spanning(
         self, span: Bounds, others: Mapping[str, Bounds], text: str, page: Page
     ) -> list[Shape]:
-        rivals = Others(list(others.values()), self._in_line(span, others), self._picture.down)
+        names = self._groups.keys() & _KEPT_WHOLE if page.is_fixed else ()
+        captions = [self._groups[name].bounds for name in names]
+        in_line = self._in_line(span, others)
+        rivals = Others(list(others.values()), in_line, captions, self._picture.down)
         side, choices = self._annotation.side, labels(text, page.sizes)
         if shapes := brace_with_label(span, rivals, choices, page, side, self._color):
             return shapes

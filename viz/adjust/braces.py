@@ -24,6 +24,7 @@ class Others(NamedTuple):
 
     cards: Sequence[Bounds]
     in_line: Sequence[Bounds]  # those that count even behind its own cards: see `_is_true`
+    captions: Sequence[Bounds]  # A brace beyond one of these would seem to be about it.
     down: bool  # whether the graph runs downwards
 
 
@@ -75,7 +76,8 @@ def _is_true(span: Bounds, strip: Bounds, side: Side, others: Others) -> bool:
     marks a stage of the computation, so then none may stand behind them either.
     """
     is_level = side in ("above", "below")
-    if _takes_in(Bounds.around([span, strip]), others.cards):
+    zone = Bounds.around([span, strip])
+    if _takes_in(zone, others.cards) or any(map(zone.overlaps, others.captions)):
         return False
     if is_level == others.down:
         return True
@@ -91,7 +93,7 @@ def _takes_in(zone: Bounds, cards: Sequence[Bounds]) -> bool:
 
 
 def _curly(strip: Bounds, side: Side) -> list[Point]:
-    """The Bézier points of a brace: a hook, an arm and half the tip, and then their mirror image."""
+    """A brace's Bézier points: a hook, an arm and half the tip, and then their mirror image."""
     dx, dy = OUTWARD[side]
     end, out = (strip.width if dy else strip.height) / 2, _DEPTH / 2
     bend = min(1.5 * out, end / 2)

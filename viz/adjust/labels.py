@@ -104,7 +104,7 @@ class Page:
         """For each (left, top, right, bottom) of a label, its cost. It is infinite if taken."""
         before = np.maximum(np.array(self.inner[:2]) - rectangles[..., :2], 0)
         growth = before + np.maximum(rectangles[..., 2:] - np.array(self.inner[2:]), 0)
-        scale = (SLIDE / (growth + (self.frame.width, self.frame.height))).min(axis=-1)
+        scale = (SLIDE / (growth + np.array([self.frame.width, self.frame.height]))).min(axis=-1)
         costs = _PER_HALVING * np.log2(self.frame.slide_scale / scale) + 0.1 * growth.sum(axis=-1)
         costs += _ILLEGIBLE * (scale < min(LEGIBLE_PX / self.smallest_px, self.frame.slide_scale))
         costs += _TIGHT * ~self.space.is_empty(rectangles, _COMFORT)

@@ -50,6 +50,7 @@ def label_with_leader(
                 x[:, tried] + offsets[:, :1], y[:, tried] + offsets[:, 1:], label
             )
             totals = costs[:, tried] + page.costs(places) + label.cost + _OFF_CENTRE * abs(shift)
+            totals[~_is_beside(places, target.bounds.grown(_OFF_TARGET), side)] = np.inf
             ray, i = np.unravel_index(totals.argmin(), totals.shape)
             if totals[ray, i] < least:
                 best, least = (
@@ -90,6 +91,18 @@ def _rays(target: Box, side: Side | None) -> tuple[Floats, Floats, Floats]:
     exits = lengths[(distance_to(target.bounds, target.radius, x, y) >= gap).argmax(axis=1)]
     # Between equals, a note goes above its node, where the eye looks first.
     return origins + directions * exits[:, None], directions, costs + 4 * directions[:, 1]
+
+
+def _is_beside(places: Floats, target: Bounds, side: Side | None) -> Flags:
+    """Whether each rectangle lies wholly on that side of the target, or on any side for None."""
+    left, top, right, bottom = np.moveaxis(places, -1, 0)
+    sides = {
+        "above": bottom <= target.top,
+        "below": top >= target.bottom,
+        "left": right <= target.left,
+        "right": left >= target.right,
+    }
+    return np.asarray(sides[side] if side else np.any(list(sides.values()), axis=0))
 
 
 def _entries(is_on: Flags) -> Floats:
