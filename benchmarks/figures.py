@@ -66,6 +66,18 @@ def time_figure(work, root, limit, **options):
     report_time(work, race({"figure": figure}, rounds=3)["figure"], limit)
 
 
+def time_annotations(root, limit):
+    nodes = sorted(ancestors(root), key=lambda node: node.serial)
+
+    def figure():
+        forget_typesetting()
+        drawing = cg.draw(root).note(nodes[0], "the input, $x$").note(root, "the result")
+        return drawing.brace(nodes[:3], "the first step").svg
+
+    work = f"a circuit of {len(nodes)} nodes with two notes and a brace"
+    report_time(work, race({"figure": figure}, rounds=3)["figure"], limit)
+
+
 def main():
     heading("Figures")
     for size, limit in ((20, 0.3), (50, 1.0)):
@@ -75,6 +87,7 @@ def main():
         "an architecture diagram of 12 transformer layers", transformer_output(), 0.3, view="blocks"
     )
     time_figure("a worksheet of 20 nodes, with its key", scalar_graph(20), 0.3, blanks=True)
+    time_annotations(scalar_graph(20), 0.3)
     time_figure("a recurrent net of 18 nodes", recurrent_graph(3), 0.3)
     time_figure("a recurrent net of 48 nodes", recurrent_graph(9), 1.0)
     time_figure("50 tensors, unfolded", tensor_graph(50), 1.0, fold=False)
