@@ -173,7 +173,7 @@ class Drawing(Worksheet):
         >>> x = Value(3.0)
         >>> cg.draw(x * x).note(x, "used twice, so its gradient is $2x$")
         Note on x: used twice, so its gradient is 2x.
-        <Drawing 'Computational graph of x·x'; write it with .save('figure.svg')>
+        <Drawing 'Computational graph'; write it with .save('figure.svg')>
         """
         if isinstance(node, list | tuple | set):
             raise TypeError("a note is about one node; for several, use .brace(nodes, text)")

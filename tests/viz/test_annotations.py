@@ -236,7 +236,7 @@ def test_awkward_labels_stay_text():
 
 def test_a_full_slide_refuses_a_note():
     _, a, *_, e = fan_out()
-    with pytest.raises(ValueError, match="no room .* shorten it"):
+    with pytest.raises(ValueError, match=r"no room .* shorten it"):
         cg.Stepper(e).draw(0).note(a, "line\n" * 60)
 
 

@@ -107,15 +107,13 @@ def _page(scenes: Sequence[Scene], extra: Sequence[Shape] = ()) -> Page:
     is_fixed = frame == Bounds(0, 0, *SLIDE)  # as a stepper's frames are
     shapes = [shape for scene in scenes for shape in scene.shapes]
     smallest = min((text.size for scene in scenes for text in scene.texts), default=float("inf"))
-    # A leader that crossed a brace would seem to belong to it.
-    reserved = [shape.bounds for shape in [*shapes, *extra] if shape.id.endswith("/brace")]
     if is_fixed:
         groups = scenes[0].groups
-        reserved += [groups[name].bounds for name in _KEPT_WHOLE if name in groups]
+        reserved = [groups[name].bounds for name in _KEPT_WHOLE if name in groups]
         space = FreeSpace([*shapes, *extra], reserved)
         top = groups["progress"].bounds.bottom if "progress" in groups else MARGIN
         return Page(space, frame, frame.grown(-MARGIN)._replace(top=top), True, smallest)
-    space = FreeSpace([*(x for x in shapes if not _is_in(x, _OVER + _UNDER)), *extra], reserved)
+    space = FreeSpace([*(x for x in shapes if not _is_in(x, _OVER + _UNDER)), *extra])
     inner = frame.grown(-MARGIN)._replace(top=space.content.top, bottom=space.content.bottom)
     return Page(space, frame, inner, False, smallest)
 
