@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 from chalkgrad.autograd.files import replacing
 from chalkgrad.autograd.node import Node
 from chalkgrad.nn.module import Module
-from chalkgrad.viz.adjust.annotations import Annotation, Picture, annotated
+from chalkgrad.viz.adjust.annotations import Annotation, Picture, Placed, annotated
 from chalkgrad.viz.adjust.labels import Side
 from chalkgrad.viz.files import graph_text
 from chalkgrad.viz.files.svg import to_svg
@@ -39,7 +39,7 @@ class Drawing(Worksheet):
     """
 
     _given_ids: Mapping[Node | Module, Sequence[str]] = {}
-    _annotations: tuple[Annotation, ...] = ()
+    _annotations: tuple[Placed, ...] = ()
     _unannotated: "Drawing | None" = None  # as it was before its first note or brace
 
     def __init__(
@@ -177,7 +177,7 @@ class Drawing(Worksheet):
         """
         if isinstance(node, list | tuple | set):
             raise TypeError("a note is about one node; for several, use .brace(nodes, text)")
-        number = len(self._annotations) + 1
+        number = self._next_number
         return self._with_annotation(Annotation("note", number, (node,), text, side, color))
 
     def brace(
@@ -201,8 +201,12 @@ class Drawing(Worksheet):
         """
         is_one = isinstance(nodes, Node | Module) or not isinstance(nodes, Iterable)
         each: Any = [nodes] if is_one else nodes
-        number = len(self._annotations) + 1
+        number = self._next_number
         return self._with_annotation(Annotation("brace", number, tuple(each), text, side, color))
+
+    @property
+    def _next_number(self) -> int:
+        return 1 + max((placed.annotation.number for placed in self._annotations), default=0)
 
     def _with_annotation(self, annotation: Annotation) -> "Drawing":
         for node in annotation.nodes:
@@ -210,13 +214,13 @@ class Drawing(Worksheet):
         versions = [self, self._key] if self._key else [self]
         scenes = [each.scene for each in versions]
         picture = Picture(scenes, self.theme, self.schematic, self._down, self._ids)
-        scenes, said = annotated(picture, annotation)
+        scenes, placed = annotated(picture, annotation)
         drawing, *key = (
             each._with_scene(
                 scene,
-                _annotations=(*each._annotations, annotation),
+                _annotations=(*each._annotations, placed),
                 _unannotated=each._unannotated or each,
-                _text=f"{each._text}\n{said}".lstrip("\n"),
+                _text=f"{each._text}\n{placed.said}".lstrip("\n"),
             )
             for each, scene in zip(versions, scenes, strict=True)
         )

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from chalkgrad.autograd.node import Node
 from chalkgrad.nn.module import Module
@@ -64,6 +64,14 @@ class Annotation:
         return f"{self.kind}-{self.number}"
 
 
+class Placed(NamedTuple):
+    """An annotation that is in a scene."""
+
+    annotation: Annotation
+    marks: Sequence[str]  # the groups that it points at or spans
+    said: str  # a sentence for the REPL and for screen readers
+
+
 @dataclass(frozen=True)
 class Picture:
     """What an annotation is added to."""
@@ -75,22 +83,33 @@ class Picture:
     ids: Mapping[Any, Sequence[str]]  # the groups of each node
 
 
-def annotated(picture: Picture, annotation: Annotation) -> tuple[list[Scene], str]:
-    """Each scene with the annotation in it, and a sentence that says what it says."""
+def annotated(picture: Picture, annotation: Annotation) -> tuple[list[Scene], Placed]:
+    """Each scene with the annotation in it."""
     ids = list(dict.fromkeys(name for node in annotation.nodes for name in _ids(picture, node)))
     page = _page(picture.scenes)
-    shapes = grouped(annotation.id, _Placer(picture, annotation, ids).shapes(page))
+    placer = _Placer(picture, annotation, ids)
+    shapes = grouped(annotation.id, placer.shapes(page))
     words = " ".join(plain(line) for line in annotation.text.strip().splitlines())
     said = f"{annotation.kind.title()} on {_names(picture, annotation, ids)}: {words}"
     said += "." * (not said.endswith((".", "!", "?")))
-    frame = page.frame
+    marks, frame = ids[:1] if placer.is_pointing() else ids, page.frame
     scenes = []
     for scene in picture.scenes:
         around = scene.shapes if page.is_fixed else _making_way(scene.shapes, bounds_of(shapes))
         scenes.append(Scene([*around, *shapes], scene.title, f"{scene.description} {said}"))
         if not page.is_fixed:
             frame = Bounds.around([frame, scenes[-1].bounds])
-    return [replace(scene, frame=frame) for scene in scenes], said
+    return [replace(scene, frame=frame) for scene in scenes], Placed(annotation, marks, said)
+
+
+def with_their_nodes(part: Scene, placed: Sequence[Placed]) -> tuple[Scene, tuple[Placed, ...]]:
+    """Part of an annotated picture, with only the annotations whose nodes are all in it."""
+    groups = part.groups
+    shown = tuple(each for each in placed if all(name in groups for name in each.marks))
+    unseen = {each.annotation.id for each in placed if each not in shown}
+    shapes = [shape for shape in part.shapes if not _is_in(shape, unseen)]
+    description = " ".join([part.description, *(each.said for each in shown)])
+    return replace(part, shapes=shapes, description=description), shown
 
 
 def _ids(picture: Picture, node: Node | Module) -> Sequence[str]:
@@ -159,7 +178,7 @@ class _Placer:
 
     def shapes(self, page: Page) -> list[Shape]:
         text, first = self._annotation.text.strip(), self._own[0]
-        if self._annotation.kind == "note" and not self._is_spread():
+        if self.is_pointing():
             return self._with_leader(self._target(first), text, page)
         ids = {group.id for group in self._own}
         everything = self._cards or {x for names in self._picture.ids.values() for x in names}
@@ -190,11 +209,12 @@ class _Placer:
             if isinstance(x, Line)
         ]
 
-    def _is_spread(self) -> bool:
-        """Whether the node is a whole layer, which a leader to one neuron would misrepresent."""
+    def is_pointing(self) -> bool:
+        """Whether one leader will do. To one neuron, it would misrepresent a whole layer."""
         card = self._cards.get(self._own[0].id)
         is_copy = card is not None and card.shared
-        return bool(self._cards) and len(self._own) > 1 and not is_copy
+        is_spread = bool(self._cards) and len(self._own) > 1 and not is_copy
+        return self._annotation.kind == "note" and not is_spread
 
     def _target(self, group: Group) -> Box:
         """What a leader ends at: a card's outline, a gate, a grid or the middle of an edge."""
