@@ -140,7 +140,10 @@ def _structure(schematic: Schematic) -> object:
     """Equal for graphs that have the same cards and wires, whatever is written on them."""
     place = {key: i for i, key in enumerate(schematic.cards)}
     cards = ((c.role, c.gate is None, c.aside, c.ordered) for c in schematic.cards.values())
-    wires = ((place[wire.source], place[wire.target], wire.position) for wire in schematic.wires)
+    wires = (
+        (place[wire.source], place[wire.target], wire.position, wire.dashed)
+        for wire in schematic.wires
+    )
     return tuple(cards), tuple(wires)
 
 

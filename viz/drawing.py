@@ -1,15 +1,19 @@
 """A finished picture, and the files it can become."""
 
+import math
 import os
 import warnings
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
+from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from chalkgrad.autograd.files import replacing
-from chalkgrad.autograd.node import Node
+from chalkgrad.autograd.node import Node, ancestors
 from chalkgrad.nn.module import Module
+from chalkgrad.viz.adjust import moving, revealing
+from chalkgrad.viz.adjust.choices import listed
 from chalkgrad.viz.files import graph_text
 from chalkgrad.viz.files.svg import to_svg
 from chalkgrad.viz.homework.sheet import Sheet
@@ -22,7 +26,10 @@ if TYPE_CHECKING:
     import graphviz
     from matplotlib.axes import Axes
 
+    from chalkgrad.viz.animation import Animation
+
 _NOTEBOOK_SCALE = 0.62  # the smallest text is then about as large as a notebook's own
+_FARTHEST = 10_000  # that a node may move, which is five slides
 
 
 class Drawing(Worksheet):
@@ -144,6 +151,82 @@ class Drawing(Worksheet):
         """The rectangle around those groups, in the coordinates of the scene and of ``ax=``."""
         groups = self.scene.groups
         return Bounds.around(groups[name].bounds for name in self.ids_of(node))
+
+    def position(self, node: Node | Module) -> tuple[float, float]:
+        """The centre (x, y) of a node's box, gate or circle, for drawing on it through ``ax=``.
+
+        These are the data coordinates of the axes, and the units of ``move``: x grows to the right
+        and y downwards. Of a node that is drawn in several places, this is the middle one.
+
+        >>> x = Value(3.0)
+        >>> y = x.tanh()
+        >>> drawing = cg.draw(y)
+        >>> drawing.position(x)[0] < drawing.position(y)[0]
+        True
+        """
+        return moving.position(self.scene, self.schematic, self.ids_of(node))
+
+    def move(self, node: Node | Module, dx: float, dy: float) -> "Drawing":
+        """A new drawing with the node ``dx`` to the right and ``dy`` down. Its wires follow.
+
+        The units are those of ``position``, in which a gate is about 60 wide.
+
+        >>> x = Value(3.0)
+        >>> drawing = cg.draw(x.tanh())
+        >>> round(drawing.move(x, 0, 40).position(x)[1] - drawing.position(x)[1])
+        40
+        """
+        for name, distance in (("dx", dx), ("dy", dy)):
+            if isinstance(distance, bool) or not isinstance(distance, Real):
+                raise TypeError(f"{name} must be a number, not {distance!r:.60}")
+            if not math.fabs(distance) <= _FARTHEST:
+                raise ValueError(f"{name} must be within ±{_FARTHEST:,}, not {distance!r}")
+        ids, shift = self.ids_of(node), (float(dx), float(dy))
+
+        def adjusted(drawing: Drawing) -> Drawing:
+            if not any(shift):
+                return drawing._with_scene(drawing.scene)
+            return drawing._with_scene(moving.move(drawing.scene, drawing.schematic, ids, shift))
+
+        return self._with_key(adjusted)
+
+    def reveal(self, entries: Iterable[Any]) -> "Animation":
+        """An animation that builds the picture up, with a frame for each entry and nothing shifting.
+
+        An entry is a node or a list of them. Its frame adds those nodes, all that they are
+        computed from, and the wires between. Notes and braces come with their nodes.
+
+        >>> a, b = Value(2.0), Value(1.0)
+        >>> c = a + b
+        >>> e = c * b
+        >>> cg.draw(e).reveal([[a, b], c, e])
+        <Animation of 3 frames; write it with .save('figure.gif')>
+        """
+        from chalkgrad.viz.animation import Animation
+
+        if isinstance(entries, Node | str) or not isinstance(entries, Iterable):
+            raise TypeError(
+                f"reveal takes a list with an entry for each frame, not {entries!r:.60}"
+            )
+        frames, nodes = [], list[Node | Module]()
+        for entry in entries:
+            nodes += listed(entry, "reveal")
+            frames.append(self._with_key(lambda drawing: drawing._so_far(nodes)))
+        if not frames:
+            raise ValueError("reveal needs at least one entry")
+        return Animation(frames)
+
+    def _so_far(self, nodes: Sequence[Node | Module]) -> "Drawing":
+        ids = {name for node in nodes for name in self.ids_of(node)}
+        if self.schematic:
+            scene, schematic = revealing.graph_so_far(self.scene, self.schematic, ids)
+        else:
+            inputs = ancestors(*(node for node in nodes if isinstance(node, Node)))
+            ids.update(name for node in inputs for name in self._ids.get(node, ()))
+            every = [name for names in self._ids.values() for name in names]
+            scene, schematic = revealing.grids_so_far(self.scene, ids, every), None
+        text = self._text if scene is self.scene else ""
+        return self._with_scene(scene, schematic=schematic, _text=text)
 
     @cached_property
     def _ids(self) -> dict[Node | Module, list[str]]:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 
 from chalkgrad.autograd.node import Node, ancestors
+from chalkgrad.viz.adjust.choices import Choices
 from chalkgrad.viz.drawing import Drawing
 from chalkgrad.viz.graph.highlights import highlighted
 from chalkgrad.viz.graph.model_runs import outputs_of
@@ -22,6 +23,7 @@ from chalkgrad.viz.views.blocks import draw_blocks, is_architecture
 from chalkgrad.viz.views.chain import chain_schematic, spine
 from chalkgrad.viz.views.fitting import best_fit, foldings, refuse_too_many
 from chalkgrad.viz.views.flow_and_circuit import schematic_of
+from chalkgrad.viz.views.legend import with_legend
 from chalkgrad.viz.views.networks import draw_network, draw_neuron
 from chalkgrad.viz.views.options import Options
 
@@ -47,6 +49,8 @@ def draw(
     legend: bool = True,
     highlight: Any = (),
     path: Any = None,
+    hide: Any = (),
+    colors: Mapping[Any, Any] | None = None,
     blanks: Any = False,
     notation: Literal["chain", "matrix", "layers"] | None = None,
     fold: Any = "auto",
@@ -74,6 +78,8 @@ def draw(
     legend     False hides the legend
     highlight  a node, or a list of them
     path       (a, b) highlights every path from a to b; a single node, its paths to the results
+    hide       nodes to leave out, with their wires. A dashed wire stands for a path through them.
+    colors     matplotlib colours for nodes, such as {x: "red"}. In "blocks", both take modules too.
     blanks     True for a worksheet, with empty boxes for the values and gradients, or the nodes
                to leave blank. ``.key`` has the answers, and ``.grade(answers)`` marks a student's.
     notation   for layers of tensors: "layers" is Z⁽¹⁾ = X(W⁽¹⁾)ᵀ + b⁽¹⁾, "matrix" is α(XU)W,
@@ -99,6 +105,7 @@ def draw(
     values, grads = _switch("values", values), _switch("grads", grads)
     shapes, legend = bool(_switch("shapes", shapes)), bool(_switch("legend", legend))
     theme, subject = get_theme(theme), root_or_model
+    choices = Choices.checked(hide, colors)
     is_model = hasattr(type(subject), "named_parameters")
     if is_model and view is None:
         kinds = (_MODEL_VIEWS.get(kind.__name__) for kind in type(subject).__mro__)
@@ -130,6 +137,7 @@ def draw(
             legend=legend,
             highlight=highlight,
             path=path,
+            choices=choices,
             fold=fold is not False,
             direction=direction,
             rows=rows,
@@ -148,6 +156,7 @@ def draw(
             legend=legend,
             highlight=highlight,
             path=path,
+            choices=choices,
             blanks=blanks,
             notation=notation,
             fold=fold,
@@ -196,6 +205,9 @@ def draw(
             if notation == "chain"
             else _schematics(names, options, view, fold)
         )
+        if choices:
+            choices.require_among(names.graph.nodes)
+            schematics = _adjusted(schematics, choices, legend)
         schematic, arrangement = best_fit(
             map(worksheet.emptied, schematics) if worksheet else schematics,
             tidy=view != "circuit" and not (direction or rows),
@@ -263,6 +275,20 @@ def _schematics(
                     yield schematic_of(
                         names.graph.roots, names, replace(chosen, grads=False), parts
                     )
+
+
+def _adjusted(
+    schematics: Iterator[Schematic], choices: Choices, legend: bool
+) -> Iterator[Schematic]:
+    """Those that can obey ``hide`` and ``colors``, once they do."""
+    obstacles = []
+    for schematic in schematics:
+        obstacles.append(choices.obstacle(schematic))
+        if not obstacles[-1]:
+            adjusted = choices.before_layout(schematic)
+            yield with_legend(adjusted) if legend else adjusted
+    if all(obstacles):
+        raise ValueError(obstacles[0])
 
 
 def _chains(names: Names, options: Options, fold: Any) -> Iterator[Schematic]:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from chalkgrad.viz.formula.markup import plain
 from chalkgrad.viz.layout.schematic import Card, Note, Schematic
 from chalkgrad.viz.layout.thumbnails import Thumbnail
+from chalkgrad.viz.scene.tints import look_in
 from chalkgrad.viz.themes import Theme
 
 if TYPE_CHECKING:
@@ -56,8 +57,12 @@ def describe(schematic: Schematic) -> tuple[str, str]:
         name, *notes = _lines(card) or [""]
         sentence = f"{name} ({', '.join(notes)})" if notes else name
         if wires := entering[key]:
-            sentence += " from " + " and ".join(_name(schematic.cards[w.source]) for w in wires)
-            if ops := dict.fromkeys(_words(w.label) for w in wires if w.label.text):
+            sentence += " from " + " and ".join(
+                _name(schematic.cards[w.source]) + " through hidden nodes" * w.dashed for w in wires
+            )
+            if ops := dict.fromkeys(
+                _words(w.label) for w in wires if w.label.text and not w.dashed
+            ):
                 sentence += " by " + ", ".join(ops).replace("\n", " ")
         sentences.append(sentence + ".")
     for frame in schematic.frames:
@@ -99,7 +104,7 @@ def to_graphviz(schematic: Schematic, theme: Theme, down: bool) -> "graphviz.Dig
     ids = {key: f"n{i}" for i, key in enumerate(schematic.cards)}
     lit = {"color": theme.highlight, "penwidth": "2.5"}
     for key, card in schematic.cards.items():
-        look = theme.roles[card.role]
+        look = look_in(card.color, theme) if card.color else theme.roles[card.role]
         style = {"fillcolor": look.fill, "color": look.stroke} | (lit if card.lit else {})
         if card.gate:
             style["shape"] = "ellipse"
@@ -108,7 +113,9 @@ def to_graphviz(schematic: Schematic, theme: Theme, down: bool) -> "graphviz.Dig
         dot.node(ids[key], text("\n".join(_lines(card))), **style)
     for wire in schematic.wires:
         label = text(_words(wire.label)) or None
-        dot.edge(ids[wire.source], ids[wire.target], label, **(lit if wire.lit else {}))
+        style = {"color": look_in(wire.color, theme).stroke} if wire.color else {}
+        style |= (lit if wire.lit else {}) | ({"style": "dashed"} if wire.dashed else {})
+        dot.edge(ids[wire.source], ids[wire.target], label, **style)
 
     def cluster(number: int, title: str) -> str:
         label = text(title).replace('"', '\\"')
@@ -138,11 +145,18 @@ def to_mermaid(schematic: Schematic, theme: Theme, down: bool) -> str:
     lines += [f"style frame{i} fill:none,stroke:{theme.wire}" for i in range(len(schematic.frames))]
     for wire in schematic.wires:
         label = f"|{_mermaid_text(_words(wire.label))}|" if wire.label.text else ""
-        lines.append(f"{ids[wire.source]} {'==>' if wire.lit else '-->'}{label} {ids[wire.target]}")
+        arrow = "-.->" if wire.dashed else "==>" if wire.lit else "-->"
+        lines.append(f"{ids[wire.source]} {arrow}{label} {ids[wire.target]}")
+    for number, wire in enumerate(schematic.wires):
+        if wire.color:
+            lines.append(f"linkStyle {number} stroke:{look_in(wire.color, theme).stroke}")
     for role in dict.fromkeys(card.role for card in schematic.cards.values()):
         look = theme.roles[role]
         lines.append(f"classDef {role} fill:{look.fill},stroke:{look.stroke},color:{theme.ink}")
     for key, card in schematic.cards.items():
+        if card.color:
+            look = look_in(card.color, theme)
+            lines.append(f"style {ids[key]} fill:{look.fill},stroke:{look.stroke}")
         if card.lit:
             lines.append(f"style {ids[key]} stroke:{theme.highlight},stroke-width:3px")
         if card.shared:

@@ -107,7 +107,8 @@ def frame_shapes(title: str, pieces: list[Bounds], theme: Theme, down: bool) -> 
                 pen.line_to((end, bottom))
             for stroke in pen.strokes:
                 points = [(y, x) for x, y in stroke] if down else stroke
-                yield Line(points, theme.muted, 1.5, curved=True, dashed=True, id="outline")
+                name = f"outline/{number}"
+                yield Line(points, theme.muted, 1.5, curved=True, dashed=True, id=name)
     # The title is in the first piece that has room for it.
     lengths = [piece.height if down else piece.width for piece in pieces]
     piece = pieces[next((i for i, n in enumerate(lengths) if n + 1 >= frame_length(title)), 0)]

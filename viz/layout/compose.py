@@ -23,6 +23,7 @@ from chalkgrad.viz.layout.cards import (
     note_size,
     room_for,
 )
+from chalkgrad.viz.layout.colors import with_colors
 from chalkgrad.viz.layout.placement import Layout, Planner, Strokes
 from chalkgrad.viz.layout.schematic import Card, Schematic, Wire
 from chalkgrad.viz.layout.side_leaves import Asides
@@ -227,6 +228,7 @@ def compose(schematic: Schematic, arrangement: Arrangement, theme: Theme) -> Sce
         else:
             shapes += card_shapes(card, place, theme, layout.down)
         scene.add(*grouped(card_ids[key], shapes))
+    scene.shapes = list(with_colors(scene.shapes, schematic, theme))
     x = frame.centre[0]
     if schematic.title:
         heading = margins.heading_shape(schematic.title, x, frame.top + MARGIN, theme)
@@ -253,7 +255,8 @@ def _wire_shapes(wire: Wire, strokes: Strokes, theme: Theme) -> Iterator[Shape]:
     if wire.backward:
         strokes = [stroke[::-1] for stroke in reversed(strokes)]
     for stroke in strokes:
-        yield Line(stroke, *_pen(wire, theme), head=stroke is strokes[-1], curved=True)
+        head = stroke is strokes[-1]
+        yield Line(stroke, *_pen(wire, theme), head=head, curved=True, dashed=wire.dashed)
 
 
 def _last_wire(card: Card, place: Place, theme: Theme, down: bool) -> Line:

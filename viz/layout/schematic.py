@@ -1,8 +1,8 @@
 """What a picture of a graph says, before anything is given a place: cards joined by wires."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 from chalkgrad.autograd.node import Node
@@ -45,6 +45,7 @@ class Card:
     lit: Tone | None = None
     dimmed: bool = False
     kind: str = ""  # of the layer, if this is a block of an architecture diagram
+    color: str = ""  # chosen by the user, in place of its role's
     id: str = field(default="", compare=False)  # of its group in the scene; see Schematic.card_ids
     nodes: tuple[Node, ...] = field(default=(), compare=False, repr=False)  # what it stands for
 
@@ -60,6 +61,8 @@ class Wire:
     lit: Tone | None = None
     dimmed: bool = False
     backward: bool = False  # the arrowhead is at the source
+    dashed: bool = False  # It stands for paths through hidden nodes.
+    color: str = ""
     id: str = field(default="", compare=False)
     nodes: tuple[Node, ...] = field(default=(), compare=False, repr=False)  # a weight, if it is one
 
@@ -97,6 +100,8 @@ class Schematic:
     caption: tuple[Note, ...] = ()  # lines under the graph
     legend: tuple[Key, ...] = ()
     frames: tuple[Frame, ...] = ()  # each before those inside it
+    # Other groups of the scene, such as a layer's name, with the cards that each belongs to.
+    attached: Mapping[str, tuple[Hashable, ...]] = field(default_factory=dict)
 
     @property
     def has_heat_maps(self) -> bool:
@@ -115,12 +120,51 @@ class Schematic:
 
     def ids_by_node(self) -> dict[Node, list[str]]:
         """For each node, the groups of the cards and wires that stand for it."""
-        parts: list[Card | Wire] = [*self.cards.values(), *self.wires]
         ids: dict[Node, list[str]] = {}
-        for part, name in zip(parts, [*self.card_ids().values(), *self.wire_ids()], strict=True):
+        for name, part in self.parts().items():
             for node in part.nodes:
                 ids.setdefault(node, []).append(name)
         return ids
+
+    def parts(self) -> dict[str, Card | Wire]:
+        """The cards and the wires by their ids."""
+        parts: list[Card | Wire] = [*self.cards.values(), *self.wires]
+        return dict(zip([*self.card_ids().values(), *self.wire_ids()], parts, strict=True))
+
+    def groups(self) -> set[str]:
+        """The ids of the cards, the wires and what is attached to them."""
+        return {*(part.id or name for name, part in self.parts().items()), *self.attached}
+
+    def upstream(self, keys: Iterable[Hashable]) -> set[Hashable]:
+        """These cards, and all from which wires lead to them."""
+        sources = defaultdict(list)
+        for wire in self.wires:
+            sources[wire.target].append(wire.source)
+        found, waiting = set(), list(keys)
+        while waiting:
+            if (key := waiting.pop()) not in found:
+                found.add(key)
+                waiting += sources[key]
+        return found
+
+    def only(self, keys: Iterable[Hashable]) -> "Schematic":
+        """These cards and the wires between them. Each keeps the id that it has in the whole."""
+        kept, ids = set(keys), self.card_ids()
+        cards = {key: replace(card, id=ids[key]) for key, card in self.cards.items() if key in kept}
+        wires = tuple(
+            replace(wire, id=wire.id or name)
+            for wire, name in zip(self.wires, self.wire_ids(), strict=True)
+            if wire.source in kept and wire.target in kept
+        )
+        frames = (Frame(x.title, tuple(key for key in x.cards if key in kept)) for x in self.frames)
+        attached = {x: tuple(k for k in owners if k in kept) for x, owners in self.attached.items()}
+        return replace(
+            self,
+            cards=cards,
+            wires=wires,
+            frames=tuple(frame for frame in frames if frame.cards),
+            attached={name: owners for name, owners in attached.items() if owners},
+        )
 
 
 def _distinct(ids: Iterable[str]) -> list[str]:

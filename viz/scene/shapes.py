@@ -211,6 +211,10 @@ class Line(_Identified):
     opacity: float = 1.0
 
     @property
+    def ends(self) -> tuple[Point, Point]:
+        return self.points[0], self.points[-1]
+
+    @property
     def bounds(self) -> Bounds:
         return Bounds.around(_around_points(ink.vertices) for ink in self.inks())
 
@@ -276,6 +280,11 @@ def enclosing(path: str) -> list[str]:
     """The ids of the groups that hold a shape, from the outside in: "a/b" gives "a" and "a/b"."""
     names = path.split("/") if path else []
     return ["/".join(names[: i + 1]) for i in range(len(names))]
+
+
+def outermost(path: str) -> str:
+    """The id of the largest group that holds a shape: "a/b" gives "a"."""
+    return path.partition("/")[0]
 
 
 class Group(NamedTuple):

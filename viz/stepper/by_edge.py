@@ -79,7 +79,7 @@ class EdgeWalk(Walk):
     def frames(self) -> "Frames":
         from chalkgrad.viz.stepper.frames import Frames  # matplotlib is slow to load
 
-        return Frames(self._explainer, self.update, self._view, self._fold)
+        return Frames(self._explainer, self.update, self._view, self._fold, self.choices)
 
     def body(self, index: int, rooms: "Rooms", theme: "Theme") -> "Body":
         return self.frames.body(self.step(index) if index >= 0 else None, rooms, theme)

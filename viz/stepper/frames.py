@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 from chalkgrad.autograd.node import Node
+from chalkgrad.viz.adjust.choices import Choices
 from chalkgrad.viz.formula.small_arrays import is_small
 from chalkgrad.viz.formula.terms import Term
 from chalkgrad.viz.graph.folding.lines import by_formula
@@ -45,14 +46,22 @@ class Frames:
     """Lays the graph out once, and then draws any step into that layout."""
 
     def __init__(
-        self, explainer: Explainer, update: Update | None, view: View | None, fold: bool
+        self,
+        explainer: Explainer,
+        update: Update | None,
+        view: View | None,
+        fold: bool,
+        choices: Choices | None = None,
     ) -> None:
+        self._choices = choices or Choices()
         self._explainer, self._passes = explainer, explainer.passes
-        self._schematics, self._arrangement = _best_layout(explainer, update, view, fold)
+        self._schematics, self._arrangement = _best_layout(
+            _candidates(explainer, update, view, fold), self._choices
+        )
         self._close_ups = CloseUps(explainer, self._schematics)
 
     def body(self, step: Step | None, rooms: Rooms, theme: Theme) -> Body:
-        schematic = self._schematics.at(step.index if step else -1)
+        schematic = self._choices.before_layout(self._schematics.at(step.index if step else -1))
         graph, layout = compose(schematic, self._arrangement, theme), self._arrangement.layout
         room = clear_of_caption(rooms.picture, layout.bounds)
         shapes = list(fitted(graph.shapes, layout.bounds, room, _LARGEST_SCALE))
@@ -106,17 +115,21 @@ class Frames:
 
 
 def _best_layout(
-    explainer: Explainer, update: Update | None, view: View | None, fold: bool
+    candidates: Iterator[Schematics], choices: Choices
 ) -> tuple[Schematics, Arrangement]:
     """The first that is legible on a slide, or else the one with the largest text."""
-    tried = []
-    for schematics in _candidates(explainer, update, view, fold):
-        arrangement = _arranged(schematics)
+    tried, obstacle = [], ""
+    for schematics in candidates:
+        if choices and (obstacle := choices.obstacle(schematics.at(-1))):
+            continue
+        arrangement = _arranged(schematics, choices)
         bounds = arrangement.layout.bounds
         size = NOTE_PX * min(_GRAPH.width / bounds.width, _GRAPH.height / bounds.height)
         if size >= LEGIBLE_PX:
             return schematics, arrangement
         tried.append((size, schematics, arrangement))
+    if not tried:
+        raise ValueError(obstacle)
     return max(tried, key=lambda attempt: attempt[0])[1:]
 
 
@@ -171,9 +184,9 @@ def _in_lines(
     yield shown(with_entries, terse=True, with_formulas=False)
 
 
-def _arranged(schematics: Schematics) -> Arrangement:
+def _arranged(schematics: Schematics, choices: Choices) -> Arrangement:
     # `arrange` fits a whole slide, so an empty caption takes up the room that the graph won't get.
-    first, *others = schematics.largest()
+    first, *others = map(choices.before_layout, schematics.largest())
     lines = math.ceil((SLIDE[1] - _GRAPH.height - 74) / (1.06 * margins.CAPTION_PX))
     first = replace(first, caption=(Note("\n" * (lines - 1) + " "),))
     return arrange(first, others, useless_px=LEGIBLE_PX)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from chalkgrad.viz.adjust.grids import with_choices
 from chalkgrad.viz.drawing import Drawing
 from chalkgrad.viz.formula.markup import plain
 from chalkgrad.viz.layout import margins
@@ -41,6 +42,8 @@ def slide(walk: Walk, index: int, theme: Theme, title: str, header: bool) -> Dra
         scene.add(*grouped("header", _heading(phase, place, title, body.keys, colour, theme)))
         scene.add(*grouped("progress", _progress(walk, index, theme)))
     scene.add(*body.shapes)
+    if walk.choices and body.ids:
+        scene = with_choices(scene, body.ids, walk.choices, theme)
     return Drawing(scene, theme, body.schematic, body.down, ids=body.ids)
 
 

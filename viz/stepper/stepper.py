@@ -60,6 +60,8 @@ class Stepper(FrameSequence):
              by neurons and weights, on the diagram of circles
     fold     for pictures: False keeps a card for each node, however small the text gets
     header   for pictures: False leaves off the heading, the legend and the progress bar
+    hide     for pictures: nodes to leave out, as in ``draw``. Their steps are still taken
+    colors   for pictures: matplotlib colours for nodes, such as {x: "red"}
 
     >>> a, b = Value(2.0), Value(1.0)
     >>> c = a + b
@@ -87,6 +89,8 @@ class Stepper(FrameSequence):
         view: Literal["flow", "circuit", "network"] | None = None,
         fold: bool = True,
         header: bool = True,
+        hide: Any = None,
+        colors: Mapping[Any, Any] | None = None,
     ) -> None:
         self.root = one_result(root)
         if self.root.op is None:
@@ -110,6 +114,11 @@ class Stepper(FrameSequence):
         self._names = explainer.names
         update = None if lr is None else Update(explainer.passes, self._names, lr)
         self._walk = _walk(explainer, update, by, view, bool(fold))
+        if hide is not None or colors is not None:
+            from chalkgrad.viz.adjust.choices import Choices  # matplotlib is slow to load
+
+            self._walk.choices = Choices.checked(hide, colors)
+            self._walk.choices.require_among(self._names.graph.nodes)
         self._position = -1
 
     def __len__(self) -> int:

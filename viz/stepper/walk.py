@@ -12,6 +12,7 @@ from chalkgrad.viz.stepper.step import Phase, Step
 from chalkgrad.viz.stepper.updates import Update, UpdateStep
 
 if TYPE_CHECKING:  # matplotlib is slow to load, and text needs none of it.
+    from chalkgrad.viz.adjust.choices import Choices
     from chalkgrad.viz.stepper.body import Body, Rooms
     from chalkgrad.viz.themes import Theme
 
@@ -21,6 +22,8 @@ _WIDEST = 90  # characters. In a longer summary, each array has a line of its ow
 
 class Walk(ABC):
     """The steps are counted from 0, and −1 is before the first. All numbers come from `passes`."""
+
+    choices: "Choices | None" = None  # what its pictures hide and colour
 
     def __init__(self, passes: Passes, names: StepNames, update: Update | None = None) -> None:
         self.passes, self.names, self.update = passes, names, update

@@ -13,7 +13,8 @@ def with_legend(schematic: Schematic) -> Schematic:
         "parameter": "parameter",
         "output": "output",
     }
-    keys = [Key(meaning, role) for role, meaning in meanings.items() if role in roles]
+    seen = {card.role for card in cards if card.title and not card.color}
+    keys = [Key(meaning, role) for role, meaning in meanings.items() if role in seen]
     signed = any("∇" in f"{card.gradient.prefix}{card.gradient.text}" for card in cards)
     circuit = any(card.gate is not None for card in cards) and not signed
     if any(card.stacked for card in cards):
@@ -30,6 +31,8 @@ def with_legend(schematic: Schematic) -> Schematic:
             keys.append(Key("gradient", sample=Note("←" if circuit else "∇", "gradient")))
         if "faint" in gradients:
             keys.append(Key("gradient not computed yet", sample=Note("?", "faint")))
+    if any(wire.dashed for wire in schematic.wires):
+        keys.append(Key("through hidden nodes", sample=Note(r"$\cdots$")))
     if schematic.has_heat_maps:
         keys.append(HEAT_KEY)
     if any(card.lit == "highlight" for card in cards):

@@ -470,4 +470,11 @@ class Picture:
             )
             outputs = (j for j in self._layout.columns[-1].neurons if j != GAP)
             wires += [Wire((network.depth, j), "loss", id=f"to-loss-{j + 1}") for j in outputs]
-        return Schematic(cards, tuple(wires))
+        attached: dict[str, tuple[Hashable, ...]] = {
+            "loss-formula": ("loss",),
+            "targets": ("loss",),
+        }
+        for k, column in enumerate(self._layout.columns):
+            neurons = tuple((k, j) for j in column.neurons if j != GAP)
+            attached |= dict.fromkeys([f"footer-{k}", neuron_id(k, GAP)], neurons)
+        return Schematic(cards, tuple(wires), attached=attached)

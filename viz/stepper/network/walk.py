@@ -9,7 +9,7 @@ import numpy as np
 
 from chalkgrad.autograd.node import Node, read_only
 from chalkgrad.autograd.ops.softmax import softmax_over
-from chalkgrad.viz.scene.shapes import grouped
+from chalkgrad.viz.scene.shapes import Scene, grouped
 from chalkgrad.viz.stepper.body import TONES, Body, Rooms
 from chalkgrad.viz.stepper.captions import caption
 from chalkgrad.viz.stepper.naming import StepNames
@@ -140,6 +140,10 @@ class NetworkWalk(Walk):
     def body(self, index: int, rooms: Rooms, theme: Theme) -> Body:
         progress = Progress(self.network, self.tasks, index, self.update, self.updated(index))
         body = self._picture.body(progress, rooms.picture, theme)
+        if self.choices and body.schematic:
+            self.choices.require_possible(body.schematic)
+            scene, schematic = self.choices.in_place(Scene([*body.shapes]), body.schematic, theme)
+            body = body._replace(shapes=scene.shapes, schematic=schematic)
         if index < 0:
             return body
         step = self.step(index)

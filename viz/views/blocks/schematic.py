@@ -1,6 +1,6 @@
 """What the boxes of an architecture diagram say, as a schematic and as a table."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Hashable, Iterable, Set
 from math import prod
 
 from chalkgrad.autograd.node import Node
@@ -124,18 +124,22 @@ def _carries(source: Block, block: Block, architecture: Architecture, lit: froze
     return any(x in ends and x not in architecture.weights for x in inputs)
 
 
-def block_table(blocks: list[Block], architecture: Architecture) -> str:
+def block_table(blocks: list[Block], architecture: Architecture, hidden: Set[Hashable]) -> str:
     """A line for each block: what it is, where its inputs come from, its shape and its weights."""
     rows = [("", "block", "from", "module", "output", "parameters")]
-    numbers = {block: str(number) for number, block in enumerate(blocks, 1)}
+    numbers = {
+        block: "⋯" if block in hidden else str(number) for number, block in enumerate(blocks, 1)
+    }
     opened: set[Group] = set()
     for i, (block, new) in enumerate(_new_weights(blocks).items()):
+        if block in hidden:
+            continue
         groups = [group for group in block.groups if _heading(group)]
         for level, group in enumerate(groups):
             if group not in opened:
                 opened.add(group)
                 rows.append(("", "  " * level + plain(_heading(group)), "", "", "", ""))
-        follows = block.inputs == blocks[i - 1 : i]
+        follows = block.inputs == blocks[i - 1 : i] and hidden.isdisjoint(block.inputs)
         rows.append(
             (
                 numbers[block],

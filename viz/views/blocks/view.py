@@ -11,7 +11,10 @@ from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.nn.module import Module
 from chalkgrad.nn.module.labels import diagram_run
 from chalkgrad.nn.module.members import nodes_in
+from chalkgrad.viz.adjust.choices import Choices
+from chalkgrad.viz.adjust.hiding import is_hidden
 from chalkgrad.viz.drawing import Drawing
+from chalkgrad.viz.files.graph_text import describe
 from chalkgrad.viz.formula.symbols import labelled, variable
 from chalkgrad.viz.graph.highlights import highlighted
 from chalkgrad.viz.graph.model_runs import run_model
@@ -71,6 +74,7 @@ def draw_blocks(
     symbols: Mapping[Any, str],
     highlight: Any,
     path: Any,
+    choices: Choices,
     fold: bool,
     direction: Direction | None,
     rows: int | None,
@@ -107,12 +111,47 @@ def draw_blocks(
             f"this diagram would have more than {_MOST_BLOCKS} blocks; give a smaller depth= or a"
             " shorter input, or group the layers in modules"
         )
-    scene = compose(best.schematic, best.arrangement, theme)
+    schematic, arrangement = best.schematic, best.arrangement
+    chosen = _of_blocks(choices, best, architecture)
+    if best.is_unrolled or not chosen.hidden:
+        scene, schematic = chosen.in_place(compose(schematic, arrangement, theme), schematic, theme)
+        scene.description = describe(schematic)[1]
+    else:
+        schematic = chosen.before_layout(schematic)
+        arrangement = _arranged(schematic, direction, rows)
+        scene = compose(schematic, arrangement, theme)
     if not title and architecture.root:
         scene.title = f"Architecture of {type(architecture.root.module).__name__}"
-    table = block_table(best.blocks, architecture)
-    ids = _ids_by_module(architecture, best.schematic)
-    return Drawing(scene, theme, best.schematic, best.arrangement.layout.down, table, ids=ids)
+    hidden = {x for x, card in best.schematic.cards.items() if is_hidden(card, chosen.hidden)}
+    table = block_table(best.blocks, architecture, hidden)
+    ids = _ids_by_module(architecture, schematic)
+    return Drawing(scene, theme, schematic, arrangement.layout.down, table, ids=ids)
+
+
+def _of_blocks(choices: Choices, diagram: _Diagram, architecture: Architecture) -> Choices:
+    """The choices, with each module replaced by the nodes of its blocks."""
+    if not choices:
+        return choices
+    cards = diagram.schematic.parts()
+    ids = _ids_by_module(architecture, diagram.schematic)
+    hidden = {x for each in choices.hidden if isinstance(each, Module) for x in each.modules()}
+
+    def nodes_of(module: Module) -> list[Node]:
+        name = type(module).__name__
+        if not ids.get(module):
+            raise ValueError(f"hide= or colors= has a {name} that is not in this diagram")
+        for block, card in zip(diagram.blocks, diagram.schematic.cards.values(), strict=True):
+            others = {x.module for x in (block, *block.hidden)} - {None, *hidden}
+            if module in choices.hidden and card.id in ids[module] and others:
+                raise ValueError(
+                    f"can't hide this {name} alone, since one block shows it with other modules; "
+                    "give a larger depth=, or fold=False"
+                )
+        return [node for each in ids[module] for node in cards[each].nodes]
+
+    chosen = choices.of_nodes(nodes_of)
+    chosen.require_possible(diagram.schematic)
+    return chosen
 
 
 def _ids_by_module(architecture: Architecture, schematic: Schematic) -> dict[Module, list[str]]:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from chalkgrad.autograd.node import Node
+from chalkgrad.viz.adjust.choices import Choices
 from chalkgrad.viz.drawing import Drawing
 from chalkgrad.viz.formula.markup import plain
 from chalkgrad.viz.formula.terms import format_number
@@ -30,7 +31,7 @@ from chalkgrad.viz.views.networks.schematic import schematic_of
 Entry = tuple[Node, tuple[int, ...] | None]  # a node, and an index if it is an array
 
 
-def as_worksheet(drawing: Drawing, plan: Plan) -> Drawing:
+def as_worksheet(drawing: Drawing, plan: Plan, choices: Choices) -> Drawing:
     graph, digits, theme = plan.network.graph, plan.options.digits, drawing.theme
     gaps = {shape.id for shape in drawing.scene.shapes if isinstance(shape, Gap)}
     blanks = {name: blank for name, blank in _places(plan) if name in gaps}
@@ -73,7 +74,7 @@ def as_worksheet(drawing: Drawing, plan: Plan) -> Drawing:
         description = f"{drawing.scene.description} {', '.join(said)}."
         return replace(drawing.scene, shapes=shapes, description=description)
 
-    answered = schematic_of(replace(plan, blank=frozenset()))
+    _, answered = choices.in_place(Scene(), schematic_of(replace(plan, blank=frozenset())), theme)
     key = Drawing(scene(is_key=True), theme, answered)
     return Drawing(scene(is_key=False), theme, drawing.schematic, sheet=sheet, key=key)
 

@@ -103,5 +103,6 @@ def _headings(
     for heading, group in groups.items():
         if group:
             left, right = group[0] - radius - 10, group[-1] + radius + 10
-            yield Line([(left, y + 8), (left, y), (right, y), (right, y + 8)], theme.faint, 2)
-            yield Text((left + right) / 2, y - 8, heading, 30, theme.ink, valign="bottom")
+            bracket = Line([(left, y + 8), (left, y), (right, y), (right, y + 8)], theme.faint, 2)
+            name = Text((left + right) / 2, y - 8, heading, 30, theme.ink, valign="bottom")
+            yield from grouped(f"heading-{heading}", [bracket, name])

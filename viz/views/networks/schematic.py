@@ -38,7 +38,20 @@ def schematic_of(plan: Plan) -> Schematic:
             else:
                 cards[k, j] = _card(plan, k, j, [*plan.sum_nodes(k, j), *plan.output_nodes(k, j)])
         wires += [_wire(plan, k, edge) for edge in (plan.edges(k) if k else ())]
-    return Schematic(cards, tuple(wires), plan.options.title, tuple(map(Note, plan.remarks)))
+    caption = tuple(map(Note, plan.remarks))
+    return Schematic(cards, tuple(wires), plan.options.title, caption, attached=_attached(plan))
+
+
+def _attached(plan: Plan) -> dict[str, tuple[Hashable, ...]]:
+    """The words and boxes that belong to a whole layer."""
+    attached: dict[str, tuple[Hashable, ...]] = {}
+    for k in range(plan.depth + 1):
+        column = tuple((k, j) for j in plan.neurons(k) if j != GAP)
+        names = f"footer-{k}", f"matrix-{k}", activation_id(k), neuron_id(k, GAP)
+        attached |= dict.fromkeys(names, column)
+        heading = "heading-" + ("input" if k == 0 else "output" if k == plan.depth else "hidden")
+        attached[heading] = attached.get(heading, ()) + column
+    return attached
 
 
 def _tone(plan: Plan, nodes: Sequence[Node]) -> Tone | None:

@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from chalkgrad.viz.adjust.choices import Choices
 from chalkgrad.viz.drawing import Drawing
 from chalkgrad.viz.homework.sheet import left_blank
 from chalkgrad.viz.layout.schematic import Schematic
@@ -32,7 +33,11 @@ Painter = Callable[[Plan, Theme], list[Shape]]
 
 
 def draw_network(
-    subject: Any, theme: str | Theme = "light", x: Any = None, **options: Any
+    subject: Any,
+    theme: str | Theme = "light",
+    x: Any = None,
+    choices: Choices | None = None,
+    **options: Any,
 ) -> Drawing:
     """A model, or the layers behind a result, as columns of neurons. See ``draw``."""
     plans = _plans(subject, x, options, "network")
@@ -47,11 +52,15 @@ def draw_network(
     # Leave out neurons before layers, and only as many as it takes.
     counts = range(min(depth + 1, MOST_COLUMNS), min(depth, 3), -1)
     attempts = ((plan, painter(count)) for count in counts for plan in _lettered(plans, words))
-    return _first_legible(attempts, get_theme(theme))
+    return _first_legible(attempts, get_theme(theme), choices or Choices())
 
 
 def draw_neuron(
-    subject: Any, theme: str | Theme = "light", x: Any = None, **options: Any
+    subject: Any,
+    theme: str | Theme = "light",
+    x: Any = None,
+    choices: Choices | None = None,
+    **options: Any,
 ) -> Drawing:
     """A neuron, a layer or a small network, with each Σ, z and f(·). See ``draw``."""
     plans = _plans(subject, x, options, "neuron")
@@ -69,7 +78,7 @@ def draw_neuron(
     elif first.depth == 1 and (first.size(1) == 1 or len(first.edges(1)) <= 9):
         words = ["names", ""]
     attempts = ((plan, neuron_shapes) for plan in _lettered(plans, words))
-    return _first_legible(attempts, get_theme(theme))
+    return _first_legible(attempts, get_theme(theme), choices or Choices())
 
 
 def _plans(subject: Any, x: Any, given: dict[str, Any], view: str) -> list[Plan]:
@@ -117,7 +126,9 @@ def _lettered(plans: list[Plan], choices: Sequence[Words]) -> Iterator[Plan]:
                     yield lettered
 
 
-def _first_legible(attempts: Iterable[tuple[Plan, Painter]], theme: Theme) -> Drawing:
+def _first_legible(
+    attempts: Iterable[tuple[Plan, Painter]], theme: Theme, choices: Choices
+) -> Drawing:
     best: tuple[float, Scene, Schematic, Plan] | None = None
     problem = ""
     for plan, painter in attempts:
@@ -143,8 +154,13 @@ def _first_legible(attempts: Iterable[tuple[Plan, Painter]], theme: Theme) -> Dr
             or "there is no room to write a number on every edge; draw one layer, or let colour "
             "and width show them, with weights=True or grads=True alone"
         )
-    drawing = Drawing(best[1], theme, best[2])
-    return as_worksheet(drawing, best[3]) if best[3].blank else drawing
+    _, scene, schematic, plan = best
+    if choices:
+        choices.require_among(Drawing(scene, theme, schematic)._ids)
+        choices.require_possible(schematic)
+    scene, schematic = choices.in_place(scene, schematic, theme)
+    drawing = Drawing(scene, theme, schematic)
+    return as_worksheet(drawing, plan, choices) if plan.blank else drawing
 
 
 def _unseen(plan: Plan, schematic: Schematic, scene: Scene) -> str:
