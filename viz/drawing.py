@@ -13,7 +13,13 @@ from chalkgrad.autograd.files import replacing
 from chalkgrad.autograd.node import Node, ancestors
 from chalkgrad.nn.module import Module
 from chalkgrad.viz.adjust import moving, revealing
-from chalkgrad.viz.adjust.annotations import Annotation, Picture, Placed, annotated
+from chalkgrad.viz.adjust.annotations import (
+    Annotation,
+    Picture,
+    Placed,
+    annotated,
+    with_their_nodes,
+)
 from chalkgrad.viz.adjust.choices import listed
 from chalkgrad.viz.adjust.labels import Side
 from chalkgrad.viz.files import graph_text
@@ -193,7 +199,11 @@ class Drawing(Worksheet):
                 return drawing._with_scene(drawing.scene)
             return drawing._with_scene(moving.move(drawing.scene, drawing.schematic, ids, shift))
 
-        return self._with_key(adjusted)
+        # Notes and braces find room afresh, since the node may now be where one of them was.
+        drawing = (self._unannotated or self)._with_key(adjusted)
+        for placed in self._annotations:
+            drawing = drawing._with_annotation(placed.annotation)
+        return drawing
 
     def reveal(self, entries: Iterable[Any]) -> "Animation":
         """An animation that builds the picture up, with a frame for each entry and nothing shifting.
@@ -230,8 +240,14 @@ class Drawing(Worksheet):
             ids.update(name for node in inputs for name in self._ids.get(node, ()))
             every = [name for names in self._ids.values() for name in names]
             scene, schematic = revealing.grids_so_far(self.scene, ids, every), None
-        text = self._text if scene is self.scene else ""
-        return self._with_scene(scene, schematic=schematic, _text=text)
+        if scene is self.scene:
+            return self._with_scene(scene)
+        scene, shown = with_their_nodes(scene, self._annotations)
+        bare = self._unannotated and self._unannotated._with_key(lambda d: d._so_far(nodes))
+        text = "\n".join(placed.said for placed in shown)
+        return self._with_scene(
+            scene, schematic=schematic, _text=text, _annotations=shown, _unannotated=bare
+        )
 
     @cached_property
     def _ids(self) -> dict[Node | Module, list[str]]:
@@ -282,10 +298,8 @@ class Drawing(Worksheet):
         Brace on a, b: inputs.
         <Drawing 'Computational graph of e'; write it with .save('figure.svg')>
         """
-        is_one = isinstance(nodes, Node | Module) or not isinstance(nodes, Iterable)
-        each: Any = [nodes] if is_one else nodes
-        number = self._next_number
-        return self._with_annotation(Annotation("brace", number, tuple(each), text, side, color))
+        each, number = tuple(listed(nodes, "brace")), self._next_number
+        return self._with_annotation(Annotation("brace", number, each, text, side, color))
 
     @property
     def _next_number(self) -> int:

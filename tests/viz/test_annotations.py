@@ -3,6 +3,7 @@
 import random
 import warnings
 from dataclasses import replace
+from itertools import permutations
 from xml.etree import ElementTree
 
 import numpy as np
@@ -224,6 +225,68 @@ def test_a_worksheet_and_its_key_have_a_note_in_the_same_place():
     assert len(sheet.key.scene.texts) == len(drawing.key.scene.texts) + 1
 
 
+def annotation_ids(drawing):
+    return {shape.id.partition("/")[0] for shape in drawing.scene.shapes if is_annotation(shape)}
+
+
+@pytest.mark.parametrize("order", ["".join(each) for each in permutations("nbm")])
+@pytest.mark.parametrize("blanks", [False, True])
+def test_notes_braces_and_moves_go_together_in_any_order(order, blanks):
+    plain, a, b, c, d, e = fan_out(blanks=blanks)
+    calls = {
+        "n": lambda drawing: drawing.note(a, "moved"),
+        "b": lambda drawing: drawing.brace([c, d], "sums"),
+        "m": lambda drawing: drawing.move(a, -30, -70),
+    }
+    drawing, expected = plain, calls["m"](plain)
+    for letter in order:
+        drawing = calls[letter](drawing)
+        expected = expected if letter == "m" else calls[letter](expected)
+    assert drawing.svg == expected.svg
+    assert drawing.key.svg == expected.key.svg
+    assert covered(drawing.scene) == []
+
+    note, brace = (
+        ("note-1", "brace-2") if order.find("n") < order.find("b") else ("note-2", "brace-1")
+    )
+    frames = drawing.reveal([b, c, d, e])
+    assert list(map(annotation_ids, frames)) == [set(), {note}, {note, brace}, {note, brace}]
+    for frame in frames:
+        assert frame.scene.bounds == drawing.scene.bounds
+        assert frame.scene.description.count("Note on a: moved.") == (note in annotation_ids(frame))
+        assert annotation_ids(frame.key) == annotation_ids(frame)
+        for name in annotation_ids(frame):
+            assert frame.scene.groups[name] == drawing.scene.groups[name]
+
+
+def test_a_frame_of_a_build_up_can_be_annotated_and_moved():
+    drawing, a, b, c, _, e = fan_out()
+    frame = drawing.note(e, "last").note(a, "first").reveal([c, e])[0]
+    changed = frame.note(b, "added").move(a, 0, -40)
+    assert annotation_ids(changed) == {"note-2", "note-3"}
+    with pytest.raises(ValueError, match="not in this picture"):
+        changed.note(e, "too early")
+
+
+@pytest.mark.parametrize("figure", FIGURES)
+def test_in_every_view_a_note_comes_with_its_node_and_follows_it(figure):
+    plain = FIGURES[figure](0)
+    first, *_, last = plain._ids
+    drawing = plain.note(first, "here")
+    assert annotation_ids(drawing.reveal([first, last])[0]) == {"note-1"}
+    assert drawing.move(first, 0, -10).svg == plain.move(first, 0, -10).note(first, "here").svg
+
+
+def test_a_hidden_node_takes_no_note_and_does_not_split_a_brace():
+    x = Value(1.0)
+    y = x.tanh()
+    z = y.exp()
+    drawing = cg.draw(z, view="flow", hide=[y])
+    assert "brace-1/brace" in drawing.brace([x, z], "ends").scene.groups
+    with pytest.raises(ValueError, match="not in this picture"):
+        drawing.note(y, "gone")
+
+
 def test_awkward_labels_stay_text():
     drawing, a, *_ = fan_out()
     for label in LABELS:
@@ -253,7 +316,7 @@ def test_a_full_slide_refuses_a_note():
         (lambda d, x: d.note(x, "a", side="top"), ValueError, "unknown side 'top'"),
         (lambda d, x: d.note(x, "a", color="blurple"), ValueError, "color must be"),
         (lambda d, x: d.brace([], "a"), ValueError, "at least one node"),
-        (lambda d, x: d.brace(np.ones(2), "a"), TypeError, "expected a Value"),
+        (lambda d, x: d.brace(np.ones(2), "a"), TypeError, "brace takes Values"),
     ],
 )
 def test_bad_input_is_named(call, error, message):

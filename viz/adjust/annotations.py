@@ -1,6 +1,6 @@
 """Notes and braces: what each says of which nodes, and a scene with one more of them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
@@ -10,6 +10,7 @@ from chalkgrad.viz.adjust.braces import Others, brace_with_label, clusters, outl
 from chalkgrad.viz.adjust.free_space import FreeSpace, points_along
 from chalkgrad.viz.adjust.labels import OUTWARD, Page, Side, labels
 from chalkgrad.viz.adjust.leaders import label_with_leader
+from chalkgrad.viz.adjust.moving import ABOVE, BELOW, making_way
 from chalkgrad.viz.files.graph_text import card_name
 from chalkgrad.viz.formula.markup import plain
 from chalkgrad.viz.layout.schematic import Schematic
@@ -23,15 +24,15 @@ from chalkgrad.viz.scene.shapes import (
     Scene,
     Shape,
     grouped,
+    outermost,
 )
-from chalkgrad.viz.scene.styling import bounds_of, is_grey, moved
+from chalkgrad.viz.scene.styling import bounds_of, is_grey
 from chalkgrad.viz.themes import Theme, as_hex
 
 MOST_LETTERS, MOST_PARTS = 400, 4
 
-_OVER, _UNDER = ("title",), ("caption", "legend")  # These groups make way when a picture grows.
-_KEPT_WHOLE = ("header", "progress", "equation", "close-up", "scales", *_OVER, *_UNDER)
-_SECTION_GAP, _HALO = 30.0, 7.0
+_MARGINS = ABOVE + BELOW  # They make way when a picture grows, and a fixed one keeps them clear.
+_HALO = 7.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -95,8 +96,9 @@ def annotated(picture: Picture, annotation: Annotation) -> tuple[list[Scene], Pl
     marks, frame = ids[:1] if placer.is_pointing() else ids, page.frame
     scenes = []
     for scene in picture.scenes:
-        around = scene.shapes if page.is_fixed else _making_way(scene.shapes, bounds_of(shapes))
-        scenes.append(Scene([*around, *shapes], scene.title, f"{scene.description} {said}"))
+        whole = [*scene.shapes, *shapes]
+        whole = whole if page.is_fixed else making_way(scene.shapes, whole)
+        scenes.append(Scene(whole, scene.title, f"{scene.description} {said}"))
         if not page.is_fixed:
             frame = Bounds.around([frame, scenes[-1].bounds])
     return [replace(scene, frame=frame) for scene in scenes], Placed(annotation, marks, said)
@@ -107,7 +109,7 @@ def with_their_nodes(part: Scene, placed: Sequence[Placed]) -> tuple[Scene, tupl
     groups = part.groups
     shown = tuple(each for each in placed if all(name in groups for name in each.marks))
     unseen = {each.annotation.id for each in placed if each not in shown}
-    shapes = [shape for shape in part.shapes if not _is_in(shape, unseen)]
+    shapes = [shape for shape in part.shapes if outermost(shape.id) not in unseen]
     description = " ".join([part.description, *(each.said for each in shown)])
     return replace(part, shapes=shapes, description=description), shown
 
@@ -128,26 +130,17 @@ def _page(scenes: Sequence[Scene], extra: Sequence[Shape] = ()) -> Page:
     smallest = min((text.size for scene in scenes for text in scene.texts), default=float("inf"))
     if is_fixed:
         groups = scenes[0].groups
-        reserved = [groups[name].bounds for name in _KEPT_WHOLE if name in groups]
+        reserved = _margins(groups)
         space = FreeSpace([*shapes, *extra], reserved)
         top = groups["progress"].bounds.bottom if "progress" in groups else MARGIN
         return Page(space, frame, frame.grown(-MARGIN)._replace(top=top), True, smallest)
-    space = FreeSpace([*(x for x in shapes if not _is_in(x, _OVER + _UNDER)), *extra])
+    space = FreeSpace([*(x for x in shapes if not x.id.startswith(_MARGINS)), *extra])
     inner = frame.grown(-MARGIN)._replace(top=space.content.top, bottom=space.content.bottom)
     return Page(space, frame, inner, False, smallest)
 
 
-def _is_in(shape: Shape, groups: Iterable[str]) -> bool:
-    return shape.id.partition("/")[0] in groups
-
-
-def _making_way(shapes: Sequence[Shape], new: Bounds) -> list[Shape]:
-    """The title moves up, and the caption and the legend down, to stay clear of an annotation."""
-    over, under = ([x for x in shapes if _is_in(x, groups)] for groups in (_OVER, _UNDER))
-    up = min(new.top - _SECTION_GAP - bounds_of(over).bottom, 0.0)
-    down = max(new.bottom + _SECTION_GAP - bounds_of(under).top, 0.0)
-    shifts = (up if _is_in(x, _OVER) else down if _is_in(x, _UNDER) else 0.0 for x in shapes)
-    return [next(moved([x], 0, dy)) if dy else x for x, dy in zip(shapes, shifts, strict=True)]
+def _margins(groups: Mapping[str, Group]) -> list[Bounds]:
+    return [group.bounds for name, group in groups.items() if name.startswith(_MARGINS)]
 
 
 def _names(picture: Picture, annotation: Annotation, ids: Sequence[str]) -> str:
@@ -248,8 +241,7 @@ class _Placer:
     def _spanning(
         self, span: Bounds, others: Mapping[str, Bounds], text: str, page: Page
     ) -> list[Shape]:
-        names = self._groups.keys() & _KEPT_WHOLE if page.is_fixed else ()
-        captions = [self._groups[name].bounds for name in names]
+        captions = _margins(self._groups) if page.is_fixed else []
         in_line = self._in_line(span, others)
         rivals = Others(list(others.values()), in_line, captions, self._picture.down)
         side, choices = self._annotation.side, labels(text, page.sizes)

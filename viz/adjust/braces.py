@@ -39,7 +39,7 @@ def brace_with_label(
         is_true = [_is_true(span, strip, each, others) for strip in strips]
         is_free = page.space.is_empty(np.array(strips), 4.0)
         length, depth = (span.width, span.height) if dy else (span.height, span.width)
-        costs = 2 * _GAPS + _ACROSS_THE_CARDS * (length < depth) + 4 * dy
+        costs = 4 * _GAPS + _ACROSS_THE_CARDS * (length < depth) + 4 * dy
         costs = np.where(is_free & is_true, costs, np.inf)
         x, y = np.array([strip.centre for strip in strips]).T
         for label in labels:

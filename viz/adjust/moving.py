@@ -26,8 +26,8 @@ from chalkgrad.viz.scene.shapes import (
 from chalkgrad.viz.scene.styling import bounds_of, moved
 
 # The words around a picture make way for a node that is moved up or down.
-_ABOVE = ("title", "header", "progress", "heading-")
-_BELOW = ("caption", "legend", "equation", "close-up", "scales", "footer-")
+ABOVE = ("title", "header", "progress", "heading-")
+BELOW = ("caption", "legend", "equation", "close-up", "scales", "footer-")
 
 
 def position(scene: Scene, schematic: Schematic | None, ids: Sequence[str]) -> Point:
@@ -65,7 +65,7 @@ def move(scene: Scene, schematic: Schematic | None, ids: Collection[str], shift:
     else:
         grids = [groups[x].bounds for x in (f"{name}/rules" for name in moving) if x in groups]
         shapes = with_lines_following(shapes, grids, shift)
-    shapes = _making_way(scene.shapes, shapes)
+    shapes = making_way(scene.shapes, shapes)
     needed = bounds_of(shapes)
     if Bounds.around([scene.bounds, needed.grown(2)]) == scene.bounds:
         return replace(scene, shapes=shapes, frame=scene.bounds)
@@ -156,16 +156,18 @@ def _stretched(shape: Shape, before: Bounds, after: Bounds) -> Shape:
     return replace(shape, points=[(x, y) for x, y in points.tolist()])
 
 
-def _making_way(old: list[Shape], new: list[Shape]) -> list[Shape]:
+def making_way(old: list[Shape], new: list[Shape]) -> list[Shape]:
+    """The new shapes, with the title and the legend moved clear of a graph that has grown."""
+
     def bounds(shapes: list[Shape]) -> Bounds:
-        return bounds_of(x for x in shapes if not x.id.startswith(_ABOVE + _BELOW))
+        return bounds_of(x for x in shapes if not x.id.startswith(ABOVE + BELOW))
 
     before, after = bounds(old), bounds(new)
-    above, below = ([x for x in new if x.id.startswith(names)] for names in (_ABOVE, _BELOW))
+    above, below = ([x for x in new if x.id.startswith(names)] for names in (ABOVE, BELOW))
     up = after.top - min(before.top, bounds_of(above).bottom + MARGIN)
     down = after.bottom - max(before.bottom, bounds_of(below).top - MARGIN)
     shapes: list[Shape] = []
     for shape in new:
-        dy = min(up, 0) * shape.id.startswith(_ABOVE) + max(down, 0) * shape.id.startswith(_BELOW)
+        dy = min(up, 0) * shape.id.startswith(ABOVE) + max(down, 0) * shape.id.startswith(BELOW)
         shapes += moved([shape], 0, dy) if dy else [shape]
     return shapes
