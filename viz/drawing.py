@@ -4,7 +4,8 @@ import math
 import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, partial
 from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -13,20 +14,21 @@ from chalkgrad.autograd.files import replacing
 from chalkgrad.autograd.node import Node, ancestors
 from chalkgrad.nn.module import Module
 from chalkgrad.viz.adjust import moving, revealing
+from chalkgrad.viz.adjust.annotations import Annotation, Picture, Placed, annotated
 from chalkgrad.viz.adjust.choices import listed
+from chalkgrad.viz.adjust.labels import Side
 from chalkgrad.viz.files import graph_text
 from chalkgrad.viz.files.svg import to_svg
 from chalkgrad.viz.homework.sheet import Sheet
 from chalkgrad.viz.homework.worksheet import Worksheet
 from chalkgrad.viz.layout.schematic import Schematic
-from chalkgrad.viz.scene.shapes import Bounds, Scene
+from chalkgrad.viz.scene.shapes import Bounds, Scene, outermost
+from chalkgrad.viz.slideshow import Animation
 from chalkgrad.viz.themes import Theme, get_theme
 
 if TYPE_CHECKING:
     import graphviz
     from matplotlib.axes import Axes
-
-    from chalkgrad.viz.animation import Animation
 
 _NOTEBOOK_SCALE = 0.62  # the smallest text is then about as large as a notebook's own
 _FARTHEST = 10_000  # that a node may move, which is five slides
@@ -44,6 +46,8 @@ class Drawing(Worksheet):
     """
 
     _given_ids: Mapping[Node | Module, Sequence[str]] = {}
+    _annotations: tuple[Placed, ...] = ()
+    _unannotated: "Drawing | None" = None  # as it was before its first note or brace
 
     def __init__(
         self,
@@ -64,6 +68,7 @@ class Drawing(Worksheet):
         ``ids`` has the groups of the nodes and modules that the schematic doesn't tell of.
         """
         self._given_ids = ids or {}
+        self._annotations, self._unannotated = (), None
         self._text, self.arranged_with = text, arranged_with
         self.scene, self.theme, self.schematic, self._down = (
             scene,
@@ -188,10 +193,15 @@ class Drawing(Worksheet):
                 return drawing._with_scene(drawing.scene)
             return drawing._with_scene(moving.move(drawing.scene, drawing.schematic, ids, shift))
 
-        return self._with_key(adjusted)
+        # Notes and braces find their places again, since the node may have gone where they were.
+        plain = self._unannotated or self
+        drawing = plain._with_key(adjusted)
+        for annotation in self._annotations[len(plain._annotations) :]:
+            drawing = drawing._with_annotation(annotation)
+        return drawing
 
-    def reveal(self, entries: Iterable[Any]) -> "Animation":
-        """An animation that builds the picture up, with a frame for each entry and nothing shifting.
+    def reveal(self, entries: Iterable[Any]) -> Animation:
+        """An animation that builds the picture up, a frame for each entry, with nothing shifting.
 
         An entry is a node or a list of them. Its frame adds those nodes, all that they are
         computed from, and the wires between. Notes and braces come with their nodes.
@@ -202,8 +212,6 @@ class Drawing(Worksheet):
         >>> cg.draw(e).reveal([[a, b], c, e])
         <Animation of 3 frames; write it with .save('figure.gif')>
         """
-        from chalkgrad.viz.animation import Animation
-
         if isinstance(entries, Node | str) or not isinstance(entries, Iterable):
             raise TypeError(
                 f"reveal takes a list with an entry for each frame, not {entries!r:.60}"
@@ -211,7 +219,7 @@ class Drawing(Worksheet):
         frames, nodes = [], list[Node | Module]()
         for entry in entries:
             nodes += listed(entry, "reveal")
-            frames.append(self._with_key(lambda drawing: drawing._so_far(nodes)))
+            frames.append(self._with_key(partial(Drawing._so_far, nodes=nodes)))
         if not frames:
             raise ValueError("reveal needs at least one entry")
         return Animation(frames)
@@ -225,8 +233,27 @@ class Drawing(Worksheet):
             ids.update(name for node in inputs for name in self._ids.get(node, ()))
             every = [name for names in self._ids.values() for name in names]
             scene, schematic = revealing.grids_so_far(self.scene, ids, every), None
-        text = self._text if scene is self.scene else ""
-        return self._with_scene(scene, schematic=schematic, _text=text)
+        if scene is self.scene:
+            return self._with_scene(replace(scene, frame=scene.bounds))
+        # The text ends with a line for each note and brace.
+        lines = self._text.splitlines()[::-1]
+        said = dict(reversed(list(zip(self._annotations[::-1], lines, strict=False))))
+        groups = scene.groups
+        shown = {
+            annotation: line
+            for annotation, line in said.items()
+            if all(any(x in groups for x in self._ids[node]) for node in annotation.nodes)
+        }
+        waiting = {annotation.id for annotation in said.keys() - shown.keys()}
+        scene.shapes = [shape for shape in scene.shapes if outermost(shape.id) not in waiting]
+        scene.description = " ".join([scene.description, *shown.values()])
+        return self._with_scene(
+            scene,
+            schematic=schematic,
+            _text="\n".join(shown.values()),
+            _annotations=tuple(shown),
+            _unannotated=None,
+        )
 
     @cached_property
     def _ids(self) -> dict[Node | Module, list[str]]:
@@ -236,6 +263,74 @@ class Drawing(Worksheet):
         # A deep network's schematic also has the layers that its picture leaves out.
         drawn = {node: [name for name in names if name in groups] for node, names in ids.items()}
         return {node: names for node, names in drawn.items() if names}
+
+    def note(
+        self, node: Node | Module, text: str, *, side: Side | None = None, color: Any = None
+    ) -> "Drawing":
+        """A new drawing with ``text`` near a node, and a leader to it. It covers nothing.
+
+        text   may have ``$…$`` maths and several lines. Long lines wrap.
+        side   "above", "below", "left" or "right"; wherever there is room by default
+        color  any matplotlib colour; the theme's highlight by default
+
+        The picture grows if it must, except on a stepper's frame, where nothing shifts.
+
+        >>> x = Value(3.0)
+        >>> cg.draw(x * x).note(x, "used twice, so its gradient is $2x$")
+        Note on x: used twice, so its gradient is 2x.
+        <Drawing 'Computational graph'; write it with .save('figure.svg')>
+        """
+        if isinstance(node, list | tuple | set):
+            raise TypeError("a note is about one node; for several, use .brace(nodes, text)")
+        number = self._next_number
+        return self._with_annotation(Annotation("note", number, (node,), text, side, color))
+
+    def brace(
+        self,
+        nodes: Node | Module | Iterable[Node | Module],
+        text: str,
+        *,
+        side: Side | None = None,
+        color: Any = None,
+    ) -> "Drawing":
+        """A new drawing with a curly brace that spans these nodes, and ``text`` at its tip.
+
+        Where a brace would seem to include other nodes, or would cover something, the nodes get
+        a dashed outline instead. ``text``, ``side`` and ``color`` are as for ``note``.
+
+        >>> a, b = Value(2.0), Value(1.0)
+        >>> e = a * b
+        >>> cg.draw(e).brace([a, b], "inputs", side="left")
+        Brace on a, b: inputs.
+        <Drawing 'Computational graph of e'; write it with .save('figure.svg')>
+        """
+        is_one = isinstance(nodes, Node | Module) or not isinstance(nodes, Iterable)
+        each: Any = [nodes] if is_one else nodes
+        number = self._next_number
+        return self._with_annotation(Annotation("brace", number, tuple(each), text, side, color))
+
+    @property
+    def _next_number(self) -> int:
+        return 1 + max((placed.annotation.number for placed in self._annotations), default=0)
+
+    def _with_annotation(self, annotation: Annotation) -> "Drawing":
+        for node in annotation.nodes:
+            self.ids_of(node)  # It says what is wrong with a node that is not here.
+        versions = [self, self._key] if self._key else [self]
+        scenes = [each.scene for each in versions]
+        picture = Picture(scenes, self.theme, self.schematic, self._down, self._ids)
+        scenes, placed = annotated(picture, annotation)
+        drawing, *key = (
+            each._with_scene(
+                scene,
+                _annotations=(*each._annotations, placed),
+                _unannotated=each._unannotated or each,
+                _text=f"{each._text}\n{placed.said}".lstrip("\n"),
+            )
+            for each, scene in zip(versions, scenes, strict=True)
+        )
+        drawing._key = key[0] if key else None
+        return drawing
 
     def to_graphviz(self) -> "graphviz.Digraph":
         """The same nodes and edges as a ``graphviz.Digraph``, labelled in plain Unicode."""

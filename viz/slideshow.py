@@ -1,0 +1,63 @@
+"""Finished frames of one size, which play and save as an animation."""
+
+from __future__ import annotations
+
+import math
+import operator
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, overload
+
+from chalkgrad.viz.files.sequences import MOST_INLINE_FRAMES, FrameSequence
+
+if TYPE_CHECKING:
+    from chalkgrad.viz.drawing import Drawing
+
+_WHOLE_SECONDS, _FRAME_SECONDS = 6.0, (0.05, 1.0)
+
+
+class Animation(FrameSequence):
+    """Frames from ``animate`` or ``reveal``. Notebooks show a player, and ``save`` writes files.
+
+    It has a length. An index gives a frame as a ``Drawing``, and a slice gives a list of them.
+    """
+
+    def __init__(self, frames: Sequence[Drawing]) -> None:
+        self._frames = list(frames)
+
+    def __len__(self) -> int:
+        return len(self._frames)
+
+    def __iter__(self) -> Iterator[Drawing]:
+        return iter(self._frames)
+
+    @overload
+    def __getitem__(self, index: int) -> Drawing: ...
+    @overload
+    def __getitem__(self, index: slice) -> list[Drawing]: ...
+    def __getitem__(self, index: int | slice) -> Drawing | list[Drawing]:
+        return self._frames[index] if isinstance(index, slice) else self.draw(index)
+
+    def draw(self, index: int) -> Drawing:
+        """A frame, counted from 0 or back from the end."""
+        if not -len(self) <= operator.index(index) < len(self):
+            raise IndexError(f"there is no frame {index}; they run from 0 to {len(self) - 1}")
+        return self._frames[index]
+
+    def _said(self, index: int) -> str:
+        return f"Frame {index + 1}: {self[index].scene.title}"
+
+    def _title(self) -> str:
+        return "Animation"
+
+    def _usual_seconds(self, count: int) -> float:
+        shortest, longest = _FRAME_SECONDS
+        return min(max(round(_WHOLE_SECONDS / count, 2), shortest), longest)
+
+    def _inline_steps(self) -> range:
+        """Evenly spread, and ending on the last."""
+        stride = math.ceil(len(self) / MOST_INLINE_FRAMES)
+        return range((len(self) - 1) % stride, len(self), stride)
+
+    def __repr__(self) -> str:
+        frames = f"{len(self):,} frame" + "s" * (len(self) > 1)
+        return f"<Animation of {frames}; write it with .save('figure.gif')>"
