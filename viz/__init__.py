@@ -4,16 +4,17 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from chalkgrad.viz.animation import Animation, animate
+    from chalkgrad.viz.animation import animate
     from chalkgrad.viz.drawing import Drawing
     from chalkgrad.viz.figures import draw
     from chalkgrad.viz.files.networkx_graph import to_networkx
+    from chalkgrad.viz.slideshow import Animation
     from chalkgrad.viz.themes import Theme
 
 __all__ = ["Animation", "Drawing", "Theme", "animate", "draw", "to_networkx"]
 
 _HOMES = {
-    "Animation": "animation",
+    "Animation": "slideshow",
     "animate": "animation",
     "Drawing": "drawing",
     "Theme": "themes",

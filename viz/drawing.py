@@ -196,8 +196,8 @@ class Drawing(Worksheet):
         # Notes and braces find their places again, since the node may have gone where they were.
         plain = self._unannotated or self
         drawing = plain._with_key(adjusted)
-        for annotation in self._annotations[len(plain._annotations) :]:
-            drawing = drawing._with_annotation(annotation)
+        for placed in self._annotations[len(plain._annotations) :]:
+            drawing = drawing._with_annotation(placed.annotation)
         return drawing
 
     def reveal(self, entries: Iterable[Any]) -> Animation:
@@ -235,22 +235,16 @@ class Drawing(Worksheet):
             scene, schematic = revealing.grids_so_far(self.scene, ids, every), None
         if scene is self.scene:
             return self._with_scene(replace(scene, frame=scene.bounds))
-        # The text ends with a line for each note and brace.
-        lines = self._text.splitlines()[::-1]
-        said = dict(reversed(list(zip(self._annotations[::-1], lines, strict=False))))
         groups = scene.groups
-        shown = {
-            annotation: line
-            for annotation, line in said.items()
-            if all(any(x in groups for x in self._ids[node]) for node in annotation.nodes)
-        }
-        waiting = {annotation.id for annotation in said.keys() - shown.keys()}
+        shown = [x for x in self._annotations if all(name in groups for name in x.marks)]
+        waiting = {x.annotation.id for x in self._annotations} - {x.annotation.id for x in shown}
+        said = [placed.said for placed in shown]
         scene.shapes = [shape for shape in scene.shapes if outermost(shape.id) not in waiting]
-        scene.description = " ".join([scene.description, *shown.values()])
+        scene.description = " ".join([scene.description, *said])
         return self._with_scene(
             scene,
             schematic=schematic,
-            _text="\n".join(shown.values()),
+            _text="\n".join(said),
             _annotations=tuple(shown),
             _unannotated=None,
         )

@@ -205,6 +205,8 @@ def _rerouted(
     stops = np.searchsorted(along, np.arange(along[first], along[last], _JOIN_SPACING))
     corners = range(0, last, curves.SAMPLES)
     joins = sorted({first, *(int(i) for i in [*stops, *corners] if first < i < last)})
+    # A curve that left the old route in the middle of a bend would wobble.
+    joins = [i for i in joins if i == first or np.abs(curves.heading(points, i)).max() > 0.995]
     areas = [card.grown(4) for card in cards]
 
     def routes() -> Iterator[tuple[float, int, Array]]:

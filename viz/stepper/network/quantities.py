@@ -30,6 +30,8 @@ def entry_name(name: Term, indices: Sequence[int]) -> Term:
     below = ("," if max(indices, default=0) > 9 else "").join(map(str, indices))
     match = _BOLD_LETTER.fullmatch(name.latex)
     if match is None:
+        if "_" in name.latex:  # LaTeX allows no second subscript without a group.
+            name = Term(name.text, f"{{{name.latex}}}")
         return notation.subscripted(name, Term(below, below)) if below else name
     before, letter, after, own = match.groups()
     text = name.text + ("," if own and below else "") + (subscript(below) if below else "")
