@@ -21,7 +21,7 @@ from chalkgrad.viz.slideshow import Animation
 MOST_KEPT = 1000  # frames; it also ends a generator that never would
 
 
-def animate(frames: Iterable[Drawing | Figure], *, share: bool = True) -> Animation:
+def animate(frames: Iterable[Drawing | Figure], *, share: bool = True) -> Animation[Drawing]:
     """Plots, drawings or matplotlib figures as the frames of an animation, all of one size.
 
     frames  a list or a generator. Each frame is kept as it is when its turn comes.

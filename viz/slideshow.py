@@ -1,43 +1,39 @@
 """Finished frames of one size, which play and save as an animation."""
 
-from __future__ import annotations
-
 import math
 import operator
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, overload
+from typing import overload
 
+from chalkgrad.viz.files.printable import Frame
 from chalkgrad.viz.files.sequences import MOST_INLINE_FRAMES, FrameSequence
-
-if TYPE_CHECKING:
-    from chalkgrad.viz.drawing import Drawing
 
 _WHOLE_SECONDS, _FRAME_SECONDS = 6.0, (0.05, 1.0)
 
 
-class Animation(FrameSequence):
+class Animation(FrameSequence[Frame]):
     """Frames from ``animate`` or ``reveal``. Notebooks show a player, and ``save`` writes files.
 
     It has a length. An index gives a frame as a ``Drawing``, and a slice gives a list of them.
     """
 
-    def __init__(self, frames: Sequence[Drawing]) -> None:
+    def __init__(self, frames: Sequence[Frame]) -> None:
         self._frames = list(frames)
 
     def __len__(self) -> int:
         return len(self._frames)
 
-    def __iter__(self) -> Iterator[Drawing]:
+    def __iter__(self) -> Iterator[Frame]:
         return iter(self._frames)
 
     @overload
-    def __getitem__(self, index: int) -> Drawing: ...
+    def __getitem__(self, index: int) -> Frame: ...
     @overload
-    def __getitem__(self, index: slice) -> list[Drawing]: ...
-    def __getitem__(self, index: int | slice) -> Drawing | list[Drawing]:
+    def __getitem__(self, index: slice) -> list[Frame]: ...
+    def __getitem__(self, index: int | slice) -> Frame | list[Frame]:
         return self._frames[index] if isinstance(index, slice) else self.draw(index)
 
-    def draw(self, index: int) -> Drawing:
+    def draw(self, index: int) -> Frame:
         """A frame, counted from 0 or back from the end."""
         if not -len(self) <= operator.index(index) < len(self):
             raise IndexError(f"there is no frame {index}; they run from 0 to {len(self) - 1}")
