@@ -78,6 +78,18 @@ def time_annotations(root, limit):
     report_time(work, race({"figure": figure}, rounds=3)["figure"], limit)
 
 
+def time_adjustments(root, limit):
+    nodes = [node for node in ancestors(root) if node.op]
+
+    def figure():
+        forget_typesetting()
+        drawing = cg.draw(root, hide=nodes[1], colors={root: "red"})
+        return drawing.move(root, 0, 40).reveal([nodes[2], root])[-1].svg
+
+    work = "a circuit with a node hidden, one coloured and one moved, in a build-up"
+    report_time(work, race({"figure": figure}, rounds=3)["figure"], limit)
+
+
 def main():
     heading("Figures")
     for size, limit in ((20, 0.3), (50, 1.0)):
@@ -88,6 +100,7 @@ def main():
     )
     time_figure("a worksheet of 20 nodes, with its key", scalar_graph(20), 0.3, blanks=True)
     time_annotations(scalar_graph(20), 0.3)
+    time_adjustments(scalar_graph(20), 0.3)
     time_figure("a recurrent net of 18 nodes", recurrent_graph(3), 0.3)
     time_figure("a recurrent net of 48 nodes", recurrent_graph(9), 1.0)
     time_figure("50 tensors, unfolded", tensor_graph(50), 1.0, fold=False)
