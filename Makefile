@@ -1,7 +1,9 @@
 # Each target sets up what it needs in .venv, so a fresh clone needs only Python and make.
+# `make lint` also needs npm, for the JavaScript.
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+BIOME := npx --yes @biomejs/biome@2.6.12
 
 .PHONY: demo test lint test-peers test-browser bench gallery clean
 
@@ -15,6 +17,7 @@ test: $(VENV)/.test
 lint: $(VENV)/.lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
+	$(BIOME) lint --error-on-warnings
 	rm -rf build
 	$(BIN)/pip install --quiet --no-deps --target build/installed .
 	cd build/installed && $(abspath $(BIN))/mypy --config-file ../../setup.cfg --strict -p chalkgrad
@@ -23,7 +26,7 @@ test-peers: $(VENV)/.test $(VENV)/.peers
 	$(BIN)/pytest -q -n auto -m peers
 
 test-browser: $(VENV)/.test
-	$(BIN)/pytest -q -m browser
+	$(BIN)/pytest -q -rs -m browser
 
 bench: $(VENV)/.test $(VENV)/.peers
 	$(BIN)/python benchmarks/run.py $(ONLY)

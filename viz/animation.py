@@ -1,30 +1,27 @@
 """Drawings in a sequence, held steady so that only what changes moves."""
 
-import math
-import operator
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from itertools import islice
-from typing import Any, overload
+from typing import Any
 
 from matplotlib.figure import Figure
 
 from chalkgrad.viz.drawing import Drawing
-from chalkgrad.viz.files.sequences import MOST_INLINE_FRAMES, FrameSequence
+from chalkgrad.viz.files.sequences import FrameSequence
 from chalkgrad.viz.layout.compose import arrange, compose
 from chalkgrad.viz.layout.schematic import Schematic
 from chalkgrad.viz.plots.composing import scene_of
 from chalkgrad.viz.plots.figure import Plot
 from chalkgrad.viz.plots.layout import Grid, lay_out
 from chalkgrad.viz.scene.shapes import SLIDE, Bounds
+from chalkgrad.viz.slideshow import Animation
 
 MOST_KEPT = 1000  # frames; it also ends a generator that never would
 
-_WHOLE_SECONDS, _FRAME_SECONDS = 6.0, (0.05, 1.0)
 
-
-def animate(frames: Iterable[Drawing | Figure], *, share: bool = True) -> "Animation":
+def animate(frames: Iterable[Drawing | Figure], *, share: bool = True) -> Animation[Drawing]:
     """Plots, drawings or matplotlib figures as the frames of an animation, all of one size.
 
     frames  a list or a generator. Each frame is kept as it is when its turn comes.
@@ -37,76 +34,26 @@ def animate(frames: Iterable[Drawing | Figure], *, share: bool = True) -> "Anima
     >>> waves[0].figure.axes[0].get_ylim() == waves[-1].figure.axes[0].get_ylim()
     True
     """
-    return Animation(frames, share=share)
-
-
-class Animation(FrameSequence):
-    """Frames made by ``animate``. Notebooks show a player, and ``save`` writes them to files.
-
-    It has a length. An index gives a frame as a ``Drawing``, and a slice gives a list of them.
-    """
-
-    def __init__(self, frames: Iterable[Drawing | Figure], *, share: bool = True) -> None:
-        if isinstance(frames, FrameSequence):
-            frames = frames.frames()
-        if isinstance(frames, str | Mapping) or not isinstance(frames, Iterable):
-            raise TypeError(f"animate takes a list or a generator of drawings, not {frames!r:.60}")
-        kinds: dict[object, dict[int, Drawing]] = defaultdict(dict)
-        for index, frame in enumerate(islice(frames, MOST_KEPT + 1)):
-            kind, kept = _as_it_is_now(frame, index)
-            kinds[kind][index] = kept
-        count = sum(map(len, kinds.values()))
-        if not count:
-            raise ValueError("an animation needs a frame, and there are none")
-        if count > MOST_KEPT:
-            raise ValueError(f"an animation holds up to {MOST_KEPT:,} frames; keep only some")
-        if len({frame.theme.paper for alike in kinds.values() for frame in alike.values()}) > 1:
-            raise ValueError("these frames lie on paper of different colours; give all one theme=")
-        steady: dict[int, Drawing] = {}
-        for alike in kinds.values():
-            held = _steadied(list(alike.values()), share)
-            steady.update(
-                zip(alike, held if len(kinds) == 1 else map(_on_slide, held), strict=True)
-            )
-        self._frames = [steady[index] for index in range(count)]
-
-    def __len__(self) -> int:
-        return len(self._frames)
-
-    def __iter__(self) -> Iterator[Drawing]:
-        return iter(self._frames)
-
-    @overload
-    def __getitem__(self, index: int) -> Drawing: ...
-    @overload
-    def __getitem__(self, index: slice) -> list[Drawing]: ...
-    def __getitem__(self, index: int | slice) -> Drawing | list[Drawing]:
-        return self._frames[index] if isinstance(index, slice) else self.draw(index)
-
-    def draw(self, index: int) -> Drawing:
-        """A frame, counted from 0 or back from the end."""
-        if not -len(self) <= operator.index(index) < len(self):
-            raise IndexError(f"there is no frame {index}; they run from 0 to {len(self) - 1}")
-        return self._frames[index]
-
-    def _said(self, index: int) -> str:
-        return f"Frame {index + 1}: {self[index].scene.title}"
-
-    def _title(self) -> str:
-        return "Animation"
-
-    def _usual_seconds(self, count: int) -> float:
-        shortest, longest = _FRAME_SECONDS
-        return min(max(round(_WHOLE_SECONDS / count, 2), shortest), longest)
-
-    def _inline_steps(self) -> range:
-        """Evenly spread, and ending on the last."""
-        stride = math.ceil(len(self) / MOST_INLINE_FRAMES)
-        return range((len(self) - 1) % stride, len(self), stride)
-
-    def __repr__(self) -> str:
-        frames = f"{len(self):,} frame" + "s" * (len(self) > 1)
-        return f"<Animation of {frames}; write it with .save('figure.gif')>"
+    if isinstance(frames, FrameSequence):
+        frames = frames.frames()
+    if isinstance(frames, str | Mapping) or not isinstance(frames, Iterable):
+        raise TypeError(f"animate takes a list or a generator of drawings, not {frames!r:.60}")
+    kinds: dict[object, dict[int, Drawing]] = defaultdict(dict)
+    for index, frame in enumerate(islice(frames, MOST_KEPT + 1)):
+        kind, kept = _as_it_is_now(frame, index)
+        kinds[kind][index] = kept
+    count = sum(map(len, kinds.values()))
+    if not count:
+        raise ValueError("an animation needs a frame, and there are none")
+    if count > MOST_KEPT:
+        raise ValueError(f"an animation holds up to {MOST_KEPT:,} frames; keep only some")
+    if len({frame.theme.paper for alike in kinds.values() for frame in alike.values()}) > 1:
+        raise ValueError("these frames lie on paper of different colours; give all one theme=")
+    steady: dict[int, Drawing] = {}
+    for alike in kinds.values():
+        held = _steadied(list(alike.values()), share)
+        steady.update(zip(alike, held if len(kinds) == 1 else map(_on_slide, held), strict=True))
+    return Animation([steady[index] for index in range(count)])
 
 
 def _as_it_is_now(frame: object, index: int) -> tuple[object, Drawing]:

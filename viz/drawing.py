@@ -4,7 +4,8 @@ import math
 import os
 import warnings
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cached_property
+from dataclasses import replace
+from functools import cached_property, partial
 from numbers import Real
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -28,13 +29,12 @@ from chalkgrad.viz.homework.sheet import Sheet
 from chalkgrad.viz.homework.worksheet import Worksheet
 from chalkgrad.viz.layout.schematic import Schematic
 from chalkgrad.viz.scene.shapes import Bounds, Scene
+from chalkgrad.viz.slideshow import Animation
 from chalkgrad.viz.themes import Theme, get_theme
 
 if TYPE_CHECKING:
     import graphviz
     from matplotlib.axes import Axes
-
-    from chalkgrad.viz.animation import Animation
 
 _NOTEBOOK_SCALE = 0.62  # the smallest text is then about as large as a notebook's own
 _FARTHEST = 10_000  # that a node may move, which is five slides
@@ -140,6 +140,13 @@ class Drawing(Worksheet):
 
         return to_pdf([self.scene])
 
+    @property
+    def tikz(self) -> str:
+        """The picture as TikZ to ``\\input``, with named nodes and LaTeX text, for pdfLaTeX."""
+        from chalkgrad.viz.files.tikz.picture import to_tikz
+
+        return to_tikz([self.scene], self.theme)
+
     def ids_of(self, node: Node | Module) -> list[str]:
         """The ids of the groups in ``scene`` that show a node, which SVG has as ``data-id``.
 
@@ -205,8 +212,8 @@ class Drawing(Worksheet):
             drawing = drawing._with_annotation(placed.annotation)
         return drawing
 
-    def reveal(self, entries: Iterable[Any]) -> "Animation":
-        """An animation that builds the picture up, with a frame for each entry and nothing shifting.
+    def reveal(self, entries: Iterable[Any]) -> "Animation[Drawing]":
+        """An animation that builds the picture up, a frame for each entry, with nothing shifting.
 
         An entry is a node or a list of them. Its frame adds those nodes, all that they are
         computed from, and the wires between. Notes and braces come with their nodes.
@@ -217,8 +224,6 @@ class Drawing(Worksheet):
         >>> cg.draw(e).reveal([[a, b], c, e])
         <Animation of 3 frames; write it with .save('figure.gif')>
         """
-        from chalkgrad.viz.animation import Animation
-
         if isinstance(entries, Node | str) or not isinstance(entries, Iterable):
             raise TypeError(
                 f"reveal takes a list with an entry for each frame, not {entries!r:.60}"
@@ -226,7 +231,7 @@ class Drawing(Worksheet):
         frames, nodes = [], list[Node | Module]()
         for entry in entries:
             nodes += listed(entry, "reveal")
-            frames.append(self._with_key(lambda drawing: drawing._so_far(nodes)))
+            frames.append(self._with_key(partial(Drawing._so_far, nodes=nodes)))
         if not frames:
             raise ValueError("reveal needs at least one entry")
         return Animation(frames)
@@ -241,7 +246,7 @@ class Drawing(Worksheet):
             every = [name for names in self._ids.values() for name in names]
             scene, schematic = revealing.grids_so_far(self.scene, ids, every), None
         if scene is self.scene:
-            return self._with_scene(scene)
+            return self._with_scene(replace(scene, frame=scene.bounds))
         scene, shown = with_their_nodes(scene, self._annotations)
         bare = self._unannotated and self._unannotated._with_key(lambda d: d._so_far(nodes))
         text = "\n".join(placed.said for placed in shown)
@@ -344,7 +349,7 @@ class Drawing(Worksheet):
         paint(self.scene, ax)
 
     def save(self, path: str | os.PathLike[str]) -> Path:
-        """Write .svg, .png, .pdf, .dot or .mmd, by the extension, and return the path.
+        """Write .svg, .png, .pdf, .tex, .dot or .mmd, by the extension, and return the path.
 
         If it fails, no partial file is left, and an older file at the path is untouched.
         """
@@ -353,6 +358,7 @@ class Drawing(Worksheet):
             ".svg": lambda: self.svg.encode(),
             ".png": lambda: self.png,
             ".pdf": lambda: self.pdf,
+            ".tex": lambda: self.tikz.encode(),
             ".dot": lambda: self.to_graphviz().source.encode(),
             ".mmd": lambda: self.to_mermaid().encode(),
         }

@@ -37,8 +37,7 @@ def position(scene: Scene, schematic: Schematic | None, ids: Sequence[str]) -> P
 
     def centre(name: str) -> Point:
         if isinstance(wire := parts.get(name), Wire):
-            ends = groups[cards[wire.source]], groups[cards[wire.target]]
-            return DrawnWire(groups[name], *ends).middle
+            return DrawnWire(groups, name, cards[wire.source], cards[wire.target]).middle
         bodies = (f"{name}/{part}" for part in ("gate", "outline", "rules"))
         body = groups[next((x for x in bodies if x in groups), name)]
         return next((x.bounds for x in body.shapes[::-1] if isinstance(x, Box)), body.bounds).centre
@@ -78,7 +77,7 @@ def _with_wires_following(
     ids, new = schematic.card_ids(), Scene(shapes).groups
     on_cards = (shape for name in ids.values() if name in new for shape in new[name].shapes)
     cards = [shape.bounds for shape in on_cards if not isinstance(shape, Line)]
-    wires = {x: wire for x, wire in zip(schematic.wire_ids(), schematic.wires, strict=True)}
+    wires = dict(zip(schematic.wire_ids(), schematic.wires, strict=True))
     drawn = {name: new[name].shapes for name in wires if name in new}
     changed: dict[str, list[Shape]] = {}
     # Labels are placed last, when the lines that they must avoid have their new places.
@@ -87,8 +86,8 @@ def _with_wires_following(
         source, target = (outermost(end) in moving for end in ends)
         if source and target:
             changed[name] = list(moved(old[name].shapes, *shift))
-        elif (source or target or name in moving) and all(end in old for end in ends):
-            wire = DrawnWire(old[name], old[ends[0]], old[ends[1]])
+        elif source or target or name in moving:
+            wire = DrawnWire(old, name, *ends)
             if name in changed and not wire.label:
                 continue
             others = [x for key, group in (drawn | changed).items() if key != name for x in group]

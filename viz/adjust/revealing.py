@@ -51,9 +51,7 @@ def _leads(scene: Scene, whole: Schematic, part: Schematic) -> list[Shape]:
     return [
         replace(line, id=f"{name}/line")
         for name, wire in waiting.items()
-        for line in DrawnWire(
-            groups[wire.id], groups[name], groups[whole.cards[wire.target].id]
-        ).lead()
+        for line in DrawnWire(groups, wire.id, name, whole.cards[wire.target].id).lead()
     ]
 
 

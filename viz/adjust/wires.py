@@ -1,7 +1,7 @@
 """A wire that has been drawn, and how it follows a card that moves."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise, permutations, product
 
@@ -29,9 +29,12 @@ def _distance(point: Array, card: Group) -> float:
 class DrawnWire:
     """The strokes of a wire's group as one curve from source to target, and its label."""
 
-    def __init__(self, group: Group, source: Group, target: Group) -> None:
-        self._source, self._target = source, target
+    def __init__(self, groups: Mapping[str, Group], name: str, source: str, target: str) -> None:
+        group = groups[name]
         self.label = [shape for shape in group.shapes if not is_stroke(shape)]
+        self._is_boxed = any(shape.id.endswith("/outline") for shape in self.label)
+        # On a stepper's network, a bias's edge starts at its label.
+        self._source, self._target = groups.get(source, Group(name, self.label)), groups[target]
         strokes: dict[bytes, list[Line]] = {}  # A halo has the same points as its line.
         for line in group.shapes:
             if isinstance(line, Line) and is_stroke(line):
@@ -79,8 +82,12 @@ class DrawnWire:
         if self._is_straight:
             curve = _aimed(curve[0, 0], curve[-1, -1], fixed, moving, shift)
         else:
-            curve = _rerouted(curve, fixed, moving, shift, cards)
-        return self._drawn(curves.backwards(curve) if moves_source else curve, cards, others)
+            kept = [bounds_of(self.label)] if self._is_boxed else []
+            curve = _rerouted(curve, fixed, moving, shift, cards, kept)
+        curve = curves.backwards(curve) if moves_source else curve
+        if self._is_boxed:  # Such labels stand in a column, with no room to slide.
+            return self._with_label(curve, self.label)
+        return self._drawn(curve, cards, others)
 
     def bent(self, shift: Array) -> list[Shape]:
         """The wire's shapes once its middle, with the label, has moved."""
@@ -106,25 +113,25 @@ class DrawnWire:
         box = bounds_of(self.label)
         old, new = curves.samples(self.curve), curves.samples(curve)
         at = int(np.argmin(np.hypot(*(old - box.centre).T)))
-        shifts = new - (box.centre if self._has_gap else old[at])
+        half = np.array([box.width, box.height]) / 2 + 2
+        centres = new if self._has_gap else _beside(new, half, box.centre - old[at])
+        shifts = centres - box.centre
         was, along = curves.distances(old), curves.distances(new)
         # It stays as far along the wire as it was, unless something is in the way there.
         cost = np.abs(along - was[at] / was[-1] * along[-1])
         cost[np.hypot(*(new - old[at]).T) < 1] = 0
         lines = [curves.samples(curves.pieces_of(x)) for x in others if isinstance(x, Line)]
-        crossing = np.vstack([np.empty((0, 2)), *lines])
+        crossing = np.vstack([np.empty((0, 2)), *lines, *([] if self._has_gap else [new])])
         solid = [*cards, *(x.bounds for x in others if not isinstance(x, Line))]
         solid += [Bounds(*end, *end).grown(_HEAD) for end in (new[0], new[-1])]
-        centres, half = shifts + box.centre, np.array([box.width, box.height]) / 2 + 2
         cost += 2000 * curves.inside(centres, [Bounds(*x[:2] - half, *x[2:] + half) for x in solid])
-        cost += 500 * (np.abs(centres[:, None] - crossing) < half + _LABEL_GAP).all(2).any(1)
+        cost += 500 * (np.abs(centres[:, None] - crossing) < half + 1).all(2).any(1)
         return self._with_label(curve, list(moved(self.label, *shifts[np.argmin(cost)].tolist())))
 
     def _with_label(self, curve: Array, label: list[Shape]) -> list[Shape]:
         strokes = [curve]
         if self._has_gap:
-            is_boxed = any(shape.id.endswith("/outline") for shape in label)
-            room = bounds_of(label).grown(0.0 if is_boxed else _LABEL_GAP)
+            room = bounds_of(label).grown(0.0 if self._is_boxed else _LABEL_GAP)
             points = curves.samples(curve)
             if len(covered := np.flatnonzero(curves.inside(points, [room]))):
                 first, last = max(covered[0] - 1, 1), min(covered[-1] + 1, len(points) - 2)
@@ -139,6 +146,14 @@ class DrawnWire:
             ends = [points_[0], points_[-1]] if is_straight else points_
             shapes.append(replace(pen, points=ends, curved=not is_straight, head=head))
         return shapes + label
+
+
+def _beside(points: Array, half: Array, side: Array) -> Array:
+    """For each point of a wire, the centre of a label that stands just clear of it, on one side."""
+    steps = np.gradient(points, axis=0)
+    normals = steps[:, ::-1] * (1, -1) / (np.hypot(*steps.T)[:, None] + 1e-9)
+    normals *= 1 if (normals @ side).sum() >= 0 else -1
+    return np.asarray(points + normals * (np.abs(normals) @ half + 3)[:, None])
 
 
 def _lead(points: Array, card: Group) -> int:
@@ -171,9 +186,12 @@ def _aimed(start: Array, end: Array, fixed: Group, moving: Group, shift: Array) 
 
 
 def _rerouted(
-    curve: Array, fixed: Group, moving: Group, shift: Array, cards: list[Bounds]
+    curve: Array, fixed: Group, moving: Group, shift: Array, cards: list[Bounds], kept: list[Bounds]
 ) -> Array:
-    """The old route for as long as it serves, and then one smooth curve to the moved card."""
+    """The old route for as long as it serves, and then one smooth curve to the moved card.
+
+    The old route serves at least until it has left the areas that are ``kept``.
+    """
     points = curves.samples(curve)
     last = len(points) - 1 - _lead(points[::-1], moving)
     arrival = -curves.heading(points[::-1], 0)
@@ -181,18 +199,22 @@ def _rerouted(
     tail = curves.onward_from(curve, last) + shift
     if not len(tail):
         tail = curves.straight(end - _HEAD * arrival, end)
-    first = min(_lead(points, fixed), last)
+    passed = np.flatnonzero(curves.inside(points, kept)) + 1
+    first = min(max([_lead(points, fixed), *passed.tolist()]), last)
     along = curves.distances(points)
     stops = np.searchsorted(along, np.arange(along[first], along[last], _JOIN_SPACING))
     corners = range(0, last, curves.SAMPLES)
     joins = sorted({first, *(int(i) for i in [*stops, *corners] if first < i < last)})
+    # A curve that left the old route in the middle of a bend would wobble.
+    joins = [i for i in joins if i == first or np.abs(curves.heading(points, i)).max() > 0.995]
     areas = [card.grown(4) for card in cards]
 
     def routes() -> Iterator[tuple[float, int, Array]]:
         for join in joins:
             start, leaving, to = points[join], curves.heading(points, join), tail[0, 0]
-            ahead, span = abs(float((to - start) @ arrival)), math.dist(start, to)
-            for reach in (ahead / 2, span / 3, span / 2 + 40):
+            span = math.dist(start, to)
+            ahead = max(min(float((to - start) @ way) for way in (leaving, arrival)), 8.0)
+            for reach in (0.5 * ahead, 0.8 * ahead, span / 3, span / 2 + 40):
                 piece = np.array([[start, start + reach * leaving, to - reach * arrival, to]])
                 route = np.vstack([start - leaving, curves.samples(piece), to + arrival])
                 steps = np.diff(route, axis=0)
@@ -201,7 +223,8 @@ def _rerouted(
                 bending = float((turns**2 / (lengths[1:] + lengths[:-1] + 2)).sum())
                 hits = curves.inside(np.vstack([points[first:join], route])[2:-2], areas).sum()
                 given_up = along[last] - along[join]
-                cost = 500 * hits + 4000 * bending + along[join] + lengths.sum() + 0.5 * given_up
+                cost = 500 * hits + 1500 * bending + along[join] + lengths.sum() + 0.5 * given_up
+                cost -= 60 * np.minimum(steps @ leaving, 0).sum()  # for doubling back
                 yield cost, join, piece
 
     _, join, piece = min(routes(), key=lambda route: route[0])

@@ -4,24 +4,24 @@ import html
 import io
 import json
 import os
+import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 from string import Template
-from typing import TYPE_CHECKING, TypeAlias
+from typing import Generic, TypeAlias
 
 from chalkgrad.autograd.files import replacing
+from chalkgrad.viz.files.packing import pack
+from chalkgrad.viz.files.printable import Frame, Printable
 from chalkgrad.viz.formula.markup import plain
-
-if TYPE_CHECKING:
-    from chalkgrad.viz.drawing import Drawing  # matplotlib is slow to load
 
 Selection: TypeAlias = str | range | slice | None
 
 MOST_FRAMES = 300
 MOST_INLINE_FRAMES = 100  # A notebook shows its player unasked, so that must be quick.
-_EXTENSIONS = (".svg", ".png", ".pdf", ".gif", ".html")
+_EXTENSIONS = (".svg", ".png", ".pdf", ".gif", ".html", ".tex")
 _GIF_SCALE = 2 / 3  # of a slide: 1280 × 720
 _SECONDS = (0.02, 300)  # what a GIF can hold, with the longer pause at its end
 
@@ -33,7 +33,7 @@ class TooManyFrames(ValueError):
         super().__init__(f"{self.problem}. {advice}")
 
 
-class FrameSequence:
+class FrameSequence(Generic[Frame]):
     """Picking frames and saving them, for a stepper and an animation alike."""
 
     _position = -1  # the current frame, at which a notebook's player starts if it can't hold all
@@ -41,11 +41,11 @@ class FrameSequence:
     def __len__(self) -> int:
         raise NotImplementedError
 
-    def draw(self, index: int) -> "Drawing":
+    def draw(self, index: int) -> Frame:
         raise NotImplementedError
 
     def _said(self, index: int) -> str:
-        """What a screen reader says when the player reaches a frame."""
+        """A frame's words, for a screen reader and for the player on a phone."""
         raise NotImplementedError
 
     def _title(self) -> str:
@@ -58,7 +58,7 @@ class FrameSequence:
     def _usual_seconds(self, count: int) -> float:
         return 2.0
 
-    def frames(self, steps: Selection = None) -> list["Drawing"]:
+    def frames(self, steps: Selection = None) -> list[Frame]:
         """A picture of each step, or of a range, a slice or a stepper's phase such as "forward"."""
         return [self.draw(index) for index in self._selected(steps)]
 
@@ -71,6 +71,7 @@ class FrameSequence:
         .pdf        a page for each step
         .gif        an animation that shows each step for so many ``seconds``
         .html       a player in one file, which works offline and plays at the same pace
+        .tex        one TikZ picture to ``\\input``, with a Beamer overlay for each step
 
         ``steps`` picks a range, a slice, or a stepper's "forward", "backward" or "update", of up
         to 300 frames. By default a stepper's frame lasts 2 seconds, and a whole animation about 6.
@@ -80,6 +81,11 @@ class FrameSequence:
     def html(self, steps: Selection = None) -> str:
         """The player that ``save`` writes to an .html file."""
         return player(self._slides(self._selected(steps)))
+
+    @property
+    def tikz(self) -> str:
+        """The TikZ picture that ``save`` writes to a .tex file, with an overlay for each step."""
+        return _tikz(self._slides(self._selected(None)))
 
     def _slides(self, steps: range, seconds: float | None = None) -> "Slides":
         seconds = self._usual_seconds(len(steps)) if seconds is None else seconds
@@ -116,12 +122,12 @@ class Slides:
 
     steps: Sequence[int]
     total: int
-    draw: Callable[[int], "Drawing"]
+    draw: Callable[[int], Printable]
     say: Callable[[int], str]
     title: str
     seconds: float  # for each frame
 
-    def drawings(self) -> Iterator["Drawing"]:
+    def drawings(self) -> Iterator[Printable]:
         return map(self.draw, self.steps)
 
 
@@ -137,6 +143,8 @@ def save(slides: Slides, path: Path) -> list[Path]:
     with replacing(path) as file:
         if extension == ".html":
             file.write(player(slides).encode())
+        elif extension == ".tex":
+            file.write(_tikz(slides).encode())
         else:
             file.write(_pdf(slides) if extension == ".pdf" else _gif(slides))
     return [path]
@@ -160,6 +168,13 @@ def _pdf(slides: Slides) -> bytes:
     return to_pdf(frame.scene for frame in slides.drawings())
 
 
+def _tikz(slides: Slides) -> str:
+    from chalkgrad.viz.files.tikz.picture import to_tikz
+
+    theme = slides.draw(slides.steps[0]).theme
+    return to_tikz((frame.scene for frame in slides.drawings()), theme)
+
+
 def _gif(slides: Slides) -> bytes:
     from PIL import Image
 
@@ -178,31 +193,42 @@ def _gif(slides: Slides) -> bytes:
 
 
 def player(slides: Slides) -> str:
-    """One page that holds every frame, and asks for nothing from outside."""
+    """One page that holds every frame, and asks for nothing from outside.
+
+    The head of player.js lists the messages by which another page can drive it.
+    """
     drawings = list(slides.drawings())
-    lines: dict[str, int] = {}  # Most lines of SVG are the same in every frame, so are kept once.
-    frames = [[lines.setdefault(x, len(lines)) for x in d.svg.split("\n")] for d in drawings]
-    said = list(map(slides.say, slides.steps))
-    data = json.dumps({"lines": list(lines), "frames": frames, "said": said}, separators=(",", ":"))
-    theme = drawings[0].theme
-    page = Template(files("chalkgrad.viz.files").joinpath("player.html").read_text("utf-8"))
-    colours = {name: getattr(theme, name) for name in ("paper", "ink", "muted", "faint", "value")}
-    return page.substitute(
-        {name: html.escape(colour) for name, colour in colours.items()},
+    data = {
+        "words": [_keep_terms_whole(slides.say(step)) for step in slides.steps],
+        "pause": round(1000 * slides.seconds),
+        "packed": pack(drawing.svg for drawing in drawings),
+    }
+    theme, bounds = drawings[0].theme, drawings[0].scene.bounds
+    variables = {name: getattr(theme, name) for name in ("paper", "ink", "muted", "faint", "value")}
+    variables["shape"] = f"{bounds.width:.0f} / {bounds.height:.0f}"
+    assets = files("chalkgrad.viz.files")
+    return Template(assets.joinpath("player.html").read_text("utf-8")).substitute(
         title=html.escape(plain(slides.title)),
-        first=drawings[0].svg,
+        variables=html.escape("; ".join(f"--{name}: {x}" for name, x in variables.items())),
+        style=assets.joinpath("player.css").read_text("utf-8"),
+        behaviour=assets.joinpath("player.js").read_text("utf-8"),
         count=len(slides.steps),
-        pause=round(1000 * slides.seconds),
-        data=data.replace("<", r"\u003c"),  # so that no label can end the script
+        data=json.dumps(data).replace("<", r"\u003c"),  # so that no label can end the script
     )
+
+
+def _keep_terms_whole(words: str) -> str:
+    """With no-break spaces, so that a narrow screen breaks a line before a sign, as a book does."""
+    return re.sub(r"(?<=[=+−·×→]) |(?<=\d) (?=·)|(?<=\d,) (?=\d)", "\N{NO-BREAK SPACE}", words)
 
 
 def inline_player(slides: Slides) -> str:
     """The player in a frame of its own, where neither a notebook nor another player can reach."""
     page = html.escape(player(slides))
-    style = "width:100%;max-width:960px;aspect-ratio:16/10;border:1px solid #8884;border-radius:6px"
+    style = "width:100%;max-width:960px;aspect-ratio:16/10;min-height:460px;"
+    style += "box-sizing:border-box;border:1px solid #8884;border-radius:6px"
     frame = f'<iframe title="{html.escape(plain(slides.title))}" sandbox="allow-scripts" '
-    frame += f'allow="fullscreen" style="{style}" srcdoc="{page}"></iframe>'
+    frame += f'allowfullscreen style="{style}" srcdoc="{page}"></iframe>'
     if len(slides.steps) == slides.total:
         return frame
     if (stride := slides.steps[1] - slides.steps[0] if slides.steps[1:] else 1) > 1:

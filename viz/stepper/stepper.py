@@ -40,7 +40,7 @@ def _walk(explainer: Explainer, update: Update | None, by: str, view: Any, fold:
     return EdgeWalk(explainer, update, view, fold)
 
 
-class Stepper(FrameSequence):
+class Stepper(FrameSequence["Drawing"]):
     """The forward pass one op at a time, and then the backward pass one edge at a time.
 
     It never changes a value or a gradient of yours, and it ends on the gradients that
@@ -217,7 +217,7 @@ class Stepper(FrameSequence):
 
     def _said(self, index: int) -> str:
         step = self[index]
-        return f"{step.phase}: {step.lines()[0]}"
+        return f"{step.phase}:\n{step.lines()[0]}\n{step.explanation.reason()}".rstrip()
 
     def _title(self) -> str:
         return self.title or "Forward and backward, step by step"
