@@ -10,14 +10,12 @@ from dataclasses import dataclass
 from importlib.resources import files
 from pathlib import Path
 from string import Template
-from typing import TYPE_CHECKING, TypeAlias
+from typing import Generic, TypeAlias
 
 from chalkgrad.autograd.files import replacing
 from chalkgrad.viz.files.packing import pack
+from chalkgrad.viz.files.printable import Frame, Printable
 from chalkgrad.viz.formula.markup import plain
-
-if TYPE_CHECKING:
-    from chalkgrad.viz.drawing import Drawing  # matplotlib is slow to load
 
 Selection: TypeAlias = str | range | slice | None
 
@@ -35,7 +33,7 @@ class TooManyFrames(ValueError):
         super().__init__(f"{self.problem}. {advice}")
 
 
-class FrameSequence:
+class FrameSequence(Generic[Frame]):
     """Picking frames and saving them, for a stepper and an animation alike."""
 
     _position = -1  # the current frame, at which a notebook's player starts if it can't hold all
@@ -43,7 +41,7 @@ class FrameSequence:
     def __len__(self) -> int:
         raise NotImplementedError
 
-    def draw(self, index: int) -> "Drawing":
+    def draw(self, index: int) -> Frame:
         raise NotImplementedError
 
     def _said(self, index: int) -> str:
@@ -60,7 +58,7 @@ class FrameSequence:
     def _usual_seconds(self, count: int) -> float:
         return 2.0
 
-    def frames(self, steps: Selection = None) -> list["Drawing"]:
+    def frames(self, steps: Selection = None) -> list[Frame]:
         """A picture of each step, or of a range, a slice or a stepper's phase such as "forward"."""
         return [self.draw(index) for index in self._selected(steps)]
 
@@ -124,12 +122,12 @@ class Slides:
 
     steps: Sequence[int]
     total: int
-    draw: Callable[[int], "Drawing"]
+    draw: Callable[[int], Printable]
     say: Callable[[int], str]
     title: str
     seconds: float  # for each frame
 
-    def drawings(self) -> Iterator["Drawing"]:
+    def drawings(self) -> Iterator[Printable]:
         return map(self.draw, self.steps)
 
 

@@ -155,9 +155,11 @@ def _finals(
     shown = gradients[:_MOST_FINALS]
     tries = [(size, len(shown)) for size in _FINAL_PX]
     tries += [(_FINAL_PX[-1], count) for count in range(len(shown) - 1, 0, -1)]
+    typeset: dict[float, list[Group]] = {}
     for size, count in tries:
-        groups = [words("final:", size, theme.muted)]
-        groups += [_final(*pair, size, digits, theme) for pair in shown[:count]]
+        if size not in typeset:
+            typeset[size] = [_final(*pair, size, digits, theme) for pair in shown]
+        groups = [words("final:", size, theme.muted), *typeset[size][:count]]
         if count < len(gradients):
             groups.append(words(f"and {len(gradients) - count:,} more", size, theme.muted))
         block = _wrapped(groups, width, 1.3 * size)
