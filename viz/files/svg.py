@@ -28,7 +28,7 @@ _COMMANDS = {
     int(Path.CURVE4): ("C", 3),
 }
 _GRID = 1000  # letters are written in whole thousandths of an em
-_NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def to_svg(scene: Scene, scale: float, paper: str | None = None) -> str:
@@ -78,7 +78,7 @@ def _image(image: Image) -> str:
 
 
 def _text(text: str) -> str:
-    return escape(_NOT_IN_XML.sub("\ufffd", text))
+    return escape(NOT_IN_XML.sub("\ufffd", text))
 
 
 def _number(x: float) -> str:

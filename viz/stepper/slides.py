@@ -47,14 +47,14 @@ def slide(walk: Walk, index: int, theme: Theme, title: str, header: bool) -> Dra
 def _heading(
     phase: str, place: str, title: str, keys: Sequence[Key], colour: str, theme: Theme
 ) -> Iterator[Shape]:
-    yield Text(EDGE, _HEADING_Y, phase, 40, colour, "left")
-    yield Text(EDGE + 330, _HEADING_Y + 3, place, 28, theme.muted, "left")
+    yield Text(EDGE, _HEADING_Y, phase, 40, colour, "left", id="phase")
+    yield Text(EDGE + 330, _HEADING_Y + 3, place, 28, theme.muted, "left", id="step")
     keys = [key for key in keys if len(title) <= _SHORT_TITLE or not key.is_optional]
     width, height = margins.legend_size(keys, _WIDTH)
     centre, top = _WIDTH - EDGE - width / 2, _HEADING_Y + 3 - height / 2
     yield from moved(margins.legend_shapes(keys, _WIDTH, theme), centre, top)
     if title:
-        heading = Text(0, 0, " ".join(title.splitlines()), 36, theme.ink)
+        heading = Text(0, 0, " ".join(title.splitlines()), 36, theme.ink, id="title")
         room = Bounds(EDGE + 590, 16, _WIDTH - EDGE - width - 30, 2 * _HEADING_Y - 16)
         yield from fitted([heading], heading.bounds, room)
 
