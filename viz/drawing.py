@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 from chalkgrad.autograd.files import replacing
 from chalkgrad.autograd.node import Node
 from chalkgrad.viz.files import graph_text
+from chalkgrad.viz.files.powerpoint import to_pptx
+from chalkgrad.viz.files.slide_layout import figure_slides
 from chalkgrad.viz.files.svg import to_svg
 from chalkgrad.viz.homework.sheet import Sheet
 from chalkgrad.viz.homework.worksheet import Worksheet
@@ -144,7 +146,7 @@ class Drawing(Worksheet):
         paint(self.scene, ax)
 
     def save(self, path: str | os.PathLike[str]) -> Path:
-        """Write .svg, .png, .pdf, .dot or .mmd, by the extension, and return the path.
+        """Write .svg, .png, .pdf, .pptx, .dot or .mmd, by the extension, and return the path.
 
         If it fails, no partial file is left, and an older file at the path is untouched.
         """
@@ -153,6 +155,7 @@ class Drawing(Worksheet):
             ".svg": lambda: self.svg.encode(),
             ".png": lambda: self.png,
             ".pdf": lambda: self.pdf,
+            ".pptx": lambda: to_pptx(figure_slides([self]), self.scene.title),
             ".dot": lambda: self.to_graphviz().source.encode(),
             ".mmd": lambda: self.to_mermaid().encode(),
         }

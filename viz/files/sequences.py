@@ -21,7 +21,7 @@ Selection: TypeAlias = str | range | slice | None
 
 MOST_FRAMES = 300
 MOST_INLINE_FRAMES = 100  # A notebook shows its player unasked, so that must be quick.
-_EXTENSIONS = (".svg", ".png", ".pdf", ".gif", ".html")
+_EXTENSIONS = (".svg", ".png", ".pdf", ".gif", ".html", ".pptx")
 _GIF_SCALE = 2 / 3  # of a slide: 1280 × 720
 _SECONDS = (0.02, 300)  # what a GIF can hold, with the longer pause at its end
 
@@ -69,6 +69,7 @@ class FrameSequence:
 
         .svg, .png  a numbered file for each step: step.svg gives step-1.svg, step-2.svg, …
         .pdf        a page for each step
+        .pptx       a PowerPoint slide for each step; needs the pptx extra
         .gif        an animation that shows each step for so many ``seconds``
         .html       a player in one file, which works offline and plays at the same pace
 
@@ -137,6 +138,8 @@ def save(slides: Slides, path: Path) -> list[Path]:
     with replacing(path) as file:
         if extension == ".html":
             file.write(player(slides).encode())
+        elif extension == ".pptx":
+            file.write(_pptx(slides))
         else:
             file.write(_pdf(slides) if extension == ".pdf" else _gif(slides))
     return [path]
@@ -158,6 +161,14 @@ def _pdf(slides: Slides) -> bytes:
     from chalkgrad.viz.files.paint import to_pdf
 
     return to_pdf(frame.scene for frame in slides.drawings())
+
+
+def _pptx(slides: Slides) -> bytes:
+    from chalkgrad.viz.files.powerpoint import require_python_pptx, to_pptx
+    from chalkgrad.viz.files.slide_layout import figure_slides
+
+    require_python_pptx()  # before the frames take their time to draw
+    return to_pptx(figure_slides(slides.drawings()), plain(slides.title))
 
 
 def _gif(slides: Slides) -> bytes:
