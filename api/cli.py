@@ -69,7 +69,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # as after `| head`. Python would flush the dead pipe again on exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return 141
-    except (ValueError, OSError) as error:
+    except (ValueError, OSError, ModuleNotFoundError) as error:
         _complain("error", error)
         return 2
     except KeyboardInterrupt:
@@ -103,13 +103,15 @@ def _parser() -> _Parser:
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
 
     step = _command(commands, _step, "walk through the forward and backward passes")
-    step.add_argument("-o", "--output", metavar="FILE", help=".html, .pdf, .gif, .svg or .png")
+    step.add_argument(
+        "-o", "--output", metavar="FILE", help=".html, .pdf, .pptx, .gif, .svg or .png"
+    )
     step.add_argument("--steps", help="which to write: forward, backward, update, or 4-9")
     step.add_argument("--seconds", type=float, default=2.0, help="for each step of a GIF")
     step.add_argument("--wrt", metavar="NAMES", help="go back to these inputs only, as in w,b")
     step.add_argument("--no-fold", action="store_true", help="show every node, however small")
     draw = _command(commands, _draw, "draw the graph with its values and gradients")
-    formats = ".svg, .png, .pdf, .dot or .mmd"
+    formats = ".svg, .png, .pdf, .pptx, .dot or .mmd"
     draw.add_argument("-o", "--output", metavar="FILE", required=True, help=formats)
     draw.add_argument("--no-grads", action="store_true", help="show the forward pass only")
     for command in (step, draw):

@@ -2,9 +2,12 @@
 
 import argparse
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from chalkgrad.autograd.files import replacing
+
+if TYPE_CHECKING:
+    from chalkgrad.demos.runner.script import Script
 
 _DEMO_EXAMPLES = """\
 examples:
@@ -15,7 +18,8 @@ examples:
 _SLIDES_EXAMPLES = """\
 examples:
   chalkgrad slides -o slides
-  chalkgrad slides xor moons my_lesson.py -o week5"""
+  chalkgrad slides xor moons my_lesson.py -o week5
+  chalkgrad slides backprop my_lesson.py -o week5.pptx"""
 
 
 def add_commands(commands: Any) -> None:
@@ -35,13 +39,16 @@ def add_commands(commands: Any) -> None:
     slides = commands.add_parser(
         "slides",
         help="write the demos' figures, and a deck that shows them",
-        description="Write every figure as SVG, and an index.html with captions and code.",
+        description="Write every figure as SVG, and an index.html with captions and code.\n"
+        "With -o FILE.pptx, write one PowerPoint file instead.",
         epilog=_SLIDES_EXAMPLES,
     )
     slides.add_argument(
         "names", nargs="*", metavar="NAME", help="demos or scripts of your own; all by default"
     )
-    slides.add_argument("-o", "--output", metavar="DIR", required=True, help="the folder to fill")
+    slides.add_argument(
+        "-o", "--output", metavar="DIR", required=True, help="the folder to fill, or a .pptx file"
+    )
     slides.set_defaults(run=_slides)
 
 
@@ -65,6 +72,8 @@ def _slides(arguments: argparse.Namespace) -> int:
     from chalkgrad.demos.runner import deck, lectures
 
     scripts = [lectures.find(name) for name in arguments.names or lectures.NAMES]
+    if arguments.output.lower().endswith(".pptx"):
+        return _powerpoint(scripts, Path(arguments.output).expanduser())
     folder = _folder(arguments.output)
     deck.require_room(folder)
     files = deck.build(scripts)
@@ -75,9 +84,23 @@ def _slides(arguments: argparse.Namespace) -> int:
     return 0
 
 
+def _powerpoint(scripts: list["Script"], path: Path) -> int:
+    from chalkgrad.demos.runner import deck, powerpoint
+    from chalkgrad.viz.files.powerpoint import require_python_pptx, to_pptx
+
+    # A missing extra or a path that can't be written is found before the lessons run.
+    require_python_pptx()
+    with replacing(path) as file:
+        slides = powerpoint.slides_of(deck.perform(scripts))
+        file.write(to_pptx(slides, powerpoint.title_of(scripts)))
+    print(f"wrote {len(slides)} slides to {path}")
+    return 0
+
+
 def _folder(name: str) -> Path:
     folder = Path(name).expanduser()
-    if not name or folder.is_file() or (not folder.is_dir() and folder.suffix in (".svg", ".html")):
+    is_named_like_a_file = folder.suffix.lower() in (".svg", ".html", ".pptx", ".ppt")
+    if not name or folder.is_file() or (is_named_like_a_file and not folder.is_dir()):
         raise ValueError(f"-o takes a folder, not {name!r}")
     folder.mkdir(parents=True, exist_ok=True)
     return folder
