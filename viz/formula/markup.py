@@ -42,6 +42,7 @@ _SIGNS = LETTERS | {
     **{"vartheta": "ϑ", "varrho": "ϱ", "varpi": "ϖ", "varsigma": "ς", "prime": "′", "ast": "∗"},
     **{"otimes": "⊗", "oplus": "⊕", "circ": "∘", "in": "∈", "sim": "∼", "propto": "∝", "neg": "¬"},
     **{"leftarrow": "←", "wedge": "∧", "vee": "∨", "equiv": "≡", "int": "∫", "star": "⋆"},
+    **{"rightarrow": "→", "Rightarrow": "⇒", "mapsto": "↦", "mid": "|", "ll": "≪", "gg": "≫"},
     **{"varepsilon": "ε", ",": " ", ";": " ", " ": " ", "quad": " ", "!": ""},
 }
 _ACCENTS = {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303"}
@@ -162,17 +163,37 @@ def _unicode(latex: str) -> str:
             return token.replace("-", "−")
         command = token[1:].strip() or " "
         if command in ("frac", "dfrac"):
-            return "/".join(f"({s})" if " " in s else s for s in (read(), read()))
+            fraction = f"{_bracketed(read())}/{_bracketed(read(), is_divisor=True)}"
+            return f"({fraction})" if _starts_a_factor(tokens) else fraction
+        if command == "sqrt" and tokens[-1:] == ["{"]:
+            return "√" + _bracketed(read(), is_divisor=True)
         if command in _ACCENTS:
             return unicodedata.normalize("NFC", read() + _ACCENTS[command])
         if command == "mathcal":
             return read().replace("L", "ℒ")
-        return "" if _STYLE.fullmatch(command) else _SIGNS.get(command, command)
+        if _STYLE.fullmatch(command):
+            return ""
+        # The space ends the command, but "log x" needs it too.
+        return _SIGNS.get(command, token[1:])
 
     text = ""
     while tokens:
         text += read()
     return text
+
+
+def _starts_a_factor(tokens: list[str]) -> bool:
+    """Whether the tokens still to be read, the next of them last, begin with a factor."""
+    name = next((token for token in reversed(tokens) if token != " "), "").strip("\\ ")
+    sign = _SIGNS.get(name, name)[:1]
+    return name != "right" and not name.startswith("text{") and bool(re.match(r"[\w(∂∇√]", sign))
+
+
+def _bracketed(term: str, is_divisor: bool = False) -> str:
+    """A part of a fraction or a root, in brackets if "a+b/2" or "1/2n" would misread it."""
+    outside = re.sub(r"\([^()]*\)", "", term)
+    is_product = is_divisor and re.search(r"[·×/]|^[0-9.]+[^0-9.⁰¹²³⁴-⁹]", outside)
+    return f"({term})" if is_product or re.search(r".[ +−±]", outside) else term
 
 
 def wrapped(text: str, letters: int) -> str:
