@@ -76,6 +76,8 @@ class FrameSequence:
         ``steps`` picks a range, a slice, or a stepper's "forward", "backward" or "update", of up
         to 300 frames. By default a stepper's frame lasts 2 seconds, and a whole animation about 6.
         """
+        if seconds is not None and Path(path).suffix.lower() == ".pptx":
+            raise ValueError("slides move on at a click, so a .pptx file takes no seconds")
         return save(self._slides(self._selected(steps), seconds), Path(path).expanduser())
 
     def html(self, steps: Selection = None) -> str:
