@@ -12,6 +12,7 @@ from chalkgrad.demos.runner.script import Script
 from chalkgrad.demos.runner.slide import Slide
 from chalkgrad.viz.files import slide_layout as layout
 from chalkgrad.viz.files.slide_text import Paragraph, Run, paragraphs_of
+from chalkgrad.viz.files.slide_titles import has_header
 from chalkgrad.viz.formula.markup import plain
 from chalkgrad.viz.scene.shapes import LEGIBLE_PX
 from chalkgrad.viz.themes import LIGHT, Theme
@@ -36,12 +37,11 @@ def slides_of(deck: Mapping[Script, list[Slide]]) -> list[layout.Slide]:
 
 
 def _opening(script: Script, theme: Theme) -> Iterator[layout.Slide]:
-    """The title, and the code before the first step unless it only imports."""
+    """The title, and the code before the first step if it defines anything."""
     yield layout.cover_slide(plain(script.title), "", theme)
     tree = ast.parse(script.setup.code)
-    docstring = tree.body[:1] if ast.get_docstring(tree) is not None else []
-    if any(not isinstance(s, ast.Import | ast.ImportFrom) for s in tree.body[len(docstring) :]):
-        start = docstring[0].end_lineno if docstring else 0
+    if any(not isinstance(s, ast.Import | ast.ImportFrom | ast.Expr) for s in tree.body):
+        start = tree.body[0].end_lineno if ast.get_docstring(tree) else 0
         code = "\n".join(script.setup.code.split("\n")[start:])
         yield from layout.code_slides("Setting up", "", _coloured(code, theme), [], theme)
 
@@ -62,10 +62,11 @@ def _step(slide: Slide, title: str, theme: Theme) -> list[layout.Slide]:
     # What a step prints, and then its caption, leave the figure's slide if they would crowd it.
     alone = layout.figure_slides(drawings, title)
     least = min(LEGIBLE_PX, *(each.min_font_px for each in alone))
-    for shown, left_over in ((printed, []), ([], printed)):
+    is_step_through = all(has_header(drawing.scene) for drawing in drawings)
+    for shown, left_over in () if is_step_through else ((printed, []), ([], printed)):
         figures = layout.figure_slides(drawings, title, caption, shown)
         if all(each.min_font_px >= least and not each.is_crowded for each in figures):
-            return [*figures, *listing(f"{title}: code", "", left_over)]
+            return [*figures, *listing(f"{title} (code)", "", left_over)]
     return [*listing(title, caption, printed), *alone]
 
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import pptx
 from pptx.enum.dml import MSO_THEME_COLOR
+from pptx.enum.shapes import PP_PLACEHOLDER
 from pptx.opc.constants import RELATIONSHIP_TYPE
 from pptx.oxml import parse_xml
 from pptx.oxml.ns import nsdecls
@@ -32,6 +33,7 @@ LAYOUTS: tuple[tuple[str, str, tuple[Role, ...]], ...] = (
 _TYPES: dict[Role, str] = {"cover": "ctrTitle", "subtitle": "subTitle", "title": "title"}
 _ANCHORS: dict[Role, str] = {"cover": "b", "title": "ctr"}
 _FONT, _CODE_FONT = "Arial", "Consolas"
+_SLIDE_NUMBER = Bounds(SLIDE[0] - 120, SLIDE[1] - 36, *SLIDE)
 _LEFT_OVER = (
     RELATIONSHIP_TYPE.THUMBNAIL,
     RELATIONSHIP_TYPE.EXTENDED_PROPERTIES,
@@ -48,6 +50,8 @@ def empty_presentation(title: str, theme: Theme) -> Any:
     master = presentation.slide_master
     _restyle(master.part.part_related_by(RELATIONSHIP_TYPE.THEME), theme)
     _set_placeholders(master, ("title", "text"))
+    number = master.placeholders[0]  # kept, so that a lecturer can turn slide numbers on
+    number.left, number.top, number.width, number.height = in_emu(_SLIDE_NUMBER)
     for layout in list(master.slide_layouts)[len(LAYOUTS) :]:
         master.slide_layouts.remove(layout)
     for layout, (name, kind, roles) in zip(master.slide_layouts, LAYOUTS, strict=True):
@@ -103,7 +107,8 @@ def _restyle(part: Any, theme: Theme) -> None:
 def _set_placeholders(page: Any, roles: tuple[Role, ...]) -> None:
     tree = page.shapes.element
     for shape in list(page.shapes):
-        tree.remove(shape.element)
+        if shape.placeholder_format.type != PP_PLACEHOLDER.SLIDE_NUMBER:
+            tree.remove(shape.element)
     for index, role in enumerate(roles):
         tree.insert_element_before(parse_xml(_placeholder(role, index, roles)), "p:extLst")
 
@@ -127,7 +132,7 @@ def _placeholder(role: Role, index: int, roles: tuple[Role, ...]) -> str:
     return f"""\
 <p:sp {nsdecls("p", "a")}>
   <p:nvSpPr>
-    <p:cNvPr id="{index + 2}" name="{role.title()}"/>
+    <p:cNvPr id="{index + 100}" name="{role.title()}"/>
     <p:cNvSpPr><a:spLocks noGrp="1"/></p:cNvSpPr>
     <p:nvPr><p:ph type="{_TYPES.get(role, "body")}"{number}/></p:nvPr>
   </p:nvSpPr>
@@ -140,7 +145,7 @@ def _placeholder(role: Role, index: int, roles: tuple[Role, ...]) -> str:
       <a:noAutofit/>
     </a:bodyPr>
     <a:lstStyle>
-      <a:lvl1pPr marL="0" indent="0" algn="l">
+      <a:lvl1pPr marL="0" indent="0" algn="{"ctr" if role == "caption" else "l"}">
         <a:spcBef><a:spcPts val="0"/></a:spcBef>
         <a:spcAft><a:spcPct val="{gap}"/></a:spcAft>
         <a:buNone/>

@@ -12,7 +12,7 @@ from pptx.opc.package import Part
 from pptx.opc.packuri import PackURI
 from pptx.oxml import parse_xml
 from pptx.oxml.ns import nsdecls, qn
-from pptx.util import Pt
+from pptx.util import Centipoints, Pt
 
 from chalkgrad.viz.files.paint import to_png
 from chalkgrad.viz.files.powerpoint_master import EMU, LAYOUTS, in_emu, scheme_colors
@@ -63,7 +63,7 @@ def _fill(placeholder: Any, box: TextBox, theme: Theme, design: Theme) -> None:
             frame.add_paragraph()
         paragraph = frame.paragraphs[-1]
         if box.role in MONOSPACED:  # A letter from another font would make its line taller.
-            paragraph.line_spacing = Pt(LEADING * box.size / 2)
+            paragraph.line_spacing = Centipoints(round(50 * LEADING * box.size))
         for text, color in _as_list_item(paragraph, runs, box.size) if box.role == "text" else runs:
             color = color or (theme.ink if is_foreign else None)
             for piece in _INSIDE_AN_ESCAPE.split(text):

@@ -31,6 +31,7 @@ _WIDTH, _HEIGHT = SLIDE
 _LEFT, _RIGHT, _BOTTOM, _GAP = 48.0, _WIDTH - 48.0, _HEIGHT - 24.0, 16.0
 _BLOCK_GAP = 40.0  # between text, code and output
 _SMALLEST = int(LEGIBLE_PX)
+_JUST_LEGIBLE = LEGIBLE_PX + 0.01  # so that rounding can't take it below
 _LARGEST_LABEL = 44.0  # A small figure is not blown up until its text outshouts the title.
 _WHOLE = Bounds(0, 0, _WIDTH, _HEIGHT)
 _HEADER = Bounds(_LEFT, 12, _RIGHT, 88)  # above a stepper's progress bar
@@ -41,16 +42,16 @@ ROOMS: dict[Role, Bounds] = {
     "subtitle": Bounds(160, 590, _WIDTH - 160, 960),
     "title": Bounds(_LEFT, 16, _RIGHT, 104),
     "text": Bounds(_LEFT, 136, _RIGHT, _BOTTOM),
-    "caption": Bounds(_LEFT, _BOTTOM - 72, _RIGHT, _BOTTOM),
+    "caption": Bounds(_LEFT, _BOTTOM - 80, _RIGHT, _BOTTOM),
     "code": Bounds(_LEFT, 136, _RIGHT, _BOTTOM),
-    "output": Bounds(_LEFT, _BOTTOM - 152, _RIGHT, _BOTTOM - 80),
+    "output": Bounds(_LEFT, _BOTTOM - 160, _RIGHT, _BOTTOM - 88),
 }
 SIZES: dict[Role, int] = {
     "cover": 80,
     "subtitle": 36,
     "title": 52,
     "text": 44,
-    "caption": 30,
+    "caption": 32,
     "code": 36,
     "output": 28,
 }
@@ -95,7 +96,7 @@ def code_slides(
     title: str, text: str, code: Sequence[Paragraph], printed: Sequence[Paragraph], theme: Theme
 ) -> list[Slide]:
     """Text, code and what it printed, as large as fits, and on more slides if they must be."""
-    room, words, text_size = ROOMS["code"], _prose(text), SIZES["caption"] + 2
+    room, words, text_size = ROOMS["code"], _prose(text), SIZES["code"]
     height = height_of(words, text_size, room.width, PARAGRAPH_GAP)
     if height > room.height / 2:
         return [*text_slides(title, text, theme), *code_slides(title, "", code, printed, theme)]
@@ -139,9 +140,12 @@ def figure_slides(
     code_size = min(SIZES["output"], _code_size(printed, ROOMS["code"]))
     printed = [piece for line in printed for piece in folded(line, _columns(code_size))]
     bottom = below.top - (_GAP / 2 if height and printed else 0)
-    output = Bounds(_LEFT, bottom - LEADING * code_size * len(printed), _RIGHT, bottom)
+    half = min((columns_of(printed) + 2) * MONOSPACED_EM * code_size, width) / 2
+    output = Bounds(
+        _WIDTH / 2 - half, bottom - LEADING * code_size * len(printed), _WIDTH / 2 + half, bottom
+    )
     top = ROOMS["title"].bottom if any(each.title for each in parts) else 0.0
-    room = Bounds(0, top, _WIDTH, max(output.top, top + 1) if height or printed else _HEIGHT)
+    room = Bounds(0, top, _WIDTH, max(output.top, _HEIGHT / 3) if height or printed else _HEIGHT)
     places = _places([each.picture for each in parts], room)
     slides = []
     for each, lines, theme, place in zip(parts, captions, themes, places, strict=True):
@@ -159,11 +163,19 @@ def _step_slides(parts: Sequence[Parts], themes: Sequence[Theme]) -> list[Slide]
     """A stepper's frame fills the slide, and the title takes the room beside its legend."""
     legends = (s for each in parts for s in each.picture.shapes if s.id.startswith("header"))
     room = _HEADER._replace(right=min((s.bounds.left for s in legends), default=_RIGHT) - _GAP)
-    size = largest_size([each.title for each in parts], room, range(40, _SMALLEST - 1, -2))
+    titles = [[_in_one_line(each.title)] for each in parts]
+    size = largest_size(titles, room, range(40, _SMALLEST - 1, -2))
+    if 2 * LEADING * size <= room.height:  # Two lines fit at this size, and break better.
+        titles = [each.title for each in parts]
+        size = largest_size(titles, room, range(40, _SMALLEST - 1, -2))
     return [
-        Slide([TextBox("title", each.title, room, size)], theme, each.picture)
-        for each, theme in zip(parts, themes, strict=True)
+        Slide([TextBox("title", title, room, size)], theme, each.picture)
+        for each, title, theme in zip(parts, titles, themes, strict=True)
     ]
+
+
+def _in_one_line(lines: Sequence[Paragraph]) -> Paragraph:
+    return tuple(run for line in lines for run in (Run(" · "), *line))[1:]
 
 
 def _places(pictures: Sequence[Scene], room: Bounds) -> Iterator[Bounds]:
@@ -171,7 +183,10 @@ def _places(pictures: Sequence[Scene], room: Bounds) -> Iterator[Bounds]:
     largest = _LARGEST_LABEL / smallest if smallest < math.inf else math.inf
     for picture in pictures:
         width, height = picture.bounds.width, picture.bounds.height
-        scale = min(room.width / width, room.height / height, largest)
+        # The picture keeps clear of the room's edges, unless its text needs the space.
+        padded = min((room.width - 2 * _LEFT) / width, (room.height - 2 * _GAP) / height, largest)
+        wanted = max(padded, _JUST_LEGIBLE / smallest)
+        scale = min(room.width / width, room.height / height, wanted)
         yield Bounds.centred(*room.centre, scale * width, scale * height)
 
 

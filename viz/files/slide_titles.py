@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 from chalkgrad.viz.files.slide_text import Paragraph, Run, paragraphs_of
 from chalkgrad.viz.formula.markup import plain
-from chalkgrad.viz.scene.shapes import MARGIN, Bounds, Scene, Shape, Text
+from chalkgrad.viz.scene.shapes import SLIDE, Bounds, Scene, Shape, Text
 from chalkgrad.viz.scene.styling import bounds_of, moved
 
 _LEGEND_GAP = 20.0
+_INK_MARGIN = 6.0  # for outlines, which reach past their shapes
 
 
 class Parts(NamedTuple):
@@ -21,15 +22,15 @@ class Parts(NamedTuple):
 
 def has_header(scene: Scene) -> bool:
     """Whether this is a stepper's frame, which is laid out as a whole slide already."""
-    return bool(_group(scene, "header/phase"))
+    return bool(_group(scene, "header/phase")) and scene.bounds == (0, 0, *SLIDE)
 
 
 def without_header(scene: Scene, title: str) -> Parts:
-    """A stepper's frame, with its title, phase and step as one title. The legend stays."""
+    """A stepper's frame, with its title, and then its phase and step, as lines of a title."""
     own, phase, step = (_texts(scene, f"header/{name}") for name in ("title", "phase", "step"))
     title = plain(own[0].text) if own else title
     runs = [
-        Run(f"{title}: " if title else ""),
+        Run(" ".join(title.split()) + "\n" if title else ""),
         *(Run(text.text, text.color) for text in phase),
         *(Run(f", {text.text}", text.color) for text in step),
     ]
@@ -44,7 +45,7 @@ def taken_apart(scenes: Sequence[Scene], title: str) -> list[Parts]:
     parts = [_taken_apart(scene, title) for scene in scenes]
     for page in dict.fromkeys(scene.bounds for scene in scenes):
         alike = [i for i, scene in enumerate(scenes) if scene.bounds == page]
-        if any(len(parts[i].picture.shapes) < len(scenes[i].shapes) for i in alike):
+        if title or any(len(parts[i].picture.shapes) < len(scenes[i].shapes) for i in alike):
             pictures = [parts[i].picture for i in alike]
             if any(parts[i].caption for i in alike):
                 pictures = _with_legends_closed_up(pictures)
@@ -113,7 +114,7 @@ def _with_legends_closed_up(pictures: list[Scene]) -> list[Scene]:
 
 
 def _cropped(pictures: list[Scene]) -> list[Scene]:
-    ink = bounds_of(shape for picture in pictures for shape in picture.shapes).grown(MARGIN)
+    ink = bounds_of(shape for picture in pictures for shape in picture.shapes).grown(_INK_MARGIN)
     page = pictures[0].bounds
     frame = Bounds(*map(max, ink[:2], page[:2]), *map(min, ink[2:], page[2:]))
     return [replace(picture, frame=frame) for picture in pictures]
