@@ -86,14 +86,14 @@ def _slides(arguments: argparse.Namespace) -> int:
 
 def _powerpoint(scripts: list["Script"], path: Path) -> int:
     from chalkgrad.demos.runner import deck, powerpoint
-    from chalkgrad.viz.files.powerpoint import require_python_pptx, to_pptx
+    from chalkgrad.viz.files.powerpoint import require_python_pptx
 
     # A missing extra or a path that can't be written is found before the lessons run.
     require_python_pptx()
     with replacing(path) as file:
-        slides = powerpoint.slides_of(deck.perform(scripts))
-        file.write(to_pptx(slides, powerpoint.title_of(scripts)))
-    print(f"wrote {len(slides)} slides to {path}")
+        content, count = powerpoint.presentation(deck.perform(scripts))
+        file.write(content)
+    print(f"wrote {count} slides to {path}")
     return 0
 
 

@@ -7,10 +7,11 @@ from itertools import groupby
 from pygments.lexers import PythonLexer
 from pygments.token import Token
 
-from chalkgrad.demos.runner.lectures import lecture_of
+from chalkgrad.demos.runner.lectures import lecture_of, title_of
 from chalkgrad.demos.runner.script import Script
 from chalkgrad.demos.runner.slide import Slide
 from chalkgrad.viz.files import slide_layout as layout
+from chalkgrad.viz.files.powerpoint import to_pptx
 from chalkgrad.viz.files.slide_text import Paragraph, Run, paragraphs_of
 from chalkgrad.viz.files.slide_titles import has_header
 from chalkgrad.viz.formula.markup import plain
@@ -18,11 +19,13 @@ from chalkgrad.viz.scene.shapes import LEGIBLE_PX
 from chalkgrad.viz.themes import LIGHT, Theme
 
 
-def title_of(scripts: Sequence[Script]) -> str:
-    return "; ".join(plain(script.title) for script in scripts)
+def presentation(deck: Mapping[Script, list[Slide]]) -> tuple[bytes, int]:
+    """The .pptx file, and how many slides it has."""
+    slides = _slides(deck)
+    return to_pptx(slides, plain(title_of(deck))), len(slides)
 
 
-def slides_of(deck: Mapping[Script, list[Slide]]) -> list[layout.Slide]:
+def _slides(deck: Mapping[Script, list[Slide]]) -> list[layout.Slide]:
     slides = []
     for lecture, group in groupby(deck, lecture_of):
         for number, script in enumerate(group):

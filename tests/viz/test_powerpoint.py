@@ -17,6 +17,7 @@ from presentations import picture, read_slides, svg, words
 import chalkgrad as cg
 from chalkgrad import Value, nn
 from chalkgrad.viz.formula.markup import plain
+from chalkgrad.viz.themes import get_theme
 
 
 @pytest.fixture
@@ -159,7 +160,7 @@ def test_a_failed_export_leaves_the_older_file(e, path, monkeypatch):
 
 
 @pytest.mark.browser
-def test_libreoffice_shows_the_vector_picture_on_the_paper(e, path, tmp_path):
+def test_libreoffice_shows_the_title_and_what_the_svg_shows(e, path, tmp_path):
     def run(*command):
         return subprocess.run(command, cwd=tmp_path, check=True, capture_output=True, text=True)
 
@@ -169,7 +170,12 @@ def test_libreoffice_shows_the_vector_picture_on_the_paper(e, path, tmp_path):
     text = run("pdftotext", "figure.pdf", "-").stdout
     assert "a<b & _x0041_ · Backward pass, step 6 of 9" in text
     run("pdftoppm", "-png", "-scale-to", "960", "figure.pdf", "page")
-    shown = np.asarray(PIL.Image.open(tmp_path / "page-2.png").convert("RGB").resize((240, 135)))
-    fallback = PIL.Image.open(io.BytesIO(picture(read_slides(path)[1]).image.blob))
-    difference = np.abs(shown.astype(int) - np.asarray(fallback.resize((240, 135))))
-    assert (difference[12:] > 48).mean() < 0.002  # below the title
+    # LibreOffice 7 shows the PNG, so the SVG is rendered apart.
+    slide = read_slides(path)[1]
+    (tmp_path / "vector.svg").write_text(svg(slide), encoding="utf-8")
+    run("rsvg-convert", "-b", get_theme("dark").paper, "-o", "vector.png", "vector.svg")
+    page, vector = (
+        np.asarray(PIL.Image.open(tmp_path / name).convert("RGB").resize((240, 135)), dtype=int)
+        for name in ("page-2.png", "vector.png")
+    )
+    assert (np.abs(page - vector)[12:] > 48).mean() < 0.002  # below the title
