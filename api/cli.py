@@ -104,14 +104,14 @@ def _parser() -> _Parser:
 
     step = _command(commands, _step, "walk through the forward and backward passes")
     step.add_argument(
-        "-o", "--output", metavar="FILE", help=".html, .pdf, .pptx, .gif, .svg or .png"
+        "-o", "--output", metavar="FILE", help=".html, .pdf, .tex, .pptx, .gif, .svg or .png"
     )
     step.add_argument("--steps", help="which to write: forward, backward, update, or 4-9")
     step.add_argument("--seconds", type=float, default=2.0, help="for each step of a GIF")
     step.add_argument("--wrt", metavar="NAMES", help="go back to these inputs only, as in w,b")
     step.add_argument("--no-fold", action="store_true", help="show every node, however small")
     draw = _command(commands, _draw, "draw the graph with its values and gradients")
-    formats = ".svg, .png, .pdf, .pptx, .dot or .mmd"
+    formats = ".svg, .png, .pdf, .tex, .pptx, .dot or .mmd"
     draw.add_argument("-o", "--output", metavar="FILE", required=True, help=formats)
     draw.add_argument("--no-grads", action="store_true", help="show the forward pass only")
     for command in (step, draw):
