@@ -98,7 +98,7 @@ def _as_list_item(paragraph: Any, runs: Paragraph, size: float) -> Paragraph:
 
 
 def _rgb(color: str) -> RGBColor:
-    return RGBColor.from_string(color[1:7])
+    return RGBColor(*bytes.fromhex(color[1:7]))  # type: ignore[no-untyped-call]
 
 
 def _add_picture(page: Any, scene: Scene, slide: Slide, number: int) -> None:
