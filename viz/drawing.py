@@ -24,6 +24,8 @@ from chalkgrad.viz.adjust.annotations import (
 from chalkgrad.viz.adjust.choices import listed
 from chalkgrad.viz.adjust.labels import Side
 from chalkgrad.viz.files import graph_text
+from chalkgrad.viz.files.powerpoint import to_pptx
+from chalkgrad.viz.files.slide_layout import figure_slides
 from chalkgrad.viz.files.svg import to_svg
 from chalkgrad.viz.homework.sheet import Sheet
 from chalkgrad.viz.homework.worksheet import Worksheet
@@ -349,7 +351,7 @@ class Drawing(Worksheet):
         paint(self.scene, ax)
 
     def save(self, path: str | os.PathLike[str]) -> Path:
-        """Write .svg, .png, .pdf, .tex, .dot or .mmd, by the extension, and return the path.
+        """Write .svg, .png, .pdf, .tex, .pptx, .dot or .mmd, by the extension, and return the path.
 
         If it fails, no partial file is left, and an older file at the path is untouched.
         """
@@ -359,6 +361,7 @@ class Drawing(Worksheet):
             ".png": lambda: self.png,
             ".pdf": lambda: self.pdf,
             ".tex": lambda: self.tikz.encode(),
+            ".pptx": lambda: to_pptx(figure_slides([self]), self.scene.title),
             ".dot": lambda: self.to_graphviz().source.encode(),
             ".mmd": lambda: self.to_mermaid().encode(),
         }

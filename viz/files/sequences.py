@@ -21,7 +21,7 @@ Selection: TypeAlias = str | range | slice | None
 
 MOST_FRAMES = 300
 MOST_INLINE_FRAMES = 100  # A notebook shows its player unasked, so that must be quick.
-_EXTENSIONS = (".svg", ".png", ".pdf", ".gif", ".html", ".tex")
+_EXTENSIONS = (".svg", ".png", ".pdf", ".gif", ".html", ".tex", ".pptx")
 _GIF_SCALE = 2 / 3  # of a slide: 1280 × 720
 _SECONDS = (0.02, 300)  # what a GIF can hold, with the longer pause at its end
 
@@ -69,6 +69,7 @@ class FrameSequence(Generic[Frame]):
 
         .svg, .png  a numbered file for each step: step.svg gives step-1.svg, step-2.svg, …
         .pdf        a page for each step
+        .pptx       a PowerPoint slide for each step; needs the pptx extra
         .gif        an animation that shows each step for so many ``seconds``
         .html       a player in one file, which works offline and plays at the same pace
         .tex        one TikZ picture to ``\\input``, with a Beamer overlay for each step
@@ -76,6 +77,8 @@ class FrameSequence(Generic[Frame]):
         ``steps`` picks a range, a slice, or a stepper's "forward", "backward" or "update", of up
         to 300 frames. By default a stepper's frame lasts 2 seconds, and a whole animation about 6.
         """
+        if seconds is not None and Path(path).suffix.lower() == ".pptx":
+            raise ValueError("slides move on at a click, so a .pptx file takes no seconds")
         return save(self._slides(self._selected(steps), seconds), Path(path).expanduser())
 
     def html(self, steps: Selection = None) -> str:
@@ -145,6 +148,8 @@ def save(slides: Slides, path: Path) -> list[Path]:
             file.write(player(slides).encode())
         elif extension == ".tex":
             file.write(_tikz(slides).encode())
+        elif extension == ".pptx":
+            file.write(_pptx(slides))
         else:
             file.write(_pdf(slides) if extension == ".pdf" else _gif(slides))
     return [path]
@@ -173,6 +178,14 @@ def _tikz(slides: Slides) -> str:
 
     theme = slides.draw(slides.steps[0]).theme
     return to_tikz((frame.scene for frame in slides.drawings()), theme)
+
+
+def _pptx(slides: Slides) -> bytes:
+    from chalkgrad.viz.files.powerpoint import require_python_pptx, to_pptx
+    from chalkgrad.viz.files.slide_layout import figure_slides
+
+    require_python_pptx()  # before the frames take their time to draw
+    return to_pptx(figure_slides(slides.drawings()), plain(slides.title))
 
 
 def _gif(slides: Slides) -> bytes:
