@@ -79,7 +79,7 @@ def time_annotations(root, limit):
 
 
 def time_adjustments(root, limit):
-    nodes = [node for node in ancestors(root) if node.op]
+    nodes = sorted((x for x in ancestors(root) if x.op), key=lambda node: node.serial)
 
     def figure():
         forget_typesetting()

@@ -224,7 +224,8 @@ def _rerouted(
                 hits = curves.inside(np.vstack([points[first:join], route])[2:-2], areas).sum()
                 given_up = along[last] - along[join]
                 cost = 500 * hits + 1500 * bending + along[join] + lengths.sum() + 0.5 * given_up
-                cost -= 60 * np.minimum(steps @ leaving, 0).sum()  # for doubling back
+                doubling_back = -np.minimum(steps @ np.array([leaving, arrival]).T, 0).sum()
+                cost += 300 * doubling_back
                 yield cost, join, piece
 
     _, join, piece = min(routes(), key=lambda route: route[0])
