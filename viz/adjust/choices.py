@@ -59,7 +59,7 @@ class Choices:
         colors = {node: self.colors[each] for each in outer_first for node in nodes(each)}
         return Choices(frozenset(node for each in self.hidden for node in nodes(each)), colors)
 
-    def require_among(self, nodes: Iterable[Node]) -> None:
+    def require_among(self, nodes: Iterable[Node | Module]) -> None:
         known = set(nodes)
         for option, node in self._each():
             if isinstance(node, Module):
