@@ -1,1 +1,4 @@
-"""Runs the demos. Read in this order: script, lectures, performance, terminal, page, deck."""
+"""Runs the demos.
+
+Read in this order: script, lectures, performance, terminal, slide, printout, page, deck.
+"""
