@@ -1,4 +1,5 @@
 import os
+from contextlib import ExitStack
 
 import pytest
 
@@ -28,3 +29,17 @@ def browser(running_browser):
     """A ``browsers.Browser``. An error in the console of the last page fails the test."""
     yield running_browser
     assert not running_browser.errors
+
+
+@pytest.fixture(params=["tab"])
+def open_page(request, browser):
+    """Opens a script's live page in one of ``live_pages.PLACES``, and gives its ``View``."""
+    from live_pages import LAPTOP, PLACES
+
+    with ExitStack() as stack:
+
+        def open_page(script, size=LAPTOP, fragment=""):
+            stack.close()
+            return stack.enter_context(PLACES[request.param](request, script, size, fragment))
+
+        yield open_page

@@ -117,6 +117,9 @@ class Browser:
         return wait.until(lambda _: self.run(expression), f"never true: {expression}")
 
     def find(self, selector):
+        """The element that a CSS selector picks. An element stands for itself."""
+        if not isinstance(selector, str):
+            return selector
         return self.driver.find_element(By.CSS_SELECTOR, selector)
 
     def text(self, selector):

@@ -51,6 +51,13 @@ class Page(ABC):
         for listener in list(self.listeners):
             listener(message)
 
+    def show(self) -> None:
+        """Put the page in front of you: inline in a notebook, and otherwise in a browser tab."""
+        if not is_collecting():
+            from chalkgrad.viz.live.tab import show_in_tab  # A browser has no use for a server.
+
+            show_in_tab(self)
+
 
 def collect(page: Page) -> None:
     """Put the page on the site, if one is being written or run."""
