@@ -30,7 +30,7 @@ def animate(frames: Iterable[Drawing | Figure], *, share: bool = True) -> Animat
 
     >>> waves = cg.animate(cg.plot.curves(lambda x: k * cg.sin(x)) for k in (1, 2, 3))
     >>> waves
-    <Animation of 3 frames; write it with .save('figure.gif')>
+    <Animation of 3 frames; try .show() or .save('figure.gif')>
     >>> waves[0].figure.axes[0].get_ylim() == waves[-1].figure.axes[0].get_ylim()
     True
     """

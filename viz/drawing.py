@@ -30,6 +30,7 @@ from chalkgrad.viz.files.svg import to_svg
 from chalkgrad.viz.homework.sheet import Sheet
 from chalkgrad.viz.homework.worksheet import Worksheet
 from chalkgrad.viz.layout.schematic import Schematic
+from chalkgrad.viz.live.picture import PicturePage, show_finished
 from chalkgrad.viz.scene.shapes import Bounds, Scene
 from chalkgrad.viz.slideshow import Animation
 from chalkgrad.viz.themes import Theme, get_theme
@@ -43,7 +44,7 @@ _FARTHEST = 10_000  # that a node may move, which is five slides
 
 
 class Drawing(Worksheet):
-    """A picture made by ``draw``. Notebooks show it inline, and ``save`` writes it to a file.
+    """A picture made by ``draw``. ``show`` puts it on the screen, and ``save`` in a file.
 
     >>> x = Value(3.0)
     >>> drawing = cg.draw(x * x)
@@ -224,7 +225,7 @@ class Drawing(Worksheet):
         >>> c = a + b
         >>> e = c * b
         >>> cg.draw(e).reveal([[a, b], c, e])
-        <Animation of 3 frames; write it with .save('figure.gif')>
+        <Animation of 3 frames; try .show() or .save('figure.gif')>
         """
         if isinstance(entries, Node | str) or not isinstance(entries, Iterable):
             raise TypeError(
@@ -279,7 +280,7 @@ class Drawing(Worksheet):
         >>> x = Value(3.0)
         >>> cg.draw(x * x).note(x, "used twice, so its gradient is $2x$")
         Note on x: used twice, so its gradient is 2x.
-        <Drawing 'Computational graph'; write it with .save('figure.svg')>
+        <Drawing 'Computational graph'; try .show() or .save('figure.svg')>
         """
         if isinstance(node, list | tuple | set):
             raise TypeError("a note is about one node; for several, use .brace(nodes, text)")
@@ -303,7 +304,7 @@ class Drawing(Worksheet):
         >>> e = a * b
         >>> cg.draw(e).brace([a, b], "inputs", side="left")
         Brace on a, b: inputs.
-        <Drawing 'Computational graph of e'; write it with .save('figure.svg')>
+        <Drawing 'Computational graph of e'; try .show() or .save('figure.svg')>
         """
         each, number = tuple(listed(nodes, "brace")), self._next_number
         return self._with_annotation(Annotation("brace", number, each, text, side, color))
@@ -373,10 +374,17 @@ class Drawing(Worksheet):
             file.write(content)
         return path
 
+    def show(self) -> None:
+        """Put the picture in front of you: inline in a notebook, and otherwise in a browser tab.
+
+        The same tab is used each time, and the prompt stays free.
+        """
+        show_finished(self, lambda: PicturePage(self))
+
     def _repr_svg_(self) -> str:
         # On its own paper, because a notebook may be light or dark.
         return to_svg(self.scene, min(_NOTEBOOK_SCALE, self._scale / 2), self.theme.paper)
 
     def __repr__(self) -> str:
-        hint = f"<Drawing {self.scene.title!r}; write it with .save('figure.svg')>"
+        hint = f"<Drawing {self.scene.title!r}; try .show() or .save('figure.svg')>"
         return f"{self._text}\n{hint}" if self._text else hint

@@ -99,7 +99,7 @@ def draw(
     >>> e = (a + b) * (b + 1)
     >>> e.backward()
     >>> cg.draw(e, path=b)
-    <Drawing 'Computational graph of e'; write it with .save('figure.svg')>
+    <Drawing 'Computational graph of e'; try .show() or .save('figure.svg')>
     """
     _check(view, symbols, digits, notation, direction, rows)
     values, grads = _switch("values", values), _switch("grads", grads)

@@ -56,4 +56,4 @@ class Animation(FrameSequence[Frame]):
 
     def __repr__(self) -> str:
         frames = f"{len(self):,} frame" + "s" * (len(self) > 1)
-        return f"<Animation of {frames}; write it with .save('figure.gif')>"
+        return f"<Animation of {frames}; try .show() or .save('figure.gif')>"

@@ -2,7 +2,7 @@
 
 A piece is a string, or a list of the numbers of earlier pieces, to be joined. Each glyph's
 outline is a piece, and so is each group of a scene, so a node that stays as it was costs a later
-frame one number. player.js joins the pieces again, which gives back each SVG to the byte.
+frame one number. picture.js joins the pieces again, which gives back each SVG to the byte.
 """
 
 import base64

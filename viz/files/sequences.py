@@ -2,20 +2,18 @@
 
 import html
 import io
-import json
 import os
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from importlib.resources import files
 from pathlib import Path
-from string import Template
 from typing import Generic, TypeAlias
 
 from chalkgrad.autograd.files import replacing
-from chalkgrad.viz.files.packing import pack
+from chalkgrad.viz.files.player import all_frames, player_page, setting
 from chalkgrad.viz.files.printable import Frame, Printable
 from chalkgrad.viz.formula.markup import plain
+from chalkgrad.viz.live.messages import one_at_a_time
+from chalkgrad.viz.live.picture import Frames, FramesPage, show_finished
 
 Selection: TypeAlias = str | range | slice | None
 
@@ -37,6 +35,7 @@ class FrameSequence(Generic[Frame]):
     """Picking frames and saving them, for a stepper and an animation alike."""
 
     _position = -1  # the current frame, at which a notebook's player starts if it can't hold all
+    _page: FramesPage | None = None  # made by the first `show`
 
     def __len__(self) -> int:
         raise NotImplementedError
@@ -89,6 +88,34 @@ class FrameSequence(Generic[Frame]):
     def tikz(self) -> str:
         """The TikZ picture that ``save`` writes to a .tex file, with an overlay for each step."""
         return _tikz(self._slides(self._selected(None)))
+
+    def show(self) -> None:
+        """Put the frames in front of you: inline in a notebook, and otherwise in a browser tab."""
+        show_finished(self, self._live_page)
+
+    def _live_page(self, first: int = 0, most_kept: int = MOST_FRAMES) -> FramesPage:
+        if self._page is None:
+            frames = Frames(
+                steps=range(first, len(self)),
+                draw=self._frame,
+                say=self._said,
+                position=lambda: max(self._position, first),
+                move_to=self._move_to,
+                seconds=self._usual_seconds(len(self)),
+                most_kept=most_kept,
+            )
+            self._page = FramesPage(plain(self._title()), frames)
+        return self._page
+
+    def _frame(self, position: int) -> Frame:
+        return self.draw(position)
+
+    def _move_to(self, position: int) -> None:
+        """Every move comes through here, so that an open page follows."""
+        with one_at_a_time:
+            self._position = position
+            if self._page:
+                self._page.moved()
 
     def _slides(self, steps: range, seconds: float | None = None) -> "Slides":
         seconds = self._usual_seconds(len(steps)) if seconds is None else seconds
@@ -206,33 +233,11 @@ def _gif(slides: Slides) -> bytes:
 
 
 def player(slides: Slides) -> str:
-    """One page that holds every frame, and asks for nothing from outside.
-
-    The head of player.js lists the messages by which another page can drive it.
-    """
+    """One page that holds every frame."""
     drawings = list(slides.drawings())
-    data = {
-        "words": [_keep_terms_whole(slides.say(step)) for step in slides.steps],
-        "pause": round(1000 * slides.seconds),
-        "packed": pack(drawing.svg for drawing in drawings),
-    }
-    theme, bounds = drawings[0].theme, drawings[0].scene.bounds
-    variables = {name: getattr(theme, name) for name in ("paper", "ink", "muted", "faint", "value")}
-    variables["shape"] = f"{bounds.width:.0f} / {bounds.height:.0f}"
-    assets = files("chalkgrad.viz.files")
-    return Template(assets.joinpath("player.html").read_text("utf-8")).substitute(
-        title=html.escape(plain(slides.title)),
-        variables=html.escape("; ".join(f"--{name}: {x}" for name, x in variables.items())),
-        style=assets.joinpath("player.css").read_text("utf-8"),
-        behaviour=assets.joinpath("player.js").read_text("utf-8"),
-        count=len(slides.steps),
-        data=json.dumps(data).replace("<", r"\u003c"),  # so that no label can end the script
-    )
-
-
-def _keep_terms_whole(words: str) -> str:
-    """With no-break spaces, so that a narrow screen breaks a line before a sign, as a book does."""
-    return re.sub(r"(?<=[=+−·×→]) |(?<=\d) (?=·)|(?<=\d,) (?=\d)", "\N{NO-BREAK SPACE}", words)
+    opening = setting(drawings[0], range(len(drawings)), len(drawings), slides.seconds)
+    opening |= all_frames(drawings, list(map(slides.say, slides.steps)))
+    return player_page(plain(slides.title), opening)
 
 
 def inline_player(slides: Slides) -> str:

@@ -7,32 +7,46 @@ Whatever goes wrong, the reply is {"error": text}, for the shell to show.
 """
 
 import json
+import math
 import threading
-from typing import TYPE_CHECKING, Any, NoReturn
+from collections.abc import Callable, Mapping
+from typing import Any, ClassVar, Protocol
 
-if TYPE_CHECKING:
-    from chalkgrad.viz.live.page import Message, Page
+Message = dict[str, Any]  # Only what JSON holds, and so no inf or nan.
 
 # Pages share the engine and the typesetter, so only one of them works at a time.
 one_at_a_time = threading.RLock()
 
 
-def reply(page: "Page", request: str) -> str:
+class Answerer(Protocol):
+    """What the server and the widget need of a ``Page``. It uses them, so they can't import it."""
+
+    view: ClassVar[str]
+    title: str
+    listeners: list[Callable[[Message], None]]
+
+    def opening(self, settings: Mapping[str, str]) -> Message: ...
+    def answer(self, event: Message) -> Message: ...
+    def keepsake(self) -> Message | None: ...
+
+
+def reply(page: Answerer, request: str) -> str:
     """Hand a request to the page. No exception of the page's comes out."""
     try:
         with one_at_a_time:
-            return encode({"answer": _answer(page, json.loads(request, parse_constant=_refuse))})
+            parsed = json.loads(request, parse_constant=_finite, parse_float=_finite)
+            return encode({"answer": _answer(page, parsed)})
     except Exception as error:
         kind = "" if type(error) is ValueError else f"{type(error).__name__}: "
         return encode({"error": f"{kind}{error}"})
 
 
-def encode(message: "Message") -> str:
+def encode(message: Message) -> str:
     """JSON on one line. It refuses inf and nan, which a browser could not read."""
     return json.dumps(message, allow_nan=False, separators=(",", ":"))
 
 
-def _answer(page: "Page", request: Any) -> "Message":
+def _answer(page: Answerer, request: Any) -> Message:
     match request:
         case {"open": dict(settings)} if all(isinstance(x, str) for x in settings.values()):
             return page.opening(settings)
@@ -41,5 +55,7 @@ def _answer(page: "Page", request: Any) -> "Message":
     raise ValueError('a request is {"open": settings as strings} or {"event": an object}')
 
 
-def _refuse(constant: str) -> NoReturn:
-    raise ValueError(f"{constant} is not a number that JSON has")
+def _finite(text: str) -> float:
+    if not math.isfinite(number := float(text)):
+        raise ValueError(f"{text} is not a number that a page can use")
+    return number

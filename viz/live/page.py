@@ -20,7 +20,8 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any, ClassVar
 
-Message = dict[str, Any]  # Only what JSON holds, and so no inf or nan.
+from chalkgrad.viz.live.messages import Message as Message
+from chalkgrad.viz.live.notebook import NEEDS_EXTRA, display, has_widgets, in_notebook
 
 _collected: ContextVar[list["Page"] | None] = ContextVar("collected", default=None)
 
@@ -46,6 +47,10 @@ class Page(ABC):
         """What the page needs from matplotlib or Graphviz, neither of which a browser has."""
         return {}
 
+    def keepsake(self) -> Message | None:
+        """An opening with which the view can go on once Python has ended, if there is one."""
+        return None
+
     def push(self, message: Message) -> None:
         """Tell every open view of a change that began in Python."""
         for listener in list(self.listeners):
@@ -53,10 +58,27 @@ class Page(ABC):
 
     def show(self) -> None:
         """Put the page in front of you: inline in a notebook, and otherwise in a browser tab."""
-        if not is_collecting():
-            from chalkgrad.viz.live.tab import show_in_tab  # A browser has no use for a server.
+        if is_collecting():
+            return
+        if in_notebook():
+            display(self)
+        else:
+            from chalkgrad.viz.live.tab import the_tab  # A site has no use for a server.
 
-            show_in_tab(self)
+            the_tab().show(self)
+
+    def _repr_mimebundle_(self, **options: Any) -> Any:
+        if not in_notebook():
+            return None
+        if not has_widgets():
+            return {"text/plain": f"In a notebook, {self.title!r} {NEEDS_EXTRA}."}
+        from chalkgrad.viz.live.widget import widget_of
+
+        data, metadata = widget_of(self)._repr_mimebundle_(**options) or ({}, {})
+        return data | {"text/plain": repr(self)}, metadata
+
+    def __repr__(self) -> str:
+        return f"<Live page {self.title!r}; open it with .show()>"
 
 
 def collect(page: Page) -> None:

@@ -8,24 +8,22 @@ GET  /TICKET/                                    a redirect to /SECRET/, until a
 
 import queue
 import secrets
-import select
+import socket
 import socketserver
 import sys
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from http import HTTPStatus
 from http.server import BaseHTTPRequestHandler
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from chalkgrad.viz.live.assets import asset, view_script, view_style
-from chalkgrad.viz.live.messages import encode, reply
+from chalkgrad.viz.live.messages import Answerer, Message, encode, reply
 
-if TYPE_CHECKING:
-    from chalkgrad.viz.live.page import Message, Page
+News = queue.SimpleQueue[bytes | None]  # what a tab has yet to be sent. None hangs up.
 
 MOST_REQUEST_BYTES = 100_000
-_GLANCE_SECONDS = 0.1  # between looks at whether a tab has closed
 _HEADERS = {
     "Content-Security-Policy": (
         "default-src 'none'; script-src 'self'; connect-src 'self'; img-src data: blob:; "
@@ -51,11 +49,12 @@ class Server(socketserver.ThreadingTCPServer):
         self.secret = secrets.token_urlsafe(24)
         self.ticket: str | None = None
         self.texts = {"": asset("tab.html"), **{n: asset(n) for n in ("tab.js", "shell.js")}}
-        self.page: Page | None = None
+        self.page: Answerer | None = None
         self.number = 0  # of the page, so that a late event can't reach its successor
-        self.tabs: list[queue.SimpleQueue[bytes | None]] = []  # the news that each has yet to get
+        self.tabs: list[News] = []
+        self._keepsake: Message | None = None
         self.changed = threading.Condition()  # guards the page and the tabs
-        threading.Thread(target=self.serve_forever, args=(0.1,), daemon=True).start()
+        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
 
     @property
     def address(self) -> str:
@@ -70,7 +69,7 @@ class Server(socketserver.ThreadingTCPServer):
         self.ticket = secrets.token_urlsafe(24)
         return f"http://127.0.0.1:{self.port}/{self.ticket}/"
 
-    def present(self, page: "Page") -> None:
+    def present(self, page: Answerer) -> None:
         """Replace what the tabs show."""
         self.texts[f"views/{page.view}.js"] = view_script(page.view)
         with self.changed:
@@ -80,14 +79,14 @@ class Server(socketserver.ThreadingTCPServer):
             self.tell(self._page_news())
 
     def tell(self, news: bytes | None) -> None:
-        """Send news to every tab. None hangs up."""
+        """Send news to every tab."""
         for tab in list(self.tabs):
             tab.put(news)
 
     @contextmanager
-    def tab(self) -> Iterator["queue.SimpleQueue[bytes | None]"]:
+    def tab(self) -> Iterator[News]:
         """The news for a tab, for as long as it is open."""
-        tab = queue.SimpleQueue[bytes | None]()
+        tab = News()
         with self.changed:
             self.ticket = None
             if self.page:
@@ -103,6 +102,22 @@ class Server(socketserver.ThreadingTCPServer):
                 self._listen(bool(self.tabs))
                 self.changed.notify_all()
 
+    def leave(self, keepsake: Message) -> None:
+        """Give each tab an opening that needs no server. A tab hangs up once it has shown it."""
+        with self.changed:
+            self._keepsake, self.number = keepsake, self.number + 1
+            self.tell(self._page_news())
+
+    def wait_until(self, condition: Callable[[], bool], seconds: float | None) -> bool:
+        """Wait for something to be true of the tabs, and say whether it is."""
+        with self.changed:
+            return self.changed.wait_for(condition, seconds)
+
+    def disown(self) -> None:
+        """In a forked child, let go of the parent's port and tabs."""
+        self.socket.close()
+        self._listen(False)
+
     def close(self) -> None:
         self.shutdown()
         self.server_close()
@@ -113,21 +128,21 @@ class Server(socketserver.ThreadingTCPServer):
         if self.page and wanted != (self._push in self.page.listeners):
             (self.page.listeners.append if wanted else self.page.listeners.remove)(self._push)
 
-    def _push(self, message: "Message") -> None:
-        self.tell(news("push", message))
+    def _push(self, message: Message) -> None:
+        self.tell(_news("push", message))
 
     def _page_news(self) -> bytes:
         assert self.page
         title, view = self.page.title, self.page.view
         details = {"number": self.number, "title": title, "view": view, "style": view_style(view)}
-        return news("page", details)
+        return _news("page", details | {"keepsake": self._keepsake})
 
     def handle_error(self, request: Any, client_address: Any) -> None:
         if not isinstance(sys.exception(), OSError):  # A tab may close at any moment.
             super().handle_error(request, client_address)
 
 
-def news(kind: str, message: "Message") -> bytes:
+def _news(kind: str, message: Message) -> bytes:
     return f"event: {kind}\ndata: {encode(message)}\n\n".encode()
 
 
@@ -188,15 +203,19 @@ class _Handler(BaseHTTPRequestHandler):
             self.send_response(HTTPStatus.OK)
             self.send_header("Content-Type", "text/event-stream")
             self.end_headers()
-            # A tab sends nothing more on this connection, so it is readable only once closed.
-            while not select.select([self.connection], [], [], 0)[0]:
-                try:
-                    news = tab.get(timeout=_GLANCE_SECONDS)
-                except queue.Empty:
-                    continue
-                if news is None:
-                    return
-                self.wfile.write(news)
+            self.connection.settimeout(None)
+            # A thread of its own writes, so that a tab that is slow to read holds up nobody.
+            threading.Thread(target=self._write_news, args=(tab,), daemon=True).start()
+            try:
+                self.connection.recv(1)  # A tab sends nothing more, so this waits until it closes.
+            finally:
+                tab.put(None)
+
+    def _write_news(self, tab: News) -> None:
+        with suppress(OSError):
+            for news in iter(tab.get, None):
+                self.connection.sendall(news)
+            self.connection.shutdown(socket.SHUT_RDWR)
 
     def _refuse(self, status: HTTPStatus, reason: str) -> None:
         self._send(status, reason, Connection="close")

@@ -30,7 +30,7 @@ class Plot(Drawing):
     >>> waves.figure.axes[0].get_xlim()
     (np.float64(-3.0), np.float64(3.0))
     >>> waves
-    <Drawing 'waves'; write it with .save('figure.svg')>
+    <Drawing 'waves'; try .show() or .save('figure.svg')>
     """
 
     accuracy: float | None = None

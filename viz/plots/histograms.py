@@ -41,7 +41,7 @@ def histogram(
 
     >>> cg.plot.histogram({"layer 1": [0, 1, 1, 2, 2, 2]})
     layer 1: ▃▆█  6 entries from 0 to 2; mean 1.33, std 0.745
-    <Drawing 'layer 1'; write it with .save('figure.svg')>
+    <Drawing 'layer 1'; try .show() or .save('figure.svg')>
     """
     named = _by_name(arrays)
     if bins is not None and not (isinstance(bins, int | np.integer) and 1 <= bins <= MOST_BINS):

@@ -55,7 +55,7 @@ def images(
 
     >>> cg.plot.images(np.eye(64)[:3], titles=["a", "b", "c"])
     3 images of 8 × 8, from 0 to 1: a, b, c.
-    <Drawing 'Plot'; write it with .save('figure.svg')>
+    <Drawing 'Plot'; try .show() or .save('figure.svg')>
     """
     is_layer = hasattr(X, "named_parameters")
     if is_layer and getattr(X, "weight", None) is None:

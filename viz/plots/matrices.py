@@ -69,7 +69,7 @@ def matrix(
          cat  dog
     cat    8  [2]
     dog    1    9
-    <Drawing 'Plot'; write it with .save('figure.svg')>
+    <Drawing 'Plot'; try .show() or .save('figure.svg')>
     """
     if hasattr(A, "to_numpy") and hasattr(A, "index"):  # a DataFrame or a Series
         is_frame = hasattr(A, "columns")

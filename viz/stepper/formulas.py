@@ -17,6 +17,7 @@ from chalkgrad.viz.formula.expressions import Expression, TooLong
 from chalkgrad.viz.formula.from_graph import Reader
 from chalkgrad.viz.formula.notation import equal
 from chalkgrad.viz.formula.terms import Term
+from chalkgrad.viz.live.picture import PicturePage, show_finished
 from chalkgrad.viz.stepper.naming import StepNames
 from chalkgrad.viz.stepper.passes import chosen_nodes, one_result, require_one_number
 from chalkgrad.viz.stepper.rule_recording import leaf_copy, recording_rules, result_copy
@@ -41,6 +42,15 @@ class Formula:
     def equation(self) -> Term:
         """The formula with what it stands for, as ``.text`` and as ``.latex``."""
         return equal(self.left, self.right)
+
+    def show(self) -> None:
+        """Typeset the equation: inline in a notebook, and otherwise in a browser tab."""
+        show_finished(self, self._page)
+
+    def _page(self) -> PicturePage:
+        from chalkgrad.viz.stepper.typeset_slides import formula_slide  # matplotlib is slow to load
+
+        return PicturePage(formula_slide(self.equation))
 
     def __str__(self) -> str:
         return self.right.text

@@ -6,7 +6,9 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Literal, get_args, overload
 
 from chalkgrad.autograd.node import Node
-from chalkgrad.viz.files.sequences import FrameSequence, Selection
+from chalkgrad.viz.files.sequences import MOST_INLINE_FRAMES, FrameSequence, Selection
+from chalkgrad.viz.live.messages import one_at_a_time
+from chalkgrad.viz.live.notebook import NEEDS_EXTRA, display, has_widgets, in_notebook
 from chalkgrad.viz.stepper.by_edge import EdgeWalk
 from chalkgrad.viz.stepper.by_entry.walk import EntryWalk
 from chalkgrad.viz.stepper.by_line import explainer_for
@@ -150,8 +152,9 @@ class Stepper(FrameSequence["Drawing"]):
 
     def goto(self, index: int) -> Step:
         """Jump to a step, counted from 0 or back from the end, and return it."""
-        step = self[operator.index(index)]
-        self._position = step.index
+        with one_at_a_time:  # Keys in a tab move the stepper from another thread.
+            step = self[operator.index(index)]
+            self._move_to(step.index)
         return step
 
     def next(self) -> Step | None:
@@ -171,7 +174,7 @@ class Stepper(FrameSequence["Drawing"]):
 
     def restart(self) -> None:
         """Go back to before the first step."""
-        self._position = -1
+        self._move_to(-1)
 
     def gradient(self, node: Node) -> Any:
         """The node's gradient as of the current step, or None if nothing has reached it yet."""
@@ -194,10 +197,7 @@ class Stepper(FrameSequence["Drawing"]):
 
             screen = Screen(self._walk, self._position)
             if not screen.console.is_dumb_terminal:
-                try:
-                    screen.run()
-                finally:
-                    self._position = screen.position
+                screen.run(lambda: self._position, self._move_to)
                 if self._position >= 0:  # The screen is gone, so say where the lecturer stopped.
                     is_done = not self._walk.has(self._position + 1)
                     print(self.summary() if is_done else self[self._position])
@@ -208,14 +208,31 @@ class Stepper(FrameSequence["Drawing"]):
         self.goto(-1)
         print(self.summary())
 
+    def show(self) -> None:
+        """Put the current step in front of you, in a browser tab or inline in a notebook.
+
+        The picture then follows ``next``, ``back``, ``goto``, ``restart`` and ``play``, and its
+        own keys move the stepper. In a notebook, that needs the notebook extra.
+        """
+        if in_notebook() and not has_widgets():
+            display(self)
+            print(f"To follow .next(), the picture {NEEDS_EXTRA}.")
+        else:
+            self._live_page(first=-1, most_kept=MOST_INLINE_FRAMES).show()
+
     def draw(self, index: int | None = None) -> "Drawing":
         """A 16:9 picture of the current step, or of another. Nothing moves from one to the next."""
+        return self._frame(self._position if index is None else self[index].index)
+
+    def _frame(self, position: int) -> "Drawing":
         from chalkgrad.viz.stepper.slides import slide  # matplotlib is slow to load
 
-        step = self._position if index is None else self[index].index
-        return slide(self._walk, step, get_theme(self.theme), self.title, self.header)
+        with one_at_a_time:
+            return slide(self._walk, position, get_theme(self.theme), self.title, self.header)
 
     def _said(self, index: int) -> str:
+        if index < 0:
+            return "inputs:\n" + self.opening().removeprefix("start").strip()
         step = self[index]
         return f"{step.phase}:\n{step.lines()[0]}\n{step.explanation.reason()}".rstrip()
 
@@ -233,4 +250,5 @@ class Stepper(FrameSequence["Drawing"]):
     def __repr__(self) -> str:
         place = f"at step {self._position + 1:,} of" if self._position >= 0 else "with"
         steps = f"{len(self):,}" + " steps" * (self._position < 0)
-        return f"<Stepper for {self._names[self.root]} {place} {steps}; try .next() or .play()>"
+        hint = "try .next(), .play() or .show()"
+        return f"<Stepper for {self._names[self.root]} {place} {steps}; {hint}>"

@@ -13,12 +13,15 @@ from chalkgrad.viz.formula.notation import in_lines
 from chalkgrad.viz.formula.terms import Term
 from chalkgrad.viz.homework.sheet import Sheet
 from chalkgrad.viz.homework.worksheet import Worksheet
+from chalkgrad.viz.live.page import Page
+from chalkgrad.viz.live.picture import show_finished
 
 _NUMBERS = ("value", "result")  # the columns that are set flush right
 _BLANK_LETTERS = {"rule": 24}  # room to write in; a blank's size must not give its answer away
 _BLANK_NUMBER = 8
 _LONGEST_LINE = 22  # characters of a sum in LaTeX, so that five columns fit across a page
 _PAGE_ROWS = 14  # They fit on a page of a 12 pt article, under a heading.
+_MOST_SHOWN_ROWS = 200
 _STRUT = r"\rule[-2.6ex]{0pt}{6.4ex}"  # room for a fraction in each row
 
 
@@ -107,6 +110,26 @@ class TraceTable(Worksheet):
         with replacing(path) as file:
             file.write(f"{formats[path.suffix.lower()]}\n".encode())
         return path
+
+    def show(self) -> None:
+        """Typeset the table: inline in a notebook, and otherwise on slides in a browser tab."""
+        show_finished(self, self._page)
+
+    def _page(self) -> Page:
+        from chalkgrad.viz.stepper.typeset_slides import table_page  # matplotlib is slow to load
+
+        if len(self.rows) > _MOST_SHOWN_ROWS:
+            raise ValueError(
+                f"this table has {len(self.rows):,} rows, and show's limit is {_MOST_SHOWN_ROWS}; "
+                "print it, or use by='named'"
+            )
+
+        def content(cell: Cell, column: str) -> Term | int:
+            ems = _BLANK_LETTERS.get(column, _BLANK_NUMBER) * 3 // 8
+            return ems if cell.blank else cell.term or 0
+
+        rows = [list(map(content, row, self.header)) for row in self.rows]
+        return table_page(self.header, rows, [column in _NUMBERS for column in self.header])
 
     def _repr_markdown_(self) -> str:
         return self.markdown

@@ -1,5 +1,6 @@
 """The full-screen player: a table of the nodes, the current step under it, and single keys."""
 
+from collections.abc import Callable
 from textwrap import shorten
 
 from blessed import Terminal
@@ -11,6 +12,7 @@ from rich.table import Table
 from rich.text import Text
 
 from chalkgrad.autograd.node import Node
+from chalkgrad.viz.live.messages import one_at_a_time
 from chalkgrad.viz.stepper.array_working import in_one_line
 from chalkgrad.viz.stepper.walk import Walk
 
@@ -39,20 +41,24 @@ class Screen:
         self._rows = {node: row for row, node in enumerate(self._nodes)}
         self._tallest = 2  # lines of explanation; keeping the room stops the table from jumping
 
-    def run(self) -> None:
-        """Follow the keys until one of them quits."""
+    def run(self, position: Callable[[], int], move_to: Callable[[int], None]) -> None:
+        """Move the stepper by the keys until one quits. Its tab may move it meanwhile."""
         last = len(self._walk) - 1
-        if self.position == last:
-            self.position = -1
+        if position() == last:
+            move_to(-1)
+        self.position = position()
         keyboard = Terminal(force_styling=None)  # rich does the drawing
         live = Live(self, console=self.console, screen=True, auto_refresh=False)
         with keyboard.cbreak(), live:
             while (pressed := _read_key(keyboard)) not in _QUIT:
                 if pressed in _NEXT or pressed in _END:
-                    self.position = last if pressed in _END else min(self.position + 1, last)
+                    move_to(last if pressed in _END else min(position() + 1, last))
                 elif pressed in _BACK or pressed in _RESTART:
-                    self.position = -1 if pressed in _RESTART else max(self.position - 1, -1)
-                live.refresh()
+                    move_to(-1 if pressed in _RESTART else max(position() - 1, -1))
+                if pressed or self.position != position():
+                    self.position = position()
+                    with one_at_a_time:
+                        live.refresh()
 
     def __rich_console__(self, console: Console, options: ConsoleOptions) -> RenderResult:
         at, count = self.position, len(self._walk)
@@ -135,5 +141,6 @@ class Screen:
 
 
 def _read_key(keyboard: Terminal) -> str:
-    pressed = keyboard.inkey()
+    """The next key, or "" if none comes soon."""
+    pressed = keyboard.inkey(timeout=0.1)
     return pressed.name or pressed.lower()
