@@ -16,6 +16,7 @@ import chalkgrad as cg
 from chalkgrad import nn
 from chalkgrad.autograd import custom
 from chalkgrad.nn import functional as F
+from chalkgrad.viz.live.page import collecting
 
 ROOT = Path(__file__).parents[2]
 PAGES = [*sorted(ROOT.glob("*.md")), *sorted(ROOT.glob("docs/*.md"))]
@@ -25,6 +26,12 @@ MODULES = ["chalkgrad", "chalkgrad.nn"] + [
     for package in ("autograd", "nn", "viz")
     for module in pkgutil.walk_packages([str(ROOT / package)], f"chalkgrad.{package}.")
 ]
+
+
+@pytest.fixture(autouse=True)
+def open_no_tab():
+    with collecting():
+        yield
 
 
 def blocks(page):

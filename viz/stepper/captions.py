@@ -109,14 +109,14 @@ def _is_legible(row: Group, size: float, room: Bounds) -> bool:
     return size * room.width / bounds_of(row).width >= LEGIBLE_PX
 
 
-def _broken(term: Term) -> list[Term]:
+def broken(term: Term) -> list[Term]:
     """A line for each side of an equation, or several for a long sum. Short sides share one."""
     if not isinstance(term.tree, Relation):
         return in_lines(term, _LONGEST_LINE)
     first, *others = map(Term.of, term.tree.sides)
     lines, sign = [first], Term.of(term.tree.sign)
     for side in others:
-        start, *rest = _broken(side)
+        start, *rest = broken(side)
         if min(len(lines[-1].text), len(start.text)) <= _SHORT_SIDE:
             lines[-1:] = [related(sign, lines[-1], start), *rest]
         else:
@@ -126,7 +126,7 @@ def _broken(term: Term) -> list[Term]:
 
 def _in_lines(equation: Term, last: Group, room: Bounds, theme: Theme) -> Group:
     """An equation that is too long for one line, broken at its signs, and then one more row."""
-    lines = [words(line.markup, _REASON_PX, theme.ink) for line in _broken(equation)]
+    lines = [words(line.markup, _REASON_PX, theme.ink) for line in broken(equation)]
     block: Group = []
     for line in filter(None, [*lines, last]):
         bounds, top = bounds_of(line), bounds_of(block).bottom + _ROW_GAP if block else 0.0
