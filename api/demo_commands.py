@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 from chalkgrad.autograd.files import replacing
 
 if TYPE_CHECKING:
-    from chalkgrad.demos.runner.script import Script
+    from chalkgrad.runner.script import Script
 
 _DEMO_EXAMPLES = """\
 examples:
@@ -53,7 +53,7 @@ def add_commands(commands: Any) -> None:
 
 
 def _demo(arguments: argparse.Namespace) -> int:
-    from chalkgrad.demos.runner import lectures, terminal
+    from chalkgrad.runner import lectures, terminal
 
     if arguments.name is None:
         if arguments.output is not None or arguments.interactive:
@@ -69,7 +69,7 @@ def _demo(arguments: argparse.Namespace) -> int:
 
 
 def _slides(arguments: argparse.Namespace) -> int:
-    from chalkgrad.demos.runner import deck, lectures
+    from chalkgrad.runner import deck, lectures
 
     scripts = [lectures.find(name) for name in arguments.names or lectures.NAMES]
     if arguments.output.lower().endswith(".pptx"):
@@ -85,7 +85,7 @@ def _slides(arguments: argparse.Namespace) -> int:
 
 
 def _powerpoint(scripts: list["Script"], path: Path) -> int:
-    from chalkgrad.demos.runner import deck, powerpoint
+    from chalkgrad.runner import deck, powerpoint
     from chalkgrad.viz.files.powerpoint import require_python_pptx
 
     # A missing extra or a path that can't be written is found before the lessons run.

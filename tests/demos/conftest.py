@@ -3,8 +3,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from chalkgrad.demos.runner import deck, lectures
-from chalkgrad.demos.runner.performance import Performance
+from chalkgrad.runner import deck, lectures
+from chalkgrad.runner.performance import Performance
 
 
 @cache

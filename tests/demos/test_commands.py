@@ -9,8 +9,8 @@ import pexpect
 import pytest
 
 from chalkgrad.cli import main
-from chalkgrad.demos.runner import lectures
-from chalkgrad.demos.runner.performance import StepError
+from chalkgrad.runner import lectures
+from chalkgrad.runner.performance import StepError
 
 LESSON = '''\
 """My <b>lesson</b>."""

@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 import pytest
 
 import chalkgrad as cg
-from chalkgrad.demos.runner import lectures
+from chalkgrad.runner import lectures
 
 ROOT = Path(__file__).parents[2]
 SCRIPTS = [lectures.find(name) for name in lectures.NAMES]

@@ -10,8 +10,8 @@ import pytest
 from awkward_labels import LABELS
 
 from chalkgrad.cli import main
-from chalkgrad.demos.runner import deck, lectures
-from chalkgrad.demos.runner.printout import printout_of
+from chalkgrad.runner import deck, lectures
+from chalkgrad.runner.printout import printout_of
 
 HEAD = "import chalkgrad as cg\nx = cg.Value(2.0)\n"
 PYPLOT = "import matplotlib.pyplot as plt\n"

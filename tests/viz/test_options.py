@@ -51,6 +51,8 @@ def choices(case):
         "highlight": ({}, (), case.weight),
         "path": ({}, None, case.weight),
         "blanks": ({}, False, [case.weight]),
+        "hide": ({}, (), [case.weight]),
+        "colors": ({}, None, {case.weight: "gold"}),
         "notation": ({}, "layers", "matrix"),
         "fold": ({}, False, 3),
         "direction": ({}, "right", "down"),

@@ -3,8 +3,8 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
+from chalkgrad.viz.files.printable import Printable
 from chalkgrad.viz.files.slide_text import (
     LEADING,
     MONOSPACED_EM,
@@ -23,9 +23,6 @@ from chalkgrad.viz.files.slide_text import (
 from chalkgrad.viz.files.slide_titles import Parts, has_header, taken_apart, without_header
 from chalkgrad.viz.scene.shapes import LEGIBLE_PX, SLIDE, Bounds, Scene
 from chalkgrad.viz.themes import Theme
-
-if TYPE_CHECKING:
-    from chalkgrad.viz.drawing import Drawing
 
 _WIDTH, _HEIGHT = SLIDE
 _LEFT, _RIGHT, _BOTTOM, _GAP = 48.0, _WIDTH - 48.0, _HEIGHT - 24.0, 16.0
@@ -121,7 +118,7 @@ def code_slides(
 
 
 def figure_slides(
-    drawings: Iterable["Drawing"],
+    drawings: Iterable[Printable],
     title: str = "",
     caption: str = "",
     printed: Sequence[Paragraph] = (),

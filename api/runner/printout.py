@@ -8,8 +8,8 @@ import unicodedata
 from dataclasses import dataclass
 from typing import Literal
 
-from chalkgrad.demos.runner.script import Step
-from chalkgrad.demos.runner.slide import Slide
+from chalkgrad.runner.script import Step
+from chalkgrad.runner.slide import Slide
 from chalkgrad.viz.formula.markup import plain
 from chalkgrad.viz.scene.shapes import LEGIBLE_PX
 

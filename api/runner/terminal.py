@@ -11,9 +11,9 @@ from rich.console import Console
 from rich.syntax import Syntax
 
 import chalkgrad as cg
-from chalkgrad.demos.runner.lectures import LECTURES, NAMES, find, lecture_of
-from chalkgrad.demos.runner.performance import Outcome, Performance
-from chalkgrad.demos.runner.script import Script, Step
+from chalkgrad.runner.lectures import LECTURES, NAMES, find, lecture_of
+from chalkgrad.runner.performance import Outcome, Performance
+from chalkgrad.runner.script import Script, Step
 from chalkgrad.viz.formula.markup import plain
 
 _WIDEST = 100

@@ -38,7 +38,9 @@ function centre() {
 }
 
 // Pictures are loaded ahead, so that frames don't flicker.
-const load = (part) => part.querySelectorAll("img").forEach((image) => (image.loading = "eager"));
+const load = (part) => {
+  for (const image of part.querySelectorAll("img")) image.loading = "eager";
+};
 // A run of frames takes about 12 seconds, and no frame more than 2.
 const pause = (frames) => Math.min(2000, Math.max(50, 12000 / frames.length));
 
@@ -168,7 +170,9 @@ addEventListener("wheel", ({ target, deltaY, ctrlKey, timeStamp }) => {
 addEventListener("hashchange", followAddress);
 addEventListener("beforeprint", () => load(document));
 // A CSS counter would skip the slides that are hidden.
-slides.forEach((slide, i) => slide.querySelector("footer")?.setAttribute("data-number", i + 1));
+slides.forEach((slide, i) => {
+  slide.querySelector("footer")?.setAttribute("data-number", i + 1);
+});
 control("full").hidden = !document.fullscreenEnabled;
 modes.add("paged");
 followAddress();

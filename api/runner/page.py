@@ -14,10 +14,10 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import PythonLexer
 
 import chalkgrad as cg
-from chalkgrad.demos.runner.lectures import Lecture, lecture_of, title_of
-from chalkgrad.demos.runner.printout import code_font_px, printout_of
-from chalkgrad.demos.runner.script import LIST_ITEM, Script, Step
-from chalkgrad.demos.runner.slide import Slide
+from chalkgrad.runner.lectures import Lecture, lecture_of, title_of
+from chalkgrad.runner.printout import code_font_px, printout_of
+from chalkgrad.runner.script import LIST_ITEM, Script, Step
+from chalkgrad.runner.slide import Slide
 from chalkgrad.viz.files.svg import to_svg
 from chalkgrad.viz.formula.markup import plain, split_maths
 from chalkgrad.viz.scene.shapes import Scene, Text
@@ -41,7 +41,7 @@ def page(slides: Mapping[Script, list[Slide]]) -> str:
                 sections.append(_opening(first, lecture.title, lecture.credit))
             sections += [html for slide in slides[script] for html in _sections(script, slide)]
             panels += _code_panels(script)
-    title, assets = title_of(slides), files("chalkgrad.demos.runner")
+    title, assets = title_of(slides), files("chalkgrad.runner")
     html = Template(assets.joinpath("deck.html").read_text("utf-8")).substitute(
         mark=MARK,
         title=escape(plain(title)),

@@ -14,8 +14,8 @@ from matplotlib.figure import Figure
 from rich.text import Text
 
 import chalkgrad as cg
-from chalkgrad.demos.runner.lectures import lecture_of
-from chalkgrad.demos.runner.script import Script, Step
+from chalkgrad.runner.lectures import lecture_of
+from chalkgrad.runner.script import Script, Step
 from chalkgrad.viz.files.sequences import MOST_FRAMES, FrameSequence
 
 

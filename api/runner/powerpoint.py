@@ -7,9 +7,9 @@ from itertools import groupby
 from pygments.lexers import PythonLexer
 from pygments.token import Token
 
-from chalkgrad.demos.runner.lectures import lecture_of, title_of
-from chalkgrad.demos.runner.script import Script
-from chalkgrad.demos.runner.slide import Slide
+from chalkgrad.runner.lectures import lecture_of, title_of
+from chalkgrad.runner.script import Script
+from chalkgrad.runner.slide import Slide
 from chalkgrad.viz.files import slide_layout as layout
 from chalkgrad.viz.files.powerpoint import to_pptx
 from chalkgrad.viz.files.slide_text import Paragraph, Run, paragraphs_of

@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
 
-from chalkgrad.demos.runner.script import Script, read
+from chalkgrad import demos
+from chalkgrad.runner.script import Script, read
 
-_FOLDER = Path(__file__).parents[1]
+_FOLDER = Path(demos.__file__).parent
 
 
 @dataclass(frozen=True)

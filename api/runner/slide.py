@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 import chalkgrad as cg
-from chalkgrad.demos.runner.script import Step
+from chalkgrad.runner.script import Step
 from chalkgrad.viz.scene.shapes import LEGIBLE_PX
 
 

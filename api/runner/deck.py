@@ -6,10 +6,10 @@ from pathlib import Path
 import matplotlib
 from tqdm import tqdm
 
-from chalkgrad.demos.runner.page import MARK, page
-from chalkgrad.demos.runner.performance import Outcome, Performance
-from chalkgrad.demos.runner.script import Script, require_distinct_steps
-from chalkgrad.demos.runner.slide import Slide
+from chalkgrad.runner.page import MARK, page
+from chalkgrad.runner.performance import Outcome, Performance
+from chalkgrad.runner.script import Script, require_distinct_steps
+from chalkgrad.runner.slide import Slide
 from chalkgrad.viz.drawing import Drawing
 from chalkgrad.viz.plots.figure import Plot
 from chalkgrad.viz.scene.shapes import measure
