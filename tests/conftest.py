@@ -31,6 +31,16 @@ def browser(running_browser):
     assert not running_browser.errors
 
 
+@pytest.fixture(scope="session")
+def jupyter(tmp_path_factory):
+    """A ``notebooks.Jupyter``, which starts once."""
+    from notebooks import Jupyter
+
+    server = Jupyter(tmp_path_factory.mktemp("jupyter"))
+    yield server
+    server.close()
+
+
 @pytest.fixture(params=["tab"])
 def open_page(request, browser):
     """Opens a script's live page in one of ``live_pages.PLACES``, and gives its ``View``."""

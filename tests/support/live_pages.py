@@ -1,6 +1,6 @@
 """Live pages in the ``browser``, in each of the places where they run.
 
-Tests ask for the ``open_page`` fixture, and so run once in each place:
+Tests ask for the ``open_page`` fixture:
 
     def test_it(open_page):
         view = open_page("page = cg.explore(lambda w: w * w, w=3)")
@@ -8,7 +8,9 @@ Tests ask for the ``open_page`` fixture, and so run once in each place:
         view.wait_for("root.querySelector('output').textContent === '2.4'")
 
 A page is given as a script, since a site and a notebook need one. The script has ``cg``, and
-leaves its page in ``page``.
+leaves its page in ``page``. A notebook takes seconds to load, so a test runs there only if it asks:
+
+    @pytest.mark.parametrize("open_page", PLACES, indirect=True)
 """
 
 from contextlib import contextmanager
@@ -101,5 +103,14 @@ def in_tab(request, script, size, fragment):
     return served(request.getfixturevalue("browser"), page_of(script), size, fragment)
 
 
+@contextmanager
+def in_notebook(request, script, size, fragment):
+    assert not fragment, "a notebook's address holds no settings"
+    browser, cell = request.getfixturevalue("browser"), f"import chalkgrad as cg\n{script}\npage"
+    with request.getfixturevalue("jupyter").notebook(browser, [cell], size) as notebook:
+        notebook.run(0)
+        yield View(browser).wait_until_open()
+
+
 # Each takes pytest's request, a script, a size and a fragment, and is a context that gives a View.
-PLACES = {"tab": in_tab}
+PLACES = {"tab": in_tab, "notebook": in_notebook}

@@ -39,13 +39,19 @@ def with_terms_whole(words: str) -> str:
     return re.sub(r"(?<=[=+−·×→]) |(?<=\d) (?=·)|(?<=\d,) (?=\d)", "\N{NO-BREAK SPACE}", words)
 
 
+def _compact(source: str) -> str:
+    """Without indentation and lines of comment, since a notebook stores a player in each output."""
+    return re.sub(r"(?m)^ *(?://.*|/\*.*\*/)?\n|^ +", "", source)
+
+
 def player_page(title: str, opening: dict[str, Any]) -> str:
     """The head of player.js lists the messages by which another page can drive this one."""
     assets = files("chalkgrad.viz.files")
+    script = view_script("picture") + assets.joinpath("player.js").read_text("utf-8")
     return Template(assets.joinpath("player.html").read_text("utf-8")).substitute(
         title=html.escape(title),
         paper=opening["colors"]["paper"],
-        style=view_style("picture"),
-        behaviour=view_script("picture") + assets.joinpath("player.js").read_text("utf-8"),
+        style=_compact(view_style("picture")),
+        behaviour=_compact(script),
         data=json.dumps(opening).replace("<", r"\u003c"),  # so that no label can end the script
     )

@@ -33,12 +33,12 @@ async function render({ model, el }) {
     else waiting.get(id)?.(reply);
   }
 
-  // Otherwise the notebook would take an arrow key or a letter as a command of its own.
-  el.dataset.lmSuppressShortcuts = "true";
-  el.addEventListener("keydown", (event) => event.stopPropagation());
   el.style.minHeight = "3em";
   model.on("msg:custom", hear);
   const page = openPage(el, { mount, style: model.get("sheet"), request });
+  // Otherwise the notebook would take an arrow key or a letter as a command of its own.
+  el.querySelector(".chalkgrad-page").dataset.lmSuppressShortcuts = "true";
+  el.addEventListener("keydown", (event) => event.stopPropagation());
   return () => {
     model.off("msg:custom", hear);
     page.close();

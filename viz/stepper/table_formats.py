@@ -29,6 +29,7 @@ class Cell(NamedTuple):
     term: Term | None
     blank: bool = False
     lines: tuple[str, ...] = ()  # in plain text, the rows of a matrix
+    entries: tuple[tuple[Term, ...], ...] = ()  # of a small array, by row
 
 
 @dataclass(frozen=True, repr=False)
@@ -116,7 +117,8 @@ class TraceTable(Worksheet):
         show_finished(self, self._page)
 
     def _page(self) -> Page:
-        from chalkgrad.viz.stepper.typeset_slides import table_page  # matplotlib is slow to load
+        # matplotlib is slow to load.
+        from chalkgrad.viz.stepper.typeset_slides import Content, table_page
 
         if len(self.rows) > _MOST_SHOWN_ROWS:
             raise ValueError(
@@ -124,9 +126,9 @@ class TraceTable(Worksheet):
                 "print it, or use by='named'"
             )
 
-        def content(cell: Cell, column: str) -> Term | int:
+        def content(cell: Cell, column: str) -> Content:
             ems = _BLANK_LETTERS.get(column, _BLANK_NUMBER) * 3 // 8
-            return ems if cell.blank else cell.term or 0
+            return ems if cell.blank else cell.entries or cell.term or 0
 
         rows = [list(map(content, row, self.header)) for row in self.rows]
         return table_page(self.header, rows, [column in _NUMBERS for column in self.header])

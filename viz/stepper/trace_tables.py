@@ -11,7 +11,7 @@ from chalkgrad.viz.formula import algebra
 from chalkgrad.viz.formula.expressions import Expression
 from chalkgrad.viz.formula.notation import ELLIPSIS, add, derivative
 from chalkgrad.viz.formula.small_arrays import is_small
-from chalkgrad.viz.formula.terms import Term
+from chalkgrad.viz.formula.terms import Term, number
 from chalkgrad.viz.homework.sheet import left_blank
 from chalkgrad.viz.stepper.array_working import block, in_one_line
 from chalkgrad.viz.stepper.by_line import explainer_for
@@ -114,8 +114,11 @@ def trace_table(
 
 
 def _entries(data: Any, digits: int, blank: bool) -> Cell:
-    is_matrix = np.ndim(data) == 2 and is_small(np.shape(data))
-    return Cell(in_one_line(data, digits), blank, tuple(block(data, digits)) if is_matrix else ())
+    term = in_one_line(data, digits)
+    if not np.ndim(data) or not is_small(np.shape(data)):
+        return Cell(term, blank)
+    entries = tuple(tuple(number(x, digits) for x in row) for row in np.atleast_2d(data))
+    return Cell(term, blank, tuple(block(data, digits)) if np.ndim(data) == 2 else (), entries)
 
 
 def _adjoints(explainer: Explainer) -> Derivatives:

@@ -6,6 +6,8 @@ from itertools import accumulate
 from chalkgrad.viz.drawing import Drawing
 from chalkgrad.viz.formula.notation import in_lines
 from chalkgrad.viz.formula.terms import Term
+from chalkgrad.viz.layout.cards import NOTE_PX, note_shapes
+from chalkgrad.viz.layout.schematic import Note
 from chalkgrad.viz.live.page import Page
 from chalkgrad.viz.live.picture import PicturePage
 from chalkgrad.viz.scene.shapes import SLIDE, Bounds, Line, Scene, Shape, grouped
@@ -16,11 +18,13 @@ from chalkgrad.viz.themes import LIGHT
 
 _SLIDE = Bounds(0, 0, *SLIDE)
 _ROOM = _SLIDE.grown(-50)
-_PX, _LEAST_PX, _FORMULA_PX = 36.0, 28.0, 72.0
+_PX, _ENTRY_PX, _LEAST_PX, _FORMULA_PX = 36.0, 32.0, 30.0, 72.0
 _LARGEST_TABLE = 1.3
 _COLUMN_GAP, _ROW_GAP, _LEAST_ROW = 56.0, 20.0, 44.0
 _LONGEST_LINE = 30  # characters of a sum in a cell
 
+# What a cell holds: a term, an array's entries by row, or a blank that is so many ems wide.
+Content = Term | tuple[tuple[Term, ...], ...] | int
 Block = list[Shape]  # Its left edge is at x = 0, and its first line's equals signs at y = 0.
 
 
@@ -39,16 +43,16 @@ class _TableSlides(Animation[Drawing]):
 
 
 def table_page(
-    header: Sequence[str], rows: Sequence[Sequence[Term | int]], flush_right: Sequence[bool]
+    header: Sequence[str], rows: Sequence[Sequence[Content]], flush_right: Sequence[bool]
 ) -> Page:
     slides = table_slides(header, rows, flush_right)
     return _TableSlides(slides)._live_page() if slides[1:] else PicturePage(slides[0])
 
 
 def table_slides(
-    header: Sequence[str], rows: Sequence[Sequence[Term | int]], flush_right: Sequence[bool]
+    header: Sequence[str], rows: Sequence[Sequence[Content]], flush_right: Sequence[bool]
 ) -> list[Drawing]:
-    """As many slides as the rows need. A number in place of a term is a blank of that many ems."""
+    """As many slides as the rows need."""
     blocks = [[words(name, _PX, LIGHT.muted) for name in header]]
     blocks += [list(map(_cell, row)) for row in rows]
     widths = [max(map(_width, column)) for column in zip(*blocks, strict=True)]
@@ -84,9 +88,12 @@ def table_slides(
     return slides
 
 
-def _cell(content: Term | int) -> Block:
+def _cell(content: Content) -> Block:
     if isinstance(content, int):
         return [Line([(0, _PX / 2), (content * _PX, _PX / 2)], LIGHT.ink)] if content else []
+    if isinstance(content, tuple):
+        grid = tuple(tuple(entry.markup for entry in row) for row in content)
+        return list(moved(note_shapes(Note(grid, "ink"), 0, 0, LIGHT), 0, 0, _ENTRY_PX / NOTE_PX))
     return _block(in_lines(content, _LONGEST_LINE), _PX)
 
 
@@ -117,6 +124,10 @@ def _pages(heights: Sequence[float], room: float) -> Iterator[range]:
     yield range(start, len(heights))
 
 
-def _said(header: Sequence[str], row: Sequence[Term | int]) -> str:
-    cells = zip(header, row, strict=True)
-    return ", ".join(f"{name} {'blank' if isinstance(x, int) else x}" for name, x in cells if x)
+def _said(header: Sequence[str], row: Sequence[Content]) -> str:
+    def text(content: Content) -> str:
+        if isinstance(content, tuple):
+            return "; ".join(" ".join(map(str, entries)) for entries in content)
+        return "blank" if isinstance(content, int) else content.text
+
+    return ", ".join(f"{name} {text(x)}" for name, x in zip(header, row, strict=True) if x)

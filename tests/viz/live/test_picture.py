@@ -106,6 +106,7 @@ def test_a_shown_worksheet_keeps_its_answers_to_itself(shown):
 
 
 @pytest.mark.browser
+@pytest.mark.filterwarnings("ignore:no installed font")
 def test_labels_stay_text(browser, shown):
     total = sum(cg.Value(1.0, label=label) for label in LABELS)
     for thing in (cg.Stepper(total, title="</title><b>"), cg.trace_table(total), cg.formula(total)):
@@ -121,8 +122,8 @@ def test_frames_fit_the_window_and_answer_a_finger(browser, shown, size):
     stepper = cg.Stepper(olah(), theme="dark")
     with served(browser, shown(stepper), size) as view:
         before = view.box("#stage")
-        view.swipe("#stage", "left")
         view.tap("#next")
+        view.swipe("#stage", "left")
         view.wait_for("root.querySelector('svg title').textContent.includes('step 2 of')")
         assert stepper.position == 1 and view.box("#stage") == before
         assert view.box("nav")["bottom"] == size[1] and before["width"] == size[0]
