@@ -19,14 +19,15 @@ from chalkgrad.viz.graph.modules import Modules
 from chalkgrad.viz.graph.short_names import ShortNames
 from chalkgrad.viz.graph.snapshot import Snapshot
 from chalkgrad.viz.graph.units import Unit, find_units, form_of, starts_a_sum
-from chalkgrad.viz.graph.variables import Variable, look_around
+from chalkgrad.viz.graph.variables import Namespace, Variable, look_around
 
 
 class Names:
     """The names of all the nodes behind ``roots``, from the variables that the caller has now.
 
     ``symbols`` renames ops, variables and nodes. Without ``formulas``, every unnamed node gets a
-    short name. With ``matrix``, a layer is written XU rather than XWᵀ.
+    short name. With ``matrix``, a layer is written XU rather than XWᵀ. ``namespaces`` take the
+    place of the caller's variables.
     """
 
     def __init__(
@@ -36,10 +37,11 @@ class Names:
         digits: int = 3,
         formulas: bool = True,
         matrix: bool = False,
+        namespaces: Iterable[Namespace] | None = None,
     ) -> None:
         self.symbols, self.digits = dict(symbols or {}), digits
         recorded = {id(node): node for node in ancestors(*roots)}
-        scope = look_around(recorded)
+        scope = look_around(recorded, namespaces)
         named = [*self.symbols, *(recorded[key] for key in scope.nodes)]
         self.graph = graph = Snapshot(roots, named, recorded.values(), scope.array_name)
         self.variables = {n: scope.nodes[id(n)] for n in graph.nodes if id(n) in scope.nodes}

@@ -1,7 +1,7 @@
 """Finding out what the caller's variables call each node."""
 
 import inspect
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Container, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from types import FrameType
 from typing import Any, NamedTuple
@@ -14,6 +14,8 @@ from chalkgrad.nn.module import Module
 
 _NESTING = 3  # as in weights[layer][neuron][input]
 _SHELL_HISTORY = ("In", "Out")
+
+Namespace = tuple[dict[str, Any], tuple[str, ...]]  # variables, and which of them are arguments
 
 
 class Variable(NamedTuple):
@@ -46,12 +48,12 @@ class Scope:
         return next(iter(alike.values())) if len(alike) == 1 else None
 
 
-def look_around(wanted: Container[int]) -> Scope:
-    """Search the callers' variables, innermost first, for the nodes with these ids."""
+def look_around(wanted: Container[int], namespaces: Iterable[Namespace] | None = None) -> Scope:
+    """Search the callers' variables, innermost first, or else these, for nodes with these ids."""
     scope = Scope()
     passed_in: dict[int, Variable] = {}
     in_argument: set[int] = set()  # named only by their place in a list that was passed in
-    for distance, (variables, arguments) in enumerate(_namespaces()):
+    for distance, (variables, arguments) in enumerate(namespaces or _namespaces()):
         for name, value in variables.items():
             if isinstance(value, np.ndarray | Node | int | float):
                 scope.names.add(name)
@@ -74,31 +76,31 @@ def look_around(wanted: Container[int]) -> Scope:
     return scope
 
 
-def _is_users(frame: FrameType) -> bool:
+def is_users(frame: FrameType) -> bool:
     package = str(frame.f_globals.get("__name__", "")).split(".")
     typed_in = frame.f_code.co_filename.startswith("<")  # as a docstring's example is
     return typed_in or package[0] != "chalkgrad" or package[1:2] == ["demos"]
 
 
-def _namespaces() -> Iterator[tuple[dict[str, Any], tuple[str, ...]]]:
+def _namespaces() -> Iterator[Namespace]:
     """The variables of each calling function, with its arguments' names, and then the globals."""
     frames = []
     frame = inspect.currentframe()
     while frame is not None:
-        if _is_users(frame):
+        if is_users(frame):
             frames.append(frame)
         frame = frame.f_back
     for frame in frames:
         if frame.f_locals is not frame.f_globals:
             arguments, rest, _ = inspect.getargs(frame.f_code)
-            variables = _public(frame.f_locals)
+            variables = public(frame.f_locals)
             variables.pop(rest or "", None)  # *args names nothing
             yield variables, tuple(arguments)
     for variables in {id(frame.f_globals): frame.f_globals for frame in frames}.values():
-        yield _public(variables), ()
+        yield public(variables), ()
 
 
-def _public(variables: Mapping[str, Any]) -> dict[str, Any]:
+def public(variables: Mapping[str, Any]) -> dict[str, Any]:
     return {
         name: value
         for name, value in list(variables.items())

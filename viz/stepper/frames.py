@@ -1,7 +1,7 @@
 """The graph in one fixed layout, with each step's equation under it."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -15,7 +15,7 @@ from chalkgrad.viz.graph.folding.parts import merged, unfolded
 from chalkgrad.viz.layout import margins
 from chalkgrad.viz.layout.cards import NOTE_PX
 from chalkgrad.viz.layout.compose import Arrangement, arrange, compose
-from chalkgrad.viz.layout.schematic import HEAT_KEY, Key, Note
+from chalkgrad.viz.layout.schematic import HEAT_KEY, Key, Note, Schematic
 from chalkgrad.viz.scene.shapes import (
     LEGIBLE_PX,
     SLIDE,
@@ -185,8 +185,13 @@ def _in_lines(
 
 
 def _arranged(schematics: Schematics, choices: Choices) -> Arrangement:
+    return arranged_within(map(choices.before_layout, schematics.largest()), _GRAPH.height)
+
+
+def arranged_within(versions: Iterable[Schematic], height: float) -> Arrangement:
+    """One layout for all versions of a schematic, in a strip of a slide that has this height."""
     # `arrange` fits a whole slide, so an empty caption takes up the room that the graph won't get.
-    first, *others = map(choices.before_layout, schematics.largest())
-    lines = math.ceil((SLIDE[1] - _GRAPH.height - 74) / (1.06 * margins.CAPTION_PX))
+    first, *others = versions
+    lines = math.ceil((SLIDE[1] - height - 74) / (1.06 * margins.CAPTION_PX))
     first = replace(first, caption=(Note("\n" * (lines - 1) + " "),))
     return arrange(first, others, useless_px=LEGIBLE_PX)

@@ -11,6 +11,7 @@ from chalkgrad.viz.formula.notation import derivative, equal
 from chalkgrad.viz.formula.terms import Binding, Term, number
 from chalkgrad.viz.graph.names import Names
 from chalkgrad.viz.graph.units import is_loss
+from chalkgrad.viz.graph.variables import Namespace
 
 _LARGE = 2000  # nodes. Beyond this, each is named only when it is shown.
 
@@ -19,11 +20,16 @@ class StepNames(Names):
     """Unnamed numbers are v₁, v₂, …. With ``formulas``, an unnamed array goes by its formula."""
 
     def __init__(
-        self, root: Node, symbols: Mapping[Any, str] | None, digits: int, formulas: bool = True
+        self,
+        root: Node,
+        symbols: Mapping[Any, str] | None,
+        digits: int,
+        formulas: bool = True,
+        namespaces: Iterable[Namespace] | None = None,
     ) -> None:
         if not isinstance(digits, int | np.integer) or not 1 <= digits <= 17:
             raise ValueError(f"digits must be a whole number from 1 to 17, not {digits!r}")
-        super().__init__([root], symbols, digits)
+        super().__init__([root], symbols, digits, namespaces=namespaces)
         self.has_arrays = any(node.shape for node in self.graph.nodes)
         self.numbers_by_place = len(self.graph.nodes) > _LARGE
         self.uses_formulas = formulas and self.has_arrays and not self.numbers_by_place

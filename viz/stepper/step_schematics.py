@@ -42,6 +42,7 @@ class Schematics:
         """If ``terse``, wires don't name their ops, and carry only the shortest rules, or between
         lines none. The card of a line can do without its formula, which the caption has too."""
         self._terse, self._update, self._with_formulas = terse, update, with_formulas
+        self._longest = _LONGEST_LABEL // 2 if terse else _LONGEST_LABEL
         self._explainer, self._passes, self._names = explainer, explainer.passes, explainer.names
         self.view, self._in_lines = view, isinstance(self._names, LineNames)
         options = Options(view, grads=False, entries=with_entries, digits=self._names.digits)
@@ -124,15 +125,18 @@ class Schematics:
             return ""
         edge = self._passes.edge(steps[0])
         assert edge is not None and edge.via is not None
-        longest = _LONGEST_LABEL // 2 if self._terse else _LONGEST_LABEL
         if not self._explainer.is_scalar(edge.via):
             rule = self._explainer.rule(edge, INCOMING)
-            return rule.term.displayed if rule and len(rule.term.text) <= longest else ""
+            return rule.term.displayed if rule and len(rule.term.text) <= self._longest else ""
         slope = self._names.number(self._explainer.slope(edge))
         local = self._explainer.local(edge)
-        if self.view == "circuit" or len(local.text) > longest / 2:
+        if self.is_factor(local):
             return rf"${{\times}}{slope.tight().latex}$"
         return equal(local, slope).displayed
+
+    def is_factor(self, local: Term) -> bool:
+        """Whether a wire says ×2, for want of room to say ∂c/∂b = 2."""
+        return self.view == "circuit" or len(local.text) > self._longest / 2
 
     def at(self, step: int) -> Schematic:
         """The schematic once this step is done. Step −1 has only the inputs."""
