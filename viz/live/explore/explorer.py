@@ -170,6 +170,7 @@ class Explorer(Page):
         return {
             "title": self.title,
             "colours": {name: getattr(self._theme, name) for name in _COLOURS},
+            "isDark": sum(bytes.fromhex(self._theme.paper[1:])) < 3 * 128,
             "sliders": [{"name": k, **x._asdict(), "notch": x.notch} for k, x in sliders],
             "glyphs": self._drawn["glyphs"],
             "graphs": [graph["pictures"] for graph in self._drawn["graphs"]],

@@ -170,7 +170,7 @@ class Typesetter:
         parts = {
             "equation": _XML(said.equation.tree).string,
             "now": f"now  {_XML(said.now.tree).string}" if said.now else "",
-            "reason": said.reason(lambda term: _XML(term.tree).string),
+            "reason": said.reason(lambda term: " " + _XML(term.tree).string),
         }
         return {name: self._set(xml) for name, xml in parts.items() if xml}
 

@@ -35,6 +35,7 @@ _SWEEP, _RANDOM_TRIES, _RUNS_PER_GRAPH = 8, 48, 6
 _NUMBERS = (1234567890, -1.5e-9, float("nan"), float("inf"), -float("inf"))
 _SIGNS = [*"0123456789.,()/", *(f"${{{sign}}}$" for sign in ("=", "+", r"\cdot", "[", "]"))]
 _PADDING = 8.0
+_OVERHANG = 0.3  # ems by which a long number may pass the end of its slot before it shrinks
 
 
 def prepared(
@@ -174,9 +175,11 @@ def _layouts(run: Run, view: View | None) -> list[tuple[_WithSlots, Arrangement]
 
 def _picture(schematics: _WithSlots, arrangement: Arrangement, theme: Theme) -> Message:
     """Steps share most of their shapes, so each step, from −1, lists them by number."""
+    layout = arrangement.layout
     numbers: dict[str, int] = {}
     parts: list[Any] = []
-    steps = []
+    steps, centres = [], []
+    ends = _right_ends(schematics, arrangement, theme)
     for step in range(-1, schematics.steps):
         schematic = schematics.at(step)
         slots, shown = schematics.slots(schematic), []
@@ -184,18 +187,35 @@ def _picture(schematics: _WithSlots, arrangement: Arrangement, theme: Theme) -> 
             if (key := repr(shape)) not in numbers:
                 numbers[key] = len(parts)
                 if isinstance(shape, Text) and shape.id in slots:
-                    parts.append(_with_slot(shape, *slots[shape.id]))
+                    parts.append(_with_slot(shape, *slots[shape.id], ends.get(shape.id)))
                 else:
                     parts.append(_element(shape))
             shown.append(numbers[key])
         steps.append(shown)
-    bounds = arrangement.layout.bounds.grown(_PADDING)
+        lit = [layout.cards[key].body for key, card in schematic.cards.items() if card.lit]
+        centres.append([round(x) for x in Bounds.around(lit).centre])
+    bounds = layout.bounds.grown(_PADDING)
     box = [round(x, 2) for x in (bounds.left, bounds.top, bounds.width, bounds.height)]
-    return {"box": box, "parts": parts, "steps": steps}
+    return {"box": box, "parts": parts, "steps": steps, "centres": centres}
 
 
-def _with_slot(text: Text, slot: str, before: str) -> list[Any]:
+def _right_ends(schematics: _WithSlots, arrangement: Arrangement, theme: Theme) -> dict[str, float]:
+    """Where each card's numbers end, so that a value's digits stand over its gradient's."""
+    if schematics.view == "circuit" and arrangement.layout.down:  # They stand side by side.
+        return {}
+    last = schematics.at(schematics.steps - 1)
+    texts = {text.id: text for text in compose(last, arrangement, theme).texts}
+    ends = {}
+    for card in last.card_ids().values():
+        pair = [texts[x] for x in (f"{card}/value", f"{card}/gradient") if x in texts]
+        ends |= dict.fromkeys([x.id for x in pair], max(x.bounds.right for x in pair))
+    return ends
+
+
+def _with_slot(text: Text, slot: str, before: str, end: float | None) -> list[Any]:
     """What stands before the number, and then a group for the view to fill."""
+    if end is not None:
+        text = replace(text, x=text.x + end - text.bounds.right)
     _, x, y = next(text.lines())
     left, baseline = text.x + x, text.y + y
     children = []
@@ -208,7 +228,7 @@ def _with_slot(text: Text, slot: str, before: str) -> list[Any]:
     hangs = slot.startswith(("value", "gradient"))
     attributes = {
         "data-slot": slot,
-        "data-room": f"{(text.bounds.right - start) / text.size + 0.3:.3f}",
+        "data-room": f"{(text.bounds.right - start) / text.size + _OVERHANG:.3f}",
         "data-indent": f"{outline(MINUS, 'serif').width * hangs:.4f}",
         "fill": text.color,
         "transform": f"translate({start:.2f} {baseline:.2f}) scale({text.size:g})",

@@ -25,6 +25,8 @@ from chalkgrad.viz.stepper.written_rules import is_scalar
 
 MOST_NODES = 40
 
+_MOST_FRAMES = 10_000
+
 
 class _Names(StepNames):
     """Marks the numbers that a slider can change. A constant, as in b + 1, is not one of them."""
@@ -131,15 +133,18 @@ def _watched(f: Callable[..., Any], inputs: Mapping[str, Value]) -> tuple[Any, l
     frames: list[FrameType] = []
 
     def note(frame: FrameType, event: str, _: object) -> None:
-        if event == "call" and len(frames) < MOST_NODES and is_users(frame):
+        if event == "call" and len(frames) < _MOST_FRAMES and is_users(frame):
             frames.append(frame)
 
-    before = sys.getprofile()
+    before: Any = sys.getprofile()
     sys.setprofile(note)
     try:
         return f(*arguments, **keywords), frames
     finally:
-        sys.setprofile(before)
+        if before is None or callable(before):
+            sys.setprofile(before)
+        else:  # cProfile, before Python 3.12
+            before.enable()
 
 
 def _namespaces(
@@ -147,11 +152,11 @@ def _namespaces(
 ) -> list[Namespace]:
     """Where names come from. The caller's variables play no part, as a page outlives them."""
     found: list[dict[str, Any]] = [dict(inputs)]
-    for frame in frames:
+    for frame in dict.fromkeys(frames):
         used = {x: frame.f_globals[x] for x in frame.f_code.co_names if x in frame.f_globals}
         variables = public({**frame.f_locals, **used})
         ours = {k: x for k, x in variables.items() if k not in inputs}
-        # A library's own numbers, such as a cache's, must not use up letters on the first call.
+        # Plain numbers come and go with f's branches, and must not change which letters are free.
         found.append({k: x for k, x in ours.items() if not isinstance(x, Real | np.ndarray)})
     found.append(public({getattr(f, "__name__", ""): root}))
     return [(variables, ()) for variables in found]

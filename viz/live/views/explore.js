@@ -24,6 +24,12 @@ const svg = ([tag, attributes, children = []]) =>
 const numberBox = (label, attributes) =>
   html("input", { type: "number", step: "any", "aria-label": label, ...attributes });
 
+// A number that overflowed its box would lose its exponent from sight.
+function shortened(x) {
+  const spellings = [String(x), String(Number(x.toPrecision(4))), x.toExponential(2)];
+  return spellings.find((text) => text.length <= 8) ?? x.toExponential(0);
+}
+
 // Most of a frame is the same as the last, and drawing is what takes the time.
 const drawn = new WeakMap();
 function redraw(element, data, children) {
@@ -38,6 +44,7 @@ export function mount(root, opening, link) {
   for (const [name, colour] of Object.entries(opening.colours)) {
     root.host.style.setProperty(`--${name}`, colour);
   }
+  root.host.style.colorScheme = opening.isDark ? "dark" : "light";
 
   // One event is on its way at a time. Moves that come meanwhile merge, so a drag never lags.
   const waiting = [];
@@ -69,6 +76,7 @@ export function mount(root, opening, link) {
   const place = html("span", { class: "place" });
   const earlier = [button("first", "«", { by: -Infinity }, "Inputs only"), button("back", "‹", { by: -1 }, "Previous step")];
   const later = [button("next", "›", { by: 1 }, "Next step"), button("last", "»", { by: Infinity }, "Last step")];
+  const legend = html("span", { class: "legend" }, html("span", {}, "value"), html("span", {}, "gradient"));
   const progress = html("div", { class: "progress", "aria-hidden": true });
   const stage = html("div", { class: "stage" });
   const graph = svg(["svg", { class: "graph", "aria-hidden": true, "stroke-linecap": "round", "stroke-linejoin": "round" }]);
@@ -104,7 +112,7 @@ export function mount(root, opening, link) {
 
   const page = html(
     "div", { class: "explore", tabindex: -1 },
-    html("header", {}, phase, place, html("h1", {}, opening.title), html("nav", { "aria-label": "Steps" }, ...earlier, ...later)),
+    html("header", {}, phase, place, html("h1", {}, opening.title), legend, html("nav", { "aria-label": "Steps" }, ...earlier, ...later)),
     progress, stage, caption,
     html(
       "section", { class: "controls", "aria-label": "Inputs" },
@@ -125,6 +133,7 @@ export function mount(root, opening, link) {
     send({ by: STEP_KEYS[event.key] });
   };
   page.style.setProperty("--name-width", `${Math.max(...inputs.map((x) => x.name.length)) + 1}ch`);
+  page.classList.toggle("in-pairs", inputs.length === 4);
   root.append(page);
 
   const paths = (marks) =>
@@ -147,11 +156,13 @@ export function mount(root, opening, link) {
     const merit = (picture) => Math.max(scaleOf(picture), scrolled(picture));
     const picture = merit(pictures[1]) > 1.15 * merit(pictures[0]) ? pictures[1] : pictures[0];
     const scale = Math.min(Math.max(scaleOf(picture), SMALLEST_SCALE), LARGEST_SCALE);
-    const [, , width, height] = picture.box;
+    const [left, top, width, height] = picture.box;
     fill(graph, { viewBox: picture.box.join(" "), width: Math.floor(width * scale), height: Math.floor(height * scale) });
-    redraw(graph, [frame.graph, picture.box, frame.step], () =>
-      picture.steps[frame.step + 1].map((part) => svg(picture.parts[part])),
-    );
+    redraw(graph, [frame.graph, picture.box, frame.step], () => {
+      const [x, y] = picture.centres[frame.step + 1]; // If the graph scrolls, go to what is lit.
+      stage.scrollTo((x - left) * scale - stage.clientWidth / 2, (y - top) * scale - stage.clientHeight / 2);
+      return picture.steps[frame.step + 1].map((part) => svg(picture.parts[part]));
+    });
     for (const slot of graph.querySelectorAll("[data-slot]")) {
       const { text, size, marks } = frame.numbers[slot.dataset.slot];
       const indent = marks[0][0] === MINUS ? 0 : Number(slot.dataset.indent);
@@ -169,8 +180,8 @@ export function mount(root, opening, link) {
       element.style.cssText = `width: ${size[0]}em; height: ${2 * half}em`;
       return element;
     };
-    redraw(caption, frame.caption ?? frame.said, () => {
-      if (!frame.caption) return (frame.said ?? []).map((line) => html("p", {}, line));
+    redraw(caption, frame.caption ?? frame.said ?? frame.notice, () => {
+      if (!frame.caption) return (frame.said ?? [frame.notice]).map((line) => html("p", {}, line));
       const parts = Object.entries(frame.caption).map(part);
       const isReason = (element) => element.matches(".reason");
       return [html("div", {}, ...parts.filter((x) => !isReason(x))), html("div", {}, ...parts.filter(isReason))];
@@ -182,7 +193,7 @@ export function mount(root, opening, link) {
     const phaseAt = (index) => (index < 0 ? "inputs" : index < forward ? "forward" : "backward");
     page.dataset.phase = phaseAt(step);
     phase.textContent = { inputs: "Inputs", forward: "Forward pass", backward: "Backward pass" }[phaseAt(step)];
-    place.textContent = step < 0 ? `${steps} steps` : `step ${step + 1} of ${steps}`;
+    place.textContent = !steps ? "no steps" : step < 0 ? `${steps} steps` : `step ${step + 1} of ${steps}`;
     for (const each of earlier) each.setAttribute("aria-disabled", step < 0);
     for (const each of later) each.setAttribute("aria-disabled", step >= steps - 1);
     redraw(progress, [step, steps, forward], () =>
@@ -198,7 +209,7 @@ export function mount(root, opening, link) {
     for (const { name, slider, box, hold, gradient } of inputs) {
       // A later move is on its way, and the slider must not jump back under the finger.
       if (!waiting.some((event) => event.values)) slider.value = frame.values[name];
-      if (!box.matches(".typing")) box.value = Number(frame.values[name].toPrecision(4));
+      if (!box.matches(".typing")) box.value = shortened(frame.values[name]);
       if (!waiting.some((event) => event.hold)) hold.checked = frame.hold.includes(name);
       gradient.textContent = `∇ ${frame.gradients?.[name] ?? "?"}`;
     }
