@@ -16,6 +16,7 @@ from chalkgrad.autograd.parsing.grammar import FUNCTIONS
 from chalkgrad.autograd.parsing.spelling import DEEPEST
 from chalkgrad.autograd.parsing.tokens import LONGEST
 from chalkgrad.demo_commands import add_commands
+from chalkgrad.site_command import add_site_command
 from chalkgrad.streams import SPELL
 
 if TYPE_CHECKING:
@@ -137,6 +138,7 @@ def _parser() -> _Parser:
         command.add_argument("--by", choices=["op", "named"], default="op", help=steps)
         command.add_argument("--lr", type=float, help="a learning rate: also update the inputs")
     add_commands(commands)
+    add_site_command(commands)
     return parser
 
 

@@ -1,0 +1,72 @@
+"""Run a site's script, in the same way when the site is written and in the browser."""
+
+import ast
+import json
+import os
+import sys
+from collections.abc import Callable, Sequence
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from chalkgrad.autograd.tensors.randomness import manual_seed
+from chalkgrad.viz.live.messages import reply
+from chalkgrad.viz.live.page import Message, Page, collecting
+from chalkgrad.viz.live.site.skipping import SKIP, Guard, Skipper
+
+
+def run(script: Path, skipper: Skipper) -> list[Page]:
+    """Run the script as the main program, from its own folder, and give the pages that it makes."""
+    os.chdir(script.parent)
+    sys.path.insert(0, str(script.parent))
+    sys.argv = [script.name]
+    main = sys.modules["__main__"] = ModuleType("__main__")
+    vars(main).update({"__file__": str(script), SKIP: skipper})
+    tree = Guard().visit(ast.parse(script.read_bytes(), script))
+    assert isinstance(tree, ast.Module)
+    _seed()
+    with collecting() as pages:
+        try:
+            exec(compile(tree, script, "exec"), vars(main))
+        except SystemExit as ending:
+            if ending.code:
+                raise
+    skipper.is_active = False  # From here on, a skipped line would make a page say something false.
+    return list(dict.fromkeys(pages))
+
+
+def _seed() -> None:
+    """Every run must draw the same numbers, even of a script that sets no seed."""
+    manual_seed(0)
+    np.random.seed(0)
+    default_rng, seeds = np.random.default_rng, np.random.SeedSequence(0)
+
+    def seeded_rng(seed: Any = None) -> np.random.Generator:
+        return default_rng(seeds.spawn(1)[0] if seed is None else seed)
+
+    vars(np.random)["default_rng"] = seeded_rng
+
+
+def is_live(page: Page) -> bool:
+    """Whether the page needs Python. The others go on a site ready-made."""
+    return page.view != "picture"
+
+
+def run_without_drawing(script: Path, prepared: Sequence[Message], skipper: Skipper) -> list[Page]:
+    """The script's live pages, each with what was prepared for it."""
+    skipper.start()
+    pages = [page for page in run(script, skipper) if is_live(page)]
+    for page, message in zip(pages, prepared, strict=False):
+        page.prepared = message
+    return pages
+
+
+def start_in_browser(script: str, prepared: str) -> Callable[[int, str], str]:
+    """What worker.js calls. It gets a function that replies to a request for the nth live page."""
+    messages = json.loads(Path(prepared).read_bytes())["pages"]
+    pages = run_without_drawing(Path(script).resolve(), messages, Skipper())
+    if len(pages) != len(messages):
+        raise ValueError(f"the script made {len(pages)} live pages here, not {len(messages)}")
+    return lambda index, request: reply(pages[index], request)
