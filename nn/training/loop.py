@@ -2,14 +2,14 @@
 
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from contextvars import Context, copy_context
 from copy import copy
+from importlib.util import find_spec
 from math import isfinite
 from typing import Any
 
 import numpy as np
-from tqdm import tqdm
 
 from chalkgrad.autograd.arrays import numbers_of
 from chalkgrad.autograd.diagnosis import quietly
@@ -99,8 +99,9 @@ def fit(
                 history.val_loss.append(_mean_loss(loss_on, held_out))
                 _set_training(model, True)
             history.loss.append(mean.value)
-            bar.set_postfix_str(f"loss {mean.value:.4g}", refresh=False)
-            bar.update()
+            if bar is not None:
+                bar.set_postfix_str(f"loss {mean.value:.4g}", refresh=False)
+                bar.update()
             if callback is not None:
                 _require_finite_weights(optimizer, epoch)
                 history.stopped = _call_back(callback, history, model, callers_context)
@@ -258,6 +259,10 @@ def _restored_on_failure(
 
 
 def _bar(epochs: int, progress: bool | None) -> Any:
+    if not find_spec("tqdm"):  # as in a browser, on a site
+        return nullcontext()
+    from tqdm import tqdm
+
     is_watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
     shown = is_watched if progress is None else progress
     delay = 0 if progress else 1
