@@ -59,8 +59,8 @@ class Page(ABC):
     def show(self) -> None:
         """Put the page in front of you: inline in a notebook, and otherwise in a browser tab."""
         if is_collecting():
-            return
-        if in_notebook():
+            collect(self)
+        elif in_notebook():
             display(self)
         else:
             from chalkgrad.viz.live.tab import the_tab  # A site has no use for a server.
@@ -83,7 +83,7 @@ class Page(ABC):
 
 def collect(page: Page) -> None:
     """Put the page on the site, if one is being written or run."""
-    if (pages := _collected.get()) is not None:
+    if (pages := _collected.get()) is not None and page not in pages:
         pages.append(page)
 
 

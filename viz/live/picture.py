@@ -13,9 +13,7 @@ from chalkgrad.viz.live.page import Message, Page, is_collecting
 
 def show_finished(shown: object, page: Callable[[], Page]) -> None:
     """Show what will not change. A notebook gets its usual output, which is saved with it."""
-    if is_collecting():  # A site can't draw, and must not try.
-        return
-    if in_notebook():
+    if in_notebook() and not is_collecting():
         display(shown)
     else:
         page().show()

@@ -6,9 +6,10 @@ from collections.abc import Iterator, Mapping
 from typing import TYPE_CHECKING, Any, Literal, get_args, overload
 
 from chalkgrad.autograd.node import Node
-from chalkgrad.viz.files.sequences import MOST_INLINE_FRAMES, FrameSequence, Selection
+from chalkgrad.viz.files.sequences import MOST_FRAMES, MOST_INLINE_FRAMES, FrameSequence, Selection
 from chalkgrad.viz.live.messages import one_at_a_time
 from chalkgrad.viz.live.notebook import NEEDS_EXTRA, display, has_widgets, in_notebook
+from chalkgrad.viz.live.page import is_collecting
 from chalkgrad.viz.stepper.by_edge import EdgeWalk
 from chalkgrad.viz.stepper.by_entry.walk import EntryWalk
 from chalkgrad.viz.stepper.by_line import explainer_for
@@ -218,7 +219,9 @@ class Stepper(FrameSequence["Drawing"]):
             display(self)
             print(f"To follow .next(), the picture {NEEDS_EXTRA}.")
         else:
-            self._live_page(first=-1, most_kept=MOST_INLINE_FRAMES).show()
+            # A site holds as many steps as a file does, and the frame of the inputs.
+            most_kept = MOST_FRAMES + 1 if is_collecting() else MOST_INLINE_FRAMES
+            self._live_page(first=-1, most_kept=most_kept).show()
 
     def draw(self, index: int | None = None) -> "Drawing":
         """A 16:9 picture of the current step, or of another. Nothing moves from one to the next."""
