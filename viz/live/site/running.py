@@ -34,7 +34,7 @@ def run(script: Path, skipper: Skipper) -> list[Page]:
             if ending.code:
                 raise
     skipper.is_active = False  # From here on, a skipped line would make a page say something false.
-    return list(dict.fromkeys(pages))
+    return pages
 
 
 def _seed() -> None:

@@ -12,6 +12,7 @@ import sys
 import traceback
 from pathlib import Path
 
+from chalkgrad.viz.files.sequences import MOST_FRAMES
 from chalkgrad.viz.live.messages import encode
 from chalkgrad.viz.live.page import Message, Page
 from chalkgrad.viz.live.site.imports import no_such_library
@@ -33,13 +34,13 @@ def _prepared(page: Page) -> Message:
 
 def _ready_made(page: Page) -> Message:
     """An opening that holds every frame, and starts at the first."""
+    if (total := page.opening({})["total"]) > MOST_FRAMES:
+        raise Refusal(
+            f"{page.title!r} has {total:,} frames, and a page of a site holds {MOST_FRAMES}. "
+            "Show fewer, as with by='named' for a stepper"
+        )
     opening = page.keepsake()
     assert opening is not None
-    if opening["first"] > 0 or opening["last"] + 1 < opening["total"]:
-        raise Refusal(
-            f"{page.title!r} has {opening['total']:,} frames, which is too many for a site. "
-            "Show a smaller graph, or step through it with by='named'"
-        )
     return opening | {"at": opening["first"]}
 
 
