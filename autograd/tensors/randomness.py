@@ -6,6 +6,7 @@ import os
 import random
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from operator import index
 from typing import Any, Self, Unpack
 
@@ -47,6 +48,9 @@ class Generator:
         return "<Generator>"
 
 
+_stand_in: ContextVar[Generator | None] = ContextVar("stand_in", default=None)
+
+
 class _DefaultGenerator(Generator):
     """The generator that is used where none is given."""
 
@@ -56,6 +60,8 @@ class _DefaultGenerator(Generator):
 
     @property
     def source(self) -> np.random.Generator:
+        if (stand_in := _stand_in.get()) is not None:
+            return stand_in.source
         if hasattr(self, "_source"):
             return self._source
         if (process := os.getpid()) not in self._unseeded:
@@ -102,6 +108,16 @@ def random_state_kept() -> Iterator[None]:
         source.bit_generator.state = state
         random.setstate(pythons)
         np.random.set_state(numpys)
+
+
+@contextmanager
+def drawing_from(own: Generator) -> Iterator[None]:
+    """In this block `own` stands in for the default generator, which other threads still use."""
+    token = _stand_in.set(own)
+    try:
+        yield
+    finally:
+        _stand_in.reset(token)
 
 
 class RandomSettings(Settings, total=False):
