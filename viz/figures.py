@@ -24,7 +24,7 @@ from chalkgrad.viz.views.chain import chain_schematic, spine
 from chalkgrad.viz.views.fitting import best_fit, foldings, refuse_too_many
 from chalkgrad.viz.views.flow_and_circuit import schematic_of
 from chalkgrad.viz.views.legend import with_legend
-from chalkgrad.viz.views.networks import draw_network, draw_neuron
+from chalkgrad.viz.views.networks.views import draw_network, draw_neuron
 from chalkgrad.viz.views.options import Options
 
 if TYPE_CHECKING:

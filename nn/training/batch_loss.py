@@ -26,11 +26,16 @@ def is_made_of_values(model: Any) -> bool:
     return has_neurons or (bool(parameters) and all(isinstance(p, Value) for p in parameters))
 
 
+def predict(model: Callable[[Any], Any], X: Any, by_example: bool) -> Any:
+    """The model's outputs for a batch."""
+    return [model(x) for x in as_lists(X)] if by_example else model(_as_table(X, model))
+
+
 def batch_loss(model: Callable[[Any], Any], loss: LossFunction, by_example: bool) -> LossFunction:
     """The function from a batch X, y to its loss."""
 
     def loss_on(X: Any, y: Any) -> Any:
-        predictions = [model(x) for x in as_lists(X)] if by_example else model(_as_table(X, model))
+        predictions = predict(model, X, by_example)
         if isinstance(predictions, Node | list):
             y = _matching(y, predictions)
         result = loss(predictions, as_lists(y) if by_example else y)

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+BLOWN_UP = 1e10  # A loss has diverged once it is this many times the first one.
+
 
 @dataclass(repr=False)
 class History:

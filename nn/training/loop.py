@@ -22,9 +22,7 @@ from chalkgrad.nn.optim import Adam, Optimizer
 from chalkgrad.nn.parameter import set_data
 from chalkgrad.nn.training.batch_loss import LossFunction, batch_loss, is_made_of_values
 from chalkgrad.nn.training.batches import Batches, pairs_in, read_data
-from chalkgrad.nn.training.history import DivergenceError, History
-
-BLOWN_UP = 1e10  # A loss has diverged once it is this many times the first one.
+from chalkgrad.nn.training.history import BLOWN_UP, DivergenceError, History
 
 
 def fit(
