@@ -238,6 +238,7 @@ if _TYPE_CHECKING:  # for editors; at run time these come from `_load`
     from chalkgrad.nn.saving import load, save
     from chalkgrad.nn.training.loop import fit
     from chalkgrad.viz import Animation, Drawing, animate, draw, to_networkx
+    from chalkgrad.viz.live.playground import playground
     from chalkgrad.viz.stepper import Stepper, formula, trace_table
 
 __version__ = "0.1.0"
@@ -288,7 +289,7 @@ __all__ = [  # noqa: RUF022
     "utils", "distributions",
     # Showing
     "draw", "Drawing", "to_networkx", "plot", "Stepper", "formula", "trace_table", "viz",
-    "animate", "Animation",
+    "animate", "Animation", "playground",
     # For PyTorch code
     "autograd", "device", "cuda", "mps", "accelerator", "backends", "inference_mode",
     "set_grad_enabled", "set_printoptions", "set_num_threads", "use_deterministic_algorithms",
@@ -335,6 +336,7 @@ _HOMES = {
     "to_networkx": "chalkgrad.viz",
     "animate": "chalkgrad.viz",
     "Animation": "chalkgrad.viz",
+    "playground": "chalkgrad.viz.live.playground",
     "Stepper": "chalkgrad.viz.stepper",
     "formula": "chalkgrad.viz.stepper",
     "trace_table": "chalkgrad.viz.stepper",
