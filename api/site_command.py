@@ -21,7 +21,9 @@ def add_site_command(commands: Any) -> None:
     site.add_argument("script", metavar="SCRIPT", help="a Python file")
     site.add_argument("-o", "--output", metavar="DIR", required=True, help="the folder to fill")
     site.add_argument(
-        "--pyodide", metavar="DIR", help="put this copy of Pyodide and NumPy on the site, for offline use"
+        "--pyodide",
+        metavar="DIR",
+        help="put this copy of Pyodide and NumPy on the site, for offline use",
     )
     site.set_defaults(run=_site)
 

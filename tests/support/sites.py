@@ -12,6 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from chalkgrad.viz.live.site.runtime import VERSION
+from chalkgrad.viz.live.site.writing import write_site
 
 _NUMPY = ["numpy==2.6.0", "--python-version", "3.14", "--platform", "pyemscripten_2026_0_wasm32"]
 
@@ -31,6 +32,13 @@ def pyodide_folder():
             run([sys.executable, "-m", "pip", "download", "--no-deps", "-d", "package", *_NUMPY])
             Path(draft, "package").rename(folder)
     return folder
+
+
+def site_of(script, folder):
+    """Write the site of a script, with Pyodide on it, and give the site's own folder."""
+    (folder / "lab.py").write_text(script, encoding="utf-8")
+    write_site(folder / "lab.py", folder / "week-3", pyodide_folder())
+    return folder / "week-3"
 
 
 class _PlainHandler(SimpleHTTPRequestHandler):

@@ -7,8 +7,10 @@ from functools import cache
 from importlib import import_module
 from pathlib import Path, PurePosixPath
 
+import chalkgrad
 from chalkgrad.viz.live.site.skipping import is_for_drawing
 
+_ENGINE = ("chalkgrad.autograd", "chalkgrad.nn")
 # Parts of the standard library that Pyodide lacks, or that its Python no longer has.
 _NOT_IN_PYODIDE = {
     *("curses", "dbm", "ensurepip", "fcntl", "grp", "idlelib", "msvcrt", "pwd", "readline"),
@@ -40,10 +42,13 @@ def check_imports(files: Mapping[str, bytes]) -> None:
 
 
 def library_files(loaded: Iterable[str]) -> dict[str, bytes]:
-    """The engine, and the modules of viz that were `loaded` or that those may import later."""
+    """The engine, the public modules, those that were `loaded`, and all that these may import.
+
+    Whatever needs a drawing library is left out.
+    """
     sources = _sources()
-    needed = {name for name in sources if not name.startswith("chalkgrad.viz")}
-    waiting = list(loaded)
+    needed = {name for name in sources if name.startswith(_ENGINE)}
+    waiting = [*loaded, *(f"chalkgrad.{name}" for name in chalkgrad.__all__)]
     while waiting:
         if (name := waiting.pop()) in sources and name not in needed and _can_load(name):
             needed.add(name)
@@ -60,12 +65,11 @@ def library_files(loaded: Iterable[str]) -> dict[str, bytes]:
 def _sources() -> dict[str, Path]:
     """Each module's file. In a clone of the repository, the packages are in separate folders."""
     sources = {}
-    for package in ("chalkgrad", "chalkgrad.autograd", "chalkgrad.nn", "chalkgrad.viz"):
+    for package in ("chalkgrad", *_ENGINE, "chalkgrad.viz"):
         folder = Path(import_module(package).__path__[0])
         for path in folder.rglob("*.py"):
             name = ".".join([package, *path.relative_to(folder).with_suffix("").parts])
-            if (path.parent / "__init__.py").exists() and not name.startswith("chalkgrad.demos"):
-                sources[name.removesuffix(".__init__")] = path
+            sources[name.removesuffix(".__init__")] = path
     return sources
 
 
@@ -75,13 +79,13 @@ def _tree(module: str) -> ast.Module:
 
 
 def _can_load(module: str) -> bool:
-    """Whether importing a module of viz brings in no drawing library."""
+    """Whether importing a module brings in no drawing library."""
     seen, waiting = set(), [module]
     while waiting:
         name = waiting.pop()
         if is_for_drawing(name):
             return False
-        if name not in seen and name in _sources() and name.startswith("chalkgrad.viz"):
+        if name not in seen and name in _sources() and not name.startswith(_ENGINE):
             seen.add(name)
             waiting.append(name.rpartition(".")[0])
             waiting += (x for statement in _tree(name).body for x in _modules(statement))

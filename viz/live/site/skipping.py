@@ -23,9 +23,9 @@ def is_for_drawing(module: str) -> bool:
 
 
 def _is_about_drawing(error: ImportError) -> bool:
-    # A site leaves out the parts of viz that can't be imported there.
+    # A site leaves out the parts of chalkgrad that can't be imported there.
     name = error.name or ""
-    return is_for_drawing(name) or name.startswith("chalkgrad.viz")
+    return is_for_drawing(name) or name.startswith("chalkgrad.")
 
 
 class Absent:

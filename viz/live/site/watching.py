@@ -51,7 +51,9 @@ class Watcher:
 
     def is_users(self, path: Path) -> bool:
         real = _real(path)
-        return "__pycache__" not in path.parts and not any(map(real.is_relative_to, self._installed))
+        return "__pycache__" not in path.parts and not any(
+            map(real.is_relative_to, self._installed)
+        )
 
     def files(self) -> list[str]:
         """The data and the modules that were used, as paths from the script's folder."""

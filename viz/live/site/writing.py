@@ -29,7 +29,9 @@ def write_site(script: Path, folder: Path, pyodide: Path | None = None) -> str:
 
 def _files(script: str, contents: Contents, runtime: Runtime) -> dict[str, bytes]:
     texts = {
-        "index.html": Template(asset("site/index.html")).substitute(title=html.escape(contents.title)),
+        "index.html": Template(asset("site/index.html")).substitute(
+            title=html.escape(contents.title)
+        ),
         "site.js": asset("site/site.js"),
         "shell.js": asset("shell.js"),
     }
@@ -50,7 +52,9 @@ def _files(script: str, contents: Contents, runtime: Runtime) -> dict[str, bytes
     binary = {}
     if prepared:
         texts["worker.js"] = asset("site/worker.js")
-        bundle = library_files(contents.modules) | {"prepared.json": encode({"pages": prepared}).encode()}
+        bundle = library_files(contents.modules) | {
+            "prepared.json": encode({"pages": prepared}).encode()
+        }
         bundle |= {f"script/{name}": content for name, content in contents.files.items()}
         binary = {"python.zip": _zipped(bundle), **runtime.files}
         size = runtime.size + len(binary["python.zip"])
