@@ -89,7 +89,7 @@ def test_the_default_address_is_the_one_that_pyodide_itself_uses():
     loader = (pyodide_folder() / "pyodide.mjs").read_text(encoding="utf-8")
     before, after = runtime.ADDRESS.split(runtime.VERSION)
     variable = re.search(rf"`{re.escape(before)}\$\{{(\w+)\}}{after}`", loader)[1]
-    assert f'{variable}="{runtime.VERSION}"' in loader
+    assert f"{variable} as version" in loader and f'"{runtime.VERSION}"' in loader
     lock = json.loads((pyodide_folder() / "pyodide-lock.json").read_bytes())
     assert f"NumPy {lock['packages']['numpy']['version']}" in MANUAL
     assert runtime.ADDRESS in MANUAL

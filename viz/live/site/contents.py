@@ -92,7 +92,7 @@ def _reason_to_withhold(folder: Path, name: str) -> str | None:
     if not path.is_relative_to(folder):
         return f"{name} is a link to a file outside the script's folder. To publish it, copy it in"
     if any(part.startswith(".") for part in (*Path(name).parts, *path.relative_to(folder).parts)):
-        return f"{name} is hidden, so it may be private. To publish it, give it a name with no dot in front"
+        return f"{name} is hidden, so it may be private. To publish it, take the dot off its name"
     if path.stat().st_size > MOST_DATA_BYTES:
         limit = f"{MOST_DATA_BYTES // 10**6} MB"
         return f"{name} is over {limit}, which every student would download. Save a part of it"

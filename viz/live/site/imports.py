@@ -28,7 +28,7 @@ def no_such_library(name: str) -> str:
 
 
 def check_imports(files: Mapping[str, bytes]) -> None:
-    """Refuse an import that a browser lacks, even on a line that only a student's slider reaches."""
+    """Refuse an import that a browser lacks, even on a line that only a slider reaches."""
     sources = [name for name in files if name.endswith(".py")]
     present = {"numpy", "chalkgrad", *(sys.stdlib_module_names - _NOT_IN_PYODIDE)}
     present |= {part.removesuffix(".py") for x in sources for part in PurePosixPath(x).parts}
