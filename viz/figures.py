@@ -24,7 +24,7 @@ from chalkgrad.viz.views.chain import chain_schematic, spine
 from chalkgrad.viz.views.fitting import best_fit, foldings, refuse_too_many
 from chalkgrad.viz.views.flow_and_circuit import schematic_of
 from chalkgrad.viz.views.legend import with_legend
-from chalkgrad.viz.views.networks import draw_network, draw_neuron
+from chalkgrad.viz.views.networks.views import draw_network, draw_neuron
 from chalkgrad.viz.views.options import Options
 
 if TYPE_CHECKING:
@@ -99,7 +99,7 @@ def draw(
     >>> e = (a + b) * (b + 1)
     >>> e.backward()
     >>> cg.draw(e, path=b)
-    <Drawing 'Computational graph of e'; write it with .save('figure.svg')>
+    <Drawing 'Computational graph of e'; try .show() or .save('figure.svg')>
     """
     _check(view, symbols, digits, notation, direction, rows)
     values, grads = _switch("values", values), _switch("grads", grads)
