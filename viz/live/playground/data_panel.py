@@ -81,7 +81,7 @@ class DataPanel:
             key = [(f"y = {number(y).text}", k, colors[k]) for k, y in enumerate(labels)]
         else:
             colors = [theme.palette[0]]
-            table = marks.signed_colors(theme.paper, theme.negative, theme.positive, 0.85)
+            table = marks.signed_colors(theme)
             ends = zip(self._range, (table[0], table[-1]), strict=True)
             key = [(f"y = {number(y).text}", 0, _hex(rgb)) for y, rgb in ends if is_plane]
         points = []

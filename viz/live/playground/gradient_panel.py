@@ -24,7 +24,7 @@ class GradientPanel:
                 owner = path.partition(".neurons.")[0]  # Scalar neurons count with their layer.
                 while owner and owner not in modules:
                     owner = owner.rpartition(".")[0]
-                name = f"{owner} {type(modules[owner]).__name__}" if owner else path.split(".")[0]
+                name = f"{owner}: {type(modules[owner]).__name__}" if owner else path.split(".")[0]
                 layers[name].append(parameter)
         names = list(layers)
         self._count = len(names)

@@ -1,9 +1,11 @@
 """The losses so far. However long the run, this keeps a bounded number of points."""
 
 import math
+from bisect import bisect
 
 import numpy as np
 
+from chalkgrad.viz.formula.terms import number
 from chalkgrad.viz.live.page import Message
 from chalkgrad.viz.live.playground import marks
 
@@ -34,10 +36,7 @@ class LossPanel:
         width = (0.0, next(m * power for m in (1, 2, 3, 4, 6, 8, 10) if m * power >= epochs[-1]))
         if losses.min() > 0:
             losses = np.log10(losses)
-            low = math.floor(losses.min())
-            high = max(math.ceil(losses.max()), low + 1)
-            height: marks.Span = (low, high)
-            labels = marks.powers_of_ten(low, high, 3)
+            height, labels = _logarithmic_axis(float(losses.min()), float(losses.max()))
         else:
             height = marks.padded(losses, 0.05)
             labels = marks.round_numbers(height, 4)
@@ -47,3 +46,14 @@ class LossPanel:
             "x": marks.ticks(marks.round_numbers(width, 5), width),
             "y": marks.ticks(labels, height),
         }
+
+
+def _logarithmic_axis(least: float, most: float) -> tuple[marks.Span, dict[float, str]]:
+    """Limits and labels, as exponents. A short axis has labels between the powers of ten too."""
+    low, high = math.floor(least), math.floor(most) + 1
+    for leading in ((1, 2, 5), (1, 3)):
+        places = [k + math.log10(m) for k in range(low, high + 1) for m in leading]
+        shown = places[bisect(places, least) - 1 : bisect(places, most) + 1]
+        if len(shown) <= 4 and -4 < low < high < 4:
+            return (shown[0], shown[-1]), {x: number(10**x).text for x in shown}
+    return (low, high), marks.powers_of_ten(low, high, 3)

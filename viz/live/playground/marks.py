@@ -13,6 +13,7 @@ import numpy as np
 
 from chalkgrad.autograd.node import Array
 from chalkgrad.viz.formula.terms import number
+from chalkgrad.viz.themes import Theme
 
 SIDE = 1000
 Span = tuple[float, float]
@@ -30,7 +31,7 @@ def up(values: Any, span: Span) -> Array:
 
 def padded(values: Array, margin: float) -> Span:
     low, high = float(values.min()), float(values.max())
-    spare = margin * (high - low) or abs(low) / 2 or 1.0
+    spare = margin * (high - low) if high > low else abs(low) / 2 or 1.0
     return low - spare, high + spare
 
 
@@ -85,9 +86,17 @@ def tints(paper: str, color: str, strengths: Sequence[float] | Array) -> list[li
     return table
 
 
-def signed_colors(paper: str, negative: str, positive: str, strength: float) -> list[list[int]]:
-    strengths = np.linspace(0, strength, 128)
-    return tints(paper, negative, strengths[:0:-1]) + tints(paper, positive, strengths)
+def is_grey(theme: Theme) -> bool:
+    return all(color[1:3] == color[3:5] == color[5:7] for color in theme.palette)
+
+
+def signed_colors(theme: Theme) -> list[list[int]]:
+    """From negative through the paper to positive. Greys have no hue, so they just get darker."""
+    if is_grey(theme):
+        return tints(theme.paper, theme.ink, np.linspace(0, 0.8, 255))
+    strengths = np.linspace(0, 0.8, 128)
+    below = tints(theme.paper, theme.negative, strengths[:0:-1])
+    return below + tints(theme.paper, theme.positive, strengths)
 
 
 def powers_of_ten(low: int, high: int, most: int) -> dict[float, str]:

@@ -14,7 +14,7 @@ from chalkgrad.viz.themes import Theme
 from chalkgrad.viz.views.networks.layers import Layer, function_name, read_network, weight_matrix
 
 MOST_SHOWN, MOST_LAYERS = 10, 8  # neurons in a column, and layers
-_STEPS = 21
+_STEPS = 29
 
 
 class NetworkPanel:
@@ -40,30 +40,25 @@ class NetworkPanel:
             "columns": columns,
             "inputs": names[:MOST_SHOWN],
             "width": _STEPS if self._space.is_plane else 0,
-            "colors": marks.signed_colors(theme.paper, theme.negative, theme.positive, 0.9),
+            "colors": marks.signed_colors(theme),
         }
 
     def frame(self, shows_gradients: bool) -> Message:
         network = read_network(self._run.model, self._grid)
         read = self._gradients if shows_gradients else lambda layer: layer.weights
-        matrices = [
-            np.nan_to_num(read(layer))[:MOST_SHOWN, :MOST_SHOWN] for layer in network.layers
-        ]
+        matrices = [read(layer)[:MOST_SHOWN, :MOST_SHOWN] for layer in network.layers]
         wires = np.concatenate([matrix.ravel() for matrix in matrices])
         # Weights keep one scale while they are small, so that they can be seen to grow.
         widest = max(float(abs(wires).max()), 0.0 if shows_gradients else 2.0)
-        columns = [_scaled(network.x[:, :MOST_SHOWN], axis=0)]
-        columns += [_scaled(layer.a[:, :MOST_SHOWN], axis=None) for layer in network.layers]
-        outputs = np.hstack(columns).T
+        columns = [network.x, *(layer.a for layer in network.layers)]
+        outputs = np.hstack([_scaled(column[:, :MOST_SHOWN]) for column in columns]).T
         if self._space.is_plane:
-            # The square root keeps a weak neuron visible beside a strong one.
-            deepened = np.sign(outputs) * np.sqrt(abs(outputs))
-            pictures = [marks.image(row) for row in marks.signed_entries(deepened)]
+            pictures = [marks.image(row) for row in marks.signed_entries(outputs)]
         else:
             xs = np.linspace(0, marks.SIDE, _STEPS)
             pictures = [marks.path(xs, ys) for ys in marks.up(outputs, (-1.2, 1.2))]
         return {
-            "wires": (wires / (widest or 1)).round(3).tolist(),
+            "wires": np.nan_to_num(wires / (widest or 1)).round(3).tolist(),
             "widest": f"|{'∂L/∂w' if shows_gradients else 'w'}| = {number(widest, 2).text}",
             "pictures": pictures,
         }
@@ -79,9 +74,11 @@ def _column(name: str, size: int) -> Message:
     return {"name": name, "size": size, "shown": min(size, MOST_SHOWN)}
 
 
-def _scaled(outputs: Array, axis: int | None) -> Array:
-    outputs = np.nan_to_num(outputs)
-    return np.asarray(outputs / np.maximum(abs(outputs).max(axis=axis), 1e-300))
+def _scaled(outputs: Array) -> Array:
+    """Each neuron fills its picture's range, unless it is far weaker than others in its layer."""
+    outputs = np.nan_to_num(outputs.astype(float))
+    largest = abs(outputs).max(axis=0)
+    return np.asarray(outputs / np.maximum(largest, largest.max() / 4 or 1))
 
 
 def _subscript(n: int) -> str:

@@ -17,9 +17,10 @@ from chalkgrad.viz.live.page import Message, Page, collect
 from chalkgrad.viz.live.playground.data_panel import DataPanel, InputSpace
 from chalkgrad.viz.live.playground.gradient_panel import GradientPanel
 from chalkgrad.viz.live.playground.loss_panel import LossPanel
+from chalkgrad.viz.live.playground.marks import is_grey
 from chalkgrad.viz.live.playground.network_panel import NetworkPanel
 from chalkgrad.viz.live.playground.run import MOST_MEASURED, Run
-from chalkgrad.viz.live.playground.sandbox import FEATURES, Sandbox
+from chalkgrad.viz.live.playground.sandbox import Sandbox
 from chalkgrad.viz.live.playground.script import script
 from chalkgrad.viz.live.playground.settings import MOST_LAYERS, MOST_NEURONS, Settings
 from chalkgrad.viz.live.playground.trainee import handed_back
@@ -46,7 +47,7 @@ def playground(
     y: Any = None,
     *,
     loss: LossFunction | None = None,
-    validation: Any = 0.25,
+    validation: Any = "auto",
     title: str = "Playground",
     theme: str | Theme = "light",
     **settings: Any,
@@ -56,7 +57,8 @@ def playground(
     With no model, the page offers data sets, features and layers, and shows its set-up as Python.
 
     loss          by default cross-entropy for class labels, and mean squared error for quantities
-    validation    the fraction of the examples to hold out, (X_val, y_val), or None
+    validation    the fraction of the examples to hold out, (X_val, y_val), or None. By default a
+                  quarter, if there are 20 or more
     seed          for that split, the order of the batches and dropout; by default 0
     optimizer     "SGD", "momentum", "Adagrad", "RMSprop", "Adam" (the default) or "AdamW"
     lr, batch_size, weight_decay
@@ -70,6 +72,8 @@ def playground(
     """
     if loss is not None and (isinstance(loss, type) or not callable(loss)):
         raise TypeError(f"loss is a function such as F.mse_loss or nn.MSELoss(), not {loss!r:.60}")
+    if isinstance(validation, str) and validation == "auto":
+        validation = 0.25 if X is None or y is None or len(examples(X, y)[0]) >= 20 else None
     is_pair = isinstance(validation, tuple | list)
     if not is_pair and not isinstance(validation, float | int | None):
         raise TypeError(f"validation is a fraction, (X_val, y_val) or None, not {validation!r:.40}")
@@ -150,9 +154,9 @@ class Playground(Page):
             with self._lock:
                 self._train(last - self.steps)
         self.push({"changed": True})
+        if isinstance(self._run.failure, DivergenceError):
+            raise DivergenceError(self._run.problem)
         if self._run.failure:
-            if isinstance(self._run.failure, DivergenceError):
-                raise DivergenceError(self._run.problem)
             raise self._run.failure
         return self
 
@@ -262,13 +266,13 @@ class Playground(Page):
 
     def _setup(self) -> Message:
         run, theme, sandbox = self._run, self._theme, self._run.settings.sandbox
-        features = [FEATURES[name].label for name in sandbox.features] if sandbox else []
+        features = [sandbox.offered[name] for name in sandbox.features] if sandbox else []
         is_sampled = any(len(X) > MOST_MEASURED for X, _ in run.parts)
         return {
             "version": self._version,
             "title": self.title,
             "colors": {name: getattr(theme, name) for name in _COLORS},
-            "isGrey": all(color[1:3] == color[3:5] == color[5:7] for color in theme.palette),
+            "isGrey": is_grey(theme),
             "settings": run.settings.texts(),
             "menus": run.settings.menus(),
             "parts": _PARTS[: len(run.parts)],
@@ -278,7 +282,7 @@ class Playground(Page):
             "layers": self._gradients.setup(),
             "sandbox": sandbox
             and {
-                "features": {name: FEATURES[name].label for name in sandbox.offered},
+                "features": sandbox.offered,
                 "layers": sandbox.layers,
                 "mostLayers": MOST_LAYERS,
                 "mostNeurons": MOST_NEURONS,

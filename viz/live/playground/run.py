@@ -9,16 +9,19 @@ import numpy as np
 
 from chalkgrad.autograd.diagnosis import quietly
 from chalkgrad.autograd.mode import enable_grad
-from chalkgrad.autograd.node import Array, Node
+from chalkgrad.autograd.node import Array, Node, ancestors
 from chalkgrad.autograd.tensors.randomness import Generator, drawing_from
+from chalkgrad.autograd.value import Value
 from chalkgrad.nn import Module
 from chalkgrad.nn.arguments import numbers_in
 from chalkgrad.nn.data import DataLoader, TensorDataset
 from chalkgrad.nn.features.splits import Data, rows_of
+from chalkgrad.nn.layers.lazy import Lazy
 from chalkgrad.nn.training.batch_loss import LossFunction, batch_loss, is_made_of_values, predict
 from chalkgrad.nn.training.batches import pairs_in, read_data
 from chalkgrad.nn.training.history import BLOWN_UP, DivergenceError
 from chalkgrad.viz.formula.terms import number
+from chalkgrad.viz.graph.units import is_trainable
 from chalkgrad.viz.live.playground.settings import OPTIMIZERS, Settings
 from chalkgrad.viz.live.playground.task import task_for
 from chalkgrad.viz.live.playground.trainee import trainee
@@ -67,8 +70,12 @@ class Run:
         if not self._parameters:
             raise ValueError("the model has no parameters to train")
         self._loss_on = batch_loss(self.model, self.task.loss, self.by_example)
+        self._refuse_other_weights(few)
         self._make_optimizer()
         self._start_epoch()
+        if any(isinstance(module, Lazy) for module in model.modules()):
+            next(self._batches)  # `fit` spends its first shuffle on sizing them.
+            self._start_epoch()
         self.latest = self._measure()
         self._first_loss = self.latest.losses[0]
         if not np.isfinite(self.latest.losses).all():
@@ -125,6 +132,8 @@ class Run:
             self.problem = (
                 f"Training stopped after step {self.steps}. {type(error).__name__}: {error}"
             )
+        if self.failure:
+            self.latest = self._measure_after_failure()
 
     @contextmanager
     def observed(self) -> Iterator[None]:
@@ -176,8 +185,27 @@ class Run:
                 losses[0].backward()
             gradients = {p: np.array(p._grad) for p in self._parameters if p.has_grad}
             self._optimizer.zero_grad()
-            accuracies = [self._accuracy(*part) for part in self.samples if self.task.labels]
+            predicts = self.task.labels and np.isfinite(losses[0].item())
+            accuracies = [self._accuracy(*part) for part in self.samples if predicts]
         return Measurement([float(loss.item()) for loss in losses], accuracies, gradients)
+
+    def _measure_after_failure(self) -> Measurement:
+        try:
+            return self._measure()
+        except Exception:  # Some losses refuse nan. The page already says what went wrong.
+            unknown = {p: np.full(p.shape, np.nan) for p in self._parameters}
+            return Measurement([np.nan] * len(self.parts), [], unknown)
+
+    def _refuse_other_weights(self, few: Data) -> None:
+        """A function that names the user's model would go on reading it, and change its `.grad`."""
+        start, own = Value(0.0).serial, set(self._parameters)
+        with self.observed():
+            leaves = filter(is_trainable, ancestors(self._loss_on(*few)))
+        if any(leaf.serial < start and leaf not in own for leaf in leaves):
+            raise ValueError(
+                "the loss uses weights that are not in the playground's copy of the model, as when"
+                " a function reads model.parameters(). For an L2 penalty, use weight_decay="
+            )
 
     def _accuracy(self, X: Any, y: Any) -> float:
         predicted = self.task.scores(self.outputs(X)).argmax(axis=1)

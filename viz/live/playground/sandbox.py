@@ -79,10 +79,11 @@ class Sandbox:
         return result
 
     @property
-    def offered(self) -> list[str]:
-        """The features that this data set has."""
-        inputs = DATA_SETS[self.data].inputs
-        return [name for name, feature in FEATURES.items() if feature.inputs <= inputs]
+    def offered(self) -> dict[str, str]:
+        """The features that this data set has, and their labels."""
+        if DATA_SETS[self.data].inputs == 2:
+            return {name: feature.label for name, feature in FEATURES.items()}
+        return {name: f.label.replace("₁", "") for name, f in FEATURES.items() if f.inputs == 1}
 
     @property
     def maps_features(self) -> bool:

@@ -7,7 +7,10 @@ from chalkgrad.viz.live.playground.run import Run
 from chalkgrad.viz.live.playground.sandbox import ACTIVATIONS, DATA_SETS, FEATURES, POINTS, Sandbox
 from chalkgrad.viz.live.playground.settings import OPTIMIZERS
 
-_RETUNED = "# The settings changed during this run. After Reset, the page matches this code."
+_RETUNED = [
+    "# The settings changed during this run, so the",
+    "# page will match this code only after Reset.",
+]
 
 
 def script(sandbox: Sandbox, run: Run, validation: float) -> str:
@@ -18,16 +21,17 @@ def script(sandbox: Sandbox, run: Run, validation: float) -> str:
     drawn = {"noise": sandbox.noise, **data.options, "seed": seed}
     if run.is_batched:
         loop = [
-            f"order = cg.Generator().manual_seed({seed})",
-            "examples = cg.utils.data.TensorDataset(*training)",
-            f"loader = cg.utils.data.DataLoader(examples, {settings.batch_size}, shuffle=True,"
-            " generator=order)",
-            f"for X, y in islice(chain.from_iterable(repeat(loader)), {run.steps}):",
+            "loader = cg.utils.data.DataLoader(",
+            "    cg.utils.data.TensorDataset(*training),",
+            f"    batch_size={settings.batch_size}, shuffle=True,",
+            f"    generator=cg.Generator().manual_seed({seed}))",
+            "batches = chain.from_iterable(repeat(loader))",
+            f"for X, y in islice(batches, {run.steps}):",
         ]
     else:
         loop = [f"for X, y in [training] * {run.steps}:"]
     lines = [
-        *[_RETUNED] * run.was_retuned,
+        *_RETUNED * run.was_retuned,
         *["from itertools import chain, islice, repeat"] * run.is_batched,
         *["import numpy as np"] * sandbox.maps_features,
         "import chalkgrad as cg",
@@ -35,21 +39,23 @@ def script(sandbox: Sandbox, run: Run, validation: float) -> str:
         "from chalkgrad.nn import functional as F",
         "",
         f"X, y = cg.datasets.{data.make.__name__}({POINTS}, {_keywords(drawn)})",
-        f"training, held_out = cg.features.split(X, y, {validation!r}, seed={seed})",
+        *["y = y[:, None]"] * (data.outputs == 1),
+        "training, held_out = cg.features.split(",
+        f"    X, y, validation={validation!r}, seed={seed})",
         "",
         f"cg.manual_seed({seed})",
         *_model(sandbox),
-        f"optimizer = cg.optim.{optimizer.__name__}(model.parameters(), {_keywords(tuning)})",
-        "",
-        "def loss(X, y):",
-        f"    return F.{run.task.loss.__name__}(model(X), y{'[:, None]' * (data.outputs == 1)})",
+        f"loss = F.{run.task.loss.__name__}",
+        f"optimizer = cg.optim.{optimizer.__name__}(",
+        f"    model.parameters(), {_keywords(tuning)})",
         "",
         *loop,
         "    optimizer.zero_grad()",
-        "    loss(X, y).backward()",
+        "    loss(model(X), y).backward()",
         "    optimizer.step()",
         "",
-        "print(loss(*training).item(), loss(*held_out).item())",
+        "for X, y in (training, held_out):",
+        "    print(loss(model(X), y).item())",
     ]
     return "\n".join(lines) + "\n"
 
@@ -66,7 +72,8 @@ def _model(sandbox: Sandbox) -> list[str]:
         return ["model = nn.Sequential(", *layers, ")"]
     columns = ", ".join(FEATURES[name].code for name in sandbox.features)
     return [
-        f"phi = lambda X: np.column_stack([{columns}])",
+        "phi = lambda X: np.column_stack(",
+        f"    [{columns}])",
         "model = nn.Sequential(",
         "    cg.features.FeatureMap(phi, batched=True),",
         *layers,

@@ -141,4 +141,5 @@ _MENUS: dict[str, tuple[str, Collection[Any]]] = {
     "lr": ("Learning rate", (0.0001, 0.0003, 0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1, 3, 10, 100)),
     "batch_size": ("Batch size", (1, 4, 8, 16, 32, 64, 128, None)),
     "weight_decay": ("Weight decay", (0, 0.0001, 0.001, 0.003, 0.01, 0.03, 0.1, 1)),
+    "seed": ("Seed", range(10)),
 }

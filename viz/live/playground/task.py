@@ -26,6 +26,9 @@ class Task:
 
     def scores(self, outputs: Array) -> Array:
         """A column for each class. The largest is the prediction."""
+        if self.gives_probabilities:  # They flatten out, which would make a boundary jagged.
+            chances = outputs if self.threshold is None else np.hstack([1 - outputs, outputs])
+            return np.asarray(np.log(chances + 1e-300))
         if self.threshold is None:
             return outputs
         return np.hstack([np.zeros_like(outputs), outputs - self.threshold])
@@ -34,9 +37,7 @@ class Task:
         """By how much the predicted class leads the next, from 0 to 1."""
         if self.threshold:
             return np.asarray(np.minimum(2 * abs(outputs[:, 0] - self.threshold), 1))
-        scores = self.scores(outputs)
-        chances = scores if self.gives_probabilities else softmax(Tensor(scores), 1).value
-        ranked = np.sort(chances, axis=1)
+        ranked = np.sort(softmax(Tensor(self.scores(outputs)), 1).value, axis=1)
         return np.asarray(ranked[:, -1] - ranked[:, -2])
 
     def classes_in(self, y: Array) -> Array:
@@ -56,7 +57,7 @@ def task_for(output: Any, y: Array, loss: LossFunction | None) -> Task:
     threshold = None
     if labels and width == 1:
         threshold = 0.5 if last is sigmoid else _threshold(loss, labels)
-    return Task(loss, name, labels, threshold, last is softmax_over)
+    return Task(loss, name, labels, threshold, last in (sigmoid, softmax_over))
 
 
 def _shape_and_last_op(output: Any) -> tuple[tuple[int, ...], Op | None]:

@@ -50,7 +50,9 @@ const TEMPLATE = `
       </p>
     </div>
     <div id="bars"><div class="rows"></div><div class="x" aria-hidden="true"></div><p class="key"></p></div>
-    <pre id="code" tabindex="0" aria-label="Python for this set-up" hidden></pre>
+    <div id="code" hidden>
+      <button id="copy">Copy</button><pre tabindex="0" aria-label="Python for this set-up"></pre>
+    </div>
   </section>
   <section id="data">
     <h2></h2>
@@ -103,7 +105,7 @@ function showTicks(axis, ticks) {
 }
 
 function marker(shape, color, isHeldOut) {
-  const paint = isHeldOut ? `stroke: ${color}` : `fill: ${color}`;
+  const paint = isHeldOut ? `stroke: color-mix(in srgb, ${color} 75%, var(--ink))` : `fill: ${color}`;
   const path = svg("path", { d: SHAPES[shape] });
   const icon = svg("svg", { viewBox: "-1.6 -1.6 3.2 3.2", class: `marker ${isHeldOut ? "hollow" : ""}` }, path);
   icon.style.cssText = paint;
@@ -117,6 +119,8 @@ function dataPanel(element, data, parts) {
   write(find(".x-name"), data.names[0]);
   write(find(".y-name"), data.names[1]);
   find(".area").ariaLabel = `${data.title}, with ${data.points.length} examples`;
+  // The first and last pixels were computed on the frame, so their centres belong there.
+  find("canvas").style.scale = data.width / (data.width - 1);
   showTicks(find(".x"), data.x);
   showTicks(find(".y"), data.y);
   const points = data.points.map(([x, y, shape, color, part]) => {
@@ -129,7 +133,7 @@ function dataPanel(element, data, parts) {
   if (parts.length > 1) key.push(html("span", {}, marker(0, "var(--muted)", true), parts[1]));
   find(".key").replaceChildren(...key);
   return ({ image, line }) => {
-    find("canvas").hidden = !image;
+    element.classList.toggle("curve", !image);
     if (image) paint(find("canvas"), image, data.width, data.colors);
     find("path").setAttribute("d", line);
   };
@@ -169,7 +173,8 @@ function barPanel(element, { names, note }) {
 function networkPanel(element, { columns, inputs, width, colors }, resizer) {
   const drawing = element.querySelector(".drawing");
   drawing.ariaLabel = `A network with layers of ${columns.map(({ size }) => size).join(", ")}`;
-  element.style.setProperty("--columns", columns.length);
+  element.style.setProperty("--longest", Math.max(...inputs.map((name) => name.length)));
+  element.classList.toggle("deep", columns.length > 6);
   const heads = columns.map(({ name, size, shown }, i) =>
     html("div", {}, html("span", {}, name), resizer(i - 1) ?? html("b", {}, shown < size ? `${shown} of ${size}` : size)),
   );
@@ -188,14 +193,15 @@ function networkPanel(element, { columns, inputs, width, colors }, resizer) {
   drawing.querySelector("svg").replaceChildren(...wires.map(({ path }) => path));
 
   function place() {
-    const [room, height] = [element.querySelector(".heads").clientWidth, drawing.clientHeight];
-    const across = room / columns.length;
-    const down = Math.min(height / Math.max(...columns.map(({ shown }) => shown)), across * 0.75);
-    const side = Math.min(down * 0.88, across * 0.5);
+    const xs = heads.map((head) => head.offsetLeft + head.offsetWidth / 2);
+    const [across, height] = [xs[1] - xs[0], drawing.clientHeight];
+    const share = height / Math.max(...columns.map(({ shown }) => shown));
+    const side = Math.min(share * 0.88, across * 0.5, heads[0].offsetWidth);
+    const down = Math.min(share, side * 1.5);
     const centres = new Map();
     for (const [i, column] of neurons.entries()) {
       for (const [j, neuron] of column.entries()) {
-        const x = drawing.clientWidth - room + across * (i + 0.5);
+        const x = xs[i];
         const y = height / 2 + down * (j - (column.length - 1) / 2);
         centres.set(neuron, [x, y]);
         neuron.style.cssText = `left: ${x - side / 2}px; top: ${y - side / 2}px; width: ${side}px; height: ${side}px`;
@@ -310,7 +316,7 @@ export function mount(root, opening, link) {
     write(find("#epoch"), frame.epoch);
     write(find("#steps"), frame.steps);
     write(find("#problem"), frame.problem || frame.notice || "");
-    write(find("#code"), frame.code ?? "");
+    write(find("pre"), frame.code ?? "");
     write(find("#model h2"), frame.network ? "Network" : "Gradient by layer");
     for (const button of find("#shows").children) button.ariaPressed = button.id === show;
     for (const id of ["#play", "#step"]) find(id).ariaDisabled = Boolean(frame.problem);
@@ -359,6 +365,11 @@ export function mount(root, opening, link) {
     find("#code").hidden = !find("#code").hidden;
     target.ariaExpanded = !find("#code").hidden;
     find("#code").scrollIntoView({ block: "nearest" });
+  };
+  // Where the clipboard is out of reach, the code is left selected for the user to copy.
+  find("#copy").onclick = () => {
+    getSelection().selectAllChildren(find("pre"));
+    navigator.clipboard?.writeText(find("pre").textContent).catch(console.warn);
   };
   for (const button of find("#shows").children) {
     button.onclick = () => {
