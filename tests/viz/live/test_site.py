@@ -1,6 +1,5 @@
 """What `chalkgrad site` writes, and what it refuses."""
 
-import ast
 import json
 import zipfile
 from pathlib import Path
@@ -12,7 +11,7 @@ from chalkgrad.viz.live.site import folder as site_folder
 from chalkgrad.viz.live.site import runtime
 from chalkgrad.viz.live.site.folder import write_folder
 from chalkgrad.viz.live.site.imports import check_imports, library_files
-from chalkgrad.viz.live.site.skipping import SKIP, Guard, Skipper
+from chalkgrad.viz.live.site.skipping import SKIP, Skipper, guarded_code
 
 # A live page that is quick to make, since it draws nothing.
 PAGE = """\
@@ -61,6 +60,7 @@ def test_a_site_holds_what_the_script_needs_and_is_the_same_each_time(lab, capfd
         "x = np.loadtxt('data/points.csv', delimiter=',')\n"
         "np.save('made.npy', x)\n"
         "print('running')\n"
+        "open('data/marks.csv', 'a').write(',3')\n"
         "unseeded = cg.rand(1).item(), random.random(), np.random.default_rng().random()\n"
         "Numbers(*np.load('made.npy'), *unseeded, np.random.rand())\n"
     )
@@ -85,18 +85,23 @@ def test_a_site_holds_what_the_script_needs_and_is_the_same_each_time(lab, capfd
 
 def test_lines_that_only_draw_are_skipped(lab, capfd):
     script = START + (
-        "import matplotlib.pyplot as plt\n"
+        "from helpers import half, plt\n"
         "def main():\n"
         "    figure, ax = plt.subplots()\n"
         "    ax.plot(np.loadtxt('notes.txt'))\n"
         "    cg.draw(cg.Value(cg.rand(1).item()).tanh()).show()\n"
-        "    Numbers(cg.rand(1).item())\n"
+        "    Numbers(half(cg.rand(1).item()))\n"
+        "    cg.Stepper(cg.Value(1.0).tanh()).save('../steps.html', range(1))\n"
         "if __name__ == '__main__':\n"
         "    main()\n"
     )
+    (lab / "helpers.py").write_text("import matplotlib.pyplot as plt\nhalf = lambda x: x / 2")
     (lab / "notes.txt").write_text("1 2")
     assert write(lab, script) == 0
-    assert "only draw: 2, 4, 5, 6\n" in capfd.readouterr().out
+    said = capfd.readouterr().out
+    assert (
+        "helpers.py that only draw: 1\n" in said and "lab.py that only draw: 4, 5, 6, 8\n" in said
+    )
     pages = json.loads((lab.parent / "out/site.json").read_text())["pages"]
     assert [page["view"] for page in pages] == ["picture", "explore"]
 
@@ -118,7 +123,7 @@ def test_a_site_of_pictures_alone_does_not_publish_the_script(lab):
         ("open('link.txt').read()", "link.txt is a link to a file outside"),
         ("import os; os.system('')", "can't start a program"),
         ("import time; Numbers(time.time())", "'numbers' would be different in a browser"),
-        ("from PIL import Image; Numbers(Image.new('L', (1, 1)).width)", "skips: line 2 (from PIL"),
+        ("from PIL import Image; Numbers(Image.new('L', (1, 1)).width)", "line 2 (from PIL"),
         ("1 / 0", "lab.py, line 2 (1 / 0): ZeroDivisionError"),
         ("raise SystemExit", "lab.py makes no page"),
         ("def", "can't read lab.py as Python"),
@@ -141,17 +146,17 @@ def test_an_import_that_only_a_slider_would_reach_is_refused():
         check_imports({"lab.py": optional, "tools/a.py": b""})
 
 
-def test_a_function_never_runs_on_past_a_skipped_return():
+def test_a_function_never_runs_on_past_a_skipped_return(tmp_path):
     script = "def f():\n    if True:\n        return fail()\n    return 'wrong'\nx = f()\ny = 2"
+    (tmp_path / "lab.py").write_text(script)
 
     def fail():
         raise ModuleNotFoundError(name="matplotlib")
 
-    skipper = Skipper()
-    skipper.is_active = True
-    names = {SKIP: skipper, "fail": fail}
-    exec(compile(Guard().visit(ast.parse(script)), "lab.py", "exec"), names)
-    assert (skipper.lines, names["y"]) == ([5], 2)
+    skipper = Skipper(tmp_path)
+    names = {SKIP: skipper.skip, "fail": fail}
+    exec(guarded_code(tmp_path / "lab.py"), names)
+    assert (skipper.lines, names["y"]) == ({("lab.py", 5)}, 2)
     with pytest.raises(ModuleNotFoundError):
         float(names["x"])
 

@@ -2,11 +2,11 @@
 
 import ast
 import json
+import linecache
 import os
 import subprocess
 import sys
 from dataclasses import dataclass, field
-from importlib.util import decode_source
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -23,7 +23,7 @@ class Contents:
     # The rest is empty if no page needs Python.
     files: dict[str, bytes] = field(default_factory=dict)  # the script, its modules and its data
     modules: list[str] = field(default_factory=list)  # all that the rehearsal imported
-    skipped: list[int] = field(default_factory=list)  # the lines that only draw
+    skipped: list[tuple[str, int]] = field(default_factory=list)  # the lines that only draw
 
 
 def contents_of(script: Path) -> Contents:
@@ -43,7 +43,8 @@ def contents_of(script: Path) -> Contents:
     withheld = {name: reason for name, reason in reasons.items() if reason and name != script.name}
     files = {name: (script.parent / name).read_bytes() for name in names if name not in withheld}
     with TemporaryDirectory() as temporary:
-        folder = Path(temporary).resolve()
+        # It is as deep as in the browser, so that a folder made at "../" is still a temporary one.
+        folder = Path(temporary, "pyodide", "site", "script").resolve()
         for name in names:
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_bytes(files.get(name, b""))
@@ -51,7 +52,7 @@ def contents_of(script: Path) -> Contents:
         rehearsal = _trial(folder / script.name, request)
     _require_same_pages(script, live, rehearsal)
 
-    # What was read only to draw a picture stays private.
+    # What the rehearsal did without stays private.
     files = {name: x for name, x in files.items() if name in (script.name, *rehearsal["files"])}
     check_imports(files)
     return Contents(title, first["pages"], files, rehearsal["modules"], rehearsal["skipped"])
@@ -108,10 +109,12 @@ def _require_same_pages(script: Path, expected: list[Message], rehearsal: Messag
         problem = f"the page {wrong[0]['title']!r} would be different in a browser"
     else:
         problem = f"a browser would make {len(made)} live pages, not {len(expected)}"
-    advice = "A page can't depend on the time, the environment or the order of a set"
+    advice = "A page can't depend on the time, a set's order or an unseeded random.Random()"
     if rehearsal["skipped"]:
-        lines = decode_source(script.read_bytes()).split("\n")
-        skipped = ", ".join(f"line {n} ({lines[n - 1].strip()})" for n in rehearsal["skipped"][:5])
+        skipped = "; ".join(
+            f"{name}, line {n} ({linecache.getline(str(script.parent / name), n).strip()})"
+            for name, n in rehearsal["skipped"][:5]
+        )
         advice += (
             f", or on what needs a drawing library, which a browser skips: {skipped}. "
             "Do that in another script, save the result with np.save, and np.load it here"

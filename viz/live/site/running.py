@@ -1,12 +1,11 @@
 """Run a site's script, in the same way when the site is written and in the browser."""
 
-import ast
 import json
 import os
 import sys
 from collections.abc import Callable, Sequence
 from pathlib import Path
-from types import ModuleType
+from types import CodeType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -14,26 +13,23 @@ import numpy as np
 from chalkgrad.autograd.tensors.randomness import manual_seed
 from chalkgrad.viz.live.messages import reply
 from chalkgrad.viz.live.page import Message, Page, collecting
-from chalkgrad.viz.live.site.skipping import SKIP, Guard, Skipper
+from chalkgrad.viz.live.site.skipping import Skipper, guarded_code
 
 
-def run(script: Path, skipper: Skipper) -> list[Page]:
+def run(script: Path, code: CodeType) -> list[Page]:
     """Run the script as the main program, from its own folder, and give the pages that it makes."""
     os.chdir(script.parent)
     sys.path.insert(0, str(script.parent))
     sys.argv = [script.name]
     main = sys.modules["__main__"] = ModuleType("__main__")
-    vars(main).update({"__file__": str(script), SKIP: skipper})
-    tree = Guard().visit(ast.parse(script.read_bytes(), script))
-    assert isinstance(tree, ast.Module)
+    main.__file__ = str(script)
     _seed()
     with collecting() as pages:
         try:
-            exec(compile(tree, script, "exec"), vars(main))
+            exec(code, vars(main))
         except SystemExit as ending:
             if ending.code:
                 raise
-    skipper.is_active = False  # From here on, a skipped line would make a page say something false.
     return pages
 
 
@@ -56,8 +52,8 @@ def is_live(page: Page) -> bool:
 
 def run_without_drawing(script: Path, prepared: Sequence[Message], skipper: Skipper) -> list[Page]:
     """The script's live pages, each with what was prepared for it."""
-    skipper.start()
-    pages = [page for page in run(script, skipper) if is_live(page)]
+    skipper.install()
+    pages = [page for page in run(script, guarded_code(script)) if is_live(page)]
     for page, message in zip(pages, prepared, strict=False):
         page.prepared = message
     return pages
@@ -66,7 +62,8 @@ def run_without_drawing(script: Path, prepared: Sequence[Message], skipper: Skip
 def start_in_browser(script: str, prepared: str) -> Callable[[int, str], str]:
     """What worker.js calls. It gets a function that replies to a request for the nth live page."""
     messages = json.loads(Path(prepared).read_bytes())["pages"]
-    pages = run_without_drawing(Path(script).resolve(), messages, Skipper())
+    path = Path(script)
+    pages = run_without_drawing(path, messages, Skipper(path.parent))
     if len(pages) != len(messages):
         raise ValueError(f"the script made {len(pages)} live pages here, not {len(messages)}")
     return lambda index, request: reply(pages[index], request)

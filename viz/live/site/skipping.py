@@ -4,18 +4,23 @@ A script's pictures are made when its site is written, so a browser has no need 
 """
 
 import ast
+import builtins
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
+from importlib.machinery import ModuleSpec, PathFinder, SourceFileLoader
+from pathlib import Path
+from types import CodeType
 from typing import Any, NoReturn
 
 import chalkgrad
+from chalkgrad.viz.files.sequences import FrameSequence
 
 _DRAWING_LIBRARIES = (
     *("matplotlib", "mpl_toolkits", "PIL", "pygraphviz", "graphviz", "networkx", "pptx"),
     *("rich", "blessed", "pygments"),
 )
-SKIP = "__chalkgrad_skip__"  # the name by which the script reaches a `Skipper`
+SKIP = "__chalkgrad_skip__"  # the name by which the script reaches `Skipper.skip`
 
 
 def is_for_drawing(module: str) -> bool:
@@ -48,44 +53,71 @@ class Absent:
 
 
 class Skipper:
-    """Decides whether the ImportError that is being handled skips its statement."""
+    """Skips statements of the script, and of the modules in its folder, and notes their `lines`."""
 
-    def __init__(self) -> None:
-        self.lines: list[int] = []
-        self.is_active = False
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self.lines: set[tuple[str, int]] = set()
 
-    def start(self) -> None:
-        """Start skipping, and make names such as `cg.draw` absent, where they would fail."""
-        self.is_active = True
+    def install(self) -> None:
+        """From now on skip, and make names such as `cg.draw` absent, where they would fail."""
+        vars(builtins)[SKIP] = self.skip
+        sys.meta_path.insert(sys.meta_path.index(PathFinder), self)
         for module in (chalkgrad, chalkgrad.viz):
-            vars(module)["__getattr__"] = partial(self._load, vars(module)["__getattr__"])
+            vars(module)["__getattr__"] = partial(_load, vars(module)["__getattr__"])
+        # A stepper opens its file before it draws, in a folder that a browser may not have.
+        FrameSequence.save = Absent("matplotlib")  # type: ignore[method-assign]
 
-    def __call__(self, line: int) -> Absent:
+    def skip(self, file: str, line: int) -> Absent:
+        """Let the ImportError that is being handled pass, if it is about drawing."""
         error = sys.exception()
         assert isinstance(error, ImportError)
-        if not (self.is_active and _is_about_drawing(error)):
+        if not _is_about_drawing(error):
             raise error
-        self.lines.append(line)
+        self.lines.add((Path(file).relative_to(self._folder).as_posix(), line))
         return Absent(error.name)
 
-    def _load(self, load: Callable[[str], Any], name: str) -> Any:
-        try:
-            return load(name)
-        except ImportError as error:
-            if not _is_about_drawing(error):
-                raise
-            return Absent(error.name)
+    def find_spec(self, name: str, path: Sequence[str] | None, *_: Any) -> ModuleSpec | None:
+        spec = PathFinder.find_spec(name, path)
+        file = Path((spec and spec.origin) or "")
+        if spec and file.suffix == ".py" and file.is_relative_to(self._folder):
+            spec.loader = _GuardingLoader(name, str(file))
+        return spec
 
 
-class Guard(ast.NodeTransformer):
-    """Turns `x = f()` into `try: x = f()`, `except ImportError: x = SKIP(line)`."""
+def _load(load: Callable[[str], Any], name: str) -> Any:
+    try:
+        return load(name)
+    except ImportError as error:
+        if not _is_about_drawing(error):
+            raise
+        return Absent(error.name)
+
+
+class _GuardingLoader(SourceFileLoader):
+    def get_code(self, fullname: str) -> CodeType:
+        return guarded_code(Path(self.path))
+
+
+def guarded_code(file: Path) -> CodeType:
+    """The file's code, in which a `Skipper` can skip each statement."""
+    tree = _Guard(file).visit(ast.parse(file.read_bytes(), file))
+    assert isinstance(tree, ast.Module)
+    return compile(tree, file, "exec")
+
+
+class _Guard(ast.NodeTransformer):
+    """Turns `x = f()` into `try: x = f()`, `except ImportError: x = SKIP(file, line)`."""
+
+    def __init__(self, file: Path) -> None:
+        self._file = str(file)
 
     def visit(self, node: ast.AST) -> ast.AST:
         self.generic_visit(node)
         if not isinstance(node, ast.stmt) or not _can_be_skipped(node):
             return node
         targets = "".join(f"{name} = " for name in _names_bound_by(node))
-        text = f"try: pass\nexcept ImportError: {targets}{SKIP}({node.lineno})"
+        text = f"try: pass\nexcept ImportError: {targets}{SKIP}({self._file!r}, {node.lineno})"
         guard = ast.parse(text).body[0]
         assert isinstance(guard, ast.Try)
         for part in ast.walk(guard):

@@ -22,7 +22,8 @@ from chalkgrad.viz.live.site.watching import Refusal, StrictWatcher, Watcher
 
 
 def _first_run(script: Path) -> Message:
-    return {"pages": [_prepared(page) for page in run(script, Skipper())]}
+    pages = run(script, compile(script.read_bytes(), script, "exec"))
+    return {"pages": [_prepared(page) for page in pages]}
 
 
 def _prepared(page: Page) -> Message:
@@ -55,7 +56,8 @@ def _rehearsal(script: Path, prepared: list[Message], skipper: Skipper) -> Messa
         x for x in sys.path if x not in installed and Path(x).is_relative_to(sys.base_prefix)
     ]
     pages = [_described(page) for page in run_without_drawing(script, prepared, skipper)]
-    return {"pages": pages, "modules": sorted(sys.modules)}
+    modules = [name for name in sys.modules if not name.startswith(f"{__package__}.")]
+    return {"pages": pages, "modules": [*modules, run.__module__]}
 
 
 def _problem(error: BaseException, is_rehearsal: bool) -> str:
@@ -69,7 +71,7 @@ def _problem(error: BaseException, is_rehearsal: bool) -> str:
 
 
 def main(script: Path, file: Path) -> None:
-    request, skipper = json.loads(file.read_bytes()), Skipper()
+    request, skipper = json.loads(file.read_bytes()), Skipper(script.parent)
     is_rehearsal = "prepared" in request
     folder = script.parent
     watcher = StrictWatcher(folder, request["withheld"]) if is_rehearsal else Watcher(folder)
@@ -84,7 +86,7 @@ def main(script: Path, file: Path) -> None:
         except (Exception, SystemExit, Refusal) as error:
             place = watcher.place(traceback.extract_tb(error.__traceback__))
             report = {"problem": place + _problem(error, is_rehearsal)}
-        output.write(encode({**report, "skipped": sorted(set(skipper.lines))}))
+        output.write(encode({**report, "skipped": sorted(skipper.lines)}))
 
 
 if __name__ == "__main__":

@@ -33,20 +33,22 @@ class Watcher:
         packages = [import_module(name) for name in ("numpy", *(f"chalkgrad{x}" for x in parts))]
         places = [sysconfig.get_path(name) for name in ("stdlib", "platstdlib", "purelib")]
         places += [os.devnull, *(package.__path__[0] for package in packages)]
+        self._earlier_modules = set(sys.modules)
         # A script may sit inside one of these, and a virtual environment inside its folder.
         self._installed = [x for x in map(_real, places) if not folder.is_relative_to(x)]
 
     def __call__(self, event: str, arguments: tuple[Any, ...]) -> None:
         if event == "open" and not isinstance(arguments[0], int):
             name, _, flags = arguments
-            self.opened(_absolute(name), bool(flags & (os.O_TRUNC | os.O_EXCL)))
+            is_replaced = bool(flags & (os.O_TRUNC | os.O_EXCL))
+            self.opened(_absolute(name), is_replaced, is_read=not flags & os.O_WRONLY)
         elif event == "os.rename":
-            self.opened(_absolute(arguments[1]), True)
+            self.opened(_absolute(arguments[1]), is_replaced=True)
 
-    def opened(self, path: Path, is_replaced: bool) -> None:
+    def opened(self, path: Path, is_replaced: bool = False, is_read: bool = True) -> None:
         if is_replaced:
             self._written.add(path)
-        elif self.is_users(path) and path not in self._written and path.is_file():
+        elif is_read and self.is_users(path) and path not in self._written and path.is_file():
             self.read.add(path)
 
     def is_users(self, path: Path) -> bool:
@@ -57,10 +59,10 @@ class Watcher:
 
     def files(self) -> list[str]:
         """The data and the modules that were used, as paths from the script's folder."""
-        for module in list(sys.modules.values()):
-            # A module that comes from its cached bytecode is never opened.
+        # A module that comes from its cached bytecode is never opened.
+        for module in [x for name, x in sys.modules.items() if name not in self._earlier_modules]:
             if isinstance(file := getattr(module, "__dict__", {}).get("__file__"), str):
-                self.opened(_absolute(file), False)
+                self.opened(_absolute(file))
         inside = (path for path in self.read if path.is_relative_to(self.folder))
         return sorted(path.relative_to(self.folder).as_posix() for path in inside)
 
@@ -86,7 +88,7 @@ class StrictWatcher(Watcher):
             raise Refusal(f"a script in a browser can't {_ACTIONS[event]}. {_WAY_OUT}")
         super().__call__(event, arguments)
 
-    def opened(self, path: Path, is_replaced: bool) -> None:
+    def opened(self, path: Path, is_replaced: bool = False, is_read: bool = True) -> None:
         if path in self._withheld:
             raise Refusal(self._withheld[path])
         if self.is_users(path) and not path.is_relative_to(self.folder):
@@ -94,7 +96,7 @@ class StrictWatcher(Watcher):
                 f"{path.name} is outside the script's folder, or is named by its full path. "
                 "Keep it beside the script or in a folder below, and give its path from there"
             )
-        super().opened(path, is_replaced)
+        super().opened(path, is_replaced, is_read)
 
 
 def _absolute(name: Any) -> Path:

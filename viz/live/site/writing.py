@@ -4,6 +4,8 @@ import html
 import io
 import zipfile
 from collections.abc import Iterator, Mapping
+from itertools import groupby
+from operator import itemgetter
 from pathlib import Path
 from string import Template
 
@@ -85,9 +87,9 @@ def _account(
         yield f"It also holds chalkgrad, and loads Pyodide {VERSION} and NumPy from {source}"
     else:
         yield "The pictures become public. They need no Python, so the script is not included."
-    if contents.skipped:
-        lines = ", ".join(map(str, contents.skipped))
-        yield f"A browser skips the lines that only draw: {lines}"
+    for name, places in groupby(contents.skipped, itemgetter(0)):
+        lines = ", ".join(str(line) for _, line in places)
+        yield f"A browser skips the lines of {name} that only draw: {lines}"
     yield f'To try it: python -m http.server --bind 127.0.0.1 --directory "{folder}"'
 
 
