@@ -24,7 +24,7 @@ class Jupyter:
         command = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
         spec = {"argv": command, "display_name": "Python", "language": "python"}
         (kernel / "kernel.json").write_text(json.dumps(spec))
-        # The widgets' front ends are installed beside anywidget, which may be in a base environment.
+        # The widgets' front ends are installed beside anywidget, perhaps in a base environment.
         extensions = Path(anywidget.__file__).parents[4] / "share/jupyter"
         places = {
             f"JUPYTER_{x}_DIR": str(folder / x.lower()) for x in ("CONFIG", "DATA", "RUNTIME")
@@ -59,7 +59,7 @@ class Jupyter:
 
     @contextmanager
     def notebook(self, browser, cells, size):
-        """A new notebook with these cells, none of which has run. Its kernel ends with the block."""
+        """A new notebook with these cells, none of them run. Its kernel ends with the block."""
         name = f"lecture-{next(self._numbers)}.ipynb"
         kernel = {"kernelspec": {"name": "python3", "display_name": "Python"}}
         cells = list(map(nbformat.v4.new_code_cell, cells))

@@ -23,6 +23,7 @@ from chalkgrad.viz.stepper.passes import chosen_nodes, one_result, require_one_n
 from chalkgrad.viz.stepper.rule_recording import leaf_copy, recording_rules, result_copy
 
 MOST_NODES = 2000
+_MOST_SHOWN_LETTERS = 1500  # More never fit on a slide, and are slow to typeset.
 
 _ADVICE = "Name some results and pass expand=False, or use trace_table or Stepper"
 
@@ -48,9 +49,14 @@ class Formula:
         show_finished(self, self._page)
 
     def _page(self) -> PicturePage:
-        from chalkgrad.viz.stepper.typeset_slides import formula_slide  # matplotlib is slow to load
+        from chalkgrad.viz.scene.shapes import LEGIBLE_PX  # matplotlib is slow to load
+        from chalkgrad.viz.stepper.typeset_slides import formula_slide
 
-        return PicturePage(formula_slide(self.equation))
+        if len(str(self)) <= _MOST_SHOWN_LETTERS:
+            slide = formula_slide(self.equation)
+            if slide.min_font_px >= LEGIBLE_PX:
+                return PicturePage(slide)
+        raise ValueError(f"this formula is too long to read on one slide. {_ADVICE}")
 
     def __str__(self) -> str:
         return self.right.text

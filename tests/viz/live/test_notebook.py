@@ -25,9 +25,38 @@ def test_a_stepper_follows_other_cells_and_its_own_keys(browser, jupyter):
         view.wait_for(f"{TITLE}.includes('step 7 of') && root.querySelector('#slider').value == 7")
         assert browser.run("jupyterapp.shell.currentWidget.content.widgets.length") == len(cells)
         assert notebook.run(2).endswith(":6")
-        browser.screenshot().save(f"/tmp/show_w/nb-{browser.name}.png")
         notebook.run(3)
         browser.wait_for("document.querySelector('.jp-RenderedSVG img')")
+
+
+@pytest.mark.browser
+def test_a_graph_with_sliders_and_a_playground_share_a_notebook(browser, jupyter):
+    cells = [
+        "import chalkgrad as cg\ncg.explore(lambda w: w * w, w=3.0)",
+        "page = cg.playground(data='circles')\npage.show()",
+        "page.step(200);",
+    ]
+    steps = "Number(root.querySelector('#steps').textContent)"
+    with jupyter.notebook(browser, cells, LAPTOP) as notebook:
+        notebook.run(0)
+        view = View(browser).wait_until_open()
+        drawn = "[...root.querySelectorAll('svg')].map((x) => x.innerHTML).join()"
+        view.run(f"window.before = {drawn}")
+        view.press("ArrowDown", "ArrowDown", on="input[type=range]")
+        view.wait_for(f"{drawn} !== window.before")
+        assert float(view.run("root.querySelector('input[type=range]').value")) < 3
+
+        notebook.run(1)
+        view.wait_for("root.querySelector('#steps')?.textContent === '0'")
+        view.click("#play")
+        view.wait_for(f"{steps} > 20")
+        view.click("#reset")
+        view.wait_for(f"{steps} === 0")
+        view.press("s", "s")
+        view.wait_for(f"{steps} >= 2")
+        notebook.run(2)
+        view.wait_for(f"{steps} >= 202")
+        assert view.notice == ""
 
 
 def test_without_anywidget_there_is_the_usual_output_and_the_extra_is_named():

@@ -98,6 +98,17 @@ def test_a_table_goes_on_legible_slides_that_hold_every_row(shown):
         cg.trace_table(chain(101)).show()
 
 
+def test_a_table_sets_an_array_as_a_matrix(shown):
+    W = cg.tensor([[1.5, -2.0], [3.0, 4.25]], requires_grad=True)
+    svg = shown(cg.trace_table((W * W).sum())).opening({})["svg"]
+    assert "value 1.5 −2; 3 4.25" in svg and 'aria-label="8.5"' in svg
+
+
+def test_a_formula_that_could_not_be_read_is_refused():
+    with pytest.raises(ValueError, match="too long to read.*expand=False"):
+        cg.formula(chain(40)).show()
+
+
 def test_a_shown_worksheet_keeps_its_answers_to_itself(shown):
     x = cg.Value(1.25)
     table = cg.trace_table(x * 7, blanks=True)

@@ -10,6 +10,7 @@ from lecturers import LIVE, Lecturer
 from live_pages import View
 
 TITLE = "root.querySelector('svg title')?.textContent"
+IMPATIENT = "from chalkgrad.viz.live import tab; tab.STARTING_SECONDS = 0.2"
 
 
 @pytest.fixture
@@ -130,6 +131,17 @@ def test_with_no_browser_it_says_where_to_look(lecturer, tmp_path, kind):
     file = Path(re.search(r"now in (\S+)", printed)[1])
     assert "Computational graph of e" in file.read_text("utf-8")
     assert stat.S_IMODE(file.stat().st_mode) == 0o600
+
+
+def test_a_browser_that_is_too_slow_gets_a_file(lecturer):
+    python = lecturer(f"{IMPATIENT}\ns.show()")
+    assert "is now in" in python.ended()
+    assert [address[:5] for address in python.addresses] == ["http:", "file:"]
+
+
+def test_with_nobody_there_a_live_page_does_not_wait_for_ever(lecturer):
+    python = lecturer(f"{IMPATIENT}\nimport sys; sys.stdin = None\n{LIVE}")
+    assert "No tab opened" in python.ended()
 
 
 def test_a_forked_child_has_a_server_of_its_own(lecturer):
