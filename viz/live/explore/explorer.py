@@ -32,7 +32,7 @@ def explore(
     """The graph of ``f`` with a slider on each input. Call ``.show()`` to see it.
 
     Give each input a start, as in ``w=0.5``, or a start and a range, as in ``w=(0.5, -1, 1)``.
-    ``f`` gets a Value for each, and returns one number, from up to 40 nodes and no arrays.
+    ``f`` gets a Value for each, and returns one number, from up to 30 nodes and no arrays.
 
     lr       the learning rate of the button that takes a step of gradient descent
     hold     the names of inputs that descent leaves alone, such as data
@@ -296,7 +296,7 @@ class Explorer(Page):
             "forward": len(run.passes.results),
             "graph": graph,
             "result": f"{run.names[run.root]} = {self._text(run.result)}",
-            "gradients": {name: self._text(g) for name, g in run.gradients.items()},
+            "gradients": {name: self._text(g) for name, g in run.gradients_at(step).items()},
             "notice": " ".join(filter(None, [self._descent, warning or unseen])),
             "isWarning": bool(warning),
             "listing": [
@@ -309,10 +309,9 @@ class Explorer(Page):
             "said": EdgeStep(step, run.explainer).lines() if step >= 0 else [],
         }
         if graph is not None:
-            shown["numbers"] = {
-                slot: {"text": term.text, **_lettering(self._typesetter.term(term))}
-                for slot, term in numbers.items()
-            }
+            shown["numbers"] = {slot: term.text for slot, term in numbers.items()}
+            terms = {term.text: term for term in numbers.values()}
+            shown["lettering"] = {k: _lettering(self._typesetter.term(x)) for k, x in terms.items()}
         if graph is not None and step >= 0:
             widths = self._drawn["graphs"][graph]["widths"][step]
             with suppress(KeyError):  # Without a glyph, the view shows the text in "said".

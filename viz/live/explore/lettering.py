@@ -170,7 +170,7 @@ class Typesetter:
         parts = {
             "equation": _XML(said.equation.tree).string,
             "now": f"now  {_XML(said.now.tree).string}" if said.now else "",
-            "reason": said.reason(lambda term: " " + _XML(term.tree).string),
+            "reason": said.reason(lambda term: " " + _XML(term.tree).string).replace(", ", ",  "),
         }
         return {name: self._set(xml) for name, xml in parts.items() if xml}
 
@@ -198,6 +198,8 @@ class Typesetter:
                 return _fraction(*map(self._row, element))
             case "sup":
                 base, script = map(self._row, element)
+                if [x.tag for x in element[0]] == ["field"]:  # It stays next to its exponent.
+                    base = _field(self._row(element[0][0]), self._field, before=1.0)
                 up = max(_RAISED, base.ascent - 0.4, _SCRIPT * script.descent + 0.2)
                 return _overlay(base, script.moved(base.width, -up, _SCRIPT))
             case "sub":
@@ -211,10 +213,13 @@ class Typesetter:
         return self._row(element)
 
 
-def _field(number: Box, width: float) -> Box:
-    """A number that is too long shrinks, and so the field never changes its size."""
+def _field(number: Box, width: float, before: float = 0.5) -> Box:
+    """A number that is too long shrinks, and so the field never changes its size.
+
+    ``before`` is the share of the spare room that goes on its left.
+    """
     scale = min(1.0, width / number.width)
-    inside = number.moved(_PADDING + (width - scale * number.width) / 2, 0, scale)
+    inside = number.moved(_PADDING + before * (width - scale * number.width), 0, scale)
     field = _stretched(FIELD, 0, width + 2 * _PADDING, _ASCENT, _DESCENT)
     return field._replace(marks=field.marks + inside.marks)
 

@@ -31,6 +31,7 @@ from chalkgrad.viz.themes import Theme
 MOST_GRAPHS = 8
 
 _PROJECTOR, _PHONE = (1880.0, 600.0), (380.0, 460.0)  # the room that a graph has
+_LEGIBLE_ON_A_PHONE = 11.0  # pixels
 _SWEEP, _RANDOM_TRIES, _RUNS_PER_GRAPH = 8, 48, 6
 _NUMBERS = (1234567890, -1.5e-9, float("nan"), float("inf"), -float("inf"))
 _SIGNS = [*"0123456789.,()/", *(f"${{{sign}}}$" for sign in ("=", "+", r"\cdot", "[", "]"))]
@@ -50,7 +51,8 @@ def prepared(
     def measured(markup: str) -> Metrics:
         if markup not in metrics:
             line = outline(markup, "serif")
-            metrics[markup] = round(line.width, 4), round(line.ascent, 4), round(line.descent, 4)
+            width = round(float(line.width), 4)
+            metrics[markup] = width, round(line.ascent, 4), round(line.descent, 4)
         return metrics[markup]
 
     typesetter = Typesetter(measured, digits)
@@ -109,15 +111,15 @@ def _caption_widths(runs: list[Run], typesetter: Typesetter) -> list[dict[str, f
 class _WithSlots(Schematics):
     """The stepper's schematics, with the widest usual number in the place of each number."""
 
-    def __init__(self, run: Run, view: View) -> None:
-        self.steps = run.steps
+    def __init__(self, run: Run, view: View, with_labels: bool) -> None:
+        self.steps, self._with_labels = run.steps, with_labels
         self.widest = "−0." + "0" * (run.names.digits + 1)
         self._places = {node: i for i, node in enumerate(run.names.graph.nodes)}
         self._wire_slots: dict[tuple[Any, Any, int], tuple[str, str]] = {}
         super().__init__(run.explainer, None, unfolded(run.names), view)
 
     def _label(self, wire: Wire) -> str:
-        if not (steps := self._steps_along(wire)):
+        if not self._with_labels or not (steps := self._steps_along(wire)):
             return ""
         edge = self._passes.edge(steps[0])
         assert edge is not None
@@ -153,20 +155,29 @@ class _WithSlots(Schematics):
         return found
 
 
-def _layouts(run: Run, view: View | None) -> list[tuple[_WithSlots, Arrangement]]:
+_Layout = tuple[_WithSlots, Arrangement]
+
+
+def _layouts(run: Run, view: View | None) -> list[_Layout]:
     """One for a projector, and one that runs down a phone. The page shows the one that fits."""
 
-    def size(layout: tuple[_WithSlots, Arrangement], room: tuple[float, float]) -> float:
+    def size(layout: _Layout, room: tuple[float, float]) -> float:
         bounds = layout[1].layout.bounds
         return NOTE_PX * min(room[0] / bounds.width, room[1] / bounds.height)
 
-    wide, tall = [], []
+    wide: list[_Layout] = []
+    tall: list[_Layout] = []
     views: list[View] = [view] if view else ["flow", "circuit"]
-    for schematics in (_WithSlots(run, each) for each in views):
+    # The last to go are the labels on the wires, which the caption has too.
+    for each, with_labels in [*((each, True) for each in views), (views[-1], False)]:
+        schematics = _WithSlots(run, each, with_labels)
         first, *others = schematics.largest()
-        tall.append((schematics, arrange(first, others, direction="down")))
-        if not wide or size(wide[0], _PROJECTOR) < LEGIBLE_PX:
+        if not tall or size(tall[-1], _PHONE) < _LEGIBLE_ON_A_PHONE:
+            tall.append((schematics, arrange(first, others, direction="down")))
+        if not wide or size(wide[-1], _PROJECTOR) < LEGIBLE_PX:
             wide.append((schematics, arranged_within([first, *others], _PROJECTOR[1])))
+    if size(wide[-1], _PROJECTOR) < LEGIBLE_PX:  # Rows did not help, so one may do as well.
+        wide.append((schematics, arrange(first, others, direction="right", rows=1)))
     return [
         max(wide, key=lambda layout: size(layout, _PROJECTOR)),
         max(tall, key=lambda layout: size(layout, _PHONE)),
@@ -196,7 +207,10 @@ def _picture(schematics: _WithSlots, arrangement: Arrangement, theme: Theme) -> 
         centres.append([round(x) for x in Bounds.around(lit).centre])
     bounds = layout.bounds.grown(_PADDING)
     box = [round(x, 2) for x in (bounds.left, bounds.top, bounds.width, bounds.height)]
-    return {"box": box, "parts": parts, "steps": steps, "centres": centres}
+    # Without colour, only its place tells a circuit's value from its gradient.
+    key = ["value left", "gradient right"] if layout.down else ["value above", "gradient below"]
+    key = key if schematics.view == "circuit" else ["value", "∇ gradient"]
+    return {"box": box, "parts": parts, "steps": steps, "centres": centres, "key": key}
 
 
 def _right_ends(schematics: _WithSlots, arrangement: Arrangement, theme: Theme) -> dict[str, float]:

@@ -13,7 +13,7 @@ import numpy as np
 from chalkgrad.autograd.diagnosis import first_non_finite, quietly
 from chalkgrad.autograd.mode import enable_grad
 from chalkgrad.autograd.node import Node, Operand, ancestors
-from chalkgrad.autograd.tensors.randomness import random_state_kept
+from chalkgrad.autograd.tensors.randomness import Generator, drawing_from, random_state_kept
 from chalkgrad.autograd.value import Value
 from chalkgrad.viz.formula.terms import Term, number
 from chalkgrad.viz.graph.variables import Namespace, is_users, public
@@ -23,7 +23,7 @@ from chalkgrad.viz.stepper.naming import StepNames
 from chalkgrad.viz.stepper.passes import Passes
 from chalkgrad.viz.stepper.written_rules import is_scalar
 
-MOST_NODES = 40
+MOST_NODES = 30
 
 _MOST_FRAMES = 10_000
 
@@ -56,7 +56,8 @@ class Run:
         digits: int,
     ) -> None:
         self.inputs = {name: Value(x) for name, x in values.items()}
-        with enable_grad(), random_state_kept(), quietly(), np.errstate(all="ignore"):
+        noise = drawing_from(Generator().manual_seed(0))  # so that only a slider moves a number
+        with noise, random_state_kept(), enable_grad(), quietly(), np.errstate(all="ignore"):
             result, frames = _watched(f, self.inputs)
         self.root = _checked(result)
         namespaces = _namespaces(f, self.inputs, frames, self.root)
@@ -75,9 +76,14 @@ class Run:
 
     @cached_property
     def gradients(self) -> dict[str, float]:
-        """An input that the result was not computed from gets 0."""
-        found = {name: self.passes.gradient(x, len(self.passes)) for name, x in self.inputs.items()}
-        return {name: 0.0 if g is None else float(g) for name, g in found.items()}
+        return self.gradients_at(self.steps - 1)
+
+    def gradients_at(self, step: int) -> dict[str, float]:
+        """The inputs' gradients so far. At the end, one that nothing has reached is 0."""
+        is_last = step == self.steps - 1
+        step = len(self.passes) if is_last else step
+        found = {name: self.passes.gradient(x, step) for name, x in self.inputs.items()}
+        return {name: float(g or 0) for name, g in found.items() if is_last or g is not None}
 
     @cached_property
     def outline(self) -> str:

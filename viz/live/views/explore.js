@@ -10,7 +10,7 @@ const SHAPES = {
 };
 const AXIS = 0.25; // the height of a fraction bar, in ems
 const LARGEST_SCALE = 1.75;
-const SMALLEST_SCALE = 0.46; // Below this, a graph scrolls.
+const SMALLEST_SCALE = 0.46; // A graph that would be much smaller than this scrolls.
 const STEP_KEYS = { ArrowLeft: -1, PageUp: -1, ArrowRight: 1, PageDown: 1, Home: -Infinity, End: Infinity };
 
 function fill(element, attributes = {}, children = []) {
@@ -32,6 +32,11 @@ function shortened(x) {
 
 // Most of a frame is the same as the last, and drawing is what takes the time.
 const drawn = new WeakMap();
+function update(element, attributes) {
+  for (const [name, value] of Object.entries(attributes)) {
+    if (element.getAttribute(name) !== String(value)) element.setAttribute(name, value);
+  }
+}
 function redraw(element, data, children) {
   const key = JSON.stringify(data ?? null);
   if (drawn.get(element) !== key) element.replaceChildren(...children());
@@ -76,7 +81,7 @@ export function mount(root, opening, link) {
   const place = html("span", { class: "place" });
   const earlier = [button("first", "«", { by: -Infinity }, "Inputs only"), button("back", "‹", { by: -1 }, "Previous step")];
   const later = [button("next", "›", { by: 1 }, "Next step"), button("last", "»", { by: Infinity }, "Last step")];
-  const legend = html("span", { class: "legend" }, html("span", {}, "value"), html("span", {}, "gradient"));
+  const legend = html("span", { class: "legend" });
   const progress = html("div", { class: "progress", "aria-hidden": true });
   const stage = html("div", { class: "stage" });
   const graph = svg(["svg", { class: "graph", "aria-hidden": true, "stroke-linecap": "round", "stroke-linejoin": "round" }]);
@@ -134,58 +139,78 @@ export function mount(root, opening, link) {
   };
   page.style.setProperty("--name-width", `${Math.max(...inputs.map((x) => x.name.length)) + 1}ch`);
   page.classList.toggle("in-pairs", inputs.length === 4);
+  page.classList.toggle("crowded", inputs.length > 4);
   root.append(page);
 
-  const paths = (marks) =>
-    marks.map(([key, x, y, across, up]) => [
-      "path",
-      { d: glyphs[key], transform: `translate(${x} ${y}) scale(${across / 1000} ${up / 1000})`, class: key === "\0field" ? "field" : "" },
-    ]);
+  // A path for each mark. Those that are there already are reused, as most marks stay the same.
+  function paint(parent, marks) {
+    while (parent.children.length > marks.length) parent.lastChild.remove();
+    for (const [i, [key, x, y, across, up]] of marks.entries()) {
+      const path = parent.children[i] ?? parent.appendChild(svg(["path"]));
+      const transform = `translate(${x} ${y}) scale(${across / 1000} ${up / 1000})`;
+      if (drawn.get(path) !== key) fill(path, { d: glyphs[key], class: key === "\0field" ? "field" : "" });
+      update(path, { transform });
+      drawn.set(path, key);
+    }
+  }
 
-  function showGraph() {
-    const pictures = opening.graphs[frame.graph];
-    graph.toggleAttribute("hidden", !pictures);
-    listing.classList.toggle("unseen", Boolean(pictures)); // A screen reader still has it.
+  let listingTimer;
+  function showListing() {
     const row = (tag, cells) => html("tr", {}, ...cells.map((text) => html(tag, {}, text)));
     redraw(listing, frame.listing, () =>
       frame.listing ? [row("th", ["node", "value", "gradient"]), ...frame.listing.map((x) => row("td", x))] : [],
     );
-    if (!pictures) return;
+  }
+
+  function showGraph() {
+    const pictures = opening.graphs[frame.graph];
+    graph.toggleAttribute("hidden", !pictures);
+    listing.classList.toggle("unseen", Boolean(pictures));
+    clearTimeout(listingTimer);
+    if (!pictures) return showListing();
+    listingTimer = setTimeout(showListing, 200); // Only a screen reader has it, once a drag ends.
     const scaleOf = ({ box }) => Math.min(stage.offsetWidth / box[2], stage.offsetHeight / box[3]);
     const scrolled = ({ box }) => Math.min(stage.offsetWidth / box[2], SMALLEST_SCALE);
     const merit = (picture) => Math.max(scaleOf(picture), scrolled(picture));
     const picture = merit(pictures[1]) > 1.15 * merit(pictures[0]) ? pictures[1] : pictures[0];
-    const scale = Math.min(Math.max(scaleOf(picture), SMALLEST_SCALE), LARGEST_SCALE);
+    const nearlyFits = scaleOf(picture) > 0.85 * SMALLEST_SCALE;
+    const scale = nearlyFits ? Math.min(scaleOf(picture), LARGEST_SCALE) : SMALLEST_SCALE;
+    redraw(legend, picture.key, () => picture.key.map((text) => html("span", {}, text)));
     const [left, top, width, height] = picture.box;
-    fill(graph, { viewBox: picture.box.join(" "), width: Math.floor(width * scale), height: Math.floor(height * scale) });
+    update(graph, { viewBox: picture.box.join(" "), width: Math.floor(width * scale), height: Math.floor(height * scale) });
     redraw(graph, [frame.graph, picture.box, frame.step], () => {
       const [x, y] = picture.centres[frame.step + 1]; // If the graph scrolls, go to what is lit.
       stage.scrollTo((x - left) * scale - stage.clientWidth / 2, (y - top) * scale - stage.clientHeight / 2);
       return picture.steps[frame.step + 1].map((part) => svg(picture.parts[part]));
     });
     for (const slot of graph.querySelectorAll("[data-slot]")) {
-      const { text, size, marks } = frame.numbers[slot.dataset.slot];
+      const text = frame.numbers[slot.dataset.slot];
+      if (text === slot.dataset.text) continue;
+      const { size, marks } = frame.lettering[text];
       const indent = marks[0][0] === MINUS ? 0 : Number(slot.dataset.indent);
       const shrink = Math.min(1, (slot.dataset.room - indent) / size[0]);
       slot.dataset.text = text;
-      redraw(slot, text, () => [svg(["g", { transform: `translate(${indent}) scale(${shrink})` }, paths(marks)])]);
+      paint(slot, marks.map(([key, ...place]) => {
+        const [x, ...rest] = place.map((length) => length * shrink);
+        return [key, indent + x, ...rest];
+      }));
     }
   }
 
   function showCaption() {
     caption.setAttribute("aria-label", frame.said?.join(". ") || "No step has been taken");
-    const part = ([name, { size, marks }]) => {
-      const half = Math.max(size[1] - AXIS, size[2] + AXIS, 1.2);
-      const element = svg(["svg", { class: name, viewBox: `0 ${-AXIS - half} ${size[0]} ${2 * half}` }, paths(marks)]);
-      element.style.cssText = `width: ${size[0]}em; height: ${2 * half}em`;
-      return element;
-    };
-    redraw(caption, frame.caption ?? frame.said ?? frame.notice, () => {
-      if (!frame.caption) return (frame.said ?? [frame.notice]).map((line) => html("p", {}, line));
-      const parts = Object.entries(frame.caption).map(part);
-      const isReason = (element) => element.matches(".reason");
-      return [html("div", {}, ...parts.filter((x) => !isReason(x))), html("div", {}, ...parts.filter(isReason))];
-    });
+    if (!frame.caption) {
+      const lines = frame.said ?? [frame.notice];
+      return redraw(caption, lines, () => lines.map((line) => html("p", {}, line)));
+    }
+    const row = (...names) =>
+      html("div", {}, ...names.filter((name) => name in frame.caption).map((name) => svg(["svg", { class: name }])));
+    redraw(caption, { parts: Object.keys(frame.caption) }, () => [row("equation", "now"), row("reason")]);
+    for (const [name, { size, marks }] of Object.entries(frame.caption)) {
+      const [part, half] = [caption.querySelector(`.${name}`), Math.max(size[1] - AXIS, size[2] + AXIS)];
+      update(part, { viewBox: `0 ${-AXIS - half} ${size[0]} ${2 * half}`, width: `${size[0]}em`, height: `${2 * half}em` });
+      paint(part, marks);
+    }
   }
 
   function showPlace() {
@@ -224,7 +249,10 @@ export function mount(root, opening, link) {
   link.listen(show);
   // In a notebook, the keys stay with the cell until the page is clicked.
   if (getComputedStyle(page).getPropertyValue("--page-height")) page.focus({ preventScroll: true });
-  const observer = new ResizeObserver(showGraph);
+  const observer = new ResizeObserver(() => showGraph());
   observer.observe(stage);
-  return () => observer.disconnect();
+  return () => {
+    observer.disconnect();
+    clearTimeout(listingTimer);
+  };
 }
