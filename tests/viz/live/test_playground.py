@@ -286,6 +286,30 @@ def test_the_fitted_curve_is_the_models():
     assert np.allclose(page.model(cg.tensor(curve[:, :1]))[:, 0], curve[:, 1], atol=0.01)
 
 
+class Line(nn.Module):
+    def __init__(self, number, also=None):
+        self.w, self.b, self.also = number(1.0), number(0.0), also
+
+    def forward(self, x):
+        return self.w * x + self.b if self.also is None else (self.w * x + self.b, self.also)
+
+
+def test_a_line_of_values_is_drawn():
+    page = cg.playground(Line(cg.Value), X[:, 0], X[:, 1]).step(5)
+    frame, model = ask(page), page.model
+    x, fitted = inputs_at(numbers_in(frame["data"]["line"]), frame["setup"]["data"]).T
+    assert np.allclose(fitted, model.w.data * x + model.b.data, atol=0.01)
+
+
+def test_a_model_that_returns_a_tuple_needs_a_loss():
+    model, x, y = Line(nn.Parameter, also="more"), X[:, 0], X[:, 1]
+    with pytest.raises(ValueError, match="returns a tuple"):
+        cg.playground(model, x, y)
+    page = cg.playground(model, x, y, loss=lambda out, y: F.mse_loss(out[0], y), validation=None)
+    assert "data" not in ask(page.step(2))
+    assert page.losses["training"] == F.mse_loss(page.model(x)[0], y).item()
+
+
 def test_wires_and_pictures_are_the_models_weights_gradients_and_outputs():
     class ByHand(nn.Module):
         def __init__(self):

@@ -13,6 +13,7 @@ from chalkgrad.viz.themes import Theme
 MOST_CLASSES = 10
 _SHADES = 256 // MOST_CLASSES
 _PLANE_STEPS, _LINE_STEPS, _MOST_POINTS = 61, 201, 500
+_MOST_SCALAR_WORK = 12_000  # Values × grid points, beyond which a frame would be slow
 
 
 class InputSpace:
@@ -24,11 +25,14 @@ class InputSpace:
 
     @classmethod
     def of(cls, run: Run) -> "InputSpace | None":
-        """None if there are more than two inputs, or if the model is too slow for a grid."""
+        """None if there are more than two inputs, or if the model can't be run on a grid."""
         X = np.concatenate([X.value for X, _ in run.parts])
-        if run.by_example or X.shape[1:] not in ((), (1,), (2,)):
+        if not run.task.gives_numbers or X.shape[1:] not in ((), (1,), (2,)):
             return None
         space = cls(X if X.dtype.kind == "f" else X.astype(float))
+        points = _PLANE_STEPS**2 if space.is_plane else _LINE_STEPS
+        if run.by_example and points * len(run.model.parameters()) > _MOST_SCALAR_WORK:
+            return None
         try:
             with run.observed():
                 run.outputs(space.grid(3))

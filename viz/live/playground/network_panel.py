@@ -20,6 +20,8 @@ _STEPS = 29
 class NetworkPanel:
     def __init__(self, run: Run, space: InputSpace, theme: Theme) -> None:
         """This raises ValueError unless the model is a chain of a few fully connected layers."""
+        if run.by_example:
+            raise ValueError("a network of Values is too slow to read in each frame")
         self._run, self._space, self._theme = run, space, theme
         self._grid = space.grid(_STEPS)
         with run.observed():

@@ -23,6 +23,7 @@ class Task:
     labels: tuple[int, ...] = ()  # the classes, of which a regression has none
     threshold: float | None = None  # With one output, the second class lies above this.
     gives_probabilities: bool = False
+    gives_numbers: bool = True  # and not a tuple or a dict, which only the user's loss can read
 
     def scores(self, outputs: Array) -> Array:
         """A column for each class. The largest is the prediction."""
@@ -47,13 +48,16 @@ class Task:
 
 def task_for(output: Any, y: Array, loss: LossFunction | None) -> Task:
     """The task of a model that gave this output for some examples, and has the targets y."""
+    name = getattr(loss, "__name__", type(loss).__name__).replace("<lambda>", "your loss")
+    if isinstance(output, tuple | dict):
+        if loss is None:
+            raise _unclear(f"the model returns a {type(output).__name__}")
+        return Task(loss, name, gives_numbers=False)
     shape, last = _shape_and_last_op(output)
     width = int(np.prod(shape))
     labels = _labels(y, width) if len(shape) <= 1 else ()
     if loss is None:
         loss, name = _default_loss(shape, last, y, labels)
-    else:
-        name = getattr(loss, "__name__", type(loss).__name__).replace("<lambda>", "your loss")
     threshold = None
     if labels and width == 1:
         threshold = 0.5 if last is sigmoid else _threshold(loss, labels)
