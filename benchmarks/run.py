@@ -20,6 +20,7 @@ TOPICS = [
     "figures",
     "plots",
     "stepping",
+    "playground",
     "startup",
 ]
 ONE_THREAD = {
