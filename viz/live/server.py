@@ -19,6 +19,7 @@ from http.server import BaseHTTPRequestHandler
 from typing import Any
 
 from chalkgrad.viz.live.assets import asset, view_script, view_style
+from chalkgrad.viz.live.background import Background
 from chalkgrad.viz.live.messages import Answerer, Message, encode, reply
 
 News = queue.SimpleQueue[bytes | None]  # what a tab has yet to be sent. None hangs up.
@@ -40,7 +41,6 @@ _HEADERS = {
 class Server(socketserver.ThreadingTCPServer):
     """It listens from the moment it is made, in threads that end with the process."""
 
-    daemon_threads = True
     request_queue_size = 32
 
     def __init__(self) -> None:
@@ -54,7 +54,8 @@ class Server(socketserver.ThreadingTCPServer):
         self.tabs: list[News] = []
         self._keepsake: Message | None = None
         self.changed = threading.Condition()  # guards the page and the tabs
-        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
+        self.background = Background()
+        self.background.run(lambda: self.serve_forever(0.05))
 
     @property
     def address(self) -> str:
@@ -137,6 +138,9 @@ class Server(socketserver.ThreadingTCPServer):
         details = {"number": self.number, "title": title, "view": view, "style": view_style(view)}
         return _news("page", details | {"keepsake": self._keepsake})
 
+    def process_request(self, request: Any, client_address: Any) -> None:
+        self.background.run(lambda: self.process_request_thread(request, client_address))
+
     def handle_error(self, request: Any, client_address: Any) -> None:
         if not isinstance(sys.exception(), OSError):  # A tab may close at any moment.
             super().handle_error(request, client_address)
@@ -184,7 +188,7 @@ class _Handler(BaseHTTPRequestHandler):
         """What is asked for under the secret address, or None if the request is dealt with."""
         # Another site can point a name of its own at 127.0.0.1, or send a form here.
         host, origin = self.headers.get("Host"), self.headers.get("Origin")
-        is_our_host = host in (f"{name}:{self.server.port}" for name in ("127.0.0.1", "localhost"))
+        is_our_host = host in [f"{name}:{self.server.port}" for name in ("127.0.0.1", "localhost")]
         is_our_origin = origin == f"http://{host}" or (origin is None and self.command == "GET")
         key, slash, name = self.path.removeprefix("/").partition("/")
         if not (is_our_host and is_our_origin):
@@ -205,7 +209,7 @@ class _Handler(BaseHTTPRequestHandler):
             self.end_headers()
             self.connection.settimeout(None)
             # A thread of its own writes, so that a tab that is slow to read holds up nobody.
-            threading.Thread(target=self._write_news, args=(tab,), daemon=True).start()
+            self.server.background.run(lambda: self._write_news(tab))
             try:
                 self.connection.recv(1)  # A tab sends nothing more, so this waits until it closes.
             finally:

@@ -31,11 +31,9 @@ class Tab:
         self.server.present(page)
         if not self.server.tabs and not self._seconds_to_come():
             self._opened_at = time.monotonic()
-            opening = threading.Thread(
-                target=self._open, args=(self.server.invitation(),), daemon=True
-            )
-            opening.start()
-            opening.join(0.2)  # `webbrowser` may wait for as long as the browser runs.
+            address = self.server.invitation()
+            # `webbrowser` may wait for as long as the browser runs.
+            self.server.background.run(lambda: self._open(address)).wait(0.2)
 
     def _open(self, address: str) -> None:
         if not _open_in_browser(address) and not self.server.tabs:
@@ -77,11 +75,7 @@ class Tab:
             file.write(player_page(title, keepsake).encode())
         print(f"Python is ending, so the picture is now in {file.name}", flush=True)
         if self._opened_at is not None:  # The browser is slow, and its first tab will be too late.
-            opening = threading.Thread(
-                target=_open_in_browser, args=(Path(file.name).as_uri(),), daemon=True
-            )
-            opening.start()
-            opening.join(1)
+            self.server.background.run(lambda: _open_in_browser(Path(file.name).as_uri())).wait(1)
 
     def _serve_until_closed(self) -> None:
         server = self.server

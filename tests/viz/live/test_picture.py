@@ -105,7 +105,7 @@ def test_a_table_sets_an_array_as_a_matrix(shown):
 
 
 def test_a_formula_that_could_not_be_read_is_refused():
-    with pytest.raises(ValueError, match="too long to read.*expand=False"):
+    with pytest.raises(ValueError, match=r"too long to read.*expand=False"):
         cg.formula(chain(40)).show()
 
 
