@@ -290,7 +290,7 @@ class Explorer(Page):
         graph = outlines.index(run.outline) if run.outline in outlines else None
         numbers, warning = run.numbers(step), run.warning()
         unseen = _NO_PICTURE if graph is None and run.steps else ""
-        shown = {
+        shown: Message = {
             "step": step,
             "steps": run.steps,
             "forward": len(run.passes.results),

@@ -208,9 +208,9 @@ def _picture(schematics: _WithSlots, arrangement: Arrangement, theme: Theme) -> 
     bounds = layout.bounds.grown(_PADDING)
     box = [round(x, 2) for x in (bounds.left, bounds.top, bounds.width, bounds.height)]
     # Without colour, only its place tells a circuit's value from its gradient.
-    key = ["value left", "gradient right"] if layout.down else ["value above", "gradient below"]
-    key = key if schematics.view == "circuit" else ["value", "∇ gradient"]
-    return {"box": box, "parts": parts, "steps": steps, "centres": centres, "key": key}
+    sides = ["value left", "gradient right"] if layout.down else ["value above", "gradient below"]
+    legend = sides if schematics.view == "circuit" else ["value", "∇ gradient"]
+    return {"box": box, "parts": parts, "steps": steps, "centres": centres, "legend": legend}
 
 
 def _right_ends(schematics: _WithSlots, arrangement: Arrangement, theme: Theme) -> dict[str, float]:
@@ -219,7 +219,7 @@ def _right_ends(schematics: _WithSlots, arrangement: Arrangement, theme: Theme) 
         return {}
     last = schematics.at(schematics.steps - 1)
     texts = {text.id: text for text in compose(last, arrangement, theme).texts}
-    ends = {}
+    ends: dict[str, float] = {}
     for card in last.card_ids().values():
         pair = [texts[x] for x in (f"{card}/value", f"{card}/gradient") if x in texts]
         ends |= dict.fromkeys([x.id for x in pair], max(x.bounds.right for x in pair))

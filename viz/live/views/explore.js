@@ -175,7 +175,7 @@ export function mount(root, opening, link) {
     const picture = merit(pictures[1]) > 1.15 * merit(pictures[0]) ? pictures[1] : pictures[0];
     const nearlyFits = scaleOf(picture) > 0.85 * SMALLEST_SCALE;
     const scale = nearlyFits ? Math.min(scaleOf(picture), LARGEST_SCALE) : SMALLEST_SCALE;
-    redraw(legend, picture.key, () => picture.key.map((text) => html("span", {}, text)));
+    redraw(legend, picture.legend, () => picture.legend.map((text) => html("span", {}, text)));
     const [left, top, width, height] = picture.box;
     update(graph, { viewBox: picture.box.join(" "), width: Math.floor(width * scale), height: Math.floor(height * scale) });
     redraw(graph, [frame.graph, picture.box, frame.step], () => {
