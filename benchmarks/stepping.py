@@ -5,7 +5,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from itertools import islice
+from itertools import count, islice
 from pathlib import Path
 
 from figures import forget_typesetting, scalar_graph, tensor_graph
@@ -40,6 +40,24 @@ def time_frames(name, root, **options):
             times.append(time.perf_counter() - start)
         rounds.append(max(times))
     report_time(f"the slowest next frame of {name}", sorted(rounds)[1], 0.1)
+
+
+def time_explore(examples):
+    """Python's share of a drag. The browser needs the rest of a thirtieth of a second."""
+
+    def loss(w, b):
+        return sum((w * x + b - 1) ** 2 for x in range(2, 2 + examples))
+
+    def opened():
+        forget_typesetting()
+        page = cg.explore(loss, w=0.5, b=-1)
+        page.opening({})
+        return page
+
+    name, page = f"explore with {2 + 5 * examples} nodes", opened()
+    report_time(f"opening {name}", timed(opened))
+    moves = ({"values": {"w": i / 97}} for i in count())
+    report_time(f"a frame of {name}", timed(lambda: page.answer(next(moves))), 1 / 30)
 
 
 def time_exports(root):
@@ -92,6 +110,8 @@ def main():
     time_frames("20 Values, by line, updated", scalar_graph(20), by="named", lr=0.1)
     loss = (cg.nn.MLP(2, [2, 1])([1, -2]) - 1) ** 2
     time_frames("a 2-2-1 network", loss, view="network", lr=0.1)
+    time_explore(1)
+    time_explore(5)
     time_exports(scalar_graph(20))
     weigh_players()
     for size in (10**4, 10**5):
