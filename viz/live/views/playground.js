@@ -60,9 +60,9 @@ const TEMPLATE = `
     <p class="key"></p>
   </section>
   <section id="loss">
-    <h2>Loss <small></small></h2>
+    <h2>Loss by epoch <small></small></h2>
     <div id="readings"></div>
-    ${PLOT(`${LINES('<path class="grid"/><path class="part0"/><path class="part1"/>')}<i class="x-name">epoch</i>`)}
+    ${PLOT(LINES('<path class="grid"/><path class="part0"/><path class="part1"/>'))}
   </section>
 </main>`;
 
@@ -89,7 +89,8 @@ function paint(canvas, image, width, colors) {
   const entries = atob(image);
   const pixels = new ImageData(width, entries.length / width);
   for (let i = 0; i < entries.length; i++) {
-    pixels.data.set(colors[entries.charCodeAt(i)], 4 * i);
+    const color = colors[entries.charCodeAt(i)];
+    for (let channel = 0; channel < 3; channel++) pixels.data[4 * i + channel] = color[channel];
     pixels.data[4 * i + 3] = 255;
   }
   if (canvas.width !== width || canvas.height !== pixels.height) {
@@ -197,7 +198,7 @@ function networkPanel(element, { columns, inputs, width, colors }, resizer) {
     const [across, height] = [xs[1] - xs[0], drawing.clientHeight];
     const share = height / Math.max(...columns.map(({ shown }) => shown));
     const side = Math.min(share * 0.88, across * 0.5, heads[0].offsetWidth);
-    const down = Math.min(share, side * 1.5);
+    const down = Math.min(share, side * 2);
     const centres = new Map();
     for (const [i, column] of neurons.entries()) {
       for (const [j, neuron] of column.entries()) {
@@ -272,7 +273,7 @@ function resizer(sandbox, i, set) {
 export function mount(root, opening, link) {
   root.innerHTML = TEMPLATE;
   const find = (selector) => root.querySelector(selector);
-  let setup, panels;
+  let setup, panels, stepsTaken;
   let show = "weights";
   let playing = null; // a token of the loop that is running
   let queue = Promise.resolve();
@@ -313,6 +314,7 @@ export function mount(root, opening, link) {
       setup = frame.setup;
       build();
     }
+    stepsTaken = frame.steps;
     write(find("#epoch"), frame.epoch);
     write(find("#steps"), frame.steps);
     write(find("#problem"), frame.problem || frame.notice || "");
@@ -341,13 +343,15 @@ export function mount(root, opening, link) {
     write(find("#play"), "Pause");
     let [steps, quickest] = [1, Infinity];
     while (playing === token) {
-      const start = performance.now();
+      const [start, before] = [performance.now(), stepsTaken];
       const shown = new Promise(requestAnimationFrame);
       await send({ do: "train", steps });
       const took = performance.now() - start;
       quickest = Math.min(quickest, took);
-      const hasTime = took < Math.max(FRAME_MS, 2 * quickest);
-      steps = hasTime ? Math.min(2 * steps, MOST_STEPS) : Math.ceil(0.7 * steps);
+      // A model that is too large for the frame rate spends half its time on training.
+      const hasTime = took < (quickest < FRAME_MS ? FRAME_MS : 2 * quickest);
+      const next = hasTime ? Math.max(steps, 2 * (stepsTaken - before)) : Math.floor(0.7 * (stepsTaken - before));
+      steps = Math.min(Math.max(next, 1), MOST_STEPS);
       await shown;
     }
   }
