@@ -248,6 +248,19 @@ def test_a_bad_event_changes_nothing(event):
     assert page.answer({}) == before
 
 
+def test_names_come_from_the_function_and_its_helpers():
+    def unit(u):
+        h = cg.where(u > 0, u, u * u)
+        return h
+
+    def loss(w):
+        z = w + 1
+        return unit(z) * 2
+
+    names = [row[0].split(" = ")[0] for row in cg.explore(loss, w=1).answer({})["listing"]]
+    assert names == ["w", "z", "v₁", "h", "loss"]
+
+
 def test_labels_stay_text():
     for label in LABELS:
         page = cg.explore(lambda w, label=label: w * cg.Value(2, label=label), w=1)

@@ -25,7 +25,7 @@ from chalkgrad.viz.stepper.written_rules import is_scalar
 
 MOST_NODES = 30
 
-_MOST_FRAMES = 10_000
+_MOST_FRAMES = 200
 
 
 class _Names(StepNames):
@@ -125,6 +125,8 @@ class Run:
             return f"{name} is {number(self.result)} here{cause}."
         if spoilt := [name for name, g in self.gradients.items() if not np.isfinite(g)]:
             return f"The gradient for {', '.join(spoilt)} is not finite here."
+        if any(x is self.root for x in self.inputs.values()):
+            return f"Here the result is {name} itself, so there are no steps."
         if not any(x in self.passes.arrivals for x in self.inputs.values()):
             return f"Here no gradient leads from {name} to an input, so they are all 0."
         return ""
@@ -140,7 +142,10 @@ def _watched(f: Callable[..., Any], inputs: Mapping[str, Value]) -> tuple[Any, l
 
     def note(frame: FrameType, event: str, _: object) -> None:
         if event == "call" and len(frames) < _MOST_FRAMES and is_users(frame):
-            frames.append(frame)
+            # What the library calls, such as a named tuple's constructor, may look typed in too.
+            is_known = any(frame.f_globals is x.f_globals for x in frames[:1])
+            if not frames or is_known or frame.f_back in frames:
+                frames.append(frame)
 
     before: Any = sys.getprofile()
     sys.setprofile(note)
@@ -164,7 +169,7 @@ def _namespaces(
         ours = {k: x for k, x in variables.items() if k not in inputs}
         # Plain numbers come and go with f's branches, and must not change which letters are free.
         found.append({k: x for k, x in ours.items() if not isinstance(x, Real | np.ndarray)})
-    found.append(public({getattr(f, "__name__", ""): root}))
+    found.append(public({getattr(f, "__name__", ""): root} | ({} if root.op else {"f": root})))
     return [(variables, ()) for variables in found]
 
 
