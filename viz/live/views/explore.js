@@ -167,6 +167,7 @@ export function mount(root, opening, link) {
     graph.toggleAttribute("hidden", !pictures);
     listing.classList.toggle("unseen", Boolean(pictures));
     clearTimeout(listingTimer);
+    legend.style.visibility = pictures ? "" : "hidden";
     if (!pictures) return showListing();
     listingTimer = setTimeout(showListing, 200); // Only a screen reader has it, once a drag ends.
     const scaleOf = ({ box }) => Math.min(stage.offsetWidth / box[2], stage.offsetHeight / box[3]);
