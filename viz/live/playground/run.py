@@ -7,13 +7,14 @@ from typing import Any
 
 import numpy as np
 
+from chalkgrad.autograd.arrays import numbers_of
 from chalkgrad.autograd.diagnosis import quietly
 from chalkgrad.autograd.mode import enable_grad
 from chalkgrad.autograd.node import Array, Node, ancestors
 from chalkgrad.autograd.tensors.randomness import Generator, drawing_from
 from chalkgrad.autograd.value import Value
 from chalkgrad.nn import Module
-from chalkgrad.nn.arguments import numbers_in
+from chalkgrad.nn.arguments import each, numbers_in
 from chalkgrad.nn.data import DataLoader, TensorDataset
 from chalkgrad.nn.features.splits import Data, rows_of
 from chalkgrad.nn.layers.lazy import Lazy
@@ -144,7 +145,10 @@ class Run:
 
     def outputs(self, X: Any) -> Array:
         """A row for each example."""
-        return numbers_in(predict(self.model, X, self.by_example), float).reshape(len(X), -1)
+        outputs = predict(self.model, X, self.by_example)
+        if self.by_example:
+            outputs = each(numbers_of, outputs)
+        return numbers_in(outputs, float).reshape(len(X), -1)
 
     def _make_optimizer(self) -> None:
         kind, options = OPTIMIZERS[self.settings.optimizer]
