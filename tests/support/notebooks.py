@@ -86,7 +86,11 @@ class Notebook:
         self._browser = browser
 
     def run(self, index):
-        """Run a cell to its end, and give the text of its output."""
+        """Run a cell to its end. Its output may take a moment longer to appear."""
         self._browser.run(f"{_PANEL}.content.activeCellIndex = {index}")
         self._browser.run("jupyterapp.commands.execute('notebook:run-cell').then(() => 0)")
-        return self._browser.run(f"{_PANEL}.content.widgets[{index}].outputArea.node.textContent")
+
+    def result(self, index):
+        """The text of the value that a cell ended in, once it has appeared."""
+        area = f"{_PANEL}.content.widgets[{index}].outputArea.node"
+        return self._browser.wait_for(f"{area}.querySelector('.jp-RenderedText pre')?.textContent")

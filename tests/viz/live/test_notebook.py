@@ -21,10 +21,11 @@ def test_a_stepper_follows_other_cells_and_its_own_keys(browser, jupyter):
         notebook.run(1)
         view.wait_for(f"{TITLE}.includes('step 5 of 9')")
         view.click("#next")
-        view.press("ArrowDown", " ", "b")  # Each of these also means something to Jupyter.
+        view.press("b", "ArrowDown", " ")  # Each of these also means something to Jupyter.
         view.wait_for(f"{TITLE}.includes('step 7 of') && root.querySelector('#slider').value == 7")
         assert browser.run("jupyterapp.shell.currentWidget.content.widgets.length") == len(cells)
-        assert notebook.run(2).endswith(":6")
+        notebook.run(2)
+        assert notebook.result(2) == "6"
         notebook.run(3)
         browser.wait_for("document.querySelector('.jp-RenderedSVG img')")
 

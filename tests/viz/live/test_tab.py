@@ -54,7 +54,7 @@ def test_one_tab_follows_the_repl_and_the_repl_follows_the_tab(browser, lecturer
     ]:
         python.type(line)
         shows(view, words)
-    view.press("ArrowRight", "PageDown", " ", "n", "ArrowLeft")
+    view.press("ArrowRight", "PageDown", "ArrowLeft", " ", "n")
     view.wait_for(f"{TITLE}.includes('step 3 of') && root.querySelector('#slider').value === '3'")
 
     python.terminal.sendline("s.play()")
