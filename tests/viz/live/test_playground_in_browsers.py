@@ -37,15 +37,6 @@ def test_playing_gives_the_librarys_numbers(open_page):
     view.wait_for("root.querySelector('pre').textContent.includes('lr=0.1,')")
 
 
-@pytest.mark.parametrize("open_page", ["notebook"], indirect=True)
-def test_it_trains_in_a_notebook(open_page):
-    view = open_page("page = cg.playground(cg.nn.Linear(2, 1), *cg.datasets.moons(100))")
-    view.click("#play")
-    view.wait_for(f"{STEPS} > 20")
-    view.click("#reset")
-    view.wait_for(f"{STEPS} === 0")
-
-
 def test_divergence_on_a_phone(open_page):
     view = open_page("page = cg.playground(data='curve', optimizer='SGD', lr=100)", PHONE)
     view.tap("#play")

@@ -14,7 +14,6 @@ from chalkgrad.autograd.node import Array, Node, ancestors
 from chalkgrad.autograd.tensors.randomness import Generator, drawing_from
 from chalkgrad.autograd.value import Value
 from chalkgrad.nn import Module
-from chalkgrad.nn.arguments import each, numbers_in
 from chalkgrad.nn.data import DataLoader, TensorDataset
 from chalkgrad.nn.features.splits import Data, rows_of
 from chalkgrad.nn.layers.lazy import Lazy
@@ -145,10 +144,8 @@ class Run:
 
     def outputs(self, X: Any) -> Array:
         """A row for each example."""
-        outputs = predict(self.model, X, self.by_example)
-        if self.by_example:
-            outputs = each(numbers_of, outputs)
-        return numbers_in(outputs, float).reshape(len(X), -1)
+        outputs = numbers_of(predict(self.model, X, self.by_example))
+        return np.asarray(outputs, float).reshape(len(X), -1)
 
     def _make_optimizer(self) -> None:
         kind, options = OPTIMIZERS[self.settings.optimizer]
