@@ -24,7 +24,7 @@ class Jupyter:
         command = [sys.executable, "-m", "ipykernel_launcher", "-f", "{connection_file}"]
         spec = {"argv": command, "display_name": "Python", "language": "python"}
         (kernel / "kernel.json").write_text(json.dumps(spec))
-        # The widgets' front ends are installed beside anywidget, which may be in a base environment.
+        # The widgets' front ends are installed beside anywidget, perhaps in a base environment.
         extensions = Path(anywidget.__file__).parents[4] / "share/jupyter"
         places = {
             f"JUPYTER_{x}_DIR": str(folder / x.lower()) for x in ("CONFIG", "DATA", "RUNTIME")
@@ -59,7 +59,7 @@ class Jupyter:
 
     @contextmanager
     def notebook(self, browser, cells, size):
-        """A new notebook with these cells, none of which has run. Its kernel ends with the block."""
+        """A new notebook with these cells, none of them run. Its kernel ends with the block."""
         name = f"lecture-{next(self._numbers)}.ipynb"
         kernel = {"kernelspec": {"name": "python3", "display_name": "Python"}}
         cells = list(map(nbformat.v4.new_code_cell, cells))
@@ -86,7 +86,11 @@ class Notebook:
         self._browser = browser
 
     def run(self, index):
-        """Run a cell to its end, and give the text of its output."""
+        """Run a cell to its end. Its output may take a moment longer to appear."""
         self._browser.run(f"{_PANEL}.content.activeCellIndex = {index}")
         self._browser.run("jupyterapp.commands.execute('notebook:run-cell').then(() => 0)")
-        return self._browser.run(f"{_PANEL}.content.widgets[{index}].outputArea.node.textContent")
+
+    def result(self, index):
+        """The text of the value that a cell ended in, once it has appeared."""
+        area = f"{_PANEL}.content.widgets[{index}].outputArea.node"
+        return self._browser.wait_for(f"{area}.querySelector('.jp-RenderedText pre')?.textContent")
