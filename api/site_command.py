@@ -29,7 +29,7 @@ def add_site_command(commands: Any) -> None:
 
 
 def _site(arguments: argparse.Namespace) -> int:
-    from chalkgrad.viz.live.site.writing import write_site
+    from chalkgrad.site.writing import write_site
 
     if not arguments.output:
         raise ValueError("-o takes a folder, not ''")

@@ -4,6 +4,7 @@ import multiprocessing
 import operator
 import subprocess
 import sys
+import warnings
 
 import numpy as np
 import pytest
@@ -103,3 +104,12 @@ def test_forked_workers_draw_different_weights(tmp_path):
     # This needs a process of its own, in which no other test has set a seed.
     printed = subprocess.check_output([sys.executable, "-c", FORKING], cwd=tmp_path, text=True)
     assert printed.strip() == "3"
+
+
+def test_a_root_of_a_negative_number_is_never_complex_on_the_way_back():
+    x, y = cg.Value(-2.0), cg.Value(0.5)
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        (x**y).backward()
+    assert np.isnan([x.grad, y.grad]).all()
+    assert not any(w.category is np.exceptions.ComplexWarning for w in caught)

@@ -11,8 +11,8 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from chalkgrad.viz.live.site.runtime import VERSION
-from chalkgrad.viz.live.site.writing import write_site
+from chalkgrad.site.runtime import VERSION
+from chalkgrad.site.writing import write_site
 
 _NUMPY = ["numpy==2.6.0", "--python-version", "3.14", "--platform", "pyemscripten_2026_0_wasm32"]
 

@@ -3,9 +3,9 @@
 from importlib.resources import files
 
 
-def asset(name: str) -> str:
-    """A file of this folder, such as "shell.js"."""
-    return files("chalkgrad.viz.live").joinpath(name).read_text("utf-8")
+def asset(name: str, package: str = "chalkgrad.viz.live") -> str:
+    """A file of a package, such as "shell.js"."""
+    return files(package).joinpath(name).read_text("utf-8")
 
 
 def view_script(view: str) -> str:

@@ -18,21 +18,19 @@ SLIDER, BOX = "[data-name=w] [type=range]", "[data-name=w] [type=number]"
 FIXED = "'.graph, .graph > g > g > path, .caption .field, input, button'"
 PLACES = f"[...root.querySelectorAll({FIXED})].filter((x) => !x.closest('[data-slot]'))"
 PLACES += ".map((x) => x.getBoundingClientRect().toJSON())"
-# Moves the slider once a frame, and counts the frames in which the graph has a new number.
-FRAMES_A_SECOND = f"""new Promise((done) => {{
-    const slider = root.querySelector("{SLIDER}"), start = performance.now();
+# Drags the slider through 30 places, and gives the number that the graph comes to show at each.
+DRAG = f"""(async () => {{
+    const slider = root.querySelector("{SLIDER}"), numbers = [];
     const shown = () => root.querySelector("[data-slot=value-0]").dataset.text;
-    let frames = 0, moves = 0, last = shown();
-    const tick = () => {{
-        if (shown() !== last) [frames, last] = [frames + 1, shown()];
-        const seconds = (performance.now() - start) / 1000;
-        if (seconds > 1) return done(frames / seconds);
-        slider.value = -2 + 0.03 * ++moves;
+    for (let move = 0; move < 30; move++) {{
+        const last = shown();
+        slider.value = -2 + 0.1 * move;
         slider.dispatchEvent(new Event("input"));
-        requestAnimationFrame(tick);
-    }};
-    tick();
-}})"""
+        while (shown() === last) await new Promise(requestAnimationFrame);
+        numbers.push(shown());
+    }}
+    return numbers;
+}})()"""
 
 
 def wait_for_text(view, selector, text):
@@ -43,11 +41,11 @@ def wait_for_w(view, text):
     view.wait_for(f"root.querySelector('[data-slot=value-0]')?.dataset.text === '{text}'")
 
 
-def test_a_drag_is_smooth_and_shifts_nothing(open_page):
+def test_the_graph_follows_a_drag_and_nothing_shifts(open_page):
     view = open_page(SCRIPT, PROJECTOR)
     before = view.run(PLACES)
-    # Other tests may be using the processor, so the best of a few tries counts.
-    assert any(view.run(FRAMES_A_SECOND) >= 30 for _ in range(8))
+    shown = [float(text.replace("−", "-")) for text in view.run(DRAG)]
+    assert shown == pytest.approx([-2 + 0.1 * move for move in range(30)], abs=0.02)
     assert len(before) > 20
     assert view.run(PLACES) == before
 

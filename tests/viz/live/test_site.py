@@ -7,11 +7,11 @@ from pathlib import Path
 import pytest
 
 from chalkgrad.cli import main
-from chalkgrad.viz.live.site import folder as site_folder
-from chalkgrad.viz.live.site import runtime
-from chalkgrad.viz.live.site.folder import write_folder
-from chalkgrad.viz.live.site.imports import check_imports, library_files
-from chalkgrad.viz.live.site.skipping import SKIP, Skipper, guarded_code
+from chalkgrad.site import folder as site_folder
+from chalkgrad.site import runtime
+from chalkgrad.site.folder import write_folder
+from chalkgrad.site.imports import check_imports, library_files
+from chalkgrad.site.skipping import SKIP, Skipper, guarded_code
 
 # A live page that is quick to make, since it draws nothing.
 PAGE = """\

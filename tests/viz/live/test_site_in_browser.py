@@ -11,9 +11,9 @@ from live_pages import View
 from sites import hosted, pyodide_folder, site_of
 
 import chalkgrad as cg
+from chalkgrad.site import runtime
 from chalkgrad.viz.formula.terms import number
 from chalkgrad.viz.live.page import collecting
-from chalkgrad.viz.live.site import runtime
 
 pytestmark = pytest.mark.browser
 

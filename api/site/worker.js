@@ -31,7 +31,7 @@ async function start({ script, runtime, size }) {
   postMessage({ stage: "Starting chalkgrad…", progress: 0.8 });
   pyodide.unpackArchive(bundle, "zip", { extractDir: HOME });
   pyodide.pyimport("sys").path.append(HOME);
-  const running = pyodide.pyimport("chalkgrad.viz.live.site.running");
+  const running = pyodide.pyimport("chalkgrad.site.running");
   postMessage({ stage: `Running ${script}…`, progress: 0.9 });
   reply = running.start_in_browser(`${HOME}/script/${script}`, `${HOME}/prepared.json`);
   postMessage({ ready: true });

@@ -9,13 +9,13 @@ from operator import itemgetter
 from pathlib import Path
 from string import Template
 
+from chalkgrad.site.contents import Contents, contents_of
+from chalkgrad.site.folder import require_room, write_folder
+from chalkgrad.site.imports import library_files
+from chalkgrad.site.runtime import VERSION, Runtime, local_runtime
 from chalkgrad.viz.live.assets import asset, view_script, view_style
 from chalkgrad.viz.live.messages import encode
 from chalkgrad.viz.live.page import Message
-from chalkgrad.viz.live.site.contents import Contents, contents_of
-from chalkgrad.viz.live.site.folder import require_room, write_folder
-from chalkgrad.viz.live.site.imports import library_files
-from chalkgrad.viz.live.site.runtime import VERSION, Runtime, local_runtime
 
 
 def write_site(script: Path, folder: Path, pyodide: Path | None = None) -> str:
@@ -31,10 +31,10 @@ def write_site(script: Path, folder: Path, pyodide: Path | None = None) -> str:
 
 def _files(script: str, contents: Contents, runtime: Runtime) -> dict[str, bytes]:
     texts = {
-        "index.html": Template(asset("site/index.html")).substitute(
+        "index.html": Template(asset("index.html", "chalkgrad.site")).substitute(
             title=html.escape(contents.title)
         ),
-        "site.js": asset("site/site.js"),
+        "site.js": asset("site.js", "chalkgrad.site"),
         "shell.js": asset("shell.js"),
     }
     entries: list[Message] = []
@@ -53,7 +53,7 @@ def _files(script: str, contents: Contents, runtime: Runtime) -> dict[str, bytes
     site: Message = {"pages": entries}
     binary = {}
     if prepared:
-        texts["worker.js"] = asset("site/worker.js")
+        texts["worker.js"] = asset("worker.js", "chalkgrad.site")
         bundle = library_files(contents.modules) | {
             "prepared.json": encode({"pages": prepared}).encode()
         }

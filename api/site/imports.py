@@ -8,7 +8,7 @@ from importlib import import_module
 from pathlib import Path, PurePosixPath
 
 import chalkgrad
-from chalkgrad.viz.live.site.skipping import is_for_drawing
+from chalkgrad.site.skipping import is_for_drawing
 
 _ENGINE = ("chalkgrad.autograd", "chalkgrad.nn")
 # Parts of the standard library that Pyodide lacks, or that its Python no longer has.

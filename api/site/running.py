@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 
 from chalkgrad.autograd.tensors.randomness import manual_seed
+from chalkgrad.site.skipping import Skipper, guarded_code
 from chalkgrad.viz.live.messages import reply
 from chalkgrad.viz.live.page import Message, Page, collecting
-from chalkgrad.viz.live.site.skipping import Skipper, guarded_code
 
 
 def run(script: Path, code: CodeType) -> list[Page]:

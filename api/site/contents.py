@@ -10,8 +10,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from chalkgrad.site.imports import check_imports
 from chalkgrad.viz.live.page import Message
-from chalkgrad.viz.live.site.imports import check_imports
 
 MOST_DATA_BYTES = 50_000_000
 

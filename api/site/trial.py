@@ -1,6 +1,6 @@
 """One trial run of a script. It is a program of its own, so that each run starts afresh.
 
-    python -m chalkgrad.viz.live.site.trial SCRIPT FILE
+    python -m chalkgrad.site.trial SCRIPT FILE
 
 FILE holds the request as JSON, and then the report. The first run has every library, and prepares
 the pages. The rehearsal, whose request has what was prepared, has only what a browser has.
@@ -12,13 +12,13 @@ import sys
 import traceback
 from pathlib import Path
 
+from chalkgrad.site.imports import no_such_library
+from chalkgrad.site.running import is_live, run, run_without_drawing
+from chalkgrad.site.skipping import Skipper
+from chalkgrad.site.watching import Refusal, StrictWatcher, Watcher
 from chalkgrad.viz.files.sequences import MOST_FRAMES
 from chalkgrad.viz.live.messages import encode
 from chalkgrad.viz.live.page import Message, Page
-from chalkgrad.viz.live.site.imports import no_such_library
-from chalkgrad.viz.live.site.running import is_live, run, run_without_drawing
-from chalkgrad.viz.live.site.skipping import Skipper
-from chalkgrad.viz.live.site.watching import Refusal, StrictWatcher, Watcher
 
 
 def _first_run(script: Path) -> Message:
