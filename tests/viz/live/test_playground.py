@@ -181,6 +181,7 @@ def test_the_default_loss(after, outputs, targets, expected):
         (lambda: cg.playground(net(), X3, y3), "may be classes or quantities"),
         (lambda: cg.playground(net(outputs=2), X3, y3), "labels from 0 to 1"),
         (lambda: cg.playground(net(nn.ReLU()), X, y), "ends in relu"),
+        (lambda: cg.playground(nn.Neuron(2), X, 2 * y - 1), "ends in relu, not in a tanh"),
         (lambda: cg.playground(net(nn.Sigmoid()), X, 2 * y - 1), "sigmoid can't reach"),
         (lambda: cg.playground(net(nn.Sigmoid(), outputs=3), X3, y3), "come out of sigmoid"),
         (lambda: cg.playground(net(), X), "needs its data"),
@@ -200,6 +201,40 @@ def test_the_default_loss(after, outputs, targets, expected):
 def test_bad_calls_are_refused(call, message):
     with pytest.raises((TypeError, ValueError), match=message):
         call()
+
+
+class Ending(nn.Module):
+    def __init__(self, body, function):
+        super().__init__()
+        self.body, self.function = body, function
+
+    def forward(self, x):
+        return self.function(self.body(x))
+
+
+@pytest.mark.parametrize(
+    ("body", "function"),
+    [
+        (net, lambda z: 1 / (1 + cg.exp(-z))),
+        (net, lambda z: (1 + cg.exp(-z)) ** -1),
+        (lambda: nn.MLP(2, [1]), lambda z: 1 / (1 + cg.exp(-z))),
+        (lambda: net(outputs=2), lambda z: z.exp() / z.exp().sum(1, keepdim=True)),
+    ],
+)
+def test_written_out_probabilities_are_not_taken_for_logits(body, function):
+    with pytest.raises(ValueError, match="written out with exp"):
+        cg.playground(Ending(body(), function), X, y)
+
+
+def test_a_quotient_trains_if_its_loss_is_clear():
+    chances = Ending(net(), lambda z: 1 / (1 + cg.exp(-z)))
+    pages = [
+        cg.playground(chances, X, y, loss=F.binary_cross_entropy),
+        cg.playground(chances, X, 0.2 + 0.6 * y),
+        cg.playground(Ending(net(), lambda z: (z + 5) / 10), X, y),
+    ]
+    for page in pages:
+        assert page.losses["training"] > page.step(10).losses["training"]
 
 
 def test_a_loss_that_reads_the_users_own_weights_is_refused():

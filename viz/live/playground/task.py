@@ -5,10 +5,12 @@ from typing import Any
 
 import numpy as np
 
-from chalkgrad.autograd.node import Array, Node
+from chalkgrad.autograd.arrays import numbers_of
+from chalkgrad.autograd.node import Array, Node, ancestors
 from chalkgrad.autograd.op import Op
+from chalkgrad.autograd.ops import arithmetic
 from chalkgrad.autograd.ops.activations import sigmoid, tanh
-from chalkgrad.autograd.ops.exponentials import log
+from chalkgrad.autograd.ops.exponentials import exp, log
 from chalkgrad.autograd.ops.softmax import log_softmax_over, softmax, softmax_over
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.tensors.constructors import as_tensor
@@ -58,6 +60,11 @@ def task_for(output: Any, y: Array, loss: LossFunction | None) -> Task:
     labels = _labels(y, width) if len(shape) <= 1 else ()
     if loss is None:
         loss, name = _default_loss(shape, last, y, labels)
+        if loss is not F.mse_loss and _is_written_out_probability(output, last):
+            raise _unclear(
+                "the model seems to end in a sigmoid or a softmax that is written out with exp,"
+                " whose outputs would be taken for logits. cg.sigmoid and cg.softmax are recognized"
+            )
     threshold = None
     if labels and width == 1:
         threshold = 0.5 if last is sigmoid else _threshold(loss, labels)
@@ -75,6 +82,17 @@ def _shape_and_last_op(output: Any) -> tuple[tuple[int, ...], Op | None]:
     while output.op is not None and output.op.only_moves and isinstance(output.inputs[0], Node):
         output = output.inputs[0]
     return shape[1:], output.op
+
+
+def _is_written_out_probability(output: Any, last: Op | None) -> bool:
+    """Whether it looks like 1 / (1 + exp(−z)) or exp(z) / Σ exp(z)."""
+    if last not in (arithmetic.div, arithmetic.pow):
+        return False
+    numbers = np.asarray(numbers_of(output))
+    while isinstance(output, list):
+        output = output[0]
+    has_exp = any(node.op is exp for node in ancestors(output))
+    return has_exp and bool(((numbers >= 0) & (numbers <= 1)).all())
 
 
 def _labels(y: Array, width: int) -> tuple[int, ...]:
@@ -113,6 +131,8 @@ def _default_loss(
         raise _unclear(f"y holds 0 and 1, and the model ends in {_name(last)}, not in a sigmoid")
     if labels and not _is_activation(last):
         return _logistic_loss, "logistic loss"
+    if labels and last is not tanh:
+        raise _unclear(f"y holds −1 and 1, and the model ends in {_name(last)}, not in a tanh")
     if not labels and y.dtype.kind != "f":
         raise _unclear(
             f"y holds integers from {y.min()} to {y.max()}, which may be classes or quantities."
