@@ -98,8 +98,8 @@ def sum_entries(x: Any, axis: Axes, keepdims: bool) -> Any:
             return x.dot(_ones((n, 1) if keepdims else n, x.dtype))
         return _ones((1, n) if keepdims else n, x.dtype).dot(x)
     if x.ndim > 2 and x.flags.c_contiguous and (plan := _as_matrix(x.shape, axis, bool(keepdims))):
-        matrix, along, shape = plan
-        return sum_entries(x.reshape(matrix), along, False).reshape(shape)
+        matrix, summed, shape = plan
+        return sum_entries(x.reshape(matrix), summed, False).reshape(shape)
     return x.sum(axis, keepdims=bool(keepdims))
 
 

@@ -13,7 +13,7 @@ from chalkgrad.nn.layers.padding import COPYING_MODES, pad
 from chalkgrad.nn.layers.windows import Sizes, channels_of, per_axis, setting
 from chalkgrad.nn.module import Module
 from chalkgrad.nn.module.labels import BlockLabel, setting_text, window_text
-from chalkgrad.nn.parameter import as_parameter, uniform_parameter
+from chalkgrad.nn.parameter import uniform_parameter
 
 
 def _operands(
@@ -209,6 +209,7 @@ class _Convolution(Module):
     is_transposed = False
     padding_mode = "zeros"
     output_padding: Shape = ()
+    _parameter_names = ("weight", "bias")
 
     def __init__(
         self,
@@ -240,10 +241,6 @@ class _Convolution(Module):
         bound = prod(shape[1:]) ** -0.5
         self.weight = uniform_parameter(shape, bound, dtype)
         self.bias = uniform_parameter((self.out_channels,), bound, dtype) if bias else None
-
-    def __setattr__(self, name: str, given: Any) -> None:
-        is_weight = name in ("weight", "bias")  # A bias that was None has no Parameter to replace.
-        super().__setattr__(name, as_parameter(name, given) if is_weight else given)
 
     def extra_repr(self) -> str:
         unusual = {

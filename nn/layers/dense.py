@@ -9,7 +9,7 @@ from chalkgrad.autograd.tensors.constructors import as_tensor
 from chalkgrad.nn.arguments import count
 from chalkgrad.nn.module import Module
 from chalkgrad.nn.module.labels import BlockLabel
-from chalkgrad.nn.parameter import as_parameter, uniform_parameter
+from chalkgrad.nn.parameter import uniform_parameter
 
 
 def linear(input: Operand, weight: Operand, bias: Operand = None) -> Operand:
@@ -40,6 +40,8 @@ class Linear(Module):
     (5, 2)
     """
 
+    _parameter_names = ("weight", "bias")
+
     def __init__(
         self, in_features: int, out_features: int, bias: bool = True, *, dtype: Any = None
     ) -> None:
@@ -48,10 +50,6 @@ class Linear(Module):
         bound = self.in_features**-0.5
         self.weight = uniform_parameter((self.out_features, self.in_features), bound, dtype)
         self.bias = uniform_parameter((self.out_features,), bound, dtype) if bias else None
-
-    def __setattr__(self, name: str, given: Any) -> None:
-        is_weight = name in ("weight", "bias")  # A bias that was None has no Parameter to replace.
-        super().__setattr__(name, as_parameter(name, given) if is_weight else given)
 
     def forward(self, x: Operand) -> Operand:
         return linear(x, self.weight, self.bias)

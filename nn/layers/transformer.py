@@ -278,6 +278,5 @@ class Transformer(Module):
     @staticmethod
     def generate_square_subsequent_mask(sz: int, device: Any = None, dtype: Any = None) -> Tensor:
         """The sz × sz mask that hides later tokens: −inf above the diagonal, and 0 elsewhere."""
-        if device is not None:
-            check_device(device)
+        check_device(device)
         return causal_mask(count("sz", sz), sz, dtype)

@@ -56,6 +56,7 @@ class Module(Members):
     training: bool = True  # on the class, so that a forgotten super().__init__() does no harm
     _hooks: tuple[Hook, ...] = ()
     _modules = Children()
+    _parameter_names: tuple[str, ...] = ()  # These take a parameter even while they hold None.
 
     __call__: Callable[..., Any] = module_call()
 
@@ -72,7 +73,7 @@ class Module(Members):
     def __setattr__(self, name: str, given: Any, /) -> None:
         _refuse_to_hide_a_method(name, given)
         old = vars(self).get(name)
-        if isinstance(old, Parameter):
+        if isinstance(old, Parameter) or name in self._parameter_names:
             given = as_parameter(name, given)
         if is_stand_in(self, name, given):
             restore_afterwards(self, name)

@@ -16,6 +16,7 @@ import PIL.Image
 from matplotlib.colors import to_hex, to_rgba
 from matplotlib.path import Path
 
+from chalkgrad.viz.files.decimals import number
 from chalkgrad.viz.formula.markup import plain
 from chalkgrad.viz.scene.fonts import Outline
 from chalkgrad.viz.scene.shapes import Image, Ink, Scene, Shape, Text, enclosing
@@ -34,7 +35,7 @@ NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 def to_svg(scene: Scene, scale: float, paper: str | None = None) -> str:
     """The scene at ``scale`` times its own size, transparent unless ``paper`` is a colour."""
     bounds = scene.bounds
-    left, top, width, height = map(_number, (*bounds[:2], bounds.width, bounds.height))
+    left, top, width, height = map(number, (*bounds[:2], bounds.width, bounds.height))
     parts = [
         f'<svg xmlns="http://www.w3.org/2000/svg" role="img" width="{bounds.width * scale:.0f}" '
         f'height="{bounds.height * scale:.0f}" viewBox="{left} {top} {width} {height}" '
@@ -68,7 +69,7 @@ def _elements(shapes: Iterable[Shape], depth: int = 0) -> Iterator[str]:
 def _image(image: Image) -> str:
     file = io.BytesIO()
     PIL.Image.fromarray(image.pixels).save(file, "png")
-    left, top, width, height = map(_number, (*image.bounds[:2], image.width, image.height))
+    left, top, width, height = map(number, (*image.bounds[:2], image.width, image.height))
     # Browsers read the style, and programs that follow SVG 1.1 read the attribute.
     return (
         f'<image x="{left}" y="{top}" width="{width}" height="{height}" preserveAspectRatio="none" '
@@ -81,26 +82,22 @@ def _text(text: str) -> str:
     return escape(NOT_IN_XML.sub("\ufffd", text))
 
 
-def _number(x: float) -> str:
-    return f"{x:z.2f}".rstrip("0").rstrip(".")
-
-
 @lru_cache(maxsize=1024)
 def _paint(attribute: str, color: str) -> str:
     """Opacity is written apart, since some editors can't read it as part of a colour."""
     alpha = to_rgba(color)[3]
-    opacity = f' {attribute}-opacity="{_number(alpha)}"' if alpha < 1 else ""
+    opacity = f' {attribute}-opacity="{number(alpha)}"' if alpha < 1 else ""
     return f'{attribute}="{to_hex(color)}"{opacity}'
 
 
 def _lettering(text: Text) -> Iterator[str]:
-    turn = f" rotate({_number(-text.angle)})" if text.angle else ""
-    place = f"translate({_number(text.x)} {_number(text.y)}){turn}"
+    turn = f" rotate({number(-text.angle)})" if text.angle else ""
+    place = f"translate({number(text.x)} {number(text.y)}){turn}"
     words = _text(plain(text.text))
     yield f'<g aria-label="{words}" {_paint("fill", text.color)} transform="{place}">'
     for line, x, y in text.lines():
         if len(line.codes):
-            place = f"translate({_number(x)} {_number(y)}) scale({text.size / _GRID:.5g})"
+            place = f"translate({number(x)} {number(y)}) scale({text.size / _GRID:.5g})"
             yield f'<path transform="{place}" d="{_letters(line)}"/>'
     yield "</g>"
 
@@ -131,14 +128,14 @@ def _contour(offsets: bytes, codes: bytes) -> str:
 
 
 def _path(ink: Ink) -> str:
-    points = [f"{_number(x)} {_number(y)}" for x, y in ink.vertices.tolist()]
+    points = [f"{number(x)} {number(y)}" for x, y in ink.vertices.tolist()]
     style = _paint("fill", ink.fill) if ink.fill else 'fill="none"'
     if ink.stroke:
-        style += f' {_paint("stroke", ink.stroke)} stroke-width="{_number(ink.width)}"'
+        style += f' {_paint("stroke", ink.stroke)} stroke-width="{number(ink.width)}"'
     if ink.dashed:
-        style += f' stroke-dasharray="{_number(3 * ink.width)}"'
+        style += f' stroke-dasharray="{number(3 * ink.width)}"'
     if ink.opacity < 1:
-        style += f' opacity="{_number(ink.opacity)}"'
+        style += f' opacity="{number(ink.opacity)}"'
     data = "".join(letter + " ".join(points[span]) for letter, span in _commands(list(ink.codes)))
     return f'<path d="{data}" {style}/>'
 

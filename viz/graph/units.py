@@ -80,12 +80,12 @@ def _unit_from(node: Node, graph: Snapshot, depth: int) -> Unit | None:
     if form == "juxtapose" and not is_trainable(weights[0]):
         return None
     nodes = [node]
-    after = _only_user(node, graph)
+    after = only_user(node, graph)
     if not biases and after is not None and after.op is add:
         biases = [x for x in graph.operands[after] if is_trainable(x)]
         if biases:
             nodes.append(after)
-            after = _only_user(after, graph)
+            after = only_user(after, graph)
     unit = Unit(nodes, weights, biases[0] if biases else None, inputs, depth)
     if after is not None and is_activation(after, graph):
         unit.activation = after
@@ -102,7 +102,7 @@ def is_activation(node: Node, graph: Snapshot) -> bool:
     return op.kind == "activation" or is_function
 
 
-def _only_user(node: Node, graph: Snapshot) -> Node | None:
+def only_user(node: Node, graph: Snapshot) -> Node | None:
     users = graph.users[node]
     return users[0] if len(users) == 1 else None
 
@@ -110,7 +110,7 @@ def _only_user(node: Node, graph: Snapshot) -> Node | None:
 def _mark_terms(units: list[Unit], graph: Snapshot) -> None:
     sums = defaultdict(list)
     for unit in units:
-        after = _only_user(unit.nodes[-1], graph)
+        after = only_user(unit.nodes[-1], graph)
         if unit.activation is None and after is not None and form_of(after) == "sum":
             sums[after].append(unit)
     for terms in sums.values():

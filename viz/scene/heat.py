@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from chalkgrad.autograd.node import Array
 from chalkgrad.viz.scene.shapes import Bounds, Image, Line, Shape, grouped
 from chalkgrad.viz.scene.styling import is_grey, mix
+from chalkgrad.viz.scene.tints import contrast
 from chalkgrad.viz.themes import Theme
 
 Pixels = NDArray[np.uint8]
@@ -102,19 +103,6 @@ def off_scale(theme: Theme) -> str:
 def ink_on(fill: str, theme: Theme) -> str:
     """The theme's ink or its paper, whichever is easier to read on this colour."""
     return max((theme.ink, theme.paper), key=lambda color: contrast(color, fill))
-
-
-def contrast(one: str, other: str) -> float:
-    """The contrast ratio of the Web Content Accessibility Guidelines, from 1 to 21."""
-    darker, lighter = sorted(map(_luminance, (one, other)))
-    return (lighter + 0.05) / (darker + 0.05)
-
-
-def _luminance(color: str) -> float:
-    red, green, blue = (
-        x / 12.92 if x <= 0.04045 else ((x + 0.055) / 1.055) ** 2.4 for x in to_rgb(color)
-    )
-    return float(0.2126 * red + 0.7152 * green + 0.0722 * blue)
 
 
 def heat_map(values: Array, at: Bounds, scale: Scale, theme: Theme) -> list[Shape]:

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from chalkgrad.autograd.arrays import are_equal
 from chalkgrad.autograd.node import Node, read_only
 from chalkgrad.autograd.op import Elementwise
 from chalkgrad.autograd.ops.shapes import detached
@@ -109,7 +110,7 @@ def _is_repeatable(node: Node) -> bool:
     state = source.state
     again = _run_again(node, list(node.operands))
     has_drawn, source.state = source.state != state, state
-    return not has_drawn and np.array_equal(again, node.call.out, equal_nan=True)
+    return not has_drawn and are_equal(again, node.call.out)
 
 
 @np.errstate(all="ignore")

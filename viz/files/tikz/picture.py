@@ -5,10 +5,10 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import groupby
 
+from chalkgrad.viz.files.decimals import number
 from chalkgrad.viz.files.tikz.names import node_names
 from chalkgrad.viz.files.tikz.overlays import Overlays
 from chalkgrad.viz.files.tikz.statements import Statement, Writer, cm, comment
-from chalkgrad.viz.files.tikz.styles import number
 from chalkgrad.viz.scene.shapes import Bounds, Line, Scene
 from chalkgrad.viz.scene.styling import fitted
 from chalkgrad.viz.themes import Theme

@@ -10,10 +10,11 @@ import numpy as np
 from matplotlib.colors import to_rgba
 from matplotlib.path import Path
 
+from chalkgrad.viz.files.decimals import number
 from chalkgrad.viz.files.tikz import pixels
 from chalkgrad.viz.files.tikz.labels import to_latex
 from chalkgrad.viz.files.tikz.names import cards, outline_of
-from chalkgrad.viz.files.tikz.styles import PT_PER_PX, PX_PER_CM, Styles, number
+from chalkgrad.viz.files.tikz.styles import PT_PER_PX, PX_PER_CM, Styles
 from chalkgrad.viz.formula.markup import plain
 from chalkgrad.viz.scene.shapes import Bounds, Box, Image, Ink, Line, Point, Scene, Shape, Text
 from chalkgrad.viz.themes import Theme

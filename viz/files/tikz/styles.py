@@ -6,6 +6,7 @@ from dataclasses import fields
 
 from matplotlib.colors import to_hex, to_rgba
 
+from chalkgrad.viz.files.decimals import number
 from chalkgrad.viz.scene.shapes import Ink
 from chalkgrad.viz.themes import Theme
 
@@ -13,10 +14,6 @@ PX_PER_CM = 100
 PT_PER_PX = 72.27 / 2.54 / PX_PER_CM
 
 _MOST_NUMBERED = 24  # A shaded surface has hundreds of colours, which nobody edits one by one.
-
-
-def number(x: float, decimals: int = 2) -> str:
-    return f"{x:z.{decimals}f}".rstrip("0").rstrip(".")
 
 
 class Styles:

@@ -15,7 +15,14 @@ from chalkgrad.autograd.node import Node
 from chalkgrad.autograd.ops.arithmetic import add, mul
 from chalkgrad.autograd.ops.sums import total
 from chalkgrad.viz.graph.snapshot import Snapshot
-from chalkgrad.viz.graph.units import Unit, find_units, is_activation, is_trainable, number_units
+from chalkgrad.viz.graph.units import (
+    Unit,
+    find_units,
+    is_activation,
+    is_trainable,
+    number_units,
+    only_user,
+)
 from chalkgrad.viz.views.networks.routes import route_to
 
 NameOf = Callable[[Node], str]  # the user's name for a node, or ""
@@ -56,7 +63,7 @@ def _complete(unit: Unit, graph: Snapshot) -> None:
     (weight,), (source,) = unit.weights, unit.inputs
     if isinstance(source, Node) and is_trainable(source) and weight.ndim < source.ndim:
         unit.weights, unit.inputs = [source], [weight]
-    after = _only_user(unit.nodes[-1], graph)
+    after = only_user(unit.nodes[-1], graph)
     if len(unit.nodes) == 1 and after is not None and after.op is add:
         (other,) = (x for x in graph.operands[after] if x is not unit.nodes[0])
         width = min(unit.weights[0].shape), max(unit.weights[0].shape)
@@ -68,12 +75,8 @@ def _complete(unit: Unit, graph: Snapshot) -> None:
     unit.__post_init__()
 
 
-def _only_user(node: Node, graph: Snapshot) -> Node | None:
-    return graph.users[node][0] if len(graph.users[node]) == 1 else None
-
-
 def _activate(unit: Unit, graph: Snapshot) -> None:
-    after = _only_user(unit.nodes[-1], graph)
+    after = only_user(unit.nodes[-1], graph)
     if after is not None and is_activation(after, graph):
         unit.activation = after
         unit.nodes.append(after)
@@ -107,7 +110,7 @@ def _is_product(term: object, graph: Snapshot) -> bool:
 def _written(graph: Snapshot, recorded: Sequence[Unit], name_of: NameOf) -> Iterator[Unit]:
     taken = {node for unit in recorded for node in unit.nodes}
     for end in graph.nodes:
-        is_a_term = _is_sum(_only_user(end, graph))
+        is_a_term = _is_sum(only_user(end, graph))
         if is_a_term or end in taken or not (_is_sum(end) or _is_product(end, graph)):
             continue
         terms, sums = _terms(end, graph)
