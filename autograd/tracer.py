@@ -34,8 +34,11 @@ class Tracer(Protocol):
         With `keeps_array`, eager code would write them into the array that the node has.
         """
 
-    def on_draw(self, leaf: Node, draw: Callable[[], Array]) -> None:
-        """A new leaf holds random numbers, and `draw` gives more like them."""
+    def on_draw(self, leaf: Node, draw: Callable[[], Array], is_uniform: bool) -> None:
+        """A new leaf holds random numbers, and `draw` gives more like them.
+
+        `is_uniform` says that they are the generator's plain numbers from [0, 1).
+        """
 
     def on_generator(self, deed: str) -> None:
         """The random generator is about to be used or seeded other than by a draw."""

@@ -42,9 +42,9 @@ def compile(loss_fn: Callable[..., Any], optimizer: Optimizer | None = None) -> 
             f"compile takes an optimizer such as cg.optim.SGD(model.parameters(), lr=0.1), not"
             f" {optimizer!r:.60}"
         )
-    if find_spec("numba") is None:
+    if find_spec("llvmlite") is None:
         raise ImportError(
-            'cg.compile needs Numba. Install it with: pip install "chalkgrad[compile]"'
+            'cg.compile needs llvmlite. Install it with: pip install "chalkgrad[compile]"'
         )
     from chalkgrad.autograd.compiler.compiled import Compiled
 

@@ -14,6 +14,9 @@ from chalkgrad.autograd.op import Op
 
 Type: TypeAlias = tuple[Shape, np.dtype[Any], bool]  # a term's shape, dtype and is_number
 
+# A term with this op is a draw from [0, 1), as dropout makes.
+UNIFORM = Op("rand", np.random.Generator.random, built_in=False)
+
 
 @dataclass(slots=True, eq=False)
 class Term:
@@ -26,7 +29,6 @@ class Term:
     dtype: np.dtype[Any]
     is_number: bool  # a Python number in eager code, where it takes on the dtype of arrays
     constant: Any = None
-    only_feeds_relu: bool = False  # a product whose own entries need never be stored
 
     @property
     def type(self) -> Type:

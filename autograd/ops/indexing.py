@@ -12,8 +12,7 @@ import numpy as np
 from chalkgrad.autograd.node import Array, Node, Operand, Shape
 from chalkgrad.autograd.notation import Notation
 from chalkgrad.autograd.ops.choices import equal, where
-from chalkgrad.autograd.ops.joining import as_operand, cat
-from chalkgrad.autograd.ops.shapes import ravel, reshape
+from chalkgrad.autograd.ops.joining import as_operand
 from chalkgrad.autograd.ops.structural import Structural, ignores_last_axis
 
 Key = tuple[Any, ...]
@@ -70,10 +69,7 @@ def sum_of_sparse(parts: Sequence[SparseGradient], shape: Shape) -> Operand:
     if len(slices) <= _FEW:
         return reduce(add, [scatter(x.values, *x.arrays, key=x.key, shape=shape) for x in parts])
     # A loop over n rows leaves n parts, and one scatter for each would take n² steps.
-    positions = np.arange(prod(shape)).reshape(shape)
-    places = np.concatenate([np.ravel(positions[part.key]) for part in slices])
-    entries = cat([ravel(part.values) for part in slices])
-    total = reshape(scatter(entries, places, key=(ARRAY,), shape=(positions.size,)), shape)
+    total = assembled(*[x.values for x in slices], keys=tuple([x.key for x in slices]), shape=shape)
     others = [part for part in parts if part.arrays]
     return total + sum_of_sparse(others, shape) if others else total
 
@@ -88,6 +84,13 @@ def _add_into(total: Array, values: Any, key: Key, arrays: Sequence[Any]) -> Arr
 
 def _scattered(values: Any, *arrays: Any, key: Key, shape: Shape) -> Array:
     return _add_into(np.zeros(shape, values.dtype), values, key, arrays)
+
+
+def _assembled(*parts: Any, keys: Sequence[Key], shape: Shape) -> Array:
+    total = np.zeros(shape, np.result_type(*parts))
+    for part, key in zip(parts, keys, strict=True):
+        total[key] += part
+    return total
 
 
 def _before_last_axis(key: Key) -> dict[str, Key]:
@@ -134,6 +137,15 @@ scatter: Structural = Structural(
     is_linear=True,
     batched=ignores_last_axis(lambda key, shape: _before_last_axis(key) | {"shape": shape}),
     example=lambda x, y: scatter(x, np.array([1, 1]), key=(ARRAY,), shape=(3, 3)),
+)
+assembled: Structural = Structural(
+    "assemble",
+    _assembled,
+    lambda g, *parts_and_out, keys, shape: [pick(g, key=key) for key in keys],
+    variadic=True,
+    defaults={"keys": ..., "shape": ...},
+    example=lambda x, y: assembled(x, y[0], keys=((slice(2),), (1,)), shape=(3, 3)),
+    doc="The sum of several parts, each scattered to its own slice.",
 )
 assign: Structural = Structural(
     "assign",

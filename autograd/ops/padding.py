@@ -15,7 +15,7 @@ def by_axis(widths: Widths) -> list[tuple[int, int]]:
     return list(zip(widths[-2::-2], widths[::-2], strict=True))
 
 
-def _inside(x: Operand, widths: Widths) -> tuple[Any, ...]:
+def inside(x: Operand, widths: Widths) -> tuple[Any, ...]:
     pairs = by_axis(widths)
     lengths = x.shape[x.ndim - len(pairs) :]
     return (..., *[slice(a, a + n) for (a, _), n in zip(pairs, lengths, strict=True)])
@@ -24,14 +24,14 @@ def _inside(x: Operand, widths: Widths) -> tuple[Any, ...]:
 def _padded(x: Any, widths: Widths, value: float) -> Array:
     added = [0] * (x.ndim - len(widths) // 2) + [a + b for a, b in by_axis(widths)]
     out: Array = np.full_like(x, value, shape=np.add(x.shape, added))
-    out[_inside(x, widths)] = x
+    out[inside(x, widths)] = x
     return out
 
 
 pad: Structural = Structural(
     "pad",
     _padded,
-    lambda g, x, out, widths, value: g[_inside(x, widths)],
+    lambda g, x, out, widths, value: g[inside(x, widths)],
     jvps=[lambda t, x, out, widths, value: pad(t, widths=widths, value=0)],
     defaults={"value": 0},
     example=lambda x, y: pad(x, widths=(1, 0, 2, 1), value=0.5),

@@ -27,7 +27,7 @@ from chalkgrad.autograd.ops.windows import (
 )
 
 
-def _within(window: Window) -> tuple[int, ...]:
+def within(window: Window) -> tuple[int, ...]:
     """The axes that run through one window, in what `unfold` gives."""
     return tuple(range(1, 1 + len(window.size)))
 
@@ -48,11 +48,11 @@ def _candidates(x: Array, window: Window) -> Array:
 
 def _largest(x: Any, **settings: Any) -> Array:
     window = window_of(**settings)
-    return examples_first(np.maximum.reduce(_candidates(x, window), _within(window)), x.ndim)
+    return examples_first(np.maximum.reduce(_candidates(x, window), within(window)), x.ndim)
 
 
 @lru_cache(maxsize=64)
-def _places(window: Window, lengths: Shape) -> Array:
+def places_in_windows(window: Window, lengths: Shape) -> Array:
     """For each entry of each window, its place in a flattened channel; −1 for padding."""
     return unfold(np.arange(prod(lengths)).reshape(1, *lengths, 1), window, -1)
 
@@ -64,7 +64,7 @@ def _winners(x: Array, largest: Array, window: Window) -> Array:
     if has_nan(largest):
         wins |= np.isnan(candidates)
     if any(window.padding):
-        wins &= _places(window, _lengths(x, window)) >= 0
+        wins &= places_in_windows(window, _lengths(x, window)) >= 0
     first, *others = entries(window)
     is_open = ~wins[first]
     for entry in others:
@@ -76,8 +76,8 @@ def _winners(x: Array, largest: Array, window: Window) -> Array:
 
 def _places_of_largest(x: Any, largest: Any, **settings: Any) -> Array:
     window = window_of(**settings)
-    places = _winners(x, largest, window) * _places(window, _lengths(x, window))
-    return examples_first(places.sum(_within(window)), x.ndim)
+    places = _winners(x, largest, window) * places_in_windows(window, _lengths(x, window))
+    return examples_first(places.sum(within(window)), x.ndim)
 
 
 def _to_winners(g: Any, x: Any, largest: Any, **settings: Any) -> Array:
@@ -95,7 +95,7 @@ def _from_winners(h: Operand, g: Operand, x: Operand, largest: Operand, *_: Any,
 
 
 @lru_cache(maxsize=64)
-def _counts(window: Window, lengths: Shape, count_include_pad: bool) -> Any:
+def counts_in_windows(window: Window, lengths: Shape, count_include_pad: bool) -> Any:
     """What each window's sum is divided by. The part that hangs beyond the padding never counts."""
     if count_include_pad and not window.ceil_mode:
         return prod(window.size)
@@ -110,8 +110,8 @@ def _counts(window: Window, lengths: Shape, count_include_pad: bool) -> Any:
 
 def _average(x: Any, count_include_pad: bool, **settings: Any) -> Any:
     window = window_of(**settings)
-    sums = examples_first(unfold(examples_last(x, window), window).sum(_within(window)), x.ndim)
-    return sums / _counts(window, _lengths(x, window), count_include_pad)
+    sums = examples_first(unfold(examples_last(x, window), window).sum(within(window)), x.ndim)
+    return sums / counts_in_windows(window, _lengths(x, window), count_include_pad)
 
 
 def _spread(y: Any, lengths: Shape, **settings: Any) -> Array:
@@ -124,11 +124,13 @@ def _spread(y: Any, lengths: Shape, **settings: Any) -> Array:
 def _share_out(g: Operand, x: Operand, out: Operand, count_include_pad: bool, **s: Any) -> Operand:
     window = window_of(**s)
     lengths = _lengths(x, window)
-    return spread(g / _counts(window, lengths, count_include_pad), lengths=lengths, **s)
+    return spread(g / counts_in_windows(window, lengths, count_include_pad), lengths=lengths, **s)
 
 
 def _window_sums(g: Operand, y: Operand, out: Operand, lengths: Shape, **s: Any) -> Operand:
-    return avg_pool(g, count_include_pad=True, **s) * _counts(window_of(**s), lengths, True)
+    return avg_pool(g, count_include_pad=True, **s) * counts_in_windows(
+        window_of(**s), lengths, True
+    )
 
 
 def _entries_of_largest(inputs: Sequence[Shape], result: Shape, **settings: Any) -> Entries:
@@ -139,7 +141,9 @@ def _entries_of_average(
     inputs: Sequence[Shape], result: Shape, count_include_pad: bool, **settings: Any
 ) -> Entries:
     (x,), window = inputs, window_of(**settings)
-    counts = np.broadcast_to(_counts(window, x[-len(window.size) :], count_include_pad), result)
+    counts = np.broadcast_to(
+        counts_in_windows(window, x[-len(window.size) :], count_include_pad), result
+    )
     return of_pooling(x, window, counts_padding=count_include_pad, divisor=lambda i: int(counts[i]))
 
 

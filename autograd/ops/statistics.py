@@ -27,8 +27,8 @@ def _freedom(x: Operand, axis: Axes, correction: float) -> float:
 
 
 def _variance(x: Any, axis: Axes, keepdims: bool, correction: float) -> Any:
-    squares = sum_over(np.square(_centred(x, axis)), axis=axis, keepdims=keepdims)
-    return squares / _freedom(x, axis, correction)
+    centred = _centred(x, axis)
+    return sum_over(centred * centred, axis=axis, keepdims=keepdims) / _freedom(x, axis, correction)
 
 
 def _variance_rule(
@@ -68,9 +68,8 @@ def _length_rule(
 
 
 def _deviation(x: Any, axis: Axes, keepdims: bool, correction: float) -> Any:
-    return _length(_centred(x, axis), axis, keepdims, 2.0) / math.sqrt(
-        _freedom(x, axis, correction)
-    )
+    length = _norm(_centred(x, axis), axis=axis, keepdims=keepdims, p=2.0)
+    return length / math.sqrt(_freedom(x, axis, correction))
 
 
 def _deviation_rule(
@@ -101,6 +100,7 @@ standardize: Structural = Structural(
     "standardize",
     _standardize,
     _standardize_rule,
+    is_composite=True,
     batched=ignores_last_axis(),
     defaults={"axis": -1, "eps": 1e-5},
     example=lambda x, y: standardize(x, axis=(1,), eps=0.1),
@@ -110,6 +110,7 @@ _var = Structural(
     "var",
     _variance,
     _variance_rule,
+    is_composite=True,
     batched=ignores_last_axis(),
     notation=function("var", "variance"),
     defaults={"correction": 1},
@@ -119,6 +120,7 @@ _std = Structural(
     "std",
     _deviation,
     _deviation_rule,
+    is_composite=True,
     batched=ignores_last_axis(),
     notation=function("std", "standard deviation"),
     defaults={"correction": 1},

@@ -14,6 +14,7 @@ class Structural(Op):
     input's. The rules are all that an op needs. The other facts save work, or describe a view.
 
     is_linear       whether it is linear in each input, as a sum and a matrix product are
+    is_composite    whether `forward` is written with other ops, so that it runs on nodes too
     jvps            rules for forward mode, `rule(tangent, *inputs, out, **params)`
     batched         `batched(op, positions, g, *inputs, out, **params)` gives the VJPs for a g with
                     one more axis at the end, or None; `jacobian` then takes it entry by entry
@@ -27,6 +28,7 @@ class Structural(Op):
         self,
         *args: Any,
         is_linear: bool = False,
+        is_composite: bool = False,
         jvps: Sequence[Function] = (),
         batched: Function | None = None,
         write_back: Function | None = None,
@@ -38,7 +40,7 @@ class Structural(Op):
         super().__init__(*args, **facts)
         self.is_linear, self.jvps, self.batched = is_linear, jvps, batched
         self.write_back, self.is_view, self.keeps_operands = write_back, is_view, keeps_operands
-        self.entries = entries
+        self.entries, self.is_composite = entries, is_composite
 
     def vjps(
         self, positions: Sequence[int], args: Sequence[Operand], params: Mapping[str, Any]

@@ -119,7 +119,7 @@ def examples_first(x: Array, ndim: int) -> Array:
 
 def unfold(x: Array, window: Window, fill: Any = 0) -> Array:
     """Every window of x, as a view with the shape (channels, *size, *stops, examples)."""
-    layout = _layout(window, x.shape, x.itemsize)
+    layout = layout_of(window, x.shape, x.itemsize)
     if layout.padded == x.shape:
         return layout.windows(np.ascontiguousarray(x))
     padded = np.full(layout.padded, fill, x.dtype)
@@ -129,7 +129,7 @@ def unfold(x: Array, window: Window, fill: Any = 0) -> Array:
 
 def fold(parts: Array, window: Window, lengths: Shape) -> Array:
     """Put windows back where `unfold` took them from. Where they overlap, they add up."""
-    layout = _layout(window, (len(parts), *lengths, parts.shape[-1]), parts.itemsize)
+    layout = layout_of(window, (len(parts), *lengths, parts.shape[-1]), parts.itemsize)
     total = np.zeros(layout.padded, parts.dtype)
     places = layout.windows(total)
     if layout.overlaps:
@@ -162,7 +162,7 @@ class _Layout(NamedTuple):
 
 
 @lru_cache(maxsize=256)
-def _layout(window: Window, shape: Shape, itemsize: int) -> _Layout:
+def layout_of(window: Window, shape: Shape, itemsize: int) -> _Layout:
     channels, *lengths, examples = shape
     counts, spans = stops(window, tuple(lengths)), window.spans()
     padded, inside = [channels], [slice(None)]

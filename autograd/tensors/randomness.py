@@ -127,7 +127,8 @@ class RandomSettings(Settings, total=False):
 
 
 def _drawn(
-    draw: Callable[[np.random.Generator], Any],
+    method: Callable[..., Any],
+    *args: Any,
     generator: Generator | None = None,
     **settings: Unpack[Settings],
 ) -> Tensor:
@@ -137,22 +138,21 @@ def _drawn(
     tracer = active_tracer()
     if tracer and chosen is not default_generator:
         tracer.on_generator("draws with generator=, which has to be left out here")
-    leaf = tensor(draw(chosen.source), **settings)
+    leaf = tensor(method(chosen.source, *args), **settings)
     if tracer:
-        tracer.on_draw(leaf, lambda: draw(chosen.source))
+        is_uniform = method is np.random.Generator.random
+        tracer.on_draw(leaf, lambda: method(chosen.source, *args), is_uniform)
     return leaf
 
 
 def rand(*shape: Any, size: Any = None, **settings: Unpack[RandomSettings]) -> Tensor:
     """Numbers drawn uniformly from [0, 1)."""
-    size = shape_from(shape, size)
-    return _drawn(lambda source: source.random(size), **settings)
+    return _drawn(np.random.Generator.random, shape_from(shape, size), **settings)
 
 
 def randn(*shape: Any, size: Any = None, **settings: Unpack[RandomSettings]) -> Tensor:
     """Numbers drawn from the standard normal distribution."""
-    size = shape_from(shape, size)
-    return _drawn(lambda source: source.standard_normal(size), **settings)
+    return _drawn(np.random.Generator.standard_normal, shape_from(shape, size), **settings)
 
 
 def rand_like(x: Operand, **settings: Unpack[RandomSettings]) -> Tensor:
@@ -176,12 +176,12 @@ def randint(
     """Integers from low up to, but not including, high. randint(high, size) starts at 0."""
     if size is None and isinstance(high, tuple | list):
         high, size = None, high
-    return _drawn(lambda source: source.integers(low, high, size), **settings)
+    return _drawn(np.random.Generator.integers, low, high, size, **settings)
 
 
 def randperm(n: int, **settings: Unpack[RandomSettings]) -> Tensor:
     """The integers from 0 to n − 1 in a random order."""
-    return _drawn(lambda source: source.permutation(n), **settings)
+    return _drawn(np.random.Generator.permutation, n, **settings)
 
 
 def _require(condition: Any, message: str) -> None:

@@ -1,6 +1,8 @@
-"""The native loops. This is the only part of chalkgrad that imports Numba.
+"""The native loops. This is the only part of chalkgrad that imports llvmlite.
 
-Every kernel has the form `kernel(out, a, b, c, sizes)`: four pointers to entries, and one to the
-integers that say how many there are and how they lie. It returns whether all went well. No shape
-is compiled into a kernel, so one copy of it serves every graph.
+A kernel is described by a small tuple, such as a `Nest`, whose method `write` spells it out. That
+method is ordinary Python which runs once. Its arithmetic on `Vector`s computes nothing, but leaves
+instructions behind, so its own loops and `if`s cost the kernel nothing.
+
+Read code.py and vectors.py first, and then cursors.py, lines.py and nests.py.
 """

@@ -1,82 +1,72 @@
-"""Compile a kernel when it is first needed, and keep it on disk for every later run."""
+"""Turn descriptions of kernels into machine code. Each takes LLVM a few milliseconds."""
 
-from collections.abc import Callable
-from functools import cache
-from hashlib import sha256
-from pathlib import Path
-from types import FunctionType
-from typing import Any, TypeAlias, TypeVar, cast
+from __future__ import annotations
 
-import numba
-import numpy as np
-from numba.core.caching import FunctionCache
-from numba.core.errors import NumbaError
+import sys
+from collections.abc import Sequence
+from threading import Lock
+from time import perf_counter
+from typing import Any, NamedTuple, Protocol
 
-Pointer: TypeAlias = Any
-Loop: TypeAlias = Callable[..., bool]
-F = TypeVar("F", bound=Callable[..., Any])
+from llvmlite import binding, ir
 
-_loaded: list[object] = []  # A kernel's machine code lives only as long as its Python object.
+from chalkgrad.autograd.compiler.kernels import processor
+from chalkgrad.autograd.compiler.kernels.code import Code
+
+_MOST_KEPT = 2000  # kernels, beyond those that programs still use
+_PATIENCE = 0.5  # seconds, after which we say what the wait is for
 
 
-def inline(function: F, fused: bool = False) -> F:
-    """A helper that is compiled into its callers. If `fused`, a·b + c may round only once."""
-    fastmath = {"contract"} if fused else False
-    return cast(F, numba.njit(function, forceinline=True, error_model="numpy", fastmath=fastmath))
+class Kernel(Protocol):
+    def write(self, code: Code) -> None: ...
 
 
-def variant(function: Any, name: str, **replacements: Any) -> Any:
-    """A copy of `function`, under a name of its own, that sees other values for some globals."""
-    copy = FunctionType(
-        function.__code__, function.__globals__ | replacements, name, None, function.__closure__
-    )
-    copy.__qualname__ = name
-    return copy
+class Built(NamedTuple):
+    address: int
+    engine: Any  # The machine code lives only as long as this.
 
 
-@cache
-def _sources() -> bytes:
-    return b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
+_built: dict[Any, Built] = {}  # the oldest first
+_lock = Lock()
+
+binding.initialize_native_target()
+binding.initialize_native_asmprinter()
 
 
-def cached(decorator: Callable[..., Any], function: Any, recipe: str = "", **names: Any) -> Any:
-    """Compile `function` with `names` among its globals; `recipe` must describe those fully.
-
-    Numba notices changes only to the file that defines a function. Here the name that it files the
-    machine code under depends on all that went into it, so an upgrade can't find a stale kernel.
-    """
-    fingerprint = sha256(_sources() + recipe.encode()).hexdigest()[:16]
-    function = variant(function, f"{function.__name__}_{fingerprint}", **names)
-    try:
-        compiled = _load_or_build(decorator, function)
-    except (RuntimeError, OSError):  # Numba found no folder that it can write to.
-        compiled = decorator(cache=False)(function)
-    _loaded.append(compiled)
-    return compiled
-
-
-def _load_or_build(decorator: Callable[..., Any], function: Any) -> Any:
-    try:
-        return decorator(cache=True)(function)
-    except NumbaError:  # The function itself is at fault.
-        raise
-    except Exception:  # Numba unpickles its files, and a damaged pickle can raise anything.
-        FunctionCache(function).flush()  # With an empty index, it writes both files anew.
-        return decorator(cache=True)(function)
+def build(kernels: Sequence[Kernel]) -> list[Built]:
+    """The machine code for each kernel. Equal descriptions share it."""
+    host = processor.host()
+    keys = [(host, type(kernel), kernel) for kernel in kernels]
+    with _lock:
+        if new := [key for key in dict.fromkeys(keys) if key not in _built]:
+            engine = _compiled(written([kernel for _, _, kernel in new]), host)
+            for i, key in enumerate(new):
+                _built[key] = Built(engine.get_function_address(f"kernel{i}"), engine)
+        found = [_built[key] for key in keys]
+        for key in list(_built)[:-_MOST_KEPT]:
+            del _built[key]
+    return found
 
 
-def kernel(
-    loop: Loop, *dtypes: np.dtype[Any], recipe: str = "", reorder: bool = False, **names: Any
-) -> int:
-    """The address of `loop`, compiled for pointers to these dtypes. The last one repeats.
+def written(kernels: Sequence[Kernel]) -> str:
+    """The kernels in LLVM's own language."""
+    module, deadline = ir.Module(), perf_counter() + _PATIENCE
+    for i, kernel in enumerate(kernels):
+        code = Code(module, f"kernel{i}")
+        kernel.write(code)
+        code.finish()
+        if perf_counter() > deadline:
+            print(f"chalkgrad: compiling {len(kernels)} kernels…", file=sys.stderr, flush=True)
+            deadline = float("inf")
+    return str(module)
 
-    With `reorder`, it may add numbers up in any order, which lets it add several at a time.
-    """
-    pointers = [*dtypes, *[dtypes[-1]] * (4 - len(dtypes)), np.dtype(np.int64)]
-    signature = numba.boolean(*[numba.types.CPointer(numba.from_dtype(x)) for x in pointers])
-    fastmath = {"reassoc", "nsz"} if reorder else False
 
-    def decorator(cache: bool) -> Any:
-        return numba.cfunc(signature, cache=cache, error_model="numpy", fastmath=fastmath)
-
-    return int(cached(decorator, loop, f"{signature} {recipe}", **names).address)
+def _compiled(text: str, host: processor.Processor) -> Any:
+    # A context of its own is freed with the engine, where the global one would only grow.
+    module = binding.parse_assembly(text, binding.create_context())
+    module.verify()
+    target = binding.Target.from_triple(binding.get_process_triple())
+    machine = target.create_target_machine(host.name, host.features, jit=True)
+    engine = binding.create_mcjit_compiler(module, machine)
+    engine.finalize_object()
+    return engine

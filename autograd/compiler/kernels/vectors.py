@@ -1,87 +1,235 @@
-"""Spell out vector instructions, for the matrix loops, where Numba's own choice is too slow."""
+"""Several numbers that the processor handles at once. Each operator writes one instruction."""
 
-import math
-from typing import Any
+from __future__ import annotations
 
+from collections.abc import Callable, Sequence
+from functools import cache, lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
 from llvmlite import ir
-from numba.core import cgutils
-from numba.core.registry import cpu_target
 
-# AVX-512 has 32 registers of 64 bytes. Elsewhere, count on 16 of 32 bytes.
-WIDE = "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[-1]
-VECTOR_BYTES = 64 if WIDE else 32
+from chalkgrad.autograd.arrays import bool_
+
+_LANE = ir.IntType(32)
 
 
-def integer(n: int) -> Any:
-    return ir.Constant(ir.IntType(64), n)
+class Unsupported(Exception):
+    """We have no instructions for this, so NumPy will have to do it."""
 
 
-class Vectors:
-    """Writes LLVM instructions on vectors of one kind of float."""
+@cache
+def llvm_type(dtype: np.dtype[Any], width: int = 1, in_memory: bool = False) -> Any:
+    if dtype.kind == "f":
+        entry = ir.FloatType() if dtype.itemsize == 4 else ir.DoubleType()
+    else:
+        entry = ir.IntType(1 if dtype == bool_ and not in_memory else 8 * dtype.itemsize)
+    return entry if width == 1 else ir.VectorType(entry, width)
 
-    def __init__(self, builder: Any, entry: Any) -> None:
-        self.builder, self.entry = builder, entry
-        self.entry_bytes = 4 if entry == ir.FloatType() else 8
-        self.lanes = VECTOR_BYTES // self.entry_bytes
-        self.type = ir.VectorType(entry, self.lanes)
-        self.zeros = ir.Constant(self.type, None)
-        self._suffix = f"v{self.lanes}f{8 * self.entry_bytes}"
 
-    def _call(self, name: str, result: Any, *args: Any) -> Any:
-        signature = ir.FunctionType(result, [arg.type for arg in args])
-        function = cgutils.get_or_insert_function(self.builder.module, signature, name)
-        return self.builder.call(function, args)
+def constant(builder: Any, number: float, dtype: np.dtype[Any], width: int = 1) -> Vector:
+    if dtype.kind != "f" and not float(number).is_integer():
+        raise Unsupported
+    text = repr(float(number) if dtype.kind == "f" else int(number))  # It tells −0 from 0.
+    return Vector(builder, _literal(text, dtype, width), dtype, width)
 
-    def _at(self, pointer: Any, index: Any) -> Any:
-        return self.builder.bitcast(self.builder.gep(pointer, [index]), self.type.as_pointer())
 
-    def shuffle(self, first: Any, second: Any, lanes: list[int]) -> Any:
-        order = ir.Constant(ir.VectorType(ir.IntType(32), len(lanes)), lanes)
-        return self.builder.shuffle_vector(first, second, order)
+@lru_cache(maxsize=4096)
+def _literal(text: str, dtype: np.dtype[Any], width: int) -> Any:
+    entry = llvm_type(dtype)(float(text) if dtype.kind == "f" else int(text))
+    return entry if width == 1 else llvm_type(dtype, width)([entry] * width)
 
-    def repeat(self, number: Any) -> Any:
-        empty = ir.Constant(ir.VectorType(number.type, self.lanes), None)
-        first = self.builder.insert_element(empty, number, integer(0))
-        return self.shuffle(first, empty, [0] * self.lanes)
 
-    def sum_each(self, vectors: list[Any]) -> Any:
-        """A vector that starts with the sum of each of these, whose number is a power of two."""
-        even, odd = (list(range(start, 2 * self.lanes, 2)) for start in (0, 1))
-        for _ in range(self.lanes.bit_length() - 1):
-            pairs = zip(vectors[::2], vectors[1::2] or vectors, strict=True)
-            vectors = [
-                self.builder.fadd(self.shuffle(a, b, even), self.shuffle(a, b, odd))
-                for a, b in pairs
-            ]
-        return vectors[0]
+@cache
+def _lane_numbers(*lanes: int) -> Any:
+    return ir.VectorType(_LANE, len(lanes))(list(lanes))
 
-    def first_lanes(self, count: Any) -> Any:
-        """A mask. A load or store that is given it touches no memory beyond `count` entries."""
-        lanes = ir.Constant(ir.VectorType(count.type, self.lanes), list(range(self.lanes)))
-        return self.builder.icmp_signed("<", lanes, self.repeat(count))
 
-    def load(self, pointer: Any, index: Any, mask: Any = None) -> Any:
-        at, alignment = self._at(pointer, index), ir.Constant(ir.IntType(32), self.entry_bytes)
-        if mask is None:
-            return self.builder.load(at, align=self.entry_bytes)
-        name = f"llvm.masked.load.{self._suffix}.p0"
-        return self._call(name, self.type, at, alignment, mask, self.zeros)
+def _arithmetic(on_floats: str, on_integers: str = "", reflected: bool = False) -> Any:
+    def method(self: Vector, other: Vector | float) -> Vector:
+        a, b = alike(other, self) if reflected else alike(self, other)
+        if not (name := on_floats if a.dtype.kind == "f" else on_integers):
+            raise Unsupported
+        return a.holding(getattr(a.builder, name)(a.value, b.value))
 
-    def store(self, vector: Any, pointer: Any, index: Any, mask: Any = None) -> None:
-        at, alignment = self._at(pointer, index), ir.Constant(ir.IntType(32), self.entry_bytes)
-        if mask is None:
-            self.builder.store(vector, at, align=self.entry_bytes)
+    return method
+
+
+def _comparison(symbol: str) -> Any:
+    def method(self: Vector, other: Vector | float) -> Vector:
+        a, b = alike(self, other)
+        if a.dtype.kind != "f":
+            compare = a.builder.icmp_signed if a.dtype.kind == "i" else a.builder.icmp_unsigned
+        else:  # Only != is true of a nan.
+            compare = a.builder.fcmp_unordered if symbol == "!=" else a.builder.fcmp_ordered
+        return a.holding(compare(symbol, a.value, b.value), bool_)
+
+    return method
+
+
+class Vector:
+    """It has `width` lanes. One of width 1 is a single number, and is repeated where it must be."""
+
+    __slots__ = ("builder", "dtype", "value", "width")
+
+    def __init__(self, builder: Any, value: Any, dtype: np.dtype[Any], width: int = 1) -> None:
+        self.builder, self.value, self.dtype, self.width = builder, value, dtype, width
+
+    def holding(self, value: Any, dtype: np.dtype[Any] | None = None) -> Vector:
+        return Vector(self.builder, value, self.dtype if dtype is None else dtype, self.width)
+
+    __add__ = __radd__ = _arithmetic("fadd", "add")
+    __mul__ = __rmul__ = _arithmetic("fmul", "mul")
+    __sub__, __rsub__ = _arithmetic("fsub", "sub"), _arithmetic("fsub", "sub", reflected=True)
+    __truediv__, __rtruediv__ = _arithmetic("fdiv"), _arithmetic("fdiv", reflected=True)
+    __and__, __or__ = _arithmetic("", "and_"), _arithmetic("", "or_")
+    __lshift__, __rshift__ = _arithmetic("", "shl"), _arithmetic("", "ashr")
+    __lt__, __le__, __gt__, __ge__ = map(_comparison, ["<", "<=", ">", ">="])
+    __eq__, __ne__ = map(_comparison, ["==", "!="])
+
+    def __neg__(self) -> Vector:
+        return self.holding(self.builder.fneg(self.value)) if self.dtype.kind == "f" else 0 - self
+
+    def __abs__(self) -> Vector:
+        return intrinsic("fabs", self) if self.dtype.kind == "f" else where(self < 0, -self, self)
+
+    def __bool__(self) -> bool:
+        """The answer differs from lane to lane. formulas.py follows both branches of an `if`."""
+        answer: bool = self.builder.decide(self.astype(bool_))
+        return answer
+
+    def astype(self, dtype: np.dtype[Any]) -> Vector:
+        if dtype == self.dtype:
+            return self
+        if dtype == bool_:
+            return self != 0
+        grows = self.dtype == bool_ or dtype.itemsize > self.dtype.itemsize
+        if self.dtype.kind == dtype.kind == "f":
+            name = "fpext" if grows else "fptrunc"
+        elif dtype.kind == "f":
+            name = "sitofp" if self.dtype.kind == "i" else "uitofp"
+        elif self.dtype.kind == "f":
+            name = "fptosi" if dtype.kind == "i" else "fptoui"
         else:
-            name = f"llvm.masked.store.{self._suffix}.p0"
-            self._call(name, ir.VoidType(), vector, at, alignment, mask)
+            name = "trunc" if not grows else "sext" if self.dtype.kind == "i" else "zext"
+        convert = getattr(self.builder, name)
+        return self.holding(convert(self.value, llvm_type(dtype, self.width)), dtype)
 
-    def relu_if(self, flag: Any, vector: Any) -> Any:
-        """ReLU without a branch: with a flag of 0 the limit is nan, which cuts nothing."""
-        builder, entry = self.builder, self.entry
-        is_on = builder.icmp_signed("!=", flag, integer(0))
-        limit = builder.select(is_on, ir.Constant(entry, 0.0), ir.Constant(entry, math.nan))
-        is_cut = builder.fcmp_ordered("<=", vector, self.repeat(limit))
-        return builder.select(is_cut, self.zeros, vector)
+    def view(self, dtype: np.dtype[Any]) -> Vector:
+        """The same bits, read as another type."""
+        return self.holding(self.builder.bitcast(self.value, llvm_type(dtype, self.width)), dtype)
 
-    def multiply_add(self, a: Any, b: Any, c: Any) -> Any:
-        return self._call(f"llvm.fmuladd.{self._suffix}", self.type, a, b, c)
+    def lane(self, i: int) -> Vector:
+        if self.width == 1:
+            return self
+        return Vector(self.builder, self.builder.extract_element(self.value, _LANE(i)), self.dtype)
+
+    def repeated(self, width: int) -> Vector:
+        if width == self.width:
+            return self
+        return from_lanes([self], width).shuffled([0] * width)
+
+    def shuffled(self, lanes: Sequence[int], other: Vector | None = None) -> Vector:
+        """These lanes, where the other vector's are numbered on from this one's."""
+        if len(lanes) == 1:
+            return self.lane(lanes[0])
+        second = self if other is None else other
+        value = self.builder.shuffle_vector(self.value, second.value, _lane_numbers(*lanes))
+        return Vector(self.builder, value, self.dtype, len(lanes))
+
+    def padded(self, width: int, fill: float) -> Vector:
+        """This vector, with `fill` in further lanes."""
+        if width == self.width:
+            return self
+        x = self.repeated(max(self.width, 2))
+        lanes = [i if i < self.width else x.width for i in range(width)]
+        return x.shuffled(lanes, constant(x.builder, fill, x.dtype, x.width))
+
+
+def alike(*operands: Vector | float) -> list[Vector]:
+    """The operands as vectors of one width. A Python number takes on the dtype of the first."""
+    vectors = [x for x in operands if isinstance(x, Vector)]
+    first, width = vectors[0], max(x.width for x in vectors)
+    return [
+        x.repeated(width)
+        if isinstance(x, Vector)
+        else constant(first.builder, x, first.dtype, width)
+        for x in operands
+    ]
+
+
+def where(condition: Vector, a: Vector | float, b: Vector | float) -> Vector:
+    a, b = alike(a, b)
+    condition, a, b = alike(condition, a, b)
+    return a.holding(a.builder.select(condition.value, a.value, b.value))
+
+
+def from_lanes(numbers: Sequence[Vector], width: int) -> Vector:
+    first = numbers[0]
+    value = llvm_type(first.dtype, width)(ir.Undefined)
+    for i, number in enumerate(numbers):
+        value = first.builder.insert_element(value, number.value, _LANE(i))
+    return Vector(first.builder, value, first.dtype, width)
+
+
+def call(name: str, *operands: Vector) -> Vector:
+    """Call a function, of LLVM's or of the C library's, whose result is like its operands."""
+    first, module = operands[0], operands[0].builder.module
+    if name not in module.globals:
+        ir.Function(
+            module, ir.FunctionType(first.value.type, [x.value.type for x in operands]), name
+        )
+    return first.holding(first.builder.call(module.globals[name], [x.value for x in operands]))
+
+
+def intrinsic(name: str, *operands: Vector | float) -> Vector:
+    vectors = alike(*operands)
+    width, dtype = vectors[0].width, vectors[0].dtype
+    if dtype.kind != "f":
+        raise Unsupported
+    return call(f"llvm.{name}.{f'v{width}' * (width > 1)}f{8 * dtype.itemsize}", *vectors)
+
+
+def multiply_add(a: Vector | float, b: Vector | float, c: Vector | float) -> Vector:
+    """a·b + c, in one instruction and with one rounding if the processor can."""
+    return intrinsic("fmuladd", a, b, c)
+
+
+def across_lanes(combine: Callable[[Vector, Vector], Vector], x: Vector) -> Vector:
+    """Combine all the lanes into one number. The width must be a power of two."""
+    while x.width > 1:
+        half = x.width // 2
+        x = combine(x.shuffled(range(half)), x.shuffled(range(half, x.width)))
+    return x
+
+
+class Address(NamedTuple):
+    """Where an entry lies in memory."""
+
+    builder: Any
+    value: Any
+    dtype: np.dtype[Any]
+
+    def moved(self, entries: int | Vector) -> Address:
+        if isinstance(entries, Vector):
+            return self._replace(value=self.builder.gep(self.value, [entries.value]))
+        if entries == 0:
+            return self
+        return self._replace(value=self.builder.gep(self.value, [ir.IntType(64)(entries)]))
+
+    def _of_vector(self, width: int) -> Any:
+        if width == 1:
+            return self.value
+        pointer = llvm_type(self.dtype, width, in_memory=True).as_pointer()
+        return self.builder.bitcast(self.value, pointer)
+
+    def load(self, width: int = 1) -> Vector:
+        """This entry and its neighbours."""
+        value = self.builder.load(self._of_vector(width), align=self.dtype.itemsize)
+        stored = np.dtype(np.uint8) if self.dtype == bool_ else self.dtype
+        return Vector(self.builder, value, stored, width).astype(self.dtype)
+
+    def store(self, x: Vector) -> None:
+        x = x.astype(self.dtype)
+        x = x.astype(np.dtype(np.uint8)) if self.dtype == bool_ else x
+        self.builder.store(x.value, self._of_vector(x.width), align=self.dtype.itemsize)

@@ -2,26 +2,20 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Sequence
 from typing import Any
-
-import numpy as np
 
 from chalkgrad.autograd.arrays import float64
 from chalkgrad.autograd.compiler.ir import Term
-from chalkgrad.autograd.compiler.kernels import structural
-from chalkgrad.autograd.compiler.lowering.instructions import Instruction, Writer
-from chalkgrad.autograd.compiler.lowering.listing import annotated
-from chalkgrad.autograd.compiler.lowering.memory import (
-    BankLayout,
-    Place,
-    Region,
-    SharedArrays,
-    padded,
-)
+from chalkgrad.autograd.compiler.lowering.bodies import instructions_for
+from chalkgrad.autograd.compiler.lowering.listing import annotated, bracketed
+from chalkgrad.autograd.compiler.lowering.memory import BankLayout, Region, SharedArrays, padded
+from chalkgrad.autograd.compiler.lowering.places import Place
 from chalkgrad.autograd.compiler.lowering.scalars import FEW
-from chalkgrad.autograd.compiler.lowering.terms import Lowering, stored_as
-from chalkgrad.autograd.compiler.passes.fusion import fuse
+from chalkgrad.autograd.compiler.lowering.statements import Instruction
+from chalkgrad.autograd.compiler.lowering.terms import Lowering
+from chalkgrad.autograd.compiler.lowering.writer import Writer, is_true
 from chalkgrad.autograd.compiler.passes.sums import join_sums
 from chalkgrad.autograd.compiler.trace.recording import Recording
 
@@ -52,24 +46,26 @@ class Assembly:
         roots += recorder.draws
         for update in self._updates:
             roots += [update.after, *[after for _, after in update.state_terms.values()]]
-        terms = fuse(join_sums(recorder.builder, roots), roots)
+        terms = join_sums(recorder.builder, roots)
         self._used = {*roots, *[x for term in terms for x in term.inputs]}
         self._names = self._name_inputs()
 
         most_scalars = len(recorder.inputs) + len(recorder.builder) + len(terms)
-        self._lowering = Lowering(most_scalars)
+        self._lowering = Lowering(terms, most_scalars)
         self._writer = self._lowering.writer
         self.layout = BankLayout([], [])
         self._destinations: list[tuple[Term, Place]] = []
         self._notes: list[str] = []  # for the listing
         self._place_state()
         self._place_inputs()
-        # The draws run in Python, and so go first rather than break up the native instructions.
-        for term in dict.fromkeys([*recorder.draws, *terms]):
+        delivered = {term for term, _ in self._destinations}
+        for term in terms:
             self._lowering.lower(term)
+            if term in delivered and term.shape:  # Turned once, it suits the update and the bank.
+                self._lowering.places[term] = self._writer.packed(self._lowering.place(term))
 
-        self._check(structural.all_true, recorder.assumptions, "assume {}")
-        self._check(structural.all_finite, must_be_finite, "check {} is finite")
+        self._check(is_true, recorder.assumptions, "assume {}")
+        self._check(math.isfinite, must_be_finite, "check {} is finite")
         self.results = {term: self._in_scratch(term) for term in dict.fromkeys(outputs + others)}
         self.new_numbers = self._gather_new_numbers()
         self._finish()
@@ -95,7 +91,7 @@ class Assembly:
 
     def _in_bank(self, name: str, like: Term) -> tuple[Place, Place]:
         """Room for an array in the bank that a step reads, and the same in the one it writes."""
-        now, following = (Place.new(name, like.shape, like.dtype, True) for _ in range(2))
+        now, following = (Place.new(name, like.shape, like.dtype, is_kept=True) for _ in range(2))
         now.buffer.region, following.buffer.region = Region.NOW, Region.FOLLOWING
         now.buffer.offset = following.buffer.offset = self.layout.size
         self.layout.size += padded(now.buffer.size)
@@ -145,16 +141,16 @@ class Assembly:
                 self.inputs[term] = self._lowering.place(term)
             elif not term.is_number and term not in places and (term in self._used or not is_given):
                 owner = name if is_given else id(node)
-                place = self._shared.place(owner, name, term.shape, stored_as(term.dtype))
-                self.inputs[term] = places[term] = place
+                self.inputs[term] = places[term] = Place.new(name, term.shape, term.dtype)
+                self._shared.share(places[term].buffer, owner, term.shape)
 
-    def _check(self, loop: Any, terms: Sequence[Term], text: str) -> None:
+    def _check(self, holds: Callable[..., Any], terms: Sequence[Term], text: str) -> None:
         terms = list(dict.fromkeys(terms))
         numbers = [x for x in terms if x.is_number]
         places = [self._lowering.place(x) for x in terms if not x.is_number]
         for place in places + ([self._lowering.scalars.gather(numbers)] if numbers else []):
-            if place.dtype.kind == "f":
-                self._writer.check(loop, place, text.format(place.name))
+            if place.dtype.kind == "f" or holds is is_true:
+                self._writer.check(holds, place, text.format(place.name))
 
     def _gather_new_numbers(self) -> Place | None:
         names = self._names
@@ -173,12 +169,14 @@ class Assembly:
     def _finish(self) -> None:
         scalars = self._lowering.scalars
         self.kept = [*self.inputs.values(), *self.results.values(), scalars.whole]
-        self.kept += [self.new_numbers] if self.new_numbers else []
+        self.generator = self._writer.generator
+        self.kept += [self.generator, self.new_numbers] if self.new_numbers else [self.generator]
         for place in self.kept:
             place.buffer.is_kept = True
         for term, destination in self._destinations:
             self._deliver(self._lowering.place(term), destination)
-        self.instructions, self.between = self._writer.instructions, self._between_steps()
+        self.instructions = instructions_for(self._writer.statements)
+        self.between = self._between_steps()
         self.all_numbers, self.constants = scalars.whole, scalars.constants
 
     def _between_steps(self) -> list[Instruction]:
@@ -188,21 +186,19 @@ class Assembly:
             log = Place.new("losses", (), float64)
             log.buffer.region = Region.LOG
             loss = next(iter(self.results.values()))
-            writer.copy(loss.view(np.squeeze), log)
+            writer.copy(loss.split(()), log)
         if self.new_numbers:
             start = len(self.values) - len(self.trained_values)
             n = len(self.trained_values) + len(self.state)
-            writer.copy(
-                self.new_numbers.view(lambda x: x[:n]),
-                self.numbers.view(lambda x: x[start : start + n]),
-            )
-        return writer.instructions
+            writer.copy(self.new_numbers.part(slice(n)), self.numbers.part(slice(start, start + n)))
+        return instructions_for(writer.statements)
 
     def listing(self) -> list[str]:
         recording = self._recording
         given = [*self.inputs.values(), *[place for _, place, _ in self.layout.parameters]]
         lines = [annotated(f"given {place.name}", place) for place in given if place.shape]
-        lines += [line for step in self.instructions for line in step.lines] + self._notes
+        lines += [line for step in self.instructions for line in bracketed(step.lines)]
+        lines += self._notes
         for buffer in recording.buffers:
             name = recording.name_of(buffer.tensor) or "a buffer"
             lines.append(f"{name} ← {self.results[buffer.after].name}")
@@ -211,8 +207,6 @@ class Assembly:
 
     def _deliver(self, result: Place, destination: Place) -> None:
         """Have the result computed right at its destination if possible, or else copied there."""
-        if result.is_in_columns:  # Often the update has already turned it.
-            result = self._writer.packed(result)
         buffer, target = result.buffer, destination.buffer
         is_alike = (result.shape, result.dtype) == (destination.shape, destination.dtype)
         if is_alike and result.is_packed and buffer.size == target.size and not buffer.is_kept:

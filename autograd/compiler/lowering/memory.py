@@ -7,12 +7,15 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from math import prod
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 from weakref import WeakValueDictionary
 
 import numpy as np
 
 from chalkgrad.autograd.node import Array, Shape
+
+if TYPE_CHECKING:
+    from chalkgrad.autograd.compiler.lowering.places import Place
 
 _ALIGNMENT = 64  # one cache line, and the widest vector
 
@@ -30,81 +33,14 @@ class Buffer:
     """A stretch of memory, which has no address until the whole program is known."""
 
     name: str
-    model: Array  # an array like it, whose views tell us how NumPy would lay out ours
+    dtype: np.dtype[Any]
     size: int  # in bytes
     is_kept: bool = False  # False if only the program uses it, so it can share its memory
-    is_constant: bool = False  # Then the model holds its entries.
+    initial: Any = None  # what it is filled with, once
+    is_constant: bool = False  # Then nothing writes to it after that.
     region: Region = Region.SCRATCH
     offset: int = 0
     shared: SharedArray | None = None
-
-
-@dataclass(frozen=True, eq=False)
-class Place:
-    """A view of a buffer."""
-
-    buffer: Buffer
-    model: Array
-    name: str
-
-    @classmethod
-    def new(cls, name: str, shape: Shape, dtype: Any, is_kept: bool = False) -> Place:
-        model = np.empty(shape, dtype)
-        return cls(Buffer(name, model, model.nbytes, is_kept), model, name)
-
-    @classmethod
-    def holding(cls, data: Any, dtype: Any, name: str | None = None) -> Place:
-        array = np.asarray(data, dtype)
-        default = f"constant{list(array.shape)}" if array.ndim else f"{array:g}"
-        place = cls.new(name or default, array.shape, dtype, is_kept=True)
-        place.model[...], place.buffer.is_constant = array, True
-        return place
-
-    def view(self, function: Callable[[Array], Array], name: str = "{}") -> Place:
-        return Place(self.buffer, function(self.model), name.format(self.name))
-
-    @property
-    def T(self) -> Place:
-        name = self.name.removesuffix(".T") if self.name.endswith(".T") else f"{self.name}.T"
-        return Place(self.buffer, self.model.T, name)
-
-    @property
-    def shape(self) -> Shape:
-        return tuple(self.model.shape)
-
-    @property
-    def dtype(self) -> np.dtype[Any]:
-        dtype: np.dtype[Any] = self.model.dtype
-        return dtype
-
-    @property
-    def steps(self) -> list[int]:
-        """How many entries apart the neighbours along each axis are."""
-        return [stride // self.model.itemsize for stride in self.model.strides]
-
-    @property
-    def is_packed(self) -> bool:
-        """Whether the entries lie row by row, with no gaps."""
-        return self.model.flags.c_contiguous
-
-    @property
-    def is_in_columns(self) -> bool:
-        return self.model.flags.f_contiguous and not self.is_packed
-
-    @property
-    def start(self) -> int:
-        """The first entry's distance in bytes from the start of the region."""
-        within = address_of(self.model) - address_of(self.buffer.model) if self.model.size else 0
-        return self.buffer.offset + within
-
-    def viewer(self) -> Callable[[Sequence[Block]], Array]:
-        """A function that finds this place, given the scratch memory and the two banks."""
-        shape, dtype, strides = self.shape, self.dtype, self.model.strides
-        region, start = self.buffer.region, self.start
-        if shared := self.buffer.shared:
-            entries = shared.view(shape, dtype, start, strides)
-            return lambda blocks: entries
-        return lambda blocks: blocks[region].view(shape, dtype, start, strides)
 
 
 class Block:
@@ -117,6 +53,9 @@ class Block:
 
     def view(self, shape: Shape, dtype: Any, start: int, strides: Any = None) -> Array:
         return np.ndarray(shape, dtype, self.memory, self._skipped + start, strides)
+
+
+Viewer: TypeAlias = Callable[[Sequence[Block]], Array]
 
 
 class SharedArray(Block):
@@ -134,12 +73,11 @@ class SharedArrays:
     def __init__(self) -> None:
         self._arrays: WeakValueDictionary[object, SharedArray] = WeakValueDictionary()
 
-    def place(self, owner: object, name: str, shape: Shape, dtype: np.dtype[Any]) -> Place:
-        """The place for one input, which `owner` tells from the recording's other inputs."""
-        place, key = Place.new(name, shape, dtype, is_kept=True), (owner, shape, dtype)
-        place.buffer.region = Region.SHARED
-        place.buffer.shared = self._arrays[key] = self._arrays.get(key) or SharedArray(shape, dtype)
-        return place
+    def share(self, buffer: Buffer, owner: object, shape: Shape) -> None:
+        """Put a buffer here. `owner` tells it from the recording's other inputs."""
+        key = (owner, shape, buffer.dtype)
+        buffer.shared = self._arrays[key] = self._arrays.get(key) or SharedArray(*key[1:])
+        buffer.region, buffer.is_kept = Region.SHARED, True
 
 
 @dataclass(slots=True)

@@ -9,26 +9,23 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from itertools import accumulate
 from typing import Any
-
-import numpy as np
 
 from chalkgrad.autograd.arrays import float64, int64
 from chalkgrad.autograd.compiler.ir import Term
-from chalkgrad.autograd.compiler.kernels import structural
-from chalkgrad.autograd.compiler.kernels.elementwise import elementwise, sums_of
-from chalkgrad.autograd.compiler.lowering.instructions import Writer
+from chalkgrad.autograd.compiler.kernels.formulas import Formula, functions_called
+from chalkgrad.autograd.compiler.kernels.serial import POSITIONS, Sums
 from chalkgrad.autograd.compiler.lowering.listing import sum_of_products, written
-from chalkgrad.autograd.compiler.lowering.memory import Buffer, Place
-from chalkgrad.autograd.compiler.lowering.structural import cross_entropy
+from chalkgrad.autograd.compiler.lowering.memory import Buffer
+from chalkgrad.autograd.compiler.lowering.ops.softmax import cross_entropy
+from chalkgrad.autograd.compiler.lowering.places import Place
+from chalkgrad.autograd.compiler.lowering.writer import Writer, is_true
 from chalkgrad.autograd.compiler.passes.sums import SUM_OF_PRODUCTS
 from chalkgrad.autograd.node import Array
 from chalkgrad.autograd.op import Elementwise, Op
 from chalkgrad.autograd.ops import arithmetic, choices, losses
 
 FEW = 12  # So many numbers are listed one by one.
-_POSITIONS = np.dtype(np.uint32)
 
 
 class Scalars:
@@ -56,7 +53,7 @@ class Scalars:
 
     def _span(self, start: int, n: int) -> Place:
         name = self._name(start) if n == 1 else f"v[{start}:{start + n}]"
-        return Place(self._all.buffer, self._all.model[start : start + n], name)
+        return self._all.view((n,), (1,), start).named(name)
 
     @property
     def whole(self) -> Place:
@@ -70,7 +67,7 @@ class Scalars:
     def place(self, term: Term) -> Place:
         if term in self._depths:
             self.flush()
-        return self._span(self._positions[term], 1).view(lambda x: x.reshape(()))
+        return self._span(self._positions[term], 1).part(0)
 
     def flush(self) -> None:
         groups: dict[tuple[int, Any, Any, int], list[Term]] = defaultdict(list)
@@ -82,19 +79,15 @@ class Scalars:
         self._depths = {}
         for (_, op, product, _), terms in sorted(groups.items(), key=lambda group: group[0][0]):
             inputs = self._find([x for term in terms for x in term.inputs])
-            first = len(self._writer.instructions)
+            first = len(self._writer.statements)
             if product:
                 self._sums(product, terms, inputs)
             else:
                 self._apply(op, terms)
-            if (
-                len(terms) <= FEW
-                and len(inputs) <= 6 * FEW
-                and (product or elementwise(op, float64))
-            ):
-                for step in self._writer.instructions[first:]:
+            if len(terms) <= FEW and len(inputs) <= 6 * FEW and (product or _is_native(op)):
+                for step in self._writer.statements[first:]:
                     step.lines = []
-                self._writer.instructions[-1].lines = [self._spelled_out(term) for term in terms]
+                self._writer.statements[-1].lines = [self._spelled_out(term) for term in terms]
 
     def _spelled_out(self, term: Term) -> str:
         assert term.op is not None
@@ -114,10 +107,10 @@ class Scalars:
             else:
                 self.reserve([term], [f"{term.constant:g}"])
                 self.constants[self._positions[term]] = float(term.constant)
-        for buffer, sources in elsewhere.items():
-            whole, out = Place(buffer, buffer.model, buffer.name), self.reserve(list(sources))
-            positions = [(x.start - whole.start) // x.dtype.itemsize for x in sources.values()]
-            self._gather(out, whole, positions, [x.name for x in sources.values()])
+        for sources in elsewhere.values():
+            places = list(sources.values())
+            positions, names = [x.start for x in places], [x.name for x in places]
+            self._gather(self.reserve(list(sources)), places[0], positions, names)
         return [self._positions[term] for term in terms]
 
     def gather(self, terms: Sequence[Term]) -> Place:
@@ -131,17 +124,17 @@ class Scalars:
         return self._gather(self._writer.new((len(terms),), float64), self._all, positions, names)
 
     def _gather(self, out: Place, source: Place, positions: list[int], names: list[str]) -> Place:
-        kernel = structural.structural(structural.gather, float64, source.dtype, _POSITIONS)
+        """`positions` count from the start of the source's buffer."""
         shown = ", ".join(names[:3]) + (", …" if len(positions) > 3 else "")
-        places = [out, source, Place.holding(positions, _POSITIONS)]
-        return self._writer.native(kernel, places, [len(positions)], f"[{shown}]")
+        table = source.view(out.shape, (0,), -source.start)
+        return self._writer.gather(table, Place.holding(positions, int64), f"[{shown}]", out)
 
     def _sums(self, product: Elementwise, terms: Sequence[Term], pairs: list[int]) -> None:
-        ends = list(accumulate(len(term.inputs) // 2 for term in terms))
-        tables = [Place.holding(table, _POSITIONS) for table in (pairs, ends)]
-        text = f"Σ v[i] * v[j], with {ends[-1]} products in all"
-        places = [self.reserve(terms), self._all, *tables]
-        self._writer.native(sums_of(product), places, [len(terms)], text)
+        lengths = [len(term.inputs) // 2 for term in terms]
+        tables = [self._all, *[Place.holding(table, POSITIONS) for table in (pairs, lengths)]]
+        text = f"Σ v[i] * v[j], with {sum(lengths)} products in all"
+        kernel = Sums(Formula(product.on_floats, float64))
+        self._writer.alone(kernel, self.reserve(terms), tables, text)
 
     def _apply(self, op: Op, terms: Sequence[Term]) -> None:
         assert isinstance(op, Elementwise)
@@ -150,8 +143,8 @@ class Scalars:
             return
         inputs = [self._column(column) for column in zip(*[x.inputs for x in terms], strict=True)]
         out = self.reserve(terms)
-        if elementwise(op, float64):
-            self._writer.elementwise(op, inputs, float64, out)
+        if _is_native(op):
+            self._writer.apply(op, *inputs, dtype=float64, out=out)
             return
 
         def by_numpy(out: Array, *columns: Array) -> None:
@@ -161,22 +154,26 @@ class Scalars:
                     return
             out[:] = list(map(op, *[column.tolist() for column in columns]))
 
-        self._writer.numpy(by_numpy, [out, *inputs], written(op, [x.name for x in inputs]))
+        self._writer.alone(by_numpy, out, inputs, written(op, [x.name for x in inputs]))
 
     def _cross_entropy(self, terms: Sequence[Term]) -> None:
         """Each term is one example's logits and label, so together they make a table."""
         writer, logits = self._writer, [x for term in terms for x in term.inputs[:-1]]
-        table = self.gather(logits).view(lambda x: x.reshape(len(terms), -1))
+        table = self.gather(logits).split((len(terms), len(terms[0].inputs) - 1))
         labels = self.gather([term.inputs[-1] for term in terms])
         whole = writer.converted(labels, int64)
-        are_whole = writer.elementwise(choices.equal, [labels, whole], float64)
-        writer.check(structural.all_true, are_whole, f"check {labels.name} is whole")
+        are_whole = writer.apply(choices.equal, labels, whole)
+        writer.check(is_true, are_whole, f"check {labels.name} is whole")
         each = cross_entropy(writer, terms[0], table, whole)
-        assert each is not None
         writer.copy(each, self.reserve(terms))
 
     def _column(self, terms: Sequence[Term]) -> Place:
         if terms[0].constant is not None and len(set(terms)) == 1:
-            number = Place.holding(terms[0].constant, float64)
-            return number.view(lambda x: np.broadcast_to(x, len(terms)))
+            return Place.holding(terms[0].constant, float64).broadcast((len(terms),))
         return self.gather(terms)
+
+
+def _is_native(op: Elementwise) -> bool:
+    if not op.built_in or op.variadic:
+        return False
+    return functions_called(Formula(op.on_floats, float64), len(op.rules)) is not None

@@ -1,54 +1,53 @@
-"""Turn each term into instructions.
+"""Turn each term into statements.
 
-Elementwise ops get their kernel from the op table. A small core of structural ops is spelled out
-in `structural`. Any other op calls its own NumPy forward, so a new op needs nothing here.
+An elementwise op gets its code from the op table, and the structural ops of a network are spelled
+out in `ops`. Any other op calls its own NumPy forward, so a new op needs nothing here.
 """
 
 from __future__ import annotations
 
 import math
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from chalkgrad.autograd.arrays import bool_, float32, float64
-from chalkgrad.autograd.compiler.ir import Term
-from chalkgrad.autograd.compiler.kernels.elementwise import ONE_BY_ONE, elementwise
-from chalkgrad.autograd.compiler.lowering.instructions import Writer
-from chalkgrad.autograd.compiler.lowering.memory import Place
-from chalkgrad.autograd.compiler.lowering.products import rectified
+from chalkgrad.autograd.arrays import bool_, float64, int64
+from chalkgrad.autograd.compiler.ir import UNIFORM, Term
+from chalkgrad.autograd.compiler.kernels.formulas import Formula, functions_called
+from chalkgrad.autograd.compiler.kernels.serial import Uniform
+from chalkgrad.autograd.compiler.lowering.ops import NATIVE
+from chalkgrad.autograd.compiler.lowering.places import Place
 from chalkgrad.autograd.compiler.lowering.scalars import Scalars
-from chalkgrad.autograd.compiler.lowering.structural import NATIVE
+from chalkgrad.autograd.compiler.lowering.writer import Writer
 from chalkgrad.autograd.compiler.passes.sums import is_scalar
 from chalkgrad.autograd.node import Array
 from chalkgrad.autograd.op import Elementwise
 from chalkgrad.autograd.ops.joining import stacked
+
+_MANY = 512  # entries. On more, NumPy's sin or pow beats calling the C library for each.
 
 
 class ShapeChanged(Exception):
     """A result's shape depends on the numbers, as that of x[x > 0] does."""
 
 
-def stored_as(dtype: np.dtype[Any]) -> np.dtype[Any]:
-    """Masks are kept as the floats 0 and 1, so that one kernel per op and dtype is enough."""
-    return float64 if dtype == bool_ else dtype
-
-
 class Lowering:
-    """Call `lower` on each term in order. `place` then says where a term's entries are."""
+    """Call `lower` on each of the terms in order. `place` then says where a term's entries are."""
 
-    def __init__(self, most_scalars: int) -> None:
+    def __init__(self, terms: Sequence[Term], most_scalars: int) -> None:
         self.writer = Writer()
         self.scalars = Scalars(self.writer, self.place, most_scalars)
         self.places: dict[Term, Place] = {}
+        self._uses = Counter((term.op, x) for term in terms if term.shape for x in term.inputs)
 
     def place(self, term: Term) -> Place:
         if term not in self.places:
             if term.constant is None:
                 self.places[term] = self.scalars.place(term)
             else:
-                self.places[term] = _constant(np.asarray(term.constant, stored_as(term.dtype)))
+                self.places[term] = _constant(np.asarray(term.constant, term.dtype))
         return self.places[term]
 
     def lower(self, term: Term) -> None:
@@ -62,21 +61,24 @@ class Lowering:
             self.places[term] = self._native(term, inputs) or self._by_numpy(term, inputs)
 
     def _native(self, term: Term, inputs: list[Place]) -> Place | None:
-        op = term.op
-        assert op is not None
-        if not inputs or 0 in term.shape or any(0 in x.shape for x in inputs):
+        op, writer = term.op, self.writer
+        if 0 in term.shape or any(0 in x.shape for x in inputs):
             return None
+        if op is UNIFORM:
+            out = writer.new(term.shape, term.dtype)
+            return writer.alone(Uniform(term.dtype), out, [writer.generator], "rand()")
         if op in NATIVE:
-            return NATIVE[op](self.writer, term, *inputs, **term.params)
-        if term.inputs[0].only_feeds_relu and (place := rectified(self.writer, inputs[0])):
-            return place
-        if isinstance(op, Elementwise):
-            if op.on_floats in ONE_BY_ONE and math.prod(term.shape) >= 512:
-                return None
-            dtype = _working_dtype(op, term, inputs)
-            if dtype is not None and elementwise(op, dtype):
-                return self.writer.elementwise(op, inputs, dtype)
-        return None
+            pairs = zip(inputs, term.inputs, strict=True)
+            writer.reuse = {place.buffer: max(self._uses[op, x], 1) for place, x in pairs}
+            return NATIVE[op](writer, term, *inputs, **term.params)
+        if not (isinstance(op, Elementwise) and op.built_in and not op.variadic):
+            return None
+        if (working := _working_dtype(term)) is None:
+            return None
+        called = functions_called(Formula(op.on_floats, working), len(inputs))
+        if called is None or (called and math.prod(term.shape) >= _MANY):
+            return None
+        return writer.apply(op, *inputs, working=working, dtype=term.dtype)
 
     def _by_numpy(self, term: Term, inputs: list[Place]) -> Place:
         assert term.op is not None
@@ -94,15 +96,13 @@ class Lowering:
             out[...] = result
 
         shown = [x.name for x in inputs] + [f"{name}={x}" for name, x in params.items()]
-        out = self.writer.new(term.shape, stored_as(term.dtype))
-        return self.writer.numpy(run, [out, *inputs], f"{term.op.name}({', '.join(shown)})")
+        out = self.writer.new(term.shape, term.dtype)
+        return self.writer.alone(run, out, inputs, f"{term.op.name}({', '.join(shown)})")
 
 
 def _constant(array: Array) -> Place:
     if array.size > 1 and (array == array.flat[0]).all():  # as the gradient of a sum or mean is
-        return Place.holding(array.flat[0], array.dtype).view(
-            lambda x: np.broadcast_to(x, array.shape)
-        )
+        return Place.holding(array.flat[0], array.dtype).broadcast(array.shape)
     return Place.holding(array, array.dtype)
 
 
@@ -110,23 +110,20 @@ def _are_floats(term: Term) -> bool:
     return term.dtype == float64 and not any(x.shape for x in term.inputs)
 
 
-def _working_dtype(op: Elementwise, term: Term, inputs: Sequence[Place]) -> np.dtype[Any] | None:
-    """The floats to compute in, or None for whole numbers, which floats can't always hold."""
+def _working_dtype(term: Term) -> np.dtype[Any] | None:
+    """The dtype in which to compute an elementwise op, or None if none holds all its numbers."""
+    arrays = [x.dtype for x in term.inputs if not x.is_number]
     if term.dtype.kind == "f":
-        return term.dtype
-    if term.dtype != bool_ or any(op.rules):
-        return None
-    if any(x.dtype.kind == "i" and not x.is_number for x in term.inputs):
-        small = any(x.is_number and abs(x.constant or 0) < 2**53 for x in term.inputs)
-        return float64 if small else None  # Rounding can't change a comparison with that.
-    dtypes = [x.dtype for x in term.inputs if x.dtype.kind == "f" and not x.is_number]
-    return float32 if all(x == float32 for x in dtypes or [x.dtype for x in inputs]) else float64
+        return np.result_type(term.dtype, *[x for x in arrays if x.kind == "f"])
+    numbers = [1.0 if x.constant is None else x.constant for x in term.inputs if x.is_number]
+    dtype = np.result_type(*arrays, *numbers)
+    if dtype.kind == "f":
+        return dtype if term.dtype == bool_ else None
+    return int64 if np.can_cast(dtype, int64) else None
 
 
 def _reader(term: Term, takes_numbers: bool) -> Callable[[Array], Any]:
     """From how an input is stored to what its op gets in eager code."""
     if term.constant is not None:
         return lambda stored: term.constant
-    if term.is_number and takes_numbers:
-        return float
-    return lambda stored: stored.astype(term.dtype, copy=False)
+    return float if term.is_number and takes_numbers else np.asarray

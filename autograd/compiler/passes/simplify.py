@@ -9,7 +9,10 @@ from chalkgrad.autograd.arrays import float64
 from chalkgrad.autograd.compiler.ir import Term, Type
 from chalkgrad.autograd.op import Op
 from chalkgrad.autograd.ops import arithmetic, exponentials, shapes
+from chalkgrad.autograd.ops.activations import relu
 from chalkgrad.autograd.ops.chain import chain_product
+from chalkgrad.autograd.ops.indexing import assembled, scatter
+from chalkgrad.autograd.ops.steps import step
 
 
 class Builder:
@@ -41,7 +44,17 @@ class Builder:
             return self._power(inputs[0], inputs[1], type)
         if op is chain_product or op is arithmetic.mul:
             return self._product(op, inputs, type)
+        if op is arithmetic.add and all(_is_scattered(x) and x.type == type for x in inputs):
+            return self._assembled(inputs, type)
+        if op is step:  # step(x) is step(relu(x)), so the way back through a ReLU has no need of x.
+            inputs = [self._known.get((relu, None, type[2], *inputs), inputs[0])]
         return self._result(op, inputs, params, type)
+
+    def _assembled(self, terms: list[Term], type: Type) -> Term:
+        """The gradients of an array's slices go into one array, and not each into its own."""
+        keys = [key for x in terms for key in x.params.get("keys") or [x.params["key"]]]
+        parts = [part for x in terms for part in x.inputs]
+        return self._result(assembled, parts, {"keys": tuple(keys), "shape": type[0]}, type)
 
     def _power(self, x: Term, exponent: Term, type: Type) -> Term:
         """Powers are slow, and most of them are squares or the derivatives of squares."""
@@ -52,10 +65,12 @@ class Builder:
             square = self._result(arithmetic.mul, [x, x], {}, type)
             rest = x if power == 3 else square
             return square if power == 2 else self._result(arithmetic.mul, [square, rest], {}, type)
-        if power == -1:
-            return self._result(arithmetic.div, [self.constant(1.0), x], {}, type)
-        if power == 0.5:
-            return self._result(exponentials.sqrt, [x], {}, type)
+        if power in (0.5, 1.5):
+            root = self._result(exponentials.sqrt, [x], {}, type)
+            return root if power == 0.5 else self._result(arithmetic.mul, [root, x], {}, type)
+        if power in (-0.5, -1, -1.5, -2):
+            divisor = self._power(x, self.constant(-power), type)
+            return self._result(arithmetic.div, [self.constant(1.0), divisor], {}, type)
         return self._result(arithmetic.pow, [x, exponent], {}, type)
 
     def _product(self, op: Op, inputs: list[Term], type: Type) -> Term:
@@ -73,6 +88,10 @@ class Builder:
             term = self._known[key] = Term(op, inputs, params, *type)
             self.results.append(term)
         return term
+
+
+def _is_scattered(x: Term) -> bool:
+    return x.op is assembled or (x.op is scatter and len(x.inputs) == 1)
 
 
 def _all(x: Any) -> bool:

@@ -1,17 +1,23 @@
-"""Link instructions into something that runs, and that prints as a listing."""
+"""Link instructions into something that runs."""
 
-from collections.abc import Callable, Sequence
+import ctypes
+from collections.abc import Callable, Iterator, Sequence
+from functools import lru_cache
 from itertools import groupby
-from typing import TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from chalkgrad.autograd.compiler.kernels.machine import ROW_LENGTH, SIZES_AT, machine
-from chalkgrad.autograd.compiler.lowering.instructions import Instruction
-from chalkgrad.autograd.compiler.lowering.memory import Block, Place, address_of, lay_out
+from chalkgrad.autograd.compiler.kernels.build import Built, build
+from chalkgrad.autograd.compiler.kernels.machine import Machine
+from chalkgrad.autograd.compiler.lowering.memory import Block, Region, address_of, lay_out
+from chalkgrad.autograd.compiler.lowering.places import Place
+from chalkgrad.autograd.compiler.lowering.statements import Instruction
 from chalkgrad.autograd.node import Array
 
 Stage: TypeAlias = Callable[[Block, Block], bool]
+
+_Kernel = ctypes.PYFUNCTYPE(ctypes.c_bool, ctypes.c_void_p)
 
 
 class Program:
@@ -24,21 +30,26 @@ class Program:
         between: Sequence[Instruction],
     ) -> None:
         """`kept` is what the caller reads and writes. `between` leads from one step to the next."""
-        uses = [[place.buffer for place in step.places] for step in [*instructions, *between]]
+        every = [*instructions, *between]
+        uses = [[place.buffer for place in step.places] for step in every]
         buffers = [place.buffer for place in kept]
         self._scratch = Block(lay_out(buffers, uses))
         for buffer in {*buffers, *[buffer for used in uses for buffer in used]}:
-            if buffer.is_constant:
-                self.array(Place(buffer, buffer.model, ""))[...] = buffer.model
+            if buffer.initial is not None:
+                shape = (buffer.size // buffer.dtype.itemsize,)
+                self._scratch.view(shape, buffer.dtype, buffer.offset)[...] = buffer.initial
 
+        native: list[Any] = [step for step in every if not callable(step.action)]
+        self._machine, *built = build([Machine(), *[step.action for step in native]])
+        self._built: dict[int, Built] = dict(zip(map(id, native), built, strict=True))
         self._stages: list[Stage] = []
-        for is_native, steps in groupby(instructions, lambda step: isinstance(step.action, int)):
+        for in_python, steps in groupby(instructions, lambda step: callable(step.action)):
             run = list(steps)
-            self._stages += [self._native(run)] if is_native else map(self._python, run)
-        is_all_native = all(isinstance(step.action, int) for step in instructions)
+            self._stages += map(self._python, run) if in_python else [self._native(run)]
+        is_all_native = len(native) == len(every)
         self.run: Stage = self._stages[0] if is_all_native and instructions else self._run_stages
         self.can_repeat = is_all_native and bool(between)
-        self._loop = _table([*instructions, *between] if self.can_repeat else [])
+        self._loop = self._native(every if self.can_repeat else [])
 
     def array(self, place: Place) -> Array:
         """The entries at a place in scratch memory."""
@@ -46,15 +57,28 @@ class Program:
 
     def repeat(self, now: Block, following: Block, losses: Array) -> bool:
         """One step for each entry of `losses`, with no Python in between."""
-        regions = self._scratch.address, now.address, following.address, address_of(losses)
-        return machine()(address_of(self._loop), len(self._loop), *regions, len(losses))
+        return self._loop(now, following, len(losses), address_of(losses))
 
-    def _native(self, steps: Sequence[Instruction]) -> Stage:
-        run, table, scratch = machine(), _table(steps), self._scratch
-        start = address_of(table)
-        return lambda now, following: run(
-            start, len(table), scratch.address, now.address, following.address, 0, 1
-        )
+    def _native(self, steps: Sequence[Instruction]) -> Callable[..., bool]:
+        table = np.array([n for step in steps for n in self._row(step)], np.int64)
+        arguments = np.array([address_of(table), len(steps), 0, 0, 0, 0], np.int64)
+        machine, address = _Kernel(self._machine.address), address_of(arguments)
+        slots: Any = arguments.data  # A memoryview takes single numbers faster than an array.
+
+        def run(now: Block, following: Block, times: int = 1, log: int = 0, _: Any = table) -> bool:
+            slots[2], slots[3], slots[4], slots[5] = times, now.address, following.address, log
+            went_well: bool = machine(address)
+            return went_well
+
+        return run
+
+    def _row(self, step: Instruction) -> Iterator[int]:
+        """The machine counts region 0 from address 0, so it takes a fixed address or a count."""
+        yield from (self._built[id(step)].address, 1 + len(step.places), 0, step.count)
+        for place in step.places:
+            region, block = place.buffer.region, place.buffer.shared or self._scratch
+            is_fixed = region in (Region.SCRATCH, Region.SHARED)
+            yield from (0, block.address + place.offset) if is_fixed else (region, place.offset)
 
     def _python(self, step: Instruction) -> Stage:
         function, scratch = step.action, self._scratch
@@ -72,16 +96,8 @@ class Program:
         return all(stage(now, following) for stage in self._stages)
 
 
-def _table(steps: Sequence[Instruction]) -> Array:
-    table = np.zeros((len(steps), ROW_LENGTH), np.int64)
-    for row, step in zip(table, steps, strict=True):
-        assert isinstance(step.action, int)
-        pointers = [n for place in step.places for n in (place.buffer.region, _offset(place))]
-        row[0], row[1 : 1 + len(pointers)] = step.action, pointers
-        row[SIZES_AT : SIZES_AT + len(step.sizes)] = step.sizes
-    return table
-
-
-def _offset(place: Place) -> int:
-    """The place's distance from the start of its region. The shared region starts at address 0."""
-    return place.start + (place.buffer.shared.address if place.buffer.shared else 0)
+@lru_cache(maxsize=1)
+def addresses_of(generator: np.random.BitGenerator) -> tuple[Any, Any]:
+    """The addresses of the C function that draws from a generator, and of its state."""
+    interface = generator.ctypes
+    return ctypes.cast(interface.next_double, ctypes.c_void_p).value, interface.state_address

@@ -13,7 +13,7 @@ from chalkgrad.autograd.compiler.lowering.memory import SharedArrays
 from chalkgrad.autograd.compiler.runtime.banks import Banks, Floats
 from chalkgrad.autograd.compiler.runtime.buffers import Buffers
 from chalkgrad.autograd.compiler.runtime.inputs import Input, Numbers, TensorInput
-from chalkgrad.autograd.compiler.runtime.program import Program
+from chalkgrad.autograd.compiler.runtime.program import Program, addresses_of
 from chalkgrad.autograd.compiler.runtime.results import block_gradients, tree_reader
 from chalkgrad.autograd.compiler.runtime.views import Views
 from chalkgrad.autograd.compiler.trace.recording import Recording
@@ -34,6 +34,7 @@ class Replay:
         assembly = Assembly(recording, shared)
         self.listing, self._guards_hold = assembly.listing(), self.guards.test()
         self._program = program = Program(assembly.instructions, assembly.kept, assembly.between)
+        self._generator = program.array(assembly.generator)
         self._with_grad, self._draws = current_mode().records, bool(recording.recorder.draws)
         self._link_inputs(recording, assembly)
         self._link_training(recording, assembly)
@@ -91,6 +92,7 @@ class Replay:
         if self._draws:
             generator = current_generator().bit_generator
             before = generator.state
+            self._generator[:] = addresses_of(generator)
         try:
             went_well = self._program.run(self._banks.now, self._banks.following)
         except Exception:  # The eager run that comes next raises it, from the user's own line.
@@ -114,7 +116,9 @@ class Replay:
     def repeat(self, args: Sequence[Any], losses: Array) -> bool:
         """Take a step for each entry of `losses` and fill it in, or else change nothing."""
         run = partial(self._program.repeat, losses=losses)
-        can_repeat = self._program.can_repeat and not (self._other_gradients or self._buffers)
+        can_repeat = self._program.can_repeat and not (
+            self._other_gradients or self._buffers or self._draws
+        )
         if not (can_repeat and self._load(args) and self._banks.repeat(run, len(losses))):
             return False
         self._publish()

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
-from functools import partial
 from typing import Any, NoReturn
 
 from chalkgrad.autograd.compiler.errors import CompileError
@@ -24,8 +23,6 @@ def reader(term: Term, entries: Array, is_plain: bool = False) -> Reader:
     numbers: Reader = entries.copy
     if term.is_number:
         numbers = entries.item
-    elif entries.dtype != term.dtype:  # A mask is stored as floats.
-        numbers = partial(entries.astype, term.dtype, "C")
     if is_plain:
         return numbers if term.is_number else lambda: numbers()[()]
     kind = Value if term.is_number else Tensor

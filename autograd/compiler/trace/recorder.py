@@ -7,12 +7,13 @@ from contextlib import contextmanager
 from typing import Any, NamedTuple, NoReturn
 
 from chalkgrad.autograd.compiler.errors import SetsUpState, refusal
-from chalkgrad.autograd.compiler.ir import Term, type_of
+from chalkgrad.autograd.compiler.ir import UNIFORM, Term, type_of
 from chalkgrad.autograd.compiler.passes.simplify import Builder
 from chalkgrad.autograd.compiler.trace.fingerprint import Fingerprint
 from chalkgrad.autograd.compiler.trace.generators import DRAW_WITH_OURS
 from chalkgrad.autograd.compiler.trace.stand_ins import PlainArray, PlainNumber, is_plain
 from chalkgrad.autograd.compiler.trace.user_ops import with_rules_on_nodes
+from chalkgrad.autograd.mode import no_grad
 from chalkgrad.autograd.node import Array, Node, Operand, serials
 from chalkgrad.autograd.op import Op
 from chalkgrad.autograd.ops.shapes import cast
@@ -111,12 +112,23 @@ class Recorder:
             term or self.term(source if seen is None else seen)
             for term, source, seen in zip(varying, inputs, operands, strict=True)
         ]
-        term = self.builder.apply(op, terms, params, type_of(result._numbers))
+        term = self._look_inside(result) or self.builder.apply(
+            op, terms, params, type_of(result._numbers)
+        )
         self._terms[result.serial] = term
         self.fingerprint.add(result, call)
         has_indices = any(x and x.dtype.kind != "f" for x in varying[1:])
         if isinstance(op, Structural) and (has_indices or not op.built_in):
             self.must_run.append(term)
+
+    def _look_inside(self, result: Any) -> Term | None:
+        """The term that a composite op's own steps give, which its gradient can then share."""
+        op, call = result.op, result.call
+        if not (isinstance(op, Structural) and op.is_composite):
+            return None
+        with self.fingerprint.paused(), no_grad():
+            inside = op.forward(*call.inputs, **call.params)
+        return self.term(inside) if type_of(inside._numbers) == type_of(result._numbers) else None
 
     def on_copy(self, leaf: Node, source: Node) -> None:
         shape, dtype, is_number = type_of(leaf._numbers)
@@ -127,9 +139,12 @@ class Recorder:
         self._terms[leaf.serial] = copied
         self.fingerprint.add_copy(leaf, source)
 
-    def on_draw(self, leaf: Node, draw: Callable[[], Array]) -> None:
-        op = Op("draw", draw, built_in=False)
-        term = self._terms[leaf.serial] = self.builder.apply(op, [], {}, type_of(leaf._numbers))
+    def on_draw(self, leaf: Node, draw: Callable[[], Array], is_uniform: bool) -> None:
+        _, dtype, _ = type = type_of(leaf._numbers)
+        is_native = is_uniform and dtype.kind == "f" and leaf._numbers.size
+        op = UNIFORM if is_native else Op("draw", draw, built_in=False)
+        term = self._terms[leaf.serial] = Term(op, (), {}, *type)
+        self.builder.results.append(term)
         self.fingerprint.add_input(leaf, len(self.draws))
         self.draws.append(term)
 

@@ -31,7 +31,7 @@ def test_float32_stays_float32(name):
 
 @pytest.mark.parametrize("name", CALLS)
 def test_compiling_freezes_no_data(name):
-    pytest.importorskip("numba")
+    pytest.importorskip("llvmlite")
 
     def f(x):
         return results(cg, CALLS[name], x), cg.grad(partial(total, cg, CALLS[name]))(x)
@@ -41,7 +41,7 @@ def test_compiling_freezes_no_data(name):
 
 @pytest.mark.parametrize("name", ["nonzero", "unique", "unique rows"])
 def test_a_compiled_result_s_shape_follows_the_data(name):
-    pytest.importorskip("numba")
+    pytest.importorskip("llvmlite")
     eager = partial(COUNTING[name], cg)
     compiled = cg.compile(eager)
     for x in map(cg.tensor, map(point, range(3))):
@@ -65,6 +65,6 @@ def test_formulas_and_stepping(name):
     ],
 )
 def test_compiling_refuses_what_reads_the_numbers(call):
-    pytest.importorskip("numba")
+    pytest.importorskip("llvmlite")
     with pytest.raises(cg.CompileError, match="reads or branches"):
         cg.compile(partial(call, cg))(cg.tensor(point()))

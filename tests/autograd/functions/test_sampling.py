@@ -56,7 +56,7 @@ def test_normal_is_a_leaf_with_that_mean_and_spread():
 
 
 def test_compiled_draws_are_fresh_and_follow_their_input():
-    pytest.importorskip("numba")
+    pytest.importorskip("llvmlite")
 
     def draw(p):
         return p.multinomial(3, True), p.multinomial(2), p.bernoulli(), cg.normal(p, p)

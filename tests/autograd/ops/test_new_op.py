@@ -45,7 +45,7 @@ def test_gradcheck(neighbours):
 
 
 def test_compiling(neighbours):
-    pytest.importorskip("numba")
+    pytest.importorskip("llvmlite")
     ours, theirs = (cg.tensor(X, requires_grad=True) for _ in range(2))
     step = cg.compile(lambda: neighbours(ours).sum(), cg.optim.SGD([ours], lr=0.1))
     for _ in range(3):
