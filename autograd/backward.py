@@ -43,13 +43,14 @@ def backward(root: Node, seed: Any) -> None:
 
     Leaves add it to what they hold. A result holds the gradient of the latest pass alone.
     """
-    if tracer := current_mode().tracer:
-        tracer.on_gradient(root)
     if not root._needs_grad:
         raise RuntimeError(
             "this result needs no gradient, so there is nothing to go back through. Compute it"
             " outside no_grad(), without detach(), from a Value or a tensor with requires_grad=True"
         )
+    if tracer := current_mode().tracer:
+        tracer.gradients.backward(root, seed)
+        return
     if not is_finite(root._numbers):
         warn_about_loss(root)
     root._origin = (*root._origin[:2], seed)  # Figures show the gradients of this very pass.

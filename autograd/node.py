@@ -60,6 +60,7 @@ class Node:
     data: Any
     value: Any
     grad: Any
+    has_grad: Any
     requires_grad: bool
     _record: Any
 
@@ -86,11 +87,6 @@ class Node:
     def is_leaf(self) -> bool:
         """Whether backward passes end here, because no gradient flows any further."""
         return self.op is None or not self._needs_grad
-
-    @property
-    def has_grad(self) -> bool:
-        """Whether a backward pass, or the user, has given this node a gradient."""
-        return self._grad is not NO_GRADIENT
 
     @property
     def inputs(self) -> tuple[Operand, ...]:

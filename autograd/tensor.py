@@ -147,7 +147,10 @@ class Tensor(PyTorchMethods, metaclass=HidesLacking):
                 " differentiated, write (g,) = cg.autograd.grad(y, x, create_graph=True)"
             )
         if gradient is not None:
-            seed = as_array(numbers_of(gradient), self.dtype)
+            if active_tracer() and isinstance(gradient, SharedMethods):  # It may change.
+                seed: Operand = Tensor(gradient.detach(), self.dtype)
+            else:
+                seed = as_array(numbers_of(gradient), self.dtype)
             if seed.shape != self.shape:
                 raise ValueError(f"a gradient of shape {seed.shape} doesn't fit {self.shape}")
         elif self._numbers.size == 1:

@@ -7,11 +7,34 @@ from chalkgrad.autograd.node import Array, Node, Operand
 from chalkgrad.autograd.op import Op
 
 
+class GradientTracer(Protocol):
+    """Under a tracer, gradients are nodes, which this keeps in place of each leaf's `.grad`."""
+
+    def backward(self, root: Node, seed: Operand) -> None:
+        """Add to the gradients of the leaves behind `root`."""
+
+    def has(self, node: Node) -> bool:
+        """The node's `.has_grad`."""
+
+    def get(self, node: Node) -> Node | None:
+        """The node's gradient, if it has one."""
+
+    def set(self, node: Node, gradient: Operand) -> None:
+        """`node.grad = gradient`."""
+
+    def clear(self, node: Node) -> None:
+        """`zero_grad` has reached this node."""
+
+
 class Tracer(Protocol):
     """A tracer sees each op, and each way in which numbers enter or leave the graph.
 
     Any of these methods may raise, if the tracer could not repeat what is about to happen.
     """
+
+    @property
+    def gradients(self) -> GradientTracer:
+        """What stands in for `.grad` and `backward()`."""
 
     def on_result(self, result: Node) -> None:
         """An op has made this node."""
@@ -22,11 +45,14 @@ class Tracer(Protocol):
     def on_read(self, node: Node) -> None:
         """The node's numbers are about to leave the graph, as through `.item()`."""
 
-    def on_gradient(self, node: Node) -> None:
-        """The node's `.grad` or `backward()` is about to be used."""
+    def on_hook(self) -> None:
+        """A hook on a gradient is about to be registered."""
 
-    def on_zero_grad(self, node: Node, set_to_none: bool) -> None:
-        """`zero_grad` has reached this node, and leaves clearing its gradient to the tracer."""
+    def on_step(self, optimizer: Any) -> None:
+        """The optimizer leaves its step to the tracer."""
+
+    def on_optimizer_state(self, optimizer: Any) -> None:
+        """What the optimizer remembers is about to be handed out."""
 
     def on_write(self, node: Node, is_recorded: bool, keeps_array: bool = False) -> None:
         """The node is about to get new numbers: those of another node if `is_recorded`.

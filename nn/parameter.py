@@ -81,8 +81,8 @@ def is_trainable_leaf(x: Any) -> bool:
 def clear_gradients(parameters: Iterable[Any], set_to_none: bool) -> None:
     tracer = active_tracer()
     for parameter in parameters:
-        if tracer:
-            tracer.on_zero_grad(parameter, set_to_none)
+        if set_to_none and tracer:
+            tracer.gradients.clear(parameter)
         elif set_to_none:
             parameter._grad = NO_GRADIENT
         elif parameter.has_grad:

@@ -10,23 +10,25 @@ from time import perf_counter
 from traceback import walk_tb
 from types import MethodType
 from typing import Any
+from weakref import WeakValueDictionary
 
 import numpy as np
 
 from chalkgrad.autograd.compiler.errors import CompileError, SetsUpState, refusal, where
 from chalkgrad.autograd.compiler.guards.variables import Variable
 from chalkgrad.autograd.compiler.lowering.memory import SharedArrays
+from chalkgrad.autograd.compiler.runtime.banks import Banks
 from chalkgrad.autograd.compiler.runtime.replay import DOES_NOT_FIT, FAILED, Replay
 from chalkgrad.autograd.compiler.trace.arguments import Keywords, Level
 from chalkgrad.autograd.compiler.trace.cross_checks import record
 from chalkgrad.autograd.compiler.trace.recording import call
 from chalkgrad.autograd.compiler.trace.training import (
     Optimizer,
-    eager_step,
+    finish_step,
     loss_in,
     refuse_own_methods,
+    steps_of,
 )
-from chalkgrad.autograd.hooks import hooks_of
 from chalkgrad.autograd.methods.shared import SharedMethods
 from chalkgrad.autograd.mode import current_mode
 from chalkgrad.autograd.node import Array, Node
@@ -57,6 +59,7 @@ class Compiled:
         self._function, self._optimizer = function, optimizer
         self._replays: list[Replay] = []  # the most recently used first
         self._shared = SharedArrays()
+        self._banks: WeakValueDictionary[object, Banks] = WeakValueDictionary()
         self._level = Level.INTEGERS
         self._lowered_at = ""  # the line that needed a lower level
         self._unset: Sequence[Variable] = ()  # as they were before a call that set up state
@@ -68,8 +71,6 @@ class Compiled:
             args = (*args, Keywords(kwargs))
         if current_mode().tracer or is_in_transform():  # The caller needs the graph.
             return self._eagerly(args)
-        if hooks_of:
-            self._refuse_hooks()
         with self._lock:
             result = self._replays[0].run(args) if self._replays else DOES_NOT_FIT
             if result is DOES_NOT_FIT or result is FAILED:
@@ -82,10 +83,6 @@ class Compiled:
 
         It does what a loop of calls would do, but where it can it never returns to Python.
         """
-        if self._optimizer is None:
-            raise TypeError(
-                "repeat takes training steps, so it needs cg.compile(loss_fn, optimizer)"
-            )
         if not isinstance(steps, int | np.integer) or steps < 0:
             raise TypeError(
                 f"repeat takes a whole number of steps first, as in step.repeat(1000, X, y), not"
@@ -95,7 +92,13 @@ class Compiled:
             args = (*args, Keywords(kwargs))
         losses, done, stretch = np.empty(steps), 0, 64
         while done < steps:
-            losses[done] = entries_of(self(*args))[0].item()  # This finds the right recording.
+            output = self(*args)  # This finds the right recording.
+            if self._replays and not self._replays[0].has_loss:
+                raise TypeError(
+                    "repeat takes training steps, so it needs cg.compile(loss_fn, optimizer), or a"
+                    " function that calls the optimizer's step() and returns the loss"
+                )
+            losses[done] = entries_of(output)[0].item()
             done += 1
             part, start = losses[done : done + stretch], perf_counter()
             with self._lock:
@@ -105,13 +108,6 @@ class Compiled:
             is_quick = went_well and perf_counter() - start < 0.02
             stretch = 4 * stretch if is_quick else max(stretch // 2, 1)
         return losses
-
-    def _refuse_hooks(self) -> None:
-        groups = getattr(self._optimizer, "param_groups", ())
-        if any(hooks_of.get(p.serial) for group in groups for p in group["params"]):
-            raise CompileError(
-                "a compiled step can't call the hook on a parameter. Remove it, or train eagerly"
-            )
 
     def _the_long_way(self, args: Sequence[Any], result: Any) -> Any:
         if result is DOES_NOT_FIT:
@@ -157,10 +153,12 @@ class Compiled:
         return DOES_NOT_FIT
 
     def _eagerly(self, args: Sequence[Any]) -> Any:
+        steps = steps_of(self._optimizer)
         output = call(self._function, args)
         if self._optimizer is None:
             return output
-        eager_step(self._optimizer, output)
+        if steps_of(self._optimizer) == steps:
+            output = finish_step(self._optimizer, output)
         return map_tree(lambda x: x.detach() if isinstance(x, SharedMethods) else x, output)
 
     def _record(self, args: Sequence[Any]) -> Replay:
@@ -177,11 +175,12 @@ class Compiled:
             else:
                 self._level, self._lowered_at = level, place
                 self.recordings += 1
-                return Replay(recording, self._shared)
+                return Replay(recording, self._shared, self._banks)
         if isinstance(failure, CompileError | SetsUpState):
             raise failure
+        steps = steps_of(self._optimizer)
         output = call(self._function, args)  # If the function itself is at fault, this says how.
-        if self._optimizer:
+        if self._optimizer and steps_of(self._optimizer) == steps:
             loss_in(output)
         deed = f"runs eagerly but fails while it is recorded, with {failure!r}"
         raise refusal(deed, "Write that line with chalkgrad's ops", place) from failure

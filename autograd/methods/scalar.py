@@ -54,14 +54,16 @@ class ScalarMethods(SharedMethods):
     def grad(self) -> Any:
         """The gradient, which starts at 0."""
         if tracer := current_mode().tracer:
-            tracer.on_gradient(self)
+            gradient = tracer.gradients.get(self)
+            return 0.0 if gradient is None else gradient
         return self._grad
 
     @grad.setter
     def grad(self, grad: Any) -> None:
         if tracer := current_mode().tracer:
-            tracer.on_gradient(self)
-        self._grad = grad
+            tracer.gradients.set(self, grad)
+        else:
+            self._grad = grad
 
     @property
     def requires_grad(self) -> bool:

@@ -11,7 +11,7 @@ from chalkgrad.autograd.arrays import as_array, plain
 from chalkgrad.autograd.functions import formulas
 from chalkgrad.autograd.methods.numpy_protocol import array_function, array_ufunc
 from chalkgrad.autograd.mode import active_tracer, current_mode
-from chalkgrad.autograd.node import Array, Node, Operand
+from chalkgrad.autograd.node import NO_GRADIENT, Array, Node, Operand
 from chalkgrad.autograd.ops import activations, arithmetic, choices, shapes, trigonometry
 
 
@@ -99,6 +99,13 @@ class SharedMethods(Node):
     def __abs__(self) -> Self:
         return self.abs()
 
+    @property
+    def has_grad(self) -> bool:
+        """Whether a backward pass, or the user, has given this node a gradient."""
+        if tracer := current_mode().tracer:
+            return tracer.gradients.has(self)
+        return self._grad is not NO_GRADIENT
+
     def detach(self) -> Self:
         """The same numbers as a constant: no history, and no gradient flows through it."""
         constant: Self = shapes.detached(self)
@@ -156,8 +163,7 @@ class SharedMethods(Node):
                 f"cannot pickle or copy a {type(self).__name__} that has a graph behind it."
                 " Copy the leaves, or call .detach() to keep only the numbers"
             )
-        grad = self._grad if self.has_grad else None
-        state = (self.value, grad, self._needs_grad, self.label)
+        state = (self.value, self._grad if self.has_grad else None, self._needs_grad, self.label)
         return _restore, (type(self), *state), getattr(self, "__dict__", None)
 
     def _start_leaf(self, numbers: Any, source: Any, needs_grad: bool, label: str | None) -> None:

@@ -198,7 +198,7 @@ class PyTorchMethods(TensorMethods):
     def register_hook(self, hook: Callable[[Any], Any]) -> Handle:
         """Have `backward()` call hook(gradient) here. What it returns replaces the gradient."""
         if tracer := active_tracer():
-            tracer.on_gradient(self)
+            tracer.on_hook()
         if not self._needs_grad:
             raise RuntimeError("this tensor needs no gradient, so a hook on it would never run")
         if (hooks := hooks_of.get(self.serial)) is None:

@@ -136,7 +136,7 @@ class Storage(SharedMethods):
     def grad(self) -> Any:
         """The gradient, as an array of this tensor's shape, or None if there is none yet."""
         if tracer := current_mode().tracer:
-            tracer.on_gradient(self)
+            return tracer.gradients.get(self)
         if self._grad is NO_GRADIENT:
             return None
         # One array may be the gradient of several tensors, as it is of a and b in a + b.
@@ -148,8 +148,8 @@ class Storage(SharedMethods):
     @grad.setter
     def grad(self, grad: Any) -> None:
         if tracer := current_mode().tracer:
-            tracer.on_gradient(self)
-        if grad is None:
+            tracer.gradients.set(self, grad)
+        elif grad is None:
             self._grad, self._lent_grad = NO_GRADIENT, None
         elif not (grad is self._lent_grad and grad.base is self._grad):
             array = as_array(numbers_of(grad), self._numbers.dtype)

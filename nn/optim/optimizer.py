@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping
 from copy import copy, deepcopy
-from typing import Any
+from typing import Any, ClassVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
@@ -38,9 +39,10 @@ class Optimizer:
     param_groups  a list of dicts, each with "params" and the settings for them, such as "lr"
     """
 
-    _state_is_lent = (
-        False  # A compiled step reuses the state's arrays unless the user has seen them.
-    )
+    # A compiled step reuses the state's arrays unless the user has seen them.
+    _state_is_lent = False
+    # By this, cg.compile(function, optimizer) tells whether the function took the step itself.
+    _steps_taken: ClassVar[WeakKeyDictionary["Optimizer", int]] = WeakKeyDictionary()
 
     def __init__(self, params: Iterable[Any], defaults: Settings) -> None:
         self.defaults = dict(defaults)
@@ -59,12 +61,17 @@ class Optimizer:
     @property
     def state(self) -> dict[Node, dict[str, Any]]:
         """For each parameter, a dict of what the rule remembers."""
-        self._state_is_lent = True
+        self._lend_state()
         return self._state
 
     @state.setter
     def state(self, state: dict[Node, dict[str, Any]]) -> None:
         self._state, self._state_is_lent = state, True
+
+    def _lend_state(self) -> None:
+        if tracer := active_tracer():
+            tracer.on_optimizer_state(self)
+        self._state_is_lent = True
 
     def __setstate__(self, attributes: dict[str, Any]) -> None:
         for name, x in attributes.items():  # Version 0.1.0 pickled `state` under that name.
@@ -116,7 +123,7 @@ class Optimizer:
 
     def state_of(self, p: Node) -> dict[str, Any]:
         """What the rule remembers about p. "step" is a number, and the rest have p's shape."""
-        self._state_is_lent = True
+        self._lend_state()
         return self._filled_state(p)
 
     def _filled_state(self, p: Node) -> dict[str, Any]:
@@ -133,13 +140,14 @@ class Optimizer:
         if closure is not None:
             with enable_grad():
                 loss = closure()
-        tracer = active_tracer()
+        self._steps_taken[self] = self._steps_taken.get(self, 0) + 1
+        if tracer := active_tracer():
+            tracer.on_step(self)
+            return loss
         update = self.update if is_built_in(self.update) else self._update_on_copies
         for group in self.param_groups:
             remembers = self.initial_state(group)
             for p in group["params"]:
-                if tracer:
-                    tracer.on_gradient(p)
                 if p._grad is not NO_GRADIENT:
                     state = self._filled_state(p) if remembers else self._state.get(p, {})
                     new, new_state = update(p._numbers, p._grad, state, group)
@@ -175,6 +183,8 @@ class Optimizer:
 
     def state_dict(self) -> dict[str, Any]:
         """A copy of the settings and the state, for `cg.save`. Parameters go by number."""
+        if tracer := active_tracer():
+            tracer.on_optimizer_state(self)
         numbers = {p: number for number, p in enumerate(self.parameters())}
         saved: Callable[[Any], Any] = Tensor if self._has_rule() else _copied
         return {

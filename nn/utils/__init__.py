@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from chalkgrad.autograd.node import Node
-from chalkgrad.autograd.ops.joining import cat
+from chalkgrad.autograd.ops.choices import clip, where
+from chalkgrad.autograd.ops.joining import cat, stack
 from chalkgrad.autograd.ops.statistics import norm
 from chalkgrad.autograd.pytorch.missing import explain_module
 from chalkgrad.autograd.tensor import Tensor
@@ -31,10 +32,13 @@ def clip_grad_norm_(parameters: Iterable[Any], max_norm: float, norm_type: float
     reached = _with_gradients(parameters)
     if not reached:
         return Tensor(0.0)
-    size = float(norm(np.concatenate([np.ravel(p.grad) for p in reached]), norm_type))
-    if size > max_norm:
-        for p in reached:
-            p.grad = p.grad * (max_norm / size)
+    sizes = [norm(p.grad, norm_type) if p.shape else p.grad for p in reached]
+    size = norm(stack(sizes), norm_type)
+    # With `where` in place of `if`, this also runs on the nodes that cg.compile has for gradients.
+    is_too_large = size > max_norm
+    scale = where(is_too_large, max_norm, 1) / where(is_too_large, size, 1)
+    for p in reached:
+        p.grad = p.grad * scale
     return Tensor(size)
 
 
@@ -42,7 +46,7 @@ def clip_grad_value_(parameters: Iterable[Any], clip_value: float) -> None:
     """Limit each entry of each gradient to ±`clip_value`. Call it between `backward` and `step`."""
     limit = clip_value if clip_value == np.inf else amount("clip_value", clip_value)
     for p in _with_gradients(parameters):
-        p.grad = np.clip(p.grad, -limit, limit)
+        p.grad = clip(p.grad, -limit, limit)
 
 
 def _with_gradients(parameters: Iterable[Any]) -> list[Any]:

@@ -8,7 +8,14 @@ from typing import Any
 
 from chalkgrad.autograd.compiler.guards.search import Search
 from chalkgrad.autograd.compiler.guards.side_effects import SideEffects
-from chalkgrad.autograd.compiler.guards.variables import ABSENT, TupleEntry, Variable, snapshot
+from chalkgrad.autograd.compiler.guards.variables import (
+    ABSENT,
+    IMMUTABLE,
+    TupleEntry,
+    Variable,
+    is_same,
+    snapshot,
+)
 from chalkgrad.autograd.node import Node
 from chalkgrad.autograd.tensor import Tensor
 
@@ -42,21 +49,20 @@ class Guards:
         self._unused += [(x, _likeness(x.value)) for x in effects.carried if not is_used(x.value)]
 
     def broken(self) -> str | None:
-        changed = [variable.path for variable in self._variables if variable.has_changed()]
-        changed += [name for name, variables in self._absent if name in variables]
-        changed += [x.path for x, likeness in self._unused if _likeness(x.read()) != likeness]
-        changed += [x.path for x in self._filled if x.read() is None or x.read() is ABSENT]
-        changed += [path for f, misses, path in self._caches if f.cache_info().misses != misses]
-        changed += [x.path for x, other in self._aliases if x.read() is not other.read()]
-        changed += [path for x, entries, path in self._tables if snapshot(x) != entries]
-        return changed[0] if changed else None
+        names: dict[str, Any] = {}
+        return next(
+            (path for path, test in self._tests(names) if not _function(test, names)()), None
+        )
 
     def test(self) -> Callable[[], bool]:
-        """A function for `broken() is None`, written out as one expression, which is far faster.
+        """A function for `broken() is None`. As one expression, it is far faster than a loop."""
+        names: dict[str, Any] = {}
+        tests = dict.fromkeys(test for _, test in self._tests(names))
+        return _function(" and ".join(["True", *tests]), names)
 
-        It looks like `x0["k"] is x1 and x2.training is x3 and len(x4) == 2`.
-        """
-        names: dict[str, Any] = {"snapshot": snapshot, "likeness": _likeness}
+    def _tests(self, names: dict[str, Any]) -> list[tuple[str, str]]:
+        """Each path, with a test such as `x0.training is True`. This fills in `names`."""
+        names |= {"snapshot": snapshot, "likeness": _likeness, "is_same": is_same}
         known: dict[int, str] = {}
 
         def name(x: Any) -> str:
@@ -65,37 +71,53 @@ class Guards:
             names[known.setdefault(id(x), f"x{len(known)}")] = x
             return known[id(x)]
 
-        def read(variable: Variable) -> str:
-            if isinstance(variable, TupleEntry):
-                return f"{name(variable)}.read()"
-            holder, key = name(variable.holder), variable.key
-            if not variable.is_attribute:
+        def read(x: Variable) -> str:
+            if isinstance(x, TupleEntry) or x.value is ABSENT:
+                return f"{name(x)}.read()"
+            holder, key = name(x.holder), x.key
+            if not x.is_attribute:
                 return f"{holder}[{repr(key) if type(key) in (int, str) else name(key)}]"
             return f"{holder}.{key}" if _is_plain_name(key) else f"getattr({holder}, {key!r})"
 
-        clauses = ["True"]
-        for x in self._variables:
-            is_length = x.key is len
-            clauses.append(
-                f"len({name(x.holder)}) == {x.value}"
-                if is_length
-                else f"{read(x)} is {name(x.value)}"
+        def is_unchanged(x: Variable) -> str:
+            if x.key is len:
+                return f"len({name(x.holder)}) == {x.value}"
+            if x.value is ABSENT and type(x.holder) is dict:
+                return f"{name(x.key)} not in {name(x.holder)}"
+            now, then = read(x), name(x.value)
+            may_be_a_copy = isinstance(x.value, IMMUTABLE) and type(x.value) is not bool
+            return (
+                f"({now} is {then} or is_same({now}, {then}))"
+                if may_be_a_copy
+                else f"{now} is {then}"
             )
-        clauses += [f"{key!r} not in {name(holder)}" for key, holder in self._absent]
-        clauses += [f"likeness({read(x)}) == {name(likeness)}" for x, likeness in self._unused]
-        clauses += [f"{read(x)} is not None" for x in self._filled]
-        clauses += [f"{name(f)}.cache_info().misses == {n}" for f, n, _ in self._caches]
-        clauses += [f"{read(x)} is {read(other)}" for x, other in self._aliases]
-        clauses += [f"snapshot({name(x)}) == {name(entries)}" for x, entries, _ in self._tables]
-        are_identical = eval("lambda: " + " and ".join(clauses), names)
 
-        def hold() -> bool:
-            try:
-                return are_identical() or self.broken() is None
-            except (LookupError, AttributeError, ValueError):
-                return self.broken() is None
+        tests = [(x.path, is_unchanged(x)) for x in self._variables]
+        tests += [(key, f"{key!r} not in {name(holder)}") for key, holder in self._absent]
+        tests += [(x.path, f"likeness({read(x)}) == {name(like)}") for x, like in self._unused]
+        tests += [(x.path, f"{read(x)} is not None") for x in self._filled]
+        tests += [
+            (x.path, f"{read(x)} is not {name(ABSENT)}")
+            for x in self._filled
+            if isinstance(x, TupleEntry)
+        ]
+        tests += [(path, f"{name(f)}.cache_info().misses == {n}") for f, n, path in self._caches]
+        tests += [(x.path, f"{read(x)} is {read(other)}") for x, other in self._aliases]
+        tests += [(path, f"snapshot({name(x)}) == {name(old)}") for x, old, path in self._tables]
+        return tests
 
-        return hold
+
+def _function(test: str, names: dict[str, Any]) -> Callable[[], bool]:
+    """The test as a function, which is False if a variable that it reads no longer exists."""
+    evaluate = eval(f"lambda: {test}", names)
+
+    def holds() -> bool:
+        try:
+            return evaluate()  # type: ignore[no-any-return]
+        except (LookupError, AttributeError, ValueError):
+            return False
+
+    return holds
 
 
 def _likeness(x: Any) -> object:

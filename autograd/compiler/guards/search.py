@@ -13,7 +13,7 @@ import random
 import sys
 from argparse import Namespace
 from collections import ChainMap, UserDict, UserList, deque
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property, partial
 from inspect import getattr_static
 from pathlib import Path
@@ -70,10 +70,13 @@ class Search:
     iterators   every variable that holds an iterator
     bound       the path of every other iterator, such as one in a tuple
     caches      every function under `functools.cache`, with its count of misses and its path
+    optimizers  every optimizer
     code        the user's functions
     """
 
-    def __init__(self, function: Any, roots: Mapping[str, Any]) -> None:
+    def __init__(
+        self, function: Any, roots: Mapping[str, Any], skipped: Iterable[Any] = ()
+    ) -> None:
         self.variables: list[Variable] = []
         self.lengths: list[Variable] = []
         self.absent: list[tuple[str, Mapping[str, Any]]] = []
@@ -84,10 +87,11 @@ class Search:
         self.iterators: list[Variable] = []
         self.bound: list[str] = []
         self.caches: list[tuple[Any, int, str]] = []
+        self.optimizers: list[Any] = []
         self.code: list[CodeType] = []
         self._names = set(_CALLED_UNNAMED)
         self._package = (getattr(function, "__module__", None) or "").partition(".")[0]
-        self._seen: dict[int, Any] = {}
+        self._seen = {id(x): x for x in skipped}
         self._keys: dict[int, set[Any]] = {}  # what each object and dict held, by its id
         self._objects: list[tuple[Any, str, set[str]]] = []
         self._queue = deque([(function, "self"), *[(x, name) for name, x in roots.items()]])
@@ -185,6 +189,9 @@ class Search:
             self.buffers.update(map(id, x.buffers()))
             for name, parameter in x.named_parameters():
                 self.nodes.setdefault(id(parameter), f"{path}.{name}")
+        elif _is_optimizer(x):
+            self.optimizers.append(x)
+            self._queue += [] if is_ours(x.update.__module__) else [(x.update, path)]
 
     def _visit_function(self, function: FunctionType, path: str) -> None:
         code, variables = function.__code__, function.__globals__
@@ -286,6 +293,10 @@ def _is_iterator(x: Any) -> bool:
 def _is_module(x: Any) -> bool:
     """Whether x is an nn.Module, a class that we can't import from here."""
     return hasattr(type(x), "named_parameters") and hasattr(type(x), "buffers")
+
+
+def _is_optimizer(x: Any) -> bool:
+    return hasattr(type(x), "_filled_state") and "param_groups" in vars(x)
 
 
 def _names_in(code: CodeType) -> tuple[set[str], set[str]]:

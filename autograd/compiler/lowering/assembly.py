@@ -184,7 +184,7 @@ class Assembly:
     def _between_steps(self) -> list[Instruction]:
         """Note the loss, and move the new numbers to where the next step reads them."""
         writer = Writer()
-        if self._recording.training:
+        if self._recording.has_loss:
             log = Place.new("losses", (), float64)
             log.buffer.region = Region.LOG
             loss = next(iter(self.results.values()))

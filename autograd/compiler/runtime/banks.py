@@ -53,13 +53,27 @@ class Bank(Block):
 
 
 class Banks:
-    def __init__(self, layout: BankLayout, optimizer: Any) -> None:
-        self._layout, self._optimizer = layout, optimizer
+    """A step's recordings share these, so that going from one to another copies nothing."""
+
+    def __init__(self, layout: BankLayout, optimizers: Sequence[Any]) -> None:
+        self._layout, self._optimizers = layout, optimizers if layout.state else ()
         self.now, self.following = Bank(layout), Bank(layout)
+
+    @staticmethod
+    def key(layout: BankLayout) -> tuple[Any, ...]:
+        """What is equal for two layouts that can use the same banks."""
+        places = [(p, key, x) for p, *both in layout.parameters for key, x in enumerate(both)]
+        return tuple(
+            (id(owner), key, x.shape, x.dtype, x.buffer.offset)
+            for owner, key, x in [*places, *layout.state]
+        )
 
     def load(self) -> bool:
         """Get ready for a step. Returns False if the model no longer fits the layout."""
-        if self.now.is_ours_alone() and not (self.now.state and self._optimizer._state_is_lent):
+        is_ready = self.now.is_ours_alone()
+        for optimizer in self._optimizers:
+            is_ready = is_ready and not optimizer._state_is_lent
+        if is_ready:
             return True
         self.now = Bank(self._layout)
         return self.now.fill()

@@ -21,6 +21,7 @@ class Input:
 
     target: Any = None
     latest: Any = None
+    gets_gradient = False  # whether a backward pass reaches it
 
     def load(self, x: Any) -> bool:
         raise NotImplementedError
@@ -33,7 +34,7 @@ class _NodeInput(Input):
     def _takes_gradient(self, x: Node) -> bool:
         """Note which node a step's gradient belongs to. It can't go further back from there."""
         self.latest = x
-        return not self._trained or (x.op is None and x not in self._trained)
+        return x not in self._trained and (x.op is None or not self.gets_gradient)
 
 
 class TensorInput(_NodeInput):

@@ -2,21 +2,23 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import MutableMapping, Sequence
 from functools import partial
 from typing import Any
 
 import numpy as np
 
+from chalkgrad.autograd.compiler.guards.variables import Variable
 from chalkgrad.autograd.compiler.lowering.assembly import Assembly
 from chalkgrad.autograd.compiler.lowering.memory import SharedArrays
 from chalkgrad.autograd.compiler.runtime.banks import Banks, Floats
 from chalkgrad.autograd.compiler.runtime.buffers import Buffers
-from chalkgrad.autograd.compiler.runtime.inputs import Input, Numbers, TensorInput
+from chalkgrad.autograd.compiler.runtime.inputs import ArrayInput, Input, Numbers, TensorInput
 from chalkgrad.autograd.compiler.runtime.program import Program
 from chalkgrad.autograd.compiler.runtime.results import block_gradients, tree_reader
 from chalkgrad.autograd.compiler.runtime.views import Views
 from chalkgrad.autograd.compiler.trace.recording import Recording
+from chalkgrad.autograd.hooks import hooks_of
 from chalkgrad.autograd.mode import current_mode
 from chalkgrad.autograd.node import NO_GRADIENT, Array, Node
 from chalkgrad.autograd.tensor import Tensor
@@ -29,13 +31,19 @@ DOES_NOT_FIT, FAILED = object(), object()
 class Replay:
     """`run` takes a call's arguments, and gives the function's result or one of the two above."""
 
-    def __init__(self, recording: Recording, shared: SharedArrays) -> None:
+    def __init__(
+        self, recording: Recording, shared: SharedArrays, banks: MutableMapping[object, Banks]
+    ) -> None:
         self.guards = recording.guards()
         assembly = Assembly(recording, shared)
         self.listing, self._guards_hold = assembly.listing(), self.guards.test()
         self._program = program = Program(assembly.instructions, assembly.kept, assembly.between)
         self._with_grad, self._draws = current_mode().records, bool(recording.recorder.draws)
         self._link_inputs(recording, assembly)
+        self._banks = banks.get(key := Banks.key(assembly.layout)) or Banks(
+            assembly.layout, recording.training.stepped
+        )
+        banks[key] = self._banks
         self._link_training(recording, assembly)
 
         arrays = {term: program.array(place) for term, place in assembly.results.items()}
@@ -66,22 +74,30 @@ class Replay:
             elif term in assembly.inputs:
                 self._outside.append((TensorInput(node), node))
                 sources[id(node)] = self._outside[-1][0]
+        for term, leaf in recording.recorder.gradients.earlier.items():
+            if term in assembly.inputs:
+                sources[id(terms[term])] = source = ArrayInput(leaf._grad)
+                self._carried.append((source, Variable.of(leaf, "_grad", True, "a gradient")))
         for term, place in assembly.inputs.items():
             sources[id(terms[term])].target = place.buffer.shared or program.array(place)
 
     def _link_training(self, recording: Recording, assembly: Assembly) -> None:
         program, training = self._program, recording.training
-        self._banks = Banks(assembly.layout, training and training.optimizer)
+        gradients = recording.recorder.gradients
         self._floats = assembly.new_numbers and Floats(
             assembly.trained_values, assembly.state, program.array(assembly.new_numbers)
         )
-        unreached = training.unreached if training else []
-        self._cleared = recording.cleared + [(parameter, True) for parameter in unreached]
+        self._cleared, self._reached = training.cleared, gradients.reached
         given = {id(node): source for node, _, source in recording.arguments.inputs}
+        for node, _, source in recording.arguments.inputs:
+            source.gets_gradient = node in gradients.reached
         self._other_gradients = [
-            (given.get(id(leaf), leaf), program.array(assembly.results[term]))
-            for leaf, term in (training.other_gradients if training else ())
+            (given.get(id(leaf), leaf), program.array(assembly.results[x]), leaf in gradients.added)
+            for leaf, x in training.other_gradients
         ]
+        self.has_loss = recording.has_loss
+        needs_python = gradients.added or gradients.earlier or recording.buffers
+        self._can_repeat = program.can_repeat and self.has_loss and not needs_python
 
     def run(self, args: Sequence[Any]) -> Any:
         if not self._load(args):
@@ -114,8 +130,7 @@ class Replay:
     def repeat(self, args: Sequence[Any], losses: Array) -> bool:
         """Take a step for each entry of `losses` and fill it in, or else change nothing."""
         run = partial(self._program.repeat, losses=losses)
-        can_repeat = self._program.can_repeat and not (self._other_gradients or self._buffers)
-        if not (can_repeat and self._load(args) and self._banks.repeat(run, len(losses))):
+        if not (self._can_repeat and self._load(args) and self._banks.repeat(run, len(losses))):
             return False
         self._publish()
         return True
@@ -133,6 +148,8 @@ class Replay:
         for source, variable in self._carried:
             if not source.load(variable.read()):
                 return False
+        if hooks_of and any(hooks_of.get(leaf.serial) for leaf in self._reached):
+            return False
         return self._guards_hold() and self._banks.load() and self._numbers.load()
 
     def _publish(self) -> None:
@@ -141,12 +158,9 @@ class Replay:
             self._floats.publish()
         for variable, mode in self._modes:
             variable.write(mode)
-        for leaf, set_to_none in self._cleared:
-            if set_to_none:
-                leaf._grad = NO_GRADIENT
-            elif leaf.has_grad:
-                leaf.grad = 0.0
-        for holder, gradient in self._other_gradients:  # No zero_grad clears these, so they add up.
+        for leaf in self._cleared:
+            leaf._grad = NO_GRADIENT
+        for holder, gradient, is_added in self._other_gradients:
             leaf = holder.latest if isinstance(holder, Input) else holder
-            total = gradient + leaf._grad
+            total = gradient + leaf._grad if is_added else gradient.copy()
             leaf._grad = np.asarray(total) if isinstance(leaf, Tensor) else float(total)

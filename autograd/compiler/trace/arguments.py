@@ -93,7 +93,6 @@ class Arguments:
         if isinstance(x, Node):
             if x in self._trained:
                 return None
-            refuse_if_history_matters(x, self._trained)
             is_tensor = isinstance(x, Tensor)
             node = Tensor(x.value, label=x.label) if is_tensor else Value(x.value, x.label)
             node._needs_grad = x._needs_grad
@@ -145,12 +144,3 @@ def _contents(x: Any) -> object:
     if is_table(x):
         return snapshot(x)
     return [id(entry) for entry in ([*x, *x.values()] if isinstance(x, dict) else x)]
-
-
-def refuse_if_history_matters(node: Node, trained: Container[Node]) -> None:
-    if trained and not node.is_leaf:
-        raise refusal(
-            "uses a result that needs a gradient but was computed outside it",
-            "A replay could not go back through that history. Compute the result inside the"
-            " function, or .detach() it",
-        )

@@ -43,6 +43,12 @@ class Fingerprint:
         if isinstance(op, Elementwise):
             self._numbers += [x for x, name in zip(call.operands, names, strict=True) if not name]
 
+    def note(self, deed: str, subject: object) -> None:
+        """Add something that is not an op, such as a backward pass from this node."""
+        if not self._is_paused:
+            name = self._names.get(subject.serial) if isinstance(subject, Node) else id(subject)
+            self._steps.append((deed, [name]))
+
     @contextmanager
     def paused(self) -> Iterator[None]:
         """Leave out what the engine itself computes, such as a backward pass."""

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple, NoReturn
 
@@ -11,7 +11,15 @@ from chalkgrad.autograd.compiler.ir import Term, type_of
 from chalkgrad.autograd.compiler.passes.simplify import Builder
 from chalkgrad.autograd.compiler.trace.fingerprint import Fingerprint
 from chalkgrad.autograd.compiler.trace.generators import DRAW_WITH_OURS
-from chalkgrad.autograd.compiler.trace.stand_ins import PlainArray, PlainNumber, is_plain
+from chalkgrad.autograd.compiler.trace.gradients import TracedGradients
+from chalkgrad.autograd.compiler.trace.stand_ins import (
+    PlainArray,
+    PlainNumber,
+    RuleArray,
+    is_plain,
+    leaf_of,
+)
+from chalkgrad.autograd.compiler.trace.training import Optimizer, Training
 from chalkgrad.autograd.compiler.trace.user_ops import with_rules_on_nodes
 from chalkgrad.autograd.node import Array, Node, Operand, serials
 from chalkgrad.autograd.op import Op
@@ -37,10 +45,16 @@ class Recorder:
     must_run     results that could fail or change shape, and so matter even if they are unused
     roots        results that were differentiated, which must be finite
     written      the tensors from outside that have been written to, by id
-    cleared      the nodes that `zero_grad` has reached, each with its `set_to_none`
+    gradients    what the function does to `.grad`
+    training     the steps that optimizers take
     """
 
-    def __init__(self, arguments: Sequence[tuple[Node, str]], first_start: int | None) -> None:
+    def __init__(
+        self,
+        arguments: Sequence[tuple[Node, str]],
+        optimizers: Iterable[Optimizer],
+        first_start: int | None,
+    ) -> None:
         """`first_start` is the `start` of the earlier run that this one is to be compared with."""
         self.start = next(serials)  # Older nodes come from outside, and may change between calls.
         self._first_start = self.start if first_start is None else first_start
@@ -52,9 +66,10 @@ class Recorder:
         self.roots: list[Term] = []
         self.written: dict[int, Written] = {}
         self.given_new_array: set[int] = set()  # those of them that eager code would give one
-        self.cleared: dict[Node, bool] = {}
+        self.gradients, self.training = TracedGradients(self), Training(self, optimizers)
         self.refusal: Exception | None = None  # kept in case the function catches it
         self._terms: dict[int, Term | None] = {}  # None for a constant
+        self._stepped: set[int] = set()
         self._arguments = {node.serial: name for node, name in arguments}
         self._stand_ins = [node for node, _ in arguments if is_plain(node)]
         for node, name in arguments:
@@ -67,6 +82,19 @@ class Recorder:
         self.inputs[term] = node
         return term
 
+    def new_input(self, data: Any) -> tuple[Node, Term]:
+        """A stand-in for a number or an array that each call supplies anew, and its term."""
+        leaf = leaf_of(data)
+        term = self.add_input(leaf)
+        return self.rule_stand_in(leaf, like=leaf), term
+
+    def forbid(self, parameter: Node) -> None:
+        """The parameter has been stepped. It gets its new numbers only when the call is over."""
+        self._stepped.add(parameter.serial)
+
+    def is_argument(self, node: Node) -> bool:
+        return node.serial in self._arguments
+
     def term(self, x: Operand) -> Term:
         """The term for a node, a number or an array."""
         if not isinstance(x, Node):
@@ -78,6 +106,11 @@ class Recorder:
         return self._terms.get(node.serial) is not None
 
     def _varying(self, node: Node) -> Term | None:
+        if node.serial in self._stepped:
+            self.refuse(
+                "uses a parameter after the optimizer's step",
+                "End the function there, and do the rest in a second one",
+            )
         if node.serial in self._terms:
             return self._terms[node.serial]
         if node.serial < self.start:
@@ -85,13 +118,13 @@ class Recorder:
                 self.fingerprint.add_input(node, id(node))
             return self.add_input(node)
         if node.op is not None:
-            self._refuse("computes in another thread", "Do that work in the calling thread")
+            self.refuse("computes in another thread", "Do that work in the calling thread")
         return None
 
     def _varies(self, node: Node) -> bool:
         return node.serial < self.start or self.has_seen(node)
 
-    def _refuse(self, deed: str, way_out: str) -> NoReturn:
+    def refuse(self, deed: str, way_out: str) -> NoReturn:
         self.refusal = refusal(deed, way_out)
         raise self.refusal
 
@@ -134,10 +167,10 @@ class Recorder:
         self.draws.append(term)
 
     def on_generator(self, deed: str) -> None:
-        self._refuse(deed, f"Seed, and make layers, before calling it. {DRAW_WITH_OURS}")
+        self.refuse(deed, f"Seed, and make layers, before calling it. {DRAW_WITH_OURS}")
 
     def on_schedule(self) -> None:
-        self._refuse(
+        self.refuse(
             "steps a scheduler", "A replay would not count the step. Step it between calls instead"
         )
 
@@ -147,39 +180,40 @@ class Recorder:
 
     def on_read(self, node: Node) -> None:
         if self._varies(node):
-            self._refuse(
+            self.refuse(
                 "reads or branches on a node's numbers (if, .item(), .data, float(), max(), …)",
                 "A replay would keep the first call's answer. Choose with cg.where, cg.maximum or"
                 " cg.clip, stop a gradient with .detach(), and return what you want to see",
             )
 
-    def on_gradient(self, node: Node) -> None:
-        if self._varies(node):
-            self._refuse(
-                "calls backward() or step(), or uses .grad",
-                "Return the loss and give the optimizer to cg.compile(loss_fn, optimizer), or"
-                " compile cg.value_and_grad(f)",
-            )
+    def on_hook(self) -> None:
+        self.refuse(
+            "registers a hook on a gradient",
+            "A replay would not call it. Change .grad between backward() and step() instead",
+        )
 
-    def on_zero_grad(self, node: Node, set_to_none: bool) -> None:
-        self.cleared[node] = set_to_none or self.cleared.get(node, False)
+    def on_step(self, optimizer: Optimizer) -> None:
+        self.training.step(optimizer)
+
+    def on_optimizer_state(self, optimizer: Optimizer) -> None:
+        self.training.lend_state(optimizer)
 
     def on_write(self, node: Any, is_recorded: bool, keeps_array: bool = False) -> None:
         if node.serial in self._arguments:
             name = self._arguments[node.serial]
-            self._refuse(
+            self.refuse(
                 f"changes its argument {name} in place",
                 f"A replay would not repeat the change. Make a new one, as in {name} = {name} + …",
             )
         if not is_recorded and (self._varies(node) or id(node) in self.written):
-            self._refuse(
+            self.refuse(
                 "changes a parameter, or writes to .data",
-                "Leave updates to the optimizer that you give to cg.compile. Other tensors may be"
-                " written to with += or t[i] = …",
+                "Leave updates to an optimizer's step(). Other tensors may be written to with += or"
+                " t[i] = …",
             )
         if node.serial < self.start:
             if node._view and node._view.find_base() is not None:
-                self._refuse(
+                self.refuse(
                     "writes to a slice or reshape that was taken outside it",
                     "Write to the original, or keep a .clone()",
                 )
@@ -221,6 +255,10 @@ class Recorder:
         copy = Tensor(source.detach()) if array_type else Value(source.detach()).detach()
         self._mark(copy, array_type or PlainArray)
         return copy
+
+    def rule_stand_in(self, node: Node, like: Node) -> Node:
+        """A plain copy of the node that may be written to: an array if `like` is a Tensor."""
+        return self.stand_in(node, RuleArray if isinstance(like, Tensor) else None)
 
     def _mark(self, node: Node, array_type: type[Tensor]) -> None:
         node.__class__ = array_type if isinstance(node, Tensor) else PlainNumber

@@ -21,17 +21,17 @@ from chalkgrad.autograd.compiler.trace.arguments import (
     Arguments,
     Keywords,
     Level,
-    refuse_if_history_matters,
 )
 from chalkgrad.autograd.compiler.trace.generators import DRAW_WITH_OURS, GeneratorStates
+from chalkgrad.autograd.compiler.trace.gradients import variables_behind
 from chalkgrad.autograd.compiler.trace.recorder import Recorder
 from chalkgrad.autograd.compiler.trace.stand_ins import is_plain
 from chalkgrad.autograd.compiler.trace.training import (
-    METHODS,
     Optimizer,
-    Training,
+    finish_step,
     parameters_of,
-    variables_behind,
+    refuse_own_methods,
+    steps_of,
 )
 from chalkgrad.autograd.diagnosis import quietly
 from chalkgrad.autograd.mode import run_traced
@@ -70,7 +70,7 @@ class Recording:
     needs_grad    for each entry, whether eager code gives a node that needs a gradient
     results       the term for each node in the output, by its id
     outside       the nodes that it used but was not given: parameters, and data in other variables
-    cleared       the items of `recorder.cleared`, other than the optimizer's parameters
+    has_loss      whether it takes a training step, and returns one number first
     side_effects  what it did to Python's variables
     """
 
@@ -82,9 +82,10 @@ class Recording:
         level: Level,
         first_start: int | None = None,
     ) -> None:
+        if optimizer:
+            refuse_own_methods(optimizer)
         self._trained = set(parameters_of(optimizer))
         self.arguments = Arguments(args, _names_of(function, args), level, self._trained)
-        self.training = Training(optimizer) if optimizer else None
         roots = dict(self.arguments.fixed)
         if optimizer and not is_ours(optimizer.update.__module__):
             roots["optimizer"] = optimizer.update
@@ -92,15 +93,17 @@ class Recording:
         generators = GeneratorStates(self._before.generators)
         ours = current_generator().bit_generator
         first_state = ours.state
+        optimizers = self._before.optimizers + ([optimizer] if optimizer else [])
         given = [(x, name) for x, name, _ in self.arguments.inputs]
-        self.recorder = recorder = Recorder(given, first_start)
+        self.recorder = recorder = Recorder(given, optimizers, first_start)
+        self.training = recorder.training
         try:
             try:
                 # If a result is inf or nan, the first replay fails and an eager call warns.
                 with np.errstate(all="ignore"), quietly(), hidden(self._before.iterators):
-                    self.output = run_traced(recorder, lambda: self._run(function))
+                    self.output = run_traced(recorder, lambda: self._run(function, optimizer))
             finally:
-                self._after = Search(function, roots)
+                self._after = Search(function, roots, self.training.unread_state())
                 self.side_effects = SideEffects(self._before, self._after)
                 drawn_from = generators.rewind()
             self._refuse_what_cannot_be_replayed(drawn_from)
@@ -116,10 +119,18 @@ class Recording:
             if recorder.draws:  # The first replay draws what eager code would have drawn.
                 ours.state = first_state
 
-    def _run(self, function: Callable[..., Any]) -> Tree:
+    def _run(self, function: Callable[..., Any], optimizer: Optimizer | None) -> Tree:
+        steps = steps_of(optimizer)
         output = call(function, self.arguments.stand_ins)
-        if self.training:
-            self.training.record(output, self.recorder)
+        if optimizer and steps_of(optimizer) == steps:
+            if self.recorder.gradients.reached:
+                raise refusal(
+                    "calls backward() but not the step() of the optimizer given to cg.compile",
+                    "Call both, or leave both to cg.compile",
+                )
+            with self.recorder.fingerprint.paused():
+                output = finish_step(optimizer, output)
+        self.training.finish()
         return output
 
     def _refuse_what_cannot_be_replayed(self, drawn_from: list[str]) -> None:
@@ -137,11 +148,14 @@ class Recording:
         self.results = {id(node): recorder.term(node) for node in _nodes_in(entries)}
         self.are_plain = [not isinstance(x, Node) or is_plain(x) for x in entries]
         self.needs_grad = [
-            not self.training and isinstance(x, Node) and bool(variables_behind(x, recorder))
+            not self.training.stepped
+            and isinstance(x, Node)
+            and bool(variables_behind(x, recorder))
             for x in entries
         ]
         self.numbers = [x._numbers if isinstance(x, Node) else x for x in entries]
-        self.cleared = [x for x in recorder.cleared.items() if x[0] not in self._trained]
+        is_number = bool(entries) and isinstance(entries[0], Node) and np.size(self.numbers[0]) == 1
+        self.has_loss = is_number and bool(self.training.stepped)
         self.modes = [(x, x.read()) for x in self.side_effects.modes]
 
     def _find_buffers(self) -> list[Buffer]:
@@ -181,20 +195,40 @@ class Recording:
 
     def guards(self) -> Guards:
         """All that must stay as it is for this recording to hold."""
+        self._refuse_untraceable_gradients()
         variables = self.side_effects.unchanged + self.side_effects.modes
-        if self.training:
-            variables += self.training.variables()
-            own = vars(self.training.optimizer)
-            self._after.absent += [(name, own) for name in METHODS if name not in own]
-            variables += [Variable.of(own, name, False, name) for name in METHODS if name in own]
+        variables += [*self.training.variables(), *self.recorder.gradients.assumed.values()]
+        stepped = {update.parameter for update in self.training.updates}
         for node in self.outside.values():
-            refuse_if_history_matters(node, self._trained)
-            if isinstance(node, Value) and node not in self._trained:
+            if isinstance(node, Value) and node not in stepped:
                 variables.append(Variable.of(node, "_needs_grad", True, "requires_grad"))
         return Guards(variables, self._after, self._is_used, self.side_effects)
 
+    def _refuse_untraceable_gradients(self) -> None:
+        """A gradient goes no further back than an outside node, or an argument's stand-in."""
+        gradients = self.recorder.gradients
+        pairs = zip(self.arguments.inputs, self.arguments.originals, strict=True)
+        given = {name: x for (stand_in, name, _), x in pairs if stand_in in gradients.reached}
+        if not all(x.is_leaf for x in [*gradients.reached, *given.values()]):
+            raise refusal(
+                "uses a result that needs a gradient but was computed outside it",
+                "A replay could not go back through that history. Compute the result inside the"
+                " function, or .detach() it",
+            )
+        if trained := [name for name, x in given.items() if x in gradients.whole]:
+            raise refusal(
+                f"trains its argument {trained[0]}",
+                "Give the optimizer to cg.compile too: cg.compile(function, optimizer)",
+            )
+        if gradients.reached or gradients.assumed:
+            self._trained.update(gradients.whole)  # Later arguments are checked against this set.
+
     def _is_used(self, node: Node) -> bool:
-        return self.recorder.has_seen(node) or node in self._trained
+        gradients = self.recorder.gradients
+        has_gradient = (
+            node in gradients.whole or node in gradients.reached or node in gradients.assumed
+        )
+        return self.recorder.has_seen(node) or node in self._trained or has_gradient
 
 
 def _nodes_in(entries: Sequence[Any]) -> list[Node]:

@@ -55,7 +55,7 @@ class PlainNumbers(PlainArray):
 
 
 class RuleArray(PlainArray):
-    """An array in an optimizer's `update`.
+    """A gradient, or an array in an optimizer's `update`.
 
     A function that needs an argument's numbers can be recorded again with the real array, but a
     rule can't. So this has NumPy's meaning for more methods, and it is a copy that may be changed.
@@ -67,6 +67,10 @@ class RuleArray(PlainArray):
     max: Any = np.max
     min: Any = np.min
     _update, __setitem__ = Tensor._update, Tensor.__setitem__  # type: ignore[assignment]
+
+
+def leaf_of(data: Any) -> Node:
+    return Tensor(data) if isinstance(data, np.ndarray) else Value(data).detach()
 
 
 def is_plain(x: Any) -> bool:

@@ -1,27 +1,25 @@
-"""Record the rest of a training step: the backward pass, and then the optimizer's own update."""
+"""Record an optimizer's step, by running its own `update` on stand-ins."""
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from copy import copy
 from dataclasses import dataclass
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
 import numpy as np
 
-from chalkgrad.autograd.compiler.errors import CompileError, is_ours, refusal
+from chalkgrad.autograd.compiler.errors import CompileError, is_ours
 from chalkgrad.autograd.compiler.guards.variables import Variable
 from chalkgrad.autograd.compiler.ir import Term
 from chalkgrad.autograd.compiler.trace.fingerprint import are_close
-from chalkgrad.autograd.compiler.trace.recorder import Recorder
-from chalkgrad.autograd.compiler.trace.stand_ins import RuleArray
 from chalkgrad.autograd.mode import run_traced
-from chalkgrad.autograd.node import Node, Operand, ancestors
-from chalkgrad.autograd.tensor import Tensor
-from chalkgrad.autograd.tensors.constructors import as_tensor
-from chalkgrad.autograd.transforms.pullback import Pullback, unit_seed
-from chalkgrad.autograd.transforms.trees import Tree, entries_of
-from chalkgrad.autograd.value import Value
+from chalkgrad.autograd.node import Node, Operand
+from chalkgrad.autograd.ops.shapes import clone
+from chalkgrad.autograd.transforms.trees import Tree, entries_of, map_tree
+
+if TYPE_CHECKING:
+    from chalkgrad.autograd.compiler.trace.recorder import Recorder
 
 METHODS = ("step", "zero_grad", "update")  # A replay stands for these, so they must not change.
 
@@ -31,8 +29,11 @@ class Optimizer(Protocol):
 
     param_groups: list[dict[str, Any]]
     _state: dict[Node, dict[str, Any]]
+    _group_of: dict[Node, dict[str, Any]]
     _state_is_lent: bool
 
+    @property
+    def _steps_taken(self) -> Mapping[Any, int]: ...
     def _filled_state(self, parameter: Any) -> dict[str, Any]: ...
     def _scheduled(self, group: Any) -> tuple[str, ...]: ...
     def update(
@@ -63,6 +64,16 @@ class TupleIn:
 
     def __getitem__(self, index: int) -> Any:
         return self.group[self.name][index]
+
+
+@dataclass(slots=True)
+class AttributesOf:
+    """An object's attributes, as entries."""
+
+    holder: Any
+
+    def __getitem__(self, name: str) -> Any:
+        return getattr(self.holder, name)
 
 
 def parameters_of(optimizer: Optimizer | None) -> list[Node]:
@@ -98,59 +109,93 @@ def loss_in(output: Tree) -> Any:
     return loss
 
 
-def eager_step(optimizer: Optimizer, output: Tree) -> None:
+def steps_of(optimizer: Optimizer | None) -> int:
+    return optimizer._steps_taken.get(optimizer, 0) if optimizer else 0
+
+
+def finish_step(optimizer: Optimizer, output: Tree) -> Tree:
+    """What `compile(loss_fn, optimizer)` adds to the function, whether it is recorded or not."""
     loss = loss_in(output)
+    # A parameter among the results is returned as it was before the step.
+    output = map_tree(lambda x: clone(x) if _is_trainable(x) else x, output)
     optimizer.zero_grad()
     loss.backward()
     optimizer.step()
+    return output
 
 
-def variables_behind(result: Node, recorder: Recorder) -> list[Node]:
-    """The arguments, and the nodes from outside, that a gradient could reach from this result."""
-    nodes = ancestors(result, only_variables=True, since=recorder.start)
-    return [x for x in nodes if x._needs_grad and x.serial < recorder.start]
+def _is_trainable(x: Any) -> bool:
+    return isinstance(x, Node) and x.op is None and x._needs_grad
 
 
 class Training:
-    """Make this before the function runs, so that it sees what that does to the optimizer.
+    """Make this before the function runs, so that it sees what that does to the optimizers.
 
+    stepped          the optimizers that have taken a step
     scheduled        for the term of each learning rate and its like: its name, holder and key
-    unreached        the parameters that get no gradient
-    other_gradients  the gradients of the leaves that the optimizer doesn't train
+    cleared          the leaves that are left with no gradient
+    other_gradients  the gradients that are left elsewhere, other than those that an update used
     """
 
-    def __init__(self, optimizer: Optimizer) -> None:
-        refuse_own_methods(optimizer)
-        self.optimizer = optimizer
+    def __init__(self, recorder: Recorder, optimizers: Iterable[Optimizer]) -> None:
+        self._recorder = recorder
+        self._unread = {id(x): x for x in optimizers}  # those whose state was not handed out
+        self._settings = {key: _settings_of(x) for key, x in self._unread.items()}
+        self.stepped: list[Optimizer] = []
         self.scheduled: dict[Term, tuple[str, Any, Any]] = {}
         self.updates: list[Update] = []
-        self.unreached: list[Node] = []
+        self.cleared: list[Node] = []
         self.other_gradients: list[tuple[Node, Term]] = []
-        groups = optimizer.param_groups
-        rates = [_variable(x, name, name) for x in groups for name in optimizer._scheduled(x)]
-        self._settings = [*self.variables(), *rates]
 
-    def record(self, output: Tree, recorder: Recorder) -> None:
-        self._refuse_changed_settings()
-        loss = loss_in(output)
-        pullback = Pullback(loss, variables_behind(loss, recorder))
-        found = recorder.differentiate(loss, lambda: pullback(unit_seed(loss), on_nodes=True))
-        gradients = {leaf: _like(leaf, g) for leaf, g in zip(pullback.wrt, found, strict=True)}
-        self.unreached = [p for p in parameters_of(self.optimizer) if p not in gradients]
+    def step(self, optimizer: Optimizer) -> None:
+        recorder = self._recorder
+        if id(optimizer) not in self._settings:
+            recorder.refuse(
+                "steps an optimizer that no variable held before the call",
+                "Make the optimizer first, and name it in the function",
+            )
+        self._refuse_changed_settings(optimizer)
+        self.stepped.append(optimizer)
+        recorder.fingerprint.note("step", optimizer)
         with recorder.fingerprint.paused():
-            for group in self.optimizer.param_groups:
-                names = self.optimizer._scheduled(group)
-                rates = {name: self._schedule(group, name, recorder) for name in names}
+            for group in optimizer.param_groups:
+                rates = {name: self._schedule(group, name) for name in optimizer._scheduled(group)}
                 for p in group["params"]:
-                    if p in gradients:
-                        self._record_update(p, gradients.pop(p), group, rates, recorder)
-        self.other_gradients = [(leaf, recorder.term(g)) for leaf, g in gradients.items()]
+                    if (g := recorder.gradients.get(p)) is not None:
+                        self._record_update(optimizer, p, g, group, rates)
 
-    def _schedule(self, group: dict[str, Any], name: str, recorder: Recorder) -> Any:
+    def lend_state(self, optimizer: Optimizer) -> None:
+        if optimizer in self.stepped:
+            self._recorder.refuse(
+                "reads the optimizer's state after its step", "Read it between calls instead"
+            )
+        self._unread.pop(id(optimizer), None)
+
+    def unread_state(self) -> list[object]:
+        """The optimizers' dictionaries that need no guards, as nothing but a step has used them."""
+        return [d for x in self._unread.values() for d in (x._state, x._group_of)]
+
+    def finish(self) -> None:
+        """Note the gradients that the function leaves behind."""
+        recorder, gradients = self._recorder, self._recorder.gradients
+        for optimizer in self.stepped:
+            self._refuse_changed_settings(optimizer)
+        used = {update.parameter: update.gradient for update in self.updates}
+        for leaf, gradient in (gradients.whole | gradients.added).items():
+            if gradient is None:
+                self.cleared.append(leaf)
+            elif (term := recorder.term(gradient)) is not used.get(leaf):
+                self.other_gradients.append((leaf, term))
+                recorder.roots.append(term)
+        for term, leaf in gradients.earlier.items():
+            if term.is_number:
+                self.scheduled[term] = ("grad", AttributesOf(leaf), "_grad")
+
+    def _schedule(self, group: dict[str, Any], name: str) -> Any:
         """Make a setting an input of the program, so that a change needs no new recording."""
 
         def stand_in(holder: Any, key: Any) -> Node:
-            node, term = _new_input(holder[key], recorder)
+            node, term = self._recorder.new_input(holder[key])
             self.scheduled[term] = (name, holder, key)
             return node
 
@@ -158,94 +203,95 @@ class Training:
             return tuple(stand_in(TupleIn(group, name), i) for i in range(len(group[name])))
         return stand_in(group, name)
 
-    def _refuse_changed_settings(self) -> None:
-        if changed := [x for x in self._settings if x.has_changed()]:
+    def _refuse_changed_settings(self, optimizer: Optimizer) -> None:
+        if changed := [x for x in self._settings[id(optimizer)] if x.has_changed()]:
             for variable in changed:
                 if variable.key is not len:
                     variable.write(variable.value)
-            raise refusal(
+            self._recorder.refuse(
                 f"changes {changed[0].path}",
                 "A replay would not repeat the change. Make it between calls instead",
             )
 
     def _record_update(
-        self, p: Node, g: Node, group: dict[str, Any], rates: dict[str, Any], recorder: Recorder
+        self, optimizer: Optimizer, p: Node, g: Node, group: dict[str, Any], rates: dict[str, Any]
     ) -> None:
-        state = self.optimizer._filled_state(p)
-        inputs = {name: _new_input(entry, recorder) for name, entry in state.items()}
+        recorder, state = self._recorder, optimizer._filled_state(p)
+        inputs = {name: recorder.new_input(entry) for name, entry in state.items()}
         before = {name: node for name, (node, _) in inputs.items()}
         draws = len(recorder.draws)
-        updated, after = self.optimizer.update(
-            _stand_in(p, recorder), _stand_in(g, recorder), dict(before), group | rates
-        )
+        copies = [recorder.rule_stand_in(x, like=p) for x in (p, g)]
+        updated, after = optimizer.update(copies[0], copies[1], dict(before), group | rates)
         if any(
             name not in state or np.shape(after[name]) != np.shape(state[name]) for name in after
         ):
             raise CompileError(
-                f"cannot compile {type(self.optimizer).__name__}, since its update changes the"
+                f"cannot compile {type(optimizer).__name__}, since its update changes the"
                 " names or shapes in its state. List them all in initial_state"
             )
         after = {**before, **after}
-        if not is_ours(self.optimizer.update.__module__) and len(recorder.draws) == draws:
-            self._check_rule(p, g, state, group, [updated, *after.values()])
+        if not is_ours(optimizer.update.__module__) and len(recorder.draws) == draws:
+            _check_rule(optimizer, p, g, state, group, [updated, *after.values()])
         terms = {name: (term, recorder.term(after[name])) for name, (_, term) in inputs.items()}
         old, gradient, new = map(recorder.term, (p, g, updated))
         self.updates.append(Update(p, old, gradient, new, state, terms))
-
-    def _check_rule(
-        self, p: Node, g: Node, state: dict[str, Any], group: dict[str, Any], found: list[Operand]
-    ) -> None:
-        """A user's rule must give on stand-ins what it gives on numbers."""
-        given = {name: copy(entry) for name, entry in state.items()}
-        numbers = copy(p._numbers), copy(g._numbers)
-        updated, after = run_traced(None, lambda: self.optimizer.update(*numbers, given, group))
-        expected = [updated, *{**given, **after}.values()]
-        if not are_close(*[[getattr(x, "_numbers", x) for x in xs] for xs in (found, expected)]):
-            raise CompileError(
-                f"cannot compile {type(self.optimizer).__name__}, since its update gives another"
-                " result on nodes than on numbers. Use operators and chalkgrad's functions"
-            )
+        recorder.forbid(p)
 
     def variables(self) -> list[Variable]:
-        """What the recording takes for granted about the optimizer."""
-        optimizer, groups = self.optimizer, self.optimizer.param_groups
-        found = [Variable.of(optimizer, "param_groups", True, "the optimizer's groups")]
-        found += [Variable.of(type(optimizer), x, True, f"the optimizer's {x}") for x in METHODS]
-        found += [_variable(groups, key, "groups") for key in (len, *range(len(groups)))]
-        for group in groups:
-            params = group["params"]
-            fixed = [name for name in group if name not in optimizer._scheduled(group)]
-            found += [_variable(group, name, name) for name in fixed]
-            found += [_variable(params, key, "parameters") for key in (len, *range(len(params)))]
-            found += [Variable.of(p, "_needs_grad", True, "requires_grad") for p in params]
-        if stateful := [update.parameter for update in self.updates if update.state]:
-            found.append(Variable.of(optimizer, "_state", True, "the optimizer's state"))
-            found += [_variable(optimizer._state, p, "state") for p in stateful]
-            found += [_variable(optimizer._state[p], len, "state") for p in stateful if p.shape]
+        """What the recording takes for granted about the optimizers."""
+        found: list[Variable] = []
+        updated = {update.parameter for update in self.updates if update.state}
+        for optimizer in self.stepped:
+            found += _variables_of(optimizer)
+            if stateful := [p for p in parameters_of(optimizer) if p in updated]:
+                found.append(Variable.of(optimizer, "_state", True, "the optimizer's state"))
+                states = optimizer._state
+                found += [_variable(states, p, "state") for p in stateful]
+                found += [_variable(states[p], len, "state") for p in stateful if p.shape]
         return found
+
+
+def _check_rule(
+    optimizer: Optimizer,
+    p: Node,
+    g: Node,
+    state: dict[str, Any],
+    group: dict[str, Any],
+    found: list[Operand],
+) -> None:
+    """A user's rule must give on stand-ins what it gives on numbers."""
+    given = {name: copy(entry) for name, entry in state.items()}
+    numbers = copy(p._numbers), copy(g._numbers)
+    updated, after = run_traced(None, lambda: optimizer.update(*numbers, given, group))
+    expected = [updated, *{**given, **after}.values()]
+    if not are_close(*[[getattr(x, "_numbers", x) for x in xs] for xs in (found, expected)]):
+        raise CompileError(
+            f"cannot compile {type(optimizer).__name__}, since its update gives another result on"
+            " nodes than on numbers. Use operators and chalkgrad's functions"
+        )
+
+
+def _variables_of(optimizer: Optimizer) -> list[Variable]:
+    """The optimizer's methods, its parameters, and the settings that no scheduler changes."""
+    groups = optimizer.param_groups
+    found = [Variable.of(optimizer, "param_groups", True, "the optimizer's groups")]
+    found += [Variable.of(type(optimizer), x, True, f"the optimizer's {x}") for x in METHODS]
+    found += [_variable(vars(optimizer), x, x) for x in METHODS]
+    found += [_variable(groups, key, "groups") for key in (len, *range(len(groups)))]
+    for group in groups:
+        params = group["params"]
+        fixed = [name for name in group if name not in optimizer._scheduled(group)]
+        found += [_variable(group, name, name) for name in fixed]
+        found += [_variable(params, key, "parameters") for key in (len, *range(len(params)))]
+        found += [Variable.of(p, "_needs_grad", True, "requires_grad") for p in params]
+    return found
+
+
+def _settings_of(optimizer: Optimizer) -> list[Variable]:
+    groups = optimizer.param_groups
+    rates = [_variable(x, name, name) for x in groups for name in optimizer._scheduled(x)]
+    return _variables_of(optimizer) + rates
 
 
 def _variable(holder: Any, key: Any, name: str) -> Variable:
     return Variable.of(holder, key, False, f"the optimizer's {name}")
-
-
-def _leaf(data: Any) -> Node:
-    return Tensor(data) if isinstance(data, np.ndarray) else Value(data).detach()
-
-
-def _new_input(data: Any, recorder: Recorder) -> tuple[Node, Term]:
-    leaf = _leaf(data)
-    term = recorder.add_input(leaf)
-    return _stand_in(leaf, recorder), term
-
-
-def _stand_in(node: Node, recorder: Recorder) -> Node:
-    return recorder.stand_in(node, RuleArray if isinstance(node, Tensor) else None)
-
-
-def _like(leaf: Node, gradient: Operand) -> Node:
-    """The gradient as a node of the leaf's dtype."""
-    node = gradient if isinstance(gradient, Node) else _leaf(gradient)
-    if isinstance(node, Tensor) or isinstance(leaf, Tensor):
-        return as_tensor(node, np.result_type(leaf._numbers))
-    return node

@@ -110,8 +110,9 @@ def test_gradients_and_updates_inside_the_function():
     def assign(x):
         x[0] = 2.0
 
-    assert_refused(lambda x: (w * x).sum().backward(), cg.ones(1), "give the optimizer")
-    assert_refused(lambda x: x * w.grad, cg.ones(1), "give the optimizer")
+    assert_refused(lambda x: x.grad, cg.ones(1), ".grad of an argument", "cg.grad")
+    assert_refused(lambda x: (w * x).grad, cg.ones(1), "a node that it has made")
+    assert_refused(lambda x: w.register_hook(print), cg.ones(1), "registers a hook")
     assert_refused(update, cg.ones(1), "w -= x")
     assert_refused(assign, cg.ones(1), "x[0] = 2.0")
     assert w.tolist() == [1]

@@ -1,0 +1,126 @@
+"""While a function is recorded, `.grad` and `backward()` work on nodes that are kept here."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from chalkgrad.autograd.compiler.guards.variables import Variable
+from chalkgrad.autograd.compiler.ir import Term
+from chalkgrad.autograd.compiler.trace.stand_ins import leaf_of
+from chalkgrad.autograd.hooks import hooks_of
+from chalkgrad.autograd.node import NO_GRADIENT, Node, Operand, ancestors
+from chalkgrad.autograd.ops.shapes import broadcast_to
+from chalkgrad.autograd.tensor import Tensor
+from chalkgrad.autograd.tensors.constructors import as_tensor
+from chalkgrad.autograd.transforms.pullback import Pullback
+
+if TYPE_CHECKING:
+    from chalkgrad.autograd.compiler.trace.recorder import Recorder
+
+
+class TracedGradients:
+    """The gradients of the leaves from outside the function. Their real `.grad` stays as it is.
+
+    whole     the gradient, or None, of each leaf whose gradient has been cleared, set or read
+    added     for each other leaf, what backward passes have added to whatever it had before
+    earlier   the leaf for each input term that is a gradient from before the call
+    assumed   `has_grad` of each leaf whose gradient from before the call was asked for
+    reached   the leaves that a backward pass has reached
+    """
+
+    def __init__(self, recorder: Recorder) -> None:
+        self._recorder = recorder
+        self.whole: dict[Node, Node | None] = {}
+        self.added: dict[Node, Node] = {}
+        self.earlier: dict[Term, Node] = {}
+        self.assumed: dict[Node, Variable] = {}
+        self.reached: set[Node] = set()
+
+    def backward(self, root: Node, seed: Operand) -> None:
+        recorder = self._recorder
+        leaves = variables_behind(root, recorder)
+        if hooks_of and any(hooks_of.get(leaf.serial) for leaf in leaves):
+            recorder.refuse(
+                "calls backward() through a hook on a parameter",
+                "A replay would not call the hook. Remove it, or train eagerly",
+            )
+        recorder.fingerprint.note("backward", root)
+        pullback = Pullback(root, leaves)
+        found = recorder.differentiate(root, lambda: pullback(seed, on_nodes=True))
+        self.reached.update(leaves)
+        with recorder.fingerprint.paused():
+            for leaf, gradient in zip(leaves, found, strict=True):
+                totals: dict[Node, Any] = self.whole if leaf in self.whole else self.added
+                part, so_far = self._like(leaf, gradient), totals.get(leaf)
+                totals[leaf] = part if so_far is None else self._like(leaf, so_far + part)
+
+    def has(self, node: Node) -> bool:
+        if node.serial > self._recorder.start:
+            return False
+        if node in self.whole:
+            return self.whole[node] is not None
+        return node in self.added or self._had_gradient(node)
+
+    def get(self, node: Node) -> Node | None:
+        self._refuse_unless_from_outside(node)
+        if node not in self.whole:
+            gradient = self.added.pop(node, None)
+            if self._had_gradient(node):
+                earlier = self._earlier(node)
+                gradient = earlier if gradient is None else self._like(node, earlier + gradient)
+            self.whole[node] = gradient
+        return self.whole[node]
+
+    def set(self, node: Node, gradient: Operand) -> None:
+        self._refuse_unless_from_outside(node)
+        if gradient is None:
+            self.clear(node)
+        elif gradient is not self.whole.get(node):  # `p.grad *= …` hands back what it has changed.
+            self.clear(node)
+            self.whole[node] = self._like(node, gradient)
+            self._recorder.fingerprint.note("set", self.whole[node])
+
+    def clear(self, node: Node) -> None:
+        self._recorder.fingerprint.note("clear", node)
+        self.added.pop(node, None)
+        self.whole[node] = None
+
+    def _refuse_unless_from_outside(self, node: Node) -> None:
+        if node.serial > self._recorder.start or self._recorder.is_argument(node):
+            self._recorder.refuse(
+                "uses .grad of an argument, or of a node that it has made",
+                "Only the nodes from outside it have a .grad here. Use cg.grad or"
+                " cg.autograd.grad, which return the gradient",
+            )
+
+    def _had_gradient(self, leaf: Node) -> bool:
+        self._refuse_unless_from_outside(leaf)
+        had = leaf._grad is not NO_GRADIENT
+        self.assumed[leaf] = Variable(
+            leaf, "has_grad", True, had, "a gradient from before the call"
+        )
+        return had
+
+    def _earlier(self, leaf: Node) -> Node:
+        gradient, term = self._recorder.new_input(leaf._grad)
+        self.earlier[term] = leaf
+        return gradient
+
+    def _like(self, leaf: Node, gradient: Operand) -> Node:
+        """A stand-in for a copy of the gradient, with the leaf's shape and dtype."""
+        node = gradient if isinstance(gradient, Node) else leaf_of(gradient)
+        if isinstance(node, Tensor) or isinstance(leaf, Tensor):
+            node = as_tensor(node, np.result_type(leaf._numbers))
+        if node.shape not in (leaf.shape, ()):
+            raise ValueError(f"a gradient of shape {node.shape} doesn't fit {leaf.shape}")
+        if node.shape != leaf.shape:
+            node = broadcast_to(node, leaf.shape)
+        return self._recorder.rule_stand_in(node, like=leaf)
+
+
+def variables_behind(result: Node, recorder: Recorder) -> list[Node]:
+    """The arguments, and the nodes from outside, that a gradient could reach from this result."""
+    nodes = ancestors(result, only_variables=True, since=recorder.start)
+    return [x for x in nodes if x._needs_grad and x.serial < recorder.start]
