@@ -19,8 +19,9 @@ def compile(loss_fn: Callable[..., Any], optimizer: Optimizer | None = None) -> 
     """A much faster `loss_fn`, which is recorded once per input shape and then replayed natively.
 
     With an optimizer, one call is a whole training step (zero_grad, the loss, backward and step),
-    and returns the loss as a detached node. Without one, any function of nodes can be compiled.
-    Print the result to see its program.
+    and returns the loss as a detached node. Without one, any function of nodes can be compiled,
+    even one that makes those calls itself, as it must to clip the gradients. Print the result to
+    see its program.
 
     New arguments, parameters, learning rates and variables that the function names take effect,
     and buffers are updated. Other Python state is fixed when it is recorded, and side effects

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import gc
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import update_wrapper
 from threading import RLock
 from time import perf_counter
@@ -43,6 +45,18 @@ _RUNS_EAGERLY = (
     " the numbers. In place of x[mask], use cg.where(mask, x, 0)"
 )
 _SETS_UP_STATE = "each had to run eagerly, since it made a lazy layer or state that was missing"
+
+
+@contextmanager
+def _without_collections() -> Iterator[None]:
+    """A recording keeps what it makes, so the cycle collector would search it all for nothing."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 class Compiled:
@@ -161,6 +175,7 @@ class Compiled:
             output = finish_step(self._optimizer, output)
         return map_tree(lambda x: x.detach() if isinstance(x, SharedMethods) else x, output)
 
+    @_without_collections()
     def _record(self, args: Sequence[Any]) -> Replay:
         """Record with as many stand-ins as the function can work with. See `trace.arguments`."""
         has_plain = not all(isinstance(x, Node) for x in entries_of(list(args)))

@@ -184,6 +184,15 @@ class Writable(Storage):
         self._writes = next(serials)
         result._hand_uses_to(self)
 
+    def _become_constant(self, array: Array) -> None:
+        """Be a new node with no history and these numbers, as a compiled function's buffer does."""
+        if self._uses:
+            self._leave_old_version(self._save())
+            self._uses.clear()
+        self._replace(array)
+        self.op = self._call = self._view = None
+        self.serial, self._depth = next(serials), 0
+
     def _leave_old_version(self, numbers: Array) -> None:
         """Give the ops that have used this tensor a node of their own, as it was then."""
         if any(use() for use in self._uses):

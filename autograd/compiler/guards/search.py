@@ -244,13 +244,14 @@ class Search:
 
     def _visit_attribute(self, holder: Any, name: str, path: str) -> None:
         """An object's methods and properties are left to the visit of its class."""
-        found = getattr_static(holder, name, None)
+        is_own = name in getattr(holder, "__dict__", ())
+        found = vars(holder)[name] if is_own else getattr_static(holder, name, None)
         if isinstance(found, MemberDescriptorType):  # a slot
             if not isinstance(holder, type) and hasattr(holder, name):
                 self._found(holder, name, True, path)
         elif isinstance(found, classmethod):
             self._queue.append((found.__func__, path))
-        elif name in getattr(holder, "__dict__", ()) or not hasattr(found, "__get__"):
+        elif is_own or not hasattr(found, "__get__"):
             self._found(holder, name, True, path)
         elif hasattr(holder, "__dict__") and not name.startswith("__"):
             self.absent.append((name, vars(holder)))

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from chalkgrad.autograd.compiler.ir import Term
-from chalkgrad.autograd.compiler.runtime.results import reader
+from chalkgrad.autograd.compiler.runtime.results import numbers_reader, reader
 from chalkgrad.autograd.compiler.trace.recording import Recording
 from chalkgrad.autograd.node import Array
 from chalkgrad.autograd.transforms.trees import Tree, entries_of
@@ -22,7 +22,7 @@ class Buffers:
     def __init__(self, recording: Recording, arrays: Mapping[Term, Array]) -> None:
         written = [x for x in recording.buffers if not x.variable]
         rebound = [x for x in recording.buffers if x.variable]
-        self._written = [(x.tensor, reader(x.after, arrays[x.after])) for x in written]
+        self._written = [(x.tensor, numbers_reader(x.after, arrays[x.after])) for x in written]
         self._written_ids = {id(x.tensor) for x in written}
         self._keep_their_arrays = self._written_ids - recording.recorder.given_new_array
         self._variables = [x.variable for x in rebound if x.variable]
@@ -47,7 +47,7 @@ class Buffers:
         """Whether a write would change another input in the middle of an eager call."""
         if not self._written:
             return False
-        inputs = [*entries_of(list(args)), *[x.read() for x in self._variables]]
+        inputs = entries_of(args) + [x.read() for x in self._variables]
         return not self._written_ids.isdisjoint(map(id, inputs))
 
     def publish(self, args: Sequence[Any], output: Tree) -> None:
@@ -55,7 +55,7 @@ class Buffers:
             if tensor._is_lent and id(tensor) in self._keep_their_arrays:
                 tensor[...] = read()
             else:
-                tensor._write(read())
+                tensor._become_constant(read())
         if self._variables:
             named = [*entries_of(list(args)), *[x.read() for x in self._variables], *self._outside]
             named += entries_of(output)

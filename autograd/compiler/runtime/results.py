@@ -19,13 +19,18 @@ from chalkgrad.autograd.value import Value
 Reader = Callable[[], Any]
 
 
-def reader(term: Term, entries: Array, is_plain: bool = False) -> Reader:
-    """A function that makes a result of the entries. It copies them: the next call reuses them."""
-    numbers: Reader = entries.copy
+def numbers_reader(term: Term, entries: Array) -> Reader:
+    """A function that gives the entries. It copies them: the next call reuses them."""
     if term.is_number:
-        numbers = entries.item
-    elif entries.dtype != term.dtype:  # A mask is stored as floats.
-        numbers = partial(entries.astype, term.dtype, "C")
+        return entries.item
+    if entries.dtype != term.dtype:  # A mask is stored as floats.
+        return partial(entries.astype, term.dtype, "C")
+    return entries.copy
+
+
+def reader(term: Term, entries: Array, is_plain: bool = False) -> Reader:
+    """A function that makes a result of the entries."""
+    numbers = numbers_reader(term, entries)
     if is_plain:
         return numbers if term.is_number else lambda: numbers()[()]
     kind = Value if term.is_number else Tensor

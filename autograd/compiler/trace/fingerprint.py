@@ -71,8 +71,10 @@ def _is_close(a: Any, b: Any) -> bool:
     if type(a) is float and type(b) is float and a == b:
         return True
     a, b = np.asarray(a), np.asarray(b)
+    if np.array_equal(a, b):
+        return True
     if a.shape != b.shape or a.dtype.kind != "f" or b.dtype.kind != "f":
-        return np.array_equal(a, b)
+        return False
     precision = max(np.finfo(a.dtype).eps, np.finfo(b.dtype).eps)
     rounding = 1000 * precision * np.abs(a[np.isfinite(a)]).max(initial=0)
     return np.allclose(a, b, rtol=0, atol=rounding, equal_nan=True)

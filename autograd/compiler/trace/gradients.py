@@ -4,16 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
-
 from chalkgrad.autograd.compiler.guards.variables import Variable
 from chalkgrad.autograd.compiler.ir import Term
-from chalkgrad.autograd.compiler.trace.stand_ins import leaf_of
 from chalkgrad.autograd.hooks import hooks_of
 from chalkgrad.autograd.node import NO_GRADIENT, Node, Operand, ancestors
-from chalkgrad.autograd.ops.shapes import broadcast_to
-from chalkgrad.autograd.tensor import Tensor
-from chalkgrad.autograd.tensors.constructors import as_tensor
 from chalkgrad.autograd.transforms.pullback import Pullback
 
 if TYPE_CHECKING:
@@ -53,8 +47,8 @@ class TracedGradients:
         with recorder.fingerprint.paused():
             for leaf, gradient in zip(leaves, found, strict=True):
                 totals: dict[Node, Any] = self.whole if leaf in self.whole else self.added
-                part, so_far = self._like(leaf, gradient), totals.get(leaf)
-                totals[leaf] = part if so_far is None else self._like(leaf, so_far + part)
+                part, so_far = recorder.copy_for(leaf, gradient), totals.get(leaf)
+                totals[leaf] = part if so_far is None else recorder.copy_for(leaf, so_far + part)
 
     def has(self, node: Node) -> bool:
         if node.serial > self._recorder.start:
@@ -69,7 +63,11 @@ class TracedGradients:
             gradient = self.added.pop(node, None)
             if self._had_gradient(node):
                 earlier = self._earlier(node)
-                gradient = earlier if gradient is None else self._like(node, earlier + gradient)
+                gradient = (
+                    earlier
+                    if gradient is None
+                    else self._recorder.copy_for(node, earlier + gradient)
+                )
             self.whole[node] = gradient
         return self.whole[node]
 
@@ -79,7 +77,7 @@ class TracedGradients:
             self.clear(node)
         elif gradient is not self.whole.get(node):  # `p.grad *= …` hands back what it has changed.
             self.clear(node)
-            self.whole[node] = self._like(node, gradient)
+            self.whole[node] = self._recorder.copy_for(node, gradient)
             self._recorder.fingerprint.note("set", self.whole[node])
 
     def clear(self, node: Node) -> None:
@@ -103,21 +101,10 @@ class TracedGradients:
         )
         return had
 
-    def _earlier(self, leaf: Node) -> Node:
+    def _earlier(self, leaf: Node) -> Operand:
         gradient, term = self._recorder.new_input(leaf._grad)
         self.earlier[term] = leaf
         return gradient
-
-    def _like(self, leaf: Node, gradient: Operand) -> Node:
-        """A stand-in for a copy of the gradient, with the leaf's shape and dtype."""
-        node = gradient if isinstance(gradient, Node) else leaf_of(gradient)
-        if isinstance(node, Tensor) or isinstance(leaf, Tensor):
-            node = as_tensor(node, np.result_type(leaf._numbers))
-        if node.shape not in (leaf.shape, ()):
-            raise ValueError(f"a gradient of shape {node.shape} doesn't fit {leaf.shape}")
-        if node.shape != leaf.shape:
-            node = broadcast_to(node, leaf.shape)
-        return self._recorder.rule_stand_in(node, like=leaf)
 
 
 def variables_behind(result: Node, recorder: Recorder) -> list[Node]:

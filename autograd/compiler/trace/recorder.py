@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple, NoReturn
+from weakref import proxy
 
 from chalkgrad.autograd.compiler.errors import SetsUpState, refusal
 from chalkgrad.autograd.compiler.ir import Term, type_of
@@ -23,9 +24,10 @@ from chalkgrad.autograd.compiler.trace.training import Optimizer, Training
 from chalkgrad.autograd.compiler.trace.user_ops import with_rules_on_nodes
 from chalkgrad.autograd.node import Array, Node, Operand, serials
 from chalkgrad.autograd.op import Op
-from chalkgrad.autograd.ops.shapes import cast
+from chalkgrad.autograd.ops.shapes import broadcast_to, cast
 from chalkgrad.autograd.ops.structural import Structural
 from chalkgrad.autograd.tensor import Tensor
+from chalkgrad.autograd.tensors.constructors import as_tensor
 from chalkgrad.autograd.value import Value
 
 
@@ -66,10 +68,11 @@ class Recorder:
         self.roots: list[Term] = []
         self.written: dict[int, Written] = {}
         self.given_new_array: set[int] = set()  # those of them that eager code would give one
-        self.gradients, self.training = TracedGradients(self), Training(self, optimizers)
+        this = proxy(self)  # A cycle would keep every result's numbers until the next collection.
+        self.gradients, self.training = TracedGradients(this), Training(this, optimizers)
         self.refusal: Exception | None = None  # kept in case the function catches it
         self._terms: dict[int, Term | None] = {}  # None for a constant
-        self._stepped: set[int] = set()
+        self._borrowed: list[tuple[Node, str, Any]] = []  # slots, and what to put back in them
         self._arguments = {node.serial: name for node, name in arguments}
         self._stand_ins = [node for node, _ in arguments if is_plain(node)]
         for node, name in arguments:
@@ -86,11 +89,15 @@ class Recorder:
         """A stand-in for a number or an array that each call supplies anew, and its term."""
         leaf = leaf_of(data)
         term = self.add_input(leaf)
-        return self.rule_stand_in(leaf, like=leaf), term
+        return self.copy_for(leaf, leaf), term
 
-    def forbid(self, parameter: Node) -> None:
-        """The parameter has been stepped. It gets its new numbers only when the call is over."""
-        self._stepped.add(parameter.serial)
+    def carry_on_with(self, parameter: Node, new: Node) -> None:
+        """Until the run is over, the parameter has the numbers and the term of `new`."""
+        slots = ("_numbers", "_saved") if isinstance(parameter, Tensor) else ("_numbers",)
+        for slot in slots:
+            self._borrowed.append((parameter, slot, getattr(parameter, slot)))
+            setattr(parameter, slot, new._numbers)
+        self._terms[parameter.serial] = self.term(new)
 
     def is_argument(self, node: Node) -> bool:
         return node.serial in self._arguments
@@ -106,11 +113,6 @@ class Recorder:
         return self._terms.get(node.serial) is not None
 
     def _varying(self, node: Node) -> Term | None:
-        if node.serial in self._stepped:
-            self.refuse(
-                "uses a parameter after the optimizer's step",
-                "End the function there, and do the rest in a second one",
-            )
         if node.serial in self._terms:
             return self._terms[node.serial]
         if node.serial < self.start:
@@ -227,6 +229,7 @@ class Recorder:
             self.assumptions.append(self.term(condition))
 
     def differentiate(self, root: Node, derivative: Callable[[], Any]) -> Any:
+        self.training.refuse_outdated_graph(root)
         self.roots.append(self.term(root))
         with self.fingerprint.paused():
             return derivative()
@@ -256,9 +259,16 @@ class Recorder:
         self._mark(copy, array_type or PlainArray)
         return copy
 
-    def rule_stand_in(self, node: Node, like: Node) -> Node:
-        """A plain copy of the node that may be written to: an array if `like` is a Tensor."""
-        return self.stand_in(node, RuleArray if isinstance(like, Tensor) else None)
+    def copy_for(self, leaf: Node, numbers: Operand) -> Node:
+        """A plain copy, which may be written to, with the leaf's type, shape and dtype."""
+        node = numbers if isinstance(numbers, Node) else leaf_of(numbers)
+        if node.shape not in (leaf.shape, ()):
+            raise ValueError(f"numbers of shape {node.shape} don't fit {leaf.shape}")
+        if not isinstance(leaf, Tensor):
+            return self.stand_in(node, None)
+        node = as_tensor(node, leaf.dtype)
+        whole = node if node.shape == leaf.shape else broadcast_to(node, leaf.shape)
+        return self.stand_in(whole, RuleArray)
 
     def _mark(self, node: Node, array_type: type[Tensor]) -> None:
         node.__class__ = array_type if isinstance(node, Tensor) else PlainNumber
@@ -268,5 +278,7 @@ class Recorder:
         """Undo the writes, which the first replay will make, and leave no stand-in behind."""
         for written in self.written.values():
             written.undo()
+        for node, slot, content in self._borrowed:
+            setattr(node, slot, content)
         for node in self._stand_ins:
             node.__class__ = Tensor if isinstance(node, Tensor) else Value

@@ -14,7 +14,7 @@ from chalkgrad.autograd.compiler.guards.variables import Variable
 from chalkgrad.autograd.compiler.ir import Term
 from chalkgrad.autograd.compiler.trace.fingerprint import are_close
 from chalkgrad.autograd.mode import run_traced
-from chalkgrad.autograd.node import Node, Operand
+from chalkgrad.autograd.node import Node, Operand, ancestors, serials
 from chalkgrad.autograd.ops.shapes import clone
 from chalkgrad.autograd.transforms.trees import Tree, entries_of, map_tree
 
@@ -141,6 +141,7 @@ class Training:
         self._recorder = recorder
         self._unread = {id(x): x for x in optimizers}  # those whose state was not handed out
         self._settings = {key: _settings_of(x) for key, x in self._unread.items()}
+        self._stepped_at: dict[Node, int] = {}  # by the clock of serial numbers
         self.stepped: list[Optimizer] = []
         self.scheduled: dict[Term, tuple[str, Any, Any]] = {}
         self.updates: list[Update] = []
@@ -163,6 +164,17 @@ class Training:
                 for p in group["params"]:
                     if (g := recorder.gradients.get(p)) is not None:
                         self._record_update(optimizer, p, g, group, rates)
+
+    def refuse_outdated_graph(self, root: Node) -> None:
+        """The rules of the ops from before a step would be given the parameter's new term."""
+        start, stepped_at = self._recorder.start, self._stepped_at
+        for node in ancestors(root, only_variables=True, since=start) if stepped_at else ():
+            inputs = [x for x in node.call.inputs if isinstance(x, Node)] if node.op else []
+            if any(node.serial < stepped_at.get(x, 0) for x in inputs):
+                self._recorder.refuse(
+                    "goes backward through a parameter that a step has changed since it was used",
+                    "Call backward() before that step, or compute the result again after it",
+                )
 
     def lend_state(self, optimizer: Optimizer) -> None:
         if optimizer in self.stepped:
@@ -217,11 +229,14 @@ class Training:
         self, optimizer: Optimizer, p: Node, g: Node, group: dict[str, Any], rates: dict[str, Any]
     ) -> None:
         recorder, state = self._recorder, optimizer._filled_state(p)
+        if p in self._stepped_at:
+            recorder.refuse("steps one parameter twice", "Take one step in each call")
         inputs = {name: recorder.new_input(entry) for name, entry in state.items()}
         before = {name: node for name, (node, _) in inputs.items()}
         draws = len(recorder.draws)
-        copies = [recorder.rule_stand_in(x, like=p) for x in (p, g)]
-        updated, after = optimizer.update(copies[0], copies[1], dict(before), group | rates)
+        updated, after = optimizer.update(
+            recorder.copy_for(p, p), recorder.copy_for(p, g), dict(before), group | rates
+        )
         if any(
             name not in state or np.shape(after[name]) != np.shape(state[name]) for name in after
         ):
@@ -235,7 +250,8 @@ class Training:
         terms = {name: (term, recorder.term(after[name])) for name, (_, term) in inputs.items()}
         old, gradient, new = map(recorder.term, (p, g, updated))
         self.updates.append(Update(p, old, gradient, new, state, terms))
-        recorder.forbid(p)
+        recorder.carry_on_with(p, recorder.copy_for(p, updated))
+        self._stepped_at[p] = next(serials)
 
     def variables(self) -> list[Variable]:
         """What the recording takes for granted about the optimizers."""

@@ -97,6 +97,11 @@ def edited_by_hand(model, optimizer, X, y):
     return loss
 
 
+def scored_afterwards(model, optimizer, X, y):
+    usual(model, optimizer, X, y)
+    return F.cross_entropy(model(X), y), model.parameters()[0]
+
+
 def with_a_closure(model, optimizer, X, y):
     def closure():
         optimizer.zero_grad()
@@ -110,6 +115,7 @@ def with_a_closure(model, optimizer, X, y):
 BODIES = {
     **dict.fromkeys([usual, clipped_by_norm, clipped_by_largest_entry, clipped_by_value], 1),
     **dict.fromkeys([cleared_last, in_two_halves, edited_by_hand, with_a_closure], 1),
+    scored_afterwards: 1,
     **dict.fromkeys([zeroed_last, never_cleared], 2),  # The first call finds no gradients.
 }
 
@@ -194,6 +200,36 @@ def test_a_call_that_runs_eagerly_takes_one_step(is_given):
     assert ours.step.eager_calls == 1
 
 
+def test_a_gan_with_two_optimizers_and_an_average_of_the_weights():
+    def run(prepare):
+        cg.manual_seed(0)
+        generator, critic = nn.Linear(2, 2), nn.Sequential(nn.Linear(2, 1), nn.Tanh())
+        of_generator, of_critic = (cg.optim.Adam(x.parameters(), 0.1) for x in (generator, critic))
+        average = cg.zeros(2, 2)
+
+        @prepare
+        def step(real):
+            fake = generator(cg.randn(4, 2))
+            of_critic.zero_grad()
+            (critic(fake.detach()) - critic(real)).mean().backward()
+            of_critic.step()
+            of_generator.zero_grad()
+            loss = -critic(fake).mean()
+            loss.backward()
+            of_generator.step()
+            with cg.no_grad():
+                average[:] = 0.9 * average + 0.1 * generator.weight
+            return loss
+
+        losses = [step(batch(seed)[0]) for seed in range(4)]
+        parameters = generator.parameters() + critic.parameters()
+        return [losses, average, parameters, [p.grad for p in parameters]], step
+
+    found, step = run(cg.compile)
+    assert_equal(found, run(lambda function: function)[0], 1e-9)
+    assert (step.recordings, step.eager_calls) == (1, 0)
+
+
 def test_one_compiled_step_inside_another():
     ours, eager = Run(usual), Run(usual)
     model, optimizer = ours.model, ours.optimizer
@@ -250,7 +286,8 @@ def test_what_a_written_step_may_not_do():
         step(x)
 
     for function, given, argument, message in [
-        (lambda x: (step(x), step(x)), None, 1.0, "after the optimizer's step|steps .* twice"),
+        (lambda x: (step(x), step(x)), None, 1.0, "steps one parameter twice"),
+        (lambda x: [(w * w).sum(), step(x)][0].backward(), None, 1.0, "a step has changed"),
         (lambda x: (step(x), optimizer.state[w]["exp_avg"]), None, 1.0, "state after its step"),
         (lambda x: cg.optim.SGD([w], 0.1).step(), None, 1.0, "no variable held"),
         (lambda x: ((w * x).sum().backward(), w.sum())[1], optimizer, 1.0, "Call both"),
