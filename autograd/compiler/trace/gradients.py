@@ -2,16 +2,15 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from chalkgrad.autograd.compiler.guards.variables import Variable
 from chalkgrad.autograd.compiler.ir import Term
+from chalkgrad.autograd.compiler.trace.recorder import Recorder
+from chalkgrad.autograd.compiler.trace.stand_ins import GradientArray
 from chalkgrad.autograd.hooks import hooks_of
 from chalkgrad.autograd.node import NO_GRADIENT, Node, Operand, ancestors
 from chalkgrad.autograd.transforms.pullback import Pullback
-
-if TYPE_CHECKING:
-    from chalkgrad.autograd.compiler.trace.recorder import Recorder
 
 
 class TracedGradients:
@@ -47,8 +46,8 @@ class TracedGradients:
         with recorder.fingerprint.paused():
             for leaf, gradient in zip(leaves, found, strict=True):
                 totals: dict[Node, Any] = self.whole if leaf in self.whole else self.added
-                part, so_far = recorder.copy_for(leaf, gradient), totals.get(leaf)
-                totals[leaf] = part if so_far is None else recorder.copy_for(leaf, so_far + part)
+                part, so_far = self._copy_for(leaf, gradient), totals.get(leaf)
+                totals[leaf] = part if so_far is None else self._copy_for(leaf, so_far + part)
 
     def has(self, node: Node) -> bool:
         if node.serial > self._recorder.start:
@@ -63,11 +62,7 @@ class TracedGradients:
             gradient = self.added.pop(node, None)
             if self._had_gradient(node):
                 earlier = self._earlier(node)
-                gradient = (
-                    earlier
-                    if gradient is None
-                    else self._recorder.copy_for(node, earlier + gradient)
-                )
+                gradient = earlier if gradient is None else self._copy_for(node, earlier + gradient)
             self.whole[node] = gradient
         return self.whole[node]
 
@@ -77,7 +72,7 @@ class TracedGradients:
             self.clear(node)
         elif gradient is not self.whole.get(node):  # `p.grad *= …` hands back what it has changed.
             self.clear(node)
-            self.whole[node] = self._recorder.copy_for(node, gradient)
+            self.whole[node] = self._copy_for(node, gradient)
             self._recorder.fingerprint.note("set", self.whole[node])
 
     def clear(self, node: Node) -> None:
@@ -104,7 +99,10 @@ class TracedGradients:
     def _earlier(self, leaf: Node) -> Operand:
         gradient, term = self._recorder.new_input(leaf._grad)
         self.earlier[term] = leaf
-        return gradient
+        return self._copy_for(leaf, gradient)
+
+    def _copy_for(self, leaf: Node, gradient: Operand) -> Node:
+        return self._recorder.copy_for(leaf, gradient, GradientArray)
 
 
 def variables_behind(result: Node, recorder: Recorder) -> list[Node]:

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, NamedTuple, NoReturn
-from weakref import proxy
 
 from chalkgrad.autograd.compiler.errors import SetsUpState, refusal
 from chalkgrad.autograd.compiler.ir import Term, type_of
 from chalkgrad.autograd.compiler.passes.simplify import Builder
 from chalkgrad.autograd.compiler.trace.fingerprint import Fingerprint
 from chalkgrad.autograd.compiler.trace.generators import DRAW_WITH_OURS
-from chalkgrad.autograd.compiler.trace.gradients import TracedGradients
 from chalkgrad.autograd.compiler.trace.stand_ins import (
     PlainArray,
     PlainNumber,
@@ -20,7 +18,6 @@ from chalkgrad.autograd.compiler.trace.stand_ins import (
     is_plain,
     leaf_of,
 )
-from chalkgrad.autograd.compiler.trace.training import Optimizer, Training
 from chalkgrad.autograd.compiler.trace.user_ops import with_rules_on_nodes
 from chalkgrad.autograd.node import Array, Node, Operand, serials
 from chalkgrad.autograd.op import Op
@@ -47,16 +44,9 @@ class Recorder:
     must_run     results that could fail or change shape, and so matter even if they are unused
     roots        results that were differentiated, which must be finite
     written      the tensors from outside that have been written to, by id
-    gradients    what the function does to `.grad`
-    training     the steps that optimizers take
     """
 
-    def __init__(
-        self,
-        arguments: Sequence[tuple[Node, str]],
-        optimizers: Iterable[Optimizer],
-        first_start: int | None,
-    ) -> None:
+    def __init__(self, arguments: Sequence[tuple[Node, str]], first_start: int | None) -> None:
         """`first_start` is the `start` of the earlier run that this one is to be compared with."""
         self.start = next(serials)  # Older nodes come from outside, and may change between calls.
         self._first_start = self.start if first_start is None else first_start
@@ -68,8 +58,6 @@ class Recorder:
         self.roots: list[Term] = []
         self.written: dict[int, Written] = {}
         self.given_new_array: set[int] = set()  # those of them that eager code would give one
-        this = proxy(self)  # A cycle would keep every result's numbers until the next collection.
-        self.gradients, self.training = TracedGradients(this), Training(this, optimizers)
         self.refusal: Exception | None = None  # kept in case the function catches it
         self._terms: dict[int, Term | None] = {}  # None for a constant
         self._borrowed: list[tuple[Node, str, Any]] = []  # slots, and what to put back in them
@@ -137,7 +125,7 @@ class Recorder:
         nodes = [x for x in inputs if isinstance(x, Node)]
         if self._stand_ins and op.kind != "copy" and all(map(is_plain, nodes)):
             arrays = [type(x) for x in nodes if isinstance(x, Tensor)] or [PlainArray]
-            self._mark(result, arrays[0])
+            self.mark(result, arrays[0])
         varying = [self._varying(x) if isinstance(x, Node) else None for x in inputs]
         if not any(varying):
             self._terms[result.serial] = None
@@ -188,18 +176,6 @@ class Recorder:
                 " cg.clip, stop a gradient with .detach(), and return what you want to see",
             )
 
-    def on_hook(self) -> None:
-        self.refuse(
-            "registers a hook on a gradient",
-            "A replay would not call it. Change .grad between backward() and step() instead",
-        )
-
-    def on_step(self, optimizer: Optimizer) -> None:
-        self.training.step(optimizer)
-
-    def on_optimizer_state(self, optimizer: Optimizer) -> None:
-        self.training.lend_state(optimizer)
-
     def on_write(self, node: Any, is_recorded: bool, keeps_array: bool = False) -> None:
         if node.serial in self._arguments:
             name = self._arguments[node.serial]
@@ -229,7 +205,6 @@ class Recorder:
             self.assumptions.append(self.term(condition))
 
     def differentiate(self, root: Node, derivative: Callable[[], Any]) -> Any:
-        self.training.refuse_outdated_graph(root)
         self.roots.append(self.term(root))
         with self.fingerprint.paused():
             return derivative()
@@ -256,10 +231,10 @@ class Recorder:
         """A plain copy of the node, as that type of array or else as a number."""
         source: Any = node
         copy = Tensor(source.detach()) if array_type else Value(source.detach()).detach()
-        self._mark(copy, array_type or PlainArray)
+        self.mark(copy, array_type or PlainArray)
         return copy
 
-    def copy_for(self, leaf: Node, numbers: Operand) -> Node:
+    def copy_for(self, leaf: Node, numbers: Operand, array_type: type[Tensor] = RuleArray) -> Node:
         """A plain copy, which may be written to, with the leaf's type, shape and dtype."""
         node = numbers if isinstance(numbers, Node) else leaf_of(numbers)
         if node.shape not in (leaf.shape, ()):
@@ -268,9 +243,9 @@ class Recorder:
             return self.stand_in(node, None)
         node = as_tensor(node, leaf.dtype)
         whole = node if node.shape == leaf.shape else broadcast_to(node, leaf.shape)
-        return self.stand_in(whole, RuleArray)
+        return self.stand_in(whole, array_type)
 
-    def _mark(self, node: Node, array_type: type[Tensor]) -> None:
+    def mark(self, node: Node, array_type: type[Tensor]) -> None:
         node.__class__ = array_type if isinstance(node, Tensor) else PlainNumber
         self._stand_ins.append(node)
 

@@ -24,8 +24,8 @@ from chalkgrad.autograd.compiler.trace.arguments import (
 )
 from chalkgrad.autograd.compiler.trace.generators import DRAW_WITH_OURS, GeneratorStates
 from chalkgrad.autograd.compiler.trace.gradients import variables_behind
-from chalkgrad.autograd.compiler.trace.recorder import Recorder
 from chalkgrad.autograd.compiler.trace.stand_ins import is_plain
+from chalkgrad.autograd.compiler.trace.step_recorder import StepRecorder
 from chalkgrad.autograd.compiler.trace.training import (
     Optimizer,
     finish_step,
@@ -95,7 +95,7 @@ class Recording:
         first_state = ours.state
         optimizers = self._before.optimizers + ([optimizer] if optimizer else [])
         given = [(x, name) for x, name, _ in self.arguments.inputs]
-        self.recorder = recorder = Recorder(given, optimizers, first_start)
+        self.recorder = recorder = StepRecorder(given, optimizers, first_start)
         self.training = recorder.training
         try:
             try:

@@ -4,14 +4,17 @@ A stand-in raises an error where it would not act as the real thing does.
 """
 
 import sys
+from functools import partial
 from typing import Any, NoReturn
 
 import numpy as np
 
-from chalkgrad.autograd.compiler.errors import is_ours
-from chalkgrad.autograd.mode import active_tracer
+from chalkgrad.autograd.compiler.errors import is_ours, is_users, refusal
+from chalkgrad.autograd.compiler.trace.fingerprint import are_close
+from chalkgrad.autograd.mode import active_tracer, run_traced
 from chalkgrad.autograd.node import Node, Operand
 from chalkgrad.autograd.tensor import Tensor
+from chalkgrad.autograd.transforms.trees import entries_of, map_tree
 from chalkgrad.autograd.value import Value
 
 
@@ -55,7 +58,7 @@ class PlainNumbers(PlainArray):
 
 
 class RuleArray(PlainArray):
-    """A gradient, or an array in an optimizer's `update`.
+    """An array in an optimizer's `update`.
 
     A function that needs an argument's numbers can be recorded again with the real array, but a
     rule can't. So this has NumPy's meaning for more methods, and it is a copy that may be changed.
@@ -67,6 +70,47 @@ class RuleArray(PlainArray):
     max: Any = np.max
     min: Any = np.min
     _update, __setitem__ = Tensor._update, Tensor.__setitem__  # type: ignore[assignment]
+
+
+class GradientArray(RuleArray):
+    """`p.grad`, which in eager code is a NumPy array that also has a Tensor's methods.
+
+    The function can't be run again with real gradients, so each method that it calls is checked.
+    """
+
+    __slots__ = ()
+
+    def __getattribute__(self, name: str) -> Any:
+        if name[0] == "_" or not is_users(sys._getframe(1)):
+            return super().__getattribute__(name)
+        if name == "data":
+            return self
+        found = super().__getattribute__(name)
+        is_in_place = name.endswith("_")  # NumPy has no such methods.
+        return partial(self._checked, name) if callable(found) and not is_in_place else found
+
+    def __setattr__(self, name: str, given: Any) -> None:
+        if name != "data":
+            super().__setattr__(name, given)
+        elif given is not self:
+            self[...] = given
+
+    def _checked(self, name: str, /, *args: Any, **settings: Any) -> Any:
+        found = getattr(self, name)(*args, **settings)
+        array = np.array(self._numbers).view(self._array_type)
+        args, settings = map_tree(lambda x: x._numbers if is_plain(x) else x, (args, settings))
+        eager = run_traced(None, lambda: getattr(array, name)(*args, **settings))
+        ours, theirs = entries_of(found), entries_of(eager)
+        if not are_close(*[[getattr(x, "_numbers", x) for x in xs] for xs in (ours, theirs)]):
+            raise refusal(
+                f"calls {name}() on a gradient, with another result on nodes than on numbers",
+                "Use operators and chalkgrad's functions",
+            )
+        recorder: Any = active_tracer()
+        for node, twin in zip(ours, theirs, strict=True):
+            if isinstance(node, Tensor) and node is not self:
+                recorder.mark(node, Tensor if isinstance(twin, Tensor) else GradientArray)
+        return found
 
 
 def leaf_of(data: Any) -> Node:

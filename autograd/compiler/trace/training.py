@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Mapping
 from copy import copy
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
@@ -13,13 +13,12 @@ from chalkgrad.autograd.compiler.errors import CompileError, is_ours
 from chalkgrad.autograd.compiler.guards.variables import Variable
 from chalkgrad.autograd.compiler.ir import Term
 from chalkgrad.autograd.compiler.trace.fingerprint import are_close
+from chalkgrad.autograd.compiler.trace.gradients import TracedGradients
+from chalkgrad.autograd.compiler.trace.recorder import Recorder
 from chalkgrad.autograd.mode import run_traced
 from chalkgrad.autograd.node import Node, Operand, ancestors, serials
 from chalkgrad.autograd.ops.shapes import clone
 from chalkgrad.autograd.transforms.trees import Tree, entries_of, map_tree
-
-if TYPE_CHECKING:
-    from chalkgrad.autograd.compiler.trace.recorder import Recorder
 
 METHODS = ("step", "zero_grad", "update")  # A replay stands for these, so they must not change.
 
@@ -137,8 +136,10 @@ class Training:
     other_gradients  the gradients that are left elsewhere, other than those that an update used
     """
 
-    def __init__(self, recorder: Recorder, optimizers: Iterable[Optimizer]) -> None:
-        self._recorder = recorder
+    def __init__(
+        self, recorder: Recorder, gradients: TracedGradients, optimizers: Iterable[Optimizer]
+    ) -> None:
+        self._recorder, self._gradients = recorder, gradients
         self._unread = {id(x): x for x in optimizers}  # those whose state was not handed out
         self._settings = {key: _settings_of(x) for key, x in self._unread.items()}
         self._stepped_at: dict[Node, int] = {}  # by the clock of serial numbers
@@ -162,7 +163,7 @@ class Training:
             for group in optimizer.param_groups:
                 rates = {name: self._schedule(group, name) for name in optimizer._scheduled(group)}
                 for p in group["params"]:
-                    if (g := recorder.gradients.get(p)) is not None:
+                    if (g := self._gradients.get(p)) is not None:
                         self._record_update(optimizer, p, g, group, rates)
 
     def refuse_outdated_graph(self, root: Node) -> None:
@@ -189,7 +190,7 @@ class Training:
 
     def finish(self) -> None:
         """Note the gradients that the function leaves behind."""
-        recorder, gradients = self._recorder, self._recorder.gradients
+        recorder, gradients = self._recorder, self._gradients
         for optimizer in self.stepped:
             self._refuse_changed_settings(optimizer)
         used = {update.parameter: update.gradient for update in self.updates}

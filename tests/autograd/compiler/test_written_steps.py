@@ -239,6 +239,32 @@ def test_one_compiled_step_inside_another():
     assert (ours.step.recordings, ours.step.eager_calls) == (1, 0)
 
 
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda p: p.grad.data.clamp_(-0.1, 0.1),
+        lambda p: p.grad.detach().t().mul_(0.5),
+        lambda p: setattr(p.grad, "data", 2 * p.grad.data),
+        lambda p: p.grad.norm(),
+        lambda p: p.grad.std(),  # NumPy's, which divides by n
+        lambda p: p.grad.abs().std(),  # a Tensor's, which divides by n − 1
+        lambda p: (p.grad**2).sum(dim=0).std(),
+    ],
+)
+def test_a_gradient_has_the_methods_that_it_has_in_eager_code(use):
+    def body(model, optimizer, X, y):
+        optimizer.zero_grad()
+        F.cross_entropy(model(X), y).backward()
+        result = use(model[0].weight)
+        optimizer.step()
+        return 0.0 if result is None else result
+
+    ours, eager = compiled_and_eager(body)
+    assert_same_steps(ours, eager, [batch(0), batch(1)])
+    assert_same_steps(ours, eager, [[cg.tensor(x) for x in batch(2)]])
+    assert (ours.step.recordings, ours.step.eager_calls) == (2, 0)
+
+
 def test_a_seed_for_backward_can_change():
     w = cg.tensor([1.0, 2.0], requires_grad=True)
     add = cg.compile(lambda seed: (w * w).backward(seed))
@@ -272,6 +298,7 @@ def test_an_optimizer_of_one_s_own_is_watched():
     assert w.item() == 3.5
 
 
+@pytest.mark.filterwarnings("ignore:.data and .grad are NumPy arrays")
 def test_what_a_written_step_may_not_do():
     w, v = cg.tensor([1.0], requires_grad=True), Value(1.0)
     optimizer = cg.optim.Adam([w, v], 0.1)
@@ -291,6 +318,7 @@ def test_what_a_written_step_may_not_do():
         (lambda x: (step(x), optimizer.state[w]["exp_avg"]), None, 1.0, "state after its step"),
         (lambda x: cg.optim.SGD([w], 0.1).step(), None, 1.0, "no variable held"),
         (lambda x: ((w * x).sum().backward(), w.sum())[1], optimizer, 1.0, "Call both"),
+        (lambda x: (step(x), w.grad.repeat(2, 0).sum()), None, 1.0, "another result on nodes"),
         (with_a_rate, None, 0.5, "changes the optimizer's lr"),
         (step, None, v, "trains its argument x"),
         (step, None, 2 * v, "computed outside it"),
