@@ -18,11 +18,14 @@ from chalkgrad.autograd.value import Value
 Reader = Callable[[], Any]
 
 
+def numbers_reader(term: Term, entries: Array) -> Reader:
+    """A function that gives the entries. It copies them: the next call reuses them."""
+    return entries.item if term.is_number else entries.copy
+
+
 def reader(term: Term, entries: Array, is_plain: bool = False) -> Reader:
-    """A function that makes a result of the entries. It copies them: the next call reuses them."""
-    numbers: Reader = entries.copy
-    if term.is_number:
-        numbers = entries.item
+    """A function that makes a result of the entries."""
+    numbers = numbers_reader(term, entries)
     if is_plain:
         return numbers if term.is_number else lambda: numbers()[()]
     kind = Value if term.is_number else Tensor

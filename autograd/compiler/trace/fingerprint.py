@@ -43,6 +43,12 @@ class Fingerprint:
         if isinstance(op, Elementwise):
             self._numbers += [x for x, name in zip(call.operands, names, strict=True) if not name]
 
+    def note(self, deed: str, subject: object) -> None:
+        """Add something that is not an op, such as a backward pass from this node."""
+        if not self._is_paused:
+            name = self._names.get(subject.serial) if isinstance(subject, Node) else id(subject)
+            self._steps.append((deed, [name]))
+
     @contextmanager
     def paused(self) -> Iterator[None]:
         """Leave out what the engine itself computes, such as a backward pass."""
@@ -65,8 +71,10 @@ def _is_close(a: Any, b: Any) -> bool:
     if type(a) is float and type(b) is float and a == b:
         return True
     a, b = np.asarray(a), np.asarray(b)
+    if np.array_equal(a, b):
+        return True
     if a.shape != b.shape or a.dtype.kind != "f" or b.dtype.kind != "f":
-        return np.array_equal(a, b)
+        return False
     precision = max(np.finfo(a.dtype).eps, np.finfo(b.dtype).eps)
     rounding = 1000 * precision * np.abs(a[np.isfinite(a)]).max(initial=0)
     return np.allclose(a, b, rtol=0, atol=rounding, equal_nan=True)

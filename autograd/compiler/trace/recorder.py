@@ -11,14 +11,21 @@ from chalkgrad.autograd.compiler.ir import UNIFORM, Term, type_of
 from chalkgrad.autograd.compiler.passes.simplify import Builder
 from chalkgrad.autograd.compiler.trace.fingerprint import Fingerprint
 from chalkgrad.autograd.compiler.trace.generators import DRAW_WITH_OURS
-from chalkgrad.autograd.compiler.trace.stand_ins import PlainArray, PlainNumber, is_plain
+from chalkgrad.autograd.compiler.trace.stand_ins import (
+    PlainArray,
+    PlainNumber,
+    RuleArray,
+    is_plain,
+    leaf_of,
+)
 from chalkgrad.autograd.compiler.trace.user_ops import with_rules_on_nodes
 from chalkgrad.autograd.mode import no_grad
 from chalkgrad.autograd.node import Array, Node, Operand, serials
 from chalkgrad.autograd.op import Op
-from chalkgrad.autograd.ops.shapes import cast
+from chalkgrad.autograd.ops.shapes import broadcast_to, cast
 from chalkgrad.autograd.ops.structural import Structural
 from chalkgrad.autograd.tensor import Tensor
+from chalkgrad.autograd.tensors.constructors import as_tensor
 from chalkgrad.autograd.value import Value
 
 
@@ -38,7 +45,6 @@ class Recorder:
     must_run     results that could fail or change shape, and so matter even if they are unused
     roots        results that were differentiated, which must be finite
     written      the tensors from outside that have been written to, by id
-    cleared      the nodes that `zero_grad` has reached, each with its `set_to_none`
     """
 
     def __init__(self, arguments: Sequence[tuple[Node, str]], first_start: int | None) -> None:
@@ -53,9 +59,9 @@ class Recorder:
         self.roots: list[Term] = []
         self.written: dict[int, Written] = {}
         self.given_new_array: set[int] = set()  # those of them that eager code would give one
-        self.cleared: dict[Node, bool] = {}
         self.refusal: Exception | None = None  # kept in case the function catches it
         self._terms: dict[int, Term | None] = {}  # None for a constant
+        self._borrowed: list[tuple[Node, str, Any]] = []  # slots, and what to put back in them
         self._arguments = {node.serial: name for node, name in arguments}
         self._stand_ins = [node for node, _ in arguments if is_plain(node)]
         for node, name in arguments:
@@ -67,6 +73,23 @@ class Recorder:
         term = self._terms[node.serial] = Term(None, (), {}, *type_of(node._numbers))
         self.inputs[term] = node
         return term
+
+    def new_input(self, data: Any) -> tuple[Node, Term]:
+        """A stand-in for a number or an array that each call supplies anew, and its term."""
+        leaf = leaf_of(data)
+        term = self.add_input(leaf)
+        return self.copy_for(leaf, leaf), term
+
+    def carry_on_with(self, parameter: Node, new: Node) -> None:
+        """Until the run is over, the parameter has the numbers and the term of `new`."""
+        slots = ("_numbers", "_saved") if isinstance(parameter, Tensor) else ("_numbers",)
+        for slot in slots:
+            self._borrowed.append((parameter, slot, getattr(parameter, slot)))
+            setattr(parameter, slot, new._numbers)
+        self._terms[parameter.serial] = self.term(new)
+
+    def is_argument(self, node: Node) -> bool:
+        return node.serial in self._arguments
 
     def term(self, x: Operand) -> Term:
         """The term for a node, a number or an array."""
@@ -86,13 +109,13 @@ class Recorder:
                 self.fingerprint.add_input(node, id(node))
             return self.add_input(node)
         if node.op is not None:
-            self._refuse("computes in another thread", "Do that work in the calling thread")
+            self.refuse("computes in another thread", "Do that work in the calling thread")
         return None
 
     def _varies(self, node: Node) -> bool:
         return node.serial < self.start or self.has_seen(node)
 
-    def _refuse(self, deed: str, way_out: str) -> NoReturn:
+    def refuse(self, deed: str, way_out: str) -> NoReturn:
         self.refusal = refusal(deed, way_out)
         raise self.refusal
 
@@ -103,7 +126,7 @@ class Recorder:
         nodes = [x for x in inputs if isinstance(x, Node)]
         if self._stand_ins and op.kind != "copy" and all(map(is_plain, nodes)):
             arrays = [type(x) for x in nodes if isinstance(x, Tensor)] or [PlainArray]
-            self._mark(result, arrays[0])
+            self.mark(result, arrays[0])
         varying = [self._varying(x) if isinstance(x, Node) else None for x in inputs]
         if not any(varying):
             self._terms[result.serial] = None
@@ -149,10 +172,10 @@ class Recorder:
         self.draws.append(term)
 
     def on_generator(self, deed: str) -> None:
-        self._refuse(deed, f"Seed, and make layers, before calling it. {DRAW_WITH_OURS}")
+        self.refuse(deed, f"Seed, and make layers, before calling it. {DRAW_WITH_OURS}")
 
     def on_schedule(self) -> None:
-        self._refuse(
+        self.refuse(
             "steps a scheduler", "A replay would not count the step. Step it between calls instead"
         )
 
@@ -162,39 +185,28 @@ class Recorder:
 
     def on_read(self, node: Node) -> None:
         if self._varies(node):
-            self._refuse(
+            self.refuse(
                 "reads or branches on a node's numbers (if, .item(), .data, float(), max(), …)",
                 "A replay would keep the first call's answer. Choose with cg.where, cg.maximum or"
                 " cg.clip, stop a gradient with .detach(), and return what you want to see",
             )
 
-    def on_gradient(self, node: Node) -> None:
-        if self._varies(node):
-            self._refuse(
-                "calls backward() or step(), or uses .grad",
-                "Return the loss and give the optimizer to cg.compile(loss_fn, optimizer), or"
-                " compile cg.value_and_grad(f)",
-            )
-
-    def on_zero_grad(self, node: Node, set_to_none: bool) -> None:
-        self.cleared[node] = set_to_none or self.cleared.get(node, False)
-
     def on_write(self, node: Any, is_recorded: bool, keeps_array: bool = False) -> None:
         if node.serial in self._arguments:
             name = self._arguments[node.serial]
-            self._refuse(
+            self.refuse(
                 f"changes its argument {name} in place",
                 f"A replay would not repeat the change. Make a new one, as in {name} = {name} + …",
             )
         if not is_recorded and (self._varies(node) or id(node) in self.written):
-            self._refuse(
+            self.refuse(
                 "changes a parameter, or writes to .data",
-                "Leave updates to the optimizer that you give to cg.compile. Other tensors may be"
-                " written to with += or t[i] = …",
+                "Leave updates to an optimizer's step(). Other tensors may be written to with += or"
+                " t[i] = …",
             )
         if node.serial < self.start:
             if node._view and node._view.find_base() is not None:
-                self._refuse(
+                self.refuse(
                     "writes to a slice or reshape that was taken outside it",
                     "Write to the original, or keep a .clone()",
                 )
@@ -234,10 +246,21 @@ class Recorder:
         """A plain copy of the node, as that type of array or else as a number."""
         source: Any = node
         copy = Tensor(source.detach()) if array_type else Value(source.detach()).detach()
-        self._mark(copy, array_type or PlainArray)
+        self.mark(copy, array_type or PlainArray)
         return copy
 
-    def _mark(self, node: Node, array_type: type[Tensor]) -> None:
+    def copy_for(self, leaf: Node, numbers: Operand, array_type: type[Tensor] = RuleArray) -> Node:
+        """A plain copy, which may be written to, with the leaf's type, shape and dtype."""
+        node = numbers if isinstance(numbers, Node) else leaf_of(numbers)
+        if node.shape not in (leaf.shape, ()):
+            raise ValueError(f"numbers of shape {node.shape} don't fit {leaf.shape}")
+        if not isinstance(leaf, Tensor):
+            return self.stand_in(node, None)
+        node = as_tensor(node, leaf.dtype)
+        whole = node if node.shape == leaf.shape else broadcast_to(node, leaf.shape)
+        return self.stand_in(whole, array_type)
+
+    def mark(self, node: Node, array_type: type[Tensor]) -> None:
         node.__class__ = array_type if isinstance(node, Tensor) else PlainNumber
         self._stand_ins.append(node)
 
@@ -245,5 +268,7 @@ class Recorder:
         """Undo the writes, which the first replay will make, and leave no stand-in behind."""
         for written in self.written.values():
             written.undo()
+        for node, slot, content in self._borrowed:
+            setattr(node, slot, content)
         for node in self._stand_ins:
             node.__class__ = Tensor if isinstance(node, Tensor) else Value
