@@ -1,16 +1,15 @@
 """Convolutional networks and their layers, eager, beside PyTorch. All in float32."""
 
+from functools import partial
+
 import numpy as np
 import torch
+from course_models_tasks import eager_step, named, new_optimizer, normal
 from harness import OURS, heading, race, report
 
 import chalkgrad as cg
 
 LIBRARIES = {OURS: cg, "PyTorch": torch}
-
-
-def normal(*shape):
-    return np.random.default_rng(shape).normal(size=shape).astype(np.float32)
 
 
 def with_equal_weights(library, model):
@@ -19,31 +18,10 @@ def with_equal_weights(library, model):
     return model
 
 
-def cnn(library, side, kernel, first, second, padding):
-    nn = library.nn
-    last = ((side + 2 * padding - kernel + 1) // 2 + 2 * padding - kernel + 1) // 2
-    model = nn.Sequential(
-        *(nn.Conv2d(1, first, kernel, padding=padding), nn.ReLU(), nn.MaxPool2d(2)),
-        *(nn.Conv2d(first, second, kernel, padding=padding), nn.ReLU(), nn.MaxPool2d(2)),
-        *(nn.Flatten(), nn.Linear(second * last**2, 10)),
-    )
-    return with_equal_weights(library, model)
-
-
-def training_step(library, examples, side, *sizes):
-    model = cnn(library, side, *sizes)
-    optimizer = library.optim.SGD(model.parameters(), lr=0.01)
-    X = library.tensor(normal(examples, 1, side, side))
-    y = library.tensor(np.arange(examples) % 10)
-
-    def step():
-        optimizer.zero_grad()
-        loss = library.nn.functional.cross_entropy(model(X), y)
-        loss.backward()
-        optimizer.step()
-        return loss
-
-    return step
+def training_step(library, task):
+    model = with_equal_weights(library, task.model(library))
+    optimizer, data = new_optimizer(library, task, model), map(library.tensor, task.data())
+    return eager_step(partial(task.loss, library, model), optimizer, *data)
 
 
 def layer_pass(library, name, arguments, shape):
@@ -68,8 +46,8 @@ def compare(work, make, *args, target=None):
 
 
 NETWORKS = {
-    "32 images of 8×8, 3×3 kernels, 8 and 16 channels": ((32, 8, 3, 8, 16, 1), 1.5),
-    "64 images of 28×28, 5×5 kernels, 6 and 16 channels": ((64, 28, 5, 6, 16, 0), 0.7),
+    "32 images of 8×8, 3×3 kernels, 8 and 16 channels": (named("small CNN"), 1.5),
+    "64 images of 28×28, 5×5 kernels, 6 and 16 channels": (named("large CNN"), 0.7),
 }
 LAYERS = {
     "Conv2d": lambda channels: (channels, channels, 3, 1, 1),
@@ -84,8 +62,8 @@ LAYERS = {
 if __name__ == "__main__":
     torch.set_num_threads(1)
     heading("CNNs: one forward, backward and update")
-    for work, (sizes, target) in NETWORKS.items():
-        compare(work, training_step, *sizes, target=target)
+    for work, (task, target) in NETWORKS.items():
+        compare(work, training_step, task, target=target)
     heading("Layers: forward and backward")
     for shape in [(4, 3, 8, 8), (50, 24, 20, 20)]:
         for name, arguments in LAYERS.items():

@@ -16,6 +16,7 @@ TOPICS = [
     "sequences",
     "gradient_checks",
     "compiled",
+    "course_models",
     "scaling",
     "figures",
     "plots",

@@ -2,10 +2,15 @@
 
 import gc
 import random
+import statistics
+import time
 import tracemalloc
+from dataclasses import replace
+from functools import partial
 
 import numpy as np
-from harness import race
+from course_models_tasks import compiled_step, named
+from harness import duration, race
 
 import chalkgrad as cg
 from chalkgrad import Value, nn
@@ -51,6 +56,12 @@ def training_step(model, loss, compiled=False):
     return cg.compile(loss, optimizer) if compiled else step
 
 
+def course_step(words, n):
+    """A compiled step of a course model, whose data has `n` examples or time steps."""
+    task = named(words)
+    return partial(*compiled_step(cg, replace(task, shape=(n, *task.shape[1:]))))
+
+
 def jacobian_rows(n):
     A, x = numbers(n, 10), numbers(10)
     return lambda: cg.jacobian(lambda x: cg.tanh(A @ x))(x)
@@ -73,6 +84,9 @@ GROWING = {
     "examples in a scalar training step": (scalar_step, 100),
     "examples in a Tensor training step": (tensor_step, 1_000),
     "the same, compiled": (lambda n: tensor_step(n, compiled=True), 1_000),
+    "images in a compiled CNN step": (partial(course_step, "large CNN"), 64),
+    "sequences in a compiled transformer step": (partial(course_step, "large transformer"), 16),
+    "time steps in a compiled LSTM step": (partial(course_step, "LSTM"), 16),
     "rows of a Jacobian": (jacobian_rows, 100),
     "inputs to a `jvp`": (jvp_inputs, 10_000),
     "terms in a stepper, to its last step": (stepper_to_the_end, 500),
@@ -90,6 +104,12 @@ def peak_memory(make, size):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return peak
+
+
+def time_to_first_step(words, n):
+    start = time.perf_counter()
+    course_step(words, n)()
+    return time.perf_counter() - start
 
 
 def growth(step):
@@ -117,6 +137,15 @@ def main():
         usual, large = race({"usual": make(size), "large": make(10 * size)}, rounds=5).values()
         memory = peak_memory(make, 10 * size) / peak_memory(make, size)
         print(f"| {name} | {size:,} | {large / usual:.1f}× | {memory:.1f}× |", flush=True)
+    print("\n### From a new compiled LSTM to the end of its first step\n")
+    print("| time steps | time | against the first row |\n| --- | --- | --- |")
+    # Each model has a length of its own, so that none finds its program ready.
+    times = {
+        n: statistics.median(time_to_first_step("LSTM", n + extra) for extra in (-1, 1, 2))
+        for n in (16, 160)
+    }
+    for n, took in times.items():
+        print(f"| about {n} | {duration(took)} | {took / times[16]:.1f}× |", flush=True)
     print(f"\n### Memory over {STEPS:,} training steps\n\n| model | bytes gained |\n| --- | --- |")
     for name, make in LASTING.items():
         print(f"| {name} | {growth(make()):,} |", flush=True)

@@ -2,31 +2,33 @@
 
 import numpy as np
 import torch
+from course_models_tasks import COURSE
 from harness import OURS, heading, race, report
 
 import chalkgrad as cg
 
 
-def block(width):
-    return lambda nn: nn.TransformerEncoderLayer(width, 4, 4 * width, 0.0, batch_first=True)
+def course_row(words, target):
+    (work,) = (name for name in COURSE if words in name)
+    return work, COURSE[work].model, COURSE[work].shape, target
 
 
 # The work, the layer, the shape of its input, and the target.
 ROWS = [
-    ("transformer block: batch 8, 8 tokens, width 16", block(16), (8, 8, 16), 1.5),
-    ("transformer block: batch 16, 32 tokens, width 64", block(64), (16, 32, 64), 1),
-    ("RNN: batch 16, 16 steps, width 32", lambda nn: nn.RNN(32, 32), (16, 16, 32), 1),
-    ("GRU: the same", lambda nn: nn.GRU(32, 32), (16, 16, 32), 0.7),
-    ("LSTM: the same", lambda nn: nn.LSTM(32, 32), (16, 16, 32), 0.2),
-    ("RNNCell: batch 16, width 32", lambda nn: nn.RNNCell(32, 32), (16, 32), None),
-    ("GRUCell: the same", lambda nn: nn.GRUCell(32, 32), (16, 32), None),
-    ("LSTMCell: the same", lambda nn: nn.LSTMCell(32, 32), (16, 32), None),
-    ("MultiheadAttention: 8×8×16", lambda nn: nn.MultiheadAttention(16, 4), (8, 8, 16), None),
-    ("BatchNorm1d: 32×64", lambda nn: nn.BatchNorm1d(64), (32, 64), None),
-    ("BatchNorm2d: 32×16×8×8", lambda nn: nn.BatchNorm2d(16), (32, 16, 8, 8), None),
-    ("GroupNorm: the same", lambda nn: nn.GroupNorm(4, 16), (32, 16, 8, 8), None),
-    ("LayerNorm: 16×32×64", lambda nn: nn.LayerNorm(64), (16, 32, 64), None),
-    ("RMSNorm: the same", lambda nn: nn.RMSNorm(64), (16, 32, 64), None),
+    course_row("small transformer", 1.5),
+    course_row("large transformer", 1),
+    course_row("RNN", 1),
+    course_row("GRU", 0.7),
+    course_row("LSTM", 0.2),
+    ("RNNCell: batch 16, width 32", lambda lib: lib.nn.RNNCell(32, 32), (16, 32), None),
+    ("GRUCell: the same", lambda lib: lib.nn.GRUCell(32, 32), (16, 32), None),
+    ("LSTMCell: the same", lambda lib: lib.nn.LSTMCell(32, 32), (16, 32), None),
+    ("MultiheadAttention: 8×8×16", lambda lib: lib.nn.MultiheadAttention(16, 4), (8, 8, 16), None),
+    ("BatchNorm1d: 32×64", lambda lib: lib.nn.BatchNorm1d(64), (32, 64), None),
+    ("BatchNorm2d: 32×16×8×8", lambda lib: lib.nn.BatchNorm2d(16), (32, 16, 8, 8), None),
+    ("GroupNorm: the same", lambda lib: lib.nn.GroupNorm(4, 16), (32, 16, 8, 8), None),
+    ("LayerNorm: 16×32×64", lambda lib: lib.nn.LayerNorm(64), (16, 32, 64), None),
+    ("RMSNorm: the same", lambda lib: lib.nn.RMSNorm(64), (16, 32, 64), None),
 ]
 
 
@@ -49,7 +51,7 @@ def training_step(library, layer, numbers):
 
 
 def contenders(make, shape):
-    ours, theirs = make(cg.nn).float(), make(torch.nn)
+    ours, theirs = make(cg).float(), make(torch)
     ours.load_state_dict(theirs.state_dict())
     numbers = np.random.default_rng(0).standard_normal((2, *shape), np.float32)
     steps = {
