@@ -18,6 +18,8 @@ ATTENTION = ["heads first", "dot_product_attention"]
 LOOPS = ["scan", "scan, input hoisted", "unrolled by 4, input hoisted", "unrolled, input hoisted"]
 GENERATORS = ["threefry2x32", "unsafe_rbg"]
 DONATION = ["copying", "donating"]
+# XLA hands some ops to the YNNPACK library, which pays only on larger arrays.
+BACK_ENDS = {"YNNPACK": {}, "no YNNPACK": {"xla_cpu_experimental_ynn_fusion_type": ""}}
 
 
 def within(weights, prefix):
@@ -53,7 +55,7 @@ def pool(way, x, size, largest):
         start, op = (-jnp.inf, lax.max) if largest else (0.0, lax.add)
         pooled = lax.reduce_window(x, start, op, window, window, "VALID")
     else:
-        split = x.reshape([n for x, w in zip(x.shape, window, strict=True) for n in (x // w, w)])
+        split = x.reshape([n for m, w in zip(x.shape, window, strict=True) for n in (m // w, w)])
         pooled = (split.max if largest else split.sum)((1, 3, 5, 7))
     return pooled if largest else pooled / size**2
 
@@ -205,7 +207,9 @@ def variant(task, start, way):
         chosen = jax.nn.one_hot(y, out.shape[-1])
         return -(jax.nn.log_softmax(out) * chosen).sum(-1).mean(), statistics
 
-    @partial(jax.jit, donate_argnums=0 if "donating" in way else ())
+    donated = 0 if "donating" in way else ()
+
+    @partial(jax.jit, donate_argnums=donated, compiler_options=BACK_ENDS[way[-1]])
     def step(state, X, y):
         weights, memory, running, key = state
         key, used = jax.random.split(key) if task.dropout else (None, None)
@@ -222,7 +226,7 @@ def variant(task, start, way):
 
 
 def ways(task):
-    return list(product(*forward_and_choices(task)[1], DONATION))
+    return list(product(*forward_and_choices(task)[1], DONATION, BACK_ENDS))
 
 
 def variants(task, start):
