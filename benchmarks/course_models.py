@@ -57,7 +57,8 @@ def compare(name, options, target):
     task, ours = tasks.TASKS[name], our_step(name)
     expected, finalists = three_losses(ours), {OURS: ours}
     # Each library draws its own dropout masks, so those losses can only be near each other.
-    tolerance = 0.02 if task.dropout else 2e-6
+    # The others differ by the order of float32 sums, which is worth up to 3e-6 in JAX.
+    tolerance = 0.02 if task.dropout else 1e-5
     for peer, variants in peers(task, not options.no_torch_compile).items():
         for way, step in variants.items():
             message = f"{name}: {peer} ({way})"
