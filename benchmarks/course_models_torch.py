@@ -32,6 +32,10 @@ def eager(task, start, way):
 def compiled(task, start, way):
     """A single graph from the data to the updated weights."""
     model, loss_fn, X, y = setting(task, start, way)
+    if isinstance(model, torch.nn.LSTM):
+        # Otherwise it picks oneDNN's LSTM, whose compiled backward pass fails. No gradient is
+        # computed for X.
+        X.requires_grad_()
     weights = list(model.parameters())
     memory = tasks.new_memory(task, [weight.detach() for weight in weights])
 
