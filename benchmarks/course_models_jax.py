@@ -177,8 +177,8 @@ def forward_and_choices(task):
             return gpt, [ATTENTION[:1], GENERATORS] if task.dropout else [ATTENTION]
         case tasks.Recurrent():
             return recurrent, [LOOPS]
-        case tasks.LSTMLanguageModel():
-            return lstm_language_model, [LOOPS]
+        case tasks.LSTMLanguageModel():  # Fully unrolled, it is slow to compile and no faster.
+            return lstm_language_model, [LOOPS[:-1]]
 
 
 def laid_out(way, name, weight):
