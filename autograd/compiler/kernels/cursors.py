@@ -38,10 +38,10 @@ class Cursor(NamedTuple):
     vector_axis: int
 
     @classmethod
-    def at_start(cls, code: Code, operands: Sequence[Operand], vector_axis: int) -> Cursor:
+    def at_start(cls, code: Code, operands: Sequence[Operand], axes: int, vector_axis: int) -> Cursor:
         """Argument 0 is a count, and the addresses follow it."""
         addresses = [code.address(code.argument(i), x.dtype) for i, x in enumerate(operands, 1)]
-        return cls(code, addresses, operands, (1,) * len(operands[0].steps), vector_axis)
+        return cls(code, addresses, operands, (1,) * axes, vector_axis)
 
     @property
     def width(self) -> int:

@@ -54,7 +54,7 @@ class Nest(NamedTuple):
         loops = self._loops()
         if loops[0].length >= 2 * loops[0].block:
             loops[0] = loops[0]._replace(turns=code.argument(0))
-        start = Cursor.at_start(code, self.operands, len(loops) - 1)
+        start = Cursor.at_start(code, self.operands, len(loops), len(loops) - 1)
         for row in start.walk([x for x in loops if not self.reduced[x.axis]]):
             results: dict[int, Any] = {}
             for sweep in self.sweeps:

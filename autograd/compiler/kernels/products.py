@@ -41,7 +41,8 @@ class Product(NamedTuple):
         loops = [Loop(axis, self.lengths[axis], extent) for axis, extent in enumerate(self.tile)]
         loops = [x for x in loops if x.block == 1] + [x for x in loops[::-1] if x.block > 1]
         room = code.room_for(prod(self.tile) + self.lanes, self.operands[0].dtype)
-        for tile in Cursor.at_start(code, self.operands, self.vector_axis).walk(loops):
+        corner = Cursor.at_start(code, self.operands, len(self.lengths), self.vector_axis)
+        for tile in corner.walk(loops):
             extents = tile.block[: len(self.tile)]
             steps = [prod(extents[axis + 1 :]) for axis in range(len(extents))]
             self._sum(tile._replace(addresses=tile.addresses[:2], operands=self.operands[:2]), room)

@@ -19,7 +19,7 @@ class Transpose(NamedTuple):
 
     def write(self, code: Code) -> None:
         *others, rows, columns = range(len(self.lengths))
-        start = Cursor.at_start(code, self.operands, columns)
+        start = Cursor.at_start(code, self.operands, len(self.lengths), columns)
         for matrix in start.walk([Loop(axis, self.lengths[axis]) for axis in others]):
             for i in code.range(-(-self.lengths[rows] // self.side)):
                 strip = self._square(matrix, rows, i)

@@ -97,7 +97,7 @@ class Replay:
             for leaf, x in training.other_gradients
         ]
         self.has_loss = recording.has_loss
-        needs_python = gradients.added or gradients.earlier or recording.buffers
+        needs_python = gradients.added or gradients.earlier or recording.buffers or self._draws
         self._can_repeat = program.can_repeat and self.has_loss and not needs_python
 
     def run(self, args: Sequence[Any]) -> Any:
