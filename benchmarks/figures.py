@@ -13,7 +13,8 @@ from chalkgrad.viz.scene import fonts, typeset
 
 
 def forget_typesetting():
-    for cache in (typeset.outline, fonts._shaped, svg._letters, MathTextParser._parse_cached):
+    ours = typeset.outline, typeset._term, fonts._shaped, svg._letters
+    for cache in (*ours, MathTextParser._parse_cached):
         cache.cache_clear()
 
 
@@ -53,9 +54,9 @@ def scalar_network_loss():
     return loss
 
 
-def transformer_output():
+def transformer_output(layers):
     layer = nn.TransformerEncoderLayer(16, 4, 64)
-    return nn.TransformerEncoder(layer, 12)(cg.zeros(10, 1, 16))
+    return nn.TransformerEncoder(layer, layers)(cg.zeros(10, 1, 16))
 
 
 def time_figure(work, root, limit, **options):
@@ -95,9 +96,13 @@ def main():
     for size, limit in ((20, 0.3), (50, 1.0)):
         time_figure(f"a circuit of {size} nodes", scalar_graph(size), limit)
         time_figure(f"a flow chart of {size} tensors", tensor_graph(size), limit)
-    time_figure(
-        "an architecture diagram of 12 transformer layers", transformer_output(), 0.3, view="blocks"
-    )
+    for layers, limit in ((12, 0.3), (120, 3.0)):
+        work = f"an architecture diagram of {layers} transformer layers"
+        time_figure(work, transformer_output(layers), limit, view="blocks")
+    time_figure("an unrolled LSTM", nn.LSTM(3, 5, 2), 0.3, x=cg.zeros(7, 1, 3))
+    time_figure("a neuron with 7 inputs", nn.Neuron(7), 0.3)
+    loss = (nn.MLP(2, [3, 1])([1, 2]) - 1) ** 2
+    time_figure("a worksheet on a 2-3-1 network", loss, 0.3, view="network", blanks=True)
     time_figure("a worksheet of 20 nodes, with its key", scalar_graph(20), 0.3, blanks=True)
     time_annotations(scalar_graph(20), 0.3)
     time_adjustments(scalar_graph(20), 0.3)

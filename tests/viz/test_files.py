@@ -19,8 +19,8 @@ import chalkgrad as cg
 from chalkgrad import Value
 from chalkgrad.viz.drawing import Drawing
 from chalkgrad.viz.layout.schematic import Card, Schematic, Wire
+from chalkgrad.viz.scene import typeset
 from chalkgrad.viz.scene.shapes import Scene
-from chalkgrad.viz.scene.typeset import outline
 
 FORMATS = ["svg", "png", "pdf", "dot", "mmd"]
 
@@ -85,10 +85,15 @@ def test_the_same_program_gives_the_same_bytes(tmp_path):
         assert first == second, extension
 
 
+def forget_typesetting():
+    for cache in (typeset.outline, typeset._term):
+        cache.cache_clear()
+
+
 def test_matplotlibs_settings_neither_matter_nor_change():
     plain = example()
     expected = plain.svg, plain.png, plain.pdf
-    outline.cache_clear()
+    forget_typesetting()
     settings = {"font.family": "monospace", "mathtext.fontset": "stix", "savefig.bbox": "tight"}
     with matplotlib.rc_context(settings | {"figure.facecolor": "red", "text.usetex": True}):
         styled = example()
@@ -130,7 +135,7 @@ def test_threads_draw_what_one_thread_would():
         return drawing.svg, drawing.png, drawing.pdf, drawing.to_mermaid()
 
     interval = sys.getswitchinterval()
-    outline.cache_clear()
+    forget_typesetting()
     with matplotlib.rc_context({"mathtext.default": "regular"}):
         sys.setswitchinterval(1e-4)
         try:
@@ -139,7 +144,7 @@ def test_threads_draw_what_one_thread_would():
         finally:
             sys.setswitchinterval(interval)
         assert matplotlib.rcParams["mathtext.default"] == "regular"
-    outline.cache_clear()
+    forget_typesetting()
     assert together == list(map(files, range(8)))
 
 

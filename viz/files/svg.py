@@ -136,7 +136,8 @@ def _path(ink: Ink) -> str:
         style += f' stroke-dasharray="{number(3 * ink.width)}"'
     if ink.opacity < 1:
         style += f' opacity="{number(ink.opacity)}"'
-    data = "".join(letter + " ".join(points[span]) for letter, span in _commands(list(ink.codes)))
+    commands = _commands(np.asarray(ink.codes).tolist())
+    data = "".join(letter + " ".join(points[span]) for letter, span in commands)
     return f'<path d="{data}" {style}/>'
 
 
