@@ -77,6 +77,29 @@ def test_only_true_copies_are_folded():
     assert frames(cg.draw(nn.Sequential(block, other), x=x, depth=1)) == []
 
 
+@pytest.mark.parametrize(
+    ("order", "expected"),
+    [
+        ("abcd", ["×4"]),
+        ("abca", ["×3"]),
+        ("aaab", ["×3, same weights"]),
+        ("abbb", ["×3, same weights"]),
+    ],
+)
+def test_copies_share_all_their_weights_or_none(order, expected):
+    layers = {name: nn.Linear(3, 3) for name in order}
+    model = nn.Sequential(*(layers[name] for name in order))
+    assert frames(cg.draw(model, view="blocks")) == expected
+
+
+def test_a_deep_model_is_not_searched_once_for_each_weight(monkeypatch):
+    searches, buffers = [], nn.Sequential.buffers
+    monkeypatch.setattr(nn.Sequential, "buffers", lambda x: searches.append(x) or buffers(x))
+    model = nn.Sequential(*(nn.Linear(3, 3) for _ in range(40)))
+    assert frames(cg.draw(model, view="blocks")) == ["×40"]
+    assert 0 < len(searches) < 10
+
+
 def test_blocks_that_differ_only_in_dropout_are_no_copies():
     for second, expected in ((0.1, ["×2"]), (0.5, [])):
         blocks = [nn.Sequential(nn.Linear(3, 3), nn.Dropout(p)) for p in (0.1, second)]

@@ -52,7 +52,8 @@ class Architecture:
         self.nodes = [node for node in self.graph.nodes if node in needed]
         self.calls = {n: [] if n in inputs else calls_around(n.module_call) for n in self.nodes}
         self._originals = {x: leaf for leaf, later in self.graph.versions.items() for x in later}
-        self._buffers = {x for module in names.modules.owners.values() for x in module.buffers()}
+        owners = {id(module): module for module in names.modules.owners.values()}
+        self._buffers = {x for module in owners.values() for x in module.buffers()}
         # A weight that has only been sliced or transposed is still that weight.
         self.weights: dict[Node, Node] = {}
         for node in self.nodes:

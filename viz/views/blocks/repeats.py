@@ -1,5 +1,6 @@
 """Copies in a row become one, in a frame marked ×N. They must record the very same ops."""
 
+from functools import cache
 from typing import Any
 
 from chalkgrad.autograd.node import Node
@@ -27,6 +28,7 @@ class _Folder:
     def __init__(self, blocks: list[Block], architecture: Architecture) -> None:
         self.users, self.architecture = users_of(blocks), architecture
         self.substitutes: dict[Block, Block] = {}
+        self._settings = cache(_settings)  # Each node is compared once for every period.
 
     def fold(self, blocks: list[Block], level: int) -> None:
         items = siblings(blocks, level)
@@ -59,14 +61,17 @@ class _Folder:
         """The first ``period`` items, and each copy that takes over from the one before."""
         chunks = (items[i : i + period] for i in range(0, len(items) - period + 1, period))
         run: list[list[Block]] = []
+        used: set[Node] = set()
         for chunk in chunks:
             copy = [block for item in chunk for block in item]
-            if run and not self._continues(run, copy):
+            if run and not self._continues(run, used, copy):
                 break
             run.append(copy)
+            used |= _weights(copy)
         return run
 
-    def _continues(self, run: list[list[Block]], copy: list[Block]) -> bool:
+    def _continues(self, run: list[list[Block]], used: set[Node], copy: list[Block]) -> bool:
+        """Whether ``copy`` takes over from a run that has ``used`` these weights."""
         last = run[-1]
         if [(b.title, b.kind) for b in last] != [(b.title, b.kind) for b in copy]:
             return False
@@ -82,9 +87,9 @@ class _Folder:
             return False
         if any(user not in copy for block in copy[:-1] for user in self.users[block]):
             return False
-        weights = [_weights(each) for each in [*run, copy]]
-        are_distinct = len(set().union(*weights)) == sum(map(len, weights))
-        is_uniform = are_distinct or all(each == weights[0] for each in weights)
+        # Either all copies have the same weights, or no two share one. The first two decide which.
+        first, second, weights = map(_weights, (run[0], (run[1:2] or [copy])[0], copy))
+        is_uniform = weights == first if first & second else used.isdisjoint(weights)
         return is_uniform and self._recipe(last) == self._recipe(copy)
 
     def _recipe(self, blocks: list[Block]) -> list[Any]:
@@ -95,12 +100,16 @@ class _Folder:
             return (numbers.setdefault(x, len(numbers)), x.shape) if isinstance(x, Node) else x
 
         def step(node: Node) -> tuple[Any, ...]:
-            # The label has settings that no op records, such as an idle dropout's probability.
-            layer = node.op and node.module_call and label_of(node.module_call.module)
             operands = [described(x) for x in self.architecture.graph.operands[node]]
-            return node.op, repr(node.params), layer, described(node), operands
+            return self._settings(node), described(node), operands
 
         return [step(node) for block in blocks for node in block.nodes]
+
+
+def _settings(node: Node) -> tuple[Any, ...]:
+    # The label has settings that no op records, such as an idle dropout's probability.
+    layer = node.op and node.module_call and label_of(node.module_call.module)
+    return node.op, repr(node.params), layer
 
 
 def _is_large(blocks: list[Block]) -> bool:
