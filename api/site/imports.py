@@ -11,6 +11,8 @@ import chalkgrad
 from chalkgrad.site.skipping import is_for_drawing
 
 _ENGINE = ("chalkgrad.autograd", "chalkgrad.nn")
+# The largest parts of the engine load on first use. Every way to use one spells out this word.
+_ON_REQUEST = {"chalkgrad.autograd.compiler": b"compile", "chalkgrad.autograd.check": b"gradcheck"}
 # Parts of the standard library that Pyodide lacks, or that its Python no longer has.
 _NOT_IN_PYODIDE = {
     *("curses", "dbm", "ensurepip", "fcntl", "grp", "idlelib", "msvcrt", "pwd", "readline"),
@@ -41,24 +43,27 @@ def check_imports(files: Mapping[str, bytes]) -> None:
                     raise ValueError(f"{place}: {no_such_library(library)}")
 
 
-def library_files(loaded: Iterable[str]) -> dict[str, bytes]:
+def library_files(loaded: Iterable[str], files: Mapping[str, bytes]) -> dict[str, bytes]:
     """The engine, the public modules, those that were `loaded`, and all that these may import.
 
-    Whatever needs a drawing library is left out.
+    Whatever needs a drawing library is left out, and so are the compiler and the gradient checker
+    if the user's `files` never name them.
     """
     sources = _sources()
-    needed = {name for name in sources if name.startswith(_ENGINE)}
+    code = b"\n".join(text for name, text in files.items() if name.endswith(".py")).lower()
+    unnamed = tuple(package for package, word in _ON_REQUEST.items() if word not in code)
+    needed = {name for name in sources if name.startswith(_ENGINE) and not name.startswith(unnamed)}
     waiting = [*loaded, *(f"chalkgrad.{name}" for name in chalkgrad.__all__)]
     while waiting:
         if (name := waiting.pop()) in sources and name not in needed and _can_load(name):
             needed.add(name)
             waiting.append(name.rpartition(".")[0])
             waiting += (x for statement in _imports(_tree(name)) for x in _modules(statement))
-    files = {}
+    library = {}
     for name in needed:
         ending = "/__init__.py" if sources[name].stem == "__init__" else ".py"
-        files[name.replace(".", "/") + ending] = sources[name].read_bytes()
-    return files
+        library[name.replace(".", "/") + ending] = sources[name].read_bytes()
+    return library
 
 
 @cache

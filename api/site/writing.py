@@ -54,7 +54,7 @@ def _files(script: str, contents: Contents, runtime: Runtime) -> dict[str, bytes
     binary = {}
     if prepared:
         texts["worker.js"] = asset("worker.js", "chalkgrad.site")
-        bundle = library_files(contents.modules) | {
+        bundle = library_files(contents.modules, contents.files) | {
             "prepared.json": encode({"pages": prepared}).encode()
         }
         bundle |= {f"script/{name}": content for name, content in contents.files.items()}

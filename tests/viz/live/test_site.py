@@ -162,10 +162,24 @@ def test_a_function_never_runs_on_past_a_skipped_return(tmp_path):
 
 
 def test_the_library_has_what_may_be_imported_later_but_nothing_that_draws():
-    files = library_files(["chalkgrad.viz.stepper.stepper"])
+    files = library_files(["chalkgrad.viz.stepper.stepper"], {})
     assert {"chalkgrad/linalg.py", "chalkgrad/viz/__init__.py"} <= files.keys()
     assert "chalkgrad/viz/stepper/walk.py" in files
     assert not any(b"\nfrom matplotlib" in source for source in files.values())
+
+
+@pytest.mark.parametrize(
+    ("line", "packages"),
+    [
+        (b"cg.fit(model, X, y, loss)", set()),
+        (b"cg.fit(model, X, y, loss, compile=True)", {"compiler"}),
+        (b"except cg.GradcheckError:", {"check"}),
+    ],
+)
+def test_the_compiler_and_the_checker_are_included_if_the_script_names_them(line, packages):
+    files = library_files(["chalkgrad.nn.training.loop"], {"lab.py": line, "a.txt": b"compile"})
+    inside = {name.split("/")[2] for name in files if name.startswith("chalkgrad/autograd/")}
+    assert inside & {"compiler", "check"} == packages
 
 
 def test_writing_again_replaces_only_what_was_written(tmp_path):
