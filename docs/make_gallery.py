@@ -14,7 +14,6 @@ from PIL import Image
 DOCS = Path(__file__).parent
 BLOCK = re.compile(r"```python\n(.*?)```\n(?:\s*!\[[^\n]*\]\((gallery/[\w-]+\.png)\))?", re.DOTALL)
 LARGEST = (960, 540)
-COLORS = 128
 
 
 def drawings():
@@ -28,12 +27,17 @@ def drawings():
             yield image, eval(compile(ast.Expression(last.value), str(page), "eval"), namespace)
 
 
+def reduced(drawing):
+    """A small image with a palette. The default method, median cut, would lose rare colours."""
+    image = Image.open(io.BytesIO(drawing.png))
+    image.thumbnail(LARGEST, Image.Resampling.LANCZOS)
+    return image.quantize(method=Image.Quantize.MAXCOVERAGE)
+
+
 def main(folder=DOCS):
     (folder / "gallery").mkdir(parents=True, exist_ok=True)
     for name, drawing in drawings():
-        image = Image.open(io.BytesIO(drawing.png))
-        image.thumbnail(LARGEST, Image.Resampling.LANCZOS)
-        image.quantize(COLORS).save(folder / name, optimize=True)
+        reduced(drawing).save(folder / name, optimize=True)
         print(name)
 
 

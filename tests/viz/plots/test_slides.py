@@ -1,5 +1,6 @@
 """Plots are legible, tidy and portable."""
 
+import io
 import math
 import re
 import runpy
@@ -16,6 +17,7 @@ import pytest
 from awkward_labels import LABELS
 from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
+from PIL import Image
 
 import chalkgrad as cg
 from chalkgrad import nn, plot
@@ -175,6 +177,15 @@ def test_labels_stay_text():
         figure = plot.curves({label: [1, 2]}, title=label, xlabel=label, ylabel=label)
         shown = [group.get("aria-label") for group in ElementTree.fromstring(figure.svg).iter()]
         assert all(shown.count(line) == 4 for line in label.split("\n"))
+
+
+def test_the_gallerys_palette_keeps_rare_colours():
+    gallery = runpy.run_path(str(DOCS / "make_gallery.py"))
+    rates = {f"{lr}": lambda p, lr=lr: cg.optim.SGD(p, lr=lr) for lr in (0.1, 0.8, 1.1)}
+    figure = plot.descent(lambda x: x**2, 2, rates, steps=10)
+    small = gallery["reduced"](figure).convert("RGB")
+    exact = Image.open(io.BytesIO(figure.png)).resize(small.size, Image.Resampling.LANCZOS)
+    assert np.abs(np.asarray(small, int) - np.asarray(exact)).max() <= 16
 
 
 def test_the_gallery_has_exactly_the_images_of_its_page():
