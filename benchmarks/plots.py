@@ -43,10 +43,19 @@ def main():
     weights, filters = cg.randn(1000, 1000).data, nn.Conv2d(6, 16, 5)
     deep = nn.Sequential(*(part for _ in range(20) for part in (nn.Linear(64, 64), nn.Tanh())))
     deep_loss = deep(cg.randn(32, 64)).mean()
+    x, t = cg.datasets.curve(100, seed=0)
     heading("Plots and network diagrams")
     for work, make in {
         "a decision boundary, 100 points": lambda: plot.decision_boundary(model, *few),
         "a decision boundary, 10,000 points": lambda: plot.decision_boundary(model, *many),
+        "10,000 points": lambda: plot.points(*many),
+        "a feature space, 100 points": lambda: plot.feature_space(lambda x: x**2, *few),
+        "a curve through 100 points": lambda: plot.fit(cg.sin, x, t),
+        "3 curves": lambda: plot.curves([cg.sin, cg.tanh, cg.relu]),
+        "2 activations, as panels": lambda: plot.panels(*map(plot.activation, ("tanh", "relu"))),
+        "a gradient check's error": lambda: plot.gradcheck_error(cg.sin, 1.0),
+        "100 bars": lambda: plot.bars(weights[0, :100]),
+        "a table of 10 × 5": lambda: plot.table(weights[:10, :5].tolist()),
         "1,000 losses": lambda: plot.losses(short),
         "100,000 losses": lambda: plot.losses(long),
         "a surface": lambda: plot.surface(model),

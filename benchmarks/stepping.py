@@ -6,7 +6,6 @@ import sys
 import tempfile
 import time
 from itertools import count, islice
-from pathlib import Path
 
 from figures import forget_typesetting, scalar_graph, tensor_graph
 from harness import heading, race, report_time
@@ -60,25 +59,6 @@ def time_explore(examples):
     report_time(f"a frame of {name}", timed(lambda: page.answer(next(moves))), 1 / 30)
 
 
-def time_exports(root):
-    with tempfile.TemporaryDirectory() as folder:
-        stepper = cg.Stepper(root)
-        for extension in ("html", "svg", "pdf", "png", "gif"):
-            path = Path(folder, f"steps.{extension}")
-            each = timed(lambda path=path: stepper.save(path, slice(-8, None))) / 8
-            report_time(f"a frame of a 20-node graph, saved as .{extension}", each)
-
-
-def weigh_players():
-    a, b = Value(2.0), Value(1.0)
-    X, K = cg.randn(15, 15, requires_grad=True), cg.randn(3, 3, requires_grad=True)
-    for name, stepper in {
-        "9 steps of (a + b)(b + 1)": cg.Stepper((a + b) * (b + 1)),
-        "300 steps of a 15×15 convolution": cg.Stepper(F.conv2d(X, K).sum(), by="entry"),
-    }.items():
-        print(f"  the player for {name}: {len(stepper.html(slice(300)).encode()) / 1000:.0f} KB")
-
-
 def time_text(size):
     root = x = Value(0.5)
     for _ in range(size // 2):
@@ -107,13 +87,13 @@ def main():
     for side in (5, 28):
         X, K = cg.randn(side, side, requires_grad=True), cg.randn(3, 3, requires_grad=True)
         time_frames(f"a {side}×{side} convolution by entry", F.conv2d(X, K).sum(), by="entry")
+    A = cg.randn(70, 70, requires_grad=True)
+    time_frames("a 70×70 matrix product by entry", (A @ cg.randn(70, 70)).sum(), by="entry")
     time_frames("20 Values, by line, updated", scalar_graph(20), by="named", lr=0.1)
     loss = (cg.nn.MLP(2, [2, 1])([1, -2]) - 1) ** 2
     time_frames("a 2-2-1 network", loss, view="network", lr=0.1)
     time_explore(1)
     time_explore(5)
-    time_exports(scalar_graph(20))
-    weigh_players()
     for size in (10**4, 10**5):
         time_text(size)
 
