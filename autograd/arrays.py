@@ -63,8 +63,10 @@ def is_finite(x: Any) -> bool:
 
 def has_nan(x: Any) -> bool:
     """Whether x, a number or an array, holds a nan."""
-    flat = x.ravel("K") if type(x) is ndarray else x  # In memory's own order, nothing is copied.
-    return isnan(vdot(flat, flat))
+    if type(x) is not ndarray:
+        return bool(x != x)
+    flat = x.ravel("K")  # In memory's own order, nothing is copied.
+    return flat.size > 0 and isnan(flat.item(flat.argmax()))  # A nan counts as the largest.
 
 
 def numbers_of(x: Any) -> Any:

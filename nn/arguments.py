@@ -27,7 +27,7 @@ def is_built_in(function: Any) -> bool:
 
 def count(name: str, given: Any, least: int = 1) -> int:
     """A size or a number of repeats."""
-    if not isinstance(given, Integral) or isinstance(given, bool):
+    if not isinstance(given, (int, Integral)) or isinstance(given, bool):
         raise TypeError(f"{name} must be a whole number, not {given!r:.40}")
     if int(given) < least:
         raise ValueError(f"{name} must be at least {least}, not {given}")
@@ -38,7 +38,7 @@ def amount(name: str, given: Any, most: float = inf) -> float:
     """A finite setting from 0 to `most`."""
     if isinstance(given, Tensor) and not given.shape and not given.requires_grad:
         given = given.item()  # such as one of the rates in cg.linspace(…)
-    if not isinstance(given, float | Real):
+    if not isinstance(given, (float, Real)):
         raise TypeError(f"{name} must be a number, not {given!r:.40}")
     if not 0 <= float(given) <= most or given == inf:
         allowed = "finite and at least 0" if most == inf else f"from 0 to {most:g}"

@@ -8,20 +8,26 @@ import numpy as np
 from chalkgrad.autograd.node import Operand
 from chalkgrad.autograd.notation import Notation, function
 from chalkgrad.autograd.op import Elementwise
-from chalkgrad.autograd.ops.choices import greater, minimum, where
+from chalkgrad.autograd.ops.chain import chain
+from chalkgrad.autograd.ops.choices import minimum
 from chalkgrad.autograd.ops.exponentials import exp, expm1
 from chalkgrad.autograd.ops.steps import step
 
 
 @np.errstate(over="ignore")  # Far to the left exp overflows, and 1/inf is the right answer.
 def _sigmoid(x: Any) -> Any:
-    return 1.0 / (1.0 + np.exp(-1.0 * x))
+    return np.reciprocal(1.0 + np.exp(-1.0 * x))
+
+
+def _zeros_like(x: Any) -> Any:
+    """NumPy's maximum and minimum are twice as slow with a plain 0."""
+    zeros = np.empty_like(x)
+    zeros.fill(0)
+    return zeros
 
 
 def _relu(x: Any) -> Any:
-    zeros = np.empty_like(x)
-    zeros.fill(0)  # NumPy is twice as slow with a plain 0.
-    return np.maximum(x, zeros)
+    return np.maximum(x, _zeros_like(x))
 
 
 tanh = Elementwise(
@@ -53,7 +59,7 @@ relu = Elementwise(
 )
 softplus = Elementwise(
     "softplus",
-    lambda x: np.maximum(x, 0) + np.log1p(np.exp(-1.0 * np.abs(x))),
+    lambda x: _relu(x) + np.log1p(np.exp(-1.0 * np.abs(x))),
     lambda x, out: sigmoid(x),
     kind="activation",
     on_floats=lambda x: max(x, 0.0) + math.log1p(math.exp(-abs(x))),
@@ -86,14 +92,25 @@ silu = Elementwise(
 )
 
 
+def _leaky(x: Any, slope: Any) -> Any:
+    if type(slope) is float and 0 < slope <= 1:  # The usual slopes need half as many passes.
+        return np.maximum(x, slope * x)
+    return _relu(x) + slope * np.minimum(x, _zeros_like(x))
+
+
 def _leaky_slope(x: Operand, slope: Operand, out: Operand) -> Operand:
     on = step(x)
     return on + slope * (1.0 - on)
 
 
+def _elu_slope(x: Operand, alpha: Operand, out: Operand) -> Operand:
+    on = step(x)
+    return on + chain(1.0 - on, alpha * exp(x))
+
+
 _leaky_relu = Elementwise(
     "leaky_relu",
-    lambda x, slope: np.maximum(x, 0) + slope * np.minimum(x, 0),
+    _leaky,
     _leaky_slope,
     lambda x, slope, out: minimum(x, 0.0),
     kind="activation",
@@ -102,8 +119,8 @@ _leaky_relu = Elementwise(
 )
 _elu = Elementwise(
     "elu",
-    lambda x, alpha: np.maximum(x, 0) + alpha * np.expm1(np.minimum(x, 0)),
-    lambda x, alpha, out: where(greater(x, 0.0), 1.0, alpha * exp(x)),
+    lambda x, alpha: _relu(x) + alpha * np.expm1(np.minimum(x, _zeros_like(x))),
+    _elu_slope,
     lambda x, alpha, out: expm1(minimum(x, 0.0)),
     kind="activation",
     on_floats=lambda x, alpha: max(x, 0.0) + alpha * math.expm1(min(x, 0.0)),

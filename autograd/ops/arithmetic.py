@@ -2,6 +2,7 @@
 
 import math
 import operator
+from typing import Any
 
 import numpy as np
 
@@ -12,9 +13,19 @@ from chalkgrad.autograd.ops.chain import chain
 from chalkgrad.autograd.ops.exponentials import log
 
 
+def _power(a: Any, b: Any) -> Any:
+    """The power is taken in floats, as one of integers would soon wrap around."""
+    if type(b) in (int, float) and b != 2 and b % 1 == 0:
+        size = np.power(np.abs(a), 1.0 * b)  # NumPy takes 50 times as long on a negative base.
+        return np.copysign(size, a) if b % 2 else size
+    return np.power(a, 1.0 * b)
+
+
 def _one_power_less(a: Operand, b: Operand) -> Operand:
     """a to the power b − 1. The slope of a square should read 2a, and not 2a¹."""
-    return a if type(b) in (int, float) and b == 2 else a ** (b - 1)
+    if type(b) in (int, float) and b == 2:
+        return a
+    return pow(a, b - 1) if type(a) is np.ndarray else a ** (b - 1)
 
 
 add = Elementwise(
@@ -57,9 +68,9 @@ div = Elementwise(
     notation=Notation("divide", "/", "/", "fraction"),
     doc="div(a, b): a / b.",
 )
-pow = Elementwise(
+pow: Elementwise = Elementwise(
     "pow",
-    lambda a, b: np.power(a, 1.0 * b),  # A power of integers would soon wrap around.
+    _power,
     # `chain` multiplies, but takes 0 · inf as 0. So a⁰ has slope 0 even at a = 0.
     lambda a, b, out: chain(b, _one_power_less(a, b)),
     lambda a, b, out: chain(a**b, log(a)),

@@ -52,6 +52,6 @@ def kept(shape: Shape, axes: tuple[int, ...]) -> Shape:
 
 def whole_numbers(sizes: Sequence[Any]) -> tuple[int, ...]:
     """Read both f(2, 3) and f((2, 3))."""
-    if len(sizes) == 1 and isinstance(sizes[0], Sequence):
+    if len(sizes) == 1 and type(sizes[0]) is not int and isinstance(sizes[0], Sequence):
         sizes = sizes[0]
     return tuple(map(index, sizes))

@@ -21,6 +21,8 @@ def chain(first: Operand, second: Operand) -> Operand:
 
     Where a constant factor rules out 0 · inf, this records a plain product, which reads better.
     """
+    if type(first) is type(second) is np.ndarray:
+        return _product(first, second)
     if type(first) in (float, int, complex):
         if first:
             return second if first == 1 and isinstance(second, Node) else first * second

@@ -1,11 +1,12 @@
 """x[key]: slices, integer arrays and masks."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import reduce
 from math import prod
 from operator import add
 from operator import index as as_integer
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -33,13 +34,16 @@ def split_key(key: Any) -> tuple[Key, list[Operand]]:
         elif type(part) is int or isinstance(part, np.integer):
             fixed.append(int(part))
         elif type(part) is slice:
-            bounds = part.start, part.stop, part.step
-            fixed.append(slice(*[None if n is None else as_integer(n) for n in bounds]))
+            fixed.append(slice(_bound(part.start), _bound(part.stop), _bound(part.step)))
         else:
             empty = isinstance(part, (list, tuple, range)) and not part
             arrays.append(np.zeros(0, int) if empty else as_operand(part))
             fixed.append(ARRAY)
     return tuple(fixed), arrays
+
+
+def _bound(n: Any) -> int | None:
+    return None if n is None else as_integer(n)
 
 
 def join_key(key: Key, arrays: Sequence[Any]) -> Key:
@@ -51,7 +55,8 @@ def join_key(key: Key, arrays: Sequence[Any]) -> Key:
     return tuple([next(remaining) if part is ARRAY else part for part in key])
 
 
-class SparseGradient(NamedTuple):
+@dataclass(slots=True, eq=False)
+class SparseGradient:
     """A gradient that is zero except at one key. Adding it costs only as much as its entries."""
 
     values: Operand
@@ -79,10 +84,15 @@ def sum_of_sparse(parts: Sequence[SparseGradient], shape: Shape) -> Operand:
 
 
 def _add_into(total: Array, values: Any, key: Key, arrays: Sequence[Any]) -> Array:
-    if arrays:
-        np.add.at(total, join_key(key, arrays), values)  # `+=` would count a repeated index once.
-    else:
-        total[key] += values
+    key = join_key(key, arrays)
+    if not arrays:
+        entries = total[key]
+        entries += values
+    elif np.size(values) < max(1000, total.size // 8):
+        np.add.at(total, key, values)  # `+=` would count a repeated index once.
+    else:  # NumPy is several times as quick along one axis, which pays for numbering the entries.
+        places = np.arange(total.size).reshape(total.shape)[key]
+        np.add.at(total.reshape(-1), places.ravel(), np.broadcast_to(values, places.shape).ravel())
     return total
 
 

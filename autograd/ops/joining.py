@@ -23,7 +23,7 @@ def _split(g: Operand, *parts_and_out: Operand, axis: int) -> Sequence[Operand]:
 
 def _stack_forward(*parts: Any, axis: int) -> Any:
     try:
-        return np.moveaxis(np.array(parts), 0, axis)
+        return np.moveaxis(np.array(parts), 0, axis) if axis else np.array(parts)
     except ValueError:
         shapes = " and ".join(map(str, dict.fromkeys(map(np.shape, parts))))
         raise ValueError(f"stack needs equal shapes, but got {shapes}") from None

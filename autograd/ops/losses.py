@@ -12,7 +12,7 @@ from chalkgrad.autograd.notation import Notation
 from chalkgrad.autograd.op import Elementwise
 from chalkgrad.autograd.ops.activations import relu, sigmoid
 from chalkgrad.autograd.ops.chain import chain, chain_product
-from chalkgrad.autograd.ops.choices import clip, equal, maximum, where
+from chalkgrad.autograd.ops.choices import clip, equal, maximum
 from chalkgrad.autograd.ops.exponentials import exp, log, log1p
 from chalkgrad.autograd.ops.reductions import sum_entries, sum_over
 from chalkgrad.autograd.ops.softmax import is_moderate, log_softmax_over, softmax_over
@@ -146,13 +146,19 @@ def _to_logits(g: Operand, z: Operand, labels: Operand, out: Operand) -> Operand
     return g[:, None] * (softmax_over(z, axis=(1,)) - marks)
 
 
+def _to_true_class(g: Operand, log_p: Operand, labels: Operand, out: Operand) -> Operand:
+    return chain(one_hot(labels, classes=log_p.shape[1], dtype=g.dtype), -g[:, None])
+
+
 _identity = lru_cache(maxsize=8)(np.eye)
 
 
 def _one_hot(labels: Any, classes: int, dtype: Any = bool) -> Any:
     if classes <= 128:  # Copying short rows is quicker than comparing them.
         return _identity(classes, dtype=dtype).take(labels, 0)
-    return (labels[:, None] == np.arange(classes)).astype(dtype)
+    marks = np.zeros((len(labels), classes), dtype)
+    marks[np.arange(len(labels)), labels] = 1
+    return marks
 
 
 one_hot: Structural = Structural(
@@ -166,7 +172,7 @@ one_hot: Structural = Structural(
 negative_log_likelihood: Structural = Structural(
     "negative_log_likelihood",
     lambda log_p, labels: 0.0 - _of_true_class(log_p, labels),
-    lambda g, log_p, labels, out: where(one_hot(labels, classes=log_p.shape[1]), -g[:, None], 0.0),
+    _to_true_class,
     None,
     is_linear=True,
     kind="loss",

@@ -97,20 +97,33 @@ def sum_entries(x: Any, axis: Axes, keepdims: bool) -> Any:
         if axis[0]:
             return x.dot(_ones((n, 1) if keepdims else n, x.dtype))
         return _ones((1, n) if keepdims else n, x.dtype).dot(x)
-    if x.ndim > 2 and x.flags.c_contiguous and (plan := _as_matrix(x.shape, axis, bool(keepdims))):
-        matrix, summed, shape = plan
-        return sum_entries(x.reshape(matrix), summed, False).reshape(shape)
+    if x.ndim > 2 and x.flags.c_contiguous and (plan := _by_matrices(x.shape, axis, bool(keepdims))):
+        steps, shape = plan
+        for matrix, summed in steps:
+            x = sum_entries(x.reshape(matrix), summed, False)
+        return x.reshape(shape)
     return x.sum(axis, keepdims=bool(keepdims))
 
 
 @lru_cache(maxsize=256)
-def _as_matrix(shape: Shape, axis: Axes, keepdims: bool) -> tuple[Shape, Axes, Shape] | None:
-    """A sum over the first or last axes as a matrix's: its shape and axis, and the sum's shape."""
-    rest = tuple([size for i, size in enumerate(shape) if i not in axis])
-    n, others, result = count(shape, axis), math.prod(rest), kept(shape, axis) if keepdims else rest
-    if axis == tuple(range(len(axis))):
-        return (n, others), (0,), result
-    return ((others, n), (1,), result) if axis == tuple(range(len(rest), len(shape))) else None
+def _by_matrices(
+    shape: Shape, axis: Axes, keepdims: bool
+) -> tuple[list[tuple[Shape, Axes]], Shape] | None:
+    """A sum over first and last axes as sums along rows and down columns.
+
+    This gives each step's matrix shape and axis, and the shape of the result.
+    """
+    left = [i for i in range(len(shape)) if i not in axis]
+    start, stop = (left[0], left[-1] + 1) if left else (0, 0)
+    if not axis or stop - start != len(left):
+        return None
+    first, middle, last = map(math.prod, (shape[:start], shape[start:stop], shape[stop:]))
+    steps: list[tuple[Shape, Axes]] = []
+    if stop < len(shape):
+        steps.append(((first * middle, last), (1,)))
+    if start:
+        steps.append(((first, middle), (0,)))
+    return steps, kept(shape, axis) if keepdims else shape[start:stop]
 
 
 def _spread(g: Operand, x: Operand, axis: Axes) -> Operand:

@@ -187,7 +187,7 @@ def transpose(x: Operand, dim0: int | None = None, dim1: int | None = None) -> O
         return reordered(x, axes=tuple(axes[::-1]))
     if not isinstance(dim0, int) or not isinstance(dim1, int):
         raise TypeError("transpose takes the two axes to swap; to reorder them all, use permute")
-    i, j = (normalize_axis_index(dim, len(axes)) for dim in (dim0, dim1))
+    i, j = normalize_axis_index(dim0, len(axes)), normalize_axis_index(dim1, len(axes))
     axes[i], axes[j] = j, i
     return reordered(x, axes=tuple(axes))
 

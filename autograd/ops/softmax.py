@@ -24,7 +24,10 @@ from chalkgrad.autograd.ops.structural import Structural, ignores_last_axis
 
 def is_moderate(x: Any) -> bool:
     """Whether exp(x) can neither overflow nor vanish, so that x needs no shift."""
-    return x.dtype is float64 and np.vdot(x, x) < 300.0**2
+    if x.dtype.kind != "f" or not x.size:
+        return False
+    limit, flat = 300.0 if x.itemsize == 8 else 30.0, x.ravel("K")
+    return bool(-limit < flat.item(flat.argmin()) and flat.item(flat.argmax()) < limit)
 
 
 def _with_largest(x: Any, axis: Axes) -> tuple[Any, Any]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from numbers import Real
+from dataclasses import replace
 from typing import Any
 from weakref import ref
 
@@ -70,7 +71,7 @@ def _changing_the_shape(name: str) -> Method:
             was_view, self._view = self._view, None
             self._write(result)
             if was_view and result._view:  # It is now a view of its old self, which has gone.
-                self._view = result._view._replace(base=ref(Tensor(0)))
+                self._view = replace(result._view, base=ref(Tensor(0)))
         return self
 
     return method

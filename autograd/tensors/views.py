@@ -8,8 +8,9 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
 from itertools import dropwhile, pairwise
-from typing import Any, NamedTuple
+from typing import Any
 from weakref import ref
 
 import numpy as np
@@ -20,7 +21,8 @@ from chalkgrad.autograd.node import Array, Node, Operand, Shape
 from chalkgrad.autograd.ops.shapes import detached
 
 
-class View(NamedTuple):
+@dataclass(slots=True, eq=False)
+class View:
     """How a tensor was taken from its base. It keeps neither the base nor its graph alive."""
 
     base: ref[Any]
@@ -98,9 +100,9 @@ class View(NamedTuple):
 
 
 def view_of(base: Any, op: Any, indices: Sequence[Operand], params: Any, is_recorded: bool) -> View:
-    outer = base._view
+    outer, shape = base._view, base._numbers.shape
     first = outer and (outer.first or outer)
-    return View(ref(base), base.shape, base._writes, op, indices, params, is_recorded, outer, first)
+    return View(ref(base), shape, base._writes, op, indices, params, is_recorded, outer, first)
 
 
 def misses_update(x: Any) -> bool:

@@ -47,8 +47,9 @@ class Writable(Storage):
 
     def _note_view(self, base: Any, op: Any, indices: Sequence[Operand], params: Any) -> None:
         """This tensor is `op(base, *indices, **params)`, and a write should reach the base."""
-        indices = [x.detach() if isinstance(x, Writable) else np.array(x) for x in indices]
-        is_recorded = is_grad_enabled() and 0 in op.differentiable
+        if indices:
+            indices = [x.detach() if isinstance(x, Writable) else np.array(x) for x in indices]
+        is_recorded = current_mode().records and 0 in op.differentiable
         self._view = view_of(base, op, indices, params, is_recorded)
 
     def detach(self) -> Self:

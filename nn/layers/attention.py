@@ -168,7 +168,7 @@ class MultiheadAttention(Module):
         is_causal             whether to hide the later keys
         """
         inputs = self._checked(as_tensor(query), as_tensor(key), as_tensor(value))
-        q, k, v = map(self._split_heads, self._projected(*inputs))
+        q, k, v = self._projected(*inputs)
         q.label, k.label, v.label = "Q", "K", "V"
         scores = self._with_masks(_scores(q, k, is_causal), attn_mask, key_padding_mask)
         is_masked = attn_mask is not None or key_padding_mask is not None
@@ -195,22 +195,22 @@ class MultiheadAttention(Module):
         return query, key, value
 
     def _projected(self, *inputs: Tensor) -> list[Operand]:
-        """Q, K and V: each input times its own weight, plus its own bias."""
-        thirds = [slice(i * self.embed_dim, (i + 1) * self.embed_dim) for i in range(3)]
+        """Q, K and V, head by head: each input times its own weight, plus its own bias."""
         weight, bias = self.in_proj_weight, self.in_proj_bias
         if inputs[0] is inputs[1] is inputs[2]:  # In self-attention, one product gives all three.
-            stacked = linear(inputs[0], weight, bias)
-            return [stacked[..., third] for third in thirds]
+            stacked = self._split_heads(linear(inputs[0], weight, bias))
+            return [stacked[..., third, :, :] for third in _thirds(self.num_heads)]
+        thirds = _thirds(self.embed_dim)
         if weight is None:
             weights = [self.q_proj_weight, self.k_proj_weight, self.v_proj_weight]
         else:
             weights = [weight[third] for third in thirds]
         biases = [None if bias is None else bias[third] for third in thirds]
-        return list(map(linear, inputs, weights, biases))
+        return [self._split_heads(x) for x in map(linear, inputs, weights, biases)]
 
     def _split_heads(self, x: Tensor) -> Operand:
         """From the layout of the inputs to (batch, heads, tokens, head_dim)."""
-        x = x.reshape(*x.shape[:-1], self.num_heads, self.head_dim)
+        x = x.reshape(*x.shape[:-1], x.shape[-1] // self.head_dim, self.head_dim)
         return x.transpose(-3, -2) if self.batch_first or x.ndim == 3 else x.permute(1, 2, 0, 3)
 
     def _join_heads(self, x: Tensor) -> Operand:
@@ -236,6 +236,10 @@ class MultiheadAttention(Module):
     def block_label(self) -> BlockLabel:
         heads = f"{self.num_heads} head{'s' * (self.num_heads > 1)}"
         return BlockLabel(f"attention\n{heads}", "attention")
+
+
+def _thirds(size: int) -> list[slice]:
+    return [slice(0, size), slice(size, 2 * size), slice(2 * size, 3 * size)]
 
 
 def _check_shape(name: str, mask: Tensor, *allowed: Shape) -> None:

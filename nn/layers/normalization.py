@@ -16,7 +16,7 @@ from chalkgrad.autograd.ops.exponentials import sqrt
 from chalkgrad.autograd.ops.statistics import standardize
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.tensors.constructors import as_tensor, ones, tensor, zeros
-from chalkgrad.nn.arguments import amount, count
+from chalkgrad.nn.arguments import amount, count, shape_of
 from chalkgrad.nn.module import Module
 from chalkgrad.nn.module.labels import BlockLabel
 from chalkgrad.nn.parameter import Parameter
@@ -109,7 +109,7 @@ def _move_towards(running: Operand, latest: Operand, momentum: Operand) -> None:
 
 
 def _sizes(normalized_shape: Any) -> Shape:
-    sizes = normalized_shape if isinstance(normalized_shape, Sequence) else [normalized_shape]
+    sizes = normalized_shape if isinstance(normalized_shape, (tuple, Sequence)) else [normalized_shape]
     if not sizes:
         raise ValueError("normalized_shape needs the size of at least one axis")
     return tuple([count("normalized_shape", size) for size in sizes])
@@ -122,8 +122,8 @@ def _last_axes(x: Tensor, normalized_shape: Any, *parameters: Operand) -> tuple[
             f"this layer normalizes last axes of shape {shape}, but the input has shape {x.shape}"
         )
     for parameter in parameters:
-        if parameter is not None and np.shape(parameter) != shape:
-            raise ValueError(f"the weight and bias need shape {shape}, not {np.shape(parameter)}")
+        if parameter is not None and shape_of(parameter) != shape:
+            raise ValueError(f"the weight and bias need shape {shape}, not {shape_of(parameter)}")
     return tuple(range(x.ndim - len(shape), x.ndim))
 
 

@@ -8,6 +8,8 @@ import numpy as np
 
 from chalkgrad.autograd.node import Operand
 from chalkgrad.autograd.ops import padding as ops
+from chalkgrad.autograd.ops.axes import along
+from chalkgrad.autograd.ops.joining import cat
 from chalkgrad.autograd.tensors.constructors import as_tensor
 from chalkgrad.nn.module import Module
 from chalkgrad.nn.module.labels import BlockLabel
@@ -68,7 +70,9 @@ def _with_copied_border(x: Operand, widths: ops.Widths, mode: str) -> Operand:
                 f"a border of {max(pair)} in mode {mode!r} is too wide for {x.shape[axis]} entries"
             )
         if any(pair):
-            x = x[*[slice(None)] * axis, np.pad(np.arange(x.shape[axis]), pair, numpy_mode)]
+            sources = np.pad(np.arange(x.shape[axis]), pair, numpy_mode)
+            before, _, after = np.split(sources, [pair[0], len(sources) - pair[1]])
+            x = cat([x[along(axis, before)], x, x[along(axis, after)]], axis)
     return x
 
 

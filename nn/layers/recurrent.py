@@ -41,9 +41,8 @@ class _Recurrent(Module):
     def _step(self, from_x: Operand, from_h: Operand, state: State) -> State:
         raise NotImplementedError
 
-    def _split(self, gates: Operand) -> list[Operand]:
-        size = self.hidden_size
-        return [gates[..., k * size : (k + 1) * size] for k in range(self._gates)]
+    def _gate(self, gates: Operand, k: int) -> Operand:
+        return gates[..., k * self.hidden_size : (k + 1) * self.hidden_size]
 
     def _add_weights(self, suffix: str, inputs: int, dtype: Any) -> None:
         rows, bound = self._gates * self.hidden_size, self.hidden_size**-0.5
@@ -110,10 +109,10 @@ class _GRUStep(_Recurrent):
 
     def _step(self, from_x: Operand, from_h: Operand, state: State) -> State:
         (h,) = state
-        (x_r, x_z, x_n), (h_r, h_z, h_n) = self._split(from_x), self._split(from_h)
-        r = sigmoid(x_r + h_r)  # the reset gate
-        z = sigmoid(x_z + h_z)  # the update gate
-        n = tanh(x_n + r * h_n)  # the candidate for the new state
+        both = from_x + from_h
+        r = sigmoid(self._gate(both, 0))  # the reset gate
+        z = sigmoid(self._gate(both, 1))  # the update gate
+        n = tanh(self._gate(from_x, 2) + r * self._gate(from_h, 2))  # the candidate for h
         return ((1 - z) * n + z * h,)
 
 
@@ -122,7 +121,8 @@ class _LSTMStep(_Recurrent):
 
     def _step(self, from_x: Operand, from_h: Operand, state: State) -> State:
         _, c = state
-        i, f, g, o = self._split(from_x + from_h)  # input, forget, candidate and output
+        both = from_x + from_h
+        i, f, g, o = [self._gate(both, k) for k in range(4)]  # input, forget, candidate, output
         c = sigmoid(f) * c + sigmoid(i) * tanh(g)
         h = sigmoid(o) * tanh(c)
         return h, c

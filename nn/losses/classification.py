@@ -223,11 +223,11 @@ def _from_labels(
         table = choices.where(counted[:, None], table, 0.0)
     classes = table.shape[1]
     _check_range(labels, classes)
-    chosen = losses.one_hot(labels, classes=classes)
     shares = counted.astype(np.result_type(table.dtype, 1.0))
     if weight is not None:
-        shares = shares * (chosen @ _class_weights(weight, classes))
+        shares = shares * (losses.one_hot(labels, classes=classes) @ _class_weights(weight, classes))
     if smoothing:
+        chosen = losses.one_hot(labels, classes=classes)
         each_loss = chain(counted, _soft(table, chosen, weight, smoothing))
     else:
         each_loss = chain(shares, op(table, labels))
