@@ -69,12 +69,13 @@ class Tensor(PyTorchMethods, metaclass=HidesLacking):
         operands: list[Any] = []
         wanted: list[int] = []
         call = Call(inputs, operands, params, None, wanted)
+        use, differentiable = ref(call), op.differentiable
         for position, x in enumerate(args):
             if not isinstance(x, Tensor):
                 x = inputs[position] = _as_input(x)
                 if not isinstance(x, Tensor):
                     operands.append(_operand_of(x, op))
-                    if isinstance(x, Node) and x._needs_grad and position in op.differentiable:
+                    if isinstance(x, Node) and x._needs_grad and position in differentiable:
                         wanted.append(position)
                     continue
             array = x._saved
@@ -82,14 +83,14 @@ class Tensor(PyTorchMethods, metaclass=HidesLacking):
                 is_kept = position or op.keeps_operands or x._numbers.size <= _SMALL
                 array = x._save() if is_kept else x._numbers
             operands.append(array)
-            if x._needs_grad and position in op.differentiable:
+            if x._needs_grad and position in differentiable:
                 wanted.append(position)
                 if x._view is not None:
                     has_view = True
             if x._depth > depth:
                 depth = x._depth
-            x._uses.append(ref(call))
-            if len(x._uses) > 31:
+            (uses := x._uses).append(use)
+            if len(uses) > 31:
                 x._forget_old_uses()
 
         out = call.out = np.asarray(op.forward(*operands, **params))

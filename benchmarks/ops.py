@@ -35,6 +35,7 @@ OPS = {
     "x / y": lambda lib, x, y: x / y,
     "3 · x": lambda lib, x, y: 3 * x,
     "x²": lambda lib, x, y: x**2,
+    "(x − 1)³": lambda lib, x, y: (x - 1) ** 3,
     "xʸ": lambda lib, x, y: x**y,
     **{name: lambda lib, x, y, name=name: getattr(lib, name)(x) for name in UNARY.split()},
     **{

@@ -16,7 +16,7 @@ from chalkgrad.autograd.ops.steps import step
 
 @np.errstate(over="ignore")  # Far to the left exp overflows, and 1/inf is the right answer.
 def _sigmoid(x: Any) -> Any:
-    return np.reciprocal(1.0 + np.exp(-1.0 * x))
+    return 1.0 / (1.0 + np.exp(-1.0 * x))
 
 
 def _zeros_like(x: Any) -> Any:

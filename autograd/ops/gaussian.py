@@ -18,24 +18,50 @@ _ROOT_HALF = math.sqrt(0.5)
 _FLAT = 6  # Beyond ±6, erf rounds to ±1.
 _STEPS = 1024  # entries of the table for each unit of x
 
+# A minimax fit of P in erf(x) = tanh(x · P(x²)) from 0 to 4, with the highest power first.
+_FIT = (
+    5.42164022e-09,
+    2.7575115e-08,
+    -4.79459586e-06,
+    8.45965417e-05,
+    -0.000614838148,
+    -0.000195288264,
+    0.102769864,
+    1.12837925,
+)
+
+
+@np.errstate(invalid="ignore", under="ignore")
+def _erf(x: Any) -> Any:
+    """NumPy has no erf. The fit is twice as quick as the table, but has only float32's digits."""
+    x = np.asarray(x)
+    return _erf_by_fit(x) if x.dtype == float32 else _erf_by_table(x.astype(float64, copy=False))
+
+
+def _erf_by_fit(x: Array) -> Any:
+    x = x.clip(-4, 4)  # Beyond that, erf rounds to ±1 in float32.
+    square, polynomial = x * x, _FIT[0]
+    for coefficient in _FIT[1:]:
+        polynomial *= square
+        polynomial += coefficient
+    return np.tanh(x * polynomial)
+
 
 @cache
-def _table(dtype: np.dtype[Any]) -> Array:
-    return np.array([math.erf(i / _STEPS - _FLAT) for i in range(2 * _FLAT * _STEPS + 1)], dtype)
+def _table() -> Array:
+    return np.array([math.erf(i / _STEPS - _FLAT) for i in range(2 * _FLAT * _STEPS + 1)])
 
 
-@np.errstate(invalid="ignore", under="ignore")  # A nan reads any entry of the table, and stays nan.
-def _erf(x: Any) -> Any:
-    """NumPy has no erf. Look up the nearest point, and add the thin strip of area from there."""
-    x = np.asarray(x)
-    x = x.astype(float32 if x.dtype == float32 else float64, copy=False).clip(-_FLAT, _FLAT)
+def _erf_by_table(x: Array) -> Any:
+    """Look up the nearest point, and add the thin strip of area from there."""
+    x = x.clip(-_FLAT, _FLAT)
     nearest = np.rint(x * _STEPS)
-    known = _table(x.dtype).take((nearest + _FLAT * _STEPS).astype(np.intp), mode="clip")
+    # A nan reads any entry of the table, and stays nan.
+    known = _table().take((nearest + _FLAT * _STEPS).astype(np.intp), mode="clip")
     width = x - nearest * (1 / _STEPS)
     middle_squared = (x - 0.5 * width) ** 2
     strip = _HEIGHT * width * np.exp(-middle_squared)
-    if x.dtype == float64:  # The curve bends within the strip, by too little for float32 to see.
-        strip *= 1 + width * width * (middle_squared - 0.5) * (1 / 6)
+    strip *= 1 + width * width * (middle_squared - 0.5) * (1 / 6)  # The curve bends within it.
     return known + strip
 
 

@@ -15,6 +15,9 @@ from chalkgrad.autograd.ops.shapes import as_seen, cast
 
 def made_by(op: Op, x: Any) -> list[Node]:
     """If `op` computed all of x's entries: the nodes from there to x, oldest first."""
+    last = getattr(x, "op", None)
+    if last is None or not (last is op or last.only_moves):  # as it is for most inputs of a loss
+        return []
     trail, seen = [x], {id(x)}
     for node in trail:
         if getattr(node, "op", None) is op:

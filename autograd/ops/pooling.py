@@ -26,6 +26,8 @@ from chalkgrad.autograd.ops.windows import (
     window_of,
 )
 
+_FEW_EXAMPLES = 8
+
 
 def _within(window: Window) -> tuple[int, ...]:
     """The axes that run through one window, in what `unfold` gives."""
@@ -36,19 +38,33 @@ def _lengths(x: Operand, window: Window) -> Shape:
     return tuple(x.shape[-len(window.size) :])
 
 
+def _laid_out(x: Array, window: Window) -> Array:
+    """x as `unfold` takes it. Few examples would make short runs, so then each channel is one."""
+    axes = len(window.size)
+    if x.ndim < axes + 2 or len(x) < _FEW_EXAMPLES:
+        x = x.reshape(prod(x.shape[:-axes]), 1, *x.shape[-axes:])
+    return examples_last(x, window)
+
+
+def _laid_back(y: Array, like: Array) -> Array:
+    """Undo `_laid_out` for the examples and channels of `like`."""
+    lengths = y.shape[1:-1]
+    return examples_first(y, y.ndim).reshape(*like.shape[: -len(lengths)], *lengths)
+
+
 def _for_each_entry(y: Array, window: Window) -> Array:
     """A number for each window, shaped to broadcast against what `unfold` gives."""
-    return np.ascontiguousarray(examples_last(y, window))[:, *[None] * len(window.size)]
+    return np.ascontiguousarray(_laid_out(y, window))[:, *[None] * len(window.size)]
 
 
 def _candidates(x: Array, window: Window) -> Array:
     lowest = -np.inf if x.dtype.kind == "f" else x.min(initial=0)  # so that padding never wins
-    return unfold(examples_last(x, window), window, lowest)
+    return unfold(_laid_out(x, window), window, lowest)
 
 
 def _largest(x: Any, **settings: Any) -> Array:
     window = window_of(**settings)
-    return examples_first(np.maximum.reduce(_candidates(x, window), _within(window)), x.ndim)
+    return _laid_back(np.maximum.reduce(_candidates(x, window), _within(window)), x)
 
 
 @lru_cache(maxsize=64)
@@ -65,6 +81,8 @@ def _winners(x: Array, largest: Array, window: Window) -> Array:
         wins |= np.isnan(candidates)
     if any(window.padding):
         wins &= _places(window, _lengths(x, window)) >= 0
+    if np.count_nonzero(wins) == largest.size:  # There are no ties.
+        return wins
     first, *others = entries(window)
     is_open = ~wins[first]
     for entry in others:
@@ -77,13 +95,13 @@ def _winners(x: Array, largest: Array, window: Window) -> Array:
 def _places_of_largest(x: Any, largest: Any, **settings: Any) -> Array:
     window = window_of(**settings)
     places = _winners(x, largest, window) * _places(window, _lengths(x, window))
-    return examples_first(places.sum(_within(window)), x.ndim)
+    return _laid_back(places.sum(_within(window)), x)
 
 
 def _to_winners(g: Any, x: Any, largest: Any, **settings: Any) -> Array:
     window = window_of(**settings)
     parts = chain(_winners(x, largest, window), _for_each_entry(g, window))
-    return examples_first(fold(parts, window, _lengths(x, window)), x.ndim)
+    return _laid_back(fold(parts, window, _lengths(x, window)), x)
 
 
 def _from_winners(h: Operand, g: Operand, x: Operand, largest: Operand, *_: Any, **s: Any) -> Any:
@@ -110,7 +128,7 @@ def _counts(window: Window, lengths: Shape, count_include_pad: bool) -> Any:
 
 def _average(x: Any, count_include_pad: bool, **settings: Any) -> Any:
     window = window_of(**settings)
-    sums = examples_first(unfold(examples_last(x, window), window).sum(_within(window)), x.ndim)
+    sums = _laid_back(unfold(_laid_out(x, window), window).sum(_within(window)), x)
     return sums / _counts(window, _lengths(x, window), count_include_pad)
 
 
@@ -118,7 +136,7 @@ def _spread(y: Any, lengths: Shape, **settings: Any) -> Array:
     window = window_of(**settings)
     each = _for_each_entry(y, window)
     parts = np.broadcast_to(each, (len(each), *window.size, *each.shape[1 + len(lengths) :]))
-    return examples_first(fold(parts, window, lengths), y.ndim)
+    return _laid_back(fold(parts, window, lengths), y)
 
 
 def _share_out(g: Operand, x: Operand, out: Operand, count_include_pad: bool, **s: Any) -> Operand:

@@ -97,7 +97,11 @@ def sum_entries(x: Any, axis: Axes, keepdims: bool) -> Any:
         if axis[0]:
             return x.dot(_ones((n, 1) if keepdims else n, x.dtype))
         return _ones((1, n) if keepdims else n, x.dtype).dot(x)
-    if x.ndim > 2 and x.flags.c_contiguous and (plan := _by_matrices(x.shape, axis, bool(keepdims))):
+    if (
+        x.ndim > 2
+        and x.flags.c_contiguous
+        and (plan := _by_matrices(x.shape, axis, bool(keepdims)))
+    ):
         steps, shape = plan
         for matrix, summed in steps:
             x = sum_entries(x.reshape(matrix), summed, False)

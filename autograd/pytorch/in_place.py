@@ -1,8 +1,8 @@
 """`x.add_(y)` and its kin. Each writes what `x.add(y)` gives into x, just as `x += y` does."""
 
 from collections.abc import Callable
-from numbers import Real
 from dataclasses import replace
+from numbers import Real
 from typing import Any
 from weakref import ref
 

@@ -3,6 +3,7 @@
 from typing import Any
 
 from chalkgrad.autograd.node import Operand
+from chalkgrad.autograd.op import NO_PARAMS
 from chalkgrad.autograd.ops import matrices
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.tensors.constructors import as_tensor
@@ -25,7 +26,7 @@ def linear(input: Operand, weight: Operand, bias: Operand = None) -> Operand:
         )
     if weight.ndim == 2:
         operands = (input, weight) if bias is None else (input, weight, bias)
-        return matrices.linear(*operands)
+        return Tensor._record(matrices.linear, operands, NO_PARAMS)
     if weight.ndim == 1:
         return input @ weight if bias is None else input @ weight + bias
     raise ValueError(f"a layer's weight has a row for each output, not shape {weight.shape}")

@@ -61,6 +61,8 @@ def _adaptive(pool: Callable[..., Operand], axes: int, input: Operand, output_si
     if isinstance(output_size, Sequence) and len(output_size) == axes:
         output_size = [a if b is None else b for a, b in zip(lengths, output_size, strict=True)]
     counts = per_axis("output_size", output_size, axes)
+    if pool in (avg_pool1d, avg_pool2d) and max(counts) == 1 <= min(lengths):
+        return x.mean(tuple(range(-axes, 0)), keepdim=True)
     if all(length % count == 0 for length, count in zip(lengths, counts, strict=True)):
         return pool(x, [length // count for length, count in zip(lengths, counts, strict=True)])
     # The windows differ in size, so each is cut out and pooled, one axis at a time.

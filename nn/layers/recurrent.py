@@ -32,6 +32,7 @@ class _Recurrent(Module):
 
     _name, _gates = "RNN", 1
     _state_names: tuple[str, ...] = ("h",)
+    _adds_maps = True  # whether a step uses only the sum of the two affine maps
 
     def __init__(self, input_size: int, hidden_size: int, bias: bool) -> None:
         self.input_size = count("input_size", input_size)
@@ -105,7 +106,7 @@ class _ElmanStep(_Recurrent):
 
 
 class _GRUStep(_Recurrent):
-    _name, _gates = "GRU", 3
+    _name, _gates, _adds_maps = "GRU", 3, False
 
     def _step(self, from_x: Operand, from_h: Operand, state: State) -> State:
         (h,) = state
@@ -222,6 +223,8 @@ class _Layers(_Recurrent):
     ) -> tuple[Operand, State]:
         """One layer in one direction: h at every step along the axis `time`, and the last state."""
         weight_ih, weight_hh, bias_ih, bias_hh = self._weights(suffix)
+        if self._adds_maps and bias_hh is not None:  # Their sum is the textbooks' one bias.
+            bias_ih, bias_hh = bias_ih + bias_hh, None
         all_from_x = linear(x, weight_ih, bias_ih)  # This needs no state, so one product serves.
         steps, hs = range(x.shape[time]), {}
         for t in reversed(steps) if suffix.endswith("reverse") else steps:

@@ -225,7 +225,9 @@ def _from_labels(
     _check_range(labels, classes)
     shares = counted.astype(np.result_type(table.dtype, 1.0))
     if weight is not None:
-        shares = shares * (losses.one_hot(labels, classes=classes) @ _class_weights(weight, classes))
+        shares = shares * (
+            losses.one_hot(labels, classes=classes) @ _class_weights(weight, classes)
+        )
     if smoothing:
         chosen = losses.one_hot(labels, classes=classes)
         each_loss = chain(counted, _soft(table, chosen, weight, smoothing))

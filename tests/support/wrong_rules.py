@@ -1,6 +1,7 @@
 """Spoil the rule of a built-in op for a while."""
 
 from contextlib import contextmanager
+from dataclasses import replace
 
 from chalkgrad.autograd.ops.indexing import SparseGradient
 
@@ -11,7 +12,7 @@ def corrupted(op, position, factor):
 
     def spoil(part):
         if isinstance(part, SparseGradient):
-            return part._replace(values=part.values * factor)
+            return replace(part, values=part.values * factor)
         return part * factor
 
     def wrong(*args, **params):
