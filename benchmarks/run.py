@@ -21,6 +21,7 @@ TOPICS = [
     "figures",
     "plots",
     "stepping",
+    "exports",
     "playground",
     "startup",
 ]

@@ -32,6 +32,7 @@ class _Recurrent(Module):
 
     _name, _gates = "RNN", 1
     _state_names: tuple[str, ...] = ("h",)
+    _adds_maps = True  # whether a step uses only the sum of the two affine maps
 
     def __init__(self, input_size: int, hidden_size: int, bias: bool) -> None:
         self.input_size = count("input_size", input_size)
@@ -41,9 +42,8 @@ class _Recurrent(Module):
     def _step(self, from_x: Operand, from_h: Operand, state: State) -> State:
         raise NotImplementedError
 
-    def _split(self, gates: Operand) -> list[Operand]:
-        size = self.hidden_size
-        return [gates[..., k * size : (k + 1) * size] for k in range(self._gates)]
+    def _gate(self, gates: Operand, k: int) -> Operand:
+        return gates[..., k * self.hidden_size : (k + 1) * self.hidden_size]
 
     def _add_weights(self, suffix: str, inputs: int, dtype: Any) -> None:
         rows, bound = self._gates * self.hidden_size, self.hidden_size**-0.5
@@ -106,14 +106,14 @@ class _ElmanStep(_Recurrent):
 
 
 class _GRUStep(_Recurrent):
-    _name, _gates = "GRU", 3
+    _name, _gates, _adds_maps = "GRU", 3, False
 
     def _step(self, from_x: Operand, from_h: Operand, state: State) -> State:
         (h,) = state
-        (x_r, x_z, x_n), (h_r, h_z, h_n) = self._split(from_x), self._split(from_h)
-        r = sigmoid(x_r + h_r)  # the reset gate
-        z = sigmoid(x_z + h_z)  # the update gate
-        n = tanh(x_n + r * h_n)  # the candidate for the new state
+        both = from_x + from_h
+        r = sigmoid(self._gate(both, 0))  # the reset gate
+        z = sigmoid(self._gate(both, 1))  # the update gate
+        n = tanh(self._gate(from_x, 2) + r * self._gate(from_h, 2))  # the candidate for h
         return ((1 - z) * n + z * h,)
 
 
@@ -122,7 +122,8 @@ class _LSTMStep(_Recurrent):
 
     def _step(self, from_x: Operand, from_h: Operand, state: State) -> State:
         _, c = state
-        i, f, g, o = self._split(from_x + from_h)  # input, forget, candidate and output
+        both = from_x + from_h
+        i, f, g, o = [self._gate(both, k) for k in range(4)]  # input, forget, candidate, output
         c = sigmoid(f) * c + sigmoid(i) * tanh(g)
         h = sigmoid(o) * tanh(c)
         return h, c
@@ -222,6 +223,8 @@ class _Layers(_Recurrent):
     ) -> tuple[Operand, State]:
         """One layer in one direction: h at every step along the axis `time`, and the last state."""
         weight_ih, weight_hh, bias_ih, bias_hh = self._weights(suffix)
+        if self._adds_maps and bias_hh is not None:  # Their sum is the textbooks' one bias.
+            bias_ih, bias_hh = bias_ih + bias_hh, None
         all_from_x = linear(x, weight_ih, bias_ih)  # This needs no state, so one product serves.
         steps, hs = range(x.shape[time]), {}
         for t in reversed(steps) if suffix.endswith("reverse") else steps:

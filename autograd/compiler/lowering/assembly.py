@@ -183,7 +183,7 @@ class Assembly:
         """Note the loss, and move the new numbers to where the next step reads them."""
         writer = Writer()
         if self._recording.has_loss:
-            log = Place.new("losses", (), float64)
+            log = Place.new("losses", (), float64, is_kept=True)
             log.buffer.region = Region.LOG
             loss = next(iter(self.results.values()))
             writer.copy(loss.split(()), log)
