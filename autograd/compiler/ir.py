@@ -42,6 +42,11 @@ def type_of(numbers: Any) -> Type:
     return (), float64, True
 
 
+def is_huge(constant: Any) -> bool:
+    """Whether it is a whole number that int64 can't hold. A program stores that as a float."""
+    return isinstance(constant, int | np.integer) and not -(2**63) <= int(constant) < 2**63
+
+
 def needed(results: Sequence[Term], roots: Iterable[Term]) -> list[Term]:
     """Those of the results that the roots depend on. Each result must come after its inputs."""
     wanted = set(roots)

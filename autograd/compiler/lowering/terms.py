@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 
 from chalkgrad.autograd.arrays import bool_, float64, int64
-from chalkgrad.autograd.compiler.ir import UNIFORM, Term
+from chalkgrad.autograd.compiler.ir import UNIFORM, Term, is_huge
 from chalkgrad.autograd.compiler.kernels.formulas import Formula, functions_called
 from chalkgrad.autograd.compiler.kernels.serial import Uniform
 from chalkgrad.autograd.compiler.lowering.ops import NATIVE
@@ -116,6 +116,8 @@ def _working_dtype(term: Term) -> np.dtype[Any] | None:
     if term.dtype.kind == "f":
         return np.result_type(term.dtype, *[x for x in arrays if x.kind == "f"])
     numbers = [1.0 if x.constant is None else x.constant for x in term.inputs if x.is_number]
+    if any(map(is_huge, numbers)):
+        return None
     dtype = np.result_type(*arrays, *numbers)
     if dtype.kind == "f":
         return dtype if term.dtype == bool_ else None

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from chalkgrad.autograd.arrays import float64
-from chalkgrad.autograd.compiler.ir import Term, Type
+from chalkgrad.autograd.compiler.ir import Term, Type, is_huge
 from chalkgrad.autograd.op import Op
 from chalkgrad.autograd.ops import arithmetic, exponentials, shapes
 from chalkgrad.autograd.ops.activations import relu
@@ -30,7 +30,7 @@ class Builder:
         key = repr(data) if is_number else (data.shape, data.dtype, data.tobytes())
         if key not in self._known:
             data = float(data) if isinstance(data, np.floating) else data
-            dtype = float64 if type(data) is float else np.result_type(data)
+            dtype = float64 if type(data) is float or is_huge(data) else np.result_type(data)
             self._known[key] = Term(None, (), {}, np.shape(data), dtype, is_number, data)
         return self._known[key]
 

@@ -1,0 +1,15 @@
+"""Numbers at the edges of their types come out of a kernel as they come out of NumPy."""
+
+import numpy as np
+import pytest
+from replays import assert_replays
+
+import chalkgrad as cg
+
+
+@pytest.mark.parametrize("huge", [2**63, 2**64 - 1, -(2**63) - 1, 10**30])
+def test_whole_numbers_beyond_int64(huge):
+    def function(x, i, v):
+        return x * huge, x < huge, i < huge, i == huge, i / huge, v * huge
+
+    assert_replays(function, [cg.tensor([-1.5, 2.0]), cg.tensor([-1, 2**63 - 1]), cg.Value(2.0)])
