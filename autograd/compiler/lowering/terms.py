@@ -101,7 +101,9 @@ class Lowering:
 
 
 def _constant(array: Array) -> Place:
-    if array.size > 1 and (array == array.flat[0]).all():  # as the gradient of a sum or mean is
+    # The gradient of a sum or mean is one number throughout. Its bits tell −0 from 0.
+    bits = array.view(f"u{array.itemsize}")
+    if array.size > 1 and (bits == bits.flat[0]).all():
         return Place.holding(array.flat[0], array.dtype).broadcast(array.shape)
     return Place.holding(array, array.dtype)
 

@@ -13,3 +13,7 @@ def test_whole_numbers_beyond_int64(huge):
         return x * huge, x < huge, i < huge, i == huge, i / huge, v * huge
 
     assert_replays(function, [cg.tensor([-1.5, 2.0]), cg.tensor([-1, 2**63 - 1]), cg.Value(2.0)])
+
+
+def test_a_constant_keeps_the_signs_of_its_zeros():
+    assert_replays(lambda x: cg.atan2(np.array([0.0, -0.0]), x), [cg.tensor([-1.0, -1.0])])
