@@ -96,8 +96,7 @@ def exp(x: Vector) -> Vector:
 def expm1(x: Vector) -> Vector:
     shifted, p = _split(_at_most(_format_of(x.dtype).highest, where(x < -40.0, -40.0, x)))
     scale = _two_to(shifted - 1.0)
-    result: Vector = 2.0 * multiply_add(scale, p, scale - 0.5)
-    return result
+    return intrinsic("copysign", 2.0 * multiply_add(scale, p, scale - 0.5), x)
 
 
 def _expm1_of_moderate(x: Vector) -> Vector:
@@ -153,8 +152,8 @@ def log(x: Vector) -> Vector:
 def log1p(x: Vector) -> Vector:
     rounded = 1.0 + x
     lost = (x - (rounded - 1.0)) / rounded
-    result: Vector = log(rounded) + where((rounded > 0) & (rounded < math.inf), lost, 0.0)
-    return result
+    result = log(rounded) + where((rounded > 0) & (rounded < math.inf), lost, 0.0)
+    return intrinsic("copysign", result, x)
 
 
 def by_c_library(name: str) -> Callable[..., Vector]:
@@ -177,7 +176,8 @@ def _divmod(a: Vector, b: Vector) -> tuple[Vector, Vector]:
     rest = by_c_library("fmod")(a, b)
     overshoots = (rest != 0) & ((rest < 0) != (b < 0))
     quotient = intrinsic("rint", (a - rest) / b - overshoots.astype(a.dtype))
-    return where(b == 0, a / b, quotient), where(overshoots, rest + b, rest)
+    quotient = intrinsic("copysign", where(b == 0, a / b, quotient), a / b)
+    return quotient, intrinsic("copysign", where(overshoots, rest + b, rest), b)
 
 
 # What stands in for each function. The rest of `math` is left to the C library.

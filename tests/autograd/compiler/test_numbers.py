@@ -17,3 +17,13 @@ def test_whole_numbers_beyond_int64(huge):
 
 def test_a_constant_keeps_the_signs_of_its_zeros():
     assert_replays(lambda x: cg.atan2(np.array([0.0, -0.0]), x), [cg.tensor([-1.0, -1.0])])
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize(
+    "f", [cg.expm1, cg.log1p, cg.tanh, cg.erf, lambda x: x % 2, lambda x: x % -2, lambda x: x // 2]
+)
+def test_a_zero_result_has_numpy_s_sign(f, dtype):
+    x = cg.tensor([0.0, -0.0, 0.5, -0.5, 4.0], dtype)
+    compiled = assert_replays(f, [x])
+    assert np.signbit(compiled(x).numpy()).tolist() == np.signbit(f(x).numpy()).tolist()
