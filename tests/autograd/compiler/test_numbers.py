@@ -27,3 +27,10 @@ def test_a_zero_result_has_numpy_s_sign(f, dtype):
     x = cg.tensor([0.0, -0.0, 0.5, -0.5, 4.0], dtype)
     compiled = assert_replays(f, [x])
     assert np.signbit(compiled(x).numpy()).tolist() == np.signbit(f(x).numpy()).tolist()
+
+
+def test_masks_that_are_added_at_one_place_stay_true():
+    def function(mask, index):
+        return cg.scatter_add(cg.zeros_like(mask), 0, index, mask)
+
+    assert_replays(function, [cg.tensor([True, True, False]), cg.tensor([0, 0, 1])])

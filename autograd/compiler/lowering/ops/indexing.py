@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from chalkgrad.autograd.arrays import int64
+from chalkgrad.autograd.arrays import bool_, int64
 from chalkgrad.autograd.compiler.ir import Term
 from chalkgrad.autograd.compiler.kernels.lines import checked_offset
 from chalkgrad.autograd.compiler.lowering.listing import key_as_text
@@ -121,10 +121,12 @@ def _gather(writer: Writer, term: Term, x: Place, index: Place, axis: int) -> Pl
 
 
 def _added_at(writer: Writer, term: Term, values: Place, index: Place, **params: Any) -> Place:
-    out = writer.filled(term.shape, term.dtype, 0)
+    # Masks are counted, since in a single bit True + True would be False.
+    values = writer.converted(values, int64 if term.dtype == bool_ else term.dtype)
+    out = writer.filled(term.shape, values.dtype, 0)
     first, offsets = along_axis(writer, out, index, params["axis"])
     writer.add_to(first, values, offsets, text=f"{values.name}, at {offsets.name}")
-    return out
+    return writer.converted(out, term.dtype)
 
 
 NATIVE: dict[Op, Callable[..., Place | None]] = {
