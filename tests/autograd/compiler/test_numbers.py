@@ -34,3 +34,10 @@ def test_masks_that_are_added_at_one_place_stay_true():
         return cg.scatter_add(cg.zeros_like(mask), 0, index, mask)
 
     assert_replays(function, [cg.tensor([True, True, False]), cg.tensor([0, 0, 1])])
+
+
+def test_a_window_of_nothing_but_padding_has_its_largest_at_0():
+    def places(x):
+        return cg.nn.functional.max_pool1d(x, 2, 1, padding=1, dilation=3, return_indices=True)[1]
+
+    assert_replays(places, [cg.tensor([[[1.0, 2.0]]])])

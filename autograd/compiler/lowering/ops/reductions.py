@@ -26,6 +26,7 @@ def formula(name: str, on_floats: Callable[..., Any]) -> Elementwise:
 _if_equal = formula(
     "place_if_equal", lambda x, extreme, place: place if (x == extreme) | (x != x) else math.inf
 )
+finite_or_0 = formula("finite_or_0", lambda x: x if math.isfinite(x) else 0.0)
 _unit = formula("unit", lambda largest: largest if 0 < largest < math.inf else 1.0)
 
 

@@ -1,6 +1,5 @@
 """Softmax, and the losses that are built on it."""
 
-import math
 from collections.abc import Callable
 from typing import Any
 
@@ -9,7 +8,7 @@ import numpy as np
 from chalkgrad.autograd.arrays import int64
 from chalkgrad.autograd.compiler.ir import Term
 from chalkgrad.autograd.compiler.lowering.ops.indexing import along_axis
-from chalkgrad.autograd.compiler.lowering.ops.reductions import formula
+from chalkgrad.autograd.compiler.lowering.ops.reductions import finite_or_0
 from chalkgrad.autograd.compiler.lowering.places import Place
 from chalkgrad.autograd.compiler.lowering.writer import Writer, is_narrow
 from chalkgrad.autograd.op import OPS, Op
@@ -19,8 +18,6 @@ from chalkgrad.autograd.ops.chain import chain_product
 from chalkgrad.autograd.ops.choices import equal, maximum
 from chalkgrad.autograd.ops.exponentials import exp, log
 from chalkgrad.autograd.ops.reductions import Axes
-
-_finite_or_0 = formula("finite_or_0", lambda x: x if math.isfinite(x) else 0.0)
 
 
 def _scores(writer: Writer, term: Term, x: Place) -> Place:
@@ -51,7 +48,7 @@ def _log_softmax(
 
 def _logsumexp(writer: Writer, term: Term, x: Place, axis: Axes, keepdims: bool) -> Place:
     x = _scores(writer, term, x)
-    shift = writer.apply(_finite_or_0, writer.reduce(maximum, x, axis))
+    shift = writer.apply(finite_or_0, writer.reduce(maximum, x, axis))
     _, total = _weights(writer, x, shift, axis)
     return writer.reshaped(writer.apply(add, shift, writer.apply(log, total)), term.shape)
 

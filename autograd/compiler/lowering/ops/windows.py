@@ -11,7 +11,7 @@ import numpy as np
 
 from chalkgrad.autograd.compiler.ir import Term
 from chalkgrad.autograd.compiler.lowering.contractions import contract
-from chalkgrad.autograd.compiler.lowering.ops.reductions import first_place
+from chalkgrad.autograd.compiler.lowering.ops.reductions import finite_or_0, first_place
 from chalkgrad.autograd.compiler.lowering.places import Place
 from chalkgrad.autograd.compiler.lowering.writer import Writer
 from chalkgrad.autograd.node import Shape
@@ -182,6 +182,7 @@ def _max_pool_indices(
 ) -> Place:
     window = window_of(**settings)
     _, winners = _winners(writer, x, largest, window)
+    winners = writer.apply(finite_or_0, winners)  # A dilated window may hold only padding.
     return _examples_first(writer, term, writer.converted(winners, term.dtype), window)
 
 
