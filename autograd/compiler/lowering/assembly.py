@@ -50,8 +50,7 @@ class Assembly:
         self._used = {*roots, *[x for term in terms for x in term.inputs]}
         self._names = self._name_inputs()
 
-        most_scalars = len(recorder.inputs) + len(recorder.builder) + len(terms)
-        self._lowering = Lowering(terms, most_scalars)
+        self._lowering = Lowering(terms)
         self._writer = self._lowering.writer
         self.layout = BankLayout([], [])
         self._destinations: list[tuple[Term, Place]] = []

@@ -31,10 +31,9 @@ FEW = 12  # So many numbers are listed one by one.
 class Scalars:
     """The array `v`, and the instructions that fill it."""
 
-    def __init__(self, writer: Writer, place_of: Callable[[Term], Place], most: int) -> None:
+    def __init__(self, writer: Writer, place_of: Callable[[Term], Place]) -> None:
         self._writer, self._place_of = writer, place_of
-        self._all = Place.new("v", (most,), float64, is_kept=True)
-        self._all.buffer.size = 0
+        self._all = Place.new("v", (0,), float64, is_kept=True)  # Its buffer grows.
         self._positions: dict[Term, int] = {}
         self._depths: dict[Term, int] = {}  # of the terms that wait for an instruction
         self.constants: dict[int, float] = {}
@@ -131,7 +130,7 @@ class Scalars:
 
     def _sums(self, product: Elementwise, terms: Sequence[Term], pairs: list[int]) -> None:
         lengths = [len(term.inputs) // 2 for term in terms]
-        tables = [self._all, *[Place.holding(table, POSITIONS) for table in (pairs, lengths)]]
+        tables = [self.whole, *[Place.holding(table, POSITIONS) for table in (pairs, lengths)]]
         text = f"Σ v[i] * v[j], with {sum(lengths)} products in all"
         kernel = Sums(Formula(product.on_floats, float64))
         self._writer.alone(kernel, self.reserve(terms), tables, text)

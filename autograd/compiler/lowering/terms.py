@@ -36,9 +36,9 @@ class ShapeChanged(Exception):
 class Lowering:
     """Call `lower` on each of the terms in order. `place` then says where a term's entries are."""
 
-    def __init__(self, terms: Sequence[Term], most_scalars: int) -> None:
+    def __init__(self, terms: Sequence[Term]) -> None:
         self.writer = Writer()
-        self.scalars = Scalars(self.writer, self.place, most_scalars)
+        self.scalars = Scalars(self.writer, self.place)
         self.places: dict[Term, Place] = {}
         self._uses = Counter((term.op, x) for term in terms if term.shape for x in term.inputs)
 

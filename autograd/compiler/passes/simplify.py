@@ -22,9 +22,6 @@ class Builder:
         self.results: list[Term] = []
         self._known: dict[Any, Term] = {}
 
-    def __len__(self) -> int:
-        return len(self.results) + len(self._known)
-
     def constant(self, data: Any) -> Term:
         is_number = not isinstance(data, np.ndarray)
         key = repr(data) if is_number else (data.shape, data.dtype, data.tobytes())
