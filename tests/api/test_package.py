@@ -92,7 +92,7 @@ def test_installing_in_colab_upgrades_nothing():
     colab = {
         "numpy": "2.1.3", "matplotlib": "3.10.0", "networkx": "3.6.1", "graphviz": "0.21",
         "rich": "13.9.4", "tqdm": "4.67.3", "pillow": "11.3.0", "pygments": "2.19.2",
-        "numba": "0.60.0",
+        "llvmlite": "0.43.0",
     }  # fmt: skip
     setup = configparser.ConfigParser()
     setup.read(ROOT / "setup.cfg", encoding="utf-8")
@@ -116,7 +116,7 @@ def test_demos_use_public_names_only():
 
 def test_importing_loads_no_heavy_library(tmp_path):
     loaded = python("import sys; from chalkgrad import nn; print(*sys.modules)", tmp_path).split()
-    assert not {"matplotlib", "networkx", "numba", "rich", "tqdm", "pygraphviz"} & set(loaded)
+    assert not {"matplotlib", "networkx", "llvmlite", "rich", "tqdm", "pygraphviz"} & set(loaded)
 
 
 def test_the_folders_give_the_same_classes_inside_the_checkout():

@@ -93,8 +93,8 @@ def test_in_a_terminal_it_pauses_and_then_hands_over_its_variables():
     assert child.wait() == 0
 
 
-def test_slides_shows_progress_and_needs_no_numba():
-    Path("lesson.py").write_text(LESSON + "import sys\nassert 'numba' not in sys.modules\n")
+def test_slides_shows_progress_and_needs_no_llvmlite():
+    Path("lesson.py").write_text(LESSON + "import sys\nassert 'llvmlite' not in sys.modules\n")
     child = in_a_terminal("slides", "softmax", "lesson.py", "-o", "deck")
     child.expect_exact("0/6")
     child.expect_exact("wrote 8 figures")

@@ -1,89 +1,76 @@
-"""Kernels are cached where they can be, and never outlive the code that they were made from."""
+"""What compiling asks of a computer: llvmlite, a moment's wait, a little memory, and no disk."""
 
+import gc
 import os
-import random
-import shutil
 import subprocess
 import sys
-from pathlib import Path
+import weakref
 
+import numpy as np
 import pytest
 
 import chalkgrad as cg
+from chalkgrad.autograd.compiler.kernels import build
 
-SCRIPT = "import chalkgrad as cg; print(cg.__file__, *map(cg.compile(cg.relu), [2.0, -1.0]))"
+WATCHES_FILES = """
+import os, sys
+
+def watch(event, args):
+    if event == "os.mkdir" or event == "open" and args[2] & (os.O_WRONLY | os.O_RDWR):
+        print("writes", args[0])
+
+sys.addaudithook(watch)
+import chalkgrad as cg
+cg.CompileError
+print("llvmlite" in sys.modules, cg.compile(cg.relu)(2.0), "llvmlite" in sys.modules)
+"""
 
 
 @pytest.fixture
-def install(tmp_path):
-    """A copy of the package, laid out as pip would lay it out."""
-    package, no_caches = tmp_path / "chalkgrad", shutil.ignore_patterns("__pycache__")
-    shutil.copytree(Path(cg.__file__).parent, package, ignore=no_caches)
-    shutil.copytree(
-        cg.autograd.__path__[0], package / "autograd", ignore=no_caches, dirs_exist_ok=True
-    )
-    return package
+def no_kernels_yet(monkeypatch):
+    monkeypatch.setattr(build, "_built", {})
 
 
-def run(package, script=SCRIPT, **variables):
-    environment = {name: x for name, x in os.environ.items() if not name.startswith("NUMBA_")}
-    return subprocess.run(
-        [sys.executable, "-c", script],
-        cwd=package.parent,
-        env=environment | variables,
+def test_llvmlite_loads_only_to_compile_and_nothing_is_written_to_disk(tmp_path):
+    folders = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "LOCALAPPDATA", "TMPDIR"], str(tmp_path))
+    done = subprocess.run(
+        [sys.executable, "-B", "-c", WATCHES_FILES],
+        cwd=tmp_path,
+        env=os.environ | folders,
         capture_output=True,
         text=True,
         check=True,
-    ).stdout
+    )
+    assert done.stdout == "False 2.0 True\n"
+    assert list(tmp_path.iterdir()) == []
 
 
-def test_kernels_are_reused_until_an_op_changes(install):
-    assert run(install).split() == [str(install / "__init__.py"), "2.0", "0.0"]
-    log = run(install, NUMBA_DEBUG_CACHE="1")
-    assert "data loaded" in log
-    assert "data saved" not in log
-
-    source = install / "autograd" / "ops" / "activations.py"
-    source.write_text(source.read_text().replace("0.0 if x <= 0 else x", "0.25 if x <= 0 else x"))
-    assert run(install).split()[1:] == ["2.0", "0.25"]
-
-
-DAMAGE = {
-    "empty": lambda content: b"",
-    "truncated": lambda content: content[: len(content) // 2],
-    "garbage": lambda content: random.Random(0).randbytes(len(content)),
-    "text": lambda content: b"conflicted\ncopy\n",  # Pickle takes this for an import.
-}
-
-
-@pytest.mark.parametrize("suffix", [".nbi", ".nbc"])
-def test_damaged_cache_files_are_rebuilt(install, suffix):
-    run(install)
-    files = list(install.rglob(f"*{suffix}"))
-    assert len(files) >= 2  # a kernel, and the machine that calls it
-    for name, damage in DAMAGE.items():
-        for file in files:
-            file.write_bytes(damage(file.read_bytes()))
-        assert run(install).split()[1:] == ["2.0", "0.0"], name
-        log = run(install, NUMBA_DEBUG_CACHE="1")
-        assert log.count("data loaded") == len(files) and "data saved" not in log, name
-
-
-def test_it_works_with_nowhere_to_write(install):
-    # Permissions don't stop root, but no one can make a folder where a file is.
-    blocked = install / "autograd" / "compiler" / "kernels" / "__pycache__"
-    blocked.touch()
-    places = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "LOCALAPPDATA"], str(blocked))
-    assert run(install, **places).split()[1:] == ["2.0", "0.0"]
-    assert not list(install.parent.rglob("*.nbi"))
-
-
-def test_without_numba_the_error_gives_the_pip_line(monkeypatch):
-    monkeypatch.setitem(sys.modules, "numba", None)
+def test_without_llvmlite_the_error_gives_the_pip_line(monkeypatch):
+    monkeypatch.setitem(sys.modules, "llvmlite", None)
     with pytest.raises(ImportError, match=r'pip install "chalkgrad\[compile\]"'):
         cg.compile(cg.exp)
 
 
-def test_numba_loads_only_when_something_is_compiled(install):
-    script = "import sys, chalkgrad as cg; cg.CompileError; print('numba' in sys.modules)"
-    assert run(install, script).strip() == "False"
+@pytest.mark.parametrize(("patience", "messages"), [(-1.0, 1), (np.inf, 0)])
+def test_only_a_long_build_says_what_it_is_doing(
+    patience, messages, no_kernels_yet, monkeypatch, capsys
+):
+    monkeypatch.setattr(build, "_PATIENCE", patience)
+    for _ in range(2):  # The second finds its kernels built.
+        cg.compile(lambda x: cg.tanh(x @ x).sum())(cg.ones(3, 3))
+    out, err = capsys.readouterr()
+    assert out == ""
+    assert err.count("chalkgrad: compiling") == len(err.splitlines()) == messages
+
+
+def test_machine_code_is_freed_unless_a_program_still_uses_it(no_kernels_yet, monkeypatch):
+    monkeypatch.setattr(build, "_MOST_KEPT", 4)
+    first, engines = cg.compile(lambda x: x * 0.5), weakref.WeakSet()
+    first(cg.ones(3))
+    for factor in range(2, 40):
+        assert cg.compile(lambda x, factor=factor: x * factor)(cg.ones(3)).tolist() == [factor] * 3
+        engines.update(kernel.engine for kernel in build._built.values())
+    gc.collect()
+    assert 1 <= len(engines) <= 4
+    assert first(cg.ones(3)).tolist() == [0.5] * 3
+    assert (first.recordings, first.eager_calls) == (1, 0)

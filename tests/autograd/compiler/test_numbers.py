@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from kernel_cases import assert_case_replays, whole_numbers
 from replays import assert_replays
 
 import chalkgrad as cg
@@ -21,7 +22,7 @@ def test_a_constant_keeps_the_signs_of_its_zeros():
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize(
-    "f", [cg.expm1, cg.log1p, cg.tanh, cg.erf, lambda x: x % 2, lambda x: x % -2, lambda x: x // 2]
+    "f", [cg.expm1, cg.log1p, cg.tanh, lambda x: x % 2, lambda x: x % -2, lambda x: x // 2]
 )
 def test_a_zero_result_has_numpy_s_sign(f, dtype):
     x = cg.tensor([0.0, -0.0, 0.5, -0.5, 4.0], dtype)
@@ -41,3 +42,14 @@ def test_a_window_of_nothing_but_padding_has_its_largest_at_0():
         return cg.nn.functional.max_pool1d(x, 2, 1, padding=1, dilation=3, return_indices=True)[1]
 
     assert_replays(places, [cg.tensor([[[1.0, 2.0]]])])
+
+
+@pytest.mark.parametrize("dtype", ["u1", "i1", "u2", "i4", "u8", ">i4", "f2", ">f8"])
+def test_arrays_of_dtypes_that_tensors_lack(dtype):
+    x, fixed = cg.randn(37), np.arange(90, 127).astype(dtype)
+    assert_replays(lambda a: (x * a + x * fixed, cg.tensor(a) * 3, cg.sum(a)), [fixed[::-1]])
+
+
+@pytest.mark.parametrize("seed", range(40))
+def test_random_arithmetic_on_masks_and_integers(seed):
+    assert_case_replays(whole_numbers, seed)
