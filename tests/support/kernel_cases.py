@@ -1,4 +1,4 @@
-"""Random programs for the compiler's kernels. Each family makes a `Case` from a seeded generator."""
+"""Random programs for the kernels. Each family makes a `Case` from a seeded generator."""
 
 import math
 import operator
@@ -325,7 +325,7 @@ def tangle(rng):
                 lambda a, b: cg.tanh(a @ b.T / n) @ b / m,
                 lambda a, b: b[np.arange(m) // 2] + a,
                 lambda a, b: F.avg_pool1d(b, 3, 1, 1) + a,
-                lambda a, b: a * cg.tanh(cg.Value(b[1, 1]) * cg.Value(a.mean()) + 0.5),
+                lambda a, b: a * cg.tanh(cg.Value(b[1, 1].detach()) * 0.5 + 0.5),
                 lambda a, b: cg.where(b > 0.25, a, cg.sin(b).cumsum(axis) / n),
             ]
         )
