@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Sequence
+from functools import cache
 from threading import Lock
 from time import perf_counter
 from typing import Any, NamedTuple, Protocol
@@ -61,12 +62,25 @@ def written(kernels: Sequence[Kernel]) -> str:
     return str(module)
 
 
-def _compiled(text: str, host: processor.Processor) -> Any:
-    # A context of its own is freed with the engine, where the global one would only grow.
-    module = binding.parse_assembly(text, binding.create_context())
-    module.verify()
+def _new_machine(host: processor.Processor) -> Any:
     target = binding.Target.from_triple(binding.get_process_triple())
-    machine = target.create_target_machine(host.name, host.features, jit=True)
-    engine = binding.create_mcjit_compiler(module, machine)
+    return target.create_target_machine(host.name, host.features, jit=True)
+
+
+_shared_machine = cache(_new_machine)
+
+
+def _compiled(text: str, host: processor.Processor) -> Any:
+    """An engine that holds the machine code, and little else.
+
+    A target machine that has compiled something keeps most of a megabyte. So one of them compiles
+    everything, and each engine only loads the result.
+    """
+    # A context of its own is freed with the module, where the global one would only grow.
+    machine, module = _shared_machine(host), binding.parse_assembly(text, binding.create_context())
+    module.triple, module.data_layout = machine.triple, str(machine.target_data)
+    module.verify()
+    engine = binding.create_mcjit_compiler(binding.parse_assembly(""), _new_machine(host))
+    engine.add_object_file(binding.ObjectFileRef.from_data(machine.emit_object(module)))
     engine.finalize_object()
     return engine

@@ -25,6 +25,14 @@ cg.CompileError
 print("llvmlite" in sys.modules, cg.compile(cg.relu)(2.0), "llvmlite" in sys.modules)
 """
 
+COMPILES_OFTEN = """
+import chalkgrad as cg, mmap
+
+for factor in range(2, 62):
+    cg.compile(lambda x: x * factor)(cg.ones(3))
+    print(int(open("/proc/self/statm").read().split()[1]) * mmap.PAGESIZE)
+"""
+
 
 @pytest.fixture
 def no_kernels_yet(monkeypatch):
@@ -74,3 +82,10 @@ def test_machine_code_is_freed_unless_a_program_still_uses_it(no_kernels_yet, mo
     assert 1 <= len(engines) <= 4
     assert first(cg.ones(3)).tolist() == [0.5] * 3
     assert (first.recordings, first.eager_calls) == (1, 0)
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the process's size from /proc")
+def test_a_small_program_keeps_little_memory():
+    output = subprocess.check_output([sys.executable, "-c", COMPILES_OFTEN])
+    sizes = list(map(int, output.split()))[10:]
+    assert (sizes[-1] - sizes[0]) / len(sizes) < 300_000
