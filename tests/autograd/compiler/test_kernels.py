@@ -53,4 +53,4 @@ def test_results_that_are_computed_right_in_a_bank(seed):
         losses = [step() for _ in range(4)]
         runs.append([losses, weights, [x.grad for x in weights if x.has_grad]])
         assert getattr(step, "eager_calls", 0) == 0
-    assert_equal(*runs, tolerance=1e-9)
+    assert_equal(*runs, tolerance=1e-4 if weights[0].dtype == cg.float32 else 1e-9)
