@@ -6,10 +6,10 @@ from chalkgrad.autograd.arrays import float64
 from chalkgrad.autograd.node import Operand
 from chalkgrad.autograd.ops.activations import softplus
 from chalkgrad.autograd.ops.arithmetic import add, div, mul, neg, sub
-from chalkgrad.autograd.ops.choices import equal, greater_equal, isnan, less_equal, where
+from chalkgrad.autograd.ops.choices import clip, equal, isnan, logical_or, where
 from chalkgrad.autograd.ops.exponentials import sqrt
 from chalkgrad.autograd.ops.joining import as_operand
-from chalkgrad.autograd.ops.shapes import clone
+from chalkgrad.autograd.ops.shapes import clone, detached
 
 
 def reciprocal(x: Operand) -> Operand:
@@ -36,7 +36,8 @@ def hardtanh(x: Operand, min_val: float = -1.0, max_val: float = 1.0) -> Operand
     """x, limited to the range from min_val to max_val. On a bound the gradient is 0, as in ReLU."""
     if min_val > max_val:
         raise ValueError(f"hardtanh's min_val {min_val} is above its max_val {max_val}")
-    return where(less_equal(x, min_val), min_val, where(greater_equal(x, max_val), max_val, x))
+    on_bound = logical_or(equal(x, min_val), equal(x, max_val))  # where `clip` has gradient 1
+    return clip(where(on_bound, detached(x), x), min_val, max_val)
 
 
 def relu6(x: Operand) -> Operand:

@@ -114,7 +114,7 @@ minimum = Elementwise(
 
 _clip = Elementwise(
     "clip",
-    lambda x, low, high: np.minimum(np.maximum(x, low), high),
+    lambda x, low, high: np.asarray(x, np.result_type(x, low, high)).clip(low, high),
     lambda x, low, high, out: logical_and(less_equal(low, x), less_equal(x, high)),
     lambda x, low, high, out: logical_and(less(x, low), less_equal(low, high)),
     lambda x, low, high, out: logical_or(less(high, x), less(high, low)),

@@ -26,6 +26,21 @@ def test_gelu_s_two_formulas():
 
 
 @pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_hardtanh_has_no_gradient_on_its_bounds(dtype):
+    x = cg.tensor([-math.inf, -0.3, 0.0, 0.1, 2.0, math.inf], dtype, requires_grad=True)
+    y = nn.Hardtanh(-0.3, 0.1)(x)
+    y.sum().backward()
+    np.testing.assert_array_equal(y.data, np.array([-0.3, -0.3, 0, 0.1, 0.1, 0.1], dtype))
+    assert x.grad.tolist() == [0, 0, 1, 0, 0, 0]
+    assert [cg.grad(nn.ReLU6())(z) for z in (-1.0, 0.0, 3.0, 6.0, 7.0)] == [0, 0, 1, 0, 0]
+
+
+def test_clip_takes_the_dtype_of_its_bounds_for_a_plain_number():
+    y = cg.clip(0.5, cg.tensor([0.0, 1.0], np.float32), 2.0)
+    assert (y.tolist(), y.dtype) == ([0.5, 1.0], np.float32)
+
+
 def test_a_causal_mask_gives_finite_gradients_and_no_warning():
     scores = cg.zeros(3, 3, requires_grad=True)
     weights = scores.masked_fill(cg.ones(3, 3).tril() == 0, -cg.inf).softmax(-1)
