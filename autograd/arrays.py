@@ -57,15 +57,16 @@ def is_finite(x: Any) -> bool:
     """Whether x, a number or an array, is free of inf and nan."""
     if type(x) is not ndarray:
         return isfinite(x)
+    flat = x.ravel("K")  # In memory's own order, nothing is copied.
     # The sum of the squares is the quickest look at every entry, but it may overflow.
-    return isfinite(vdot(x, x)) or bool(np.isfinite(x).all())
+    return isfinite(vdot(flat, flat)) or bool(np.isfinite(x).all())
 
 
 def has_nan(x: Any) -> bool:
     """Whether x, a number or an array, holds a nan."""
     if type(x) is not ndarray:
         return bool(x != x)
-    flat = x.ravel("K")  # In memory's own order, nothing is copied.
+    flat = x.ravel("K")
     return flat.size > 0 and isnan(flat.item(flat.argmax()))  # A nan counts as the largest.
 
 

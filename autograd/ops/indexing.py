@@ -80,16 +80,23 @@ def sum_of_sparse(parts: Sequence[SparseGradient], shape: Shape) -> Operand:
 
 
 def _add_into(total: Array, values: Any, key: Key, arrays: Sequence[Any]) -> Array:
-    key = join_key(key, arrays)
     if not arrays:
-        entries = total[key]
+        entries = total[join_key(key, arrays)]
         entries += values
     elif np.size(values) < max(1000, total.size // 8):
-        np.add.at(total, key, values)  # `+=` would count a repeated index once.
+        np.add.at(total, join_key(key, arrays), values)  # `+=` would count a repeated index once.
     else:  # NumPy is several times as quick along one axis, which pays for numbering the entries.
-        places = np.arange(total.size).reshape(total.shape)[key]
+        places = _places(total.shape, key, arrays)
         np.add.at(total.reshape(-1), places.ravel(), np.broadcast_to(values, places.shape).ravel())
     return total
+
+
+def _places(shape: Shape, key: Key, arrays: Sequence[Any]) -> Any:
+    """The number of each entry at the key, counted row by row."""
+    numbers, axis = np.arange(prod(shape)).reshape(shape), len(key) - 1
+    if key == (*[slice(None)] * axis, ARRAY) and np.result_type(arrays[0]).kind == "i":
+        return numbers.take(arrays[0], axis)  # Indexing would lay the result out transposed.
+    return numbers[join_key(key, arrays)]
 
 
 def _scattered(values: Any, *arrays: Any, key: Key, shape: Shape) -> Array:

@@ -51,7 +51,16 @@ ROWS = np.random.default_rng(0).integers(-40, 40, (3, 50))
 
 
 @pytest.mark.parametrize(
-    "key", [ROWS, (..., ROWS), (ROWS, ROWS[::-1]), (ROWS, None, 3), normal(40, 40) > -2]
+    "key",
+    [
+        *[ROWS, (..., ROWS), (ROWS, ROWS[::-1]), (ROWS, None, 3), normal(40, 40) > -2],
+        *[
+            np.s_[:, ROWS],
+            np.s_[:, :, [ROWS, ROWS]],
+            np.s_[1:, ROWS],
+            np.s_[:, normal(40) > -1],
+        ],
+    ],
 )
 def test_many_repeated_indices_add_up_their_gradients(key):
     x = cg.tensor(normal(40, 40, 40), requires_grad=True)
