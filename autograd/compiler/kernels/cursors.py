@@ -38,7 +38,9 @@ class Cursor(NamedTuple):
     vector_axis: int
 
     @classmethod
-    def at_start(cls, code: Code, operands: Sequence[Operand], axes: int, vector_axis: int) -> Cursor:
+    def at_start(
+        cls, code: Code, operands: Sequence[Operand], axes: int, vector_axis: int
+    ) -> Cursor:
         """Argument 0 is a count, and the addresses follow it."""
         addresses = [code.address(code.argument(i), x.dtype) for i, x in enumerate(operands, 1)]
         return cls(code, addresses, operands, (1,) * axes, vector_axis)
@@ -46,6 +48,12 @@ class Cursor(NamedTuple):
     @property
     def width(self) -> int:
         return self.block[self.vector_axis]
+
+    def only(self, *operands: int) -> Cursor:
+        return self._replace(
+            addresses=[self.addresses[i] for i in operands],
+            operands=[self.operands[i] for i in operands],
+        )
 
     def moved(self, axis: int, turn: int | Vector, stride: int, extent: int) -> Cursor:
         """The cursor `turn` strides further along an axis, with a block of that extent."""
@@ -84,7 +92,7 @@ class Cursor(NamedTuple):
         address, lanes = self._lanes(operand, offsets)
         if lanes is None:
             return address.load(self.width)
-        if lanes[0] is lanes[1]:
+        if all(lane is address for lane in lanes):  # One entry is broadcast along the vector.
             return address.load()
         return from_lanes([lane.load() for lane in lanes], self.width)
 

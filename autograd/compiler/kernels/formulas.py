@@ -34,7 +34,7 @@ class Formula(NamedTuple):
                 conditions.append(condition)
                 return len(conditions) > len(answers) or answers[len(conditions) - 1]
 
-            builder.decide = decide
+            builder.decide = decide  # An `if` on a Vector asks its builder.
             result = function(*operands)
             if not isinstance(result, Vector):
                 result = constant(builder, result, self.dtype)

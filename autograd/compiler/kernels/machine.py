@@ -8,7 +8,7 @@ from typing import NamedTuple
 from chalkgrad.autograd.arrays import int64
 from chalkgrad.autograd.compiler.kernels.code import RESULT, Code
 
-MOST_ARGUMENTS = 256
+_MOST_ARGUMENTS = 256  # A fused loop has at most 40 statements, each with a few places.
 
 
 class Machine(NamedTuple):
@@ -17,7 +17,7 @@ class Machine(NamedTuple):
     """
 
     def write(self, code: Code) -> None:
-        regions, arguments = code.room_for(4, int64), code.room_for(MOST_ARGUMENTS, int64)
+        regions, arguments = code.room_for(4, int64), code.room_for(_MOST_ARGUMENTS, int64)
         table, rows, times, now, following, log = map(code.argument, range(6))
         banks = [now, following]
         for time in code.range(times, banks):

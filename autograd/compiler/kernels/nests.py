@@ -8,7 +8,7 @@ from chalkgrad.autograd.compiler.kernels.code import Code
 from chalkgrad.autograd.compiler.kernels.cursors import Cursor, Loop, Operand
 from chalkgrad.autograd.compiler.kernels.formulas import Formula
 from chalkgrad.autograd.compiler.kernels.lines import Line, write_lines
-from chalkgrad.autograd.compiler.kernels.vectors import across_lanes
+from chalkgrad.autograd.compiler.kernels.vectors import across_lanes, width_for
 
 
 class Total(NamedTuple):
@@ -40,8 +40,11 @@ class Nest(NamedTuple):
     operands: tuple[Operand, ...]
     sweeps: tuple[Sweep, ...]
 
-    def for_any_length(self) -> tuple[Nest, int]:
-        """One kernel for every length of the first axis, and the count to give it for this one."""
+    def with_count(self) -> tuple[Nest, int]:
+        """A kernel that is told how many blocks the first axis has, and that number.
+
+        Its first length only tells none, one and several apart, so other sizes can share it.
+        """
         block = self._loops()[0].block
         turns, rest = divmod(self.lengths[0], block)
         return self._replace(lengths=(min(turns, 2) * block + rest, *self.lengths[1:])), turns
@@ -65,7 +68,7 @@ class Nest(NamedTuple):
     def _sweep(self, sweep: Sweep, row: Cursor, loops: list[Loop], results: dict[int, Any]) -> None:
         # If the lanes run along the row, each keeps its own total, and they are combined last.
         is_along = self.reduced[-1]
-        width = min(self.lanes, 1 << (self.lengths[-1] - 1).bit_length()) if is_along else row.width
+        width = width_for(self.lengths[-1], self.lanes) if is_along else row.width
         totals = [row.code.constant(x.start, x.combine.dtype, width) for x in sweep.totals]
         for cursor in row.walk(loops, totals):
             write_lines(sweep.along, cursor, results)

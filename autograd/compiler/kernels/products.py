@@ -8,16 +8,18 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from itertools import product
-from math import prod
+from math import ceil, prod
 from operator import mul
 from typing import Any, NamedTuple
 
 from chalkgrad.autograd.compiler.kernels.code import Code
 from chalkgrad.autograd.compiler.kernels.cursors import Cursor, Loop, Operand
 from chalkgrad.autograd.compiler.kernels.lines import Line, write_lines
-from chalkgrad.autograd.compiler.kernels.vectors import Address, Vector, multiply_add
+from chalkgrad.autograd.compiler.kernels.vectors import Vector, multiply_add, width_for
 
 SUM = -1  # the number by which lines take the sum
+_STRIP = 8  # tiles
+_PART = 128  # products in each lane
 
 
 class Product(NamedTuple):
@@ -34,47 +36,69 @@ class Product(NamedTuple):
     operands: tuple[Operand, ...]
     lines: tuple[Line, ...]
 
+    @property
+    def _is_dots(self) -> bool:
+        return self.vector_axis >= len(self.tile)
+
     def _loop(self, axis: int, length: int) -> Loop:
         return Loop(axis, length, self.lanes if axis == self.vector_axis else 1)
 
-    def write(self, code: Code) -> None:
+    def _strips(self) -> list[Loop]:
+        """A strip is a few tiles, one below another. What they all load stays in the cache."""
         loops = [Loop(axis, self.lengths[axis], extent) for axis, extent in enumerate(self.tile)]
-        loops = [x for x in loops if x.block == 1] + [x for x in loops[::-1] if x.block > 1]
-        room = code.room_for(prod(self.tile) + self.lanes, self.operands[0].dtype)
-        corner = Cursor.at_start(code, self.operands, len(self.lengths), self.vector_axis)
-        for tile in corner.walk(loops):
-            extents = tile.block[: len(self.tile)]
-            steps = [prod(extents[axis + 1 :]) for axis in range(len(extents))]
-            self._sum(tile._replace(addresses=tile.addresses[:2], operands=self.operands[:2]), room)
-            # The sums wait in memory, so that the lines are written once and not for each of them.
-            sums = Operand(room.dtype, (*steps, *[0] * (len(self.lengths) - len(steps))))
-            start = tile._replace(
-                addresses=[*tile.addresses, room], operands=[*self.operands, sums]
-            )
-            for cursor in start.walk([self._loop(*pair) for pair in enumerate(extents)]):
-                write_lines(self.lines, cursor, {SUM: cursor.load(len(self.operands))})
+        if rows := next((x for x in loops[:-1] if x.block > 1), None):
+            loops[rows.axis] = _coarser(rows, _STRIP)
+        return sorted(loops, key=lambda loop: self.tile[loop.axis] > 1)
 
-    def _sum(self, tile: Cursor, room: Address) -> None:
-        """Compute a tile's sums, and store them row by row."""
-        kept, is_dots = len(self.tile), self.vector_axis >= len(self.tile)
-        loops = [self._loop(axis, length) for axis, length in enumerate(tile.block[:kept])]
-        spots = list(product(*[range(0, loop.length, loop.block) for loop in loops]))
-        if is_dots:
-            longest = 1 << (self.lengths[self.vector_axis] - 1).bit_length()
-            widths = [min(self.lanes, longest)] * len(spots)
+    def _parts(self) -> Loop:
+        """A long sum is taken in parts. Each fits in the cache, and fewer digits are lost."""
+        first, *others = [self._loop(*x) for x in enumerate(self.lengths)][len(self.tile) :]
+        return _coarser(first, ceil(_PART / prod(ceil(x.length / x.block) for x in others)))
+
+    def write(self, code: Code) -> None:
+        kept, strips, parts = len(self.tile), self._strips(), self._parts()
+        # The sums wait in memory, so that the lines are written once and not for each of them.
+        room = code.room_for(prod(x.block for x in strips), self.operands[0].dtype)
+        sums, is_in_parts = len(self.operands), parts.block < parts.length
+        corner = Cursor.at_start(code, self.operands, len(self.lengths), self.vector_axis)
+        for strip in corner.walk(strips):
+            extents = strip.block[:kept]
+            steps = [prod(extents[axis + 1 :]) for axis in range(kept)]
+            layout = Operand(room.dtype, (*steps, *[0] * (len(self.lengths) - kept)))
+            strip = strip._replace(
+                addresses=[*strip.addresses, room], operands=[*self.operands, layout]
+            )
+            # A whole row of a tile goes as one wide vector, so that slow instructions overlap.
+            rows = [Loop(axis, n) for axis, n in enumerate(extents) if axis != self.vector_axis]
+            if is_in_parts:
+                for cursor in strip.walk(rows):
+                    cursor.store(sums, code.constant(0, room.dtype))
+            tiles = [Loop(axis, n, self.tile[axis]) for axis, n in enumerate(extents)]
+            for tile in strip.only(0, 1, sums).walk([parts, *tiles]):
+                address = tile.addresses[-1]
+                for vector in self._sums(tile):
+                    address.store(address.load(vector.width) + vector if is_in_parts else vector)
+                    address = address.moved(vector.width)
+            for cursor in strip.walk(rows):
+                write_lines(self.lines, cursor, {SUM: cursor.load(sums)})
+
+    def _sums(self, tile: Cursor) -> list[Vector]:
+        """A tile's sums over one part, row by row."""
+        kept = len(self.tile)
+        lengths = (*tile.block[: kept + 1], *self.lengths[kept + 1 :])
+        loops = [self._loop(*pair) for pair in enumerate(lengths)]
+        spots = list(product(*[range(0, loop.length, loop.block) for loop in loops[:kept]]))
+        if self._is_dots:
+            widths = [width_for(lengths[self.vector_axis], self.lanes)] * len(spots)
         else:
             widths = [min(self.lanes, tile.width - spot[self.vector_axis]) for spot in spots]
-        sums = [tile.code.constant(0, room.dtype, width) for width in widths]
-
-        summed = [self._loop(axis, self.lengths[axis]) for axis in range(kept, len(self.lengths))]
-        for cursor in tile.walk(summed, sums):
+        sums = [tile.code.constant(0, self.operands[0].dtype, width) for width in widths]
+        for cursor in tile.only(0, 1).walk(loops[kept:], sums):
             loaded: dict[Any, Vector] = {}
             for i, (spot, width) in enumerate(zip(spots, widths, strict=True)):
                 a, b = (self._factor(cursor, k, spot, width, loaded) for k in (0, 1))
                 sums[i] = multiply_add(a, b, sums[i])
-        for vector in _each_added_up(sums) if is_dots else sums:
-            room.store(vector)
-            room = room.moved(vector.width)
+        return _each_added_up(sums) if self._is_dots else sums
 
     def _factor(
         self, cursor: Cursor, k: int, spot: Sequence[int], width: int, loaded: dict[Any, Vector]
@@ -83,7 +107,7 @@ class Product(NamedTuple):
         steps = self.operands[k].steps
         distance = sum(map(mul, spot, steps))
         if (key := (k, distance, width)) not in loaded:
-            count = cursor.width if self.vector_axis >= len(spot) else width
+            count = cursor.width if self._is_dots else width
             entries = (
                 cursor.addresses[k].moved(distance).load(count if steps[self.vector_axis] else 1)
             )
@@ -91,11 +115,23 @@ class Product(NamedTuple):
         return loaded[key]
 
 
+def _coarser(loop: Loop, turns: int) -> Loop:
+    """A loop that takes about that many of this one's turns at once.
+
+    A last block that is smaller needs code of its own, so a number that leaves none is preferred.
+    """
+    if loop.length <= 2 * turns * loop.block:
+        return loop._replace(block=loop.length)
+    nearby = range(turns, turns // 2, -1)
+    even = next((n for n in nearby if loop.length % (n * loop.block) == 0), turns)
+    return loop._replace(block=even * loop.block)
+
+
 def _each_added_up(vectors: list[Vector]) -> list[Vector]:
     """Vectors whose lanes are the sums of the given ones. Each round adds neighbouring lanes."""
-    width = vectors[0].width
+    width, count = vectors[0].width, len(vectors)
     even, odd = range(0, 2 * width, 2), range(1, 2 * width, 2)
     for _ in range(width.bit_length() - 1):
         pairs = zip(vectors[::2], [*vectors[1::2], vectors[-1]], strict=False)
         vectors = [a.shuffled(even, b) + a.shuffled(odd, b) for a, b in pairs]
-    return vectors
+    return [*vectors[:-1], vectors[-1].shuffled(range(count % width or width))]

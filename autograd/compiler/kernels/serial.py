@@ -20,10 +20,8 @@ class Sums(NamedTuple):
     product: Formula
 
     def write(self, code: Code) -> None:
-        out, numbers, pairs, lengths = (
-            code.address(code.argument(i), dtype)
-            for i, dtype in enumerate([float64, float64, POSITIONS, POSITIONS], 1)
-        )
+        out, numbers = (code.address(code.argument(i), float64) for i in (1, 2))
+        pairs, lengths = (code.address(code.argument(i), POSITIONS) for i in (3, 4))
         done = [code.constant(0, int64)]
         for i in code.range(code.argument(0), done):
             first, length = pairs.moved(2 * done[0]), lengths.moved(i).load().astype(int64)

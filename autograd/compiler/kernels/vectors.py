@@ -102,7 +102,8 @@ class Vector:
         if dtype == self.dtype:
             return self
         if dtype == bool_:
-            return self != 0
+            is_true: Vector = self != 0
+            return is_true
         grows = self.dtype == bool_ or dtype.itemsize > self.dtype.itemsize
         if self.dtype.kind == dtype.kind == "f":
             name = "fpext" if grows else "fptrunc"
@@ -195,7 +196,12 @@ def multiply_add(a: Vector | float, b: Vector | float, c: Vector | float) -> Vec
     return intrinsic("fmuladd", a, b, c)
 
 
-def across_lanes(combine: Callable[[Vector, Vector], Vector], x: Vector) -> Vector:
+def width_for(length: int, lanes: int) -> int:
+    """The narrowest vector for totals along that many entries. `across_lanes` can halve it."""
+    return min(lanes, 1 << (length - 1).bit_length())
+
+
+def across_lanes(combine: Callable[..., Vector], x: Vector) -> Vector:
     """Combine all the lanes into one number. The width must be a power of two."""
     while x.width > 1:
         half = x.width // 2

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any
 
 from chalkgrad.autograd.arrays import float64
 from chalkgrad.autograd.compiler.ir import Term
 from chalkgrad.autograd.compiler.lowering.bodies import instructions_for
 from chalkgrad.autograd.compiler.lowering.listing import annotated, bracketed
-from chalkgrad.autograd.compiler.lowering.memory import BankLayout, Region, SharedArrays, padded
+from chalkgrad.autograd.compiler.lowering.memory import Region, SharedArrays, padded
 from chalkgrad.autograd.compiler.lowering.places import Place
 from chalkgrad.autograd.compiler.lowering.scalars import FEW
 from chalkgrad.autograd.compiler.lowering.statements import Instruction
@@ -18,6 +19,15 @@ from chalkgrad.autograd.compiler.lowering.terms import Lowering
 from chalkgrad.autograd.compiler.lowering.writer import Writer, is_true
 from chalkgrad.autograd.compiler.passes.sums import join_sums
 from chalkgrad.autograd.compiler.trace.recording import Recording
+
+
+@dataclass(slots=True)
+class BankLayout:
+    """Where the arrays of a training step lie in a bank."""
+
+    parameters: list[tuple[Any, Place, Place]]  # a tensor, its entries and its gradient
+    state: list[tuple[dict[str, Any], str, Place]]
+    size: int = 0
 
 
 class Assembly:
@@ -195,14 +205,16 @@ class Assembly:
     def listing(self) -> list[str]:
         recording = self._recording
         given = [*self.inputs.values(), *[place for _, place, _ in self.layout.parameters]]
-        lines = [annotated(f"given {place.name}", place) for place in given if place.shape]
-        lines += [line for step in self.instructions for line in bracketed(step.lines)]
-        lines += self._notes
+        loops: list[Sequence[str]]
+        loops = [[annotated(f"given {place.name}", place)] for place in given if place.shape]
+        loops += [step.lines for step in self.instructions]
+        lines = list(self._notes)
         for buffer in recording.buffers:
             name = recording.name_of(buffer.tensor) or "a buffer"
             lines.append(f"{name} ← {self.results[buffer.after].name}")
         outputs = [self.results[term].name for term in recording.results.values()]
-        return [*lines, f"return {', '.join(outputs)}"]
+        loops += [[line] for line in [*lines, f"return {', '.join(outputs)}"]]
+        return [line for loop in loops for line in bracketed(loop)]
 
     def _deliver(self, result: Place, destination: Place) -> None:
         """Have the result computed right at its destination if possible, or else copied there."""

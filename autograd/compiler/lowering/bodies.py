@@ -50,11 +50,19 @@ def instructions_for(statements: Sequence[Statement]) -> list[Instruction]:
     return list(map(instruction, groups))
 
 
+_START = 1  # the stage before the first sweep
+
+
+def _is_for_rows(stage: int) -> bool:
+    """Stages alternate: once for the row, a sweep along it, once for the row, and so on."""
+    return stage % 2 == 1
+
+
 class _Body:
     """A group's lines, sorted into stages.
 
-    An even stage is a sweep along a row. The odd stage after it runs once for the row, and has that
-    sweep's totals. A result that a later sweep needs has to wait in memory.
+    The stage after a sweep has that sweep's totals. A result that a later sweep needs has to wait
+    in memory.
     """
 
     def __init__(self, group: Group, is_needed_elsewhere: Callable[[Buffer], bool]) -> None:
@@ -83,8 +91,10 @@ class _Body:
     def _add(self, member: Member) -> None:
         statement, places, is_for_rows = member
         inputs, out = places[: len(statement.inputs)], places[-1]
-        ready = max([1, *[self._results.get(where_in_loop(x), (1,))[0] for x in inputs]])
-        stage = ready + (ready % 2 != is_for_rows)
+        made = [self._results[key] for key in map(where_in_loop, inputs) if key in self._results]
+        stage = max([_START, *[stage for stage, _ in made]])
+        if _is_for_rows(stage) != is_for_rows:
+            stage += 1
         numbers = [self._read(x, stage) for x in inputs]
         match statement:
             case Map(action=action, settings=settings):
@@ -121,15 +131,16 @@ class _Body:
 
     def _read(self, place: Place, stage: int) -> int:
         """The line that has the place's entry at this stage."""
-        made_at, result = self._results.get(key := where_in_loop(place), (0, 0))
-        if made_at == stage or made_at % 2:
-            return result
+        if is_made_here := (key := where_in_loop(place)) in self._results:
+            made_at, result = self._results[key]
+            if made_at == stage or _is_for_rows(made_at):  # It is still in a register.
+                return result
         if (key, stage) not in self._loaded:
             if place.buffer.is_constant and not any(place.steps):
-                bits = place.once().constant().tobytes()
+                bits = place.unbroadcast().constant().tobytes()
                 line = self._line(stage, lines.number, (place.dtype, bits))
             else:
-                operand = self._store(place) if made_at else self._operand(place)
+                operand = self._store(place) if is_made_here else self._operand(place)
                 line = self._line(stage, lines.load, (operand,))
             self._loaded[key, stage] = line
         return self._loaded[key, stage]
@@ -140,7 +151,7 @@ class _Body:
         if isinstance(first, Contract):
             lengths = first.tables[0].shape
             operands = [Operand(x.dtype, x.steps + (0,) * (len(lengths) - x.ndim)) for x in places]
-            lanes, body = lanes_of(places[0].dtype), tuple(self._lines[2])
+            lanes, body = lanes_of(places[0].dtype), tuple(self._lines[_START + 1])
             kernel = Product(lengths, first.tile, first.vector_axis, lanes, tuple(operands), body)
             return Instruction(kernel, 0, places, listing)
 
@@ -152,4 +163,4 @@ class _Body:
         operands = [Operand(x.dtype, x.steps) for x in places]
         lanes = max(map(lanes_of, floats or [int64]))
         nest = Nest(group.lengths, group.reduced, lanes, tuple(operands), tuple(sweeps))
-        return Instruction(*nest.for_any_length(), places, listing)
+        return Instruction(*nest.with_count(), places, listing)

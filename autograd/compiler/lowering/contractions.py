@@ -68,7 +68,9 @@ def _plans(
         cycles, tile = _best_tile(lengths, kept, moves, axis, lanes, registers())
         for x in factors:
             if x.steps[axis] not in (0, 1):
-                cycles += _cycles_to_turn(x.once().shape, lanes) / writer.reuse.get(x.buffer, 1)
+                cycles += _cycles_to_turn(x.unbroadcast().shape, lanes) / writer.reuse.get(
+                    x.buffer, 1
+                )
         if into and axis < kept and into.steps[axis] != 1:
             cycles += 2 * into.size
         # A result that lies in columns will probably have to be turned for some later op.

@@ -7,15 +7,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from math import prod
-from typing import TYPE_CHECKING, Any, TypeAlias
+from typing import Any, TypeAlias
 from weakref import WeakValueDictionary
 
 import numpy as np
 
 from chalkgrad.autograd.node import Array, Shape
-
-if TYPE_CHECKING:
-    from chalkgrad.autograd.compiler.lowering.places import Place
 
 _ALIGNMENT = 64  # one cache line, and the widest vector
 
@@ -78,15 +75,6 @@ class SharedArrays:
         key = (owner, shape, buffer.dtype)
         buffer.shared = self._arrays[key] = self._arrays.get(key) or SharedArray(*key[1:])
         buffer.region, buffer.is_kept = Region.SHARED, True
-
-
-@dataclass(slots=True)
-class BankLayout:
-    """Where the arrays of a training step lie in a bank."""
-
-    parameters: list[tuple[Any, Place, Place]]  # a tensor, its entries and its gradient
-    state: list[tuple[dict[str, Any], str, Place]]
-    size: int = 0
 
 
 def address_of(array: Array) -> int:

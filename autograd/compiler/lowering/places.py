@@ -97,8 +97,8 @@ class Place(NamedTuple):
         extra = len(shape) - self.ndim  # An assignment may drop leading axes of length 1.
         return self.view(shape, (0,) * extra + self.steps[max(-extra, 0) :])
 
-    def once(self) -> Place:
-        """Undo broadcasting: an axis that stays at one entry gets length 1."""
+    def unbroadcast(self) -> Place:
+        """Each entry once: an axis that stays at one entry gets length 1."""
         shape = [n if step else min(n, 1) for n, step in zip(self.shape, self.steps, strict=True)]
         return self._replace(shape=tuple(shape))
 

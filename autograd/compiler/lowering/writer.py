@@ -91,8 +91,8 @@ class Writer:
     ) -> Place:
         """Apply an action to each entry. A new result lies as its inputs do."""
         if out is None:
-            shape = np.broadcast_shapes(*[x.once().shape for x in inputs])
-            small = [x.once().broadcast(shape) for x in inputs]
+            shape = np.broadcast_shapes(*[x.unbroadcast().shape for x in inputs])
+            small = [x.unbroadcast().broadcast(shape) for x in inputs]
 
             def write() -> Place:
                 out = self.new(shape, dtype, _order_for(small))
@@ -136,7 +136,7 @@ class Writer:
             self.statements.append(
                 Map(
                     out=None,
-                    inputs=[x.once()],
+                    inputs=[x.unbroadcast()],
                     lines=[text],
                     action=lines.require,
                     settings=settings,
@@ -161,7 +161,7 @@ class Writer:
 
     def arranged(self, x: Place, order: Sequence[int]) -> Place:
         """x with no gaps, and its axes in this order in memory. It is copied only if it must be."""
-        small = x.once()
+        small = x.unbroadcast()
         if small.permuted(order).is_packed:
             return x
 
@@ -241,7 +241,7 @@ _REDUCTIONS: dict[Elementwise, tuple[str, float]] = {
 
 def _identity(x: Place) -> Any:
     if x.buffer.is_constant and not any(x.steps):
-        return x.dtype, x.shape, x.once().constant().tobytes()
+        return x.dtype, x.shape, x.unbroadcast().constant().tobytes()
     return x.entries
 
 

@@ -13,7 +13,8 @@ from typing import Any
 
 import numpy as np
 
-from chalkgrad.autograd.compiler.lowering.memory import BankLayout, Block
+from chalkgrad.autograd.compiler.lowering.assembly import BankLayout
+from chalkgrad.autograd.compiler.lowering.memory import Block
 from chalkgrad.autograd.compiler.lowering.places import Place
 from chalkgrad.autograd.node import Array, serials
 

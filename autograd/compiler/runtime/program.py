@@ -42,6 +42,7 @@ class Program:
         native: list[Any] = [step for step in every if not callable(step.action)]
         self._machine, *built = build([Machine(), *[step.action for step in native]])
         self._built: dict[int, Built] = dict(zip(map(id, native), built, strict=True))
+        self._tables: list[Array] = []
         self._stages: list[Stage] = []
         for in_python, steps in groupby(instructions, lambda step: callable(step.action)):
             run = list(steps)
@@ -64,8 +65,9 @@ class Program:
         arguments = np.array([address_of(table), len(steps), 0, 0, 0, 0], np.int64)
         machine, address = _Kernel(self._machine.address), address_of(arguments)
         slots: Any = arguments.data  # A memoryview takes single numbers faster than an array.
+        self._tables.append(table)  # The machine holds only its address.
 
-        def run(now: Block, following: Block, times: int = 1, log: int = 0, _: Any = table) -> bool:
+        def run(now: Block, following: Block, times: int = 1, log: int = 0) -> bool:
             slots[2], slots[3], slots[4], slots[5] = times, now.address, following.address, log
             went_well: bool = machine(address)
             return went_well

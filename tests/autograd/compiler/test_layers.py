@@ -261,8 +261,8 @@ class Probe(nn.Module):
         pairs = zip(inputs, self.offsets, strict=True)
         inputs = [x + offset if x.is_floating_point() else x for x, offset in pairs]
         outputs = entries_of(self.layer(*inputs, **keywords))
-        # The sine gives each entry of each output a gradient of its own.
-        return sum(cg.sin(out + 1).sum() for out in outputs if out is not None)
+        # The curve gives each entry of each output a gradient of its own.
+        return sum(cg.softplus(out + 1).sum() for out in outputs if out is not None)
 
 
 def model_and_optimizer(case):

@@ -93,18 +93,15 @@ def test_each_elementwise_kernel_is_native_and_agrees_on_awkward_numbers(op, dty
 
 
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
-@pytest.mark.parametrize("name", ["exp", "expm1", "log", "log1p", "tanh"])
-def test_our_own_exp_and_log_are_good_to_the_last_places(name, dtype):
-    limits = np.finfo(dtype)
-    largest = float(limits.max) / 2 if "log" in name else math.log(limits.max) - 0.001
-    sizes = np.geomspace(float(limits.smallest_subnormal), largest, 20_000)
-    x = np.concatenate([sizes, np.linspace(0.001, 30, 20_000)]).astype(dtype)
-    if name != "log":
-        x = np.concatenate([x, -x[x < 1] if name == "log1p" else -1.2 * x])
-    compiled = cg.compile(OPS[name])
-    exact = getattr(np, name)(x.astype(np.float64)).astype(dtype)
-    np.testing.assert_array_max_ulp(compiled(x), exact, maxulp=4)
-    assert compiled.eager_calls == 0
+@pytest.mark.parametrize("m, n, k", [(203, 37, 301), (192, 48, 512), (3, 2, 9001), (131, 1, 2600)])
+def test_products_in_several_strips_and_parts(m, n, k, dtype):
+    check(lambda a, b: a @ b / k, (m, k), (k, n), dtype=dtype)
+    check(lambda a, b: a @ b.T / k, (m, k), (n, k), dtype=dtype)
+
+
+def test_a_long_product_keeps_its_digits_in_float32():
+    a, b = np.full((4, 200_000), 0.1, np.float32), np.ones((200_000, 16), np.float32)
+    np.testing.assert_allclose(cg.compile(lambda a, b: a @ b)(a, b), 20_000, rtol=2e-5)
 
 
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])

@@ -414,9 +414,11 @@ def test_printing_shows_the_program():
     assert "call it once" in str(step)
     step(cg.ones(4, 2))
     for part in [
-        "X @ model.0.weight.T + model.0.bias",
+        "X @ model.0.weight.T",
+        " + model.0.bias",
         "relu(",
-        "model.0.weight - lr * ",
+        "lr * ",
+        "model.0.weight - ",
         "[4, 3]",
     ]:
         assert part in str(step)

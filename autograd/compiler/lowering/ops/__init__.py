@@ -4,6 +4,8 @@ These are forward computations only. Their gradients are made of the same ops, b
 Each function takes the writer, the term, the places of its inputs, and its params.
 """
 
+from collections.abc import Callable
+
 from chalkgrad.autograd.compiler.lowering.ops import (
     indexing,
     products,
@@ -12,8 +14,10 @@ from chalkgrad.autograd.compiler.lowering.ops import (
     softmax,
     windows,
 )
+from chalkgrad.autograd.compiler.lowering.places import Place
+from chalkgrad.autograd.op import Op
 
-NATIVE = {
+NATIVE: dict[Op, Callable[..., Place | None]] = {
     op: lower
     for module in (shapes, indexing, reductions, softmax, products, windows)
     for op, lower in module.NATIVE.items()

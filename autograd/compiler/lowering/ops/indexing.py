@@ -25,7 +25,7 @@ def _part(x: Place, key: Key) -> Place:
 
 def _offsets(writer: Writer, index: Place, x: Place, axis: int, may_be_negative: bool) -> Place:
     length = x.shape[axis]
-    settings = -length * may_be_negative, length, x.steps[axis]
+    settings = -length if may_be_negative else 0, length, x.steps[axis]
     return writer.map(checked_offset, settings, [index], int64, f"checked({index.name})")
 
 
