@@ -172,7 +172,7 @@ def main():
     for task in LARGE:
         compare(str(task), {OURS: compiled(task), "eager": eager(task)}, 1, task.dtype)
 
-    heading("From a new model to the end of its first step, with the kernels cached")
+    heading("From a new model to the end of its first step")
     for task in SMALL:
         time_to_first_step(task)
     scripts = {

@@ -12,7 +12,7 @@ from chalkgrad.autograd.op import Op
 from chalkgrad.autograd.ops import matrices
 from chalkgrad.autograd.ops.arithmetic import add, mul
 
-_LARGE = 2**27  # multiplications; beyond this BLAS wins, with its blocking and its threads
+_LARGE = 2**25  # multiplications; beyond this BLAS wins, with its blocking and its threads
 
 
 def _matmul(writer: Writer, term: Term, a: Place, b: Place) -> Place | None:
