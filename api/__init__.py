@@ -202,10 +202,9 @@ from chalkgrad.autograd.tensors.constructors import (
     zeros_like,
 )
 from chalkgrad.autograd.tensors.extremes import max, min
+from chalkgrad.autograd.tensors.generators import Generator, manual_seed
 from chalkgrad.autograd.tensors.randomness import (
-    Generator,
     bernoulli,
-    manual_seed,
     multinomial,
     normal,
     rand,

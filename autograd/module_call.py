@@ -28,3 +28,8 @@ current_origin: ContextVar[Origin] = ContextVar("origin", default=NO_ORIGIN)
 
 def running_call() -> ModuleCall | None:
     return current_origin.get()[0]
+
+
+def is_module(x: object) -> bool:
+    """Whether x is an `nn.Module`. The class itself is in `nn`, which is loaded later or never."""
+    return hasattr(type(x), "named_parameters")

@@ -11,7 +11,7 @@ from typing import Any
 MOVED_IN_AUTOGRAD = {
     "constructors": ["tensors.constructors"],
     "extremes": ["tensors.extremes"],
-    "randomness": ["tensors.randomness"],
+    "randomness": ["tensors.randomness", "tensors.generators"],
     "recording": ["mode"],
     "shared_methods": ["methods.shared"],
     "transforms": ["transforms.derivatives"],

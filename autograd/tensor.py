@@ -15,16 +15,21 @@ from chalkgrad.autograd.mode import USUAL_MODE, active_tracer, current_mode
 from chalkgrad.autograd.node import Call, Node, Operand
 from chalkgrad.autograd.op import Elementwise, Op, holds_nodes
 from chalkgrad.autograd.ops.joining import stack
+from chalkgrad.autograd.pytorch.dtypes import taking_sizes
 from chalkgrad.autograd.pytorch.methods import PyTorchMethods
 from chalkgrad.autograd.pytorch.missing import HidesLacking
 from chalkgrad.autograd.tensors.history import limit_history
 from chalkgrad.autograd.tensors.views import misses_update
 
 _SMALL = 256  # entries. A figure may show them, so they are saved even if no rule needs them.
+_MANY_USES = 32  # A parameter is used in every step, so its list of uses needs pruning.
 
 
 class Tensor(PyTorchMethods, metaclass=HidesLacking):
     """An array that records what is done with it. It copies its input.
+
+    `data` is a number, nested lists or an array. `dtype` is float64, float32, int64 or bool, and
+    follows the data by default. `label` names the tensor in drawings. `cg.tensor` does the same.
 
     >>> w = cg.tensor([1.0, 2.0], requires_grad=True)
     >>> (w * w).sum().backward()
@@ -34,18 +39,10 @@ class Tensor(PyTorchMethods, metaclass=HidesLacking):
 
     __slots__ = ()
 
+    @taking_sizes
     def __init__(
         self, data: Any, dtype: Any = None, requires_grad: bool = False, label: str | None = None
     ) -> None:
-        if type(dtype) is int and type(data) is int:  # PyTorch's Tensor(2, 3), of up to four sizes
-            sizes: list[Any] = [n for n in (data, dtype, requires_grad, label) if type(n) is int]
-            data, dtype = np.zeros(sizes), None
-            requires_grad, label = requires_grad is True, label if isinstance(label, str) else None
-        if type(data) is tuple and type(self) is Tensor and all(type(n) is int for n in data):
-            raise TypeError(
-                f"Tensor({data}) could mean a shape or these numbers. Write cg.zeros({data}) for"
-                f" the one, and cg.tensor({data}) for the other"
-            )
         if active_tracer() and holds_nodes(data):  # NumPy would read their numbers.
             data = stack(data)
         if isinstance(data, SharedMethods) and not requires_grad:
@@ -65,6 +62,7 @@ class Tensor(PyTorchMethods, metaclass=HidesLacking):
     @staticmethod
     def _record(op: Op, args: Sequence[Operand], params: Mapping[str, Any]) -> Operand:
         """Run `op` on the numbers in `args`, and return a Tensor that remembers it."""
+        # Collect each input's numbers, note which inputs get a gradient, and tell each of its use.
         inputs, depth, has_view = list(args), 0, False
         operands: list[Any] = []
         wanted: list[int] = []
@@ -79,8 +77,8 @@ class Tensor(PyTorchMethods, metaclass=HidesLacking):
                         wanted.append(position)
                     continue
             array = x._saved
-            if array is None:
-                is_kept = position or op.keeps_operands or x._numbers.size <= _SMALL
+            if array is None:  # The user may still write to it, so saving it may take a copy.
+                is_kept = position > 0 or op.keeps_operands or x._numbers.size <= _SMALL
                 array = x._save() if is_kept else x._numbers
             operands.append(array)
             if x._needs_grad and position in differentiable:
@@ -90,7 +88,7 @@ class Tensor(PyTorchMethods, metaclass=HidesLacking):
             if x._depth > depth:
                 depth = x._depth
             (uses := x._uses).append(use)
-            if len(uses) > 31:
+            if len(uses) >= _MANY_USES:
                 x._forget_old_uses()
 
         out = call.out = np.asarray(op.forward(*operands, **params))

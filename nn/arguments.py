@@ -14,7 +14,7 @@ from chalkgrad.autograd.op import holds_nodes
 from chalkgrad.autograd.ops import choices
 from chalkgrad.autograd.ops.joining import stack
 from chalkgrad.autograd.tensor import Tensor
-from chalkgrad.autograd.tensors.randomness import Generator, generator
+from chalkgrad.autograd.tensors.generators import Generator, generator
 from chalkgrad.autograd.value import Value
 
 _NUMBERS = frozenset([Value, float, int])

@@ -15,8 +15,8 @@ import numpy as np
 from chalkgrad.autograd.mode import no_grad
 from chalkgrad.autograd.pytorch.missing import explain_module
 from chalkgrad.autograd.tensor import Tensor
-from chalkgrad.autograd.tensors.randomness import Generator
-from chalkgrad.autograd.tensors.randomness import generator as default_source
+from chalkgrad.autograd.tensors.generators import Generator
+from chalkgrad.autograd.tensors.generators import generator as default_source
 from chalkgrad.nn.parameter import UninitializedParameter
 
 

@@ -10,7 +10,7 @@ from chalkgrad.autograd.mode import active_tracer
 from chalkgrad.autograd.node import NO_GRADIENT, Node, Shape
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.tensors.constructors import as_tensor
-from chalkgrad.autograd.tensors.randomness import generator
+from chalkgrad.autograd.tensors.generators import generator
 from chalkgrad.autograd.transforms.variables import is_in_transform
 from chalkgrad.autograd.value import Value
 

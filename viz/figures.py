@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 import numpy as np
 
+from chalkgrad.autograd.module_call import is_module
 from chalkgrad.autograd.node import Node, ancestors
 from chalkgrad.viz.adjust.choices import Choices
 from chalkgrad.viz.drawing import Drawing
@@ -106,7 +107,7 @@ def draw(
     shapes, legend = bool(_switch("shapes", shapes)), bool(_switch("legend", legend))
     theme, subject = get_theme(theme), root_or_model
     choices = Choices.checked(hide, colors)
-    is_model = hasattr(type(subject), "named_parameters")
+    is_model = is_module(subject)
     if is_model and view is None:
         kinds = (_MODEL_VIEWS.get(kind.__name__) for kind in type(subject).__mro__)
         view = next(filter(None, kinds), None)

@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from chalkgrad.autograd.tensors.randomness import manual_seed
+from chalkgrad.autograd.tensors.generators import manual_seed
 from chalkgrad.site.skipping import Skipper, guarded_code
 from chalkgrad.viz.live.messages import reply
 from chalkgrad.viz.live.page import Message, Page, collecting

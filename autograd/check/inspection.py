@@ -4,16 +4,18 @@ from collections.abc import Callable
 from inspect import Parameter, getclosurevars, isfunction, signature
 from typing import Any
 
+from chalkgrad.autograd.module_call import is_module
 from chalkgrad.autograd.node import Node
 from chalkgrad.autograd.tensor import Tensor
 
 
-def is_module(x: Any) -> bool:
-    return hasattr(x, "named_parameters") or callable(getattr(x, "parameters", None))
+def has_parameters(x: Any) -> bool:
+    """Whether x is a module, or an object of the user's with `parameters()`, as in micrograd."""
+    return is_module(x) or callable(getattr(x, "parameters", None))
 
 
 def parameters_of(module: Any) -> list[tuple[str, Node]]:
-    if hasattr(module, "named_parameters"):
+    if is_module(module):
         return list(module.named_parameters())
     return [(x.label or f"parameter {i}", x) for i, x in enumerate(module.parameters())]
 
@@ -32,7 +34,7 @@ def modules_named_by(f: Callable[..., Any]) -> list[Any]:
     except ValueError:  # A variable in its closure has no value yet.
         return []
     found = [*named.nonlocals.values(), *named.globals.values()]
-    return [x for x in found if hasattr(type(x), "buffers") and is_module(x)]
+    return [x for x in found if is_module(x)]
 
 
 def takes_nothing(f: Callable[..., Any]) -> bool:
@@ -43,7 +45,7 @@ def takes_nothing(f: Callable[..., Any]) -> bool:
 def argument_names(f: Callable[..., Any], count: int) -> list[str]:
     """What f calls its arguments, or else x, or x1, x2 and so on."""
     try:
-        parameters = signature(getattr(f, "forward", f) if is_module(f) else f).parameters
+        parameters = signature(getattr(f, "forward", f) if has_parameters(f) else f).parameters
     except ValueError:  # Some built-in functions don't tell.
         parameters = signature(lambda *args: None).parameters
     positional = (Parameter.POSITIONAL_ONLY, Parameter.POSITIONAL_OR_KEYWORD)

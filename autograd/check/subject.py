@@ -11,7 +11,7 @@ from chalkgrad.autograd.check.variables import Variable
 from chalkgrad.autograd.diagnosis import quietly
 from chalkgrad.autograd.mode import enable_grad
 from chalkgrad.autograd.node import Array, Node, Operand, ancestors, serials
-from chalkgrad.autograd.tensors.randomness import current_generator
+from chalkgrad.autograd.tensors.generators import Bookmark
 from chalkgrad.autograd.transforms.pullback import Pullback, unit_seed
 from chalkgrad.autograd.transforms.trees import entries_of
 
@@ -42,19 +42,17 @@ class Subject:
         self.point = np.concatenate([x.point.ravel() for x in variables])
 
         # Every run gets the same random numbers, so dropout drops the same units each time.
-        bits = current_generator().bit_generator
-        state = bits.state
+        bookmark = Bookmark()
 
         def rewound() -> Any:
             try:
                 return f()
             finally:
-                bits.state = state
+                bookmark.rewind()
 
         self.first_serial = next(serials)  # Nodes below this were not made by f.
         self.outputs = entries_of(f())
-        self.run = f if bits.state == state else rewound
-        bits.state = state
+        self.run = rewound if bookmark.rewind() else f
 
         for output in self.outputs:
             if not isinstance(output, Node | Real | np.ndarray | np.bool_):

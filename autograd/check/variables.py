@@ -11,7 +11,7 @@ import numpy as np
 from chalkgrad.autograd.check.inspection import (
     argument_names,
     buffers_of,
-    is_module,
+    has_parameters,
     modules_named_by,
     parameters_of,
     takes_nothing,
@@ -70,12 +70,12 @@ class Inputs:
 
     def _collect(self) -> None:
         self._arguments = list(map(self._visit, self._given, self._names))
-        if is_module(self._owner):
+        if has_parameters(self._owner):
             self._visit(self._owner, "")
 
     def _visit(self, x: Tree, name: str) -> Tree:
         """x, with a Variable in place of each thing to check."""
-        if is_module(x):
+        if has_parameters(x):
             self.modules.append(x)
             for path, parameter in parameters_of(x):
                 if parameter.requires_grad:

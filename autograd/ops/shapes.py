@@ -10,7 +10,7 @@ from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 from chalkgrad.autograd.arrays import are_equal, as_dtype
 from chalkgrad.autograd.node import Array, Node, Operand, Shape
 from chalkgrad.autograd.notation import Notation, function
-from chalkgrad.autograd.op import Elementwise
+from chalkgrad.autograd.op import Elementwise, Function
 from chalkgrad.autograd.ops.axes import Dim, axes_of, either, whole_numbers
 from chalkgrad.autograd.ops.joining import as_operand
 from chalkgrad.autograd.ops.structural import Structural, ignores_last_axis
@@ -82,27 +82,16 @@ cast: Structural = Structural(
 )
 
 
-class _Clone(Elementwise):
-    def __call__(self, *args: Any, **unknown: Any) -> Any:
-        result = super().__call__(*args, **unknown)
-        # An array, such as `p.grad`, is not copied before a write as a tensor's is.
-        return result.copy("K") if isinstance(result, np.ndarray) else result
-
-
 def _identity(
-    name: str,
-    slope: float | None,
-    doc: str,
-    written: str = "copy",
-    op_type: type[Elementwise] = Elementwise,
+    name: str, slope: float | None, doc: str, written: str = "copy", forward: Function = lambda x: x
 ) -> Elementwise:
-    """An op that gives its input's very array, as a tensor copies that before any write."""
+    """By default it gives its input's very array, as a tensor copies that before any write."""
     facts: dict[str, Any] = {"kind": "copy", "notation": function(written), "doc": doc}
-    return op_type(name, lambda x: x, slope, on_floats=lambda x: x, **facts)
+    return Elementwise(name, forward, slope, on_floats=lambda x: x, **facts)
 
 
 clone = _identity(
-    "clone", 1.0, "A new node with the same data. Gradients flow through it.", op_type=_Clone
+    "clone", 1.0, "A copy, through which gradients flow.", forward=lambda x: np.copy(x, subok=True)
 )
 fresh = _identity("_fresh", 1.0, "The new node that `grad` makes of its argument. Not drawn.")
 detached = _identity("_detach", None, "The same data, through which no gradient flows.", "detach")

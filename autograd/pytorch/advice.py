@@ -3,6 +3,17 @@
 Each key is one or more names, in which * stands for any text. The first key that fits is used.
 """
 
+import re
+from collections.abc import Mapping
+
+
+def advice_on(name: str, table: Mapping[str, str]) -> str | None:
+    for key, advice in table.items():
+        if re.fullmatch(key.replace("*", ".*").replace(" ", "|"), name):
+            return advice
+    return None
+
+
 FOR_NAMES = {
     "Conv3d conv3d ConvTranspose3d conv_transpose3d LazyConv3d *Pool3d *pool3d": (
         "Apply the 2d form to each slice of the volume, and combine the slices"

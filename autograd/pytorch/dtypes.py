@@ -1,7 +1,9 @@
 """PyTorch's other names for types. Every integer type is int64, so none wraps around."""
 
 import warnings
-from typing import Any, ClassVar
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, ClassVar, TypeVar, cast
 
 import numpy as np
 
@@ -12,6 +14,8 @@ from chalkgrad.autograd.pytorch.devices import check_device
 int32 = int16 = int8 = uint8 = int64
 finfo, iinfo = np.finfo, np.iinfo
 Size: Any = tuple
+
+Init = TypeVar("Init", bound=Callable[..., None])
 
 
 class _TensorType(type):
@@ -33,12 +37,33 @@ def from_sizes_or_entries(data: tuple[Any, ...], dtype: Any) -> Any:
         return TensorMethods._tensor_type(np.zeros(data or 0), dtype)
     if len(data) > 1:
         raise TypeError("give sizes, as in FloatTensor(2, 3), or one list of entries")
-    if type(data[0]) is tuple and all(type(size) is int for size in data[0]):
+    if _may_be_a_shape(data[0]):
         raise TypeError(
             f"{data[0]} could mean a shape or these numbers. Unpack a shape, as in"
             " FloatTensor(*x.shape), and put entries in a list"
         )
     return TensorMethods._tensor_type(data[0], dtype)
+
+
+def taking_sizes(init: Init) -> Init:
+    """Let a constructor take PyTorch's `Tensor(2, 3)`, which gives zeros of that shape."""
+
+    @wraps(init)
+    def with_sizes(self: Any, *args: Any, **settings: Any) -> None:
+        if len(args) > 1 and all(type(size) is int for size in args):
+            args = (np.zeros(args),)
+        elif args and type(self) is self._tensor_type and _may_be_a_shape(args[0]):
+            raise TypeError(
+                f"Tensor({args[0]}) could mean a shape or these numbers. Write cg.zeros({args[0]})"
+                f" for the one, and cg.tensor({args[0]}) for the other"
+            )
+        init(self, *args, **settings)
+
+    return cast(Init, with_sizes)
+
+
+def _may_be_a_shape(data: Any) -> bool:
+    return type(data) is tuple and all(type(size) is int for size in data)
 
 
 class FloatTensor(metaclass=_TensorType):

@@ -21,7 +21,6 @@ _KEEP_THE_SHAPE = """
     index_copy index_fill le lerp log log10 log1p log2 logical_and logical_not logical_or
     logical_xor lt masked_fill mul multiply nan_to_num ne neg pow reciprocal relu remainder round
     rsqrt scatter scatter_add sigmoid sign sin sinh sqrt square tan tanh tril triu true_divide trunc
-    index_add
 """
 _CHANGE_THE_SHAPE = "squeeze t transpose unsqueeze"
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from chalkgrad.autograd.pytorch.missing import refuse_argument
+from chalkgrad.autograd.pytorch.missing_arguments import refuse_argument
 
 
 def call_with_keywords(op: Any, args: Sequence[Any], keywords: dict[str, Any]) -> Any:

@@ -1,27 +1,16 @@
-"""Errors for the PyTorch names and arguments that chalkgrad lacks, which name the nearest way.
+"""Errors for the PyTorch names that chalkgrad lacks, which name the nearest way.
 
 A namespace calls `explain_module` or `explain_class` once, at its end.
 """
 
-import re
 import sys
-from collections.abc import Callable, Container, Iterable, Mapping
-from functools import update_wrapper, wraps
-from inspect import unwrap
+from collections.abc import Callable, Container, Iterable
 from types import FunctionType
-from typing import Any, NoReturn
+from typing import Any
 
-from chalkgrad.autograd.pytorch.advice import FOR_ARGUMENTS, FOR_NAMES
-from chalkgrad.autograd.pytorch.names import ARGUMENTS, NAMES
-
-_HAS_NONE = "chalkgrad lacks it"
-
-
-def _advice(name: str, table: Mapping[str, str]) -> str | None:
-    for key, advice in table.items():
-        if re.fullmatch(key.replace("*", ".*").replace(" ", "|"), name):
-            return advice
-    return None
+from chalkgrad.autograd.pytorch.advice import FOR_NAMES, advice_on
+from chalkgrad.autograd.pytorch.missing_arguments import explain_function, explain_method
+from chalkgrad.autograd.pytorch.names import NAMES
 
 
 class _Explanation:
@@ -34,14 +23,14 @@ class _Explanation:
         from difflib import get_close_matches
 
         ours = [x for x in _without_lacking(self.owner, dir(self.owner)) if x[0] != "_"]
-        way = _advice(self.name, FOR_NAMES)
+        way = advice_on(self.name, FOR_NAMES)
         if not way and self.name.endswith("_") and self.name[:-1] in ours:
             way = f"Use the result of {self.name[:-1]}"
         if not way:
             way = "Write it from the ops that there are, or add it with cg.autograd.Function"
             if close := get_close_matches(self.name, ours):
                 way += f". The closest names here are {', '.join(close)}"
-        return f"{self.space}.{self.name} is PyTorch's, and {_HAS_NONE}. {way}"
+        return f"{self.space}.{self.name} is PyTorch's, and chalkgrad lacks it. {way}"
 
     def __repr__(self) -> str:
         return repr(str(self))
@@ -78,9 +67,12 @@ def explain_module(
     for name, member in list(members.items()):
         is_pytorchs = name in pytorchs and name not in hot
         if isinstance(member, FunctionType) and name[0] != "_":
-            members[name] = _published(member, module_name, is_pytorchs)
+            if member.__module__ == module_name and hasattr(member, "__wrapped__"):  # by aliases.py
+                members[name] = explain_function(member, member.__wrapped__)
+            elif is_pytorchs:
+                members[name] = explain_function(member, member)
         elif is_pytorchs and isinstance(member, type) and not isinstance(member, HidesLacking):
-            _explain_method(member, "__init__")  # Tensor is left out, as it is made so often.
+            explain_method(member, "__init__")  # Tensor is left out, as it is made so often.
 
 
 class LackingModules:
@@ -101,27 +93,6 @@ class LackingModules:
 sys.meta_path.append(LackingModules)
 
 
-def _published(function: Any, module_name: str, explains: bool) -> Any:
-    """The public form of a function. It also takes the function's place in the module that
-    defines it, so that every name for it, and every pickle of it, gives one object.
-    """
-    is_renaming = function.__module__ == module_name and hasattr(function, "__wrapped__")
-    original: Any = function.__wrapped__ if is_renaming else function
-    home, name = vars(sys.modules[original.__module__]), original.__name__
-    if name in home and unwrap(home[name]) is unwrap(original) and _is_explaining(home[name]):
-        return home[name]
-    if not (explains or is_renaming):
-        return function
-    public = _explaining_arguments(function)
-    if home.get(name) is original:
-        home[name] = update_wrapper(public, home[name])
-    return public
-
-
-def _is_explaining(function: Any) -> bool:
-    return isinstance(function, FunctionType) and function.__code__.co_filename == __file__
-
-
 def _is_importing(frame: Any) -> bool:
     from opcode import opmap
 
@@ -133,7 +104,7 @@ class _Lacking:
 
     def __init__(self, space: str, name: str) -> None:
         self.space, self.name = space, name
-        self.__doc__ = f"This is PyTorch's, and {_HAS_NONE}."
+        self.__doc__ = "This is PyTorch's, and chalkgrad lacks it."
 
     def __get__(self, instance: Any, owner: type) -> Any:
         if instance is None and not isinstance(owner, HidesLacking):
@@ -161,38 +132,4 @@ def explain_class(kind: Any, space: str, methods: str = "") -> None:
             setattr(kind, name, _Lacking(space, name))
     kind.__dir__ = lambda self: _without_lacking(type(self), object.__dir__(self))
     for name in methods.split():
-        _explain_method(kind, name)
-
-
-def _explain_method(kind: type, name: str) -> None:
-    """Wrap the method once, in the class that defines it."""
-    home = next(base for base in kind.__mro__ if name in vars(base))
-    method = vars(home)[name]
-    if isinstance(method, FunctionType) and not _is_explaining(method):
-        setattr(home, name, _explaining_arguments(method))
-
-
-def _explaining_arguments(function: Callable[..., Any]) -> Any:
-    @wraps(function)
-    def call(*args: Any, **settings: Any) -> Any:
-        try:
-            return function(*args, **settings)
-        except TypeError as error:
-            found = re.search(r"unexpected keyword argument '(\w+)'$", str(error))
-            if found and found[1] in settings:
-                error.args = (f"{error}{_about(found[1])}",)
-            raise
-
-    return call
-
-
-def refuse_argument(function: str, name: str) -> NoReturn:
-    raise TypeError(f"{function}() got an unexpected keyword argument {name!r}{_about(name)}")
-
-
-def _about(name: str) -> str:
-    """What to add to the error for an unexpected keyword: nothing, unless it is PyTorch's."""
-    if f" {name} " not in ARGUMENTS:
-        return ""
-    way = _advice(name, FOR_ARGUMENTS) or "Use help() to see the arguments that there are"
-    return f". PyTorch has an argument of that name, and {_HAS_NONE} here. {way}"
+        explain_method(kind, name)

@@ -5,7 +5,7 @@ from typing import Any, Generic
 
 import numpy as np
 
-from chalkgrad.autograd.tensors.randomness import Generator
+from chalkgrad.autograd.tensors.generators import Generator
 from chalkgrad.nn.arguments import count
 from chalkgrad.nn.data.collate import default_collate, default_convert
 from chalkgrad.nn.data.dataset import Example, IterableDataset, Subset, TensorDataset

@@ -11,7 +11,7 @@ from typing import Any, Generic, TypeVar
 from chalkgrad.autograd.diagnosis import warn
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.tensors.constructors import as_tensor
-from chalkgrad.autograd.tensors.randomness import Generator
+from chalkgrad.autograd.tensors.generators import Generator
 from chalkgrad.nn.arguments import amount, count, listed, source_of
 
 Example = TypeVar("Example", covariant=True)

@@ -6,7 +6,7 @@ from typing import Any, Generic, TypeVar
 
 import numpy as np
 
-from chalkgrad.autograd.tensors.randomness import Generator
+from chalkgrad.autograd.tensors.generators import Generator
 from chalkgrad.nn.arguments import count, listed, numbers_in, source_of
 
 Index = TypeVar("Index", covariant=True)

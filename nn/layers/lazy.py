@@ -10,7 +10,7 @@ import numpy as np
 from chalkgrad.autograd.mode import active_tracer
 from chalkgrad.autograd.node import Operand
 from chalkgrad.autograd.tensor import Tensor
-from chalkgrad.autograd.tensors.randomness import current_generator
+from chalkgrad.autograd.tensors.generators import Bookmark
 from chalkgrad.nn.arguments import shape_of
 from chalkgrad.nn.layers.convolutions import Conv1d, Conv2d
 from chalkgrad.nn.layers.dense import Linear
@@ -31,10 +31,9 @@ class Lazy(Module):
 
     def __init__(self, smallest: int, *args: Any, **kwargs: Any) -> None:
         """Build the layer at the smallest size that it takes, which checks the other arguments."""
-        random = current_generator().bit_generator
-        state = random.state
+        bookmark = Bookmark()
         self._ordinary_class().__init__(self, smallest, *args, **kwargs)
-        random.state = state  # A seed then gives the weights that the ordinary layer would get.
+        bookmark.rewind()  # A seed then gives the weights that the ordinary layer would get.
         self._arguments = _Arguments(self, smallest, args, kwargs)
         self._empty()
 

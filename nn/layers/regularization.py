@@ -6,7 +6,8 @@ from chalkgrad.autograd.node import Node, Operand
 from chalkgrad.autograd.pytorch.keywords import written_into
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.tensors.constructors import as_tensor
-from chalkgrad.autograd.tensors.randomness import generator, rand
+from chalkgrad.autograd.tensors.generators import generator
+from chalkgrad.autograd.tensors.randomness import rand
 from chalkgrad.autograd.value import Value
 from chalkgrad.nn.arguments import amount, as_lists, each, holds_values, shape_of
 from chalkgrad.nn.module import Module

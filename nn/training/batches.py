@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from chalkgrad.autograd.tensors.randomness import Generator
+from chalkgrad.autograd.tensors.generators import Generator
 from chalkgrad.nn.arguments import count
 from chalkgrad.nn.data import DataLoader, TensorDataset
 from chalkgrad.nn.features.splits import Data, examples, split

@@ -14,7 +14,7 @@ import numpy as np
 from chalkgrad.autograd.arrays import numbers_of
 from chalkgrad.autograd.diagnosis import quietly
 from chalkgrad.autograd.mode import no_grad
-from chalkgrad.autograd.tensors.randomness import random_state_kept
+from chalkgrad.autograd.tensors.generators import random_state_kept
 from chalkgrad.nn.arguments import count
 from chalkgrad.nn.layers.lazy import Lazy
 from chalkgrad.nn.module import Module

@@ -9,7 +9,7 @@ import numpy as np
 from chalkgrad.autograd.mode import enable_grad
 from chalkgrad.autograd.node import Node, ancestors
 from chalkgrad.autograd.tensor import Tensor
-from chalkgrad.autograd.tensors.randomness import current_generator
+from chalkgrad.autograd.tensors.generators import Bookmark
 from chalkgrad.nn.module.members import nodes_in
 from chalkgrad.viz.graph.snapshot import as_roots
 from chalkgrad.viz.graph.units import form_of, is_trainable
@@ -118,8 +118,7 @@ def _run(model: Any, inputs: tuple[Any, ...]) -> Run:
     with MODEL_LOCK:
         # In evaluation mode, dropout doesn't show as a mask and no running statistic moves.
         modes = [(module, module.training) for module in model.modules()]
-        random = current_generator().bit_generator
-        state = random.state  # A model may draw numbers even so, as a variational autoencoder does.
+        bookmark = Bookmark()  # A variational autoencoder draws numbers even so.
         attributes = [(module, dict(vars(module))) for module in model.modules()]
         copies = _Copies()
         try:
@@ -130,7 +129,7 @@ def _run(model: Any, inputs: tuple[Any, ...]) -> Run:
             roots = copies.given_back(as_roots(nodes_in(outputs) or outputs))
             return Run(copies.as_they_went_in(inputs, roots), roots)
         finally:
-            random.state = state
+            bookmark.rewind()
             for module, before in attributes:  # such as a state that goes from batch to batch
                 for name, old in before.items():
                     new = vars(module).get(name)

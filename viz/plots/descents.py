@@ -9,7 +9,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from chalkgrad.autograd.node import Array
-from chalkgrad.autograd.tensors.randomness import random_state_kept
+from chalkgrad.autograd.tensors.generators import random_state_kept
 from chalkgrad.viz.plots.arguments import Span, around, finite, numbers, span
 from chalkgrad.viz.plots.axes import AxesPanel, Axis
 from chalkgrad.viz.plots.contours import Levels

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple, Self, Unpack
 
 import numpy as np
 
+from chalkgrad.autograd.module_call import is_module
 from chalkgrad.autograd.node import Array
 from chalkgrad.nn.layers.convolutions import Conv2d
 from chalkgrad.viz.formula.markup import plain
@@ -57,7 +58,7 @@ def images(
     3 images of 8 × 8, from 0 to 1: a, b, c.
     <Drawing 'Plot'; try .show() or .save('figure.svg')>
     """
-    is_layer = hasattr(X, "named_parameters")
+    is_layer = is_module(X)
     if is_layer and getattr(X, "weight", None) is None:
         raise TypeError(f"{type(X).__name__} has no weight to show; give one of its layers")
     if limits is not None and not share:

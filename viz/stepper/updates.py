@@ -15,7 +15,7 @@ from chalkgrad.autograd.node import Node, read_only
 from chalkgrad.autograd.op import Elementwise
 from chalkgrad.autograd.ops.shapes import detached
 from chalkgrad.autograd.tensor import Tensor
-from chalkgrad.autograd.tensors.randomness import current_generator
+from chalkgrad.autograd.tensors.generators import Bookmark
 from chalkgrad.autograd.value import Value
 from chalkgrad.viz.formula import notation
 from chalkgrad.viz.formula.notation import dotted, equal, subtract
@@ -106,11 +106,9 @@ class Update:
 
 def _is_repeatable(node: Node) -> bool:
     """Whether a user's op gives the same again. If it draws random numbers, they are put back."""
-    source = current_generator().bit_generator
-    state = source.state
+    bookmark = Bookmark()
     again = _run_again(node, list(node.operands))
-    has_drawn, source.state = source.state != state, state
-    return not has_drawn and are_equal(again, node.call.out)
+    return not bookmark.rewind() and are_equal(again, node.call.out)
 
 
 @np.errstate(all="ignore")

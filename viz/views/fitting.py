@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
+from chalkgrad.autograd.module_call import is_module
 from chalkgrad.autograd.node import Node
 from chalkgrad.viz.graph.folding.lines import by_formula, by_name, one_result
 from chalkgrad.viz.graph.folding.module_calls import by_module, one_module
@@ -62,7 +63,7 @@ def foldings(names: Names, fold: Any, formulas: bool = True) -> Iterator[list[Pa
 def _choices(fold: Any, names: Names) -> list[Any]:
     choices = list(fold) if isinstance(fold, list | tuple) else [fold]
     for choice in choices:
-        if not isinstance(choice, Node) and not hasattr(choice, "named_parameters"):
+        if not isinstance(choice, Node) and not is_module(choice):
             raise ValueError(
                 f"can't fold by {choice!r}; give 'auto', False, 'formula', 'neuron', 'layer', "
                 "'module', the most nodes to show, or the nodes and modules to fold"

@@ -42,6 +42,7 @@ from chalkgrad.autograd.compiler.guards.variables import (
     is_tuple_of_tensors,
     kept_snapshot,
 )
+from chalkgrad.autograd.module_call import is_module
 from chalkgrad.autograd.node import Node
 from chalkgrad.autograd.op import Op
 
@@ -185,7 +186,7 @@ class Search:
         self._keys[id(x)] = {*getattr(x, "__dict__", ())}
         classes = x.__mro__ if isinstance(x, type) else type(x).__mro__
         self._queue += [(kind, _CLASS_OF_AN_OBJECT) for kind in classes]
-        if _is_module(x):
+        if is_module(x):
             self.buffers.update(map(id, x.buffers()))
             for name, parameter in x.named_parameters():
                 self.nodes.setdefault(id(parameter), f"{path}.{name}")
@@ -218,11 +219,9 @@ class Search:
         own, names = getattr(x, "__dict__", {}), self._names
         if names & _REACH_ANY_ATTRIBUTE and self._holds_settings(x):
             names = names | {name for name in own if name[:2] != "__" and not callable(own[name])}
-        if _is_module(x):
+        if is_module(x):
             is_library = is_ours(type(x).__module__)
-            parts = [
-                k for k, v in own.items() if is_library or isinstance(v, Node) or _is_module(v)
-            ]
+            parts = [k for k, v in own.items() if is_library or isinstance(v, Node) or is_module(v)]
             names = names | {"training", "_hooks", *parts}
         elif own and not isinstance(x, type | ModuleType):
             names = names | _containers_behind(x, names) | self._attributes_behind(x, names)
@@ -289,11 +288,6 @@ def _containers_behind(x: Any, names: set[str]) -> set[str]:
 
 def _is_iterator(x: Any) -> bool:
     return isinstance(x, Iterator) and not isinstance(x, WriteOnly) and not hasattr(x, "write")
-
-
-def _is_module(x: Any) -> bool:
-    """Whether x is an nn.Module, a class that we can't import from here."""
-    return hasattr(type(x), "named_parameters") and hasattr(type(x), "buffers")
 
 
 def _is_optimizer(x: Any) -> bool:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
@@ -201,8 +201,8 @@ def width_for(length: int, lanes: int) -> int:
     return min(lanes, 1 << (length - 1).bit_length())
 
 
-def across_lanes(combine: Callable[..., Vector], x: Vector) -> Vector:
-    """Combine all the lanes into one number. The width must be a power of two."""
+def across_lanes(combine: Any, x: Vector) -> Vector:
+    """One number from all the lanes, by `combine(a, b)`. The width must be a power of two."""
     while x.width > 1:
         half = x.width // 2
         x = combine(x.shuffled(range(half)), x.shuffled(range(half, x.width)))

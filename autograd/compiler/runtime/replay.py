@@ -22,7 +22,7 @@ from chalkgrad.autograd.hooks import hooks_of
 from chalkgrad.autograd.mode import current_mode
 from chalkgrad.autograd.node import NO_GRADIENT, Array, Node
 from chalkgrad.autograd.tensor import Tensor
-from chalkgrad.autograd.tensors.randomness import current_generator
+from chalkgrad.autograd.tensors.generators import Bookmark
 from chalkgrad.autograd.transforms.trees import entries_of
 
 DOES_NOT_FIT, FAILED = object(), object()
@@ -106,16 +106,15 @@ class Replay:
         if self._buffers and self._buffers.overlap(args):
             return FAILED
         if self._draws:
-            generator = current_generator().bit_generator
-            before = generator.state
-            self._generator[:] = addresses_of(generator)
+            bookmark = Bookmark()
+            self._generator[:] = addresses_of(bookmark.bits)
         try:
             went_well = self._program.run(self._banks.now, self._banks.following)
         except Exception:  # The eager run that comes next raises it, from the user's own line.
             went_well = False
         if not went_well:
             if self._draws:
-                generator.state = before
+                bookmark.rewind()
             return FAILED
         self._publish()
         output = self._read()

@@ -38,7 +38,7 @@ from chalkgrad.autograd.mode import run_traced
 from chalkgrad.autograd.node import Array, Node
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.tensors.extremes import Extremes
-from chalkgrad.autograd.tensors.randomness import current_generator
+from chalkgrad.autograd.tensors.generators import Bookmark
 from chalkgrad.autograd.transforms.trees import Tree, entries_of
 from chalkgrad.autograd.value import Value
 
@@ -91,8 +91,7 @@ class Recording:
             roots["optimizer"] = optimizer.update
         self._before = Search(function, roots)
         generators = GeneratorStates(self._before.generators)
-        ours = current_generator().bit_generator
-        first_state = ours.state
+        bookmark = Bookmark()
         optimizers = self._before.optimizers + ([optimizer] if optimizer else [])
         given = [(x, name) for x, name, _ in self.arguments.inputs]
         self.recorder = recorder = StepRecorder(given, optimizers, first_start)
@@ -117,7 +116,7 @@ class Recording:
         finally:
             recorder.finish()
             if recorder.draws:  # The first replay draws what eager code would have drawn.
-                ours.state = first_state
+                bookmark.rewind()
 
     def _run(self, function: Callable[..., Any], optimizer: Optimizer | None) -> Tree:
         steps = steps_of(optimizer)

@@ -17,7 +17,7 @@ from replays import assert_replays
 import chalkgrad as cg
 from chalkgrad import Tensor, Value
 from chalkgrad.autograd.mode import current_mode
-from chalkgrad.autograd.tensors import randomness
+from chalkgrad.autograd.tensors import generators
 
 RNG = np.random.default_rng(0)
 OUTSIDE = cg.tensor([1.0, 2.0])
@@ -45,7 +45,7 @@ DRAWS = [
     lambda x: x * np.random.rand(),
     lambda x: x * np.random.normal(size=2),
     lambda x: x * RNG.normal(),
-    lambda x: x * randomness.generator().normal(size=2),
+    lambda x: x * generators.generator().normal(size=2),
 ]
 
 
@@ -187,7 +187,7 @@ def test_recording_leaves_the_classes_as_they_were():
 @pytest.mark.parametrize("calls", range(1, 400, 7))
 def test_ctrl_c_at_any_point_of_a_recording_leaves_the_core_as_it_was(calls):
     def core():
-        switches = current_mode(), randomness.generator()
+        switches = current_mode(), generators.generator()
         return [dict(vars(kind)) for kind in (Value, Tensor)], switches, np.geterr()
 
     def interrupt(frame, event, arg):

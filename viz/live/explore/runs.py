@@ -13,7 +13,7 @@ import numpy as np
 from chalkgrad.autograd.diagnosis import first_non_finite, quietly
 from chalkgrad.autograd.mode import enable_grad
 from chalkgrad.autograd.node import Node, Operand, ancestors
-from chalkgrad.autograd.tensors.randomness import Generator, drawing_from, random_state_kept
+from chalkgrad.autograd.tensors.generators import Generator, drawing_from, random_state_kept
 from chalkgrad.autograd.value import Value
 from chalkgrad.viz.formula.terms import Term, number
 from chalkgrad.viz.graph.variables import Namespace, is_users, public

@@ -11,7 +11,7 @@ from chalkgrad.autograd.arrays import numbers_of
 from chalkgrad.autograd.diagnosis import quietly
 from chalkgrad.autograd.mode import enable_grad
 from chalkgrad.autograd.node import Array, Node, ancestors
-from chalkgrad.autograd.tensors.randomness import Generator, drawing_from
+from chalkgrad.autograd.tensors.generators import Generator, drawing_from
 from chalkgrad.autograd.value import Value
 from chalkgrad.nn import Module
 from chalkgrad.nn.data import DataLoader, TensorDataset

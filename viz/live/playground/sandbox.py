@@ -9,7 +9,7 @@ import numpy as np
 
 from chalkgrad import nn
 from chalkgrad.autograd.node import Array
-from chalkgrad.autograd.tensors.randomness import Generator, drawing_from
+from chalkgrad.autograd.tensors.generators import Generator, drawing_from
 from chalkgrad.nn import datasets
 from chalkgrad.nn.features import FeatureMap
 

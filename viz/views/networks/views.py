@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+from chalkgrad.autograd.module_call import is_module
 from chalkgrad.viz.adjust.choices import Choices
 from chalkgrad.viz.drawing import Drawing
 from chalkgrad.viz.homework.sheet import left_blank
@@ -87,7 +88,7 @@ def _plans(subject: Any, x: Any, given: dict[str, Any], view: str) -> list[Plan]
     if obstacle := next(obstacles(network), None):
         raise ValueError(f"the {view} view can't show {obstacle}; draw it with view='flow'")
     options = checked(given, view, network)
-    is_model = hasattr(subject, "named_parameters")
+    is_model = is_module(subject)
     blank = frozenset(left_blank(options.blanks, network.graph))
     if blank:
         grads = options.grads if is_model else with_gradients(network.graph, options.grads)
