@@ -5,6 +5,14 @@
 >>> e.backward()
 >>> a.grad, b.grad
 (2.0, 5.0)
+
+Where to go from here, each with a help() of its own:
+
+compute        Value, tensor, grad, jacobian, hessian, gradcheck
+build, train   nn, optim, datasets, fit, compile, save, load
+show           draw, Stepper, plot, animate, formula, trace_table, explore, playground
+
+In a shell, `chalkgrad demo` lists the lessons of a first course.
 """
 
 from importlib import import_module as _import_module
@@ -241,7 +249,7 @@ if _TYPE_CHECKING:  # for editors; at run time these come from `_load`
     from chalkgrad.viz.live.playground import playground
     from chalkgrad.viz.stepper import Stepper, formula, trace_table
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 __all__ = [  # noqa: RUF022
     # Nodes

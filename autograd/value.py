@@ -61,6 +61,9 @@ def operator_for(op: Elementwise, reflected: bool = False) -> Callable[..., Valu
 class Value(ScalarMethods):
     """A number that records what is done with it, so that `backward` can find its gradient.
 
+    `.data` is the number, and `.grad` its gradient. `label` names it in drawings and steps, in
+    place of your variable's name. It has + − * / ** and methods such as `.exp()` and `.relu()`.
+
     >>> a, b = Value(2.0), Value(1.0)
     >>> e = (a + b) * (b + 1)
     >>> e.backward()

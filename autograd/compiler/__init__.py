@@ -28,6 +28,11 @@ def compile(loss_fn: Callable[..., Any], optimizer: Optimizer | None = None) -> 
     happen only then. What a replay can't repeat, such as an `if` on a node's value, raises
     CompileError.
 
+    >>> w = cg.tensor(0.0, requires_grad=True)
+    >>> step = cg.compile(lambda y: (w - y) ** 2, cg.optim.SGD([w], lr=0.25))
+    >>> [step(4.0).item() for _ in range(3)]
+    [16.0, 4.0, 1.0]
+
     >>> w = cg.tensor([3.0], requires_grad=True)
     >>> step = cg.compile(lambda x: ((w - x) ** 2).sum(), cg.optim.SGD([w], lr=0.25))
     >>> [step(1.0).item() for _ in range(3)]

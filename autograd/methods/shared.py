@@ -12,6 +12,7 @@ from chalkgrad.autograd.functions import formulas
 from chalkgrad.autograd.methods.numpy_protocol import array_function, array_ufunc
 from chalkgrad.autograd.mode import active_tracer, current_mode
 from chalkgrad.autograd.node import NO_GRADIENT, Array, Node, Operand
+from chalkgrad.autograd.op import Op
 from chalkgrad.autograd.ops import activations, arithmetic, choices, shapes, trigonometry
 
 
@@ -22,7 +23,15 @@ def method(function: Callable[..., Any]) -> Callable[..., Any]:
         return function(self, *args, **settings)
 
     call.__name__, call.__doc__ = function.__name__, function.__doc__
+    vars(call)["__wrapped__"] = _for_help(function)
     return call
+
+
+def _for_help(function: Callable[..., Any]) -> Callable[..., Any]:
+    """A function with the arguments that help() should show. An op has only its inputs."""
+    if not isinstance(function, Op):
+        return function
+    return (lambda self: None) if len(function.rules) == 1 else (lambda self, other: None)
 
 
 class SharedMethods(Node):

@@ -36,7 +36,7 @@ tanh = Elementwise(
     lambda x, out: 1.0 - out**2,
     kind="activation",
     on_floats=math.tanh,
-    doc="The hyperbolic tangent, which runs from −1 to 1.",
+    doc="The hyperbolic tangent, which runs from −1 to 1. Its slope is 1 − tanh(x)².",
 )
 sigmoid = Elementwise(
     "sigmoid",
@@ -45,7 +45,7 @@ sigmoid = Elementwise(
     kind="activation",
     on_floats=lambda x: 1 / (1 + math.exp(-x)),
     notation=Notation("sigmoid", "σ", r"\sigma"),
-    doc="σ(x) = 1 / (1 + exp(−x)), which runs from 0 to 1.",
+    doc="σ(x) = 1 / (1 + exp(−x)), which runs from 0 to 1. Its slope is σ(x)(1 − σ(x)).",
 )
 relu = Elementwise(
     "relu",
@@ -55,7 +55,7 @@ relu = Elementwise(
     on_floats=lambda x: 0.0 if x <= 0 else x,
     selects=True,
     notation=function("ReLU"),
-    doc="ReLU(x) = max(0, x). At 0 the gradient is 0.",
+    doc="ReLU(x) = max(0, x). Its slope is 1 where x > 0, and otherwise 0, also at 0.",
 )
 softplus = Elementwise(
     "softplus",

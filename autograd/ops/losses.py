@@ -102,6 +102,7 @@ binary_cross_entropy = Elementwise(
 
 
 def _logistic_loss(z: Any, y: Any) -> Any:
+    """max(z, 0) − y·z + log(1 + exp(−|z|)): the log loss of σ(z), in which nothing overflows."""
     return chain_product.forward(step.forward(z) - y, z) + np.log1p(np.exp(np.copysign(z, -1.0)))
 
 
@@ -142,6 +143,7 @@ def _cross_entropy(z: Any, labels: Any) -> Any:
 
 
 def _to_logits(g: Operand, z: Operand, labels: Operand, out: Operand) -> Operand:
+    """Cross-entropy's gradient at the logits is softmax(z) − one-hot(y)."""
     marks = one_hot(labels, classes=z.shape[1], dtype=z.dtype)
     return g[:, None] * (softmax_over(z, axis=(1,)) - marks)
 

@@ -43,6 +43,7 @@ def _misfit(a: tuple[int, ...], b: tuple[int, ...]) -> str:
 
 
 def _to_left(g: Operand, a: Operand, b: Operand, out: Operand) -> Operand:
+    """The gradient at a is g @ bᵀ. The other cases are for vectors."""
     if b.ndim == 1:
         return g * b if a.ndim == 1 else outer_product(g, b)
     if a.ndim == 1:
@@ -51,10 +52,11 @@ def _to_left(g: Operand, a: Operand, b: Operand, out: Operand) -> Operand:
 
 
 def _to_right(g: Operand, a: Operand, b: Operand, out: Operand) -> Operand:
+    """The gradient at b is aᵀ @ g. The other cases are for vectors and batches."""
     if a.ndim == 1:
-        return (
-            g * a if b.ndim == 1 else outer_product(g, a).mT if b.ndim > 2 else outer_product(a, g)
-        )
+        if b.ndim == 1:
+            return g * a
+        return outer_product(a, g) if b.ndim == 2 else outer_product(g, a).mT
     if a.ndim > 2 and b.ndim <= 2:  # One b served the whole batch, so stack the batch's rows.
         return _rows(a).T @ (ravel(g) if b.ndim == 1 else _rows(g))
     return _times(a.mT, g)

@@ -104,11 +104,14 @@ def _to_winners(g: Any, x: Any, largest: Any, **settings: Any) -> Array:
     return _laid_back(fold(parts, window, _lengths(x, window)), x)
 
 
-def _from_winners(h: Operand, g: Operand, x: Operand, largest: Operand, *_: Any, **s: Any) -> Any:
-    channels = x.shape[: -len(s["size"])]
-    channel_size = prod(x.shape[len(channels) :])
-    starts = np.arange(prod(channels)).reshape(*channels, *[1] * len(s["size"])) * channel_size
-    places = max_pool_indices(x, largest, **s) + starts
+def _from_winners(
+    h: Operand, g: Operand, x: Operand, largest: Operand, *_: Any, **settings: Any
+) -> Any:
+    """Undo `_to_winners`: each window takes the entry of h that lies at its largest."""
+    axes = len(settings["size"])
+    channels, channel_size = x.shape[:-axes], prod(x.shape[-axes:])
+    starts = np.arange(prod(channels)).reshape(*channels, *[1] * axes) * channel_size
+    places = max_pool_indices(x, largest, **settings) + starts
     return gathered(h.reshape(-1), places.reshape(-1), axis=0).reshape(largest.shape)
 
 
@@ -139,15 +142,19 @@ def _spread(y: Any, lengths: Shape, **settings: Any) -> Array:
     return _laid_back(fold(parts, window, lengths), y)
 
 
-def _share_out(g: Operand, x: Operand, out: Operand, count_include_pad: bool, **s: Any) -> Operand:
-    window = window_of(**s)
+def _share_out(
+    g: Operand, x: Operand, out: Operand, count_include_pad: bool, **settings: Any
+) -> Operand:
+    window = window_of(**settings)
     lengths = _lengths(x, window)
-    return spread(g / counts_in_windows(window, lengths, count_include_pad), lengths=lengths, **s)
+    return spread(
+        g / counts_in_windows(window, lengths, count_include_pad), lengths=lengths, **settings
+    )
 
 
-def _window_sums(g: Operand, y: Operand, out: Operand, lengths: Shape, **s: Any) -> Operand:
-    return avg_pool(g, count_include_pad=True, **s) * counts_in_windows(
-        window_of(**s), lengths, True
+def _window_sums(g: Operand, y: Operand, out: Operand, lengths: Shape, **settings: Any) -> Operand:
+    return avg_pool(g, count_include_pad=True, **settings) * counts_in_windows(
+        window_of(**settings), lengths, True
     )
 
 

@@ -21,6 +21,10 @@ from chalkgrad.autograd.ops.sums import average, total
 
 Axes = tuple[int, ...]
 
+ABOUT_AXES = """\
+`dim` is an axis or a tuple of axes, and by default all of them. They vanish from the result, or
+with `keepdim` stay with length 1. `axis` and `keepdims` are NumPy's names for the same."""
+
 
 class Reduction(Protocol):
     def __call__(
@@ -60,7 +64,7 @@ def reduction(op: Structural, doc: str, on_values: Elementwise | None = None) ->
         return reduce(op, x if dtype is None else in_dtype(x, dtype), dim, keepdims)
 
     call.__name__ = call.__qualname__ = op.name
-    call.__doc__ = doc
+    call.__doc__ = f"{doc}\n\n{ABOUT_AXES}"
     return call
 
 
@@ -78,7 +82,8 @@ def count(shape: Shape, axis: Axes) -> int:
 
 def in_columns(x: Any) -> Any:
     """The same entries, laid out so that NumPy is quick at reducing many short rows."""
-    return np.asfortranarray(x) if x.ndim == 2 and x.shape[1] < 32 <= len(x) else x
+    is_narrow = x.ndim == 2 and len(x) >= 32 and x.shape[1] < 32
+    return np.asfortranarray(x) if is_narrow else x
 
 
 def _by(ufunc: Any) -> Function:
@@ -141,7 +146,10 @@ def _to_extremes(g: Operand, x: Operand, out: Operand, axis: Axes, keepdims: boo
 
 
 def product_of_others(x: Operand) -> Operand:
-    """For each entry of a column, the product of the rest. It never divides, so zeros are safe."""
+    """For each entry of a column, the product of the rest. It never divides, so zeros are safe.
+
+    Entries are multiplied in pairs. Each then needs its partner, times all the other pairs.
+    """
     length, half = x.shape[0], x.shape[0] // 2
     if length <= 2:
         return x[::-1] if length == 2 else np.ones(x.shape, x.dtype)

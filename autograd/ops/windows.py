@@ -90,7 +90,7 @@ def covering(
     for axis, size in enumerate(window.size):
         stride, gap = window.stride[axis], window.dilation[axis]
         starts = {i: place[axis] + window.padding[axis] - i * gap for i in reversed(range(size))}
-        hits = [i for i, at in starts.items() if at % stride == 0 <= at < counts[axis] * stride]
+        hits = [i for i, at in starts.items() if at in range(0, counts[axis] * stride, stride)]
         found.append(_as_range([starts[i] // stride for i in hits]))
         offsets.append(_as_range(hits))
     return tuple(found), tuple(offsets)

@@ -85,6 +85,7 @@ for _names, _make in [
         _method = _make(_name)
         _method.__name__, _method.__qualname__ = f"{_name}_", f"Tensor.{_name}_"
         _method.__doc__ = f"Write the result of `{_name}` into this tensor, and return the tensor."
+        vars(_method)["__wrapped__"] = getattr(Tensor, _name)  # for the arguments in help()
         _add_method(_method)
 
 

@@ -1,6 +1,7 @@
 """Make tensors, under PyTorch's names. Floats are float64 unless you ask otherwise."""
 
-from typing import Any, TypedDict, Unpack
+from collections.abc import Callable
+from typing import Any, TypedDict, TypeVar, Unpack
 
 import numpy as np
 
@@ -23,6 +24,22 @@ class Settings(TypedDict, total=False):
     device: Any
 
 
+F = TypeVar("F", bound=Callable[..., Any])
+
+
+def lists_keywords(keywords: str) -> Callable[[F], F]:
+    """Let help() say what a function's `**settings` are."""
+
+    def decorate(function: F) -> F:
+        function.__doc__ = f"{function.__doc__}\n\nIt also takes {keywords}."
+        return function
+
+    return decorate
+
+
+_constructor = lists_keywords("`dtype`, `requires_grad` and `label`, as `cg.tensor` does")
+
+
 def tensor(
     data: Any,
     dtype: Any = None,
@@ -32,6 +49,10 @@ def tensor(
     device: Any = None,
 ) -> Tensor:
     """A new leaf with a copy of `data`: a number, nested lists, an array or a pandas table.
+
+    dtype          cg.float64, cg.float32, cg.int64 or cg.bool; Python's floats give float64
+    requires_grad  whether `backward()` gives it a `.grad`
+    label          its name in drawings and steps, in place of your variable's
 
     >>> cg.tensor([1, 2], requires_grad=True)
     Tensor([1., 2.], requires_grad=True)
@@ -64,42 +85,50 @@ def shape_from(shape: tuple[Any, ...], size: Any) -> tuple[int, ...]:
     return whole_numbers(shape if size is None else [size])
 
 
+@_constructor
 def zeros(*shape: Any, size: Any = None, **settings: Unpack[Settings]) -> Tensor:
     """A tensor of zeros: zeros(2, 3) or zeros((2, 3))."""
     return tensor(np.zeros(shape_from(shape, size)), **settings)
 
 
+@_constructor
 def ones(*shape: Any, size: Any = None, **settings: Unpack[Settings]) -> Tensor:
     """A tensor of ones: ones(2, 3) or ones((2, 3))."""
     return tensor(np.ones(shape_from(shape, size)), **settings)
 
 
+@_constructor
 def full(size: Any, fill_value: float, **settings: Unpack[Settings]) -> Tensor:
     """A tensor with one number in every entry."""
     return tensor(np.full(whole_numbers([size]), _plain(fill_value)), **settings)
 
 
+@_constructor
 def full_like(x: Operand, fill_value: float, **settings: Unpack[Settings]) -> Tensor:
     """A tensor of x's shape and dtype, with one number in every entry."""
     settings.setdefault("dtype", as_tensor(x).dtype)
     return full(np.shape(x), fill_value, **settings)
 
 
+@_constructor
 def zeros_like(x: Operand, **settings: Unpack[Settings]) -> Tensor:
     """Zeros of x's shape and dtype."""
     return full_like(x, 0.0, **settings)
 
 
+@_constructor
 def ones_like(x: Operand, **settings: Unpack[Settings]) -> Tensor:
     """Ones of x's shape and dtype."""
     return full_like(x, 1.0, **settings)
 
 
+@_constructor
 def eye(n: int, m: int | None = None, **settings: Unpack[Settings]) -> Tensor:
     """The identity matrix, n×n or n×m."""
     return tensor(np.eye(n, m), **settings)
 
 
+@_constructor
 def arange(start: Any, end: Any = None, step: Any = 1, **settings: Unpack[Settings]) -> Tensor:
     """The numbers from start up to, but not including, end. arange(n) starts at 0."""
     if step == 0:
@@ -108,11 +137,13 @@ def arange(start: Any, end: Any = None, step: Any = 1, **settings: Unpack[Settin
     return tensor(np.arange(*map(_plain, (*bounds, step))), **settings)
 
 
+@_constructor
 def linspace(start: Any, end: Any, steps: int, **settings: Unpack[Settings]) -> Tensor:
     """`steps` evenly spaced numbers from start to end, both included."""
     return tensor(np.linspace(_plain(start), _plain(end), steps), **settings)
 
 
+@_constructor
 def logspace(
     start: Any, end: Any, steps: int, base: float = 10.0, **settings: Unpack[Settings]
 ) -> Tensor:

@@ -12,7 +12,13 @@ from chalkgrad.autograd.mode import active_tracer
 from chalkgrad.autograd.node import Node, Operand
 from chalkgrad.autograd.ops.sampling import sampled
 from chalkgrad.autograd.tensor import Tensor
-from chalkgrad.autograd.tensors.constructors import Settings, as_tensor, shape_from, tensor
+from chalkgrad.autograd.tensors.constructors import (
+    Settings,
+    as_tensor,
+    lists_keywords,
+    shape_from,
+    tensor,
+)
 from chalkgrad.autograd.tensors.generators import Generator, default_generator
 
 
@@ -20,6 +26,9 @@ class RandomSettings(Settings, total=False):
     """The keywords that every random constructor takes."""
 
     generator: Generator | None
+
+
+_constructor = lists_keywords("`dtype`, `requires_grad`, `label`, and a `generator` to draw from")
 
 
 def _drawn(
@@ -41,21 +50,25 @@ def _drawn(
     return leaf
 
 
+@_constructor
 def rand(*shape: Any, size: Any = None, **settings: Unpack[RandomSettings]) -> Tensor:
-    """Numbers drawn uniformly from [0, 1)."""
+    """Numbers drawn uniformly from [0, 1): rand(2, 3) or rand((2, 3))."""
     return _drawn(np.random.Generator.random, shape_from(shape, size), **settings)
 
 
+@_constructor
 def randn(*shape: Any, size: Any = None, **settings: Unpack[RandomSettings]) -> Tensor:
-    """Numbers drawn from the standard normal distribution."""
+    """Numbers drawn from the standard normal distribution: randn(2, 3) or randn((2, 3))."""
     return _drawn(np.random.Generator.standard_normal, shape_from(shape, size), **settings)
 
 
+@_constructor
 def rand_like(x: Operand, **settings: Unpack[RandomSettings]) -> Tensor:
     """Uniform numbers of x's shape."""
     return rand(np.shape(x), **_like(x, settings))
 
 
+@_constructor
 def randn_like(x: Operand, **settings: Unpack[RandomSettings]) -> Tensor:
     """Standard normal numbers of x's shape."""
     return randn(np.shape(x), **_like(x, settings))
@@ -66,6 +79,7 @@ def _like(x: Operand, settings: RandomSettings) -> RandomSettings:
     return {"dtype": dtype if dtype.kind == "f" else None, **settings}
 
 
+@_constructor
 def randint(
     low: int = 0, high: Any = None, size: Any = None, **settings: Unpack[RandomSettings]
 ) -> Tensor:
@@ -75,6 +89,7 @@ def randint(
     return _drawn(np.random.Generator.integers, low, high, size, **settings)
 
 
+@_constructor
 def randperm(n: int, **settings: Unpack[RandomSettings]) -> Tensor:
     """The integers from 0 to n − 1 in a random order."""
     return _drawn(np.random.Generator.permutation, n, **settings)

@@ -38,3 +38,11 @@ def test_submodules_import_as_they_do_in_pytorch():
 
     assert optim is cg.optim
     assert moons is cg.datasets.moons
+
+
+def test_help_shows_the_arguments():
+    assert list(inspect.signature(cg.Tensor.mul).parameters) == ["self", "other"]
+    assert "mask" in inspect.signature(cg.Tensor.masked_fill_).parameters
+    assert "dtype" in inspect.signature(cg.Tensor).parameters
+    assert "requires_grad" in cg.randn.__doc__
+    assert "keepdim" in cg.Tensor.sum.__doc__
