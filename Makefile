@@ -5,7 +5,7 @@ VENV ?= .venv
 BIN := $(VENV)/bin
 BIOME := npx --yes @biomejs/biome@2.6.12
 
-.PHONY: demo test lint test-peers test-browser bench gallery clean
+.PHONY: demo test lint test-thorough test-peers test-browser bench gallery clean
 
 demo: $(VENV)/.base
 	$(BIN)/chalkgrad slides -o slides
@@ -21,6 +21,9 @@ lint: $(VENV)/.lint
 	rm -rf build
 	$(BIN)/pip install --quiet --no-deps --target build/installed .
 	cd build/installed && $(abspath $(BIN))/mypy --config-file ../../setup.cfg --strict -p chalkgrad
+
+test-thorough: $(VENV)/.test
+	$(BIN)/pytest -q -n auto -m "thorough and not peers and not browser"
 
 test-peers: $(VENV)/.test $(VENV)/.peers
 	$(BIN)/pytest -q -n auto -m peers

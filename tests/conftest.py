@@ -1,4 +1,6 @@
+import gc
 import os
+from collections import defaultdict
 from contextlib import ExitStack
 
 import pytest
@@ -6,6 +8,23 @@ import pytest
 # The arrays here are small, and BLAS threads only get in the way of the parallel test workers.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.setdefault("MPLBACKEND", "Agg")
+
+
+@pytest.hookimpl(tryfirst=True)  # before pytest chooses tests by their marks
+def pytest_collection_modifyitems(items):
+    """`make test` runs a quarter of each random test's seeds, and `make test-thorough` the rest."""
+    runs = defaultdict(lambda: defaultdict(list))
+    for item in items:
+        if hasattr(item, "callspec") and "seed" in item.callspec.params:
+            runs[item.function][item.callspec.params["seed"]].append(item)
+    for by_seed in runs.values():
+        for seed in list(by_seed)[max(4, len(by_seed) // 4) :]:
+            for item in by_seed[seed]:
+                item.add_marker(pytest.mark.thorough)
+
+
+def pytest_collection_finish():
+    gc.freeze()  # Otherwise each full collection goes through thousands of tests and their modules.
 
 
 @pytest.fixture(scope="session", params=["chromium", "firefox"])

@@ -105,8 +105,10 @@ def test_a_long_product_keeps_its_digits_in_float32():
 
 
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
-def test_products_of_every_size_around_the_tiles(dtype):
-    for m, n, k in itertools.product([1, 2, 5, 10, 19], [1, 7, 16, 33, 121], [1, 19, 128]):
+@pytest.mark.parametrize("seed", range(16))
+def test_products_of_every_size_around_the_tiles(seed, dtype):
+    sizes = list(itertools.product([1, 2, 5, 10, 19], [1, 7, 16, 33, 121], [1, 19, 128]))
+    for m, n, k in sizes[seed::16]:
         check(lambda a, b: a @ b, (m, k), (k, n), dtype=dtype)
         check(OPS["linear"], (m, k), (n, k), (n,), dtype=dtype)
 
