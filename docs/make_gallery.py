@@ -1,30 +1,76 @@
-"""Redraw the images of gallery.md by running the code on that page.
+"""Redraw the pictures in docs/gallery/ by running the examples of the manual.
 
-A block that is followed by an image must end in an expression, whose value is that image.
+    python docs/make_gallery.py                   # every page
+    python docs/make_gallery.py drawing plots.md  # only these
+
+A picture is the value of the last expression in the python block just above it. Other pages may
+show the pictures of gallery.md, but only gallery.md redraws those.
 """
 
+import argparse
 import ast
+import contextlib
+import doctest
+import functools
 import io
 import re
-import sys
+import tempfile
 from pathlib import Path
 
 from PIL import Image
 
-DOCS = Path(__file__).parent
-BLOCK = re.compile(r"```python\n(.*?)```\n(?:\s*!\[[^\n]*\]\((gallery/[\w-]+\.png)\))?", re.DOTALL)
+DOCS = Path(__file__).resolve().parent
+GALLERY = DOCS / "gallery.md"
+BLOCK = re.compile(
+    r"```(python|pycon)\n(.*?)```\n(?:\s*!\[[^\n]*\]\((gallery/[\w-]+\.png)\))?", re.DOTALL
+)
 LARGEST = (960, 540)
 
 
-def drawings():
-    """Each image's path, with its drawing."""
-    page, namespace = DOCS / "gallery.md", {}
-    for code, image in BLOCK.findall(page.read_text(encoding="utf-8")):
-        block = ast.parse(code)
-        last = block.body.pop() if image else None
-        exec(compile(block, str(page), "exec"), namespace)
-        if last:
-            yield image, eval(compile(ast.Expression(last.value), str(page), "eval"), namespace)
+def blocks(page):
+    """Each example's language and code, and the picture that follows it or ""."""
+    return BLOCK.findall(page.read_text(encoding="utf-8"))
+
+
+@functools.cache
+def pictures(page):
+    """The pictures that this page redraws."""
+    borrowed = [] if page == GALLERY else pictures(GALLERY)
+    return [
+        picture
+        for language, code, picture in blocks(page)
+        if picture and picture not in borrowed
+        if language == "python" and isinstance(ast.parse(code).body[-1], ast.Expr)
+    ]
+
+
+def drawings(page):
+    """Run a page as far as its last picture, and give each picture's path with its drawing."""
+    wanted, namespace = list(pictures(page)), {"__name__": "example"}
+    for language, code, picture in blocks(page):
+        if not wanted:
+            return
+        if language == "pycon":
+            run_session(code, page, namespace)
+        elif picture in wanted:
+            wanted.remove(picture)
+            yield picture, last_value(code, page, namespace)
+        else:
+            exec(compile(code, str(page), "exec"), namespace)
+
+
+def run_session(code, page, namespace):
+    session = doctest.DocTestParser().get_doctest(code, {}, page.name, str(page), 0)
+    session.globs = namespace
+    flags = doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE
+    doctest.DocTestRunner(verbose=False, optionflags=flags).run(session, clear_globs=False)
+
+
+def last_value(code, page, namespace):
+    block = ast.parse(code)
+    last = block.body.pop()
+    exec(compile(block, str(page), "exec"), namespace)
+    return eval(compile(ast.Expression(last.value), str(page), "eval"), namespace)
 
 
 def reduced(drawing):
@@ -34,12 +80,28 @@ def reduced(drawing):
     return image.quantize(method=Image.Quantize.MAXCOVERAGE)
 
 
-def main(folder=DOCS):
-    (folder / "gallery").mkdir(parents=True, exist_ok=True)
-    for name, drawing in drawings():
-        reduced(drawing).save(folder / name, optimize=True)
-        print(name)
+def redraw(page):
+    # The examples save files of their own, which don't belong in the clone.
+    with tempfile.TemporaryDirectory() as scratch, contextlib.chdir(scratch):
+        for picture, drawing in drawings(page):
+            if not hasattr(drawing, "png"):
+                raise SystemExit(f"{page.name}: the code above {picture} must end in a figure")
+            reduced(drawing).save(page.parent / picture, optimize=True)
+            print(picture)
+
+
+def main(arguments=None):
+    pages = {page.stem: page for page in sorted(DOCS.glob("*.md"))}
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("pages", nargs="*", metavar="PAGE", type=lambda name: Path(name).stem)
+    names = parser.parse_args(arguments).pages or list(pages)
+    if unknown := [name for name in names if name not in pages]:
+        parser.error(f"there is no page {unknown[0]!r}; choose from {', '.join(pages)}")
+    for name in names:
+        redraw(pages[name])
 
 
 if __name__ == "__main__":
-    main(*map(Path, sys.argv[1:]))
+    main()

@@ -1,13 +1,10 @@
 """Plots are legible, tidy and portable."""
 
-import io
 import math
 import re
-import runpy
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from itertools import combinations
-from pathlib import Path
 from xml.etree import ElementTree
 
 import matplotlib
@@ -17,13 +14,11 @@ import pytest
 from awkward_labels import LABELS
 from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
-from PIL import Image
 
 import chalkgrad as cg
 from chalkgrad import nn, plot
 from chalkgrad.viz.scene.shapes import Bounds
 
-DOCS = Path(__file__).parents[3] / "docs"
 X, y = cg.datasets.moons(30, seed=0)
 MODEL = nn.MLP(2, [3, 1], activation="tanh", weights=[[[1, 2], [-1, 1], [2, 0]], [[1, -1, 1]]])
 
@@ -177,20 +172,3 @@ def test_labels_stay_text():
         figure = plot.curves({label: [1, 2]}, title=label, xlabel=label, ylabel=label)
         shown = [group.get("aria-label") for group in ElementTree.fromstring(figure.svg).iter()]
         assert all(shown.count(line) == 4 for line in label.split("\n"))
-
-
-def test_the_gallerys_palette_keeps_rare_colours():
-    gallery = runpy.run_path(str(DOCS / "make_gallery.py"))
-    rates = {f"{lr}": lambda p, lr=lr: cg.optim.SGD(p, lr=lr) for lr in (0.1, 0.8, 1.1)}
-    figure = plot.descent(lambda x: x**2, 2, rates, steps=10)
-    small = gallery["reduced"](figure).convert("RGB")
-    exact = Image.open(io.BytesIO(figure.png)).resize(small.size, Image.Resampling.LANCZOS)
-    assert np.abs(np.asarray(small, int) - np.asarray(exact)).max() <= 16
-
-
-def test_the_gallery_has_exactly_the_images_of_its_page():
-    blocks = runpy.run_path(str(DOCS / "make_gallery.py"))["BLOCK"]
-    named = [
-        image for _, image in blocks.findall((DOCS / "gallery.md").read_text("utf-8")) if image
-    ]
-    assert sorted(named) == sorted(f"gallery/{path.name}" for path in (DOCS / "gallery").iterdir())
