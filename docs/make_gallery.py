@@ -1,6 +1,6 @@
 """Redraw the pictures in docs/gallery/ by running the examples of the manual.
 
-    python docs/make_gallery.py                   # every page
+    python docs/make_gallery.py                   # every page, and the README's animation
     python docs/make_gallery.py drawing plots.md  # only these
 
 A picture is the value of the last expression in the python block just above it. Other pages may
@@ -18,6 +18,8 @@ import tempfile
 from pathlib import Path
 
 from PIL import Image
+
+import chalkgrad as cg
 
 DOCS = Path(__file__).resolve().parent
 GALLERY = DOCS / "gallery.md"
@@ -90,17 +92,28 @@ def redraw(page):
             print(picture)
 
 
+def redraw_animation():
+    """The README's animation is the stepper `s` that its examples make."""
+    readme, namespace = DOCS.parent / "README.md", {"cg": cg}
+    for language, code, _ in blocks(readme):
+        if language == "pycon":
+            run_session(code, readme, namespace)
+    namespace["s"].save(DOCS / "steps.gif")
+
+
 def main(arguments=None):
     pages = {page.stem: page for page in sorted(DOCS.glob("*.md"))}
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("pages", nargs="*", metavar="PAGE", type=lambda name: Path(name).stem)
-    names = parser.parse_args(arguments).pages or list(pages)
+    names = parser.parse_args(arguments).pages
     if unknown := [name for name in names if name not in pages]:
         parser.error(f"there is no page {unknown[0]!r}; choose from {', '.join(pages)}")
-    for name in names:
+    for name in names or pages:
         redraw(pages[name])
+    if not names:
+        redraw_animation()
 
 
 if __name__ == "__main__":

@@ -56,7 +56,8 @@ function announce() {
 
 function followAddress() {
   panel()?.close();
-  const named = (slide) => ["#" + slide.id, "#" + encodeURI(slide.id)].includes(location.hash);
+  const hash = location.hash.replace(/:1$/, ""); // A step's first frame has no number.
+  const named = (slide) => ["#" + slide.id, "#" + encodeURI(slide.id)].includes(hash);
   show(Math.max(0, slides.findIndex(named)));
 }
 

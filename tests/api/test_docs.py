@@ -88,10 +88,18 @@ def test_the_examples_in_docstrings(tmp_path, monkeypatch):
         run(test)
 
 
+def anchors(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+    return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     for token in MarkdownIt().enable("table").parse(page.read_text(encoding="utf-8")):
         for child in token.children or []:
-            target = child.attrs.get("href") or child.attrs.get("src") or "#"
-            if not target.startswith(("http", "#")):
-                assert (page.parent / target.partition("#")[0]).exists(), target
+            target = child.attrs.get("href") or child.attrs.get("src") or ""
+            if not target.startswith("http"):
+                name, _, anchor = target.partition("#")
+                path = page.parent / name if name else page
+                assert path.exists(), target
+                assert not anchor or anchor in anchors(path), target

@@ -121,7 +121,10 @@ def test_an_image_in_svg():
     element = ElementTree.fromstring(image_drawing().svg).find("{*}image")
     assert [element.get(name) for name in ("x", "y", "width", "height")] == ["0", "0", "100", "50"]
     png = base64.b64decode(element.get("href").removeprefix("data:image/png;base64,"))
-    np.testing.assert_array_equal(PIL.Image.open(io.BytesIO(png)), PIXELS)
+    stored = np.asarray(PIL.Image.open(io.BytesIO(png)))
+    down, across = np.floor_divide(stored.shape[:2], PIXELS.shape[:2])
+    assert min(down, across) > 16  # so that it stays sharp in a program that smooths images
+    np.testing.assert_array_equal(stored, PIXELS.repeat(down, 0).repeat(across, 1))
 
 
 @pytest.mark.browser

@@ -1,7 +1,6 @@
 """Adding a slide to a presentation: text in placeholders, and a picture as SVG over a PNG."""
 
 import io
-import math
 import re
 from dataclasses import replace
 from typing import Any
@@ -132,8 +131,4 @@ def _enlarged(shape: Shape, scale: float) -> Shape:
     """An image with a pixel for each of the slide's, so that smoothing can't blur its cells."""
     if not isinstance(shape, Image):
         return shape
-    rows, columns = shape.pixels.shape[:2]
-    down, across = (
-        max(1, math.ceil(scale * x)) for x in (shape.height / rows, shape.width / columns)
-    )
-    return replace(shape, pixels=shape.pixels.repeat(down, axis=0).repeat(across, axis=1))
+    return shape.enlarged(scale * shape.height, scale * shape.width)

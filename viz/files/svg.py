@@ -29,6 +29,7 @@ _COMMANDS = {
     int(Path.CURVE4): ("C", 3),
 }
 _GRID = 1000  # letters are written in whole thousandths of an em
+_SHARP = 200  # pixels along a side
 NOT_IN_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
@@ -68,6 +69,8 @@ def _elements(shapes: Iterable[Shape], depth: int = 0) -> Iterator[str]:
 
 def _image(image: Image) -> str:
     file = io.BytesIO()
+    # Some programs blur an image whatever it asks, so a small matrix gets many pixels to a cell.
+    image = image.enlarged(min(image.height, _SHARP), min(image.width, _SHARP))
     PIL.Image.fromarray(image.pixels).save(file, "png")
     left, top, width, height = map(number, (*image.bounds[:2], image.width, image.height))
     # Browsers read the style, and programs that follow SVG 1.1 read the attribute.

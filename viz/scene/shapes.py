@@ -8,7 +8,7 @@ import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, Self
 
 import numpy as np
 from matplotlib.path import Path
@@ -260,6 +260,12 @@ class Image(_Identified):
                 f"not {pixels.dtype} of shape {pixels.shape}"
             )
         object.__setattr__(self, "pixels", pixels)
+
+    def enlarged(self, height: float, width: float) -> Self:
+        """With at least that many pixels, for programs that blur what they stretch."""
+        rows, columns = self.pixels.shape[:2]
+        down, across = max(1, math.ceil(height / rows)), max(1, math.ceil(width / columns))
+        return replace(self, pixels=self.pixels.repeat(down, axis=0).repeat(across, axis=1))
 
     @property
     def bounds(self) -> Bounds:
