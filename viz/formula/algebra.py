@@ -5,12 +5,13 @@ It never multiplies brackets out, so a formula keeps the shape that its author g
 
 import math
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
 
 from chalkgrad.autograd.node import Shape
-from chalkgrad.viz.formula import notation
+from chalkgrad.viz.formula import notation, tree
 from chalkgrad.viz.formula.expressions import (
     Expression,
     Factor,
@@ -37,7 +38,6 @@ def in_place_of(name: Expression, term: Term) -> Expression:
 
 
 def derivative(term: Term, shape: Shape) -> Expression:
-    """The gradient or the tangent that a rule passes on."""
     return Expression("derivative", f"#{term.text}", shape, term)
 
 
@@ -185,6 +185,38 @@ def as_matrix(vector: Expression, shape: Shape) -> Expression:
         term = notation.indexed(array.term, (slice(None), None))
         matrix = other("column", [array], shape, term, "column")
     return multiply(scalar, matrix)
+
+
+def for_one_example(x: Expression) -> Expression | None:
+    """A formula for a batch of one, without the batch's axis: softmax(zᵀ) becomes softmax(z).
+
+    None if a matrix in it can't be written as a vector.
+    """
+    if 1 not in x.shape:
+        return x
+    shape = tuple(size for size in x.shape if size != 1)
+    if math.prod(x.shape[:-1]) > 1:
+        return None
+    if x.kind in ("row", "column"):
+        return for_one_example(x.parts[0])
+    if x.kind == "ones":
+        return constant(1.0, shape)
+    if x.kind in ("symbol", "derivative") and not shape:
+        return replace(x, shape=shape)
+    if x.kind not in ("sum", "product", "row-wise"):
+        return None
+    inner = x.parts or [base for base, _ in x.factors]
+    parts = [part for part in map(for_one_example, inner) if part is not None]
+    if len(parts) < len(inner):
+        return None
+    if x.kind == "sum":
+        return add(*parts)
+    if x.kind == "product":
+        powers = (power(base, n) for base, (_, n) in zip(parts, x.factors, strict=True))
+        return multiply(constant(x.coefficient), *powers, shape=shape, ordered=True)
+    assert isinstance(x.term.tree, tree.Call)
+    call = replace(x.term.tree, arguments=(parts[0].term.tree,))
+    return other(x.key, parts, shape, Term.of(call))
 
 
 def matmul(a: Expression, b: Expression, shape: Shape) -> Expression:

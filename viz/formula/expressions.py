@@ -12,7 +12,17 @@ from chalkgrad.viz.formula.terms import Binding, Term, number
 
 Number = Fraction | float  # exact where it can be, so that a third stays a third
 Kind = Literal[
-    "derivative", "symbol", "ones", "sum", "product", "transpose", "row", "column", "test", "other"
+    "derivative",  # the gradient or the tangent that a rule passes on
+    "symbol",
+    "ones",
+    "sum",
+    "product",
+    "transpose",
+    "row",  # a vector as the only row of a matrix
+    "column",
+    "test",  # [x > 0]
+    "row-wise",  # a function that is applied to each row alone, as softmax is
+    "other",
 ]
 Factor = tuple["Expression", Number]  # a base and its exponent
 

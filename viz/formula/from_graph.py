@@ -13,27 +13,38 @@ from chalkgrad.autograd.ops import (
     arithmetic,
     chain,
     choices,
+    exponentials,
     indexing,
+    losses,
     matrices,
     reductions,
     shapes,
+    softmax,
     sums,
 )
 from chalkgrad.viz.formula import algebra, notation
-from chalkgrad.viz.formula.expressions import Expression
-from chalkgrad.viz.formula.settings import swaps_last_axes, word
+from chalkgrad.viz.formula.expressions import Expression, Kind, TooLong
+from chalkgrad.viz.formula.settings import settings_of, swaps_last_axes, word
 from chalkgrad.viz.formula.terms import Term, format_shape, number
 from chalkgrad.viz.graph.snapshot import passed_on
 
 _LN = Term("ln", r"\mathrm{ln}")
+_SOFTMAX = Term("softmax", r"\mathrm{softmax}")
 _ZEROS = Term("𝟎", r"\mathbf{0}")
 _MULTIPLES_OF_PI = (0.25, 0.5, 1, 2, 4, -0.5, -1, -2)
 _LOGARITHMS = {math.log(base): base for base in (2, 10)}
+_ROW_WISE = (softmax.softmax_over, losses.one_hot, reductions.sum_over)
 _MOST_LISTED = 6  # entries of an array that has no name
 
 
 class Reader:
-    """Writes nodes as formulas. It stops at the ``known`` ones, which give their own."""
+    """Writes nodes as formulas.
+
+    known       the nodes at which it stops, each with a function that gives its symbol
+    symbols     the user's names for ops
+    as_written  the user's own results, whose factors keep their order. Others come from rules
+    taken       the names of nodes, for which an entry such as x₀ must not be mistaken
+    """
 
     def __init__(
         self,
@@ -42,7 +53,7 @@ class Reader:
         as_written: frozenset[Node] = frozenset(),
         taken: Container[str] = (),
     ) -> None:
-        self._taken = taken  # the names of the known nodes
+        self._taken = taken
         self._known, self._symbols, self._as_written = known, symbols, as_written
         self._read: dict[Node, Expression] = {}
 
@@ -60,10 +71,18 @@ class Reader:
                 self._read[node] = self._known[node]() if node in self._known else self._new(node)
         return self._read[result]
 
+    def if_short(self, result: Operand, longest: int) -> Expression | None:
+        """The formula, unless it has more than so many characters."""
+        try:
+            expression = self(result)
+        except TooLong:
+            return None
+        return expression if len(expression.term.text) <= longest else None
+
     def _new(self, node: Node) -> Expression:
         if node.op is None:
             return _literal(node.value)
-        parts = [self._read[x] if isinstance(x, Node) else _literal(x) for x in node.inputs]
+        parts = list(map(self._operand, node.inputs))
         if node not in self._as_written and (plain := self._without_safeguard(node)):
             return plain
         tidy = None
@@ -83,28 +102,50 @@ class Reader:
         """Some rules take a detour for the sake of floats, which a blackboard can do without."""
         if (position := passed_on(node)) is not None:
             return self._read[node.inputs[position]]
-        op, inputs = self._made(node)
-        if op not in (arithmetic.add, arithmetic.sub):
-            return None
-        first, (inner, reused) = inputs[0], self._made(inputs[1])
-        if not reused or reused[0] is not first:
-            return None
-        if (op, inner) == (arithmetic.add, choices.equal) and not inputs[1].value.any():
-            return self._read[first]  # x + [x = 0], where x is not 0
-        shift, shifted = self._made(first)
-        centres = op is shift is arithmetic.sub and inner is reductions.mean_over
-        if centres and inputs[1].params["keepdims"]:
-            x, c = shifted  # (x − c) − mean(x − c) is x − mean(x)
-            if isinstance(x, Node) and (x.shape, np.shape(c)) == (node.shape, inputs[1].shape):
-                mean = self._as_it_stands(inputs[1], [self._read[x]])
-                return algebra.add(self._read[x], algebra.negate(mean))
-        return None
+        return self._divisor(node) or self._centred(node) or self._softmax_entry(node)
 
-    def _made(self, x: Operand) -> tuple[Op | None, Sequence[Operand]]:
-        """The op that made x and its inputs, unless x has a name."""
-        if not isinstance(x, Node) or x in self._known or x.op is None:
-            return None, ()
-        return x.op, x.inputs
+    def _divisor(self, node: Node) -> Expression | None:
+        """x + [x = 0] keeps a rule from dividing by 0. Where x is not 0, it is x."""
+        if not (terms := self._inputs(node, arithmetic.add)):
+            return None
+        x, test = terms
+        compared = self._inputs(test, choices.equal)
+        return self._read[x] if compared and compared[0] is x and not test.value.any() else None
+
+    def _centred(self, node: Node) -> Expression | None:
+        """(x − c) − mean(x − c) loses fewer digits than x − mean(x), which it equals."""
+        if not (terms := self._inputs(node, arithmetic.sub)):
+            return None
+        shifted, mean = terms
+        shift = self._inputs(shifted, arithmetic.sub)
+        averaged = self._inputs(mean, reductions.mean_over)
+        if not (shift and averaged and averaged[0] is shifted and mean.params["keepdims"]):
+            return None
+        x, c = shift
+        if not isinstance(x, Node) or (x.shape, np.shape(c)) != (node.shape, mean.shape):
+            return None
+        return algebra.add(self._read[x], algebra.negate(self._as_it_stands(mean, [self._read[x]])))
+
+    def _softmax_entry(self, node: Node) -> Expression | None:
+        """exp(b − m)/(exp(a − m) + exp(b − m)) can't overflow, and is softmax(a, b)[1]."""
+        if node.shape or not (ratio := self._inputs(node, arithmetic.div)):
+            return None
+        powers = self._inputs(ratio[1], sums.total)
+        place = next((i for i, power in enumerate(powers) if power is ratio[0]), None)
+        exponents = [x for power in powers for x in self._inputs(power, exponentials.exp)]
+        pairs = [pair for x in exponents if (pair := self._inputs(x, arithmetic.sub))]
+        if place is None or len(pairs) < len(powers) or len({id(m) for _, m in pairs}) > 1:
+            return None
+        logits = [self._operand(z) for z, _ in pairs]
+        term = notation.bracketed(notation.call(_SOFTMAX, *(z.term for z in logits)), [place])
+        return algebra.other(f"softmax{place}", logits, (), term)
+
+    def _inputs(self, x: Operand, op: Op) -> Sequence[Operand]:
+        """The inputs of x, if this op made it and it has no name. Otherwise there are none."""
+        return x.inputs if isinstance(x, Node) and x.op is op and x not in self._known else ()
+
+    def _operand(self, x: Operand) -> Expression:
+        return self._read[x] if isinstance(x, Node) else _literal(x)
 
     def _as_it_stands(self, node: Node, parts: list[Expression]) -> Expression:
         assert node.op is not None
@@ -114,7 +155,11 @@ class Reader:
         term = notation.write(node, terms, self._symbols, in_full=True, taken=self._taken)
         if node.op.notation.form == "compare":  # Iverson's brackets: 1 if it holds, and 0 if not
             return algebra.other(name, parts, node.shape, term.enclosed("[", "]"), "test")
-        return algebra.other(name, parts, node.shape, term)
+        return algebra.other(name, parts, node.shape, term, _kind_of_call(node))
+
+
+def _kind_of_call(node: Node) -> Kind:
+    return "row-wise" if node.op in _ROW_WISE and not settings_of(node) else "other"
 
 
 def _is_float(node: Node) -> bool:
@@ -139,6 +184,7 @@ def _literal(data: Any) -> Expression:
 
 
 def _entrywise(op: Op, parts: list[Expression], as_written: bool) -> Expression | None:
+    """An elementwise op in the algebra's terms, or None if the algebra has no rule for it."""
     first, last = parts[0], parts[-1]
     match op:
         case arithmetic.add | sums.total:
@@ -171,6 +217,7 @@ def _entrywise(op: Op, parts: list[Expression], as_written: bool) -> Expression 
 
 
 def _structural(node: Node, parts: list[Expression], as_written: bool) -> Expression | None:
+    """The same for an op that moves, multiplies or adds up the entries of arrays."""
     assert node.op is not None
     op, shape, first, last = node.op, node.shape, parts[0], parts[-1]
     scalar, array = algebra.split(first)
@@ -181,10 +228,12 @@ def _structural(node: Node, parts: list[Expression], as_written: bool) -> Expres
         return algebra.multiply(first, shape=shape)
     if op is shapes.reshaped and shape == first.shape:
         return first
-    adds_an_axis = op is shapes.reshaped or (
-        op is indexing.pick and _only_adds_axes(node.params["key"])
+    only_reshapes = op is shapes.reshaped or (
+        op in (indexing.pick, indexing.scatter) and _only_adds_axes(node.params["key"])
     )
-    if adds_an_axis and len(first.shape) == 1 and len(shape) == 2 and 1 in shape:
+    if only_reshapes and len(shape) == 1 and first.shape == (1, *shape):
+        return algebra.for_one_example(first)
+    if only_reshapes and len(first.shape) == 1 and len(shape) == 2 and 1 in shape:
         return algebra.as_matrix(first, shape)
     if op is shapes.reordered and swaps_last_axes(node.params["axes"]):
         return algebra.transpose(first, shape)
@@ -208,7 +257,7 @@ def _structural(node: Node, parts: list[Expression], as_written: bool) -> Expres
         return algebra.multiply(count, scalar, shape=shape)
     if op is reductions.sum_over and not as_written:
         term = notation.write(node, [array.term], in_full=True)
-        total = algebra.other(f"Σ{node.params}", [array], shape, term)
+        total = algebra.other(f"Σ{node.params}", [array], shape, term, _kind_of_call(node))
         return algebra.multiply(scalar, total, ordered=True)
     return None
 

@@ -12,7 +12,7 @@ from chalkgrad.autograd.node import Node, Operand, read_only
 from chalkgrad.autograd.ops.matrices import matmul, outer_product
 from chalkgrad.autograd.vjp import dense, vjp
 from chalkgrad.viz.formula import algebra, notation
-from chalkgrad.viz.formula.expressions import Expression, TooLong
+from chalkgrad.viz.formula.expressions import Expression
 from chalkgrad.viz.formula.from_graph import Reader
 from chalkgrad.viz.formula.notation import dotted, equal
 from chalkgrad.viz.formula.small_arrays import WRITTEN_OUT, fits
@@ -134,11 +134,7 @@ class _Line:
             known[g[0]] = partial(algebra.derivative, g[1], g[0].shape)
         taken = {self._names[x].text for x in self._named}
         reader = Reader(known, self._names.symbols, frozenset(self._copies.values()), taken)
-        try:
-            expression = reader(recorded)
-        except TooLong:
-            return None
-        return expression if len(expression.term.text) <= LONGEST_RULE else None
+        return reader.if_short(recorded, LONGEST_RULE)
 
     def _symbol(self, node: Node, in_numbers: bool) -> Expression:
         names = self._names

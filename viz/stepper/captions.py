@@ -78,7 +78,7 @@ def caption(said: Explanation, room: Bounds, tone: Tone, digits: int, theme: The
             first = _in_a_row([equation, now], _WIDE_GAP)
         return _over_finals(first, said.finals, room, digits, theme)
     if said.entries:  # There is room for only one aside, and the entries show most shapes.
-        first = _in_a_row([equation, reason if said.unseen else shapes, now], _WIDE_GAP)
+        first = _in_a_row([equation, reason if said.unseen else shapes or reason, now], _WIDE_GAP)
         for row in (said.entries, split_at_now(said.entries)[1] or said.entries):
             second = _in_a_row(list(_matrices(row, said.digits or digits, tone, theme)), 12)
             if _ENTRY_PX * room.width / bounds_of(second).width >= LEGIBLE_PX:

@@ -86,20 +86,16 @@ class LineNames(StepNames):
             yield from [x] if x.op is None or x in self.lines else self._names_in(x)
 
     def spelt_out(self, node: Node, inside: Container[Node], name: Callable[[Node], Term]) -> Term:
-        if not self._is_a_batch_of_one(node, inside):
+        if not self._is_left_unwritten(node, inside):
             return super().spelt_out(node, inside, name)
         (source,) = self.graph.inputs(node)
         return self.spelt_out(source, inside, name) if source in inside else name(source)
 
-    def _is_a_batch_of_one(self, node: Node, inside: Container[Node]) -> bool:
+    def _is_left_unwritten(self, node: Node, inside: Container[Node]) -> bool:
         """A loss makes one example into a batch and back, and nobody writes that on a board."""
-        operands, users = self.graph.operands[node], self.graph.users[node]
-        source = operands[0]
-        if node.op is not reshaped or not isinstance(source, Node):
-            return False
-        if not node.shape:
-            return source in inside and is_loss(source)
-        return node not in self.lines and node.shape == (1, *source.shape) and is_loss(users[0])
+        if node.op is reshaped and not node.shape:
+            return any(x in inside and is_loss(x) for x in self.graph.inputs(node))
+        return node not in self.lines and self.is_a_batch_of_one(node)
 
     def definition(self, node: Node) -> Term:
         return self.spelt_out(node, set(self.lines[self.line_of[node]]), self.__getitem__)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from chalkgrad.autograd.node import Node
+from chalkgrad.autograd.ops.shapes import reshaped
 from chalkgrad.viz.formula import notation
 from chalkgrad.viz.formula.notation import derivative, equal
 from chalkgrad.viz.formula.terms import Binding, Term, number
@@ -68,7 +69,18 @@ class StepNames(Names):
     def write(self, node: Node, operands: list[Term]) -> Term:
         if node.op and is_loss(node) and str(self.given(node)) == "ℓ":  # not ℓ = ℓ(z, y)
             return notation.write(node, operands, {node.op.notation.symbol: "loss"} | self.symbols)
+        if self.is_a_batch_of_one(node):
+            (example,) = operands
+            return notation.transpose(example) if node.shape[1:] else example.enclosed("[", "]")
         return super().write(node, operands)
+
+    def is_a_batch_of_one(self, node: Node) -> bool:
+        """Whether a loss made the node from one example's scores or label, as it needs a batch."""
+        if node.op is not reshaped or len(node.shape) > 2 or self.given(node):
+            return False
+        users, inputs = self.graph.users[node], self.graph.inputs(node)
+        is_for_a_loss = len(users) == 1 and is_loss(users[0])
+        return is_for_a_loss and [(1, *x.shape) for x in inputs] == [node.shape]
 
     @property
     def shown(self) -> list[Node]:

@@ -22,7 +22,7 @@ class Explanation:
     now: Term | None = None  # how the contribution adds to what came in earlier
     shapes: Term | None = None
     definition: Term | None = None  # of the result whose rule is applied
-    slope: Term | None = None  # the local derivative that follows from it
+    slope: Term | None = None  # the local derivative that follows from it, or the learning rate
     remark: str = ""
     entries: Sequence[array_working.Piece] = ()
     unseen: Sequence[Term] = ()  # definitions of the names that a picture has folded away

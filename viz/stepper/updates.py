@@ -19,6 +19,7 @@ from chalkgrad.autograd.tensors.generators import Bookmark
 from chalkgrad.autograd.value import Value
 from chalkgrad.viz.formula import notation
 from chalkgrad.viz.formula.notation import dotted, equal, subtract
+from chalkgrad.viz.formula.settings import word
 from chalkgrad.viz.formula.small_arrays import is_small
 from chalkgrad.viz.formula.terms import Term, number
 from chalkgrad.viz.stepper import array_working
@@ -29,6 +30,7 @@ from chalkgrad.viz.stepper.step import Explanation, Step
 _ETA = Term("η", r"\eta")
 _BECOMES, _TO = Term("←", r"\leftarrow"), Term("→", r"\to")
 _MINUS, _TIMES = Term(" − ", "-"), Term(" · ", r"\cdot")
+_COLON, _IS_THE_RATE = Term(": ", r"{:}\ \ "), word(" is the learning rate")
 _MOST_DIGITS = 8  # to tell an old number from a new one
 
 
@@ -164,30 +166,41 @@ class UpdateStep(Step):
         return self._update.new(self.node)
 
     def _explain(self) -> Explanation:
-        if self.node.op is not None:
-            return self._new_loss()
+        return self._descent() if self.node.op is None else self._new_loss()
+
+    def _descent(self) -> Explanation:
         update, names, w = self._update, self._names, self.node
         lr, digits = number(update.lr, max(names.digits, 6)), update.digits(w)
-        rule = subtract(names[w], dotted(_ETA, names.gradient(w)))
+        sides = [subtract(names[w], dotted(_ETA, names.gradient(w)))]
+        shapes, entries = None, []
         if not w.shape:
             step = dotted(lr, names.number(update.gradient(w)))
-            rule = equal(rule, subtract(number(self.value, digits), step), number(self.new, digits))
-            return Explanation(notation.related(_BECOMES, names[w], rule))
-        equation = notation.related(_BECOMES, names[w], rule)
-        if not is_small(w.shape):
+            sides += [subtract(number(self.value, digits), step), number(self.new, digits)]
+        elif is_small(w.shape):
+            pieces = [self.value, _MINUS, lr, _TIMES, update.gradient(w)]
+            entries = array_working.with_entries(pieces, self.new)
+        else:
             shapes = array_working.with_shapes([], self.new)
-            return Explanation(equation, shapes=shapes, slope=equal(_ETA, lr))
-        pieces = [self.value, _MINUS, lr, _TIMES, update.gradient(w)]
-        entries = array_working.with_entries(pieces, self.new)
-        return Explanation(equation, entries=entries, digits=digits)
+        # The first step introduces η, and so does any step whose working doesn't show its value.
+        introduces = w is update.parameters[0] or shapes is not None
+        return Explanation(
+            notation.related(_BECOMES, names[w], equal(*sides)),
+            shapes=shapes,
+            slope=notation.in_a_row(equal(_ETA, lr), _IS_THE_RATE) if introduces else None,
+            entries=entries,
+            digits=digits,
+        )
 
     def _new_loss(self) -> Explanation:
         name, change = self._names[self.node], self._update.change(self.node)
-        equation = notation.in_a_row(name, Term(": ", r"{:}\ \ "), change)
-        held = "branches and constants"
+        remark = "the same forward pass with the new parameters"
+        if self.new < self.value:
+            remark += " gives a lower loss"
+        elif self.new > self.value:
+            remark += " gives a higher loss; try a smaller learning rate"
         if any(map(_is_detached, self._names.graph.nodes)):
-            held = "branches, constants and detached values"
-        return Explanation(equation, remark=f"with the new parameters, and the same {held}")
+            remark += " (detached values stay as they were)"
+        return Explanation(notation.in_a_row(name, _COLON, change), remark=remark)
 
 
 def _is_detached(node: Node) -> bool:

@@ -14,7 +14,7 @@ from chalkgrad.autograd.ops.shapes import reordered
 from chalkgrad.autograd.transforms.pullback import Pullback
 from chalkgrad.autograd.vjp import dense, vjp
 from chalkgrad.viz.formula import algebra, notation
-from chalkgrad.viz.formula.expressions import Expression, TooLong
+from chalkgrad.viz.formula.expressions import Expression
 from chalkgrad.viz.formula.from_graph import Reader
 from chalkgrad.viz.formula.terms import Term
 from chalkgrad.viz.stepper.naming import StepNames
@@ -69,9 +69,16 @@ class Rules:
         node, names = self._originals[copy], self._names
         if node.op is reordered and node.params["axes"] == (1, 0) and names.is_formula(node):
             (matrix,) = names.graph.inputs(node)  # so that (Kᵀ)ᵀ can become K
-            term = algebra.symbol(id(matrix), names[matrix], matrix.shape)
-            return algebra.transpose(term, node.shape)
-        return algebra.symbol(id(node), names[node], copy.shape)
+            return algebra.transpose(self._symbol(matrix), node.shape)
+        if names.is_a_batch_of_one(node) and names.is_formula(node):
+            example = self._symbol(names.graph.inputs(node)[0])
+            if example.shape:
+                return algebra.as_matrix(example, node.shape)
+            return algebra.multiply(example, shape=node.shape)
+        return self._symbol(node)
+
+    def _symbol(self, node: Node) -> Expression:
+        return algebra.symbol(id(node), self._names[node], node.shape)
 
     def _number(self, copy: Node) -> Expression:
         return algebra.symbol(id(self._originals[copy]), self._names.number(copy.value))
@@ -97,12 +104,8 @@ class Rules:
 
     def slope_terms(self, position: int) -> list[Term]:
         """A scalar op's local derivative: in symbols, with the numbers put in, and worked out."""
-        try:
-            terms = [read(self._partials[position]).term for read in self._readers]
-        except TooLong:
-            terms = []
-        short = [term for term in terms if len(term.text) <= LONGEST_RULE]
-        return [*short, self._names.number(self.slope(position))]
+        found = (read.if_short(self._partials[position], LONGEST_RULE) for read in self._readers)
+        return [*(x.term for x in found if x), self._names.number(self.slope(position))]
 
     def backward(self, g: Any, positions: list[int]) -> tuple[Node, dict[int, Operand]]:
         """A copy of the gradient g, and what the rules record as they pass it to the inputs."""
@@ -120,11 +123,13 @@ class Rules:
         """What ``backward`` or ``forward`` recorded, with a name for its copy. None if too long."""
         own: dict[Node, Callable[[], Expression]] = {}
         own[copy] = lambda: algebra.derivative(name, copy.shape)
-        try:
-            expression = Reader(ChainMap(own, self._named), self._names.symbols)(recorded)
-        except TooLong:
-            return None
-        return expression if len(expression.term.text) <= LONGEST_RULE else None
+        reader = Reader(ChainMap(own, self._named), self._names.symbols)
+        rule = reader.if_short(recorded, LONGEST_RULE)
+        has_one_example = any(map(self._names.is_a_batch_of_one, self._originals.values()))
+        if rule and has_one_example and len(rule.shape) == 2 and rule.shape[0] == 1 < rule.shape[1]:
+            vector = algebra.for_one_example(rule)
+            return algebra.as_matrix(vector, rule.shape) if vector else rule
+        return rule
 
     def by_jacobian(self, position: int, name: Term, backward: bool = True) -> Term:
         """The rule in the form that fits every op."""

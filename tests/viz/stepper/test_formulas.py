@@ -137,6 +137,26 @@ def test_the_textbook_gradients():
     assert str(found) == "(softmax(XWᵀ + b) − one_hot(y))ᵀX/10"
 
 
+def test_the_cross_entropy_of_one_example_has_the_textbook_gradient():
+    W, x, y = cg.ones(3, 2, requires_grad=True), cg.ones(2), cg.tensor(1)
+    z = W @ x
+    L = F.cross_entropy(z, y)
+    assert str(cg.formula(L, W)) == "(softmax(Wx) − one_hot(y))xᵀ"
+    assert cg.formula(F.cross_entropy(z[None], y[None]), W).latex == cg.formula(L, W).latex
+    assert "∂L/∂z = softmax(z) − one_hot(y)," in str(cg.Stepper(L, by="named")[2])
+    assert "∂L/∂(zᵀ) += ∂L/∂ℓ · (softmax(z) − one_hot(y))ᵀ," in str(cg.Stepper(L)[7])
+    a, b = Value(1.0), Value(2.0)
+    L = F.cross_entropy([a, b], 1)
+    assert str(cg.formula(L, a)) == "softmax(a, b)[0]"
+    assert str(cg.formula(L, b)) == "softmax(a, b)[1] − 1"
+
+
+def test_a_column_inside_a_row_is_not_taken_for_a_vector():
+    z = cg.ones(3, requires_grad=True)
+    row = z[None] * cg.softmax(z[:, None], -1).sum((0, 1), keepdim=True)
+    assert "softmax(z[:, None])" in str(cg.formula(row.reshape(3)))
+
+
 @pytest.mark.parametrize("name", OPS)
 def test_every_op_has_a_formula_that_can_be_typeset(name):
     op, rng = OPS[name], np.random.default_rng(0)

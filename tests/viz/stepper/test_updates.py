@@ -78,7 +78,15 @@ def test_dropout_keeps_its_mask_and_the_modules_give_the_parameters():
 def test_what_is_held_is_said():
     w = cg.tensor(2.0, requires_grad=True)
     last = cg.Stepper(w * w.detach(), lr=0.5)[-1]
-    assert last.new == 2 and "same branches, constants and detached values" in str(last)
+    assert last.new == 2 and "detached values stay as they were" in str(last)
+
+
+@pytest.mark.parametrize(("lr", "verdict"), [(0.25, "a lower loss"), (2, "a higher loss; try")])
+def test_the_rate_is_introduced_once_and_the_new_loss_is_judged(lr, verdict):
+    w, u = Value(1.0), Value(2.0)
+    first, second, last = cg.Stepper(w * w + u * u, lr=lr)[-3:]
+    assert first.lines()[1:] == [f"where η = {lr} is the learning rate"]
+    assert len(second.lines()) == 1 and verdict in last.lines()[1]
 
 
 def test_a_random_op_is_refused_and_leaves_the_random_state():

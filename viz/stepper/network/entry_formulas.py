@@ -17,7 +17,7 @@ from chalkgrad.autograd.ops import losses, reductions, sums
 from chalkgrad.autograd.ops.exponentials import log
 from chalkgrad.autograd.ops.softmax import log_softmax_over, softmax_over
 from chalkgrad.viz.formula import algebra
-from chalkgrad.viz.formula.expressions import Expression, TooLong
+from chalkgrad.viz.formula.expressions import Expression
 from chalkgrad.viz.formula.from_graph import Reader
 from chalkgrad.viz.formula.terms import Term
 from chalkgrad.viz.formula.tree import Tree
@@ -187,14 +187,11 @@ class EntryFormulas:
         symbols: dict[Node, Callable[[], Expression]] = {
             copy: partial(algebra.symbol, id(copy), term) for copy, term in known.items()
         }
-        try:
-            term = Reader(symbols, self._names.symbols, frozenset(self._recorded))(result).term
-        except TooLong:
-            return None
-        if len(term.text) > _LONGEST:
+        reader = Reader(symbols, self._names.symbols, frozenset(self._recorded))
+        if (found := reader.if_short(result, _LONGEST)) is None:
             return None
         numbers = {id(name.tree): copy for copy, name in known.items()}
-        return Worked(term, Term.of(self._in_numbers(term.tree, numbers)))
+        return Worked(found.term, Term.of(self._in_numbers(found.term.tree, numbers)))
 
     def _in_numbers(self, part: Any, copies: Mapping[int, Node]) -> Any:
         """The same tree with a number for each name, so that the terms keep their order."""
