@@ -29,7 +29,6 @@ from chalkgrad.viz.formula.terms import Term, format_shape, number
 from chalkgrad.viz.graph.snapshot import passed_on
 
 _LN = Term("ln", r"\mathrm{ln}")
-_SOFTMAX = Term("softmax", r"\mathrm{softmax}")
 _ZEROS = Term("𝟎", r"\mathbf{0}")
 _MULTIPLES_OF_PI = (0.25, 0.5, 1, 2, 4, -0.5, -1, -2)
 _LOGARITHMS = {math.log(base): base for base in (2, 10)}
@@ -137,8 +136,8 @@ class Reader:
         if place is None or len(pairs) < len(powers) or len({id(m) for _, m in pairs}) > 1:
             return None
         logits = [self._operand(z) for z, _ in pairs]
-        term = notation.bracketed(notation.call(_SOFTMAX, *(z.term for z in logits)), [place])
-        return algebra.other(f"softmax{place}", logits, (), term)
+        every = notation.call(notation.SOFTMAX, *(z.term for z in logits))
+        return algebra.other(f"softmax{place}", logits, (), notation.bracketed(every, [place]))
 
     def _inputs(self, x: Operand, op: Op) -> Sequence[Operand]:
         """The inputs of x, if this op made it and it has no name. Otherwise there are none."""

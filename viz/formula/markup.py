@@ -45,7 +45,7 @@ _SIGNS = LETTERS | {
     **{"rightarrow": "→", "Rightarrow": "⇒", "mapsto": "↦", "mid": "|", "ll": "≪", "gg": "≫"},
     **{"varepsilon": "ε", ",": " ", ";": " ", " ": " ", "quad": " ", "!": ""},
 }
-_ACCENTS = {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303"}
+ACCENTS = {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303"}
 _STYLE = re.compile(r"math[a-z]+|boldsymbol|operatorname|left|right")
 
 SUBSCRIPTS = dict(
@@ -68,7 +68,7 @@ COMMANDS = {
     **{"′": r"{}^{\prime}", "″": r"{}^{\prime\prime}", "−": "-", "√": r"\sqrt{\,}"},
     **{"ℒ": r"\mathcal{L}"},
 }
-_COMMAND = re.compile(f"([{''.join(COMMANDS)}]|[A-Za-z][{''.join(_ACCENTS.values())}])")
+_COMMAND = re.compile(f"([{''.join(COMMANDS)}]|[A-Za-z][{''.join(ACCENTS.values())}])")
 
 
 def split_maths(line: str) -> list[tuple[str, bool]]:
@@ -105,7 +105,7 @@ def latex_maths(maths: str) -> str:
 def _command(sign: str) -> str:
     if sign in COMMANDS:
         return f"{{{COMMANDS[sign]}}}"
-    accent = next(name for name, mark in _ACCENTS.items() if mark == sign[1])
+    accent = next(name for name, mark in ACCENTS.items() if mark == sign[1])
     return rf"\{accent}{{{sign[0]}}}"
 
 
@@ -167,8 +167,8 @@ def _unicode(latex: str) -> str:
             return f"({fraction})" if _starts_a_factor(tokens) else fraction
         if command == "sqrt" and tokens[-1:] == ["{"]:
             return "√" + _bracketed(read(), is_divisor=True)
-        if command in _ACCENTS:
-            return unicodedata.normalize("NFC", read() + _ACCENTS[command])
+        if command in ACCENTS:
+            return unicodedata.normalize("NFC", read() + ACCENTS[command])
         if command == "mathcal":
             return read().replace("L", "ℒ")
         if _STYLE.fullmatch(command):

@@ -18,6 +18,7 @@ from chalkgrad.viz.formula.terms import Binding, Term, number
 
 ELLIPSIS = Term("⋯", r"\cdots")
 ENTRYWISE = Term("⊙", r"\odot")
+SOFTMAX = Term("softmax", r"\mathrm{softmax}")
 GROWS_BY = Term("+=", r"\;\text{+=}\;")
 
 _CONVOLVED = Term("∗", r"\ast")
@@ -99,6 +100,15 @@ def power(base: Term, exponent: Term) -> Term:
 
 def transpose(a: Term) -> Term:
     return Term.of(tree.Transpose(a.tree))
+
+
+def primed(function: Term) -> Term:
+    return Term(function.text + "′", rf"{{{function.latex}}}^{{\prime}}")
+
+
+def in_words(text: str) -> Term:
+    """A term of a sum that is described and not written out, as in "δx + (3 other examples)"."""
+    return Term(f"({text})", f"({latex_text(text)})")
 
 
 def subscripted(base: Term, index: Term) -> Term:
@@ -276,10 +286,10 @@ def write(
             return Term.of(tree.Root(first.tree))
         if op is sums.total and len(operands) > 1:
             return add(*shown(operands))
-    inputs, settings = (
-        arguments_of(node, operands) if isinstance(op, Structural) else (operands, [])
-    )
-    arguments = _trees([*shown(inputs), *settings])
+    settings: list[Term] = []
+    if isinstance(op, Structural):
+        operands, settings = arguments_of(node, operands)
+    arguments = _trees([*shown(operands), *settings])
     return Term.of(tree.Call(sign.tree, arguments, operator=op.notation.form == "operator"))
 
 

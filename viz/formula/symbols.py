@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Sequence
 
 from chalkgrad.viz.formula.markup import (
+    ACCENTS,
     LETTERS,
     SUBSCRIPTS,
     latex_maths,
@@ -20,7 +21,6 @@ from chalkgrad.viz.formula.terms import Binding, Term
 _SPELLINGS = LETTERS | {"lam": "λ", "lambda_": "λ", "eps": "ε"}
 _COMMANDS = {sign: rf"\{name}" for name, sign in LETTERS.items()} | {"ℒ": r"\mathcal{L}"}
 _COMMANDS |= {"ϕ": r"\phi", "ϵ": r"\epsilon"}
-_ACCENTS = {"hat": "\u0302", "bar": "\u0304", "tilde": "\u0303"}
 _LETTER = "|".join([*sorted(_SPELLINGS, key=len, reverse=True), *_COMMANDS, "[A-Za-z]"])
 _SYMBOL = re.compile(
     rf"(?P<letter>{_LETTER})(?:_?(?P<accent>hat|bar|tilde))?"
@@ -51,10 +51,8 @@ def symbol(
     if ndim and letter not in "ℓℒ":
         latex = rf"\mathbf{{{latex}}}" if letter.isascii() else rf"\boldsymbol{{{latex}}}"
     if accent:
-        text, latex = (
-            unicodedata.normalize("NFC", text + _ACCENTS[accent]),
-            rf"\{accent}{{{latex}}}",
-        )
+        text = unicodedata.normalize("NFC", text + ACCENTS[accent])
+        latex = rf"\{accent}{{{latex}}}"
     if above != "":
         text, latex = text + superscript(str(above)), f"{latex}^{{{above}}}"
     index_text, index_latex = _indices([str(part) for part in below])

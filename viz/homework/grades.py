@@ -41,7 +41,8 @@ class Grade:
 
     marks          a ``Mark`` for each blank, in the order of the blanks; also ``grade[name]``
     first_mistake  the first that is wrong or unreadable, in the order of working, or None
-    notes          about answers that fit no blank
+    notes          sentences about answers that fit no blank
+    decimals       the number of decimal places to which the answers were marked
     """
 
     marks: tuple[Mark, ...]
@@ -65,11 +66,14 @@ class Grade:
 
     @property
     def method_score(self) -> float:
-        """The same, with credit for answers that follow correctly from an earlier mistake."""
+        """The share of the blanks that are right, or follow correctly from an earlier mistake."""
         return sum(mark.status in ("right", "follows") for mark in self.marks) / len(self.marks)
 
     def feedback(self, show_answers: bool = True) -> str:
-        """The score, the first wrong step and the rest. Students may go without the answers."""
+        """Text for the student: the score, the first wrong step, and then the other mistakes.
+
+        ``show_answers=False`` leaves out the right numbers.
+        """
         lines = [f"{sum(map(bool, self.marks))} of {len(self.marks)} right."]
         first = self.first_mistake
         if first is not None:

@@ -62,24 +62,18 @@ class _Marker:
         marks = {}
         for blank in sorted(self.sheet.blanks, key=lambda x: self.working.order(x.quantity)):
             status, comment, found = self._judge(blank)
-            answer = self.answers.get(blank)
+            answer, right = self.answers.get(blank), self.sheet.answer(blank)
             if status in ("wrong", "follows") and blank.quantity in self.working.written:
                 self.mistakes[blank.quantity] = blank.names[0]
-            if answer is not None and answer.shape == (right := self.sheet.answer(blank)).shape:
-                self.has_drifted |= bool(
-                    (np.abs(answer - right) > 0.5001 / 10**self.decimals).any()
-                )
-            marks[blank] = Mark(
-                blank.names[0],
-                status,
-                None if answer is None else answer.tolist(),
-                self.sheet.answer(blank).tolist(),
-                found,
-                comment,
-            )
+            if answer is not None and answer.shape == right.shape:
+                half_a_unit = 0.5001 / 10**self.decimals
+                self.has_drifted |= bool((np.abs(answer - right) > half_a_unit).any())
+            written = None if answer is None else answer.tolist()
+            marks[blank] = Mark(blank.names[0], status, written, right.tolist(), found, comment)
         return marks
 
     def _judge(self, blank: Blank) -> tuple[Status, str, tuple[str, ...]]:
+        """The verdict, a comment for the student, and the names of the likely slips."""
         if blank in self.unreadable:
             return "unreadable", self.unreadable[blank], ()
         if blank not in self.answers:
@@ -93,22 +87,22 @@ class _Marker:
         status, comment = self._judge_numbers(blank, answer)
         if status != "wrong":
             return status, comment, ()
+        found = self._slips_that_give(blank, answer)
+        if found:
+            comment = f"You get that if {', or if '.join([*found.values()][:_MOST_SLIPS_SAID])}."
+        elif answer.size > 1:
+            wrong = np.argwhere(~within_a_unit(answer, right, self.decimals)) + 1
+            comment = f"Look first at {_place(wrong[0])}."
+        return "wrong", comment, tuple(found)
+
+    def _slips_that_give(self, blank: Blank, answer: Array) -> dict[str, str]:
+        """The name and the words of each kind of slip that leads to this answer."""
         found: dict[str, str] = {}
         for slip in slips(self.working, blank.quantity, self.decimals):
             results = (blank.part_of(x) for x in tested(slip, self.decimals))
             if slip.name not in found and any(self._matches(answer, x) for x in results):
                 found[slip.name] = slip.words
-        if found:
-            comment = f"You get that if {', or if '.join([*found.values()][:_MOST_SLIPS_SAID])}."
-        elif answer.size > 1:
-            wrong = np.argwhere(~within_a_unit(answer, right, self.decimals)) + 1
-            words = (
-                "row {}, column {}"
-                if answer.ndim == 2
-                else "entry " + ", ".join(["{}"] * answer.ndim)
-            )
-            comment = f"Look first at {words.format(*wrong[0])}."
-        return "wrong", comment, tuple(found)
+        return found
 
     def _judge_numbers(self, blank: Blank, answer: Array) -> tuple[Status, str]:
         right, target = self.sheet.answer(blank), blank.quantity
@@ -119,16 +113,16 @@ class _Marker:
             return "right", ""
         known, worked = self.working.step(target)
         earlier = [x for x in [*known, *worked[:-1]] if x in self.mistakes]
-        mended = {x: self.sheet.numbers[x] for x in earlier}
-        if self._is_worked_honestly(blank, answer, mended):
+        mended = {x: self.sheet.numbers[x] for x in earlier}  # the right numbers in their place
+        if self._is_within_rounding(blank, answer, mended):
             return "right", "It differs from the key only by rounding on the way."
-        if earlier and self._is_worked_honestly(blank, answer, {}):
+        if earlier and self._is_within_rounding(blank, answer, {}):
             causes = [x for x in earlier if self._matters(blank, x)] or earlier
             names = " and ".join(self.mistakes[x] for x in causes)
             return "follows", f"It follows correctly from your {names}."
         return "wrong", ""
 
-    def _is_worked_honestly(self, blank: Blank, answer: Array, mended: dict[Quantity, Any]) -> bool:
+    def _is_within_rounding(self, blank: Blank, answer: Array, mended: dict[Quantity, Any]) -> bool:
         """Whether the step gives this answer, under any way of rounding to the decimals."""
         redo, d = partial(self.working.redo, blank.quantity), self.decimals
         for results, slopes, reads_print in product((None, d), (None, d), (False, True)):
@@ -182,6 +176,7 @@ class _Marker:
                     yield Change(shares=rule), True
 
     def _matters(self, blank: Blank, mistake: Quantity) -> bool:
+        """Whether putting an earlier mistake right would change this answer."""
         mended = Change({mistake: self.sheet.numbers[mistake]})
         redone = self.working.redo(blank.quantity), self.working.redo(blank.quantity, change=mended)
         return not np.array_equal(blank.part_of(redone[0]), blank.part_of(redone[1]))
@@ -195,6 +190,12 @@ def _one_answer(written: list[Any], shape: tuple[int, ...]) -> Array:
     if not all(np.array_equal(first, other) for other in others):
         raise UnreadableError("It was given two different answers.")
     return first
+
+
+def _place(index: Array) -> str:
+    if len(index) == 2:
+        return f"row {index[0]}, column {index[1]}"
+    return f"entry {', '.join(map(str, index))}"
 
 
 def _size(array: Array) -> str:

@@ -17,7 +17,7 @@ class Quantity(NamedTuple):
     """A node's value, its adjoint ∂result/∂node, its tangent ∂node/∂input, or its value after a
     step of gradient descent."""
 
-    serial: int  # Nodes compare by value, so this tells two apart in a tuple.
+    node_id: int  # Nodes compare by value, so this tells two apart in a tuple.
     node: Node
     kind: Kind
 

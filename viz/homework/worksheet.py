@@ -18,7 +18,7 @@ class Worksheet:
         return [blank.names[0] for blank in self.sheet.blanks] if self.sheet else []
 
     def grade(self, answers: Any, decimals: int | None = None) -> Grade:
-        """Mark a student's answers. The result is truthy if all are right, and prints as feedback.
+        """Mark a student's answers. The Grade is truthy if all are right, and prints as feedback.
 
         answers   a dict by name ("c", "dL/dw1") or by node, or a list in the order of ``blanks``.
                   Each is a number, a nested list, or text such as "−0.25" or "1/4".

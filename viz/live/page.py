@@ -27,6 +27,8 @@ _collected: ContextVar[list["Page"] | None] = ContextVar("collected", default=No
 
 
 class Page(ABC):
+    """Users call `show`. The other methods are for the view and for the code that serves it."""
+
     view: ClassVar[str]  # the NAME of its files in views/
 
     def __init__(self, title: str) -> None:
@@ -48,7 +50,10 @@ class Page(ABC):
         return {}
 
     def keepsake(self) -> Message | None:
-        """An opening with which the view can go on once Python has ended, if there is one."""
+        """A message like `opening`'s, with all that the view needs once Python has ended.
+
+        None for a page that can't work without Python.
+        """
         return None
 
     def push(self, message: Message) -> None:

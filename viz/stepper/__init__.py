@@ -4,10 +4,11 @@ Reading order:
 
 - the numbers and names: passes, naming, updates
 - what a step says: step, rule_recording, written_rules, array_working, explanations
-- the ways to divide a computation into steps: walk, by_edge, loops, named_lines, by_line, network/
-- the ways to show steps: stepper, terminal, body, slides, step_schematics, close_ups, captions,
-  frames
-- everything at once: formulas, trace_tables, table_formats, table_sheets
+- the ways to divide a computation into steps: walk, by_edge, loops, named_lines, by_line,
+  by_entry/, network/
+- what users call: arguments, choosing, stepper, terminal
+- a step as a slide: body, slides, step_schematics, close_ups, captions, frames
+- everything at once: formulas, trace_tables, table_formats, table_sheets, typeset_slides
 """
 
 from chalkgrad.viz.stepper.formulas import Formula, formula

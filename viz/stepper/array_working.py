@@ -51,7 +51,8 @@ def pieces_of(result: Operand, names: Names, as_written: bool = False) -> list[P
     if form in ("sum", "product", "fraction", "compare"):
         if form == "product":
             sign = notation.product_sign(result, names.symbols) or sign
-        first, last = (last, first) if op is chain_product and _is_named(result) else (first, last)
+        if op is chain_product and _has_gradient_second(result):
+            first, last = last, first
         return [first, Term(f" {sign.text} ", sign.latex), last]
     is_indexed = "key" in result.params
     if op.write_back or is_indexed or form == "weighted_sum" or len(operands) > _MOST_OPERANDS:
@@ -68,7 +69,7 @@ def _with_commas(pieces: Sequence[Piece]) -> list[Piece]:
     return [each for piece in pieces for each in (_COMMA, piece)][1:]
 
 
-def _is_named(product: Node) -> bool:
+def _has_gradient_second(product: Node) -> bool:
     """Whether the second factor is the incoming gradient, which formulas put first."""
     first, second = product.inputs
     return isinstance(second, Node) and second.op is None and getattr(first, "op", None) is not None

@@ -1,6 +1,6 @@
 """The passes as a lecturer takes them: a line at a time, and back to each name in each line."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial, reduce
 from operator import add
 from typing import Any
@@ -20,13 +20,17 @@ from chalkgrad.viz.formula.terms import Term
 from chalkgrad.viz.graph.units import starts_a_sum
 from chalkgrad.viz.stepper import array_working
 from chalkgrad.viz.stepper.explanations import Explainer, Tangents
-from chalkgrad.viz.stepper.formulas import recorded_gradient
 from chalkgrad.viz.stepper.named_lines import LineNames
-from chalkgrad.viz.stepper.naming import StepNames
-from chalkgrad.viz.stepper.passes import Edge, Passes, chosen_nodes, wanted_nodes
-from chalkgrad.viz.stepper.rule_recording import leaf_copy, recording_rules, result_copy
+from chalkgrad.viz.stepper.passes import Edge, Passes
+from chalkgrad.viz.stepper.rule_recording import (
+    copy_results,
+    leaf_copy,
+    recorded_gradient,
+    recording_rules,
+    tangent_share,
+)
 from chalkgrad.viz.stepper.step import Explanation
-from chalkgrad.viz.stepper.written_rules import LONGEST_RULE, is_scalar, tangent_share, unread
+from chalkgrad.viz.stepper.written_rules import LONGEST_RULE, is_scalar, unread
 
 
 class LinePasses(Passes):
@@ -102,12 +106,11 @@ class _Line:
     def __init__(self, result: Node, names: LineNames) -> None:
         self.result, self._names = result, names
         graph = names.graph
-        self._copies = copies = {x: leaf_copy(graph.value(x)) for x in names.inputs(result)}
-        self._named = [*copies, result]
-        for node in names.lines[result]:
-            operands = graph.operands[node]
-            inputs = [copies[x] if isinstance(x, Node) else leaf_copy(x, False) for x in operands]
-            copies[node] = result_copy(node, inputs)
+        self._copies: dict[Node, Node] = {
+            x: leaf_copy(graph.value(x)) for x in names.inputs(result)
+        }
+        self._named = [*self._copies, result]
+        copy_results(names.lines[result], graph, self._copies)
 
     def recorded(self, node: Node, g: Node | None = None) -> Operand:
         """What the line passes back to a name. Without g, that is its local derivative."""
@@ -126,7 +129,7 @@ class _Line:
     def read(
         self, recorded: Operand, g: tuple[Node, Term] | None = None, in_numbers: bool = False
     ) -> Expression | None:
-        """It as a formula, given the copy of the incoming gradient and its name, if it is short."""
+        """What was recorded, as a formula, if it is short. g is a copied gradient and its name."""
         known: dict[Node, Callable[[], Expression]] = {
             self._copies[x]: partial(self._symbol, x, in_numbers) for x in self._named
         }
@@ -145,6 +148,8 @@ class _Line:
 
 
 class LineExplainer(Explainer):
+    """Explains a whole line as one op. A name with one use gets =, where an edge has +=."""
+
     names: LineNames
     passes: LinePasses
 
@@ -278,19 +283,3 @@ class LineExplainer(Explainer):
         is_matrix_product = isinstance(recorded, Node) and recorded.op in (matmul, outer_product)
         is_kept = is_plain or is_matrix_product
         return array_working.pieces_of(recorded, self.names) if is_kept else []
-
-
-def explainer_for(
-    root: Node, wrt: Any, by: str, symbols: Mapping[Any, str] | None, digits: int, formulas: bool
-) -> Explainer:
-    """The names and passes of a stepper or a table: a line at a time if ``by`` is "named"."""
-    nodes = [] if wrt is None else wanted_nodes(wrt)
-    if by == "named":
-        lines = LineNames(root, symbols, digits, nodes)
-        return LineExplainer(
-            LinePasses(lines, chosen_nodes(nodes, lines.graph) if nodes else None), lines
-        )
-    names = StepNames(root, symbols, digits, formulas)
-    return Explainer(
-        Passes(names.graph, chosen_nodes(nodes, names.graph) if nodes else None), names
-    )

@@ -39,7 +39,7 @@ class _Op:
 
 
 class Explainer:
-    """Call it with a step's number."""
+    """Gives the Explanation of a step, when it is called with the step's number."""
 
     def __init__(self, passes: Passes, names: StepNames) -> None:
         self.passes, self.names = passes, names
@@ -85,6 +85,7 @@ class Explainer:
         return op.rules.read(parts[edge.position], copy, g)
 
     def long_rule(self, edge: Edge, g: Term) -> Term:
+        """The same as a Jacobian times g, which fits every op."""
         return self._op(edge).rules.by_jacobian(edge.position, g)
 
     def tangent_shares(self, node: Node, tangents: Tangents) -> Iterator[tuple[Expression, Any]]:
@@ -140,7 +141,7 @@ class Explainer:
         old, added, new = map(self.names.number, amounts)
         return equal(notation.add(old, added), new)
 
-    def _which(self, edge: Edge) -> str:
+    def _which_input(self, edge: Edge) -> str:
         """Tells the two edges of x·x apart."""
         is_repeated = self._op(edge).uses[id(edge.node)] > 1
         return f"counting only input {edge.position + 1}" if is_repeated else ""
@@ -149,6 +150,7 @@ class Explainer:
         return _SCATTER if scatter.notation.symbol in rule.symbols else ""
 
     def _scalar(self, step: int, edge: Edge) -> Explanation:
+        """The chain rule between numbers: the incoming gradient times the local derivative."""
         names, op = self.names, self._op(edge)
         local, slope = self.local(edge), op.rules.slope_terms(edge.position)
         amount = equal(
@@ -161,10 +163,11 @@ class Explainer:
             self.now(step),
             definition=op.definition,
             slope=equal(local, *slope),
-            remark=self._which(edge),
+            remark=self._which_input(edge),
         )
 
     def _array(self, step: int, edge: Edge) -> Explanation:
+        """The op's vector-Jacobian product, with its shapes and, if they are few, its entries."""
         op, g = self._op(edge), self.names.gradient(self._op(edge).node)
         rule, added = self.rule(edge, g), self.passes.contribution(step)
         amount = rule.term if rule else self.long_rule(edge, g)
@@ -180,6 +183,6 @@ class Explainer:
             self.now(step),
             array_working.with_shapes(pieces, added),
             op.definition,
-            remark=self._scatter_remark(amount) or self._which(edge),
+            remark=self._scatter_remark(amount) or self._which_input(edge),
             entries=entries,
         )

@@ -78,8 +78,6 @@ def _traced(node: Node, turns: list[dict[Node, Node]]) -> list[Node]:
             return earlier[::-1]
         earlier.append(node := pairs[node])
     start = turns[-1].get(node)
-    return (
-        [start, *earlier[::-1]]
-        if earlier and start is not None and start.op is None
-        else earlier[::-1]
-    )
+    if earlier and start is not None and start.op is None:
+        earlier.append(start)
+    return earlier[::-1]

@@ -50,24 +50,34 @@ class LineNames(StepNames):
                         self._given[node] = term
 
     def _find_results(self, wanted: set[Node]) -> set[Node]:
-        graph = self.graph
-        results = {x for x in graph.nodes if x.op and (x in wanted or self._ends_a_line(x))}
-        homes: dict[Node, Node] = {}
-        for node in reversed(graph.nodes):  # What two lines share must have a line of its own.
-            found = {homes[user] for user in graph.users[node]}
-            homes[node] = found.pop() if len(found) == 1 and node not in results else node
-        results |= {node for node, home in homes.items() if node.op and home is node}
+        """The results that have lines. Each new line may make another necessary."""
+        results = {x for x in self.graph.nodes if x.op and (x in wanted or self._ends_a_line(x))}
+        results |= self._shared(results)
+        results |= self._cuts(results)
+        return results if results <= wanted else self._find_results(results)
+
+    def _shared(self, results: set[Node]) -> set[Node]:
+        """What two lines both use must have a line of its own."""
+        line_of: dict[Node, Node] = {}
+        for node in reversed(self.graph.nodes):
+            lines = {line_of[user] for user in self.graph.users[node]}
+            line_of[node] = lines.pop() if len(lines) == 1 and node not in results else node
+        return {node for node, line in line_of.items() if node.op and line is node}
+
+    def _cuts(self, results: set[Node]) -> set[Node]:
+        """The parts that get lines of their own, so that no line has too many ops."""
+        cuts = set()
         sizes: dict[Node, int] = {}  # how many ops each unnamed result writes out
-        for node in graph.nodes:
-            inner = [x for x in graph.inputs(node) if x in sizes]
-            while inner and (sum(map(sizes.__getitem__, inner)) >= _MOST_OPS):
+        for node in self.graph.nodes:
+            inner = [x for x in self.graph.inputs(node) if x in sizes]
+            while inner and sum(sizes[x] for x in inner) >= _MOST_OPS:
                 longest = max(inner, key=sizes.__getitem__)
-                results.add(longest)
+                cuts.add(longest)
                 del sizes[longest]
                 inner = [x for x in inner if x is not longest]
             if node.op and node not in results:
-                sizes[node] = 1 + sum(map(sizes.__getitem__, inner))
-        return results if results <= wanted else self._find_results(results)
+                sizes[node] = 1 + sum(sizes[x] for x in inner)
+        return cuts
 
     def _ends_a_line(self, node: Node) -> bool:
         users = self.graph.users[node]

@@ -13,42 +13,7 @@ from chalkgrad.autograd.node import Node, read_only
 from chalkgrad.autograd.ops.indexing import SparseGradient
 from chalkgrad.autograd.transforms.pullback import Pullback
 from chalkgrad.autograd.vjp import dense, vjp
-from chalkgrad.nn import Module
-from chalkgrad.viz.graph.snapshot import Snapshot, as_roots
-
-
-def one_result(root: object) -> Node:
-    if isinstance(root, Module):
-        raise TypeError("expected a result, not a model; run it first, as in loss(model(X), y)")
-    roots = as_roots(root)
-    if len(roots) > 1:
-        raise ValueError(f"expected one result, not {len(roots)}; add them up, or pick one")
-    return roots[0]
-
-
-def require_one_number(root: Node) -> None:
-    if np.size(root.value) != 1:
-        raise ValueError(
-            f"a backward pass starts from one number, but this result has shape {root.shape}. "
-            "Reduce it with .sum() or .mean() first"
-        )
-
-
-def wanted_nodes(wrt: Any) -> list[Node]:
-    if isinstance(wrt, str):
-        raise TypeError(f"wrt takes the variable itself, not its name: wrt={wrt}, without quotes")
-    return as_roots(list(wrt) if isinstance(wrt, Iterator) else wrt)
-
-
-def chosen_nodes(wrt: Any, graph: Snapshot) -> list[Node]:
-    """The nodes in ``wrt``, which must be ones that a gradient can reach."""
-    nodes = wanted_nodes(wrt)
-    for node in nodes:
-        if node not in graph.operands:
-            raise ValueError(f"the result was not computed from wrt={node!r:.60}")
-        if not node.requires_grad:
-            raise ValueError("wrt needs no gradient; make it with requires_grad=True")
-    return nodes
+from chalkgrad.viz.graph.snapshot import Snapshot
 
 
 class Edge(NamedTuple):
@@ -60,7 +25,11 @@ class Edge(NamedTuple):
 
 
 class Passes:
-    """Steps 0, 1, … are the ``results``, oldest first, and then the ``edges``, as visited."""
+    """Steps 0, 1, … are the ``results``, oldest first, and then the ``edges``, as visited.
+
+    ``backward()`` keeps only each node's final gradient. This keeps what every edge added, and the
+    total after it, so that a stepper can go to any step in any order.
+    """
 
     def __init__(self, graph: Snapshot, wrt: Sequence[Node] | None = None) -> None:
         self.graph, self.root, self.wrt = graph, graph.roots[0], wrt
@@ -72,6 +41,7 @@ class Passes:
 
     @cached_property
     def _positions(self) -> dict[Node, list[int]]:
+        """For each result that passes a gradient back, newest first, the inputs that get one."""
         everything = [node for node in self.graph.nodes if node.requires_grad]
         found = Pullback(self.root, self.wrt or everything).positions
         return {via: positions for via, positions in found.items() if via in self.graph.operands}
@@ -123,6 +93,7 @@ class Passes:
         return step >= 0 and node.serial <= self.results[step].serial
 
     def contribution(self, step: int) -> Any:
+        """What a backward step adds to the gradient of its node."""
         place = self._run_to(step)
         return read_only(dense(self._parts[place], self.edges[place].node))
 
@@ -133,7 +104,7 @@ class Passes:
         if not count:
             return None
         total = self._totals[self._run_to(arrivals[count - 1])]
-        if total is None:
+        if total is None:  # It was not kept, so its parts are added up again.
             again = Gradients()
             again.add((node, self._parts[i - len(self.results)]) for i in arrivals[:count])
             total = again.total(node)
@@ -163,7 +134,8 @@ class Passes:
     def _add(self, part: Any) -> None:
         node = self.edges[len(self._parts)].node
         self._running.add([(node, part)])
-        if type(part) is SparseGradient:  # Every total would otherwise take a whole array.
+        # A loop over n rows has n sparse parts, and a whole array for each total would be too much.
+        if type(part) is SparseGradient:
             self._has_sparse_part.add(node)
         self._parts.append(part)
         self._totals.append(None if node in self._has_sparse_part else self._running.total(node))

@@ -18,6 +18,8 @@ _INDENT = 10
 
 @dataclass(frozen=True)
 class Explanation:
+    """The parts of what a step says. A terminal and a slide each arrange them in their own way."""
+
     equation: Term
     now: Term | None = None  # how the contribution adds to what came in earlier
     shapes: Term | None = None
@@ -40,13 +42,16 @@ class Explanation:
 
 
 class Step(ABC):
-    """One step of a Stepper. It prints its own explanation.
+    """One step of a Stepper. It prints its own explanation."""
 
-    index  its place among the steps, from 0
-    phase  "forward", "backward" or "update"
-    node   the node that gets its value, whose gradient grows, or that is updated
-    via    going backward, the result whose rule is applied; None on the first step, ∂L/∂L = 1
-    """
+    # As a dict, this lets help() describe the attributes on every kind of step.
+    __slots__ = {
+        "__dict__": None,
+        "index": "The step's place among the steps, from 0.",
+        "node": "The node that gets its value, whose gradient grows, or that is updated.",
+        "phase": 'One of "forward", "backward" and "update".',
+        "via": "Going backward, the result whose rule is applied. None for ∂L/∂L = 1.",
+    }
 
     def __init__(
         self, names: StepNames, index: int, phase: Phase, node: Node, via: Node | None = None
@@ -88,6 +93,7 @@ class Step(ABC):
 
     @cached_property
     def explanation(self) -> Explanation:
+        """What the step says, in parts. Its ``equation`` has ``.text`` and ``.latex``."""
         return self._explain()
 
     @property

@@ -39,8 +39,11 @@ class Schematics:
         with_formulas: bool = True,
         heat_maps: Literal["full", "compact"] | None = None,
     ) -> None:
-        """If ``terse``, wires don't name their ops, and carry only the shortest rules, or between
-        lines none. The card of a line can do without its formula, which the caption has too."""
+        """These options save room, and the caption still says what they leave out.
+
+        terse          wires don't name their ops, and carry only short rules; between lines, none
+        with_formulas  False leaves only the name on a line's card
+        """
         self._terse, self._update, self._with_formulas = terse, update, with_formulas
         self._longest = _LONGEST_LABEL // 2 if terse else _LONGEST_LABEL
         self._explainer, self._passes, self._names = explainer, explainer.passes, explainer.names
@@ -199,11 +202,9 @@ class Schematics:
         value = self._plain.cards[self._keys[node]].value
         if gradient is None:
             blank = unknown(value)
-            return (
-                Note(sign + blank, "faint")
-                if isinstance(blank, str)
-                else Note(blank, "faint", sign)
-            )
+            if isinstance(blank, str):
+                return Note(sign + blank, "faint")
+            return Note(blank, "faint", sign)
         if not node.shape:
             edge = self._passes.edge(step)
             grows = edge is not None and edge.node is node and self.view == "flow"
@@ -246,14 +247,11 @@ class Schematics:
         yield last
         if self._update:
             yield self._updated(self._update, len(self._update))
-        longest = {}
-        for key in self._plain.cards:
-            if (node := self._result(key)) in self._passes.arrivals:
-                steps = self._passes.arrivals[node]
-                # A step later, "3 + 2 = 5" has become "5".
-                notes = {self._gradient(node, step + later) for step in steps for later in (0, 1)
-                         if step + later < len(self._passes)}  # fmt: skip
-                longest[key] = sorted(notes, key=lambda note: (-len(str(note.text)), str(note)))
+        longest = {
+            key: self._longest_gradients(node)
+            for key in self._plain.cards
+            if (node := self._result(key)) in self._passes.arrivals
+        }
         pairs = zip(last.wires, self._labels.values(), strict=True)
         lit = tuple(replace(w, label=Note(text or w.label.text, "gradient")) for w, text in pairs)
         for rank in range(4):
@@ -261,3 +259,10 @@ class Schematics:
             for key, ranked in longest.items():
                 cards[key] = replace(cards[key], gradient=ranked[min(rank, len(ranked) - 1)])
             yield Schematic(cards, lit)
+
+    def _longest_gradients(self, node: Node) -> list[Note]:
+        """All that a card says of the node's gradient in any step, longest first."""
+        arrivals = self._passes.arrivals[node]
+        steps = [*arrivals, *(step + 1 for step in arrivals)]  # By then "3 + 2 = 5" has become "5".
+        notes = {self._gradient(node, step) for step in steps if step < len(self._passes)}
+        return sorted(notes, key=lambda note: (-len(str(note.text)), str(note)))

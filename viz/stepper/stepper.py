@@ -10,37 +10,14 @@ from chalkgrad.viz.files.sequences import MOST_FRAMES, MOST_INLINE_FRAMES, Frame
 from chalkgrad.viz.live.messages import one_at_a_time
 from chalkgrad.viz.live.notebook import NEEDS_EXTRA, display, has_widgets, in_notebook
 from chalkgrad.viz.live.page import is_collecting
-from chalkgrad.viz.stepper.by_edge import EdgeWalk
-from chalkgrad.viz.stepper.by_entry.walk import EntryWalk
-from chalkgrad.viz.stepper.by_line import explainer_for
-from chalkgrad.viz.stepper.explanations import Explainer
-from chalkgrad.viz.stepper.passes import one_result, require_one_number
+from chalkgrad.viz.stepper.arguments import one_result, require_one_number
+from chalkgrad.viz.stepper.choosing import explainer_for, walk_for
 from chalkgrad.viz.stepper.step import Phase, Step
 from chalkgrad.viz.stepper.updates import Update
-from chalkgrad.viz.stepper.walk import Walk
 from chalkgrad.viz.themes import Theme, get_theme
 
 if TYPE_CHECKING:
     from chalkgrad.viz.drawing import Drawing
-
-
-def _walk(explainer: Explainer, update: Update | None, by: str, view: Any, fold: bool) -> Walk:
-    """The walk that these options ask for."""
-    if view == "network":
-        if by != "op":
-            raise ValueError(f"view='network' goes by neurons or layers, so leave out by={by!r}")
-        if not fold:
-            raise ValueError("view='network' has no cards to unfold, so leave out fold=False")
-        from chalkgrad.viz.stepper.network import NetworkWalk  # matplotlib is slow to load
-
-        return NetworkWalk(explainer.passes, explainer.names, update)
-    if by == "named" and view == "circuit":
-        raise ValueError("a circuit has a gate for each op, so it can't go by='named'")
-    if by == "entry":
-        if view is not None or not fold:
-            raise ValueError("by='entry' draws grids and no graph, so it takes no view= or fold=")
-        return EntryWalk(explainer, update)
-    return EdgeWalk(explainer, update, view, fold)
 
 
 class Stepper(FrameSequence["Drawing"]):
@@ -50,21 +27,30 @@ class Stepper(FrameSequence["Drawing"]):
     ``backward()`` gives. A result with several entries steps forward only.
     Names come from labels and from your variables, as in ``draw``.
 
+    root     the result to step through, such as a loss
     wrt      a node or a list of them: go back only along the edges that lead there
-    by       "named" takes a step for each line of your maths, and back to each name in it;
-             "entry" one for each entry of a convolution, a pooling or a matrix product
-    lr       a learning rate: go on to update the parameters, and find the new loss. They are
-             ``wrt``, else the modules', else all leaves that need a gradient
+    by       "op" takes a step for each op; "named" one for each line of your maths, and back to
+             each name in it; "entry" one for each entry of a convolution, a pooling or a matrix
+             product
+    lr       a learning rate: go on to a step of gradient descent, and end on the new loss. The
+             parameters are ``wrt``, else the modules', else all leaves that need a gradient.
+             The new loss repeats the recorded ops, so a Python ``if`` keeps its first branch
     symbols  other names for ops, variables or nodes, such as {"relu": "α"}
     digits   significant digits
-    theme    for pictures: "light", "dark" or "print"
-    title    a heading for pictures
-    view     for pictures: "flow" or "circuit"; chosen to fit a slide by default. "network" steps
-             by neurons and weights, on the diagram of circles
-    fold     for pictures: False keeps a card for each node, however small the text gets
-    header   for pictures: False leaves off the heading, the legend and the progress bar
-    hide     for pictures: nodes to leave out, as in ``draw``. Their steps are still taken
-    colors   for pictures: matplotlib colours for nodes, such as {x: "red"}
+
+    These options are for the pictures that ``draw``, ``show`` and ``save`` make:
+
+    theme    "light", "dark" or "print"
+    title    a heading
+    view     "flow" or "circuit"; chosen to fit a slide by default. "network" steps by neurons and
+             weights, on the diagram of circles
+    fold     False keeps a box for each node, however small the text gets
+    header   False leaves off the heading, the legend and the progress bar
+    hide     nodes to leave out, as in ``cg.draw``. Their steps are still taken
+    colors   matplotlib colours for nodes, such as {x: "red"}
+
+    Move with ``next``, ``back`` and ``goto``, or with the arrow keys after ``play()``. A stepper is
+    also a sequence of its steps.
 
     >>> a, b = Value(2.0), Value(1.0)
     >>> c = a + b
@@ -116,7 +102,7 @@ class Stepper(FrameSequence["Drawing"]):
         explainer = explainer_for(self.root, wrt, by, symbols, digits, formulas=True)
         self._names = explainer.names
         update = None if lr is None else Update(explainer.passes, self._names, lr)
-        self._walk = _walk(explainer, update, by, view, bool(fold))
+        self._walk = walk_for(explainer, update, by, view, bool(fold))
         if hide is not None or colors is not None:
             from chalkgrad.viz.adjust.choices import Choices  # matplotlib is slow to load
 
@@ -125,6 +111,7 @@ class Stepper(FrameSequence["Drawing"]):
         self._position = -1
 
     def __len__(self) -> int:
+        """The number of steps."""
         return len(self._walk)
 
     def __iter__(self) -> Iterator[Step]:
@@ -184,15 +171,18 @@ class Stepper(FrameSequence["Drawing"]):
         return self._walk.gradient(node, self._position)
 
     def opening(self) -> str:
-        """The inputs, in short."""
+        """Text that lists the inputs and their values."""
         return self._walk.opening()
 
     def summary(self) -> str:
-        """The result, the gradients of the inputs and any update, in short."""
+        """Text that lists the result, the gradients of the inputs and any update."""
         return self._walk.summary()
 
     def play(self) -> None:
-        """Step with single keys in a terminal. With no terminal, print every step."""
+        """Step through in a terminal, with → and ← to move and q to quit.
+
+        With no terminal, as in a notebook, print every step.
+        """
         if sys.stdin is not None and sys.stdin.isatty() and sys.stdout.isatty():
             from chalkgrad.viz.stepper.terminal import Screen
 
@@ -224,7 +214,10 @@ class Stepper(FrameSequence["Drawing"]):
             self._live_page(first=-1, most_kept=most_kept).show()
 
     def draw(self, index: int | None = None) -> "Drawing":
-        """A 16:9 picture of the current step, or of another. Nothing moves from one to the next."""
+        """A 16:9 Drawing of the current step, or of the step at ``index``.
+
+        Every step has the same layout, so nothing moves from one slide to the next.
+        """
         return self._frame(self._position if index is None else self[index].index)
 
     def _frame(self, position: int) -> "Drawing":

@@ -50,7 +50,7 @@ class TraceTable(Worksheet):
         def text(cell: Cell, column: str) -> str:
             letters = _BLANK_LETTERS.get(column, _BLANK_NUMBER)
             if cell.blank:
-                line = rf"\rule[-1ex]{{{letters * 3 // 8}em}}{{0.4pt}}"
+                line = rf"\rule[-1ex]{{{_blank_ems(column)}em}}{{0.4pt}}"
                 return {"text": "_" * letters, "markdown": r"\_" * letters, "latex": line}[written]
             if cell.term is None:
                 return ""
@@ -127,14 +127,17 @@ class TraceTable(Worksheet):
             )
 
         def content(cell: Cell, column: str) -> Content:
-            ems = _BLANK_LETTERS.get(column, _BLANK_NUMBER) * 3 // 8
-            return ems if cell.blank else cell.entries or cell.term or 0
+            return _blank_ems(column) if cell.blank else cell.entries or cell.term or 0
 
         rows = [list(map(content, row, self.header)) for row in self.rows]
         return table_page(self.header, rows, [column in _NUMBERS for column in self.header])
 
     def _repr_markdown_(self) -> str:
         return self.markdown
+
+
+def _blank_ems(column: str) -> int:
+    return _BLANK_LETTERS.get(column, _BLANK_NUMBER) * 3 // 8
 
 
 def _latex(term: Term) -> str:

@@ -13,14 +13,11 @@ from chalkgrad.viz.formula.notation import ELLIPSIS, add, derivative
 from chalkgrad.viz.formula.small_arrays import is_small
 from chalkgrad.viz.formula.terms import Term, number
 from chalkgrad.viz.homework.sheet import left_blank
+from chalkgrad.viz.stepper.arguments import one_result, require_one_number
 from chalkgrad.viz.stepper.array_working import block, in_one_line
-from chalkgrad.viz.stepper.by_line import explainer_for
+from chalkgrad.viz.stepper.choosing import explainer_for
 from chalkgrad.viz.stepper.explanations import Explainer
 from chalkgrad.viz.stepper.naming import StepNames
-from chalkgrad.viz.stepper.passes import (
-    one_result,
-    require_one_number,
-)
 from chalkgrad.viz.stepper.table_formats import Cell, TraceTable
 from chalkgrad.viz.stepper.table_sheets import sheet_of
 from chalkgrad.viz.stepper.updates import Update
@@ -46,16 +43,18 @@ def trace_table(
     symbols: Mapping[Any, str] | None = None,
     digits: int = 4,
 ) -> TraceTable:
-    """A row for each node, as text (``str``), ``.markdown`` and ``.latex``.
+    """A TraceTable with a row for each node. It prints, and has ``.markdown`` and ``.latex``.
 
+    wrt        in forward mode, the input that varies; in reverse mode, the only ones of interest
     mode       "reverse" adds each adjoint ∂root/∂node, "forward" each tangent ∂node/∂wrt,
                and "values" neither
     by         "named" has a row for each line of your maths, and none for the ops inside it
-    wrt        in forward mode, the input that varies; in reverse mode, the only ones of interest
     lr         a learning rate: adds a column with each value after the update, as in ``Stepper``
     blanks     True for a worksheet, or the nodes to leave blank; ``.key`` has the answers,
                and ``.grade(answers)`` marks a student's
     direction  in forward mode, the tangent of an array ``wrt``
+    symbols    other names for ops, variables or nodes, such as {"relu": "α"}
+    digits     significant digits
 
     >>> x = Value(3.0)
     >>> y = cg.log(x * x)

@@ -23,8 +23,9 @@ from chalkgrad.viz.formula.settings import word
 from chalkgrad.viz.formula.small_arrays import is_small
 from chalkgrad.viz.formula.terms import Term, number
 from chalkgrad.viz.stepper import array_working
+from chalkgrad.viz.stepper.arguments import require_one_number
 from chalkgrad.viz.stepper.naming import StepNames
-from chalkgrad.viz.stepper.passes import Passes, require_one_number
+from chalkgrad.viz.stepper.passes import Passes
 from chalkgrad.viz.stepper.step import Explanation, Step
 
 _ETA = Term("η", r"\eta")

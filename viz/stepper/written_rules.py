@@ -9,16 +9,19 @@ import numpy as np
 
 from chalkgrad.autograd.node import Node, Operand
 from chalkgrad.autograd.op import Elementwise
-from chalkgrad.autograd.ops.chain import chain
 from chalkgrad.autograd.ops.shapes import reordered
-from chalkgrad.autograd.transforms.pullback import Pullback
 from chalkgrad.autograd.vjp import dense, vjp
 from chalkgrad.viz.formula import algebra, notation
 from chalkgrad.viz.formula.expressions import Expression
 from chalkgrad.viz.formula.from_graph import Reader
 from chalkgrad.viz.formula.terms import Term
 from chalkgrad.viz.stepper.naming import StepNames
-from chalkgrad.viz.stepper.rule_recording import leaf_copy, recording_rules, result_copy
+from chalkgrad.viz.stepper.rule_recording import (
+    leaf_copy,
+    recording_rules,
+    result_copy,
+    tangent_share,
+)
 
 LONGEST_RULE = 110  # characters. A longer one is written as a Jacobian.
 
@@ -31,23 +34,6 @@ def is_scalar(node: Node) -> bool:
 def unread(term: Term, node: Node) -> Expression:
     """A rule that is too long to write out, as one term of a sum."""
     return algebra.symbol(term.text, term, node.shape)
-
-
-@recording_rules()
-def tangent_share(result: Node, position: int, tangent: Operand) -> Operand:
-    """What the tangent of one input adds to that of a result, recorded on copies."""
-    op = result.op
-    assert op is not None
-    if isinstance(op, Elementwise):
-        slope = op.slopes([position], (*result.inputs, result))[position]
-        share = chain(slope, tangent) if op.selects else chain(tangent, slope)
-        return share * np.ones(result.shape) if result.shape else share
-    # A rule is linear in g, so its own gradient with respect to g is the forward rule.
-    g = leaf_copy(np.ones(result.shape))
-    ((source, part),) = vjp(result, g, [position], on_nodes=True)
-    if not isinstance(part := dense(part, source), Node):
-        raise ValueError(f"{op.name}'s rule gives plain numbers, so no tangent")
-    return Pullback(part, [g])(tangent, on_nodes=True)[0]
 
 
 class Rules:

@@ -117,7 +117,7 @@ def test_the_changes_are_marked_and_nothing_moves(view):
 
 def test_a_small_change_gets_the_digits_to_show():
     w = Value(1.0)
-    assert str(cg.Stepper(w * 0.001, lr=0.1)[-2]).endswith("1 − 0.1 · 0.001 = 0.9999")
+    assert cg.Stepper(w * 0.001, lr=0.1)[-2].lines()[0].endswith("1 − 0.1 · 0.001 = 0.9999")
 
 
 def test_a_table_and_the_command_line_have_the_update(capsys):

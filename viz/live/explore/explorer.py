@@ -29,7 +29,7 @@ _NO_PICTURE = "Here f's graph is one that was not drawn beforehand, so it is lis
 def explore(
     f: Callable[..., Any], start: Mapping[str, Any] | None = None, /, **keywords: Any
 ) -> "Explorer":
-    """The graph of ``f`` with a slider on each input. Call ``.show()`` to see it.
+    """A page with the graph of ``f`` and a slider on each input. ``.show()`` opens it.
 
     Give each input a start, as in ``w=0.5``, or a start and a range, as in ``w=(0.5, -1, 1)``.
     ``f`` gets a Value for each, and returns one number, from up to 30 nodes and no arrays.
@@ -115,12 +115,12 @@ class Explorer(Page):
 
     @property
     def values(self) -> dict[str, float]:
-        """Where the sliders are."""
+        """The value of each input, by name, as the sliders have it."""
         return dict(self._values)
 
     @property
     def result(self) -> float:
-        """f at those values. If f raises an error there, so does this."""
+        """f at the sliders' values. If f raises an error there, so does this."""
         return self._run.result
 
     @property

@@ -59,7 +59,12 @@ def playground(
     loss          by default cross-entropy for class labels, and mean squared error for quantities
     validation    the fraction of the examples to hold out, (X_val, y_val), or None. By default a
                   quarter, if there are 20 or more
-    seed          for that split, the order of the batches and dropout; by default 0
+    title         a heading
+    theme         "light", "dark" or "print"
+
+    The other keywords are the page's settings:
+
+    seed          for the split, the order of the batches and dropout; by default 0
     optimizer     "SGD", "momentum", "Adagrad", "RMSprop", "Adam" (the default) or "AdamW"
     lr, batch_size, weight_decay
                   where those controls start: by default at 0.01, 32 and 0
@@ -148,7 +153,10 @@ class Playground(Page):
             return script(sandbox, self._run, self._validation)
 
     def step(self, n: int = 1) -> "Playground":
-        """Update the weights n times, each on one batch. Divergence raises nn.DivergenceError."""
+        """Update the weights n times, each on one batch, and return this playground.
+
+        Divergence raises nn.DivergenceError.
+        """
         last = self.steps + count("n", n, 0)
         while self.steps < last and not self._run.problem:
             with self._lock:
@@ -161,7 +169,7 @@ class Playground(Page):
         return self
 
     def reset(self) -> "Playground":
-        """Go back to the first weights, and keep the settings."""
+        """Go back to the first weights, keep the settings, and return this playground."""
         with self._lock:
             self._start(self._run.settings)
         self.push({"changed": True})

@@ -4,7 +4,7 @@ The recorded ops are run again on one number at a time. Their own rules then giv
 whether the user wrote Values or Tensors.
 """
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import fields, replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -21,10 +21,9 @@ from chalkgrad.viz.formula.expressions import Expression
 from chalkgrad.viz.formula.from_graph import Reader
 from chalkgrad.viz.formula.terms import Term
 from chalkgrad.viz.formula.tree import Tree
-from chalkgrad.viz.stepper.formulas import recorded_gradient
 from chalkgrad.viz.stepper.naming import StepNames
-from chalkgrad.viz.stepper.network.layers import Entry, size_of
-from chalkgrad.viz.stepper.rule_recording import leaf_copy, recording_rules
+from chalkgrad.viz.stepper.network.layers import Entry, places_in, size_of
+from chalkgrad.viz.stepper.rule_recording import leaf_copy, recorded_gradient, recording_rules
 
 _MOST_ENTRIES = 512  # in a node. A larger one gets no formula.
 _LONGEST = 80  # characters
@@ -97,62 +96,67 @@ class EntryFormulas:
         """One entry of an op's result, from copies of the entries that it needs, or None."""
         op, operands = node.op, self._graph.operands[node]
         assert op is not None
-        at = np.unravel_index(index, node.shape)
-
-        def taken(x: Any, place: Any) -> Operand:
-            return self.copy(Entry(x, int(place))) if isinstance(x, Node) else x
-
-        def places(x: Any) -> Any:
-            return np.arange(size_of(x)).reshape(x.shape) if isinstance(x, Node) else np.array(0)
-
+        at: tuple[Any, ...] = np.unravel_index(index, node.shape)
         if isinstance(op, Elementwise):
-            inputs = [taken(x, np.broadcast_to(places(x), node.shape)[at]) for x in operands]
-            return self._elementwise(node, inputs)
+            return self._elementwise(node, [self._broadcast(x, node, at) for x in operands])
         first = operands[0]
         if not isinstance(first, Node) or size_of(first) > _MOST_ENTRIES:
             return None
         if op.kind == "copy":
-            return (
-                taken(first, index)
-                if op.differentiable and size_of(first) == size_of(node)
-                else None
-            )
+            is_same = op.differentiable and size_of(first) == size_of(node)
+            return self.copy(Entry(first, index)) if is_same else None
         if op.kind == "rearrangement":
-            entries: list[Entry] = []
-            numbered = []
-            for x, seen in zip(operands, node.operands, strict=True):
-                if np.asarray(seen).dtype.kind in "iub":  # Indices stay as they are.
-                    numbered.append(np.asarray(seen))
-                elif isinstance(x, Node):
-                    numbered.append(places(x) + len(entries) + 1.0)
-                    entries += [Entry(x, i) for i in range(size_of(x))]
-                else:
-                    return None
-            number = int(np.asarray(op.forward(*numbered, **node.params))[at])
-            return self.copy(entries[number - 1]) if entries and number else None
+            return self._moved(node, at)
         if op in (reductions.sum_over, reductions.mean_over):
             axes = node.params["axis"]
-            rows = np.moveaxis(places(first), axes, range(-len(axes), 0)).reshape(size_of(node), -1)
-            terms = [taken(first, place) for place in rows[index]]
+            rows = np.moveaxis(places_in(first), axes, range(-len(axes), 0))
+            terms = self._copies_of(first, rows.reshape(size_of(node), -1)[index])
             return (sums.total if op is reductions.sum_over else sums.average)(*terms)
         if op in (softmax_over, log_softmax_over) and len(node.params["axis"]) == 1:
             (axis,) = node.params["axis"]
-            row = places(first)[(*at[:axis], slice(None), *at[axis + 1 :])]
-            p = self._softmax(node, [taken(first, place) for place in row])[at[axis]]
+            row = places_in(first)[(*at[:axis], slice(None), *at[axis + 1 :])]
+            p = self._softmax(node, self._copies_of(first, row))[at[axis]]
             return p if op is softmax_over else log(p)
         if op in (losses.cross_entropy, losses.soft_cross_entropy, losses.negative_log_likelihood):
-            scores, target = (
-                [taken(first, place) for place in places(first)[index]],
-                node.operands[1],
-            )
-            if op is losses.negative_log_likelihood:
-                return -scores[target[index]]
-            ps = self._softmax(node, scores)
-            if op is losses.cross_entropy:
-                return -log(ps[target[index]])
-            terms = [float(y) * log(p) for y, p in zip(target[index], ps, strict=True) if y]
-            return -sums.total(*terms) if terms and not operands[1].requires_grad else None
+            return self._class_loss(node, self._copies_of(first, places_in(first)[index]), index)
         return None
+
+    def _copies_of(self, node: Node, places: Iterable[int]) -> list[Operand]:
+        return [self.copy(Entry(node, int(place))) for place in places]
+
+    def _broadcast(self, x: Operand, result: Node, at: tuple[Any, ...]) -> Operand:
+        """The entry of an operand that goes into this entry of an elementwise result."""
+        if not isinstance(x, Node):
+            return x
+        return self.copy(Entry(x, int(np.broadcast_to(places_in(x), result.shape)[at])))
+
+    def _moved(self, node: Node, at: tuple[Any, ...]) -> Operand:
+        """The entry that an op moved here. Running the op on the entries' numbers tells which."""
+        assert node.op is not None
+        entries: list[Entry] = []
+        numbered = []
+        for x, seen in zip(self._graph.operands[node], node.operands, strict=True):
+            if np.asarray(seen).dtype.kind in "iub":  # Indices stay as they are.
+                numbered.append(np.asarray(seen))
+            elif isinstance(x, Node):
+                numbered.append(places_in(x) + len(entries) + 1.0)  # 0 is for padding.
+                entries += [Entry(x, i) for i in range(size_of(x))]
+            else:
+                return None
+        number = int(np.asarray(node.op.forward(*numbered, **node.params))[at])
+        return self.copy(entries[number - 1]) if entries and number else None
+
+    def _class_loss(self, node: Node, scores: list[Operand], example: int) -> Operand:
+        """One example's loss, from its scores and its label or its class probabilities."""
+        target = node.operands[1][example]
+        if node.op is losses.negative_log_likelihood:
+            return -scores[target]
+        ps = self._softmax(node, scores)
+        if node.op is losses.cross_entropy:
+            return -log(ps[target])
+        terms = [float(y) * log(p) for y, p in zip(target, ps, strict=True) if y]
+        is_fixed = not self._graph.operands[node][1].requires_grad
+        return -sums.total(*terms) if terms and is_fixed else None
 
     def _elementwise(self, node: Node, inputs: list[Operand]) -> Operand:
         """The commonest losses are spelt out, since their ops print only as ℓ."""

@@ -9,23 +9,32 @@ import numpy as np
 from chalkgrad.autograd.node import Node, Operand
 from chalkgrad.viz.formula import notation
 from chalkgrad.viz.formula.markup import latex_text
-from chalkgrad.viz.formula.notation import ELLIPSIS, add, call, dotted, equal, times
+from chalkgrad.viz.formula.notation import (
+    ELLIPSIS,
+    add,
+    call,
+    dotted,
+    equal,
+    in_words,
+    primed,
+    times,
+)
 from chalkgrad.viz.formula.symbols import symbol
 from chalkgrad.viz.formula.terms import Term
 from chalkgrad.viz.stepper.network.entry_formulas import EntryFormulas, Worked
+from chalkgrad.viz.stepper.network.layer_rules import LayerRules
 from chalkgrad.viz.stepper.network.layers import Entry, size_of
 from chalkgrad.viz.stepper.network.quantities import Quantities
 from chalkgrad.viz.stepper.network.schedule import Task
 from chalkgrad.viz.stepper.rule_recording import recording_rules
 from chalkgrad.viz.stepper.step import Explanation
-from chalkgrad.viz.views.networks.layers import is_on_the_right
 from chalkgrad.viz.views.networks.plan import BIAS
 from chalkgrad.viz.views.networks.routes import downstream
 
 _MOST_TERMS = 4  # A longer sum is written with ⋯.
 _WIDEST = 150  # characters in a line
 _LOSS_LINE = 20  # the same, over the loss's card
-_EXP, _SOFTMAX = Term("exp", r"\mathrm{exp}"), Term("softmax", r"\mathrm{softmax}")
+_EXP = Term("exp", r"\mathrm{exp}")
 
 
 @dataclass(frozen=True)
@@ -44,10 +53,6 @@ class LossStatement(NamedTuple):
 
     formula: Sequence[Term] = ()
     targets: Sequence[Term] = ()
-
-
-def _words(text: str) -> Term:
-    return Term(f"({text})", f"({latex_text(text)})")
 
 
 def _length(term: Term) -> float:
@@ -70,10 +75,6 @@ def _sum(terms: Sequence[Worked], *after: Worked) -> Worked:
     return Worked(add(*symbols), add(*numbers))
 
 
-def _primed(name: Term) -> Term:
-    return Term(name.text + "′", rf"{{{name.latex}}}^{{\prime}}")
-
-
 class Equations:
     """Call it with a task."""
 
@@ -92,7 +93,8 @@ class Equations:
         }[task.kind](task)
         if not task.is_whole:
             return one
-        return Working(self._of_layer(task), clauses=[("such as", one.equation)], remark=one.remark)
+        rule = LayerRules(self._network)(task)
+        return Working(rule, clauses=[("such as", one.equation)], remark=one.remark)
 
     def _weighted_sum(self, task: Task) -> Working:
         network, k, j = self._network, task.layer, task.neurons[0]
@@ -205,15 +207,14 @@ class Equations:
         network = self._network
         if (amount := network.direct_gradient(entry)) is None:
             return [], []
-        name, value = _words("direct term"), self._number(amount)
+        name, value = in_words("direct term"), self._number(amount)
         worked = self._from_loss(entry)
         if worked is None:
             return [Worked(name, value)], []
         if worked.symbols.text == "0":
             return [], []
-        return [Worked(worked.symbols, value)], [
-            ("where the loss itself adds", _chain(*worked, value, room=70))
-        ]
+        clause = "where the loss itself adds", _chain(*worked, value, room=70)
+        return [Worked(worked.symbols, value)], [clause]
 
     def _incoming(self, k: int, i: int) -> tuple[Worked, list[tuple[str, Term]]]:
         """Σ w·δ over the edges that leave a hidden neuron or an input."""
@@ -240,6 +241,7 @@ class Equations:
         return Working(_chain(name, *total, self._number(value)), clauses=clauses)
 
     def _delta(self, task: Task) -> Working:
+        """δ = ∂L/∂z: what comes back to the neuron's output, times the slope of its activation."""
         network, k, j = self._network, task.layer, task.neurons[0]
         z, a = network.layer(k).z[j], network.layer(k).a[j]
         name, value = network.delta(k, j), self._number(network.gradient(z))
@@ -258,23 +260,21 @@ class Equations:
             clauses = [("where", why)] if worked else []
         if f is None:
             return Working(_chain(*left, *upstream, value), clauses=clauses)
-        slope = call(_primed(f), network.term(z))
+        slope = call(primed(f), network.term(z))
         formulas = self._activation(k, j)
         if z.node in formulas.unknown:
             return Working(equal(*left, dotted(upstream.symbols, slope), value))
         found = formulas.derivative(formulas.copy(a), formulas.copy(z))
         amount = self._number(getattr(found, "value", found))
         local = formulas.worked(found, {formulas.copy(a): network.term(a)}) or ()
-        sides = (
-            [slope]
-            if is_root
-            else [dotted(upstream.symbols, slope), dotted(upstream.numbers, amount)]
-        )
+        product = [dotted(upstream.symbols, slope), dotted(upstream.numbers, amount)]
+        sides = [slope] if is_root else product
         room = _WIDEST // (len(clauses) + 1)
         clauses.append(("and" if clauses else "where", _chain(slope, *local, amount, room=room)))
         return Working(_chain(*left, *sides, value), clauses=clauses)
 
     def _weight(self, task: Task) -> Working:
+        """∂L/∂w: the δ at one end of its edge times the value at the other, for each use of w."""
         network, weight = self._network, task.entry
         terms, others = [], 0.0
         for k, layer in enumerate(network.layers, 1):
@@ -293,98 +293,9 @@ class Equations:
                     others += float(np.sum(deltas[:, j] * (1 if i == BIAS else inputs[:, i])))
         extra, clauses = self._direct(weight)
         if (count := network.examples - 1) > 0:
-            words = _words("the other example" if count == 1 else f"{count:,} other examples")
+            words = in_words("the other example" if count == 1 else f"{count:,} other examples")
             extra.insert(0, Worked(words, self._number(others)))
         value = self._number(network.gradient(weight))
         equation = _chain(network.of_loss(network.term(weight)), *_sum(terms, *extra), value)
         remark = f"as {len(terms):,} edges share it" if len(terms) > 1 else ""
         return Working(equation, clauses=clauses, remark=remark)
-
-    def _vector(self, k: int, of_sums: bool = False) -> Term:
-        """A layer's z's or a's, or the inputs, as one name."""
-        network = self._network
-        is_linear = k > 0 and network.layer(k).a == network.layer(k).z
-        first = network.layer(k).z[0] if of_sums else network.column(k)[0]
-        size = len(network.column(k))
-        is_vector = isinstance(first, Entry) and first.node.shape and size_of(first.node) == size
-        if isinstance(first, Entry) and is_vector and (given := self._names.given(first.node)):
-            return given
-        letter = (
-            network.letter("zsu" if of_sums or is_linear else "ahg") if k else network.input_letter
-        )
-        return network.scripted(letter, k, ndim=1)
-
-    def _parameter(self, k: int, is_bias: bool) -> Term | None:
-        """A layer's weights or biases as one name."""
-        layer = self._network.layer(k)
-        if layer.is_scalar:
-            has_none = is_bias and all(layer.weight(j, BIAS) is None for j in range(layer.size))
-            return None if has_none else self._network.scripted("b" if is_bias else "W", k, ndim=1)
-        first = layer.weight(0, BIAS if is_bias else 0)
-        if isinstance(first, Entry):
-            return self._names[first.node]
-        return None if first is None else self._number(first)
-
-    def _matrix(self, k: int, transposed: bool) -> Term:
-        """W with a row for each neuron, or its transpose, whichever way round the user has it."""
-        weights, unit = self._parameter(k, False), self._network.layer(k).units[0]
-        assert weights is not None
-        is_flipped = is_on_the_right(unit) or len(unit.weights[0].shape) == 1
-        return weights if is_flipped == transposed else notation.transpose(weights)
-
-    def _of_layer(self, task: Task) -> Term:
-        """The step's rule for a whole layer, in which vectors are columns."""
-        network, k, vector = self._network, task.layer, self._vector
-        if task.kind == "input":
-            return equal(network.of_loss(vector(k)), self._coming_back(k))
-        z, a, delta = vector(k, True), vector(k), network.scripted("δ", k, ndim=1)
-        functions = {network.activation(k, j) for j in range(len(network.layer(k).units))}
-        f = functions.pop() if len(functions) == 1 else symbol(network.letter("fφψ"))
-        if task.kind == "softmax":
-            assert network.softmax is not None
-            return equal(network.probabilities(network.softmax.node), call(_SOFTMAX, z))
-        if task.kind == "sum":
-            product, bias = (
-                notation.juxtapose(self._matrix(k, False), vector(k - 1)),
-                self._parameter(k, True),
-            )
-            equation = equal(z, add(product, bias) if bias else product)
-            comma = Term(",  ", r",\qquad ")
-            return notation.in_a_row(equation, comma, equal(a, call(f, z))) if f else equation
-        if task.kind == "delta":
-            if k == network.depth and f is None:
-                return equal(delta, network.of_loss(z))
-            upstream = network.of_loss(a) if k == network.depth else self._coming_back(k).tight()
-            return equal(
-                delta,
-                notation.entrywise([upstream, call(_primed(f), z)]) if f else self._coming_back(k),
-            )
-        name, unit = self._parameter(k, task.is_bias), network.layer(k).units[0]
-        assert name is not None
-        amount = delta
-        if not task.is_bias:
-            is_flipped = is_on_the_right(unit) or len(unit.weights[0].shape) == 1
-            left, right = (vector(k - 1), delta) if is_flipped else (delta, vector(k - 1))
-            amount = notation.juxtapose(left, notation.transpose(right))
-        if network.examples > 1:
-            amount = add(amount, _words("the other examples"))
-        nodes = [
-            x for u in network.layer(k).units for x in ([u.bias] if task.is_bias else u.weights)
-        ]
-        return equal(network.of_loss(name), self._with_direct(amount, nodes))
-
-    def _coming_back(self, k: int) -> Term:
-        """Wᵀδ of the next layer."""
-        network = self._network
-        product = notation.juxtapose(
-            self._matrix(k + 1, True), network.scripted("δ", k + 1, ndim=1)
-        )
-        return self._with_direct(
-            product, [x.node for x in network.column(k) if isinstance(x, Entry)]
-        )
-
-    def _with_direct(self, amount: Term, nodes: Sequence[Node | None]) -> Term:
-        has_more = any(
-            x is not None and self._network.direct_gradient(Entry(x)) is not None for x in nodes
-        )
-        return add(amount, _words("direct term")) if has_more else amount

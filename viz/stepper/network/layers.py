@@ -17,6 +17,7 @@ from chalkgrad.viz.views.networks.layers import (
     NotLayeredError,
     entry,
     in_columns,
+    is_on_the_right,
     weight_matrix,
 )
 from chalkgrad.viz.views.networks.obstacles import obstacles
@@ -48,7 +49,8 @@ def size_of(node: Node) -> int:
     return math.prod(node.shape)
 
 
-def _places(node: Node) -> Array:
+def places_in(node: Node) -> Array:
+    """An array of the node's shape that holds each entry's flat index."""
     return np.arange(size_of(node)).reshape(node.shape)
 
 
@@ -80,7 +82,7 @@ class EntryLayer:
             return [Entry(x) if isinstance(x, Node) else float(x) for x in use]
         if len(use) == width > 1:
             raise NotLayeredError("its neurons are separate tensors")
-        return [Entry(use[0], int(i)) for i in self._rows(_places(use[0]), width)[0]]
+        return [Entry(use[0], int(i)) for i in self._rows(places_in(use[0]), width)[0]]
 
     def table(self, uses: Sequence[Sequence[Any]], read: Callable[[Node], Any]) -> Array:
         """The values or gradients of ``fed`` or ``sums``, with a row for each example."""
@@ -100,12 +102,12 @@ class EntryLayer:
 
     def _columns(self, node: Node, width: int) -> Array:
         columns = np.empty(size_of(node), int)
-        columns[self._rows(_places(node), width)] = np.arange(width)
+        columns[self._rows(places_in(node), width)] = np.arange(width)
         return columns.reshape(node.shape)
 
     @cached_property
     def _weight_places(self) -> Array:
-        return np.vstack([weight_matrix(unit, _places) for unit in self.units])
+        return np.vstack([weight_matrix(unit, places_in) for unit in self.units])
 
     def weight(self, j: int, i: int) -> "Source | None":
         """Neuron j's weight for input i. Its BIAS may be a plain number, or missing."""
@@ -114,6 +116,17 @@ class EntryLayer:
             return Entry(entry(unit.weights, i), int(self._weight_places[j, i]))
         bias = bias_of(unit)
         return Entry(bias, j % size_of(bias)) if isinstance(bias, Node) else bias
+
+    def parameters(self, is_bias: bool) -> list[Node]:
+        """The nodes that hold the layer's biases, or else its weights."""
+        if is_bias:
+            return [unit.bias for unit in self.units if unit.bias is not None]
+        return [weight for unit in self.units for weight in unit.weights]
+
+    @property
+    def has_neurons_in_columns(self) -> bool:
+        """Whether the user's W has a column for each neuron, as in XW, and not a row, as in Wx."""
+        return is_on_the_right(self.units[0]) or len(self.units[0].weights[0].shape) == 1
 
     def sources(self, j: int) -> list[int]:
         """The edges into neuron j: its inputs, and then BIAS if it has one."""

@@ -49,10 +49,9 @@ class Progress:
 
     def fullest(self) -> list["Progress"]:
         """The states whose texts are the widest, so that a layout can leave room for all."""
-        nodes = self._update.nodes if self._update else []
-        return [self.at(-1), self.at(len(self._tasks))] + [self.at(len(self._tasks), nodes)] * bool(
-            nodes
-        )
+        end = len(self._tasks)
+        updated = [self.at(end, self._update.nodes)] if self._update else []
+        return [self.at(-1), self.at(end), *updated]
 
     def _is_done(self, kind: str, k: int, j: int) -> bool | None:
         """Whether a step has worked on this neuron yet. None if none ever does."""
@@ -130,17 +129,14 @@ class Progress:
     def edge(self, k: int, j: int, i: int) -> tuple[Note, Note]:
         """The weight, and its gradient or else its new value."""
         weight = self._network.layer(k).weight(j, i)
-        value, step = (
-            self._note("", self._network.value(weight), "ink"),
-            self._step_of(k, i, weight),
-        )
+        value = self._note("", self._network.value(weight), "ink")
+        step = self._step_of(k, i, weight)
         if step is None or not isinstance(weight, Entry):
             return value, Note()
         if weight.node in self._updated:
             return value, self._change(weight)
-        return value, self._note(
-            "∇ ", self._network.gradient(weight), "gradient", step <= self._index
-        )
+        is_done = step <= self._index
+        return value, self._note("∇ ", self._network.gradient(weight), "gradient", is_done)
 
     def loss(self) -> tuple[Note, Note]:
         root = Entry(self._network.root)
@@ -154,14 +150,14 @@ class Progress:
             source = self._network.column(k)[j]
             return isinstance(source, Entry) and source.node is self._updating
         if task.kind == "weight":  # Its gradient is the δ at one end times the value at the other.
+            if task.is_whole:
+                return k == task.layer or (k == task.layer - 1 and not task.is_bias)
             edges = self._edges_of(task)
-            return any(
-                (k, j) in ((layer, target), (layer - 1, i)) for layer, target, i in edges
-            ) or (task.is_whole and (k == task.layer or (k == task.layer - 1 and not task.is_bias)))
+            return any((k, j) in ((layer, target), (layer - 1, i)) for layer, target, i in edges)
         return task.kind != "loss" and k == task.layer and j in task.neurons
 
     def _edges_of(self, task: Task) -> list[tuple[int, int, int]]:
-        layers = enumerate(() if task.is_whole else self._network.layers, 1)
+        layers = enumerate(self._network.layers, 1)
         return [(k, j, i) for k, layer in layers for j, i in layer.edges_of(task.entry)]
 
     def lights_edge(self, k: int, j: int, i: int) -> bool:

@@ -40,9 +40,10 @@ def entry_name(name: Term, indices: Sequence[int]) -> Term:
 
 
 class Quantities:
-    """Layers count from 1, and column 0 is the inputs. All is of the first example.
+    """Layers count from 1, and column 0 is the inputs. Of a batch, it has the first example.
 
-    loss  the results outside the layers that depend on them or on their weights
+    inside  the results that the layers make
+    loss    the results outside the layers that depend on them or on their weights
     """
 
     def __init__(self, passes: Passes, names: StepNames) -> None:
@@ -176,9 +177,8 @@ class Quantities:
             p = self.softmax.probabilities[j]
             return self.formulas.known[p], float(p.value)
         source = self.column(k)[j]
-        return self._names[source] if isinstance(source, Entry) else self._input(j), self.value(
-            source
-        )
+        name = self._names[source] if isinstance(source, Entry) else self._input(j)
+        return name, self.value(source)
 
     def activation(self, k: int, j: int) -> Term | None:
         """The name of a neuron's activation, or None if it has none."""
@@ -190,7 +190,7 @@ class Quantities:
         return symbol(self.letter("fφψ"))
 
     def letter(self, choices: str) -> str:
-        """The first of these letters that the user's names leave free."""
+        """The first of these letters that the user's names leave free: "zsu" gives z, s or u."""
         if choices not in self._chosen:
             self._chosen[choices] = self._letters.take(choices)
         return self._chosen[choices]

@@ -79,8 +79,8 @@ def _weights(
     network: Quantities, k: int, is_bias: bool, uses: Counter[Node], earliest: dict[Node, int]
 ) -> Iterator[Task]:
     layer = network.layer(k)
-    nodes = [x for unit in layer.units for x in ([unit.bias] if is_bias else unit.weights)]
-    due = [x for x in nodes if x is not None and x in network.passes.arrivals and earliest[x] == k]
+    nodes = layer.parameters(is_bias)
+    due = [x for x in nodes if x in network.passes.arrivals and earliest[x] == k]
     count = layer.size * (1 if is_bias else layer.inputs)
     is_plain = sum(map(size_of, due)) == count > 1 and all(uses[x] == 1 for x in due)
     if is_plain and not is_small(network):

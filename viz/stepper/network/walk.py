@@ -93,8 +93,7 @@ class NetworkWalk(Walk):
             neurons = task.neurons if layer.is_scalar else [0]
             return [node for j in neurons for node in layer.nodes(j)]
         if task.kind == "weight" and task.is_whole:
-            found = (x for u in layer.units for x in ([u.bias] if task.is_bias else u.weights))
-            return [x for x in found if x is not None]
+            return layer.parameters(task.is_bias)
         if task.kind == "softmax":
             softmax = self.network.softmax
             return [softmax.node] if softmax and softmax.node.op is softmax_over else []
