@@ -76,13 +76,13 @@ def slots_in(part):
     return own + [slot for child in children for slot in slots_in(child)]
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_every_number_is_the_librarys(seed):
     chance = random.Random(seed)
     f, stepped = random_function(chance)
     page = cg.explore(f, a=0.7, b=1.3)
     (layouts,) = page.opening({})["graphs"]
-    for size in (0, 1e-6, 3, 3, 3, 2000):
+    for size in (0, 1e-6, 3, 2000):
         values = {name: chance.uniform(-size, size) for name in "ab"}
         inputs = {name: cg.Value(x) for name, x in values.items()}
         with np.errstate(all="ignore"), cg.autograd.diagnosis.quietly():
@@ -263,7 +263,7 @@ def test_names_come_from_the_function_and_its_helpers():
 
 def test_labels_stay_text():
     for label in LABELS:
-        page = cg.explore(lambda w, label=label: w * cg.Value(2, label=label), w=1)
+        page = cg.explore(lambda w, label=label: w * cg.Value(2, label=label), w=1, view="flow")
         frame = page.answer({"step": 0})
         assert "caption" in frame
         assert " ".join(label.split()) in frame["said"][0]

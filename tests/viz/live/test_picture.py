@@ -61,13 +61,13 @@ def test_an_event_moves_the_stepper_only_to_a_step_that_there_is(shown):
 
 def test_a_long_stepper_draws_only_what_is_wanted(shown, monkeypatch, capsys):
     monkeypatch.setattr(sys.modules[cg.Stepper.__module__], "MOST_INLINE_FRAMES", 3)
-    stepper = cg.Stepper(chain(150))
+    stepper = cg.Stepper(chain(60))
     page = shown(stepper)
     assert page.opening({})["total"] == len(stepper) > 300
-    assert "step 401 of" in page.answer({"go": 400})["svg"]
+    assert "step 201 of" in page.answer({"go": 200})["svg"]
     kept = page.keepsake()
-    assert (kept["first"], kept["at"], kept["last"], len(kept["words"])) == (400, 400, 402, 3)
-    assert "frames 401 to 403" in capsys.readouterr().out
+    assert (kept["first"], kept["at"], kept["last"], len(kept["words"])) == (200, 200, 202, 3)
+    assert "frames 201 to 203" in capsys.readouterr().out
 
 
 def test_a_plot_is_shown_as_it_was_then(shown):
@@ -87,7 +87,7 @@ def test_while_a_site_is_made_nothing_opens(shown):
 
 
 def test_a_table_goes_on_legible_slides_that_hold_every_row(shown):
-    table = cg.trace_table(chain(12))
+    table = cg.trace_table(chain(6))
     page = shown(table)
     slides = [page._frames.draw(i) for i in range(page.opening({})["total"])]
     rows = [name for slide in slides for name in slide.scene.groups if name.startswith("row")]

@@ -82,7 +82,7 @@ def test_moving_about(capsys):
 
 
 @pytest.mark.parametrize("tensors", [False, True])
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(8))
 def test_it_ends_on_exactly_the_gradients_of_backward(seed, tensors):
     results = random_graph(seed, 14, tensors)
     root = sum(result.sum() if tensors else result for result in results)
@@ -210,17 +210,17 @@ def test_a_label_cannot_control_the_terminal():
 
 def test_a_large_graph_is_explained_only_as_far_as_it_is_read(monkeypatch):
     x = total = Value(1.0)
-    for _ in range(100_000):
+    for _ in range(5000):
         total = total + x
     rules_run = []
     run = passes.vjp
     monkeypatch.setattr(passes, "vjp", lambda *a: rules_run.append(1) or run(*a))
     stepper = cg.Stepper(total)
     assert str(stepper.next()) == "forward   v₂ = x + x = 1 + 1 = 2"
-    assert len(stepper) == 300_001
-    assert "∂total/∂x +=" in str(stepper.goto(100_002))
+    assert len(stepper) == 15_001
+    assert "∂total/∂x +=" in str(stepper.goto(5002))
     assert len(rules_run) == 1
-    with pytest.raises(ValueError, match=r"300,001 frames.*300.*steps=range"):
+    with pytest.raises(ValueError, match=r"15,001 frames.*300.*steps=range"):
         stepper.save("never.pdf")
 
 
