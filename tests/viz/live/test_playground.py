@@ -20,7 +20,6 @@ from chalkgrad.viz.live.page import collecting
 from chalkgrad.viz.live.playground.loss_panel import LossPanel
 from chalkgrad.viz.live.playground.sandbox import ACTIVATIONS, DATA_SETS
 from chalkgrad.viz.live.playground.settings import OPTIMIZERS
-from chalkgrad.viz.themes import LIGHT
 
 X, y = cg.datasets.moons(80, seed=1)
 X3, y3 = cg.datasets.blobs(60, seed=1)
@@ -312,21 +311,6 @@ def test_each_region_has_the_class_that_is_predicted_there():
     points = inputs_at(np.stack(np.meshgrid(side, side), -1).reshape(-1, 2), data)
     shown = np.frombuffer(b64decode(frame["data"]["image"]), np.uint8) // (len(data["colors"]) // 3)
     assert np.mean(shown == page.model(cg.tensor(points)).argmax(1).value) > 0.999
-
-
-@pytest.mark.parametrize("last", [nn.Identity, nn.Sigmoid])
-def test_classes_have_the_palettes_colours_in_order_and_so_has_a_lone_output(last):
-    frame = ask(cg.playground(net(last()), X, y).step(20))
-    data, network = frame["setup"]["data"], frame["setup"]["network"]
-    assert [color for *_, color in data["key"]] == list(LIGHT.palette[:2])
-
-    def is_blue(image, colors, width):
-        red, _, blue = np.array(colors)[np.frombuffer(b64decode(image), np.uint8)].T
-        return (blue > red).reshape(width, width)[:: width // 4, :: width // 4]
-
-    large = is_blue(frame["data"]["image"], data["colors"], data["width"])
-    small = is_blue(frame["network"]["pictures"][-1], network["lastColors"], network["width"])
-    assert 0 < large.mean() < 1 and np.mean(large == small) > 0.9
 
 
 def test_the_fitted_curve_is_the_models():

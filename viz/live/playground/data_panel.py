@@ -1,13 +1,9 @@
 """The examples, over the model's decision regions, fitted surface or fitted curve."""
 
-from collections.abc import Iterator
-from functools import cached_property
-
 import numpy as np
 
 from chalkgrad.autograd.node import Array
 from chalkgrad.autograd.tensor import Tensor
-from chalkgrad.nn.features.splits import Data
 from chalkgrad.viz.formula.terms import number
 from chalkgrad.viz.live.page import Message
 from chalkgrad.viz.live.playground import marks
@@ -73,63 +69,51 @@ class DataPanel:
 
     def setup(self) -> Message:
         labels, spans, is_plane = self._run.task.labels, self._space.spans, self._space.is_plane
-        fit = "Fitted surface" if is_plane else "Fitted curve"
-        y_labels = marks.round_numbers(self._heights, 6)
+        theme = self._theme
+        heights = spans[1] if is_plane else (-0.5, len(labels) - 0.5) if labels else self._range
+        y_labels = marks.round_numbers(heights, 6)
         if labels and not is_plane:
             y_labels = {float(k): number(label).text for k, label in enumerate(labels)}
+        if labels:
+            colors = [theme.palette[k % len(theme.palette)] for k in range(len(labels))]
+            if self._run.task.threshold is not None:
+                colors.reverse()  # The class of positive outputs gets the colour of positive ones.
+            strengths = np.linspace(0.03, 0.4, _SHADES)
+            table = [
+                tint for color in colors for tint in marks.tints(theme.paper, color, strengths)
+            ]
+            key = [(f"y = {number(y).text}", k, colors[k]) for k, y in enumerate(labels)]
+        else:
+            colors = [theme.palette[0]]
+            table = marks.signed_colors(theme)
+            ends = zip(self._range, (table[0], table[-1]), strict=True)
+            key = [(f"y = {number(y).text}", 0, _hex(rgb)) for y, rgb in ends if is_plane]
+        points = []
+        for part, examples in enumerate(self._run.parts):
+            X, y = (x.value for x in spread(examples, _MOST_POINTS))
+            X = X.reshape(len(X), -1)
+            classes = self._run.task.classes_in(y) if labels else np.zeros(len(y), int)
+            fills = [colors[k] for k in classes]
+            if is_plane and not labels:
+                fills = [_hex(table[round(entry)]) for entry in self._entries(y.ravel())]
+            xs = marks.across(X[:, 0], spans[0])
+            ys = marks.up(X[:, 1] if is_plane else classes if labels else y.ravel(), heights)
+            rows = zip(
+                xs.round().tolist(), ys.round().tolist(), classes.tolist(), fills, strict=True
+            )
+            points += [(*row, part) for row in rows]
         return {
-            "title": "Decision boundary" if labels else fit,
+            "title": "Decision boundary"
+            if labels
+            else f"Fitted {'surface' if is_plane else 'curve'}",
             "names": ["x₁", "x₂"] if is_plane else ["x", "y"],
             "x": marks.ticks(marks.round_numbers(spans[0], 6), spans[0]),
-            "y": marks.ticks(y_labels, self._heights),
-            "colors": self._colors,
+            "y": marks.ticks(y_labels, heights),
+            "colors": table,
             "width": self._steps,
-            "key": self._key(),
-            "points": [
-                (*point, part)
-                for part, examples in enumerate(self._run.parts)
-                for point in self._points(examples)
-            ],
+            "key": key,
+            "points": points,
         }
-
-    @property
-    def _heights(self) -> marks.Span:
-        """What the upright axis covers: the second input, the classes, or else the targets."""
-        labels = self._run.task.labels
-        if self._space.is_plane:
-            return self._space.spans[1]
-        return (-0.5, len(labels) - 0.5) if labels else self._range
-
-    @cached_property
-    def _colors(self) -> list[list[int]]:
-        """The image's table: some shades of each class, or a scale from low to high."""
-        theme, strengths = self._theme, np.linspace(0.03, 0.4, _SHADES)
-        colors = [marks.class_color(theme, k) for k in range(len(self._run.task.labels))]
-        shades = [tint for color in colors for tint in marks.tints(theme.paper, color, strengths)]
-        return shades or marks.signed_colors(theme)
-
-    def _key(self) -> list[tuple[str, int, str]]:
-        """The text, the shape and the colour for each class, or for each end of the scale."""
-        if labels := self._run.task.labels:
-            return [
-                (f"y = {number(y).text}", k, marks.class_color(self._theme, k))
-                for k, y in enumerate(labels)
-            ]
-        ends = zip(self._range, (self._colors[0], self._colors[-1]), strict=True)
-        return [(f"y = {number(y).text}", 0, _hex(rgb)) for y, rgb in ends if self._space.is_plane]
-
-    def _points(self, examples: Data) -> Iterator[tuple[float, float, int, str]]:
-        """The place, the class and the colour of each example that is shown."""
-        task, is_plane = self._run.task, self._space.is_plane
-        X, y = (x.value for x in spread(examples, _MOST_POINTS))
-        X = X.reshape(len(X), -1)
-        classes = task.classes_in(y) if task.labels else np.zeros(len(y), int)
-        fills = [marks.class_color(self._theme, k) for k in classes]
-        if is_plane and not task.labels:
-            fills = [_hex(self._colors[round(entry)]) for entry in self._entries(y.ravel())]
-        xs = marks.across(X[:, 0], self._space.spans[0])
-        ys = marks.up(X[:, 1] if is_plane else classes if task.labels else y.ravel(), self._heights)
-        return zip(xs.round().tolist(), ys.round().tolist(), classes.tolist(), fills, strict=True)
 
     def frame(self) -> Message:
         task, steps = self._run.task, self._steps

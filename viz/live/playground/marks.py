@@ -12,7 +12,6 @@ from typing import Any
 import numpy as np
 
 from chalkgrad.autograd.node import Array
-from chalkgrad.viz.formula.markup import superscript
 from chalkgrad.viz.formula.terms import number
 from chalkgrad.viz.themes import Theme
 
@@ -91,22 +90,17 @@ def is_grey(theme: Theme) -> bool:
     return all(color[1:3] == color[3:5] == color[5:7] for color in theme.palette)
 
 
-def class_color(theme: Theme, k: int) -> str:
-    return theme.palette[k % len(theme.palette)]
-
-
-def signed_colors(theme: Theme, ends: Sequence[str] = ()) -> list[list[int]]:
+def signed_colors(theme: Theme) -> list[list[int]]:
     """From negative through the paper to positive. Greys have no hue, so they just get darker."""
     if is_grey(theme):
         return tints(theme.paper, theme.ink, np.linspace(0, 0.8, 255))
-    below, above = ends or (theme.negative, theme.positive)
     strengths = np.linspace(0, 0.8, 128)
-    return tints(theme.paper, below, strengths[:0:-1]) + tints(theme.paper, above, strengths)
+    below = tints(theme.paper, theme.negative, strengths[:0:-1])
+    return below + tints(theme.paper, theme.positive, strengths)
 
 
 def powers_of_ten(low: int, high: int, most: int) -> dict[float, str]:
     """Labels for a logarithmic axis, by exponent."""
+    raised = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
     exponents = range(high, low - 1, -math.ceil((high - low) / most))
-    return {
-        k: f"{10.0**k:g}" if abs(k) < 4 else "10" + superscript(number(k).text) for k in exponents
-    }
+    return {k: f"{10.0**k:g}" if abs(k) < 4 else f"10{str(k).translate(raised)}" for k in exponents}

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from chalkgrad.autograd.node import Array, Node
-from chalkgrad.viz.formula.markup import subscript
 from chalkgrad.viz.formula.terms import number
 from chalkgrad.viz.live.page import Message
 from chalkgrad.viz.live.playground import marks
@@ -29,26 +28,21 @@ class NetworkPanel:
             self._network = network = read_network(run.model, self._grid)
         if len(network.layers) > MOST_LAYERS or len(network.x) != len(self._grid):
             raise ValueError("this model has too many layers, or uses one several times")
-        # A lone output that picks the class takes the classes' colours, as the large plot does.
-        is_lone = space.is_plane and network.layers[-1].size == 1
-        self._threshold = run.task.threshold if is_lone else None
 
     def setup(self, features: Sequence[str] = ()) -> Message:
         network, theme = self._network, self._theme
         if not features and network.features:
-            features = ["φ" + subscript(str(i + 1)) for i in range(network.inputs)]
+            features = [f"φ{_subscript(i + 1)}" for i in range(network.inputs)]
         names = features or (["x₁", "x₂"] if self._space.is_plane else ["x"])
         columns = [_column("features" if network.features else "input", network.inputs)]
         for layer in network.layers:
             ops = layer.activations[0]
             columns.append(_column(function_name(ops, {}).text if ops else "linear", layer.size))
-        classes = [marks.class_color(theme, k) for k in (0, 1) if self._threshold is not None]
         return {
             "columns": columns,
             "inputs": names[:MOST_SHOWN],
             "width": _STEPS if self._space.is_plane else 0,
             "colors": marks.signed_colors(theme),
-            "lastColors": marks.signed_colors(theme, classes),
         }
 
     def frame(self, shows_gradients: bool) -> Message:
@@ -59,8 +53,6 @@ class NetworkPanel:
         # Weights keep one scale while they are small, so that they can be seen to grow.
         widest = max(float(abs(wires).max()), 0.0 if shows_gradients else 2.0)
         columns = [network.x, *(layer.a for layer in network.layers)]
-        if self._threshold is not None:
-            columns[-1] = self._run.outputs(self._grid) - self._threshold
         outputs = np.hstack([_scaled(column[:, :MOST_SHOWN]) for column in columns]).T
         if self._space.is_plane:
             pictures = [marks.image(row) for row in marks.signed_entries(outputs)]
@@ -89,3 +81,7 @@ def _scaled(outputs: Array) -> Array:
     outputs = np.nan_to_num(outputs.astype(float))
     largest = abs(outputs).max(axis=0)
     return np.asarray(outputs / np.maximum(largest, largest.max() / 4 or 1))
+
+
+def _subscript(n: int) -> str:
+    return str(n).translate(str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉"))

@@ -171,7 +171,7 @@ function barPanel(element, { names, note }) {
   };
 }
 
-function networkPanel(element, { columns, inputs, width, colors, lastColors }, resizer) {
+function networkPanel(element, { columns, inputs, width, colors }, resizer) {
   const drawing = element.querySelector(".drawing");
   drawing.ariaLabel = `A network with layers of ${columns.map(({ size }) => size).join(", ")}`;
   element.style.setProperty("--longest", Math.max(...inputs.map((name) => name.length)));
@@ -222,8 +222,7 @@ function networkPanel(element, { columns, inputs, width, colors, lastColors }, r
       path.setAttribute("stroke-width", `${0.36 * Math.abs(share)}em`);
     }
     for (const [i, { firstChild }] of neurons.flat().entries()) {
-      const isLast = i === frame.pictures.length - 1;
-      if (width) paint(firstChild, frame.pictures[i], width, isLast ? lastColors : colors);
+      if (width) paint(firstChild, frame.pictures[i], width, colors);
       else firstChild.lastChild.setAttribute("d", frame.pictures[i]);
     }
     write(element.querySelector("#widest"), `full width: ${frame.widest}`);
