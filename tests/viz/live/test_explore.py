@@ -76,7 +76,7 @@ def slots_in(part):
     return own + [slot for child in children for slot in slots_in(child)]
 
 
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(12))
 def test_every_number_is_the_librarys(seed):
     chance = random.Random(seed)
     f, stepped = random_function(chance)

@@ -80,7 +80,7 @@ def some(steps, count=12):
     return steps[:: max(len(steps) // count, 1)]
 
 
-@pytest.mark.parametrize(("kind", "seed"), list(product(KINDS, range(8))))
+@pytest.mark.parametrize(("kind", "seed"), list(product(KINDS, range(15))))
 def test_each_sum_comes_to_its_entry_and_reads_just_the_cells_that_matter(kind, seed):
     f, arrays = random_op(kind, seed)
     s, _, Y, _ = stepped(f, arrays, digits=12)

@@ -83,7 +83,7 @@ def random_function(rng, depth):
     return lambda x, y: join(f(x, y), g(x, y))
 
 
-@pytest.mark.parametrize("seed", range(50))
+@pytest.mark.parametrize("seed", range(80))
 def test_the_text_evaluates_to_the_gradient_at_another_point(seed):
     f = random_function(random.Random(seed), 3)
     x, y = Value(0.7), Value(-1.3)
@@ -93,7 +93,7 @@ def test_the_text_evaluates_to_the_gradient_at_another_point(seed):
     assert evaluate(str(expression), x=-0.4, y=0.9) == pytest.approx(value, rel=1e-4, abs=1e-9)
     assert evaluate(str(gradient), x=-0.4, y=0.9) == pytest.approx(slope, rel=1e-4, abs=1e-9)
     assert not CLUTTER.search(str(gradient))
-    if seed < 4:
+    if seed < 8:
         assert outline(f"${gradient.latex}$").width > 0
 
 

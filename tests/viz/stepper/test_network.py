@@ -116,7 +116,7 @@ def numbers_in(line):
     return [float(evaluate(side)) for side in plain]
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", range(40))
 def test_the_equations_add_up_to_the_gradients_of_backward(seed):
     loss, parameters = random_loss(seed)
     s = cg.Stepper(loss, view="network", digits=7)

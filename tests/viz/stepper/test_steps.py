@@ -82,7 +82,7 @@ def test_moving_about(capsys):
 
 
 @pytest.mark.parametrize("tensors", [False, True])
-@pytest.mark.parametrize("seed", range(8))
+@pytest.mark.parametrize("seed", range(12))
 def test_it_ends_on_exactly_the_gradients_of_backward(seed, tensors):
     results = random_graph(seed, 14, tensors)
     root = sum(result.sum() if tensors else result for result in results)

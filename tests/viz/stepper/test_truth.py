@@ -11,7 +11,7 @@ from chalkgrad import Value, nn
 
 
 @both_kinds
-@pytest.mark.parametrize("seed", range(15))
+@pytest.mark.parametrize("seed", range(25))
 @pytest.mark.parametrize("mode", ["reverse", "forward"])
 def test_each_row_of_a_table_comes_to_its_numbers(mode, seed, matrices):
     root, first = program(seed, matrices)
@@ -26,7 +26,7 @@ def test_each_row_of_a_table_comes_to_its_numbers(mode, seed, matrices):
 
 
 @both_kinds
-@pytest.mark.parametrize("seed", range(15))
+@pytest.mark.parametrize("seed", range(25))
 def test_each_side_of_a_step_comes_to_its_number(seed, matrices):
     root, _ = program(seed, matrices)
     stepper = cg.Stepper(root, digits=DIGITS)
@@ -56,7 +56,7 @@ def test_each_side_of_a_step_comes_to_its_number(seed, matrices):
 
 
 @both_kinds
-@pytest.mark.parametrize("seed", range(15))
+@pytest.mark.parametrize("seed", range(25))
 def test_a_formula_comes_to_the_value_and_the_gradient(seed, matrices):
     root, first = program(seed, matrices, steps=4)
     rows = cg.trace_table(root, digits=DIGITS).rows
@@ -77,7 +77,10 @@ def neurons():
     return (nn.MLP(2, [6, 3, 1])([Value(1.0), Value(-2.0)]) - 1) ** 2
 
 
-@pytest.mark.parametrize("case", [*range(2, 6), layers, neurons])
+MORE_CASES = [pytest.param(case, marks=pytest.mark.thorough) for case in (0, 1, 6, 7)]
+
+
+@pytest.mark.parametrize("case", [*range(2, 6), layers, neurons, *MORE_CASES])
 def test_each_name_in_a_step_is_in_its_picture_or_defined_in_its_caption(case):
     stepper = cg.Stepper(case() if callable(case) else program(case, case % 2, steps=14)[0])
     names = stepper._names
