@@ -41,6 +41,15 @@ rows = [[i + 1, *X[i], guesses[i].data, labels[i], losses[i].data] for i in rang
 header = ["$i$", "$x_1$", "$x_2$", "$g$", "$y$", r"$\mathcal{L}(g, y)$"]
 cg.plot.table(rows, header=header, decimals=3)
 
+# %% forward-layers: One example through two layers
+# Each neuron waits for the layer before it, adds up its weighted inputs, and applies its f. The
+# hidden neurons have ReLU, and the two outputs are left as they are.
+layers = nn.Sequential(
+    nn.Layer(2, 2, activation="relu", weights=[[1, -0.5], [-1, 0.5]], bias=[1, 0.5]),
+    nn.Layer(2, 2, activation="identity", weights=[[1, -2], [-0.5, 1]], bias=[-1, 0.5]),
+)
+cg.Stepper(cg.stack(layers(x)), view="network")
+
 # %% forward-network: A deep network changes only how g is made
 # Weights and activations take turns until the last layer gives g. From there on, the losses and
 # their mean J are as before.

@@ -3,6 +3,8 @@
 After Phil Chodrow, "The Problem of Features and Deep Learning".
 """
 
+from copy import deepcopy
+
 import chalkgrad as cg
 from chalkgrad import Tensor, nn
 from chalkgrad.nn import functional as F
@@ -31,6 +33,7 @@ for name, Phi in {"By hand": by_hand, "Kernel": by_kernel}.items():
     models[name] = nn.Sequential(Phi, classifier)
 
 models["Learned"] = learned = nn.Sequential(nn.Linear(2, 6), nn.ReLU(), nn.Linear(6, 2))
+untrained = deepcopy(learned)
 cg.fit(learned, X, y, F.cross_entropy, epochs=300, lr=0.03)
 
 plots = {name: cg.plot.decision_boundary(h, X_val, y_val, title=name) for name, h in models.items()}
@@ -39,4 +42,5 @@ cg.plot.panels(*plots.values(), share=True)
 # %% learned-features: The features that it learned
 # Each panel is one column of α(XU): zero on one side of a line, and rising on the other. Training
 # moved those lines to where the boundary has to bend.
-cg.plot.hidden_neurons(learned, X, y)
+stages = {"Before training": untrained, "After training": learned}
+cg.animate(cg.plot.hidden_neurons(model, X, y, title=title) for title, model in stages.items())

@@ -17,6 +17,15 @@ w = cg.randn(8, requires_grad=True)
 L = F.binary_cross_entropy_with_logits(cg.relu(X @ U) @ w, y)
 cg.draw(L, symbols={"relu": "α"})
 
+# %% network-features: Each row of α(XU) is one example’s new features
+# Here are eight of the examples. U turns the 2 numbers of each into 8, and α, which is ReLU here,
+# sets the negative ones to 0.
+cg.plot.panels(
+    cg.plot.matrix(X[:8] @ U, decimals=1, limits=(-3, 3), title="$XU$"),
+    "→",
+    cg.plot.matrix(cg.relu(X[:8] @ U), decimals=1, limits=(-3, 3), title=r"$\alpha(XU)$"),
+)
+
 # %% network-backward: The same graph, read backwards
 # Each edge turns its result's gradient into its input's. One sweep from L reaches both w and U.
 L.backward()

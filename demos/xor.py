@@ -3,7 +3,7 @@
 After Shen Shen, "Features and Neural Networks I", MIT 6.390.
 """
 
-from itertools import product
+from itertools import pairwise, product
 
 import chalkgrad as cg
 from chalkgrad import nn
@@ -59,10 +59,15 @@ cg.plot.panels(
 )
 
 # %% xor-hidden: Third solution: learn the features
-# Each of two hidden neurons draws a line of its own. In the plane of their two outputs, one more
-# line is enough.
+# Each of two hidden neurons draws a line of its own. Training moves the points about in the plane
+# of their two outputs, until one more line is enough.
 hidden = nn.Sequential(nn.Linear(2, 2), nn.Tanh())
 output = nn.Linear(2, 2)
 network = nn.Sequential(hidden, output)
-cg.fit(network, X_noisy, y_noisy, F.cross_entropy, epochs=300, lr=0.05)
-cg.plot.feature_space(hidden, X_noisy, y_noisy, output, philabels=["$a_1$", "$a_2$"])
+optimizer, names = cg.optim.Adam(network.parameters(), lr=0.05), ["$a_1$", "$a_2$"]
+frames = []
+for start, end in pairwise([0, 15, 45, 60, 75, 300]):
+    cg.fit(network, X_noisy, y_noisy, F.cross_entropy, optimizer, epochs=end - start)
+    plot = cg.plot.feature_space(hidden, X_noisy, y_noisy, output, philabels=names)
+    frames.append(cg.plot.panels(plot, title=f"step {end}"))
+cg.animate(frames, share=False)

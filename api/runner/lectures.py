@@ -44,8 +44,13 @@ LECTURES = (
     ),
     Lecture(
         "Backpropagation",
-        "With examples from Stanford’s CS231n, Christopher Olah, Baydin et al. and Andrej Karpathy",
-        ("backprop", "wrong-rule"),
+        "After Stanford’s CS231n, Christopher Olah, Baydin et al., Andrej Karpathy and Matt Mazur",
+        ("backprop", "build-an-engine", "wrong-rule", "training-step"),
+    ),
+    Lecture(
+        "Training",
+        "With methods by Polyak, Tieleman and Hinton, Kingma and Ba, He et al. and others",
+        ("optimizers", "vanishing-gradients"),
     ),
 )
 NAMES = tuple(name for lecture in LECTURES for name in lecture.demos)

@@ -13,11 +13,12 @@ def _run(name):
     performance, steps = Performance(script), {}
     for step in script.steps:
         outcome = performance.run(step)
+        slide = deck.slide_of(outcome)
         steps[step.name] = SimpleNamespace(
             **performance.variables,
             outcome=outcome,
-            slide=deck.slide_of(outcome),
-            painted=[text.text for d in outcome.drawings().values() for text in d.scene.texts],
+            slide=slide,
+            painted=[text.text for d in slide.drawings.values() for text in d.scene.texts],
         )
     return steps
 

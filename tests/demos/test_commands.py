@@ -1,7 +1,7 @@
 """`chalkgrad demo` and `chalkgrad slides`, as they are typed."""
 
 import os
-import subprocess
+import runpy
 import sys
 from pathlib import Path
 
@@ -113,7 +113,10 @@ def test_a_lesson_of_ones_own_stays_text_in_the_deck(run):
 
 
 def test_slides_replaces_its_own_page_but_no_other(run):
-    assert run("slides", "polynomials", "-o", ".")[0] == run("slides", "softmax", "-o", ".")[0] == 0
+    for word in ("first", "second"):
+        Path("words.py").write_text(f"# %% The {word} draft")
+        assert run("slides", "words.py", "-o", ".")[0] == 0
+        assert f"The {word} draft" in Path("index.html").read_text(encoding="utf-8")
     Path("index.html").write_text("my course")
     code, _, err = run("slides", "lesson.py", "-o", ".")
     assert code == 2 and "index.html is not a chalkgrad deck" in err
@@ -172,7 +175,6 @@ def test_a_mistake_gets_one_line(run, words, source, message):
     assert message in err
 
 
-def test_a_demo_is_also_a_plain_script():
-    script = lectures.find("feature-maps").path
-    out = subprocess.check_output([sys.executable, "-X", "utf8", script], encoding="utf-8")
-    assert "g = 1.000 φ + 1.000" in out
+def test_a_demo_is_also_a_plain_script(capsys):
+    runpy.run_path(lectures.find("polynomials").path, run_name="__main__")
+    assert "has 10 features: [1, 2, 3, 4, 6, 9, 8, 12, 18, 27]" in capsys.readouterr().out

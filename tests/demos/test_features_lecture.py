@@ -61,6 +61,7 @@ def test_the_regression_learns_phi_plus_1(demo):
     s = demo("feature-maps")["regression-feature"]
     assert s.square(s.X).tolist() == [[4], [1], [9]]
     assert (s.slope, s.offset) == approx((1, 1), abs=1e-4)
+    assert "g = 1.000 φ + 1.000" in s.outcome.printed
 
 
 def test_the_polynomial_bases(demo):
@@ -107,12 +108,13 @@ def test_two_sigmoids_as_a_formula_and_as_a_network(demo):
 
 
 def test_the_forward_pass(demo):
-    regressor, classifier, table, network = demo("forward-pass").values()
+    regressor, classifier, table, layers, network = demo("forward-pass").values()
     assert (regressor.g.data, regressor.L.data) == (2.5, 2.25)
     assert classifier.L.data == approx(-log(sigmoid(2.5)))
     losses = [-log(sigmoid(z)) for z in (2.5, 2, -1, -2)]
     assert numbers(table.losses) == approx(losses)
     assert table.J.data == approx(np.mean(losses))
+    assert [step.value for step in layers.outcome.figure] == [2.5, 0, 1.5, -0.75]
     g, y = network.network(cg.tensor(network.X)).data[:, 0], np.array(network.labels)
     assert network.J.item() == approx(-np.log(np.where(y, g, 1 - g)).mean())
 

@@ -21,6 +21,13 @@ def test_each_graph_shows_its_stages(demo, name, step, stages):
     assert {stage.replace(" ", "") for stage in stages} <= painted
 
 
+def test_the_matrices_are_the_features_of_eight_examples(demo):
+    s = demo("network")["network-features"]
+    Z = s.X.data[:8] @ s.U.data
+    assert s.painted.count("0") == (Z < 0).sum() > 0
+    assert s.painted.count(f"{Z.max():.1f}") >= 2
+
+
 def test_the_backward_frames_end_on_the_right_gradients(demo):
     s = demo("network")["network-backward"]
     X, y, U, w = s.X.data, s.y.data, s.U.data, s.w.data
@@ -39,6 +46,7 @@ def test_all_three_kinds_of_feature_beat_a_line(demo):
     assert np.diag(s.likeness(s.X).data) == approx(1)
     is_on = s.learned[:2](s.X).data > 0
     assert (is_on.any(0) & ~is_on.all(0)).all()  # Every hinge runs through the data.
+    assert (is_on != (s.untrained[:2](s.X).data > 0)).any(0).all()  # Training moved each of them.
 
 
 # The ranges are PyTorch's, over five seeds.
