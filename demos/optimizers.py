@@ -10,7 +10,6 @@ from typing import Any
 import chalkgrad as cg
 from chalkgrad import nn, optim
 from chalkgrad.nn import functional as F
-from chalkgrad.utils.data import DataLoader, TensorDataset
 
 cg.manual_seed(0)
 
@@ -64,7 +63,8 @@ y = 1.5 * x + 1 + cg.randn(64)
 def descend(epochs: int, cosine: bool = False) -> dict[str, list[float]]:
     """The weights and the learning rate at each step, with batches of 4."""
     w, b = cg.tensor(-1.0, requires_grad=True), cg.tensor(-1.0, requires_grad=True)
-    batches: DataLoader[Any] = DataLoader(TensorDataset(x, y), batch_size=4, shuffle=True)
+    points = cg.utils.data.TensorDataset(x, y)
+    batches: Any = cg.utils.data.DataLoader(points, batch_size=4, shuffle=True)
     optimizer = optim.SGD([w, b], lr=0.1)
     schedule = optim.lr_scheduler.CosineAnnealingLR(optimizer, epochs * len(batches))
     path: dict[str, list[float]] = {"w": [], "b": [], "lr": []}

@@ -123,7 +123,7 @@ cg.plot.curves(losses, dashed=["small weights"], xlabel="step", ylabel="training
 # These are new points. The stuck networks have as many layers and neurons, but too little gradient
 # reached their weights to move them.
 stuck = cg.stack([net(X_new).softmax(1) for net in (sigmoids, small)])
-print(f"The stuck networks’ probabilities lie between {stuck.min():.3f} and {stuck.max():.3f}.")
+print(f"The stuck networks’ probabilities are all within {abs(stuck - 0.5).max():.0e} of ½.")
 cures = {"He initialisation": he, "Batch normalisation": normalised}
 plots = [cg.plot.decision_boundary(net, X_new, y_new, title=name) for name, net in cures.items()]
 cg.plot.panels(*plots, share=True)
