@@ -52,6 +52,11 @@ LECTURES = (
         "With methods by Polyak, Tieleman and Hinton, Kingma and Ba, He et al. and others",
         ("optimizers", "vanishing-gradients"),
     ),
+    Lecture(
+        "Images and sequences",
+        "After LeCun et al., Elman, Hochreiter and Schmidhuber, and Vaswani et al.",
+        ("convolution", "recurrent", "attention"),
+    ),
 )
 NAMES = tuple(name for lecture in LECTURES for name in lecture.demos)
 
