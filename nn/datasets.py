@@ -25,7 +25,15 @@ Data = tuple[Tensor, Tensor]
 
 
 def xor(n: int = 4, noise: float = 0.0, *, seed: int | None = None) -> Data:
-    """The corners (0, 0), (0, 1), (1, 0), (1, 1) in turn, with label 1 where the two differ."""
+    """The corners (0, 0), (0, 1), (1, 0), (1, 1) in turn, with label 1 where the two differ.
+
+    It gives X of shape (n, 2) and integer labels y of shape (n,). `noise` is the standard deviation
+    of Gaussian noise on each coordinate, and a `seed` gives the same data every time.
+
+    >>> X, y = cg.datasets.xor()
+    >>> y.tolist()
+    [0, 1, 1, 0]
+    """
     corners = np.array([[0.0, 0.0], [0.0, 1.0], [1.0, 0.0], [1.0, 1.0]])
     points = corners[np.arange(count("n", n)) % 4]
     labels = points[:, 0] != points[:, 1]
@@ -33,7 +41,15 @@ def xor(n: int = 4, noise: float = 0.0, *, seed: int | None = None) -> Data:
 
 
 def moons(n: int = 100, noise: float = 0.1, *, seed: int | None = None) -> Data:
-    """Two half circles that hook into each other, with labels 0 and 1."""
+    """Two half circles of radius 1 that hook into each other, with labels 0 and 1.
+
+    It gives X of shape (n, 2) and integer labels y of shape (n,), shuffled. `noise` is the standard
+    deviation of Gaussian noise on each coordinate, and a `seed` gives the same data every time.
+
+    >>> X, y = cg.datasets.moons(100, noise=0.2, seed=0)
+    >>> X.shape, y.shape
+    ((100, 2), (100,))
+    """
     upper, lower = (_on_circle(np.linspace(0, np.pi, size)) for size in _sizes(n, 2))
     return _mixed([upper, np.array([1.0, 0.5]) - lower], noise, seed)
 
@@ -41,7 +57,11 @@ def moons(n: int = 100, noise: float = 0.1, *, seed: int | None = None) -> Data:
 def circles(
     n: int = 100, noise: float = 0.05, *, factor: float = 0.5, seed: int | None = None
 ) -> Data:
-    """A circle of radius 1 with label 0, around one of radius `factor` with label 1."""
+    """A circle of radius 1 with label 0, around one of radius `factor` with label 1.
+
+    It gives X of shape (n, 2) and integer labels y of shape (n,), shuffled. `noise` is the standard
+    deviation of Gaussian noise on each coordinate, and a `seed` gives the same data every time.
+    """
     outer, inner = (_on_circle(_full_turn(size)) for size in _sizes(n, 2))
     return _mixed([outer, amount("factor", factor, 1) * inner], noise, seed)
 
@@ -54,7 +74,11 @@ def spirals(
     turns: float = 1.5,
     seed: int | None = None,
 ) -> Data:
-    """One arm for each class, winding `turns` times round the origin and out to radius 1."""
+    """One arm for each class, winding `turns` times round the origin and out to radius 1.
+
+    It gives X of shape (n, 2) and integer labels y of shape (n,), shuffled. `noise` is the standard
+    deviation of Gaussian noise on each coordinate, and a `seed` gives the same data every time.
+    """
     arms = []
     for size, start in zip(_sizes(n, count("classes", classes)), _full_turn(classes), strict=True):
         radius = np.linspace(0.1, 1, size)
@@ -64,9 +88,11 @@ def spirals(
 
 
 def blobs(n: int = 100, noise: float = 0.5, *, centers: Any = 3, seed: int | None = None) -> Data:
-    """A round cloud for each class. `centers` is their number, or a row of coordinates for each.
+    """A round Gaussian cloud for each class, with the standard deviation `noise`.
 
-    A number of centres is spread evenly on a circle of radius 2.
+    `centers` is a row of coordinates for each cloud, or their number, to spread evenly on a circle
+    of radius 2. It gives X of shape (n, 2), or as wide as those rows, and integer labels y of shape
+    (n,), shuffled. A `seed` gives the same data every time.
     """
     if np.ndim(centers) == 0:
         centers = 2 * _on_circle(_full_turn(count("centers", centers)))
@@ -91,7 +117,11 @@ def curve(
     interval: tuple[float, float] = (0.0, 1.0),
     seed: int | None = None,
 ) -> Data:
-    """For regression: evenly spaced x in a column (n, 1), and y = function(x) + noise, (n,)."""
+    """For regression: n evenly spaced x across `interval`, and y = function(x) + Gaussian noise.
+
+    It gives X of shape (n, 1) and y of shape (n,). The default function is sin 2πx. `noise` is the
+    standard deviation, and a `seed` gives the same data every time.
+    """
     start, end = interval
     x = np.linspace(start, end, count("n", n))
     y = as_array([float(function(point)) for point in x])

@@ -57,7 +57,14 @@ class Distribution:
 
 
 class Normal(Distribution):
-    """The normal distribution with mean `loc` and standard deviation `scale`."""
+    """The normal distribution with mean `loc` and standard deviation `scale`.
+
+    Its density is exp(−(x − loc)² / (2 · scale²)) / (scale · √(2π)). The two arguments are
+    broadcast together, and each entry is a distribution of its own.
+
+    >>> cg.distributions.Normal(cg.zeros(3), 1.0).sample((5,)).shape
+    (5, 3)
+    """
 
     def __init__(self, loc: Operand, scale: Operand) -> None:
         self.loc, self.scale = self.mean, self.stddev = _floats(loc, scale)
@@ -83,7 +90,7 @@ class Normal(Distribution):
 
 
 class Uniform(Distribution):
-    """The uniform distribution from `low` up to `high`."""
+    """The uniform distribution from `low` up to `high`, with the density 1 / (high − low)."""
 
     def __init__(self, low: Operand, high: Operand) -> None:
         self.low, self.high = _floats(low, high)
@@ -104,7 +111,11 @@ class Uniform(Distribution):
 
 
 class Categorical(Distribution):
-    """A choice among the classes along the last axis, given their weights or their logits."""
+    """A choice among the classes along the last axis. Give `probs` or `logits`, as (…, classes).
+
+    `probs` are divided by their sum, and `logits` go through a softmax. A sample holds class
+    labels, in the shape (…).
+    """
 
     def __init__(self, probs: Operand = None, logits: Operand = None) -> None:
         if (probs is None) == (logits is None):
@@ -165,7 +176,10 @@ class Bernoulli(Distribution):
 
 
 class Multinomial(Distribution):
-    """How often each class comes up in `total_count` draws from a Categorical. It only samples."""
+    """How often each class comes up in `total_count` draws from Categorical(probs, logits).
+
+    A sample has the shape of `probs`. There is no `log_prob`.
+    """
 
     def __init__(self, total_count: int = 1, probs: Operand = None, logits: Operand = None) -> None:
         self.total_count, self._choice = total_count, Categorical(probs, logits)
@@ -177,7 +191,10 @@ class Multinomial(Distribution):
 
 
 def kl_divergence(p: Distribution, q: Distribution) -> Operand:
-    """KL(p ‖ q), for two Normals, two Categoricals or two Bernoullis."""
+    """KL(p ‖ q), the mean of ln p(x) − ln q(x) for x drawn from p, in their batch shape.
+
+    It takes two Normals, two Categoricals or two Bernoullis.
+    """
     if isinstance(p, Normal) and isinstance(q, Normal):
         ratio = p.scale / q.scale
         return (ratio**2 + ((p.loc - q.loc) / q.scale) ** 2 - 1) / 2 - ratio.log()

@@ -1,6 +1,7 @@
 """Give a tensor new starting values, in place, under PyTorch's names. Each returns the tensor.
 
-A tensor's `.data` may be given in its place.
+A tensor's `.data` may be given in its place. Random numbers come from `generator` if one is given,
+and otherwise from the one that `cg.manual_seed` resets.
 
 >>> layer = nn.Linear(3, 2)
 >>> nn.init.zeros_(layer.bias)
@@ -62,7 +63,7 @@ def uniform_(
 def normal_(
     tensor: Tensor, mean: float = 0.0, std: float = 1.0, generator: Generator | None = None
 ) -> Tensor:
-    """Draw each entry from a normal distribution."""
+    """Draw each entry from the normal distribution with this mean and standard deviation."""
     return _filled(tensor, _source(generator).normal(mean, std, tensor.shape))
 
 
@@ -94,7 +95,10 @@ def eye_(tensor: Tensor) -> Tensor:
 
 
 def orthogonal_(tensor: Tensor, gain: float = 1.0, generator: Generator | None = None) -> Tensor:
-    """A random matrix with orthonormal rows or columns, whichever are fewer, times `gain`."""
+    """Fill in a random matrix with orthonormal rows or columns, whichever are fewer, times `gain`.
+
+    A tensor with more axes counts as a matrix with a row for each entry of the first.
+    """
     rows, columns = tensor.shape[0], _fans(tensor)[0]
     q, r = np.linalg.qr(
         _source(generator).standard_normal((max(rows, columns), min(rows, columns)))
@@ -104,7 +108,7 @@ def orthogonal_(tensor: Tensor, gain: float = 1.0, generator: Generator | None =
 
 
 def _fans(weight: Tensor) -> tuple[int, int]:
-    """How many inputs and outputs a layer with this weight has."""
+    """How many inputs each unit has, and how many units each input reaches."""
     if isinstance(weight, UninitializedParameter):
         weight.refuse()
     if weight.ndim < 2:
@@ -117,20 +121,32 @@ _calculate_fan_in_and_fan_out = _fans  # PyTorch's private name, which custom la
 
 
 def xavier_normal_(tensor: Tensor, gain: float = 1.0, generator: Generator | None = None) -> Tensor:
-    """Glorot's start for tanh layers: normal, with variance gain² · 2 / (inputs + outputs)."""
+    """Glorot's start for tanh layers: normal, with mean 0 and std gain · √(2 / (fan_in + fan_out)).
+
+    A weight of shape (outputs, inputs) has fan_in = inputs and fan_out = outputs. For a
+    convolution, both are multiplied by the number of positions in the kernel.
+    """
     return normal_(tensor, 0.0, gain * sqrt(2 / sum(_fans(tensor))), generator)
 
 
 def xavier_uniform_(
     tensor: Tensor, gain: float = 1.0, generator: Generator | None = None
 ) -> Tensor:
-    """Uniform, with the variance of `xavier_normal_`."""
+    """Glorot's start for tanh layers: uniform in ±gain · √(6 / (fan_in + fan_out)).
+
+    A weight of shape (outputs, inputs) has fan_in = inputs and fan_out = outputs. For a
+    convolution, both are multiplied by the number of positions in the kernel.
+    """
     bound = gain * sqrt(6 / sum(_fans(tensor)))
     return uniform_(tensor, -bound, bound, generator)
 
 
 def calculate_gain(nonlinearity: str, param: float | None = None) -> float:
-    """The factor that makes up for how an activation shrinks its input. `param` is a leak."""
+    """The factor for the weights that makes up for how an activation shrinks its input.
+
+    It is √2 for "relu", 5/3 for "tanh", 3/4 for "selu", and 1 for "linear", "sigmoid" and the
+    convolutions. For "leaky_relu" it is √(2 / (1 + s²)), where the slope s is `param`, or 0.01.
+    """
     leak = 0.01 if param is None else param
     gains = {"linear": 1.0, "sigmoid": 1.0, "tanh": 5 / 3, "relu": sqrt(2)}
     gains |= {"leaky_relu": sqrt(2 / (1 + leak * leak)), "selu": 3 / 4}
@@ -154,7 +170,17 @@ def kaiming_normal_(
     nonlinearity: str = "leaky_relu",
     generator: Generator | None = None,
 ) -> Tensor:
-    """He's start: variance gain² / inputs, which is 2 / inputs for ReLU. `a` is a leak."""
+    """He's start for ReLU layers: normal, with std gain / √fan, by default √(2 / fan_in).
+
+    a             the slope of a leaky ReLU below 0; the default, 0, is a plain ReLU
+    mode          the fan. "fan_in", the inputs to each unit, keeps the activations' variance.
+                  "fan_out", the units that each input reaches, keeps the gradients'.
+    nonlinearity  the activation, for which `calculate_gain` gives the gain
+
+    >>> weight = nn.init.kaiming_normal_(cg.zeros(50, 200), generator=cg.Generator().manual_seed(0))
+    >>> round(weight.std().item(), 2)  # √(2 / 200)
+    0.1
+    """
     return normal_(tensor, 0.0, _kaiming_std(tensor, a, mode, nonlinearity), generator)
 
 
@@ -165,7 +191,10 @@ def kaiming_uniform_(
     nonlinearity: str = "leaky_relu",
     generator: Generator | None = None,
 ) -> Tensor:
-    """Uniform, with the variance of `kaiming_normal_`."""
+    """He's start for ReLU layers: uniform in ±gain · √(3 / fan), by default ±√(6 / fan_in).
+
+    The variance and the arguments are those of `kaiming_normal_`.
+    """
     bound = sqrt(3) * _kaiming_std(tensor, a, mode, nonlinearity)
     return uniform_(tensor, -bound, bound, generator)
 

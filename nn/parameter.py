@@ -16,7 +16,10 @@ from chalkgrad.autograd.value import Value
 
 
 class Parameter(Tensor):
-    """A tensor for a module to train. It stays one of the parameters even while it is frozen.
+    """A tensor for a module to train. Keep it in an attribute, and `parameters()` will list it.
+
+    It starts from the numbers in `data`. With requires_grad=False it is frozen, but is still one of
+    the parameters. `label` is its name in figures.
 
     >>> nn.Parameter([1.0, 2.0])
     Parameter([1., 2.], requires_grad=True)
@@ -46,7 +49,10 @@ class UninitializedParameter(Parameter):
 
 
 class Parameters(list[Any]):
-    """A list, as in micrograd, on which PyTorch's `next(model.parameters())` works too."""
+    """What `parameters()`, `modules()` and the like return.
+
+    It is a list, as in micrograd, on which PyTorch's `next(model.parameters())` works too.
+    """
 
     def __next__(self) -> Any:
         if not self:

@@ -14,10 +14,12 @@ from chalkgrad.nn.features.splits import rows_of
 
 
 class DataLoader(Generic[Example]):
-    """A dataset's batches. Each loop over it is one epoch.
+    """A dataset's batches, with the examples stacked along a new first axis.
+
+    Each loop over it is one epoch, and its length is the number of batches.
 
     dataset        anything with a length and indices, or an IterableDataset
-    batch_size     None gives the examples one by one, with no batch axis
+    batch_size     the number of examples in a batch; None gives them singly, with no batch axis
     shuffle        take a new random order each epoch, from `generator` if there is one
     sampler        the indices to take, in place of `shuffle`
     batch_sampler  a list of indices for each batch, in place of the three above
@@ -26,6 +28,10 @@ class DataLoader(Generic[Example]):
 
     Everything runs in this process, so `num_workers`, `pin_memory`, `prefetch_factor` and
     `persistent_workers` are accepted and change no batch.
+
+    >>> data = cg.utils.data.TensorDataset(cg.zeros(10, 2), cg.zeros(10))
+    >>> [X.shape for X, y in cg.utils.data.DataLoader(data, batch_size=4)]
+    [(4, 2), (4, 2), (2, 2)]
     """
 
     def __init__(

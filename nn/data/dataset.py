@@ -18,7 +18,17 @@ Example = TypeVar("Example", covariant=True)
 
 
 class Dataset(Generic[Example]):
-    """Subclass this, and write `__len__` and `__getitem__`, which gives one example."""
+    """Subclass this, and write `__len__` and `__getitem__`, which gives one example.
+
+    >>> class Squares(cg.utils.data.Dataset):
+    ...     def __len__(self):
+    ...         return 3
+    ...
+    ...     def __getitem__(self, i):
+    ...         return i, i * i
+    >>> next(iter(cg.utils.data.DataLoader(Squares(), batch_size=3)))
+    [Tensor([0, 1, 2]), Tensor([0, 1, 4])]
+    """
 
     def __getitem__(self, index: Any) -> Example:
         raise NotImplementedError(f"{type(self).__name__} needs a __getitem__(self, index) method")
@@ -35,7 +45,11 @@ class IterableDataset(Dataset[Example]):
 
 
 class TensorDataset(Dataset[tuple[Tensor, ...]]):
-    """Tensors with a row for each example. Example i is the tuple of their i-th rows."""
+    """Tensors with a row for each example, such as X and y. Example i is the tuple (X[i], y[i]).
+
+    >>> cg.utils.data.TensorDataset([[1.0, 2.0], [3.0, 4.0]], [0, 1])[1]
+    (Tensor([3., 4.]), Tensor(1))
+    """
 
     def __init__(self, *tensors: Any) -> None:
         self.tensors = tuple(map(as_tensor, tensors))
@@ -90,7 +104,9 @@ class ConcatDataset(Dataset[Any]):
 def random_split(
     dataset: Any, lengths: Sequence[float], generator: Generator | None = None
 ) -> list[Subset]:
-    """Deal a dataset at random into parts of these lengths, or these fractions of the whole.
+    """Deal a dataset at random into Subsets of these lengths, or these fractions of the whole.
+
+    For the same split every time, pass generator=cg.Generator().manual_seed(0).
 
     >>> [len(part) for part in cg.utils.data.random_split(range(10), [0.8, 0.2])]
     [8, 2]

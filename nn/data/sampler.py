@@ -35,7 +35,11 @@ class SequentialSampler(Sampler[int]):
 
 
 class RandomSampler(Sampler[int]):
-    """Every index, in a new order each epoch; or `num_samples`, with `replacement` or without."""
+    """Every index of the dataset `data_source`, in a new order each epoch.
+
+    replacement  draw each index independently, so that some come twice and others not at all
+    num_samples  how many indices an epoch has; by default the dataset's length
+    """
 
     def __init__(
         self,
@@ -82,7 +86,11 @@ class SubsetRandomSampler(Sampler[int]):
 
 
 class WeightedRandomSampler(Sampler[int]):
-    """`num_samples` indices, each drawn with a probability in proportion to its weight."""
+    """`num_samples` indices, each drawn with a probability in proportion to its weight.
+
+    `weights` has a number for each example, not for each class. With replacement=False, no index
+    comes twice in an epoch.
+    """
 
     def __init__(
         self,

@@ -121,7 +121,11 @@ def polynomial(X: Any, degree: int, *, include_bias: bool = True) -> Operand:
 
 
 class Polynomial(Module):
-    """`polynomial` as a layer. As for Linear, the input's last axis counts the variables."""
+    """A layer that gives every product of the variables up to `degree`: 1, x₁, x₂, x₁², x₁x₂, …
+
+    It maps (…, variables) to (…, polynomial_count(variables, degree)). With include_bias=False the
+    constant 1 is left out.
+    """
 
     def __init__(self, degree: int, *, include_bias: bool = True) -> None:
         self.degree = count("degree", degree, 0 if include_bias else 1)

@@ -38,9 +38,12 @@ def split(
     shuffle: bool = True,
     stratify: bool = False,
 ) -> tuple[Data, Data]:
-    """(X_train, y_train), (X_val, y_val). `validation` is a fraction, or a number of examples.
+    """Hold examples out at random. It returns (X_train, y_train), (X_val, y_val).
 
-    With stratify=True each class keeps its share. With shuffle=False the last rows are held out.
+    validation  how many to hold out, as a fraction or a number of examples
+    seed        gives the same split every time
+    shuffle     with False, the last rows are held out
+    stratify    keep each class's share the same in both parts
 
     >>> (X_train, y_train), (X_val, y_val) = cg.features.split(*cg.datasets.moons(100), seed=0)
     >>> len(X_train), len(X_val)
@@ -69,7 +72,10 @@ def k_fold(
     shuffle: bool = True,
     stratify: bool = False,
 ) -> Iterator[tuple[Data, Data]]:
-    """k splits, each (X_train, y_train), (X_val, y_val), that hold out every example once."""
+    """k splits, each (X_train, y_train), (X_val, y_val), that hold out every example once.
+
+    `seed`, `shuffle` and `stratify` are as for `split`.
+    """
     data = examples(X, y)
     n = len(data[0])
     if count("k", k, 2) > n:

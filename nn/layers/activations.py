@@ -26,7 +26,9 @@ def identity(z: Operand) -> Operand:
 
 
 class Activation(Module):
-    """A layer that applies a function to each entry. A list of Values stays a list of Values.
+    """A layer that applies `function`, or the activation of that name, to each entry.
+
+    The output has the input's shape. A list of Values stays a list of Values.
 
     >>> nn.Activation(cg.sin)
     Activation(sin)
@@ -58,8 +60,10 @@ class Activation(Module):
 
 
 class _Fixed(Activation):
+    """An activation whose function has no settings."""
+
     def __init__(self, inplace: bool = False) -> None:
-        """With `inplace`, a Tensor that comes in is overwritten, as in PyTorch."""
+        """With `inplace`, a Tensor that comes in is overwritten with the result."""
         refuse_input(self, inplace)
         self.inplace = inplace
 
@@ -77,19 +81,27 @@ class Step(_Fixed):
 
 
 class Sigmoid(_Fixed):
-    """σ(z) = 1 / (1 + exp(−z)), which runs from 0 to 1."""
+    """σ(z) = 1 / (1 + exp(−z)) of each entry, which runs from 0 to 1.
+
+    >>> nn.Sigmoid()([0.0])
+    Tensor([0.5])
+    """
 
     function = activations.sigmoid
 
 
 class Tanh(_Fixed):
-    """The hyperbolic tangent, which runs from −1 to 1."""
+    """tanh(z) = (exp(z) − exp(−z)) / (exp(z) + exp(−z)) of each entry, which runs from −1 to 1."""
 
     function = activations.tanh
 
 
 class ReLU(_Fixed):
-    """max(0, z)."""
+    """The rectified linear unit: max(0, z) of each entry. Its slope at 0 is taken as 0.
+
+    >>> nn.ReLU()([-1.0, 2.0])
+    Tensor([0., 2.])
+    """
 
     function = activations.relu
 
@@ -100,7 +112,7 @@ class Softplus(_Fixed):
     function = activations.softplus
 
     def __init__(self) -> None:
-        """PyTorch's `beta` is always 1 here, and no `threshold` is needed."""
+        """It has no settings. For a sharper corner, compute F.softplus(beta * z) / beta."""
 
 
 class SiLU(_Fixed):
@@ -168,7 +180,10 @@ class ELU(Activation):
 
 
 class GELU(Activation):
-    """z · Φ(z), the smooth ReLU of transformers. With approximate="tanh", it is GPT-2's."""
+    """z · Φ(z), the smooth ReLU of transformers. Φ is the standard normal distribution function.
+
+    With approximate="tanh", it is GPT-2's: z/2 · (1 + tanh(√(2/π) · (z + 0.044715 z³))).
+    """
 
     name = "gelu"
 
@@ -184,7 +199,10 @@ class GELU(Activation):
 
 
 def prelu(input: Operand, weight: Operand) -> Operand:
-    """A leaky ReLU whose slope is `weight`: one number, or one for each channel along axis 1."""
+    """z where it is positive, and weight · z elsewhere.
+
+    `weight` has one entry, or one for each channel along the input's axis 1.
+    """
     x, weight = as_tensor(input), as_tensor(weight)
     channels = x.shape[1] if x.ndim > 1 else 1
     if weight.numel() not in (1, channels):
@@ -194,7 +212,11 @@ def prelu(input: Operand, weight: Operand) -> Operand:
 
 
 class PReLU(Module):
-    """A leaky ReLU that learns its slope: one for all the channels, or one for each."""
+    """A leaky ReLU that learns its slope: z where it is positive, and weight · z elsewhere.
+
+    num_parameters  1 for one slope, or the size of the input's axis 1 for a slope for each channel
+    init            the slope at the start
+    """
 
     def __init__(self, num_parameters: int = 1, init: float = 0.25, *, dtype: Any = None) -> None:
         self.num_parameters = count("num_parameters", num_parameters)

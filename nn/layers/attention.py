@@ -33,10 +33,17 @@ def scaled_dot_product_attention(
     *,
     scale: float | None = None,
 ) -> Operand:
-    """softmax(QKᵀ/√d + mask) V, where the last two axes of each input are (tokens, features).
+    """softmax(QKᵀ/√d + mask) V: for each query, an average of the values.
 
-    A boolean mask is True where a query may look, and `is_causal` hides the later keys. A query
-    that may look nowhere gives zeros. `scale` replaces 1/√d.
+    query      (…, L, d), for L queries
+    key        (…, S, d), for S keys
+    value      (…, S, e)
+    attn_mask  (…, L, S): True where a query may look, or floats to add to the scores
+    dropout_p  the probability of dropping each weight; pass 0 when you are not training
+    is_causal  hide from query i every key after key i
+    scale      a factor in place of 1/√d
+
+    The result has the shape (…, L, e). A query that may look nowhere gives zeros.
 
     >>> x = cg.tensor([[2.0], [4.0]])
     >>> F.scaled_dot_product_attention(0 * x, x, x, is_causal=True).tolist()
@@ -68,6 +75,7 @@ def _scores(q: Tensor, k: Tensor, is_causal: bool, scale: float | None = None) -
 
 
 def _additive(mask: Operand, dtype: Any, true_hides: bool) -> Operand:
+    """The mask as floats to add to the scores."""
     mask = as_tensor(mask)
     if mask.dtype.kind == "b":
         mask = where(mask, -inf, 0.0) if true_hides else where(mask, 0.0, -inf)
@@ -98,8 +106,22 @@ def _softmax_or_zeros(scores: Operand) -> Operand:
 class MultiheadAttention(Module):
     """Several attentions side by side, each on its own projections of the inputs.
 
-    `output, weights = attention(query, key, value)` takes (tokens, batch, features), or with
-    `batch_first` (batch, tokens, features). In its boolean masks, True hides a key.
+    Linear maps give Q, K and V, and each head takes d = embed_dim / num_heads of their columns.
+    It computes softmax(QKᵀ/√d + mask) V. The heads' results are joined, and go through `out_proj`.
+
+    Call it as `output, weights = attention(query, key, value)`. For self-attention, pass the same
+    tensor three times. `forward` lists the masks, in which True hides a key.
+
+    query, output  (queries, batch, embed_dim)
+    key, value     (keys, batch, embed_dim)
+    weights        (batch, queries, keys), averaged over the heads
+
+    dropout      the probability of dropping each attention weight while training
+    bias         whether the linear maps have biases
+    kdim, vdim   the number of features in a key and in a value, if not embed_dim
+    batch_first  the inputs and the output are (batch, tokens, features) instead
+
+    `add_bias_kv` and `add_zero_attn` must be False.
 
     >>> x = cg.zeros(5, 2, 8)
     >>> output, weights = nn.MultiheadAttention(8, num_heads=4)(x, x, x)
@@ -160,12 +182,15 @@ class MultiheadAttention(Module):
         average_attn_weights: bool = True,
         is_causal: bool = False,
     ) -> tuple[Operand, Operand]:
-        """The output, and the weights as (batch, queries, keys) or None.
+        """The output, and the weights as (batch, queries, keys).
 
-        key_padding_mask      (batch, keys)
+        key_padding_mask      (batch, keys): the keys that no query may look at
+        need_weights          with False, the weights are returned as None
         attn_mask             (queries, keys), or (batch · heads, queries, keys)
         average_attn_weights  with False, the weights are (batch, heads, queries, keys)
         is_causal             whether to hide the later keys
+
+        In a boolean mask, True hides a key. A mask of floats is added to the scores.
         """
         inputs = self._checked(as_tensor(query), as_tensor(key), as_tensor(value))
         q, k, v = self._projected(*inputs)
@@ -214,6 +239,7 @@ class MultiheadAttention(Module):
         return x.transpose(-3, -2) if self.batch_first or x.ndim == 3 else x.permute(1, 2, 0, 3)
 
     def _join_heads(self, x: Tensor) -> Operand:
+        """From (batch, heads, tokens, head_dim) back to the layout of the inputs."""
         x = x.transpose(-3, -2) if self.batch_first or x.ndim == 3 else x.permute(2, 0, 1, 3)
         return x.flatten(-2)
 

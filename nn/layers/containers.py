@@ -26,6 +26,7 @@ class _Container(Module):
         self._layers = {str(name): self._checked(name, entry) for name, entry in named}
 
     def _checked(self, name: Any, layer: Any) -> Any:
+        """The entry to store under this name, or an error if it is of the wrong kind."""
         if isinstance(layer, type):
             raise TypeError(f"{layer.__name__} is a class, not a layer: write {layer.__name__}()")
         if not callable(layer):
@@ -78,7 +79,7 @@ class _List(_Container):
         super().__init__(entries.items() if isinstance(entries, Mapping) else enumerate(entries))
 
     def _like(self, entries: Iterable[Any]) -> Any:
-        """A container of this kind. A user's subclass may take other arguments, so not of that."""
+        """A container of the built-in class, since a user's subclass may take other arguments."""
         return next(kind for kind in type(self).__mro__ if kind.__module__ == __name__)(entries)
 
     def __iter__(self) -> Iterator[Any]:
@@ -216,7 +217,10 @@ class _OfParameters(_Container):
 
 
 class Sequential(_List):
-    """Layers that are applied one after another. A dict gives them names.
+    """Layers that are applied one after another: Sequential(f, g)(x) is g(f(x)).
+
+    A layer is a module or any function. They may also come in one list, or in a dict that gives
+    them names. `model[0]` is the first layer, and `model[:-1]` shares all but the last.
 
     >>> nn.Sequential(nn.Linear(2, 8), nn.ReLU(), nn.Linear(8, 1))
     Sequential(
@@ -240,7 +244,10 @@ class Sequential(_List):
 
 
 class ModuleList(_List):
-    """A list of modules, for code that also runs in PyTorch. Here a plain list does as well."""
+    """A list of modules, to index or loop over in `forward`. A plain list does as well here.
+
+    Unlike a Sequential, it can't be called.
+    """
 
 
 class ModuleDict(_Dict):

@@ -141,7 +141,14 @@ def conv1d(
     dilation: Sizes = 1,
     groups: int = 1,
 ) -> Operand:
-    """Slide kernels along signals, as `conv2d` does over images.
+    """Slide kernels along signals: y[o, i] = bias[o] + Σ weight[o, c, u] · x[c, i·stride + u].
+
+    input   (examples, in_channels, length), or one example without the first axis
+    weight  (out_channels, in_channels / groups, kernel_size)
+    bias    (out_channels,), or None
+
+    The result is (examples, out_channels, new length). The input and the weight may also both be
+    plain vectors. The other arguments and the new length are as for `conv2d`.
 
     >>> F.conv1d([1.0, 4.0, 9.0, 16.0], [-1.0, 1.0])
     Tensor([3., 5., 7.])
@@ -158,10 +165,24 @@ def conv2d(
     dilation: Sizes = 1,
     groups: int = 1,
 ) -> Operand:
-    """Slide kernels over images. Each output is the sum of one window times one kernel.
+    """Slide kernels over images. Each output is the sum of one window times one kernel:
 
-    The input has the shape (examples, in_channels, height, width), and the weight (out_channels,
-    in_channels / groups, height, width). As on the board, both may also be plain matrices.
+        y[o, i, j] = bias[o] + Σ weight[o, c, u, v] · x[c, i·stride + u, j·stride + v]
+
+    The sum is over the input channels c and the kernel's entries u, v. The kernel is not flipped.
+
+    input     (examples, in_channels, height, width), or one example without the first axis
+    weight    (out_channels, in_channels / groups, kernel height, kernel width)
+    bias      (out_channels,), or None
+    stride    how far the window moves at each step
+    padding   the width of a border of zeros; or "same" to keep the size, or "valid" for none
+    dilation  how far apart the entries of a window lie
+    groups    split the channels into this many groups, and convolve each by itself
+
+    `stride`, `padding` and `dilation` are each one number, or a pair for (height, width). The
+    result is (examples, out_channels, new height, new width), where a length n becomes
+    ⌊(n + 2·padding − dilation·(kernel size − 1) − 1) / stride⌋ + 1. As on the board, the input and
+    the weight may also both be plain matrices.
 
     >>> F.conv2d([[1.0, 2.0, 3.0], [4.0, 5.0, 6.0]], [[1.0, 0.0], [0.0, 1.0]])
     Tensor([[6., 8.]])
@@ -179,7 +200,15 @@ def conv_transpose1d(
     groups: int = 1,
     dilation: Sizes = 1,
 ) -> Operand:
-    """The transpose of `conv1d`: each input adds a scaled copy of the kernel to the output."""
+    """The transpose of `conv1d`: each input adds a scaled copy of the kernel to the output.
+
+    It maps (examples, in_channels, length) to (examples, out_channels, new length), with a weight
+    of shape (in_channels, out_channels / groups, kernel_size). The other arguments and the new
+    length are as for `conv_transpose2d`.
+
+    >>> F.conv_transpose1d([1.0, 10.0], [1.0, 2.0], stride=2)
+    Tensor([ 1.,  2., 10., 20.])
+    """
     settings = (stride, padding, output_padding, groups, dilation)
     return _convolve_transposed(1, input, weight, bias, *settings)
 
@@ -196,14 +225,23 @@ def conv_transpose2d(
 ) -> Operand:
     """The transpose of `conv2d`: each input adds a scaled copy of the kernel to the output.
 
-    The weight has the shape (in_channels, out_channels / groups, height, width).
+    input           (examples, in_channels, height, width), or one example without the first axis
+    weight          (in_channels, out_channels / groups, kernel height, kernel width)
+    bias            (out_channels,), or None
+    stride          how far apart the copies lie
+    padding         how much is cut off each side of the output
+    output_padding  how much is added back at the bottom and the right
+
+    `groups` and `dilation` are as for `conv2d`. The result is (examples, out_channels, new height,
+    new width), where a length n becomes
+    (n − 1)·stride − 2·padding + dilation·(kernel size − 1) + 1 + output_padding.
     """
     settings = (stride, padding, output_padding, groups, dilation)
     return _convolve_transposed(2, input, weight, bias, *settings)
 
 
 class _Convolution(Module):
-    """The settings and the weights. As in PyTorch, these start uniform in ±1/√(a kernel's size)."""
+    """The settings and the weights, which convolutions and their transposes share."""
 
     axes: int
     is_transposed = False
@@ -293,13 +331,40 @@ class _Conv(_Convolution):
 
 
 class Conv1d(_Conv):
-    """Slide `out_channels` kernels along signals of shape (examples, in_channels, length)."""
+    """Slide `out_channels` learned kernels along signals:
+
+        y[o, i] = bias[o] + Σ weight[o, c, u] · x[c, i·stride + u]
+
+    It maps (examples, in_channels, length) to (examples, out_channels, new length). `weight` has
+    the shape (out_channels, in_channels / groups, kernel_size). The arguments and the new length
+    are as for `Conv2d`.
+
+    >>> nn.Conv1d(3, 8, kernel_size=5)(cg.zeros(2, 3, 20)).shape
+    (2, 8, 16)
+    """
 
     axes = 1
 
 
 class Conv2d(_Conv):
-    """Slide `out_channels` kernels over images of shape (examples, in_channels, height, width).
+    """Slide `out_channels` learned kernels over images:
+
+        y[o, i, j] = bias[o] + Σ weight[o, c, u, v] · x[c, i·stride + u, j·stride + v]
+
+    The sum is over the input channels c and the kernel's entries u, v. It maps (examples,
+    in_channels, height, width) to (examples, out_channels, new height, new width), where a length n
+    becomes ⌊(n + 2·padding − dilation·(kernel_size − 1) − 1) / stride⌋ + 1.
+
+    kernel_size   the size of a window. This and the next three are a number, or (height, width).
+    stride        how far the window moves at each step
+    padding       the width of a border; or "same" to keep the size, or "valid" for none
+    dilation      how far apart the entries of a window lie
+    groups        split the channels into this many groups, and convolve each by itself
+    bias          whether to add a learned number to each output channel
+    padding_mode  what fills the border: "zeros", "reflect", "replicate" or "circular"
+
+    `weight` has the shape (out_channels, in_channels / groups, *kernel_size). It and the bias start
+    uniform in ±1/√m, where m is the number of entries in weight[0].
 
     >>> nn.Conv2d(3, 8, kernel_size=3, padding=1)(cg.zeros(5, 3, 28, 28)).shape
     (5, 8, 28, 28)
@@ -335,13 +400,28 @@ class _ConvTranspose(_Convolution):
 
 
 class ConvTranspose1d(_ConvTranspose):
-    """The transpose of a Conv1d. With a stride above 1, it makes signals longer."""
+    """The transpose of a Conv1d: each input adds a scaled copy of the kernel to the output.
+
+    It maps (examples, in_channels, length) to (examples, out_channels, new length). With a stride
+    above 1, it makes signals longer. The arguments and the new length are as for `ConvTranspose2d`.
+    """
 
     axes = 1
 
 
 class ConvTranspose2d(_ConvTranspose):
-    """The transpose of a Conv2d. With a stride above 1, it makes images larger.
+    """The transpose of a Conv2d: each input adds a scaled copy of the kernel to the output.
+
+    It maps (examples, in_channels, height, width) to (examples, out_channels, new height, new
+    width), where a length n becomes
+    (n − 1)·stride − 2·padding + dilation·(kernel_size − 1) + 1 + output_padding.
+
+    stride          how far apart the copies lie; above 1, it makes images larger
+    padding         how much is cut off each side of the output
+    output_padding  how much is added back at the bottom and the right
+
+    The other arguments are as for `Conv2d`. `weight` has the shape (in_channels,
+    out_channels / groups, *kernel_size).
 
     >>> nn.ConvTranspose2d(8, 3, kernel_size=2, stride=2)(cg.zeros(5, 8, 4, 4)).shape
     (5, 3, 8, 8)

@@ -14,7 +14,17 @@ from chalkgrad.nn.parameter import uniform_parameter
 
 
 def linear(input: Operand, weight: Operand, bias: Operand = None) -> Operand:
-    """input @ weight.T + bias, as one op. The last axis of the input counts the features."""
+    """input @ weight.T + bias, as one op.
+
+    input   (…, in_features)
+    weight  (out_features, in_features)
+    bias    (out_features,), or None
+
+    The result has the shape (…, out_features).
+
+    >>> F.linear([1.0, 2.0], [[10.0, 1.0]], [0.5])
+    Tensor([12.5])
+    """
     if not isinstance(input, Tensor):
         input = as_tensor(input)
     if not isinstance(weight, Tensor):
@@ -33,9 +43,11 @@ def linear(input: Operand, weight: Operand, bias: Operand = None) -> Operand:
 
 
 class Linear(Module):
-    """x @ weight.T + bias, where `weight` has a row for each output.
+    """A fully connected layer: y = x @ weight.T + bias.
 
-    As in PyTorch, the weights and biases start uniform in ±1/√in_features.
+    It maps (…, in_features) to (…, out_features), where … stands for any axes, such as the batch.
+    `weight` has the shape (out_features, in_features), and `bias` has (out_features,). Both start
+    uniform in ±1/√in_features. With bias=False there is no bias.
 
     >>> nn.Linear(3, 2)(cg.zeros(5, 3)).shape
     (5, 2)

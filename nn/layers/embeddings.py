@@ -17,7 +17,11 @@ from chalkgrad.nn.parameter import Parameter
 
 
 def embedding(input: Operand, weight: Operand, padding_idx: int | None = None) -> Operand:
-    """For each index in the input, that row of `weight`. Row `padding_idx` gets no gradient."""
+    """weight[input]: for each integer in the input, that row of the table `weight`.
+
+    Indices of shape (…) and a weight of shape (rows, size) give (…, size). Row `padding_idx` gets
+    no gradient.
+    """
     indices, rows = as_tensor(input), len(weight)
     if indices.dtype.kind != "i":
         raise TypeError(f"an embedding takes integer indices, not {indices.dtype}; call .long()")
@@ -36,10 +40,13 @@ def _row(padding_idx: int, rows: int) -> int:
 
 
 class Embedding(Module):
-    """A table with a trainable vector for each index, such as a letter's or a word's.
+    """A table with a trainable vector for each index, such as a letter's: y = weight[x].
 
-    As in PyTorch, the entries start standard normal. Row `padding_idx` starts at 0 and is not
-    trained.
+    num_embeddings  the number of rows, so that indices run from 0 to num_embeddings − 1
+    embedding_dim   the length of each vector
+    padding_idx     a row that starts at 0 and is not trained
+
+    It maps integers of any shape (…) to (…, embedding_dim). The entries start standard normal.
 
     >>> nn.Embedding(27, 10)([[0, 5, 5]]).shape
     (1, 3, 10)

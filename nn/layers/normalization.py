@@ -29,7 +29,11 @@ def layer_norm(
     bias: Operand = None,
     eps: float = 1e-5,
 ) -> Operand:
-    """Standardize each example over its last axes, which have `normalized_shape`."""
+    """(x − mean) / √(variance + eps) · weight + bias, with each example's own mean and variance.
+
+    These are taken over the input's last axes, which have `normalized_shape`, as do `weight` and
+    `bias` if they are given. The variance divides by n. The result has the input's shape.
+    """
     x = as_tensor(input)
     axes = _last_axes(x, normalized_shape, weight, bias)
     return _scale_and_shift(standardize(x, axis=axes, eps=eps), weight, bias)
@@ -41,7 +45,11 @@ def rms_norm(
     weight: Operand = None,
     eps: float | None = None,
 ) -> Operand:
-    """Divide each example by its root mean square. `eps` defaults to the dtype's precision."""
+    """x / √(mean(x²) + eps) · weight, with the mean over each example's last axes.
+
+    Those have `normalized_shape`, as does `weight` if it is given. `eps` defaults to the dtype's
+    precision. The result has the input's shape.
+    """
     x = as_tensor(input)
     mean_square = (x**2).mean(_last_axes(x, normalized_shape, weight), keepdim=True)
     eps = float(np.finfo(mean_square.dtype).eps) if eps is None else eps
@@ -58,10 +66,12 @@ def batch_norm(
     momentum: Operand = 0.1,
     eps: float = 1e-5,
 ) -> Operand:
-    """Standardize each channel, which is axis 1, over all the other axes.
+    """(x − mean) / √(variance + eps) · weight + bias, with a mean and a variance for each channel.
 
-    In training it uses the batch's mean and variance, and moves the running ones, if any, towards
-    them by the fraction `momentum`. Otherwise it uses the running ones.
+    The input and the result are (batch, channels, …), and the four vectors are (channels,). With
+    training=False, it uses `running_mean` and `running_var`. With training=True, it uses the
+    batch's, taken over every axis but the channels. It then moves the running ones, unless they are
+    None, towards those in place, by the fraction `momentum`.
     """
     x = as_tensor(input)
     mean, variance, weight, bias = _by_channel(x, running_mean, running_var, weight, bias)
@@ -89,7 +99,11 @@ def batch_norm(
 def group_norm(
     input: Operand, num_groups: int, weight: Operand = None, bias: Operand = None, eps: float = 1e-5
 ) -> Operand:
-    """Split each example's channels, which are axis 1, into groups, and standardize each group."""
+    """(x − mean) / √(variance + eps) · weight + bias, for each group of channels in each example.
+
+    The input and the result are (batch, channels, …). The channels are split into `num_groups`
+    equal groups. `weight` and `bias`, if they are given, are (channels,).
+    """
     x = as_tensor(input)
     weight, bias = _by_channel(x, weight, bias)
     _check_groups(num_groups, x.shape[1])
@@ -223,10 +237,20 @@ class _BatchNorm(_Normalization):
 
 
 class BatchNorm1d(_BatchNorm):
-    """Standardize each feature over the batch, then scale and shift it.
+    """Standardize each feature over the batch, then scale and shift it:
 
-    Training uses the batch's mean and variance, and keeps running averages of them, which are used
-    after `.eval()`. With momentum=None, all the batches count equally in those.
+        y = (x − mean) / √(variance + eps) · weight + bias
+
+    It takes (batch, num_features) or (batch, num_features, length), and keeps that shape. Training
+    uses the batch's mean and variance. After `.eval()`, it uses `running_mean` and `running_var`.
+
+    momentum             each batch sets running ← running + momentum · (batch's − running);
+                         with None, all the batches count equally
+    affine               whether to learn `weight` (γ, from 1) and `bias` (β, from 0)
+    track_running_stats  with False, the batch's statistics are used even after `.eval()`
+    bias                 with False, only `weight` is learned
+
+    The variance in the formula divides by n, and the one that goes into `running_var` by n − 1.
 
     >>> nn.BatchNorm1d(1, eps=0)([[1.0], [5.0]]).tolist()
     [[-1.0], [1.0]]
@@ -236,13 +260,29 @@ class BatchNorm1d(_BatchNorm):
 
 
 class BatchNorm2d(_BatchNorm):
-    """`BatchNorm1d` for images: each channel is standardized over the batch and all its pixels."""
+    """Standardize each channel over the batch and all its pixels, then scale and shift it:
+
+        y = (x − mean) / √(variance + eps) · weight + bias
+
+    It takes (batch, num_features, height, width), and keeps that shape. Training uses the batch's
+    mean and variance. After `.eval()`, it uses running averages of them. The arguments are as for
+    `BatchNorm1d`.
+    """
 
     _layouts = {4: "(batch, channels, height, width)"}  # noqa: RUF012
 
 
 class LayerNorm(_Normalization):
-    """Standardize each example over its last axes, then scale and shift each entry.
+    """Standardize each example over its last axes, then scale and shift each entry:
+
+        y = (x − mean) / √(variance + eps) · weight + bias
+
+    It takes (…, *normalized_shape), and keeps that shape. The variance divides by n. Examples don't
+    affect each other, so it does the same in training and after `.eval()`.
+
+    normalized_shape    the size of the last axis, or the shape of the last few
+    elementwise_affine  whether to learn `weight` (γ, from 1) and `bias` (β, from 0), in that shape
+    bias                with False, only `weight` is learned
 
     >>> nn.LayerNorm(2, eps=0)([1.0, 5.0]).tolist()
     [-1.0, 1.0]
@@ -273,7 +313,14 @@ class LayerNorm(_Normalization):
 
 
 class RMSNorm(_Normalization):
-    """Divide each example by the root mean square over its last axes, then scale each entry."""
+    """Divide each example by its root mean square: y = x / √(mean(x²) + eps) · weight.
+
+    It takes (…, *normalized_shape), and keeps that shape.
+
+    normalized_shape    the size of the last axis, or the shape of the last few
+    eps                 by default the dtype's precision
+    elementwise_affine  whether to learn `weight`, which has that shape and starts at 1
+    """
 
     def __init__(
         self,
@@ -300,7 +347,16 @@ class RMSNorm(_Normalization):
 
 
 class GroupNorm(_Normalization):
-    """Standardize each group of channels in each example, then scale and shift each channel."""
+    """Standardize each group of channels in each example, then scale and shift each channel:
+
+        y = (x − mean) / √(variance + eps) · weight + bias
+
+    It takes (batch, num_channels, …), and keeps that shape.
+
+    num_groups  how many equal groups the channels are split into
+    affine      whether to learn `weight` (γ, from 1) and `bias` (β, from 0)
+    bias        with False, only `weight` is learned
+    """
 
     def __init__(
         self,
@@ -355,12 +411,20 @@ class _InstanceNorm(GroupNorm):
 
 
 class InstanceNorm1d(_InstanceNorm):
-    """Normalize each channel of each signal on its own. It keeps no running statistics."""
+    """(x − mean) / √(variance + eps), for each channel of each signal on its own.
+
+    It takes (batch, num_features, length), and keeps that shape. With `affine`, it learns a scale
+    and a shift for each channel. It keeps no running statistics.
+    """
 
     _axes = 1
 
 
 class InstanceNorm2d(_InstanceNorm):
-    """Normalize each channel of each image on its own. It keeps no running statistics."""
+    """(x − mean) / √(variance + eps), for each channel of each image on its own.
+
+    It takes (batch, num_features, height, width), and keeps that shape. With `affine`, it learns a
+    scale and a shift for each channel. It keeps no running statistics.
+    """
 
     _axes = 2

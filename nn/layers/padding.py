@@ -27,8 +27,13 @@ def pad(
 ) -> Operand:
     """Add a border. `pad` is (left, right, top, bottom, …), from the last axis backwards.
 
-    The border holds `value`, by default 0. With the mode "reflect", "replicate" or "circular", it
-    is copied from the entries. A negative width cuts entries off.
+    Each axis grows by its two widths, and a negative width cuts entries off. With a width of 2 on
+    the left of 1 2 3, the modes give:
+
+    "constant"   0 0 1 2 3, or `value` in place of 0
+    "reflect"    3 2 1 2 3
+    "replicate"  1 1 1 2 3
+    "circular"   2 3 1 2 3
 
     >>> F.pad(cg.tensor([1.0, 2.0]), (1, 2))
     Tensor([0., 1., 2., 0., 0.])

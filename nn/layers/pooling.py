@@ -12,6 +12,7 @@ from chalkgrad.nn.module.labels import BlockLabel, setting_text, window_text
 
 
 def _window(axes: int, size: Any, stride: Any, padding: Any, ceil_mode: bool) -> dict[str, Any]:
+    """The checked settings, under the names that the pooling ops give them."""
     size = per_axis("kernel_size", size, axes)
     for length, width in zip(size, per_axis("padding", padding, axes, 0), strict=True):
         if 2 * width > length:
@@ -85,7 +86,11 @@ def max_pool1d(
     ceil_mode: bool = False,
     return_indices: bool = False,
 ) -> Operand:
-    """The largest entry of each window along a signal. The stride defaults to the kernel_size."""
+    """The largest entry of each window along a signal.
+
+    It maps (examples, channels, length) to (examples, channels, new length). The arguments and the
+    new length are as for `max_pool2d`.
+    """
     return _max_pool(1, input, kernel_size, stride, padding, dilation, ceil_mode, return_indices)
 
 
@@ -98,9 +103,18 @@ def max_pool2d(
     ceil_mode: bool = False,
     return_indices: bool = False,
 ) -> Operand:
-    """The largest entry of each window of an image. The stride defaults to the kernel_size.
+    """The largest entry of each window of an image, channel by channel.
 
-    At a tie, the first of them, row by row, gets the whole gradient.
+    input           (examples, channels, height, width); the first one or two axes may be left out
+    kernel_size     the size of a window. This and the next three are a number, or (height, width).
+    stride          how far the window moves at each step; by default kernel_size
+    padding         the width of a border that never holds the largest entry
+    dilation        how far apart the entries of a window lie
+    ceil_mode       keep a last window that hangs over the edge
+    return_indices  also return where each largest entry was, as row · width + column
+
+    A length n becomes ⌊(n + 2·padding − dilation·(kernel_size − 1) − 1) / stride⌋ + 1. At a tie,
+    the first of the largest entries, row by row, gets the whole gradient.
 
     >>> F.max_pool2d([[1.0, 2.0, 0.0, 1.0], [4.0, 3.0, 0.0, 0.0]], 2)
     Tensor([[4., 1.]])
@@ -116,7 +130,11 @@ def avg_pool1d(
     ceil_mode: bool = False,
     count_include_pad: bool = True,
 ) -> Operand:
-    """The average of each window along a signal. The stride defaults to the kernel_size."""
+    """The average of each window along a signal.
+
+    It maps (examples, channels, length) to (examples, channels, new length). The arguments and the
+    new length are as for `avg_pool2d`.
+    """
     return _avg_pool(1, input, kernel_size, stride, padding, ceil_mode, count_include_pad)
 
 
@@ -128,27 +146,47 @@ def avg_pool2d(
     ceil_mode: bool = False,
     count_include_pad: bool = True,
 ) -> Operand:
-    """The average of each window of an image. The stride defaults to the kernel_size."""
+    """The average of each window of an image, channel by channel.
+
+    input              (examples, channels, height, width); the first one or two may be left out
+    kernel_size        the size of a window. This and the next two are a number, or (height, width).
+    stride             how far the window moves at each step; by default kernel_size
+    padding            the width of a border of zeros
+    ceil_mode          keep a last window that hangs over the edge
+    count_include_pad  whether the border's zeros count in an average
+
+    A length n becomes ⌊(n + 2·padding − kernel_size) / stride⌋ + 1.
+
+    >>> F.avg_pool2d([[1.0, 2.0], [3.0, 6.0]], 2)
+    Tensor([[3.]])
+    """
     return _avg_pool(2, input, kernel_size, stride, padding, ceil_mode, count_include_pad)
 
 
 def adaptive_avg_pool1d(input: Operand, output_size: Any) -> Operand:
-    """Average over windows that are chosen to give an output of this length."""
+    """Average over windows that take (examples, channels, length) to a length of `output_size`.
+
+    With n inputs and m outputs, window i runs from ⌊i·n/m⌋ up to, but not including, ⌈(i + 1)·n/m⌉.
+    """
     return _adaptive(avg_pool1d, 1, input, output_size)
 
 
 def adaptive_avg_pool2d(input: Operand, output_size: Any) -> Operand:
-    """Average over windows that are chosen to give an output of this size. None keeps an axis."""
+    """Average over windows that take (examples, channels, height, width) to a given size.
+
+    `output_size` is a number or (height, width), in which None keeps a length. With n inputs and m
+    outputs along an axis, window i runs from ⌊i·n/m⌋ up to, but not including, ⌈(i + 1)·n/m⌉.
+    """
     return _adaptive(avg_pool2d, 2, input, output_size)
 
 
 def adaptive_max_pool1d(input: Operand, output_size: Any) -> Operand:
-    """The largest entries of windows that are chosen to give an output of this length."""
+    """The largest entry of each window, with the windows and shapes of `adaptive_avg_pool1d`."""
     return _adaptive(max_pool1d, 1, input, output_size)
 
 
 def adaptive_max_pool2d(input: Operand, output_size: Any) -> Operand:
-    """The largest entries of windows that are chosen to give an output of this size."""
+    """The largest entry of each window, with the windows and shapes of `adaptive_avg_pool2d`."""
     return _adaptive(max_pool2d, 2, input, output_size)
 
 
@@ -196,13 +234,27 @@ class _MaxPool(_Pool):
 
 
 class MaxPool1d(_MaxPool):
-    """The largest entry of each window along a signal. The stride defaults to the kernel_size."""
+    """The largest entry of each window along a signal.
+
+    It maps (examples, channels, length) to (examples, channels, new length). The arguments and the
+    new length are as for `MaxPool2d`.
+    """
 
     axes = 1
 
 
 class MaxPool2d(_MaxPool):
-    """The largest entry of each window of an image. The stride defaults to the kernel_size.
+    """The largest entry of each window of an image, channel by channel. It has no parameters.
+
+    It maps (examples, channels, height, width) to (examples, channels, new height, new width),
+    where a length n becomes ⌊(n + 2·padding − dilation·(kernel_size − 1) − 1) / stride⌋ + 1.
+
+    kernel_size     the size of a window. This and the next three are a number, or (height, width).
+    stride          how far the window moves at each step; by default kernel_size
+    padding         the width of a border that never holds the largest entry
+    dilation        how far apart the entries of a window lie
+    return_indices  also return where each largest entry was, as row · width + column
+    ceil_mode       keep a last window that hangs over the edge
 
     >>> nn.MaxPool2d(2)(cg.zeros(5, 3, 8, 8)).shape
     (5, 3, 4, 4)
@@ -231,13 +283,27 @@ class _AvgPool(_Pool):
 
 
 class AvgPool1d(_AvgPool):
-    """The average of each window along a signal. The stride defaults to the kernel_size."""
+    """The average of each window along a signal.
+
+    It maps (examples, channels, length) to (examples, channels, new length). The arguments and the
+    new length are as for `AvgPool2d`.
+    """
 
     axes = 1
 
 
 class AvgPool2d(_AvgPool):
-    """The average of each window of an image. The stride defaults to the kernel_size."""
+    """The average of each window of an image, channel by channel. It has no parameters.
+
+    It maps (examples, channels, height, width) to (examples, channels, new height, new width),
+    where a length n becomes ⌊(n + 2·padding − kernel_size) / stride⌋ + 1.
+
+    kernel_size        the size of a window. This and the next two are a number, or (height, width).
+    stride             how far the window moves at each step; by default kernel_size
+    padding            the width of a border of zeros
+    ceil_mode          keep a last window that hangs over the edge
+    count_include_pad  whether the border's zeros count in an average
+    """
 
     axes = 2
 
@@ -257,16 +323,20 @@ class _AdaptivePool(Module):
 
 
 class AdaptiveAvgPool1d(_AdaptivePool):
-    """Average over windows that are chosen to give an output of this length."""
+    """Average over windows that take (examples, channels, length) to a length of `output_size`."""
 
     def forward(self, x: Operand) -> Operand:
         return adaptive_avg_pool1d(x, self.output_size)
 
 
 class AdaptiveAvgPool2d(_AdaptivePool):
-    """Average over windows that are chosen to give an output of this size.
+    """Average over windows that take (examples, channels, height, width) to a given size.
 
-    With the size 1, it takes the mean of each channel: global average pooling.
+    `output_size` is a number or (height, width), in which None keeps a length. With the size 1, it
+    takes the mean of each channel: global average pooling.
+
+    >>> nn.AdaptiveAvgPool2d(1)(cg.zeros(5, 3, 7, 9)).shape
+    (5, 3, 1, 1)
     """
 
     def forward(self, x: Operand) -> Operand:
@@ -274,7 +344,7 @@ class AdaptiveAvgPool2d(_AdaptivePool):
 
 
 class AdaptiveMaxPool1d(_AdaptivePool):
-    """The largest entries of windows that are chosen to give an output of this length."""
+    """The largest entries of windows that take (examples, channels, length) to `output_size`."""
 
     _name = "max pool"
 
@@ -283,7 +353,10 @@ class AdaptiveMaxPool1d(_AdaptivePool):
 
 
 class AdaptiveMaxPool2d(_AdaptivePool):
-    """The largest entries of windows that are chosen to give an output of this size."""
+    """The largest entries of windows that take (examples, channels, height, width) to a given size.
+
+    `output_size` is a number or (height, width), in which None keeps a length.
+    """
 
     _name = "max pool"
 

@@ -43,6 +43,7 @@ class _Recurrent(Module):
         raise NotImplementedError
 
     def _gate(self, gates: Operand, k: int) -> Operand:
+        """The columns of gate number k."""
         return gates[..., k * self.hidden_size : (k + 1) * self.hidden_size]
 
     def _add_weights(self, suffix: str, inputs: int, dtype: Any) -> None:
@@ -130,6 +131,8 @@ class _LSTMStep(_Recurrent):
 
 
 class _Cell(_Recurrent):
+    """One step, for a loop that the user writes."""
+
     def __init__(
         self, input_size: int, hidden_size: int, bias: bool = True, *, dtype: Any = None
     ) -> None:
@@ -137,6 +140,7 @@ class _Cell(_Recurrent):
         self._add_weights("", input_size, dtype)
 
     def forward(self, input: Operand, hx: Any = None) -> Any:
+        """The state after one more input. `hx` is the state before it, or None for zeros."""
         x = self._checked_input(input, "batch")
         weight_ih, weight_hh, bias_ih, bias_hh = self._weights("")
         from_x = linear(x, weight_ih, bias_ih)
@@ -150,6 +154,8 @@ class _Cell(_Recurrent):
 
 
 class _Layers(_Recurrent):
+    """The loop over a sequence's steps, for each layer and each direction."""
+
     def __init__(
         self,
         input_size: int,
@@ -190,6 +196,7 @@ class _Layers(_Recurrent):
         return Unrolling(text, self._state_names, weights, self.dropout)
 
     def forward(self, input: Operand, hx: Any = None) -> tuple[Operand, Any]:
+        """The top layer's h at every step, and the last state. `hx` is the first, by default 0."""
         axes = ("batch", "steps") if self.batch_first else ("steps", "batch")
         lengths = None
         if isinstance(input, PackedSequence):
@@ -260,7 +267,14 @@ def _checked_nonlinearity(name: str) -> str:
 
 
 class RNNCell(_ElmanStep, _Cell):
-    """One step of an `RNN`: `h = cell(x, h)` is tanh(W_ih x + b_ih + W_hh h + b_hh)."""
+    """One step of an `RNN`: h ← tanh(W_ih x + b_ih + W_hh h + b_hh).
+
+    `h = cell(x, h)` takes x as (batch, input_size) and h as (batch, hidden_size). Without h, it
+    starts from zeros. `nonlinearity` is "tanh" or "relu".
+
+    >>> nn.RNNCell(3, 8)(cg.zeros(4, 3)).shape
+    (4, 8)
+    """
 
     def __init__(
         self,
@@ -276,20 +290,39 @@ class RNNCell(_ElmanStep, _Cell):
 
 
 class GRUCell(_GRUStep, _Cell):
-    """One step of a `GRU`: `h = cell(x, h)`. Without h, it starts from zeros."""
+    """One step of a `GRU`, whose help gives the equations.
+
+    `h = cell(x, h)` takes x as (batch, input_size) and h as (batch, hidden_size). Without h, it
+    starts from zeros.
+    """
 
 
 class LSTMCell(_LSTMStep, _Cell):
-    """One step of an `LSTM`: `h, c = cell(x, (h, c))`. Without a state, it starts from zeros."""
+    """One step of an `LSTM`, whose help gives the equations.
+
+    `h, c = cell(x, (h, c))` takes x as (batch, input_size), and h and c as (batch, hidden_size).
+    Without them, it starts from zeros.
+    """
 
 
 class RNN(_ElmanStep, _Layers):
     """Elman's network: h ← tanh(W_ih x + b_ih + W_hh h + b_hh) at each step of a sequence.
 
-    `output, h = rnn(x, h)` takes x as (steps, batch, input_size), or with `batch_first` as (batch,
-    steps, input_size). The output is the top layer's h at every step. The state is (layers ×
-    directions, batch, hidden_size), and zeros if left out. The weights start uniform in
-    ±1/√hidden_size.
+    Call it as `output, h = rnn(x, h)`. Without h, it starts from zeros. The batch axis may be left
+    out, and x may be a PackedSequence.
+
+    x       (steps, batch, input_size)
+    output  (steps, batch, directions · hidden_size): the top layer's h at every step
+    h       (num_layers · directions, batch, hidden_size): each layer's first or last state
+
+    num_layers     how many are stacked, each reading the output of the one below
+    nonlinearity   "tanh" or "relu"
+    batch_first    x and the output are (batch, steps, …) instead; h keeps its shape
+    dropout        the probability of dropout between layers
+    bidirectional  also read the sequence backwards, with other weights, so that directions is 2
+
+    The first layer's parameters are `weight_ih_l0`, `weight_hh_l0`, `bias_ih_l0` and `bias_hh_l0`.
+    They start uniform in ±1/√hidden_size.
 
     >>> output, h = nn.RNN(3, 8, num_layers=2)(cg.zeros(5, 4, 3))
     >>> output.shape, h.shape
@@ -315,15 +348,44 @@ class RNN(_ElmanStep, _Layers):
 
 
 class GRU(_GRUStep, _Layers):
-    """Gated recurrent units, in which a gate z blends the old state with a candidate n.
+    """Gated recurrent units, in which a gate z blends the old state with a candidate n:
 
-    `output, h = gru(x, h)`, with the shapes of `RNN`. The weights' rows are in the order r, z, n.
+        r = σ(W_ir x + b_ir + W_hr h + b_hr)            the reset gate
+        z = σ(W_iz x + b_iz + W_hz h + b_hz)            the update gate
+        n = tanh(W_in x + b_in + r ⊙ (W_hn h + b_hn))   the candidate
+        h ← (1 − z) ⊙ n + z ⊙ h
+
+    Call it as `output, h = gru(x, h)`. Without h, it starts from zeros.
+
+    x       (steps, batch, input_size), or with `batch_first` (batch, steps, input_size)
+    output  the top layer's h at every step, laid out as x is
+    h       (num_layers · directions, batch, hidden_size)
+
+    The arguments are as for `RNN`, and `proj_size` must be 0. Each weight, such as `weight_ih_l0`,
+    stacks the rows of r, z and n in that order.
     """
 
 
 class LSTM(_LSTMStep, _Layers):
-    """Long short-term memory, in which gates write to, erase and read a memory c.
+    """Long short-term memory, in which gates write to, erase and read a memory c:
 
-    `output, (h, c) = lstm(x, (h, c))`, with the shapes of `RNN`. The weights' rows are in the
-    order i, f, g, o.
+        i = σ(W_ii x + b_ii + W_hi h + b_hi)      the input gate
+        f = σ(W_if x + b_if + W_hf h + b_hf)      the forget gate
+        g = tanh(W_ig x + b_ig + W_hg h + b_hg)   the candidate
+        o = σ(W_io x + b_io + W_ho h + b_ho)      the output gate
+        c ← f ⊙ c + i ⊙ g
+        h ← o ⊙ tanh(c)
+
+    Call it as `output, (h, c) = lstm(x, (h, c))`. Without a state, it starts from zeros.
+
+    x       (steps, batch, input_size), or with `batch_first` (batch, steps, input_size)
+    output  the top layer's h at every step, laid out as x is
+    h, c    (num_layers · directions, batch, hidden_size)
+
+    The arguments are as for `RNN`, and `proj_size` must be 0. Each weight, such as `weight_ih_l0`,
+    stacks the rows of i, f, g and o in that order.
+
+    >>> output, (h, c) = nn.LSTM(3, 8, batch_first=True)(cg.zeros(4, 5, 3))
+    >>> output.shape, c.shape
+    ((4, 5, 8), (1, 4, 8))
     """

@@ -34,7 +34,7 @@ def _drop(input: Operand, p: float, training: bool, inplace: bool, shared_axes: 
 
 
 def _marked(x: Tensor, p: float, inplace: bool) -> Operand:
-    """A copy of x that a Dropout layer has made, even if the function `dropout` was called."""
+    """For a block diagram: a copy of x, made inside a Dropout layer so that it gets a box."""
     call = running_call()
     if call is None or not isinstance(call.module, Dropout):
         return Dropout(p, inplace)(x)
@@ -44,14 +44,22 @@ def _marked(x: Tensor, p: float, inplace: bool) -> Operand:
 def dropout(
     input: Operand, p: float = 0.5, training: bool = True, inplace: bool = False
 ) -> Operand:
-    """Zero each entry with probability p, and scale the rest by 1/(1 − p) to keep the mean."""
+    """Zero each entry with probability p, and scale the rest by 1/(1 − p) to keep the mean.
+
+    With training=False it returns the input. In a module, pass training=self.training, since
+    this function does not know of `.eval()`. With `inplace`, the input is overwritten.
+    """
     return _drop(input, p, training, inplace, 0)
 
 
 def dropout2d(
     input: Operand, p: float = 0.5, training: bool = True, inplace: bool = False
 ) -> Operand:
-    """Dropout of whole channels, in an input of shape (examples, channels, *lengths)."""
+    """Zero whole channels with probability p, and scale the rest by 1/(1 − p).
+
+    The input has the shape (examples, channels, height, width), or fewer axes after the channels.
+    The other arguments are those of `dropout`.
+    """
     x = as_tensor(input)
     if not 2 <= x.ndim <= 4:
         raise ValueError(
@@ -61,7 +69,14 @@ def dropout2d(
 
 
 class Dropout(Module):
-    """While training, zero each entry with probability p. After `.eval()`, do nothing."""
+    """While training, zero each entry with probability p, and scale the rest by 1/(1 − p).
+
+    The scaling keeps each entry's expected value, so after `.eval()` the layer does nothing. The
+    output has the input's shape. With `inplace`, the input is overwritten.
+
+    >>> nn.Dropout(0.5).eval()(cg.ones(3))
+    Tensor([1., 1., 1.])
+    """
 
     inplace = False
 
@@ -79,7 +94,11 @@ class Dropout(Module):
 
 
 class Dropout2d(Dropout):
-    """While training, zero each channel of each image with probability p."""
+    """While training, zero each channel of each image with probability p.
+
+    The rest are scaled by 1/(1 − p). It takes and gives (examples, channels, height, width). After
+    `.eval()` it does nothing.
+    """
 
     def forward(self, x: Operand) -> Operand:
         return dropout2d(x, self.p, self.training, self.inplace)

@@ -12,7 +12,11 @@ from chalkgrad.nn.module.labels import BlockLabel
 
 
 class Flatten(Module):
-    """Merge the axes from start_dim to end_dim: by default, each example becomes one row."""
+    """Merge the axes from start_dim to end_dim: by default, each example becomes one row.
+
+    >>> nn.Flatten()(cg.zeros(5, 3, 4, 4)).shape
+    (5, 48)
+    """
 
     def __init__(self, start_dim: int = 1, end_dim: int = -1) -> None:
         refuse_input(self, start_dim)
@@ -29,7 +33,7 @@ class Flatten(Module):
 
 
 class Unflatten(Module):
-    """Split one axis into several, of the given sizes. One of them may be −1.
+    """Split the axis `dim` into several, of the given sizes. One may be −1, for what is left over.
 
     >>> nn.Unflatten(1, (1, 8, 8))(cg.zeros(5, 64)).shape
     (5, 1, 8, 8)
@@ -63,7 +67,9 @@ def pixel_shuffle(input: Operand, upscale_factor: int) -> Operand:
 
 
 class PixelShuffle(Module):
-    """Enlarge an image by turning channels into pixels: `F.pixel_shuffle`.
+    """Enlarge an image r = `upscale_factor` times, by spreading each r² channels over r × r pixels.
+
+    It maps (…, C·r², H, W) to (…, C, H·r, W·r).
 
     >>> nn.PixelShuffle(2)(cg.zeros(5, 12, 8, 8)).shape
     (5, 3, 16, 16)

@@ -10,12 +10,22 @@ from chalkgrad.nn.module.labels import BlockLabel
 
 
 def softmax(x: Operand, dim: int | None = None, *, axis: int | None = None) -> Operand:
-    """Turn scores into probabilities along `dim`. For a vector or a table, the default is −1."""
+    """Turn scores into probabilities: softmax(x)ᵢ = exp(xᵢ) / Σⱼ exp(xⱼ), along the axis `dim`.
+
+    The result has x's shape, and adds up to 1 along that axis. For a vector or a table, the default
+    is the last axis. `axis` is another name for `dim`.
+
+    >>> F.softmax(cg.tensor([1.0, 1.0]))
+    Tensor([0.5, 0.5])
+    """
     return ops.softmax(_unambiguous(x, dim, axis), dim, axis=axis)
 
 
 def log_softmax(x: Operand, dim: int | None = None, *, axis: int | None = None) -> Operand:
-    """log(softmax(x)), which stays exact where a probability would round to 0."""
+    """ln softmax(x)ᵢ = xᵢ − ln Σⱼ exp(xⱼ), along the axis `dim`, which is chosen as for `softmax`.
+
+    The result has x's shape. It stays exact where a probability would round to 0.
+    """
     return ops.log_softmax(_unambiguous(x, dim, axis), dim, axis=axis)
 
 
@@ -30,6 +40,8 @@ def _unambiguous(x: Operand, dim: int | None, axis: int | None) -> Operand:
 
 
 class AlongAxis(Module):
+    """A layer that works on all the entries along the axis `dim` together."""
+
     def __init__(self, dim: int | None = None) -> None:
         refuse_input(self, dim)
         self.dim = dim
@@ -39,7 +51,11 @@ class AlongAxis(Module):
 
 
 class Softmax(AlongAxis):
-    """Turn scores into probabilities along `dim`. Leave it out before `cross_entropy`."""
+    """Turn scores into probabilities: exp(xᵢ) / Σⱼ exp(xⱼ), along the axis `dim`.
+
+    The output has the input's shape. For a vector or a table, the default is the last axis. Leave
+    this layer out before `cross_entropy`, which applies the softmax itself.
+    """
 
     def forward(self, x: Operand) -> Operand:
         return softmax(as_tensor(x), self.dim)
@@ -49,7 +65,10 @@ class Softmax(AlongAxis):
 
 
 class LogSoftmax(AlongAxis):
-    """Turn scores into log-probabilities along `dim`, as `nll_loss` takes them."""
+    """Turn scores into log-probabilities, for `nll_loss`: xᵢ − ln Σⱼ exp(xⱼ), along the axis `dim`.
+
+    The output has the input's shape. For a vector or a table, the default is the last axis.
+    """
 
     def forward(self, x: Operand) -> Operand:
         return log_softmax(as_tensor(x), self.dim)

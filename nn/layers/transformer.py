@@ -94,10 +94,20 @@ def _attending(
 
 
 class TransformerEncoderLayer(_Block):
-    """Self-attention and then an MLP. Each is added to its input, and the sum is normalized.
+    """Self-attention and then an MLP. Each is added to its input, and the sum is normalized:
 
-    With `norm_first`, each one's input is normalized instead, as in GPT. Shapes and masks are
-    those of `MultiheadAttention`.
+        x ← norm1(x + attention(x, x, x))
+        x ← norm2(x + linear2(activation(linear1(x))))
+
+    It takes (tokens, batch, d_model), and keeps that shape.
+
+    nhead            the number of attention heads, which must divide d_model
+    dim_feedforward  the width of the MLP's hidden layer
+    dropout          its probability on the attention weights, in the MLP, and before each sum
+    activation       "relu", "gelu" or a function
+    batch_first      take (batch, tokens, d_model) instead
+    norm_first       compute x + f(norm(x)), as GPT does, in place of norm(x + f(x))
+    bias             whether the linear maps and the layer norms have biases
 
     >>> layer = nn.TransformerEncoderLayer(8, nhead=2, dim_feedforward=16, batch_first=True)
     >>> layer(cg.zeros(3, 5, 8), is_causal=True).shape
@@ -111,13 +121,27 @@ class TransformerEncoderLayer(_Block):
         src_key_padding_mask: Operand = None,
         is_causal: bool = False,
     ) -> Operand:
+        """The new vector of each token in `src`. In a boolean mask, True hides a key.
+
+        src_mask              (tokens, tokens), with a row for each query
+        src_key_padding_mask  (batch, tokens): the tokens that are only padding
+        is_causal             whether to hide the later tokens
+        """
         attend = _attending(self.self_attn, None, src_mask, src_key_padding_mask, is_causal)
         x = self._with_skip(as_tensor(src), attend, self.norm1, self.dropout1)
         return self._with_skip(x, self._feed_forward, self.norm2, self.dropout2)
 
 
 class TransformerDecoderLayer(_Block):
-    """`TransformerEncoderLayer` with a step in the middle that attends to an encoder's output."""
+    """Self-attention, attention to an encoder's output (the memory), and then an MLP:
+
+        x ← norm1(x + attention(x, x, x))
+        x ← norm2(x + attention(x, memory, memory))
+        x ← norm3(x + linear2(activation(linear1(x))))
+
+    `layer(tgt, memory)` takes both as (tokens, batch, d_model), and gives the shape of `tgt`. The
+    arguments are as for `TransformerEncoderLayer`.
+    """
 
     _is_decoder = True
 
@@ -132,6 +156,11 @@ class TransformerDecoderLayer(_Block):
         tgt_is_causal: bool = False,
         memory_is_causal: bool = False,
     ) -> Operand:
+        """The new vector of each token in `tgt`.
+
+        The `tgt_` masks are for the self-attention, and the `memory_` ones for the attention to the
+        memory. Each is as in `TransformerEncoderLayer.forward`.
+        """
         memory, padding = as_tensor(memory), memory_key_padding_mask
         attend = _attending(self.self_attn, None, tgt_mask, tgt_key_padding_mask, tgt_is_causal)
         recall = _attending(self.multihead_attn, memory, memory_mask, padding, memory_is_causal)
@@ -153,10 +182,11 @@ class _Stack(Module):
 
 
 class TransformerEncoder(_Stack):
-    """Copies of an encoder layer, one after another, and then `norm` if it is given.
+    """`num_layers` copies of an encoder layer, one after another, and then `norm` if it is given.
 
-    As in PyTorch, the copies start with the same weights. `enable_nested_tensor` and `mask_check`
-    steer a shortcut of PyTorch's for padded batches, and change nothing here.
+    It takes (tokens, batch, d_model), or the layer's `batch_first` layout, and keeps that shape.
+    The copies start with the same weights, and are trained separately. `enable_nested_tensor` and
+    `mask_check` are accepted so that PyTorch code runs, and change nothing.
     """
 
     def __init__(
@@ -176,6 +206,7 @@ class TransformerEncoder(_Stack):
         src_key_padding_mask: Operand = None,
         is_causal: bool | None = None,
     ) -> Operand:
+        """Run `src` through the layers. Each gets the masks, with `mask` as its `src_mask`."""
         return self._run(
             src, src_mask=mask, src_key_padding_mask=src_key_padding_mask, is_causal=bool(is_causal)
         )
@@ -185,7 +216,11 @@ class TransformerEncoder(_Stack):
 
 
 class TransformerDecoder(_Stack):
-    """Copies of a decoder layer, one after another, and then `norm` if it is given."""
+    """`num_layers` copies of a decoder layer, one after another, and then `norm` if it is given.
+
+    `decoder(tgt, memory)` gives the shape of `tgt`. The copies start with the same weights, and are
+    trained separately.
+    """
 
     def __init__(self, decoder_layer: Module, num_layers: int, norm: Layer | None = None) -> None:
         super().__init__(decoder_layer, num_layers, norm)
@@ -201,6 +236,7 @@ class TransformerDecoder(_Stack):
         tgt_is_causal: bool | None = None,
         memory_is_causal: bool = False,
     ) -> Operand:
+        """Run `tgt` through the layers. Each gets the same memory and the same masks."""
         return self._run(
             tgt,
             memory,
@@ -219,7 +255,12 @@ class TransformerDecoder(_Stack):
 class Transformer(Module):
     """An encoder that reads `src`, and a decoder that reads `tgt` and the encoder's output.
 
-    Embeddings, positions and the output layer are yours to add. Every matrix starts from
+    `model(src, tgt)` takes both as (tokens, batch, d_model), and gives the shape of `tgt`. Pass
+    tgt_is_causal=True, so that no token sees a later one. Embeddings, positions and the output
+    layer are yours to add.
+
+    Each stack ends in a LayerNorm, unless `custom_encoder` or `custom_decoder` takes its place. The
+    layers' arguments are as for `TransformerEncoderLayer`. Every matrix starts from
     `xavier_uniform_`.
     """
 
@@ -271,6 +312,12 @@ class Transformer(Module):
         tgt_is_causal: bool | None = None,
         memory_is_causal: bool = False,
     ) -> Operand:
+        """decoder(tgt, encoder(src)).
+
+        The `src_` masks are for the encoder, the `tgt_` ones for the decoder's self-attention, and
+        the `memory_` ones for its attention to the encoder's output. Each is as in
+        `TransformerEncoderLayer.forward`.
+        """
         memory = self.encoder(src, src_mask, src_key_padding_mask, src_is_causal)
         masks = (tgt_mask, memory_mask, tgt_key_padding_mask, memory_key_padding_mask)
         return self.decoder(tgt, memory, *masks, tgt_is_causal, memory_is_causal)

@@ -61,10 +61,13 @@ def interpolate(
     mode: str = "nearest",
     align_corners: bool | None = None,
 ) -> Operand:
-    """Resize each channel. Every output is a copy of the nearest input at or before its place.
+    """Resize each channel of an input of shape (examples, channels, *lengths).
 
-    The modes "linear", "bilinear" and "trilinear" blend the inputs around that place instead.
-    With `align_corners`, their first and last outputs lie on the first and last inputs.
+    size           the new lengths, as one number or one for each axis
+    scale_factor   in place of `size`: a length n becomes ⌊n · scale_factor⌋
+    mode           "nearest" copies the input at or before each output's place. "linear", "bilinear"
+                   and "trilinear", for one, two and three lengths, blend the inputs around it.
+    align_corners  in the linear modes, put the first and last outputs on the first and last inputs
 
     >>> F.interpolate(cg.tensor([[[1.0, 2.0]]]), scale_factor=2)
     Tensor([[[1., 1., 2., 2.]]])
@@ -93,7 +96,12 @@ def interpolate(
 
 
 class Upsample(Module):
-    """Resize each channel to `size`, or by `scale_factor`, as `F.interpolate` does.
+    """Resize each channel of an input of shape (examples, channels, *lengths). It learns nothing.
+
+    size           the new lengths, as one number or one for each axis
+    scale_factor   in place of `size`: a length n becomes ⌊n · scale_factor⌋
+    mode           "nearest" repeats entries; "linear", "bilinear" and "trilinear" blend them
+    align_corners  in the linear modes, put the first and last outputs on the first and last inputs
 
     >>> nn.Upsample(scale_factor=2)(cg.zeros(5, 3, 4, 4)).shape
     (5, 3, 8, 8)

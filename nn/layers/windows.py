@@ -28,7 +28,7 @@ def per_axis(name: str, given: Any, axes: int, least: int = 1) -> Shape:
 
 
 def setting(name: str, given: Any, axes: int, least: int = 1) -> PerAxis:
-    """The same, but one number if all agree, so that a formula shows stride=2 and not (2, 2)."""
+    """As `per_axis`, but one number if all agree, so that a formula shows stride=2, not (2, 2)."""
     numbers = per_axis(name, given, axes, least)
     return numbers[0] if len(set(numbers)) == 1 else numbers
 

@@ -38,11 +38,15 @@ def cross_entropy(
     reduction: str = "mean",
     label_smoothing: float = 0.0,
 ) -> Operand:
-    """ℓ = −ln softmax(input)[target], for logits of shape (examples, classes) or (classes,).
+    """The mean of ℓ = −ln softmax(input)[target] over the examples.
 
-    target           a class label for each example, or probabilities in the shape of the logits
-    weight           a factor for each class
+    input            logits, as (examples, classes), (classes,) or (examples, classes, …). Apply no
+                     softmax first.
+    target           class labels from 0, in that shape without the classes. Or probabilities p in
+                     the shape of the logits, for which ℓ = −Σ pₖ ln softmax(input)ₖ.
+    weight           a factor for each class. With labels, the mean is then weighted by them.
     ignore_index     a label that marks examples to leave out; by default −100
+    reduction        "mean", "sum", or "none" for each example's ℓ
     label_smoothing  how much of the target's probability to spread evenly over the classes
 
     >>> F.cross_entropy(cg.tensor([[0.0, 0.0]]), [1])
@@ -78,9 +82,10 @@ def nll_loss(
     ignore_index: int | None = None,
     reduction: str = "mean",
 ) -> Operand:
-    """ℓ = −input[target], for log-probabilities such as `log_softmax` gives.
+    """The negative log-likelihood: the mean of ℓ = −input[target] over the examples.
 
-    The arguments are those of `cross_entropy`, but the targets are always class labels.
+    `input` holds log-probabilities, such as `log_softmax` gives, as (examples, classes). `target`
+    holds a class label for each example. The other arguments are those of `cross_entropy`.
     """
     warn_if_made_by(
         input,
@@ -93,6 +98,9 @@ def nll_loss(
 
 def one_hot(tensor: Any, num_classes: int = -1) -> Operand:
     """For each label, a row with 1 in its class's column and 0 elsewhere.
+
+    Labels of shape (…) give integers of shape (…, num_classes). By default, `num_classes` is the
+    largest label plus 1.
 
     >>> F.one_hot([2, 0], 3).tolist()
     [[0, 0, 1], [1, 0, 0]]
@@ -144,6 +152,7 @@ def _shaped(x: Operand, shape: Shape) -> Operand:
 
 
 def _whole(labels: Operand) -> Operand:
+    """Labels as integers. Floats are taken if they are whole numbers."""
     if labels.dtype.kind == "f":
         refuse_entries(_is_not_whole, labels, "a class label is a whole number, not {}")
     return labels.astype(int64)
@@ -167,6 +176,7 @@ def _class_weights(weight: Any, classes: int) -> Operand:
 
 
 def _soft(table: Operand, targets: Operand, weight: Any, smoothing: float) -> Operand:
+    """Each row's cross-entropy against probabilities, after they are smoothed and weighted."""
     classes = table.shape[1]
     if smoothing:
         targets = targets * (1 - smoothing) + smoothing / classes

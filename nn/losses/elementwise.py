@@ -35,7 +35,10 @@ from chalkgrad.nn.losses.saturation import saturated_logits
 def _compare(
     loss: Callable[..., Operand], input: Any, target: Any, reduction: str, *factors: Any
 ) -> Operand:
-    """Apply `loss` to whole tensors at once, or to Values one at a time."""
+    """Apply `loss` to whole tensors at once, or to Values one at a time, and reduce the results.
+
+    `factors` are weights, each None or broadcast against the input, that `loss` also takes.
+    """
     if isinstance(input, Iterator):
         input = list(input)
     on_values = isinstance(input, Value) or holds_values(input)
@@ -58,7 +61,10 @@ def _fitted(weight: Any, shape: Shape, in_full: bool) -> Operand:
 
 
 def mse_loss(input: Any, target: Any, *, reduction: str = "mean") -> Operand:
-    """The mean squared error: ℓ = (input − target)².
+    """The mean squared error: the mean of ℓ = (input − target)² over all the entries.
+
+    The predictions `input` and the `target` have the same shape. The result is one number. With
+    reduction="sum" the ℓ are added instead, and with "none" they are all returned.
 
     >>> F.mse_loss([Value(1.0), Value(4.0)], [0, 2])
     Value(data=2.5, grad=0.0)
@@ -67,14 +73,20 @@ def mse_loss(input: Any, target: Any, *, reduction: str = "mean") -> Operand:
 
 
 def l1_loss(input: Any, target: Any, *, reduction: str = "mean") -> Operand:
-    """The mean absolute error: ℓ = |input − target|."""
+    """The mean absolute error: the mean of ℓ = |input − target| over all the entries.
+
+    The two have the same shape. `reduction` is "mean", "sum", or "none" for each ℓ.
+    """
     return _compare(losses.absolute_error, input, target, reduction)
 
 
 def smooth_l1_loss(
     input: Any, target: Any, *, reduction: str = "mean", beta: float = 1.0
 ) -> Operand:
-    """For an error e: ℓ = e²/2β where |e| < β, and |e| − β/2 elsewhere."""
+    """The mean of ℓ = e²/(2β) where |e| < β, and |e| − β/2 elsewhere, for e = input − target.
+
+    The two have the same shape. `reduction` is "mean", "sum", or "none" for each ℓ.
+    """
     beta = amount("beta", beta)
     if beta == 0:
         return l1_loss(input, target, reduction=reduction)
@@ -82,7 +94,10 @@ def smooth_l1_loss(
 
 
 def huber_loss(input: Any, target: Any, reduction: str = "mean", delta: float = 1.0) -> Operand:
-    """For an error e: ℓ = e²/2 where |e| < δ, and δ(|e| − δ/2) elsewhere."""
+    """The mean of ℓ = e²/2 where |e| < δ, and δ(|e| − δ/2) elsewhere, for e = input − target.
+
+    The two have the same shape. `reduction` is "mean", "sum", or "none" for each ℓ.
+    """
     if not (delta := amount("delta", delta)):
         raise ValueError("delta must be above 0")
     return _compare(
@@ -95,8 +110,10 @@ def kl_div(
 ) -> Operand:
     """ℓ = p (ln p − input), for log-probabilities `input` and the target's probabilities p.
 
+    Both have the shape (examples, classes). With `log_target`, the target is ln p.
     reduction="batchmean" adds over the classes and averages over the examples, which gives the
-    Kullback-Leibler divergence. With `log_target`, the target is ln p.
+    Kullback-Leibler divergence. "mean" averages over all the entries, "sum" adds them, and "none"
+    returns them.
     """
     term = _divergence_of_logs if log_target else _divergence
     if reduction != "batchmean":
@@ -116,7 +133,10 @@ def _divergence_of_logs(log_q: Operand, log_p: Operand) -> Operand:
 
 
 def hinge_loss(input: Any, target: Any, *, reduction: str = "mean") -> Operand:
-    """The loss of a support vector machine: ℓ = max(0, 1 − target · input), for targets ±1."""
+    """A support vector machine's loss: the mean of ℓ = max(0, 1 − target · input), for targets ±1.
+
+    The two have the same shape. `reduction` is "mean", "sum", or "none" for each ℓ.
+    """
     return _compare(_hinge, input, target, reduction)
 
 
@@ -129,9 +149,14 @@ def _hinge(score: Operand, y: Operand) -> Operand:
 def binary_cross_entropy(
     input: Any, target: Any, weight: Any = None, *, reduction: str = "mean"
 ) -> Operand:
-    """For a probability p and a target y from 0 to 1: ℓ = −y ln p − (1 − y) ln(1 − p).
+    """The log loss: the mean of ℓ = −y ln p − (1 − y) ln(1 − p).
 
-    If p is a σ(z) that has rounded towards 0 or 1, the loss reads z and stays exact.
+    input      the predicted probabilities p, in any shape
+    target     the labels y, 0 or 1 or anything between, in the same shape
+    weight     factors for the ℓ, which are broadcast to that shape
+    reduction  "mean", "sum", or "none" for each ℓ
+
+    If p is a σ(z) that has rounded to 0 or 1, the loss is computed from z, which avoids ln 0.
 
     >>> F.binary_cross_entropy(cg.sigmoid(Value(40.0)), 0).data
     40.0
@@ -157,9 +182,16 @@ def _log_loss(p: Operand, y: Operand, weight: Operand) -> Operand:
 def binary_cross_entropy_with_logits(
     input: Any, target: Any, weight: Any = None, *, reduction: str = "mean", pos_weight: Any = None
 ) -> Operand:
-    """`binary_cross_entropy` of σ(input), computed in one step that can't overflow.
+    """The log loss of logits z: the mean of ℓ = −y ln σ(z) − (1 − y) ln(1 − σ(z)).
 
-    `weight` multiplies each loss, and `pos_weight` only the term for target 1.
+    input       the logits z, in any shape. Apply no sigmoid first.
+    target      the labels y, 0 or 1 or anything between, in the same shape
+    weight      factors for the ℓ, which are broadcast to that shape
+    reduction   "mean", "sum", or "none" for each ℓ
+    pos_weight  a factor for the first term alone, to make up for a rare class 1
+
+    >>> F.binary_cross_entropy_with_logits(cg.tensor([0.0]), [1])
+    Tensor(0.6931)
     """
     return _compare(_logistic_loss, input, target, reduction, weight, pos_weight)
 

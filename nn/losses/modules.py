@@ -1,4 +1,4 @@
-"""The losses as modules, which remember their settings. `nn.functional` describes each one."""
+"""The losses as modules, which remember their settings and call the functions in `F`."""
 
 from collections.abc import Callable
 from typing import Any, Self
@@ -31,6 +31,7 @@ class _Loss(Module):
         vars(self).update(settings)
 
     def forward(self, input: Any, target: Any) -> Operand:
+        """The loss of the predictions `input`, given the `target`."""
         settings = {name: getattr(self, name) for name in self._setting_names}
         return type(self)._function(input, target, **settings)
 
@@ -42,25 +43,41 @@ class _Loss(Module):
 
 
 class MSELoss(_Loss):
-    """The mean squared error: `F.mse_loss`."""
+    """The mean squared error: the mean of ℓ = (input − target)² over all the entries.
+
+    `loss(input, target)` takes two tensors of one shape, and gives one number. With
+    reduction="sum" the ℓ are added instead, and with "none" they are all returned.
+
+    >>> nn.MSELoss()(cg.tensor([1.0, 4.0]), cg.tensor([0.0, 2.0]))
+    Tensor(2.5)
+    """
 
     _function = elementwise.mse_loss
 
 
 class L1Loss(_Loss):
-    """The mean absolute error: `F.l1_loss`."""
+    """The mean absolute error: the mean of ℓ = |input − target| over all the entries.
+
+    The two have the same shape. `reduction` is "mean", "sum", or "none" for each ℓ.
+    """
 
     _function = elementwise.l1_loss
 
 
 class HingeLoss(_Loss):
-    """max(0, 1 − target · input), for targets ±1: `F.hinge_loss`."""
+    """A support vector machine's loss: the mean of ℓ = max(0, 1 − target · input), for targets ±1.
+
+    The two have the same shape. `reduction` is "mean", "sum", or "none" for each ℓ.
+    """
 
     _function = elementwise.hinge_loss
 
 
 class SmoothL1Loss(_Loss):
-    """Squared for errors below beta, and absolute above: `F.smooth_l1_loss`."""
+    """The mean of ℓ = e²/(2β) where |e| < β, and |e| − β/2 elsewhere, for e = input − target.
+
+    The two have the same shape. `reduction` is "mean", "sum", or "none" for each ℓ.
+    """
 
     _function = elementwise.smooth_l1_loss
 
@@ -69,7 +86,10 @@ class SmoothL1Loss(_Loss):
 
 
 class HuberLoss(_Loss):
-    """Squared for errors below delta, and a line with the same slope above: `F.huber_loss`."""
+    """The mean of ℓ = e²/2 where |e| < δ, and δ(|e| − δ/2) elsewhere, for e = input − target.
+
+    The two have the same shape. `reduction` is "mean", "sum", or "none" for each ℓ.
+    """
 
     _function = elementwise.huber_loss
 
@@ -78,7 +98,12 @@ class HuberLoss(_Loss):
 
 
 class KLDivLoss(_Loss):
-    """The Kullback-Leibler divergence, with reduction="batchmean": `F.kl_div`."""
+    """ℓ = p (ln p − input), for log-probabilities `input` and the target's probabilities p.
+
+    Both have the shape (examples, classes). With `log_target`, the target is ln p.
+    reduction="batchmean" adds over the classes and averages over the examples, which gives the
+    Kullback-Leibler divergence. The default, "mean", averages over the classes too.
+    """
 
     _function = elementwise.kl_div
 
@@ -88,7 +113,11 @@ class KLDivLoss(_Loss):
 
 
 class BCELoss(_Loss):
-    """Binary cross-entropy of probabilities: `F.binary_cross_entropy`."""
+    """Binary cross-entropy of probabilities p: the mean of ℓ = −y ln p − (1 − y) ln(1 − p).
+
+    `loss(p, y)` takes two tensors of one shape, with entries from 0 to 1. `weight` multiplies
+    each ℓ. `reduction` is "mean", "sum", or "none" for each ℓ.
+    """
 
     _function = elementwise.binary_cross_entropy
 
@@ -97,7 +126,12 @@ class BCELoss(_Loss):
 
 
 class BCEWithLogitsLoss(_Loss):
-    """Binary cross-entropy of logits: `F.binary_cross_entropy_with_logits`."""
+    """Binary cross-entropy of logits z: the mean of ℓ = −y ln σ(z) − (1 − y) ln(1 − σ(z)).
+
+    `loss(z, y)` takes two tensors of one shape, with y from 0 to 1. Apply no sigmoid first.
+    `weight` multiplies each ℓ, and `pos_weight` only its first term. `reduction` is "mean", "sum",
+    or "none" for each ℓ.
+    """
 
     _function = elementwise.binary_cross_entropy_with_logits
 
@@ -108,7 +142,11 @@ class BCEWithLogitsLoss(_Loss):
 
 
 class NLLLoss(_Loss):
-    """The negative log-likelihood of log-probabilities: `F.nll_loss`."""
+    """The negative log-likelihood: the mean of ℓ = −input[target] over the examples.
+
+    `loss(input, target)` takes log-probabilities of shape (examples, classes), such as LogSoftmax
+    gives, and a class label for each example. The arguments are as for `CrossEntropyLoss`.
+    """
 
     _function = classification.nll_loss
 
@@ -119,7 +157,19 @@ class NLLLoss(_Loss):
 
 
 class CrossEntropyLoss(_Loss):
-    """Cross-entropy of logits, against class labels or probabilities: `F.cross_entropy`."""
+    """The loss for classification: the mean of ℓ = −ln softmax(input)[target] over the examples.
+
+    `loss(input, target)` takes logits of shape (examples, classes), with no softmax applied. The
+    target is a class label for each example, or probabilities in the shape of the logits.
+
+    weight           a factor for each class. With labels, the mean is then weighted by them.
+    ignore_index     a label that marks examples to leave out; by default −100
+    reduction        "mean", "sum", or "none" for each example's ℓ
+    label_smoothing  how much of the target's probability to spread evenly over the classes
+
+    >>> nn.CrossEntropyLoss()(cg.tensor([[0.0, 0.0]]), cg.tensor([1]))
+    Tensor(0.6931)
+    """
 
     _function = classification.cross_entropy
 
@@ -137,7 +187,12 @@ class CrossEntropyLoss(_Loss):
 
 
 class TripletMarginLoss(Module):
-    """Keep an anchor nearer to a positive than to a negative: `F.triplet_margin_loss`."""
+    """The mean of ℓ = max(0, d(anchor, positive) − d(anchor, negative) + margin).
+
+    `loss(anchor, positive, negative)` takes three tensors of shape (examples, features), and
+    d(a, b) is the p-norm of a − b + eps. With `swap`, the negative is measured from the anchor or
+    the positive, whichever is nearer. `reduction` is "mean", "sum", or "none" for each ℓ.
+    """
 
     def __init__(
         self,

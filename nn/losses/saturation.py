@@ -1,4 +1,4 @@
-"""Tell when the log loss of a probability σ(z) needs z, because σ has rounded towards 0 or 1."""
+"""Find the logit z behind a probability σ(z). The log loss of z avoids ln 0 when σ saturates."""
 
 from typing import Any
 
@@ -15,7 +15,7 @@ from chalkgrad.autograd.tensor import Tensor
 
 
 def saturated_logits(p: Operand) -> Operand:
-    """z if p is a saturated σ(z), and otherwise None."""
+    """z if p is a σ(z) that is close enough to 0 or 1 to have lost digits, and otherwise None."""
     trail = made_by(sigmoid, p)
     if sigmoids := [node for node in trail if node.op is sigmoid]:
         if not any(_saturates(node.call.operands[0]) for node in sigmoids):
@@ -43,6 +43,6 @@ def _is_overwritten(node: Node) -> bool:
 
 
 def _saturates(z: Any) -> bool:
-    """Under a tracer it may do so in any later call."""
+    """Whether any σ(z) is that close. A compiled step must allow for it in any later call."""
     limit = 7 if getattr(z, "dtype", None) == float32 else 15
     return bool(active_tracer() or np.count_nonzero(abs(z) > limit))

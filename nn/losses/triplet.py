@@ -19,9 +19,11 @@ def triplet_margin_loss(
     *,
     reduction: str = "mean",
 ) -> Operand:
-    """max(0, d(anchor, positive) − d(anchor, negative) + margin), with d = `pairwise_distance`.
+    """The mean of ℓ = max(0, d(anchor, positive) − d(anchor, negative) + margin).
 
-    With `swap`, the negative is measured from the anchor or the positive, whichever is nearer.
+    The three inputs are (examples, features), and d(a, b) is the p-norm of a − b + eps. With
+    `swap`, the negative is measured from the anchor or the positive, whichever is nearer.
+    `reduction` is "mean", "sum", or "none" for each example's ℓ.
     """
     anchor, positive, negative = map(as_operand, (anchor, positive, negative))
     if not anchor.ndim == positive.ndim == negative.ndim:

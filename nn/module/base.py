@@ -39,9 +39,11 @@ _switching: ContextVar[tuple[int, ...]] = ContextVar("switching", default=())
 
 
 class Module(Members):
-    """Subclass this, keep layers and parameters in attributes, and write `forward`.
+    """The base class of networks. Keep layers and parameters in attributes, and write `forward`.
 
-    They are found by looking, also inside lists, tuples and dicts, so nothing is registered.
+    `model(x)` then runs `forward`, and `model.parameters()` lists what an optimizer should train.
+    It finds them by looking through the attributes, also inside lists, tuples and dicts, so nothing
+    needs to be registered.
 
     >>> class Net(nn.Module):
     ...     def __init__(self):
@@ -61,7 +63,7 @@ class Module(Members):
     __call__: Callable[..., Any] = module_call()
 
     def _missing_forward(self, *args: Any, **kwargs: Any) -> Any:
-        """Compute the output. Every module that is called defines this."""
+        """Compute the output. Each module defines this, and `module(x)` runs it."""
         raise NotImplementedError(f"{type(self).__name__} has no forward method to call")
 
     forward: Callable[..., Any] = _missing_forward
@@ -105,6 +107,9 @@ class Module(Members):
     ) -> RemovableHandle:
         """Run `hook(module, args, output)` after each call. It may return another output.
 
+        With `prepend`, it runs before the other hooks. With `with_kwargs`, it is called as
+        `hook(module, args, kwargs, output)`. The handle that comes back has a method `remove()`.
+
         >>> layer = nn.Linear(3, 2)
         >>> handle = layer.register_forward_hook(lambda module, args, output: print(output.shape))
         >>> y = layer(cg.zeros(5, 3))
@@ -116,7 +121,10 @@ class Module(Members):
     def register_forward_pre_hook(
         self, hook: Callable[..., Any], *, prepend: bool = False, with_kwargs: bool = False
     ) -> RemovableHandle:
-        """Run `hook(module, args)` before each call. It may return other arguments."""
+        """Run `hook(module, args)` before each call. It may return other arguments.
+
+        The options and the handle are those of `register_forward_hook`.
+        """
         return add_hook(self, Hook(hook, True, with_kwargs), prepend)
 
     def register_full_backward_hook(self, hook: Callable[..., Any]) -> NoReturn:
@@ -129,7 +137,7 @@ class Module(Members):
     register_backward_hook = register_full_backward_hook
 
     def zero_grad(self, set_to_none: bool = True) -> None:
-        """Forget the gradients: a Value's becomes 0, and a Tensor's None."""
+        """Forget the gradients. A Value's becomes 0, and a Tensor's None if `set_to_none`."""
         clear_gradients(self.parameters(), set_to_none)
 
     def requires_grad_(self, requires_grad: bool = True) -> Self:
@@ -139,7 +147,10 @@ class Module(Members):
         return self
 
     def state_dict(self) -> dict[str, Tensor]:
-        """A copy of the weights, by path. Later training doesn't change it."""
+        """A copy of the parameters and buffers, by paths such as "0.weight", for `cg.save`.
+
+        Later training doesn't change it.
+        """
         return {path: Tensor(node.value) for path, node in self._parameters_and_buffers().items()}
 
     def load_state_dict(self, state_dict: Mapping[str, Any], strict: bool = True) -> Misfit:
@@ -163,7 +174,10 @@ class Module(Members):
         """A lazy layer takes its size from the saved weights. `undo` runs if they are refused."""
 
     def train(self, mode: bool = True) -> Self:
-        """Switch this module and all inside it to training, in which Dropout drops."""
+        """Put this module and all inside it in training mode, or with False in evaluation mode.
+
+        This trains nothing. It tells Dropout to drop, and BatchNorm to use the batch's statistics.
+        """
         if not isinstance(mode, bool):
             raise TypeError("train() only sets the mode, True or False; to train, use cg.fit")
         self.training = mode
@@ -177,7 +191,11 @@ class Module(Members):
         return self
 
     def eval(self) -> Self:
-        """Switch this module and all inside it to evaluation, in which Dropout does nothing."""
+        """Put this module and all inside it in evaluation mode, to predict.
+
+        Dropout then does nothing, and BatchNorm uses its running statistics. Ops are still
+        recorded, unless they run under `cg.no_grad()`.
+        """
         return self.train(False)
 
     def to(self, device: Any = None, dtype: Any = None, non_blocking: bool = False) -> Self:
@@ -250,6 +268,7 @@ class Module(Members):
         return None
 
     def _shown(self) -> list[tuple[str, Any]]:
+        """The named children that `repr` lists."""
         return self._own_modules()
 
     @recursive_repr()
@@ -286,7 +305,10 @@ def _names_a_device(x: Any) -> bool:
 
 
 def _is_unrelated_result(given: Any, module: Module) -> bool:
-    """Whether a result is set outside any call and owes nothing to the module's parameters."""
+    """Whether `given` is an op's result, set outside any call, that no parameter went into.
+
+    Put in a weight's place, as in `self.w = 0.01 * w`, it would never be trained.
+    """
     if running_call() or not isinstance(given, Node) or given.is_leaf:
         return False
     return set(module.parameters()).isdisjoint(ancestors(given))

@@ -56,6 +56,8 @@ def wrap_methods(cls: type) -> None:
 
 
 def _watched(method: Method) -> Method:
+    """A user's `forward`, wrapped to note what it stores in the module. kept.py says why."""
+
     def watched(module: Any, /, *args: Any, **kwargs: Any) -> Any:
         call = running_call()
         if call is None or call.module is not module:  # `model.forward(x)` was called directly.
@@ -70,6 +72,8 @@ def _watched(method: Method) -> Method:
 
 
 def _checked_init(init: Method) -> Method:
+    """An `__init__` that takes `device=` if it is ours, and has its weights checked if a user's."""
+
     def checked(module: Any, /, *args: Any, **kwargs: Any) -> None:
         if "device" in kwargs and is_built_in(init):  # Every layer takes this, and none needs it.
             check_device(kwargs.pop("device"))

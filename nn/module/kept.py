@@ -57,6 +57,7 @@ def run_watched(module: Members, run: Callable[[], Any]) -> Any:
 
 
 def _keep(module: Members, path: str) -> None:
+    """Mark the attribute or entry at this path as stored by a call, and so not a parameter."""
     if path not in module._kept_paths:
         vars(module)["_kept_paths"] = module._kept_paths | {path}
 
@@ -87,6 +88,7 @@ def _containers(
 
 
 def _note_changes(module: Members, path: str, container: Any, before: dict[Any, Any]) -> None:
+    """Mark what a call has added to a list or dict, given the entries that it had before."""
     after = _last_entries(container)
     if after.keys() == before.keys() and all(map(is_, after.values(), before.values())):
         return
@@ -120,6 +122,7 @@ def _note_new_leaves(module: Members, paths: frozenset[str], start: int) -> None
 
 
 def _refuse_lazy_weights(module: Members, output: Any, start: int) -> None:
+    """Raise if this call's output depends on a trainable leaf that an earlier call made."""
     used = set(ancestors(*nodes_in(output), since=start))
     for path, leaf in _new_leaves(module):
         if leaf in used and any(x is leaf for _, x in module._own_nodes()):

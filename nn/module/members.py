@@ -113,6 +113,7 @@ class Members:
         return MappingProxyType(dict(self._own_parameters()))
 
     def _is_parameter(self, path: str, node: Node) -> bool:
+        """Whether a node in this module's attributes is a weight, and not data or a result."""
         if path in self._buffer_names:
             return False
         if isinstance(node, Parameter):

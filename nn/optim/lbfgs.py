@@ -45,10 +45,29 @@ def _strong_wolfe(f: Objective, x: Array, d: Array, t: float, loss: float, g: Ar
 
 
 class LBFGS(Optimizer):
-    """A quasi-Newton method. `step(closure)` takes up to `max_iter` steps on one loss.
+    """A quasi-Newton method: p ← p − t · H⁻¹g, where H estimates the Hessian from the latest steps.
 
-    The closure clears the gradients, computes the loss, calls backward() and returns the loss.
-    With line_search_fn="strong_wolfe" each step's length is searched for, and otherwise it is lr.
+    Call `step(closure)`. The closure clears the gradients, computes the loss, calls backward() and
+    returns the loss. It should use the same examples every time.
+
+    lr                the step's length t. With no history yet, t is at most lr / Σ|g|.
+    max_iter          the most steps in one call of `step`
+    max_eval          stop after more calls of the closure than this; by default 1.25 · max_iter
+    tolerance_grad    stop when no entry of the gradient g is larger than this
+    tolerance_change  stop when the loss or the parameters change by no more than this
+    history_size      how many steps H is estimated from
+    line_search_fn    "strong_wolfe" to search for each step's length, starting from t
+
+    >>> w = Value(0.0)
+    >>> optimizer = cg.optim.LBFGS([w])
+    >>> def closure():
+    ...     optimizer.zero_grad()
+    ...     loss = (w - 3) ** 2
+    ...     loss.backward()
+    ...     return loss
+    >>> first_loss = optimizer.step(closure)
+    >>> round(w.data, 6)
+    3.0
     """
 
     def __init__(

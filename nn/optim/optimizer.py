@@ -36,7 +36,22 @@ class Optimizer:
     Or it writes `step`, as in PyTorch, and keeps what it likes in `self.state[p]`. Such an
     optimizer can't be compiled.
 
-    param_groups  a list of dicts, each with "params" and the settings for them, such as "lr"
+    params        the parameters, or dicts such as {"params": […], "lr": 0.1}, one for each group
+    defaults      the settings, such as {"lr": 0.1}, for a group that doesn't give its own
+    param_groups  afterwards, a dict for each group. Write to its "lr" to change the rate.
+
+    The built-in rules also take `maximize`, to go uphill. They accept `foreach` and `fused` so that
+    PyTorch code runs, and those change nothing.
+
+    >>> class SignDescent(cg.optim.Optimizer):
+    ...     def update(self, p, g, state, settings):
+    ...         return p - settings["lr"] * cg.sign(g), state
+    >>> w = Value(1.0)
+    >>> optimizer = SignDescent([w], {"lr": 0.25})
+    >>> (5 * w).backward()
+    >>> optimizer.step()
+    >>> w.data
+    0.75
     """
 
     # A compiled step reuses the state's arrays unless the user has seen them.
@@ -45,6 +60,10 @@ class Optimizer:
     _steps_taken: ClassVar[WeakKeyDictionary["Optimizer", int]] = WeakKeyDictionary()
 
     def __init__(self, params: Iterable[Any], defaults: Settings) -> None:
+        """`params` is usually model.parameters(). It may be dicts, as `add_param_group` takes them.
+
+        Where a rule has them, `maximize` goes uphill, and `foreach` and `fused` change nothing.
+        """
         self.defaults = dict(defaults)
         self.param_groups: list[dict[str, Any]] = []
         self._state: dict[Node, dict[str, Any]] = defaultdict(dict)
@@ -69,6 +88,7 @@ class Optimizer:
         self._state, self._state_is_lent = state, True
 
     def _lend_state(self) -> None:
+        """Note that the user may now hold the state's arrays, or write to them."""
         if tracer := active_tracer():
             tracer.on_optimizer_state(self)
         self._state_is_lent = True
@@ -135,7 +155,11 @@ class Optimizer:
         return state
 
     def step(self, closure: Callable[[], Any] | None = None) -> Any:
-        """Update every parameter that has a gradient. A `closure` is first called for the loss."""
+        """Update every parameter that has a gradient. Call it after `loss.backward()`.
+
+        If a `closure` is given, it is called first to compute the loss and its gradients, and what
+        it returns is returned.
+        """
         loss = None
         if closure is not None:
             with enable_grad():
@@ -173,7 +197,10 @@ class Optimizer:
         return numbers_in(new), {name: copy(x) for name, x in {**state, **new_state}.items()}
 
     def zero_grad(self, set_to_none: bool = True) -> None:
-        """Forget the gradients, which would otherwise add up from one step to the next."""
+        """Forget the gradients, which would otherwise add up from one step to the next.
+
+        A Tensor's `.grad` becomes None, or with set_to_none=False zeros. A Value's becomes 0.
+        """
         for group in self.param_groups:
             clear_gradients(group["params"], set_to_none)
 

@@ -13,7 +13,7 @@ Update = tuple[Operand, State]
 
 
 def _settings_in(arguments: Mapping[str, Any]) -> Settings:
-    """A constructor's arguments by name, such as {"lr": 0.1, …}."""
+    """A constructor's arguments by name, such as {"lr": 0.1, …}, picked out of its `locals()`."""
     others = ("self", "params", "foreach", "fused")  # The last two choose among PyTorch's kernels.
     names = [name for name in arguments if name not in others and name[0] != "_"]
     return {name: arguments[name] for name in names}
@@ -27,7 +27,7 @@ def _gradient(p: Operand, g: Operand, settings: Settings) -> Operand:
 
 
 def _running_average(old: Operand, new: Operand, keep: float) -> Operand:
-    """One step of a running average."""
+    """One step of a running average, which keeps the share `keep` of what it was."""
     return keep * old + (1.0 - keep) * new
 
 
@@ -44,10 +44,23 @@ def _with_checked_betas(settings: dict[str, Any]) -> dict[str, Any]:
 
 
 class SGD(Optimizer):
-    """Gradient descent: p ← p − lr · g.
+    """Gradient descent: p ← p − lr · g, for each parameter p and its gradient g.
 
-    With momentum, p moves along a velocity v ← momentum · v + (1 − dampening) · g instead.
-    Nesterov's variant looks one step ahead, and moves along g + momentum · v.
+    params        the parameters to train, such as model.parameters()
+    lr            the learning rate
+    momentum      keep a velocity v ← momentum · v + (1 − dampening) · g, and use it in place of g.
+                  The first v is g itself.
+    weight_decay  first add weight_decay · p to g, which is the gradient of an L2 penalty
+    nesterov      look one step ahead, by using g + momentum · v in place of v
+
+    >>> w = Value(0.0)
+    >>> optimizer = cg.optim.SGD([w], lr=0.25)
+    >>> for _ in range(2):
+    ...     optimizer.zero_grad()
+    ...     ((w - 2) ** 2).backward()
+    ...     optimizer.step()
+    >>> w.data
+    1.5
     """
 
     def __init__(
@@ -87,7 +100,15 @@ class SGD(Optimizer):
 
 
 class Adagrad(Optimizer):
-    """Gradient descent that divides by the root of the sum of all squared gradients so far."""
+    """Gradient descent that slows each entry by the size of all its gradients g so far:
+
+        s ← s + g²
+        p ← p − lr · g / (√s + eps)
+
+    lr_decay                   after t steps, the rate is lr / (1 + t · lr_decay)
+    weight_decay               first add weight_decay · p to g
+    initial_accumulator_value  where s starts
+    """
 
     def __init__(
         self,
@@ -116,10 +137,15 @@ class Adagrad(Optimizer):
 
 
 class RMSprop(Optimizer):
-    """Gradient descent that divides by the root of a running average of squared gradients.
+    """Gradient descent that divides each entry by the recent size of its gradient g:
 
-    `alpha` is how much of the average is kept at each step. With `centered`, it divides by the
-    gradients' running standard deviation instead.
+        v ← alpha · v + (1 − alpha) · g²
+        p ← p − lr · g / (√v + eps)
+
+    alpha         how much of the average v, which starts at 0, is kept at each step
+    weight_decay  first add weight_decay · p to g
+    momentum      keep a velocity b ← momentum · b + g / (√v + eps), and take p ← p − lr · b
+    centered      use v − m² in place of v, where m is the same running average of g
     """
 
     def __init__(
@@ -162,9 +188,14 @@ class RMSprop(Optimizer):
 
 
 class Adadelta(Optimizer):
-    """RMSprop whose step is also scaled by the running size of its own earlier steps.
+    """RMSprop whose step Δ is also scaled by the recent size of its own earlier steps:
 
-    `rho` is how much of each average is kept at each step.
+        v ← rho · v + (1 − rho) · g²
+        Δ = g · √(u + eps) / √(v + eps)
+        u ← rho · u + (1 − rho) · Δ²
+        p ← p − lr · Δ
+
+    The averages v and u start at 0. `weight_decay` first adds weight_decay · p to the gradient g.
     """
 
     def __init__(
@@ -193,10 +224,27 @@ class Adadelta(Optimizer):
 
 
 class Adam(Optimizer):
-    """p ← p − lr · m / (√v + eps), where m and v are running averages of g and g².
+    """Momentum, with each entry's step divided by the recent size of its gradient g. At step t:
 
-    `betas` say how much of each average is kept at each step. With `amsgrad`, the largest v so
-    far is used.
+        m ← β₁ · m + (1 − β₁) · g
+        v ← β₂ · v + (1 − β₂) · g²
+        p ← p − lr · m̂ / (√v̂ + eps),  where m̂ = m / (1 − β₁ᵗ) and v̂ = v / (1 − β₂ᵗ)
+
+    The averages m and v start at 0, and dividing by 1 − βᵗ corrects for that.
+
+    params        the parameters to train, such as model.parameters()
+    lr            the learning rate, which is the size of each entry's first step
+    betas         (β₁, β₂): how much of each average is kept at each step
+    eps           keeps the divisor above 0
+    weight_decay  first add weight_decay · p to g; AdamW shrinks p directly instead
+    amsgrad       compute v̂ from the largest v so far
+
+    >>> w = Value(0.0)
+    >>> optimizer = cg.optim.Adam([w], lr=0.1)
+    >>> (1000 * w).backward()
+    >>> optimizer.step()
+    >>> round(w.data, 6)
+    -0.1
     """
 
     def __init__(
@@ -235,7 +283,13 @@ class Adam(Optimizer):
 
 
 class AdamW(Adam):
-    """Adam, but weight decay shrinks the parameter directly and stays out of the averages."""
+    """Adam, but weight decay shrinks the parameter directly and stays out of the averages:
+
+        p ← p · (1 − lr · weight_decay) − lr · m̂ / (√v̂ + eps)
+
+    m̂ and v̂ are the corrected running averages of the gradient and its square. They and the other
+    arguments are as for `Adam`.
+    """
 
     def __init__(
         self,
@@ -258,7 +312,14 @@ class AdamW(Adam):
 
 
 class Adamax(Optimizer):
-    """Adam that divides by the largest recent |g|, which fades by β₂ at each step."""
+    """Adam that divides by the largest recent size of the gradient g. At step t:
+
+        m ← β₁ · m + (1 − β₁) · g
+        u ← max(β₂ · u, |g| + eps)
+        p ← p − lr · m / ((1 − β₁ᵗ) · u)
+
+    `betas` is (β₁, β₂), and m and u start at 0. `weight_decay` first adds weight_decay · p to g.
+    """
 
     def __init__(
         self,

@@ -45,12 +45,15 @@ class _ScalarModule(Module):
 
 
 class Neuron(_ScalarModule):
-    """z = Σ wᵢxᵢ + b, and then a = f(z). After a call, `.z` and `.a` hold those two nodes.
+    """z = Σ wᵢxᵢ + b, and then a = f(z). Call it on a list of numbers or Values to get a.
 
+    nin         the number of inputs
     nonlin      micrograd's switch: ReLU if true, and no activation if false
     activation  f: "identity", "step", "sigmoid", "tanh", "relu", or any function of a Value
     weights     numbers, or Values to share; by default drawn with random.uniform(-1, 1)
     bias        True to start at 0, a number to start there, or False for none
+
+    `.w` is the list of weights and `.b` the bias. After a call, `.z` and `.a` hold those two nodes.
 
     >>> neuron = nn.Neuron(2, activation="sigmoid", weights=[2, -3], bias=-3)
     >>> a = neuron([-1, -2])
@@ -128,10 +131,10 @@ _set_z, _set_a = vars(Neuron)["z"].__set__, vars(Neuron)["a"].__set__
 
 
 class Layer(_ScalarModule):
-    """`nout` neurons that see the same inputs. It gives a list, or one Value if nout is 1.
+    """`nout` neurons that see the same `nin` inputs. It gives a list, or one Value if nout is 1.
 
     `weights` has a row for each neuron, and `bias` may have a number for each. The other
-    settings are those of Neuron.
+    settings are those of Neuron, so by default each neuron ends in a ReLU. `.neurons` lists them.
 
     >>> layer = nn.Layer(2, 2, activation="step", weights=[[1, 1], [1, 1]], bias=[-0.5, -1.5])
     >>> [a.data for a in layer([1, 0])]  # OR and AND
@@ -176,11 +179,16 @@ class Layer(_ScalarModule):
 
 
 class MLP(_ScalarModule):
-    """Layers of the sizes in `nouts`, one after another.
+    """A multilayer perceptron of Values: each Layer's outputs are the next one's inputs.
 
+    nin                the number of inputs
+    nouts              the number of neurons in each layer, the output layer included
     activation         that of the hidden layers, or a list with one for every layer
     output_activation  that of the last layer; by default none
     weights, bias      as for Layer, in a list with an entry for every layer
+
+    Call it on a list of `nin` numbers or Values. It gives a list of Values, or one Value if the
+    last layer has one neuron. `.layers` lists the layers.
 
     >>> nn.MLP(2, [2, 1], activation="tanh")
     MLP of [Layer of [TanhNeuron(2), TanhNeuron(2)], Layer of [LinearNeuron(2)]]

@@ -21,7 +21,8 @@ from chalkgrad.nn.utils import rnn as rnn
 def clip_grad_norm_(parameters: Iterable[Any], max_norm: float, norm_type: float = 2.0) -> Tensor:
     """Scale the gradients down until, as one vector, their norm is at most `max_norm`.
 
-    Call it between `backward` and `step`. It returns the norm that they had.
+    Each gradient g becomes g · min(1, max_norm / norm). `norm_type` is the p of the p-norm, and may
+    be inf. Call it between `backward` and `step`. It returns the norm that they had.
 
     >>> w = cg.tensor([3.0, 4.0], requires_grad=True)
     >>> (w * w / 2).sum().backward()

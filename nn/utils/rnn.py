@@ -18,6 +18,9 @@ def pad_sequence(
 ) -> Operand:
     """Fill each sequence up to the longest one's length, and stack them as (steps, batch, …).
 
+    Each has the shape (its length, …). With `batch_first`, the result is (batch, steps, …).
+    `padding_value` goes on the `padding_side`, "right" or "left".
+
     >>> nn.utils.rnn.pad_sequence([[1, 2, 3], [4]], batch_first=True).tolist()
     [[1, 2, 3], [4, 0, 0]]
     """
@@ -51,7 +54,11 @@ class PackedSequence(NamedTuple):
 def pack_padded_sequence(
     input: Operand, lengths: Operand, batch_first: bool = False, enforce_sorted: bool = True
 ) -> PackedSequence:
-    """Drop the padding from a batch of shape (steps, batch, …), given each sequence's length."""
+    """Drop the padding from a batch of shape (steps, batch, …), given each sequence's length.
+
+    With `batch_first`, the input is (batch, steps, …). The longest sequences must come first,
+    unless enforce_sorted=False. A recurrent layer takes the PackedSequence that comes back.
+    """
     x: Operand = as_tensor(input)
     x, counts = x.transpose(0, 1) if batch_first else x, np.array(as_tensor(lengths).tolist(), int)
     if counts.shape != x.shape[1:2] or counts.min() < 1 or counts.max() > len(x):
@@ -70,7 +77,11 @@ def pad_packed_sequence(
     padding_value: float = 0.0,
     total_length: int | None = None,
 ) -> tuple[Operand, Operand]:
-    """Undo `pack_padded_sequence`: give the padded batch, and each sequence's length."""
+    """Undo `pack_padded_sequence`: give the padded batch, and each sequence's length.
+
+    The batch is (steps, batch, …), or with `batch_first` (batch, steps, …). It has as many steps as
+    the longest sequence, or `total_length`.
+    """
     data, sizes = sequence.data, np.array(sequence.batch_sizes.tolist())
     if total_length is not None:
         if total_length < len(sizes):

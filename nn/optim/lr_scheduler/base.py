@@ -12,11 +12,16 @@ from chalkgrad.nn.optim.optimizer import Optimizer
 class LRScheduler:
     """The base class. A subclass sets its attributes, calls this `__init__`, and writes `get_lr`.
 
-    last_epoch  how many steps have been taken; to resume, pass the number of the last one before
-    base_lrs    each group's rate before any schedule
+    last_epoch  as an attribute, the epoch t: how many times `step()` has been called
+    base_lrs    each group's rate before any schedule, which the formulas call lr₀
     """
 
     def __init__(self, optimizer: Optimizer, last_epoch: int = -1) -> None:
+        """Set the optimizer's rates for epoch t = 0. Each call of `step()` then adds 1 to t.
+
+        lr₀ is the rate that the optimizer was made with. To resume a run, load the optimizer's
+        state_dict, and pass the number of the last finished epoch as `last_epoch`.
+        """
         self.optimizer = checked_optimizer(optimizer)
         groups = optimizer.param_groups
         if last_epoch != -1 and not all("initial_lr" in group for group in groups):

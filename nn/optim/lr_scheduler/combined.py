@@ -39,7 +39,11 @@ class _Combined(LRScheduler):
 
 
 class SequentialLR(_Combined):
-    """One scheduler after another, such as warm-up and decay. Each milestone starts the next."""
+    """One scheduler after another, such as a warm-up and then a decay.
+
+    `milestones` are the epochs at which the second, the third and so on take over. Each then counts
+    its own epochs from 0. Call `step()` on this scheduler alone.
+    """
 
     def __init__(
         self,
@@ -78,7 +82,10 @@ class SequentialLR(_Combined):
 
 
 class ChainedScheduler(_Combined):
-    """Several schedulers that all step together, so that their factors multiply."""
+    """Several schedulers that all step together, so that their factors multiply.
+
+    Call `step()` on this scheduler alone.
+    """
 
     def __init__(
         self, schedulers: Sequence[LRScheduler], optimizer: Optimizer | None = None

@@ -21,7 +21,8 @@ def _eased(share: float) -> float:
 class CosineAnnealingWarmRestarts(LRScheduler):
     """Fall to `eta_min` along half a cosine wave in `T_0` epochs, and start again.
 
-    Each fall takes `T_mult` times as long as the one before.
+    t epochs into a fall of length T, lr = eta_min + (lr₀ − eta_min) · (1 + cos(π t / T)) / 2. Each
+    fall takes `T_mult` times as long as the one before.
     """
 
     def __init__(
@@ -86,9 +87,14 @@ class _Cycle(LRScheduler):
 class CyclicLR(_Cycle):
     """Rise in a line from `base_lr` to `max_lr` and fall back, over and over. Step it each batch.
 
-    mode      "triangular"; "triangular2", which halves each peak; or "exp_range", by gamma^t
-    scale_fn  a factor of your own for the peak, of the cycle's number or, with
-              scale_mode="iterations", of t
+    step_size_up    the number of steps in each rise
+    step_size_down  the number in each fall; by default the same
+    mode            "triangular"; "triangular2", which halves the height with each cycle; or
+                    "exp_range", which multiplies it by gammaᵗ at step t
+    scale_fn        in place of `mode`, a factor of your own for the height. It takes the cycle's
+                    number, from 1, or with scale_mode="iterations" the step t.
+    cycle_momentum  also take the momentum, or Adam's β₁, from `max_momentum` down to
+                    `base_momentum` as the rate rises, and back as it falls
     """
 
     def __init__(
@@ -143,7 +149,9 @@ class OneCycleLR(_Cycle):
     total_steps       the length of the run; or give `epochs` and `steps_per_epoch`
     pct_start         the share of the run that rises
     anneal_strategy   the shape of each phase, "cos" or "linear"
-    div_factor        the first rate is max_lr / div_factor
+    cycle_momentum    also take the momentum, or Adam's β₁, from `max_momentum` down to
+                      `base_momentum` as the rate rises, and back as it falls
+    div_factor        the first rate is max_lr / div_factor, whatever the optimizer's was
     final_div_factor  the last rate is the first / final_div_factor
     three_phase       fall back to the first rate as fast as it rose, and only then to the last
     """

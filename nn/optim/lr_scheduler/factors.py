@@ -41,7 +41,16 @@ class _Scaled(LRScheduler):
 
 
 class StepLR(_Scaled):
-    """Multiply the rate by `gamma` every `step_size` epochs."""
+    """Multiply the rate by `gamma` every `step_size` epochs: lr = lr₀ · gamma^⌊t / step_size⌋.
+
+    >>> optimizer = cg.optim.SGD([Value(0.0)], lr=1.0)
+    >>> scheduler = cg.optim.lr_scheduler.StepLR(optimizer, step_size=2, gamma=0.5)
+    >>> for epoch in range(4):
+    ...     print(scheduler.get_last_lr(), end=" ")
+    ...     optimizer.step()
+    ...     scheduler.step()
+    [1.0] [1.0] [0.5] [0.5]
+    """
 
     def __init__(
         self, optimizer: Optimizer, step_size: int, gamma: float = 0.1, last_epoch: int = -1
@@ -56,7 +65,10 @@ class StepLR(_Scaled):
 
 
 class MultiStepLR(_Scaled):
-    """Multiply the rate by `gamma` at each epoch in `milestones`."""
+    """Multiply the rate by `gamma` at each epoch in `milestones`.
+
+    At epoch t, lr = lr₀ · gammaᵏ, where k milestones are at or before t.
+    """
 
     def __init__(
         self,
@@ -73,7 +85,7 @@ class MultiStepLR(_Scaled):
 
 
 class ExponentialLR(_Scaled):
-    """Multiply the rate by `gamma` every epoch."""
+    """Multiply the rate by `gamma` every epoch: at epoch t, lr = lr₀ · gammaᵗ."""
 
     def __init__(self, optimizer: Optimizer, gamma: float, last_epoch: int = -1) -> None:
         self.gamma = amount("gamma", gamma)
@@ -102,7 +114,10 @@ class ConstantLR(_Scaled):
 
 
 class LinearLR(_Scaled):
-    """Go in a line from `start_factor` to `end_factor` times the rate, in `total_iters` epochs."""
+    """Go in a line from `start_factor` to `end_factor` times the rate, as in a warm-up.
+
+    At epoch t, lr = lr₀ · (start_factor + (end_factor − start_factor) · min(t / total_iters, 1)).
+    """
 
     def __init__(
         self,
@@ -123,7 +138,7 @@ class LinearLR(_Scaled):
 
 
 class PolynomialLR(_Scaled):
-    """Take the rate to 0 in `total_iters` epochs, by the factor (1 − t / total_iters) ^ power."""
+    """Take the rate to 0, where it stays: at epoch t, lr = lr₀ · (1 − t / total_iters)^power."""
 
     def __init__(
         self, optimizer: Optimizer, total_iters: int = 5, power: float = 1.0, last_epoch: int = -1
@@ -140,7 +155,11 @@ def _share_done(t: int, total: float) -> float:
 
 
 class CosineAnnealingLR(_Scaled):
-    """Take the rate down to `eta_min` in `T_max` epochs, along half a cosine wave."""
+    """Take the rate down to `eta_min` in `T_max` epochs, along half a cosine wave.
+
+    At epoch t, lr = eta_min + (lr₀ − eta_min) · (1 + cos(π t / T_max)) / 2. After `T_max`, it
+    rises again.
+    """
 
     def __init__(
         self, optimizer: Optimizer, T_max: int, eta_min: float = 0.0, last_epoch: int = -1
@@ -166,7 +185,7 @@ class _OfFunctions(LRScheduler):
 
 
 class LambdaLR(_OfFunctions):
-    """The first rate times `lr_lambda(t)`. A list has a function for each group."""
+    """At epoch t, lr = lr₀ · lr_lambda(t). A list has a function for each group of parameters."""
 
     def get_lr(self) -> list[float]:
         return self._times_factors(self.base_lrs)

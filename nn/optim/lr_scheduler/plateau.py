@@ -11,6 +11,8 @@ from chalkgrad.nn.optim.optimizer import Optimizer
 class ReduceLROnPlateau(LRScheduler):
     """Multiply the rate by `factor` after more than `patience` epochs without progress.
 
+    After each epoch, call `scheduler.step(measure)`, for example with the validation loss.
+
     mode       "min" for a loss, or "max" for an accuracy
     threshold  the least gain that counts: a share of the best so far, or with
                threshold_mode="abs" an amount
