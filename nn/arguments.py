@@ -46,6 +46,21 @@ def amount(name: str, given: Any, most: float = inf) -> float:
     return float(given)
 
 
+def positive(name: str, given: Any) -> float:
+    """A finite setting above 0."""
+    if not (number := amount(name, given)):
+        raise ValueError(f"{name} must be above 0")
+    return number
+
+
+def one_of(name: str, given: str, *choices: str) -> str:
+    """A setting that is one of a few words."""
+    if given not in choices:
+        *others, last = (f'"{choice}"' for choice in choices)
+        raise ValueError(f"{name} is {', '.join(others)} or {last}, not {given!r:.40}")
+    return given
+
+
 def refuse_input(layer: object, setting: Any) -> None:
     """nn.ReLU(x) makes a layer, with x for a setting, where nn.ReLU()(x) was meant."""
     if isinstance(setting, Node | np.ndarray | list):
@@ -101,6 +116,12 @@ def shape_of(x: Any) -> Shape:
     if len(shapes) > 1:
         raise ValueError(f"these rows differ in shape: {' and '.join(map(str, sorted(shapes)))}")
     return (len(x), *shapes.pop())
+
+
+def broadcasts_to(shape: Shape, target: Shape) -> bool:
+    """Whether broadcasting can stretch `shape` to `target`, with no change to the target."""
+    pairs = zip(reversed(shape), reversed(target), strict=False)
+    return len(shape) <= len(target) and all(size in (1, wanted) for size, wanted in pairs)
 
 
 def as_lists(x: Any) -> Any:

@@ -17,13 +17,24 @@ from chalkgrad.autograd.mode import no_grad
 from chalkgrad.autograd.pytorch.missing import explain_module
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.tensors.generators import Generator
-from chalkgrad.autograd.tensors.generators import generator as default_source
+from chalkgrad.nn.arguments import one_of, source_of
 from chalkgrad.nn.parameter import UninitializedParameter
 
-
-def _source(generator: Generator | None) -> "np.random.Generator":
-    default = default_source()  # This also tells a tracer that numbers are drawn.
-    return default if generator is None else generator.source
+__all__ = [
+    "calculate_gain",
+    "constant_",
+    "eye_",
+    "kaiming_normal_",
+    "kaiming_uniform_",
+    "normal_",
+    "ones_",
+    "orthogonal_",
+    "trunc_normal_",
+    "uniform_",
+    "xavier_normal_",
+    "xavier_uniform_",
+    "zeros_",
+]
 
 
 def _filled(tensor: Tensor, numbers: Any) -> Tensor:
@@ -57,14 +68,14 @@ def uniform_(
     tensor: Tensor, a: float = 0.0, b: float = 1.0, generator: Generator | None = None
 ) -> Tensor:
     """Draw each entry uniformly between a and b."""
-    return _filled(tensor, _source(generator).uniform(a, b, tensor.shape))
+    return _filled(tensor, source_of(generator).uniform(a, b, tensor.shape))
 
 
 def normal_(
     tensor: Tensor, mean: float = 0.0, std: float = 1.0, generator: Generator | None = None
 ) -> Tensor:
     """Draw each entry from the normal distribution with this mean and standard deviation."""
-    return _filled(tensor, _source(generator).normal(mean, std, tensor.shape))
+    return _filled(tensor, source_of(generator).normal(mean, std, tensor.shape))
 
 
 def trunc_normal_(
@@ -81,14 +92,14 @@ def trunc_normal_(
     normal = NormalDist(mean, std)
     if not normal.cdf(a) < normal.cdf(b):
         raise ValueError(f"a normal of mean {mean} and std {std} has no weight from {a} to {b}")
-    shares = _source(generator).uniform(normal.cdf(a), normal.cdf(b), tensor.shape)
+    shares = source_of(generator).uniform(normal.cdf(a), normal.cdf(b), tensor.shape)
     shares = shares.clip(np.nextafter(0, 1), np.nextafter(1, 0))  # 0 and 1 stand for ∓∞.
     return _filled(tensor, np.vectorize(normal.inv_cdf, [float])(shares).clip(a, b))
 
 
 def eye_(tensor: Tensor) -> Tensor:
     """Set a matrix to 1 on its diagonal and 0 elsewhere."""
-    _fans(tensor)
+    _require_axes(tensor)
     if tensor.ndim > 2:
         raise ValueError(f"this needs a matrix, not a tensor of shape {tensor.shape}")
     return _filled(tensor, np.eye(tensor.shape[0], tensor.shape[1]))
@@ -101,18 +112,23 @@ def orthogonal_(tensor: Tensor, gain: float = 1.0, generator: Generator | None =
     """
     rows, columns = tensor.shape[0], _fans(tensor)[0]
     q, r = np.linalg.qr(
-        _source(generator).standard_normal((max(rows, columns), min(rows, columns)))
+        source_of(generator).standard_normal((max(rows, columns), min(rows, columns)))
     )
     q = q * np.sign(np.diag(r))  # QR prefers some signs, and this makes all equally likely.
     return _filled(tensor, gain * (q.T if rows < columns else q).reshape(tensor.shape))
 
 
-def _fans(weight: Tensor) -> tuple[int, int]:
-    """How many inputs each unit has, and how many units each input reaches."""
+def _require_axes(weight: Tensor) -> None:
+    """A weight needs an axis for the outputs and one for the inputs."""
     if isinstance(weight, UninitializedParameter):
         weight.refuse()
     if weight.ndim < 2:
         raise ValueError(f"this needs a weight matrix, not a tensor of shape {weight.shape}")
+
+
+def _fans(weight: Tensor) -> tuple[int, int]:
+    """How many inputs each unit has, and how many units each input reaches."""
+    _require_axes(weight)
     outputs, inputs, *rest = weight.shape
     return inputs * prod(rest), outputs * prod(rest)
 
@@ -157,8 +173,7 @@ def calculate_gain(nonlinearity: str, param: float | None = None) -> float:
 
 
 def _kaiming_std(weight: Tensor, a: float, mode: str, nonlinearity: str) -> float:
-    if mode not in ("fan_in", "fan_out"):
-        raise ValueError(f'mode is "fan_in" or "fan_out", not {mode!r}')
+    one_of("mode", mode, "fan_in", "fan_out")
     inputs, outputs = _fans(weight)
     return calculate_gain(nonlinearity, a) / sqrt(inputs if mode == "fan_in" else outputs)
 

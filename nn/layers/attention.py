@@ -14,7 +14,7 @@ from chalkgrad.autograd.ops.choices import where
 from chalkgrad.autograd.ops.softmax import softmax
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.tensors.constructors import as_tensor, zeros
-from chalkgrad.nn.arguments import amount, count
+from chalkgrad.nn.arguments import amount, broadcasts_to, count
 from chalkgrad.nn.init import xavier_uniform_, zeros_
 from chalkgrad.nn.layers.dense import Linear, linear
 from chalkgrad.nn.layers.regularization import dropout
@@ -88,15 +88,15 @@ def _additive(mask: Operand, dtype: Any, true_hides: bool) -> Operand:
 
 def _masked(scores: Operand, mask: Operand) -> Operand:
     mask = _additive(mask, scores.dtype, true_hides=False)
-    pairs = zip(mask.shape[::-1], scores.shape[::-1], strict=False)
-    if mask.ndim > scores.ndim or any(size not in (1, wanted) for size, wanted in pairs):
+    if not broadcasts_to(mask.shape, scores.shape):
         raise ValueError(f"a mask of shape {mask.shape} doesn't fit scores of shape {scores.shape}")
     return scores + mask
 
 
 def _softmax_or_zeros(scores: Operand) -> Operand:
     """The softmax of each row. Where every key is hidden, that would be 0/0, and is taken as 0."""
-    # An empty row starts with −inf. A compiled call may meet one that this call does not.
+    # Such a row starts with −inf, which is quick to rule out. A compiled step can't rule it out,
+    # as a later call may have another mask.
     if not active_tracer() and not np.any(scores._numbers[..., :1] == -inf):
         return softmax(scores)
     is_empty = (scores == -inf).all(-1, keepdim=True)

@@ -8,7 +8,7 @@ from chalkgrad.autograd.ops.convolution import conv, conv_transpose
 from chalkgrad.autograd.ops.windows import window_of
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.tensors.constructors import as_tensor
-from chalkgrad.nn.arguments import count
+from chalkgrad.nn.arguments import count, one_of
 from chalkgrad.nn.layers.padding import COPYING_MODES, pad
 from chalkgrad.nn.layers.windows import Sizes, channels_of, per_axis, setting
 from chalkgrad.nn.module import Module
@@ -23,6 +23,7 @@ def _operands(
     name = "conv_transpose" if is_transposed else "conv"
     weight = weight if isinstance(weight, Tensor) else as_tensor(weight)
     x = channels_of(input, axes, name, may_be_plain=weight.ndim == axes)
+    # `first` and `second` are the lengths of the weight's two channel axes.
     if weight.ndim == x.ndim == axes:
         first, second, channels = 1, 1, 1
     elif weight.ndim == axes + 2:
@@ -96,6 +97,7 @@ def _convolve(
     if isinstance(padding, str) or padding_mode != "zeros":
         margins = _margins(size, stride, padding, dilation)
         padding = [before for before, _ in margins]
+        # The op itself only pads with zeros, and equally on both sides.
         if padding_mode != "zeros" or any(before != after for before, after in margins):
             mode = "constant" if padding_mode == "zeros" else padding_mode
             x, padding = pad(x, [width for pair in margins[::-1] for width in pair], mode), 0
@@ -117,18 +119,18 @@ def _convolve_transposed(
     settings = _settings(weight.shape[-axes:], stride, padding, dilation, groups)
     window = window_of(*[settings[name] for name in ("size", "stride", "padding", "dilation")])
     lengths = []
-    missing: list[int] = []
+    zeros_after: list[int] = []  # widths for `pad`, from the last axis backwards
     for axis, extra in enumerate(per_axis("output_padding", output_padding, axes, 0)):
         step = window.stride[axis]
         if extra >= max(step, window.dilation[axis]):
             raise ValueError(f"output_padding {extra} must be less than the stride or the dilation")
-        reach = (y.shape[axis - axes] - 1) * step + window.spans()[axis]
-        lengths.append(reach - 2 * window.padding[axis] + extra)
-        missing = [0, extra // step, *missing]
+        uncut = (y.shape[axis - axes] - 1) * step + window.spans()[axis]
+        lengths.append(uncut - 2 * window.padding[axis] + extra)
+        zeros_after = [0, extra // step, *zeros_after]
     if min(lengths) < 1:
         raise ValueError(f"padding {padding} leaves no output for an input of shape {y.shape}")
-    if any(missing):  # The output has room for more windows than the input has entries.
-        y = pad(y, missing)
+    if any(zeros_after):  # The output has room for more windows than the input has entries.
+        y = pad(y, zeros_after)
     return conv_transpose(y, weight, *rest, lengths=tuple(lengths), **settings)
 
 
@@ -269,7 +271,7 @@ class _Convolution(Module):
         self.groups = count("groups", groups)
         is_word = isinstance(padding, str) and not self.is_transposed
         self.padding = padding if is_word else per_axis("padding", padding, self.axes, 0)
-        _margins(self.kernel_size, stride, padding, dilation)
+        _margins(self.kernel_size, stride, padding, dilation)  # to refuse a wrong padding early
 
         channels = (self.out_channels, self.in_channels)
         if any(n % groups for n in channels):
@@ -316,11 +318,7 @@ class _Conv(_Convolution):
         *,
         dtype: Any = None,
     ) -> None:
-        if padding_mode != "zeros" and padding_mode not in COPYING_MODES:
-            raise ValueError(
-                'padding_mode is "zeros", "reflect", "replicate" or "circular",'
-                f" not {padding_mode!r}"
-            )
+        one_of("padding_mode", padding_mode, "zeros", *COPYING_MODES)
         window = (kernel_size, stride, padding, dilation)
         super().__init__(in_channels, out_channels, *window, groups, bias, dtype)
         self.padding_mode = padding_mode

@@ -6,11 +6,7 @@ from chalkgrad.autograd.node import Operand
 from chalkgrad.autograd.ops.choices import where
 from chalkgrad.autograd.tensors.constructors import as_tensor
 from chalkgrad.autograd.tensors.randomness import randn
-from chalkgrad.nn.arguments import (
-    count,
-    numbers_in,
-    refuse_entries,
-)
+from chalkgrad.nn.arguments import count, numbers_in, refuse_entries
 from chalkgrad.nn.module import Module
 from chalkgrad.nn.module.labels import BlockLabel
 from chalkgrad.nn.parameter import Parameter

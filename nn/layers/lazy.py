@@ -157,8 +157,17 @@ class LazyConv2d(_LazyConv, Conv2d):
 class _LazyBatchNorm(Lazy):
     _size_name, _input_axis = "num_features", 1
 
-    def __init__(self, *settings: Any, **named_settings: Any) -> None:
-        super().__init__(1, *settings, **named_settings)
+    def __init__(
+        self,
+        eps: float = 1e-5,
+        momentum: float | None = 0.1,
+        affine: bool = True,
+        track_running_stats: bool = True,
+        *,
+        bias: bool = True,
+        dtype: Any = None,
+    ) -> None:
+        super().__init__(1, eps, momentum, affine, track_running_stats, bias=bias, dtype=dtype)
 
 
 class LazyBatchNorm1d(_LazyBatchNorm, BatchNorm1d):

@@ -123,9 +123,8 @@ def _move_towards(running: Operand, latest: Operand, momentum: Operand) -> None:
 
 
 def _sizes(normalized_shape: Any) -> Shape:
-    sizes = (
-        normalized_shape if isinstance(normalized_shape, (tuple, Sequence)) else [normalized_shape]
-    )
+    is_several = isinstance(normalized_shape, (tuple, Sequence))
+    sizes = normalized_shape if is_several else [normalized_shape]
     if not sizes:
         raise ValueError("normalized_shape needs the size of at least one axis")
     return tuple([count("normalized_shape", size) for size in sizes])

@@ -11,6 +11,7 @@ from chalkgrad.autograd.ops import padding as ops
 from chalkgrad.autograd.ops.axes import along
 from chalkgrad.autograd.ops.joining import cat
 from chalkgrad.autograd.tensors.constructors import as_tensor
+from chalkgrad.nn.arguments import one_of
 from chalkgrad.nn.module import Module
 from chalkgrad.nn.module.labels import BlockLabel
 
@@ -46,10 +47,8 @@ def pad(
         )
     widths = tuple(map(index, pad))
     added = tuple([max(width, 0) for width in widths])
-    if mode == "constant":
+    if one_of("mode", mode, "constant", *COPYING_MODES) == "constant":
         out = ops.pad(x, widths=added, value=_fill(x, value))
-    elif mode not in COPYING_MODES:
-        raise ValueError(f'mode is "constant", "reflect", "replicate" or "circular", not {mode!r}')
     elif value:
         raise ValueError(f"a border in mode {mode!r} is copied from the entries, so takes no value")
     else:

@@ -1,6 +1,7 @@
 """Pooling layers, which shrink each channel by itself."""
 
 from collections.abc import Callable, Sequence
+from math import ceil
 from typing import Any
 
 from chalkgrad.autograd.node import Operand
@@ -63,14 +64,14 @@ def _adaptive(pool: Callable[..., Operand], axes: int, input: Operand, output_si
         output_size = [a if b is None else b for a, b in zip(lengths, output_size, strict=True)]
     counts = per_axis("output_size", output_size, axes)
     if pool in (avg_pool1d, avg_pool2d) and max(counts) == 1 <= min(lengths):
-        return x.mean(tuple(range(-axes, 0)), keepdim=True)
+        return x.mean(tuple(range(-axes, 0)), keepdim=True)  # global average pooling
     if all(length % count == 0 for length, count in zip(lengths, counts, strict=True)):
         return pool(x, [length // count for length, count in zip(lengths, counts, strict=True)])
     # The windows differ in size, so each is cut out and pooled, one axis at a time.
     for axis in range(-1, -axes - 1, -1):
         length, count, pooled = lengths[axis], counts[axis], []
         for i in range(count):
-            start, stop = i * length // count, -(-(i + 1) * length // count)
+            start, stop = i * length // count, ceil((i + 1) * length / count)
             size = [stop - start if other == axis else 1 for other in range(-axes, 0)]
             pooled.append(pool(x[..., start:stop, *[slice(None)] * (-axis - 1)], size))
         x = cat(pooled, axis)
@@ -195,7 +196,7 @@ class _Pool(Module):
     axes: int
 
     def __init__(self, size: Sizes, stride: Sizes | None, padding: Sizes, ceil_mode: bool) -> None:
-        _window(self.axes, size, stride, padding, ceil_mode)
+        _window(self.axes, size, stride, padding, ceil_mode)  # to refuse a wrong setting early
         self.kernel_size, self.stride = size, size if stride is None else stride
         self.padding, self.ceil_mode = padding, ceil_mode
 

@@ -13,7 +13,7 @@ from chalkgrad.autograd.ops.activations import relu, sigmoid, tanh
 from chalkgrad.autograd.ops.joining import cat, stack
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.tensors.constructors import as_tensor, zeros
-from chalkgrad.nn.arguments import amount, count
+from chalkgrad.nn.arguments import amount, count, one_of
 from chalkgrad.nn.layers.dense import linear
 from chalkgrad.nn.layers.regularization import dropout
 from chalkgrad.nn.module import Module
@@ -209,21 +209,27 @@ class _Layers(_Recurrent):
             batch = (x.shape[1 - time],) if x.ndim == 3 else ()
             runs = self.num_layers * len(self._suffixes(0))
             hx = self._checked_state(hx, (runs, *batch, self.hidden_size))
+        output, state = self._run_layers(x, time, hx, lengths)
+        if lengths is not None:
+            output = pack_padded_sequence(output, lengths, self.batch_first, enforce_sorted=False)
+        return output, state if len(state) > 1 else state[0]
 
+    def _run_layers(
+        self, x: Operand, time: int, first_states: State | None, lengths: Operand
+    ) -> tuple[Operand, State]:
+        """Each layer on the output of the one below. States have a row for each `_run`."""
         last_states: list[State] = []
         for layer in range(self.num_layers):
             x = dropout(x, self.dropout, self.training) if layer else x
             outputs = []
             for suffix in self._suffixes(layer):
-                first = hx and tuple([part[len(last_states)] for part in hx])
+                row = len(last_states)
+                first = tuple([part[row] for part in first_states]) if first_states else None
                 output, last = self._run(x, time, suffix, first, lengths)
                 outputs.append(output)
                 last_states.append(last)
             x = cat(outputs, -1) if self.bidirectional else outputs[0]
-        state = tuple(map(stack, zip(*last_states, strict=True)))
-        if lengths is not None:
-            x = pack_padded_sequence(x, lengths, self.batch_first, enforce_sorted=False)
-        return x, state if len(state) > 1 else state[0]
+        return x, tuple(map(stack, zip(*last_states, strict=True)))
 
     def _run(
         self, x: Tensor, time: int, suffix: str, state: State | None, lengths: Operand
@@ -232,7 +238,8 @@ class _Layers(_Recurrent):
         weight_ih, weight_hh, bias_ih, bias_hh = self._weights(suffix)
         if self._adds_maps and bias_hh is not None:  # Their sum is the textbooks' one bias.
             bias_ih, bias_hh = bias_ih + bias_hh, None
-        all_from_x = linear(x, weight_ih, bias_ih)  # This needs no state, so one product serves.
+        # The inputs' part doesn't depend on the state, so one product covers all the steps.
+        all_from_x = linear(x, weight_ih, bias_ih)
         steps, hs = range(x.shape[time]), {}
         for t in reversed(steps) if suffix.endswith("reverse") else steps:
             from_x = all_from_x[:, t] if time else all_from_x[t]
@@ -260,12 +267,6 @@ class _Layers(_Recurrent):
         return BlockLabel(text + "\nbidirectional" * bool(self.bidirectional), "recurrent")
 
 
-def _checked_nonlinearity(name: str) -> str:
-    if name not in _NONLINEARITIES:
-        raise ValueError(f'nonlinearity is "tanh" or "relu", not {name!r}')
-    return name
-
-
 class RNNCell(_ElmanStep, _Cell):
     """One step of an `RNN`: h ← tanh(W_ih x + b_ih + W_hh h + b_hh).
 
@@ -285,7 +286,7 @@ class RNNCell(_ElmanStep, _Cell):
         *,
         dtype: Any = None,
     ) -> None:
-        self.nonlinearity = _checked_nonlinearity(nonlinearity)
+        self.nonlinearity = one_of("nonlinearity", nonlinearity, *_NONLINEARITIES)
         super().__init__(input_size, hidden_size, bias, dtype=dtype)
 
 
@@ -342,7 +343,7 @@ class RNN(_ElmanStep, _Layers):
         *,
         dtype: Any = None,
     ) -> None:
-        self.nonlinearity = _checked_nonlinearity(nonlinearity)
+        self.nonlinearity = one_of("nonlinearity", nonlinearity, *_NONLINEARITIES)
         settings = (num_layers, bias, batch_first, dropout, bidirectional)
         super().__init__(input_size, hidden_size, *settings, dtype=dtype)
 

@@ -163,9 +163,11 @@ class TransformerDecoderLayer(_Block):
         """
         memory, padding = as_tensor(memory), memory_key_padding_mask
         attend = _attending(self.self_attn, None, tgt_mask, tgt_key_padding_mask, tgt_is_causal)
-        recall = _attending(self.multihead_attn, memory, memory_mask, padding, memory_is_causal)
+        cross_attend = _attending(
+            self.multihead_attn, memory, memory_mask, padding, memory_is_causal
+        )
         x = self._with_skip(as_tensor(tgt), attend, self.norm1, self.dropout1)
-        x = self._with_skip(x, recall, self.norm2, self.dropout2)
+        x = self._with_skip(x, cross_attend, self.norm2, self.dropout2)
         return self._with_skip(x, self._feed_forward, self.norm3, self.dropout3)
 
 

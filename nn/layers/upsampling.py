@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from chalkgrad.autograd.node import Operand, Shape
+from chalkgrad.autograd.ops.axes import along
 from chalkgrad.autograd.ops.pooling import spread
 from chalkgrad.autograd.tensors.constructors import as_tensor
 from chalkgrad.nn.layers.windows import Sizes, per_axis, setting
@@ -43,15 +44,29 @@ def _new_lengths(lengths: Shape, size: Any, factors: Any) -> tuple[Shape, list[f
     return new, [1 / factor for factor in factors]
 
 
+def _nearest(x: Operand, new: Shape, steps: list[float]) -> Operand:
+    """Resize every axis. Each output is a copy of the input at or before its place."""
+    repeats = tuple([a // b for a, b in zip(new, x.shape[2:], strict=True)])
+    # If every entry is repeated equally often, one op does it all.
+    if all(n and step == 1 / n for n, step in zip(repeats, steps, strict=True)):
+        return spread(x, lengths=new, size=repeats, stride=setting("scale", repeats, len(new)))
+    for axis, (length, step) in enumerate(zip(new, steps, strict=True), 2):
+        # PyTorch finds the source in float32, which decides the entries that lie on a boundary.
+        sources = (np.arange(length, dtype=np.float32) * np.float32(step)).astype(int)
+        x = x[along(axis, np.minimum(sources, x.shape[axis] - 1))]
+    return x
+
+
 def _blended(x: Operand, axis: int, length: int, step: float, align_corners: bool) -> Operand:
     """Resize one axis. Each output lies on the line between the two inputs around its place."""
     last = x.shape[axis] - 1
     centres = (np.arange(length) + 0.5) * step - 0.5
     places = np.linspace(0, last, length) if align_corners else centres.clip(0, last)
-    below, before = places.astype(int), [slice(None)] * axis
+    below = places.astype(int)
+    above = np.minimum(below + 1, last)
     share = (places - below).astype(np.result_type(x.dtype, 1.0))
     share = share.reshape(-1, *[1] * (x.ndim - axis - 1))
-    return x[*before, below] * (1 - share) + x[*before, np.minimum(below + 1, last)] * share
+    return x[along(axis, below)] * (1 - share) + x[along(axis, above)] * share
 
 
 def interpolate(
@@ -79,19 +94,12 @@ def interpolate(
             f"interpolate takes the shape (examples, channels, *lengths), not {x.shape}"
         )
     new, steps = _new_lengths(x.shape[2:], size, scale_factor)
-    if mode != "nearest":
-        if len(new) != _LINEAR_MODES[mode]:
-            raise ValueError(f"mode={mode!r} takes {_LINEAR_MODES[mode] + 2} axes, not {x.shape}")
-        for axis, (length, step) in enumerate(zip(new, steps, strict=True), 2):
-            x = _blended(x, axis, length, step, bool(align_corners))
-        return x
-    repeats = tuple([a // b for a, b in zip(new, x.shape[2:], strict=True)])
-    if all(n and step == 1 / n for n, step in zip(repeats, steps, strict=True)):
-        return spread(x, lengths=new, size=repeats, stride=setting("scale", repeats, len(new)))
+    if mode == "nearest":
+        return _nearest(x, new, steps)
+    if len(new) != _LINEAR_MODES[mode]:
+        raise ValueError(f"mode={mode!r} takes {_LINEAR_MODES[mode] + 2} axes, not {x.shape}")
     for axis, (length, step) in enumerate(zip(new, steps, strict=True), 2):
-        # PyTorch finds the source in float32, which decides the entries that lie on a boundary.
-        sources = (np.arange(length, dtype=np.float32) * np.float32(step)).astype(int)
-        x = x[*[slice(None)] * axis, np.minimum(sources, x.shape[axis] - 1)]
+        x = _blended(x, axis, length, step, bool(align_corners))
     return x
 
 

@@ -209,6 +209,7 @@ def _from_labels(
     reduction: str,
     smoothing: float = 0.0,
 ) -> Operand:
+    """The loss against class labels. `op` gives each row's loss from a table and its labels."""
     shape = _without_classes(scores.shape)
     if labels.shape != shape:
         fix = "; use targets.squeeze(-1)" if labels.shape == (*shape, 1) else ""
@@ -226,7 +227,21 @@ def _from_labels(
         except (IndexError, ValueError):  # Looking for −100 only now keeps the usual case quick.
             if _PADDING not in numbers_in(labels):
                 raise
+    each_loss, shares = _weighted_losses(op, table, labels, weight, ignore_index, smoothing)
+    if reduction == "mean":
+        return each_loss.sum() / shares.sum()
+    return reduced(_shaped(each_loss, shape), reduction)
 
+
+def _weighted_losses(
+    op: Structural,
+    table: Operand,
+    labels: Operand,
+    weight: Any,
+    ignore_index: int | None,
+    smoothing: float,
+) -> tuple[Operand, Operand]:
+    """Each row's weighted loss, and its share in the mean: its class's weight, or 0 if ignored."""
     counted = labels != (_PADDING if ignore_index is None else ignore_index)
     labels = choices.where(counted, labels, 0)
     if ignore_index is not None:  # An ignored row may be all −inf, whose softmax is nan.
@@ -238,11 +253,8 @@ def _from_labels(
         shares = shares * (
             losses.one_hot(labels, classes=classes) @ _class_weights(weight, classes)
         )
+    # `chain` multiplies, but takes 0 · inf as 0, so a row that doesn't count adds nothing.
     if smoothing:
         chosen = losses.one_hot(labels, classes=classes)
-        each_loss = chain(counted, _soft(table, chosen, weight, smoothing))
-    else:
-        each_loss = chain(shares, op(table, labels))
-    if reduction == "mean":  # a weighted mean
-        return each_loss.sum() / shares.sum()
-    return reduced(_shaped(each_loss, shape), reduction)
+        return chain(counted, _soft(table, chosen, weight, smoothing)), shares
+    return chain(shares, op(table, labels)), shares

@@ -17,17 +17,15 @@ from chalkgrad.autograd.value import Value
 from chalkgrad.nn.arguments import (
     amount,
     as_lists,
+    broadcasts_to,
     each,
     holds_values,
+    positive,
     refuse_entries,
     shape_of,
     tensor_or_array,
 )
-from chalkgrad.nn.losses.checks import (
-    check_probabilities,
-    check_shapes,
-    warn_if_made_by,
-)
+from chalkgrad.nn.losses.checks import check_probabilities, check_shapes, warn_if_made_by
 from chalkgrad.nn.losses.reduction import reduced
 from chalkgrad.nn.losses.saturation import saturated_logits
 
@@ -53,9 +51,9 @@ def _compare(
 
 
 def _fitted(weight: Any, shape: Shape, in_full: bool) -> Operand:
+    """Checked weights. Lists of Values don't broadcast, so they need the weights `in_full`."""
     weight = tensor_or_array(weight)
-    sizes = zip(weight.shape[::-1], shape[::-1], strict=False)
-    if weight.ndim > len(shape) or any(size not in (1, wanted) for size, wanted in sizes):
+    if not broadcasts_to(weight.shape, shape):
         raise ValueError(f"weights of shape {weight.shape} don't fit predictions of shape {shape}")
     return broadcast_to(weight, shape) if in_full and weight.ndim else weight
 
@@ -98,8 +96,7 @@ def huber_loss(input: Any, target: Any, reduction: str = "mean", delta: float = 
 
     The two have the same shape. `reduction` is "mean", "sum", or "none" for each ℓ.
     """
-    if not (delta := amount("delta", delta)):
-        raise ValueError("delta must be above 0")
+    delta = positive("delta", delta)
     return _compare(
         lambda g, y: chain(delta, losses.smooth_l1(g, y, delta)), input, target, reduction
     )
@@ -118,8 +115,8 @@ def kl_div(
     term = _divergence_of_logs if log_target else _divergence
     if reduction != "batchmean":
         return _compare(term, input, target, reduction)
-    examples = (*shape_of(input), 1)[0]
-    return _compare(term, input, target, "sum") / examples
+    shape = shape_of(input)
+    return _compare(term, input, target, "sum") / (shape[0] if shape else 1)
 
 
 def _divergence(log_q: Operand, p: Operand) -> Operand:

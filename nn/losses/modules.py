@@ -12,6 +12,8 @@ from chalkgrad.nn.module.labels import BlockLabel
 
 
 class _Loss(Module):
+    """Calls `_function` with the settings that a subclass's `__init__` passes up."""
+
     _function: Callable[..., Operand]
 
     def __new__(cls, *args: Any, **settings: Any) -> Self:
@@ -22,10 +24,7 @@ class _Loss(Module):
             )
         return super().__new__(cls)
 
-    def __init__(self, *, reduction: str = "mean") -> None:
-        self._keep(reduction)
-
-    def _keep(self, reduction: str, **settings: Any) -> None:
+    def __init__(self, reduction: str, **settings: Any) -> None:
         self.reduction = check_reduction(reduction)
         self._setting_names = ("reduction", *settings)
         vars(self).update(settings)
@@ -54,6 +53,9 @@ class MSELoss(_Loss):
 
     _function = elementwise.mse_loss
 
+    def __init__(self, *, reduction: str = "mean") -> None:
+        super().__init__(reduction)
+
 
 class L1Loss(_Loss):
     """The mean absolute error: the mean of ℓ = |input − target| over all the entries.
@@ -63,6 +65,9 @@ class L1Loss(_Loss):
 
     _function = elementwise.l1_loss
 
+    def __init__(self, *, reduction: str = "mean") -> None:
+        super().__init__(reduction)
+
 
 class HingeLoss(_Loss):
     """A support vector machine's loss: the mean of ℓ = max(0, 1 − target · input), for targets ±1.
@@ -71,6 +76,9 @@ class HingeLoss(_Loss):
     """
 
     _function = elementwise.hinge_loss
+
+    def __init__(self, *, reduction: str = "mean") -> None:
+        super().__init__(reduction)
 
 
 class SmoothL1Loss(_Loss):
@@ -82,7 +90,7 @@ class SmoothL1Loss(_Loss):
     _function = elementwise.smooth_l1_loss
 
     def __init__(self, *, reduction: str = "mean", beta: float = 1.0) -> None:
-        self._keep(reduction, beta=beta)
+        super().__init__(reduction, beta=beta)
 
 
 class HuberLoss(_Loss):
@@ -94,7 +102,7 @@ class HuberLoss(_Loss):
     _function = elementwise.huber_loss
 
     def __init__(self, reduction: str = "mean", delta: float = 1.0) -> None:
-        self._keep(reduction, delta=delta)
+        super().__init__(reduction, delta=delta)
 
 
 class KLDivLoss(_Loss):
@@ -108,8 +116,8 @@ class KLDivLoss(_Loss):
     _function = elementwise.kl_div
 
     def __init__(self, *, reduction: str = "mean", log_target: bool = False) -> None:
-        self._keep("sum" if reduction == "batchmean" else reduction, log_target=log_target)
-        self.reduction = reduction
+        super().__init__("sum" if reduction == "batchmean" else reduction, log_target=log_target)
+        self.reduction = reduction  # Only this loss takes "batchmean", so it skips the check.
 
 
 class BCELoss(_Loss):
@@ -122,7 +130,7 @@ class BCELoss(_Loss):
     _function = elementwise.binary_cross_entropy
 
     def __init__(self, weight: Any = None, *, reduction: str = "mean") -> None:
-        self._keep(reduction, weight=weight)
+        super().__init__(reduction, weight=weight)
 
 
 class BCEWithLogitsLoss(_Loss):
@@ -138,7 +146,7 @@ class BCEWithLogitsLoss(_Loss):
     def __init__(
         self, weight: Any = None, *, reduction: str = "mean", pos_weight: Any = None
     ) -> None:
-        self._keep(reduction, weight=weight, pos_weight=pos_weight)
+        super().__init__(reduction, weight=weight, pos_weight=pos_weight)
 
 
 class NLLLoss(_Loss):
@@ -153,7 +161,7 @@ class NLLLoss(_Loss):
     def __init__(
         self, weight: Any = None, *, ignore_index: int | None = None, reduction: str = "mean"
     ) -> None:
-        self._keep(reduction, weight=weight, ignore_index=ignore_index)
+        super().__init__(reduction, weight=weight, ignore_index=ignore_index)
 
 
 class CrossEntropyLoss(_Loss):
@@ -181,7 +189,7 @@ class CrossEntropyLoss(_Loss):
         reduction: str = "mean",
         label_smoothing: float = 0.0,
     ) -> None:
-        self._keep(
+        super().__init__(
             reduction, weight=weight, ignore_index=ignore_index, label_smoothing=label_smoothing
         )
 

@@ -99,8 +99,9 @@ class Module(Members):
         is_constant = isinstance(tensor, Tensor) and tensor.op is None and not tensor.requires_grad
         vars(self)[name] = tensor if is_constant or tensor is None else Tensor(numbers_in(tensor))
         vars(self)["_buffer_names"] = tuple(dict.fromkeys((*self._buffer_names, name)))
-        if persistent == (name in self._unsaved_names):
-            vars(self)["_unsaved_names"] = self._unsaved_names ^ {name}
+        unsaved = self._unsaved_names - {name} if persistent else self._unsaved_names | {name}
+        if unsaved != self._unsaved_names:
+            vars(self)["_unsaved_names"] = unsaved
 
     def register_forward_hook(
         self, hook: Callable[..., Any], *, prepend: bool = False, with_kwargs: bool = False

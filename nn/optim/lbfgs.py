@@ -11,8 +11,35 @@ from chalkgrad.autograd.node import Array
 from chalkgrad.nn.arguments import count
 from chalkgrad.nn.optim.optimizer import Optimizer
 
-Objective = Callable[[Array], tuple[float, Array]]  # from a point to its loss and gradient
 Trial = tuple[float, float, Array]  # a step's length, and the loss and gradient where it ends
+
+
+class _Objective:
+    """The loss and its gradient, as a function of one vector that holds all the parameters."""
+
+    def __init__(self, closure: Callable[[], Any], params: list[Any]) -> None:
+        self.closure, self.params = closure, params
+        self.calls = 0
+        self.first_loss: Any = None
+
+    def __call__(self, x: Array) -> tuple[float, Array]:
+        self.move_to(x)
+        with enable_grad():
+            loss = self.closure()
+        if not self.calls:
+            self.first_loss = loss
+        self.calls += 1
+        gradients = [p.grad if p.has_grad else np.zeros(p.shape) for p in self.params]
+        return np.asarray(numbers_of(loss)).item(), _flat(gradients)
+
+    def move_to(self, x: Array) -> None:
+        ends = np.cumsum([np.size(p.value) for p in self.params])
+        for p, part in zip(self.params, np.split(x, ends[:-1]), strict=True):
+            p.data = part.reshape(p.shape).astype(np.result_type(p.value))[()]
+
+
+def _flat(arrays: list[Any]) -> Array:
+    return np.concatenate([np.asarray(x, float).ravel() for x in arrays])
 
 
 def _direction(gradient: Array, steps: list[Array], changes: list[Array]) -> Array:
@@ -28,7 +55,7 @@ def _direction(gradient: Array, steps: list[Array], changes: list[Array]) -> Arr
     return q
 
 
-def _strong_wolfe(f: Objective, x: Array, d: Array, t: float, loss: float, g: Array) -> Trial:
+def _strong_wolfe(f: _Objective, x: Array, d: Array, t: float, loss: float, g: Array) -> Trial:
     """Double or bisect t until the loss has fallen enough and the slope along d has flattened."""
     slope, low, high = g @ d, 0.0, np.inf
     best: Trial = (0.0, loss, g)
@@ -101,26 +128,11 @@ class LBFGS(Optimizer):
         if len(self.param_groups) > 1:
             raise ValueError("LBFGS moves all parameters as one vector, so give it one group")
         settings = self.param_groups[0]
-        losses: list[Any] = []
-        params = settings["params"]
-
-        def move_to(x: Array) -> None:
-            ends = np.cumsum([np.size(p.value) for p in params])
-            for p, part in zip(params, np.split(x, ends[:-1]), strict=True):
-                p.data = part.reshape(p.shape).astype(np.result_type(p.value))[()]
-
-        def f(x: Array) -> tuple[float, Array]:
-            move_to(x)
-            with enable_grad():
-                loss = closure()
-            losses.append(None if losses else loss)  # Only the first graph is kept.
-            parts = [p.grad if p.has_grad else np.zeros(p.shape) for p in params]
-            return np.asarray(numbers_of(loss)).item(), _flat(parts)
-
-        x = _flat([p.value for p in params])
-        loss, g = f(x)
-        state = self.state[params[0]]
+        f = _Objective(closure, settings["params"])
+        state = self.state[f.params[0]]
         steps, changes = state.setdefault("steps", []), state.setdefault("changes", [])
+        x = _flat([p.value for p in f.params])
+        loss, g = f(x)
         for _ in range(settings["max_iter"]):
             d = _direction(g, steps, changes)
             is_flat = abs(g).max() <= settings["tolerance_grad"]
@@ -137,11 +149,7 @@ class LBFGS(Optimizer):
                 del steps[: -settings["history_size"]], changes[: -settings["history_size"]]
             progress = min(abs(t * d).max(), abs(new_loss - loss))
             x, loss, g = x + t * d, new_loss, new_g
-            if progress <= settings["tolerance_change"] or len(losses) > settings["max_eval"]:
+            if progress <= settings["tolerance_change"] or f.calls > settings["max_eval"]:
                 break
-        move_to(x)
-        return losses[0]
-
-
-def _flat(arrays: list[Any]) -> Array:
-    return np.concatenate([np.asarray(x, float).ravel() for x in arrays])
+        f.move_to(x)
+        return f.first_loss

@@ -14,9 +14,9 @@ Update = tuple[Operand, State]
 
 def _settings_in(arguments: Mapping[str, Any]) -> Settings:
     """A constructor's arguments by name, such as {"lr": 0.1, …}, picked out of its `locals()`."""
-    others = ("self", "params", "foreach", "fused")  # The last two choose among PyTorch's kernels.
-    names = [name for name in arguments if name not in others and name[0] != "_"]
-    return {name: arguments[name] for name in names}
+    # `foreach` and `fused` choose among PyTorch's kernels, and `super()` adds `__class__`.
+    others = ("self", "params", "foreach", "fused")
+    return {name: x for name, x in arguments.items() if name not in others and name[0] != "_"}
 
 
 def _gradient(p: Operand, g: Operand, settings: Settings) -> Operand:
@@ -32,7 +32,7 @@ def _running_average(old: Operand, new: Operand, keep: float) -> Operand:
 
 
 def _has_momentum(settings: Settings) -> bool:
-    """A momentum that a scheduler cycles is a node under `cg.compile`, so it can't be tested."""
+    # A momentum that a scheduler cycles is a node under `cg.compile`, and `bool` can't read that.
     return "base_momentum" in settings or bool(settings["momentum"])
 
 
@@ -276,7 +276,8 @@ class Adam(Optimizer):
         v = state["exp_avg_sq"] = _running_average(state["exp_avg_sq"], g * g, beta2)
         if settings["amsgrad"]:
             v = state["max_exp_avg_sq"] = maximum(state["max_exp_avg_sq"], v)
-        # The averages start at 0, which makes them too small by the factors 1 − βᵗ.
+        # This is lr · m̂ / (√v̂ + eps). The corrections 1 − βᵗ are moved into `rate` and `eps`, which
+        # are single numbers, to save two divisions of whole arrays.
         m_factor, root_v_factor = 1 - beta1**t, sqrt(1 - beta2**t)
         rate, eps = settings["lr"] * root_v_factor / m_factor, settings["eps"] * root_v_factor
         return p - rate * m / (sqrt(v) + eps), state

@@ -6,7 +6,6 @@ from contextlib import contextmanager, nullcontext
 from contextvars import Context, copy_context
 from copy import copy
 from importlib.util import find_spec
-from math import isfinite
 from typing import Any
 
 import numpy as np
@@ -22,7 +21,8 @@ from chalkgrad.nn.optim import Adam, Optimizer
 from chalkgrad.nn.parameter import set_data
 from chalkgrad.nn.training.batch_loss import LossFunction, batch_loss, is_made_of_values
 from chalkgrad.nn.training.batches import Batches, pairs_in, read_data
-from chalkgrad.nn.training.history import BLOWN_UP, DivergenceError, History
+from chalkgrad.nn.training.divergence import DivergenceGuard
+from chalkgrad.nn.training.history import DivergenceError, History
 
 
 def fit(
@@ -42,13 +42,16 @@ def fit(
     progress: bool | None = None,
     callback: Callable[[History], Any] | None = None,
 ) -> History:
-    """Train `model` to make `loss(model(X), y)` small, and return the losses along the way.
+    """Train `model` to make `loss(model(X), y)` small, and return the History of the losses.
 
     model       a module of Values or Tensors, or with an optimizer any function of a batch
     X, y        the examples; or a DataLoader alone, as in fit(model, loader, loss=F.mse_loss)
+    loss        a function of the predictions and y that gives one number, such as F.cross_entropy
     optimizer   by default Adam, with the learning rate `lr` or else 0.01
+    epochs      how many times to go through the examples
     batch_size  by default every step uses all the examples
     validation  (X_val, y_val), a DataLoader, or the fraction of the examples to hold out
+    shuffle     whether the batches are dealt anew for each epoch
     seed        for that split and the order of the batches; `cg.manual_seed` also covers dropout
     compile     replay each step natively with `cg.compile`
     progress    whether to show a bar; by default, in a terminal or notebook after a second
@@ -78,19 +81,14 @@ def fit(
     if any(isinstance(module, Lazy) for module in modules):
         _size_lazy_layers(model, loss_on, training)
 
-    history, first, callers_context = History(), None, copy_context()
+    history, guard, callers_context = History(), DivergenceGuard(optimizer), copy_context()
     with _restored_on_failure(modules, optimizer, history), _bar(epochs, progress) as bar:
         _set_training(model, True)
         for epoch in range(1, epochs + 1):
             mean = _Mean()
             for batch in pairs_in(training):
                 latest = step(*batch)
-                if first is None:
-                    first = _checked_start(latest, optimizer)
-                if not abs(latest) <= BLOWN_UP * max(abs(first), 1):
-                    raise _diverged(
-                        f"the loss went from {first:.4g} to {latest:.4g}", epoch, optimizer
-                    )
+                guard.check_loss(latest, epoch)
                 mean.add(latest, len(batch[0]))
             if held_out is not None:
                 _set_training(model, False)
@@ -101,11 +99,11 @@ def fit(
                 bar.set_postfix_str(f"loss {mean.value:.4g}", refresh=False)
                 bar.update()
             if callback is not None:
-                _require_finite_weights(optimizer, epoch)
+                guard.check_weights(epoch)
                 history.stopped = _call_back(callback, history, model, callers_context)
                 if history.stopped:
                     break
-        _require_finite_weights(optimizer, epochs)
+        guard.check_weights(epochs)
     return history
 
 
@@ -121,11 +119,6 @@ def _call_back(
     # Only a truth value counts, as a lambda may return a plot or a path without meaning to.
     is_truth = isinstance(answer, bool | np.bool_ | np.ndarray) and np.result_type(answer) == "bool"
     return is_truth and np.size(answer) == 1 and bool(answer)
-
-
-def _require_finite_weights(optimizer: Optimizer, epoch: int) -> None:
-    if not all(np.isfinite(p.value).all() for p in optimizer.parameters()):
-        raise _diverged("the weights are no longer finite", epoch, optimizer)
 
 
 class _Mean:
@@ -196,28 +189,6 @@ def _set_training(model: Any, mode: bool) -> None:
     if isinstance(model, Module):
         # A user's own `train` may be a training loop, so only those of the children are called.
         Module.train(model, mode)
-
-
-def _checked_start(loss: float, optimizer: Optimizer) -> float:
-    if not any(p.has_grad for p in optimizer.parameters()):
-        raise ValueError(
-            "the loss depends on none of the optimizer's parameters. If you have made a new model,"
-            " make a new optimizer for it"
-        )
-    if not isfinite(loss):
-        raise DivergenceError(
-            f"the loss is {loss} before any training. To find the op where that begins, run"
-            " loss(model(X), y).backward()"
-        )
-    return loss
-
-
-def _diverged(symptom: str, epoch: int, optimizer: Optimizer) -> DivergenceError:
-    rates = " and ".join(f"{group['lr']:g}" for group in optimizer.param_groups if "lr" in group)
-    return DivergenceError(
-        f"training diverged: by epoch {epoch}, {symptom}. Try a learning rate below {rates}, or"
-        " scale X and y to about 1. The weights have been put back as they were before this call"
-    )
 
 
 @contextmanager

@@ -15,7 +15,15 @@ from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.autograd.tensors.constructors import as_tensor
 from chalkgrad.nn.arguments import amount, numbers_in
 from chalkgrad.nn.parameter import set_data
-from chalkgrad.nn.utils import rnn as rnn
+from chalkgrad.nn.utils import rnn
+
+__all__ = [
+    "clip_grad_norm_",
+    "clip_grad_value_",
+    "parameters_to_vector",
+    "rnn",
+    "vector_to_parameters",
+]
 
 
 def clip_grad_norm_(parameters: Iterable[Any], max_norm: float, norm_type: float = 2.0) -> Tensor:

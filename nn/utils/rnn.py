@@ -8,6 +8,9 @@ import numpy as np
 from chalkgrad.autograd.node import Operand
 from chalkgrad.autograd.ops.joining import cat, stack
 from chalkgrad.autograd.tensors.constructors import as_tensor, full
+from chalkgrad.nn.arguments import one_of
+
+__all__ = ["PackedSequence", "pack_padded_sequence", "pad_packed_sequence", "pad_sequence"]
 
 
 def pad_sequence(
@@ -24,8 +27,7 @@ def pad_sequence(
     >>> nn.utils.rnn.pad_sequence([[1, 2, 3], [4]], batch_first=True).tolist()
     [[1, 2, 3], [4, 0, 0]]
     """
-    if padding_side not in ("left", "right"):
-        raise ValueError(f'padding_side is "left" or "right", not {padding_side!r}')
+    one_of("padding_side", padding_side, "left", "right")
     tensors = list(map(as_tensor, sequences))
     if not tensors:
         raise ValueError("pad_sequence needs at least one sequence, but the list is empty")
@@ -60,7 +62,8 @@ def pack_padded_sequence(
     unless enforce_sorted=False. A recurrent layer takes the PackedSequence that comes back.
     """
     x: Operand = as_tensor(input)
-    x, counts = x.transpose(0, 1) if batch_first else x, np.array(as_tensor(lengths).tolist(), int)
+    x = x.transpose(0, 1) if batch_first else x
+    counts = np.array(as_tensor(lengths).tolist(), int)
     if counts.shape != x.shape[1:2] or counts.min() < 1 or counts.max() > len(x):
         raise ValueError(f"give {x.shape[1]} lengths from 1 to {len(x)}, not {counts.tolist()}")
     if enforce_sorted and (np.diff(counts) > 0).any():
@@ -89,6 +92,7 @@ def pad_packed_sequence(
         sizes = np.pad(sizes, (0, total_length - len(sizes)))
     places = np.array(sequence.unsorted_indices.tolist())
     is_entry = places < sizes[:, None]
+    # The row of `data` for each step and sequence. Padding reads an extra row after the last.
     rows = np.where(is_entry, (sizes.cumsum() - sizes)[:, None] + places, len(data))
     padding = full((1, *data.shape[1:]), padding_value, dtype=data.dtype)
     return cat([data, padding])[rows.T if batch_first else rows], as_tensor(is_entry.sum(0))

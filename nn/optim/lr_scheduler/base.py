@@ -114,9 +114,3 @@ def for_each_group(name: str, given: Any, optimizer: Optimizer) -> list[Any]:
     if len(given) != groups:
         raise ValueError(f"{name} has {len(given)} entries for {groups} groups of parameters")
     return list(given)
-
-
-def one_of(name: str, given: str, *choices: str) -> str:
-    if given not in choices:
-        raise ValueError(f"{name} is {' or '.join(map(repr, choices))}, not {given!r:.40}")
-    return given

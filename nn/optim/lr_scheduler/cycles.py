@@ -4,8 +4,8 @@ from collections.abc import Callable
 from math import cos, floor, pi
 from typing import Any
 
-from chalkgrad.nn.arguments import amount, count
-from chalkgrad.nn.optim.lr_scheduler.base import LRScheduler, for_each_group, one_of
+from chalkgrad.nn.arguments import amount, count, one_of, positive
+from chalkgrad.nn.optim.lr_scheduler.base import LRScheduler, for_each_group
 from chalkgrad.nn.optim.optimizer import Optimizer
 
 
@@ -55,12 +55,14 @@ class _Cycle(LRScheduler):
     """The momentum may move against the rate: it is lowest where the rate is highest."""
 
     def _begin(self, optimizer: Optimizer, rates: list[float], last_epoch: int) -> None:
+        """Start from these rates in place of the optimizer's, unless a run is being resumed."""
         if last_epoch == -1:
             for group, rate in zip(optimizer.param_groups, rates, strict=True):
                 group["initial_lr"] = rate
         LRScheduler.__init__(self, optimizer, last_epoch)
 
     def _note_momentum(self, optimizer: Optimizer, cycles: bool, low: Any, high: Any) -> None:
+        """Write the range of the momentum into each group, if it `cycles`."""
         self.cycle_momentum = cycles
         if not cycles:
             return
@@ -115,9 +117,7 @@ class CyclicLR(_Cycle):
     ) -> None:
         lows = [amount("base_lr", x) for x in for_each_group("base_lr", base_lr, optimizer)]
         self.max_lrs = [amount("max_lr", x) for x in for_each_group("max_lr", max_lr, optimizer)]
-        self.step_size_up = amount("step_size_up", step_size_up)
-        if not step_size_up:
-            raise ValueError("step_size_up must be above 0")
+        self.step_size_up = positive("step_size_up", step_size_up)
         down = step_size_up if step_size_down is None else step_size_down
         self.step_size_down = amount("step_size_down", down)
         if scale_fn is None:
@@ -180,7 +180,7 @@ class OneCycleLR(_Cycle):
         self.total_steps = count("total_steps", total_steps)
         self.anneal_strategy = one_of("anneal_strategy", anneal_strategy, "cos", "linear")
         rise = amount("pct_start", pct_start, 1) * total_steps - 1
-        # Each corner of the curve has its step, its rate over the first, and its height.
+        # A corner of the curve is (step, rate / first rate, height for `_set_momentum`).
         self._corners = [(0.0, 1.0, 0.0), (rise, div_factor, 1.0)]
         self._corners += [(2 * rise, 1.0, 0.0)] if three_phase else []
         self._corners += [(total_steps - 1, 1 / final_div_factor, 0.0)]

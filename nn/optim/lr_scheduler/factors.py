@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from math import cos, pi
 from typing import Any
 
-from chalkgrad.nn.arguments import amount, count
+from chalkgrad.nn.arguments import amount, count, positive
 from chalkgrad.nn.optim.lr_scheduler.base import LRScheduler, for_each_group
 from chalkgrad.nn.optim.optimizer import Optimizer
 
@@ -30,7 +30,7 @@ class _Scaled(LRScheduler):
         now, before = self.scale(t), self.scale(t - 1) if t else 1.0
         if now == before:
             return self._rates()
-        if before == 0:  # No ratio leads up from 0.
+        if before == 0:  # The ratio would divide by 0.
             pairs = zip(self._rates(), self.base_lrs, strict=True)
             return [lr + (base - low) * now for lr, base in pairs]
         return [low + (lr - low) * (now / before) for lr in self._rates()]
@@ -55,8 +55,7 @@ class StepLR(_Scaled):
     def __init__(
         self, optimizer: Optimizer, step_size: int, gamma: float = 0.1, last_epoch: int = -1
     ) -> None:
-        if not amount("step_size", step_size):
-            raise ValueError("step_size must be above 0")
+        positive("step_size", step_size)
         self.step_size, self.gamma = step_size, amount("gamma", gamma)
         super().__init__(optimizer, last_epoch)
 
@@ -164,8 +163,7 @@ class CosineAnnealingLR(_Scaled):
     def __init__(
         self, optimizer: Optimizer, T_max: int, eta_min: float = 0.0, last_epoch: int = -1
     ) -> None:
-        if not amount("T_max", T_max):
-            raise ValueError("T_max must be above 0")
+        positive("T_max", T_max)
         self.T_max, self.eta_min = T_max, amount("eta_min", eta_min)
         super().__init__(optimizer, last_epoch)
 

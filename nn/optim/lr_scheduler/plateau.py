@@ -3,8 +3,8 @@
 from math import inf
 from typing import Any
 
-from chalkgrad.nn.arguments import amount, count
-from chalkgrad.nn.optim.lr_scheduler.base import LRScheduler, for_each_group, one_of
+from chalkgrad.nn.arguments import amount, count, one_of
+from chalkgrad.nn.optim.lr_scheduler.base import LRScheduler, for_each_group
 from chalkgrad.nn.optim.optimizer import Optimizer
 
 
