@@ -102,7 +102,13 @@ def _parser() -> _Parser:
     )
     parser.add_argument("--version", action="version", version=f"chalkgrad {cg.__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
+    _add_formula_commands(commands)
+    add_commands(commands)
+    add_site_command(commands)
+    return parser
 
+
+def _add_formula_commands(commands: "Commands") -> None:
     step = _command(commands, _step, "walk through the forward and backward passes")
     step.add_argument(
         "-o", "--output", metavar="FILE", help=".html, .pdf, .tex, .pptx, .gif, .svg or .png"
@@ -137,9 +143,6 @@ def _parser() -> _Parser:
         steps = "named takes a step for each line of the formula, not for each op"
         command.add_argument("--by", choices=["op", "named"], default="op", help=steps)
         command.add_argument("--lr", type=float, help="a learning rate: also update the inputs")
-    add_commands(commands)
-    add_site_command(commands)
-    return parser
 
 
 def _epilog(examples: list[tuple[str, str]]) -> str:

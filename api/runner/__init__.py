@@ -1,4 +1,5 @@
 """Runs the demos.
 
-Read in this order: script, lectures, performance, terminal, slide, printout, page, deck.
+Read in this order: script, lectures, performance, terminal, slide, printout, page, deck,
+powerpoint.
 """

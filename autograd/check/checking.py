@@ -87,7 +87,7 @@ def gradcheck(
     return report
 
 
-def unfit(subject: Subject) -> str | None:
+def why_uncheckable(subject: Subject) -> str | None:
     """Why this function can't be checked at this point at all, if so."""
     if not subject.centre.size or not subject.point.size:
         return explanations.EMPTY
@@ -105,7 +105,8 @@ def unfit(subject: Subject) -> str | None:
 def _check_formula(
     subject: Subject, formula: Callable[[], Any], decimals: int | None
 ) -> GradcheckReport:
-    if reason := unfit(subject):
+    """Check a gradient that the user derived, and hint at the slip if it is wrong."""
+    if reason := why_uncheckable(subject):
         return GradcheckReport("inconclusive", reason)
 
     def moved_row(entry: int, to: float) -> Array:
@@ -139,7 +140,8 @@ def _is_transposed(outcome: Outcome) -> bool:
     """Whether each wrong gradient is a square matrix that would be right the other way round."""
     decimals, start = outcome.decimals, 0
     for x in outcome.subject.variables:
-        rows, shape = slice(start, start := start + x.point.size), x.point.shape
+        rows, shape = slice(start, start + x.point.size), x.point.shape
+        start = rows.stop
         if Verdict.DIFFERS not in outcome.slopes.verdict[rows]:
             continue
         if outcome.subject.centre.size > 1 or len(shape) != 2 or shape[0] != shape[1]:
@@ -183,6 +185,7 @@ def _gradient(f: Callable[[], Any], variables: Sequence[Variable]) -> list[Any]:
 
 
 def _rule_is_recorded(use: Use) -> bool:
+    """Whether the op's rule records a graph, as it must for a second derivative."""
     leaves = use.leaves()
     variables = [Variable("", leaves[i], np.array(leaves[i].value), False) for i in use.positions]
     forward = partial(use.run, leaves)
@@ -191,8 +194,8 @@ def _rule_is_recorded(use: Use) -> bool:
 
 
 def _check_graph(subject: Subject, order: int) -> GradcheckReport:
-    """A mismatch alone could be rounding. To fail, we must also find its cause."""
-    if reason := unfit(subject):
+    """Check backpropagation. A mismatch could be mere rounding, so it fails only with a cause."""
+    if reason := why_uncheckable(subject):
         return GradcheckReport("inconclusive", reason, order=order)
     uses = uses_in(subject)
     if any(use.node.serial < subject.first_serial for use in uses):

@@ -9,8 +9,8 @@ from chalkgrad.autograd.check.differences import (
     FIRST_STEP,
     Slopes,
     Verdict,
-    exact,
-    glance,
+    central_difference,
+    rounded_step,
 )
 from chalkgrad.autograd.check.ladder import Line, measure
 from chalkgrad.autograd.node import Array
@@ -40,12 +40,12 @@ def compare(
     found = Slopes(np.empty(shape), np.empty(shape), np.empty(shape, np.int8))
 
     def at(entries: Array, step: Array, moved: Moved = moved) -> Slopes:
-        x, h = point[entries], exact(step[entries], point[entries])
+        x, h = point[entries], rounded_step(step[entries], point[entries])
         below, above = (
             np.array([moved(i, to) for i, to in zip(entries.tolist(), side.tolist(), strict=True)])
             for side in (x - h, x + h)
         )
-        return glance(below, centre, above, h[:, None], analytic[entries])
+        return central_difference(below, centre, above, h[:, None], analytic[entries])
 
     def retry(doubts: Array, step: Array) -> None:
         for entries in blocks(np.flatnonzero(doubts.any(1)), rows_at_once):

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from chalkgrad.autograd.check.by_hand import as_jacobian, formula_of
-from chalkgrad.autograd.check.checking import unfit
+from chalkgrad.autograd.check.checking import why_uncheckable
 from chalkgrad.autograd.check.differences import EPSILON
 from chalkgrad.autograd.check.outcome import Outcome
 from chalkgrad.autograd.check.subject import Subject, exploring
@@ -35,15 +35,17 @@ class ErrorCurve:
 def error_curve(
     f: Callable[..., Any], inputs: Any, steps: Any = None, *, gradient: Any = None
 ) -> ErrorCurve:
-    """The errors against step size, for the input entry whose derivative agrees least.
+    """The error of finite differences at each step size, as an ErrorCurve for one input entry.
 
-    Where all agree, it is the entry with the largest derivative. The arguments are `gradcheck`'s.
-    A right gradient gives a V; a wrong one levels off at the size of its mistake.
+    That is the entry whose derivative agrees least, or where all agree, the one with the largest
+    derivative. `steps` are the sizes to try, by default from 10⁻¹⁵ to 1 times the input's size. The
+    other arguments are `gradcheck`'s. On logarithmic axes, a right gradient gives a V, and a wrong
+    one levels off at the size of its mistake.
     """
     given = Inputs(f, inputs)
     with exploring(), given.borrowed():
         subject = Subject(given.bind(f, gradient is not None), given.variables)
-        if reason := unfit(subject):
+        if reason := why_uncheckable(subject):
             raise ValueError(reason)
         if gradient is None:
             analytic = subject.jacobian()

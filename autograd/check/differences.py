@@ -41,16 +41,18 @@ class Slopes:
         self.verdict[where] = other.verdict[source]
 
 
-def exact(step: Array, x: Array) -> Array:
+def rounded_step(step: Array, x: Array) -> Array:
     """The step that is really taken, once x + step has been rounded."""
     taken: Array = (np.abs(x) + step) - np.abs(x)
     return taken
 
 
-def glance(below: Array, centre: Array, above: Array, step: Array, analytic: Array) -> Slopes:
-    """Compare at one step. A close match is no accident, so it settles the matter.
+def central_difference(
+    below: Array, centre: Array, above: Array, step: Array, analytic: Array
+) -> Slopes:
+    """Estimate the slopes at one step, and accept each analytic one that matches closely.
 
-    A mismatch settles nothing, since the step may be at fault.
+    A mismatch is left unmeasured, since the step may be at fault.
     """
     numeric = (above - below) / (2 * step)
     bend = np.abs((above - centre) - (centre - below)) / step  # right slope minus left slope
@@ -63,8 +65,8 @@ def glance(below: Array, centre: Array, above: Array, step: Array, analytic: Arr
     return Slopes(numeric, rounding + np.abs(numeric - analytic) * matches, verdict)
 
 
-def typical_size(entries: Array) -> Array:
-    """A scale for each entry's step. One that happens to be near 0 borrows its neighbours'."""
+def step_scale(entries: Array) -> Array:
+    """What each entry's step is a share of: its own size, or the mean size if that is larger."""
     sizes = np.where(np.isfinite(entries), np.abs(entries), 0.0).ravel()
     sizes = np.maximum(sizes, sizes.sum() / max(sizes.size, 1))
     return np.where(sizes > 0, sizes, 1.0)

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from chalkgrad.autograd.check.differences import EPSILON, TOLERANCE, Slopes, Verdict, exact
+from chalkgrad.autograd.check.differences import EPSILON, TOLERANCE, Slopes, Verdict, rounded_step
 from chalkgrad.autograd.node import Array
 
 RATIO = 3.17  # between steps; not a round number, so they can't keep time with a periodic f
@@ -42,22 +42,22 @@ class Line:
 
 
 def measure(line: Line) -> Slopes:
-    """Let every step speak for or against the analytic slope, and weigh what they say."""
+    """Judge the analytic slope at every step, and combine those judgements into one verdict."""
     ladder = _Ladder(line)
     obstacle = ladder.obstacle()
-    supports, objects = ladder.supports(), ladder.objects()
-    proves = ladder.proves(objects) & ~np.isin(obstacle, (Verdict.JUMP, Verdict.EDGE))
+    supports, refutes = ladder.supports(), ladder.refutes()
+    proves = ladder.proves(refutes) & ~np.isin(obstacle, (Verdict.JUMP, Verdict.EDGE))
 
-    # Where steps disagree among themselves, the finer ones know better, unless f stood still.
+    # Where steps disagree, trust the finer ones, unless they were too small to change f.
     has_finer_support = np.logical_or.accumulate(supports[::-1] & (line.analytic != 0))[::-1]
-    disputed = (objects & ~has_finer_support & (ladder.change > 0)).any(0)
+    disputed = (refutes & ~has_finer_support & (ladder.change > 0)).any(0)
     differs = proves.any(0)
     agrees = supports.any(0) & ~disputed & ~differs
     verdict = np.select([differs, agrees], [Verdict.DIFFERS, Verdict.AGREES], obstacle)
 
     is_kink = verdict == Verdict.KINK
-    telling = np.select([differs, agrees, is_kink], [proves, supports, ladder.kinked], ladder.near)
-    best = np.where(telling, ladder.error, np.inf).argmin(0)
+    relevant = np.select([differs, agrees, is_kink], [proves, supports, ladder.kinked], ladder.near)
+    best = np.where(relevant, ladder.error, np.inf).argmin(0)
     slope, error = _pick(ladder.slope, best), _pick(ladder.error, best)
     slope[agrees & (np.abs(slope) <= error)] = 0
     slope[np.isin(verdict, (Verdict.JUMP, Verdict.EDGE))] = np.nan
@@ -69,23 +69,24 @@ class _Ladder:
 
     slope       the estimate, and `error` how far off it may be
     gap         its distance from the analytic slope, and `worst_case` that plus the error
+    h           the step, and `kinked` whether f shows a corner at that step
     change      how far f moved, and `height` how large it got
-    near        whether the step is small beside `reach`, which is the size of x but at least 1
+    near        whether the step is small beside `span`, which is the size of x but at least 1
     slack       how much rounding may have changed the analytic slope
     negligible  the size below which a slope counts as 0
     """
 
     def __init__(self, line: Line) -> None:
         self.line, x = line, line.x
-        self.reach = np.maximum(line.scale, 1.0)
-        steps = _steps(x, np.maximum(1e3 * self.reach, line.longest))
+        self.span = np.maximum(line.scale, 1.0)
+        steps = _steps(x, np.maximum(1e3 * self.span, line.longest))
         taken = np.nan_to_num(steps)
         rise = np.array([line.f(x + h) for h in taken]) - line.centre
         fall = line.centre - np.array([line.f(x - h) for h in taken])
         h = self.h = np.broadcast_to(steps, rise.shape)
-        self.near = h <= self.reach / 10
+        self.near = h <= self.span / 10
         self.change = np.maximum(np.abs(rise), np.abs(fall))
-        self.moves_early = ((rise != 0) & (fall != 0) & (h <= 1e-6 * self.reach)).any(0)
+        self.moves_early = ((rise != 0) & (fall != 0) & (h <= 1e-6 * self.span)).any(0)
         self.height = np.abs(line.centre) + self.change
         central = (rise + fall) / (2 * h)
         rounding = 2 * line.epsilon * (self.height / h + np.abs(central) * (np.abs(x) / h))
@@ -100,7 +101,7 @@ class _Ladder:
         corner = np.abs(bend + (bend - _coarser(bend)) / (ratio - 1))
         is_steady = np.abs(corner - _finer(corner)) < corner / 100
         is_steady &= _finer(is_steady)
-        self.kinked = is_steady & (corner > 100 * rounding) & (h <= 1e-6 * self.reach)
+        self.kinked = is_steady & (corner > 100 * rounding) & (h <= 1e-6 * self.span)
 
         self.error = _or_inf(drift + rounding + corner / 2 + _TINY / h)
         self.gap = _or_inf(np.abs(slope - line.analytic))
@@ -109,7 +110,7 @@ class _Ladder:
         # A rule is rounded too: σ(z) − 1 is 0 at z = 40, so it errs by ε times its usual size.
         steepest = _largest(central, h <= 4 * np.where(x == 0, 1, np.abs(x)))
         self.slack = 16 * EPSILON * np.minimum(steepest, 1e3)
-        usual_slope = np.minimum(_largest(self.height, self.near) / self.reach, 1)
+        usual_slope = np.minimum(_largest(self.height, self.near) / self.span, 1)
         self.negligible = np.maximum(NEGLIGIBLE * usual_slope, self.slack) + 1e3 * _TINY
 
     def supports(self) -> Array:
@@ -125,20 +126,20 @@ class _Ladder:
         supports: Array = (is_close | is_flat) & np.isfinite(size)
         return supports
 
-    def objects(self) -> Array:
-        """The steps at which it is surely not. One alone could be luck, so the next must agree."""
-        objects: Array = self.gap > MARGIN * self.error + TOLERANCE * np.abs(self.slope)
+    def refutes(self) -> Array:
+        """The steps at which it is surely too far off. As one may be luck, the next must agree."""
+        refutes: Array = self.gap > MARGIN * self.error + TOLERANCE * np.abs(self.slope)
         rounded_away = (self.gap <= self.slack) & ((self.slope == 0) | (self.line.analytic == 0))
-        objects &= _finer(objects) & ~rounded_away
-        return objects
+        refutes &= _finer(refutes) & ~rounded_away
+        return refutes
 
-    def proves(self, objects: Array) -> Array:
-        """The objections that have no innocent explanation."""
+    def proves(self, refutes: Array) -> Array:
+        """The refuting steps that neither rounding nor a fast ripple in f can explain."""
         line, size = self.line, np.abs(self.line.analytic)
         # A step that changes nothing may just be lost in f's own rounding.
-        objects = objects & ((self.change > 0) | ((self.gap > 1e-13) & ~self.moves_early))
+        refutes = refutes & ((self.change > 0) | ((self.gap > 1e-13) & ~self.moves_early))
         # No other step may come down on the side of the analytic slope.
-        stands = objects & (self.gap < 2 * np.where(self.near, self.worst_case, np.inf).min(0))
+        stands = refutes & (self.gap < 2 * np.where(self.near, self.worst_case, np.inf).min(0))
         is_measured = self.error <= 1e-3 * np.abs(self.slope) + self.negligible
         stands |= ~np.isfinite(size) & is_measured
 
@@ -179,7 +180,7 @@ def _steps(x: Array, largest: Array) -> Array:
     smallest = np.maximum(4 * EPSILON * np.where(x == 0, 1e-9, np.abs(x)), _TINY)
     count = int(np.max(top - np.log(smallest)) / np.log(RATIO)) + 1
     steps = np.exp(top - np.log(RATIO) * np.arange(count)[:, None])
-    return np.where(steps >= smallest, exact(steps, x), np.nan)
+    return np.where(steps >= smallest, rounded_step(steps, x), np.nan)
 
 
 def _finer(rows: Array) -> Array:

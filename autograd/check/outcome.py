@@ -4,7 +4,7 @@ import numpy as np
 
 from chalkgrad.autograd.check import explanations
 from chalkgrad.autograd.check.comparison import Moved, compare
-from chalkgrad.autograd.check.differences import TOLERANCE, Verdict, typical_size
+from chalkgrad.autograd.check.differences import TOLERANCE, Verdict, step_scale
 from chalkgrad.autograd.check.replay import Replay
 from chalkgrad.autograd.check.report import Entries, Entry, GradcheckReport, Status
 from chalkgrad.autograd.check.subject import Subject
@@ -25,7 +25,7 @@ class Outcome:
         formula: Moved | None = None,
     ) -> None:
         self.subject, self.analytic, self.epsilon, self.order = subject, analytic, epsilon, order
-        self.scale = np.concatenate([typical_size(x.point) for x in subject.variables])
+        self.scale = np.concatenate([step_scale(x.point) for x in subject.variables])
         shortcut = None
         if not formula and subject.point.size > _WORTH_REPLAYING:
             replay = Replay(subject)

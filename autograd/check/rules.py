@@ -4,9 +4,9 @@ This names the op behind a wrong gradient. It is also far more precise than a ch
 since no other op's rounding gets in the way.
 """
 
-import functools
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -18,9 +18,9 @@ from chalkgrad.autograd.check.differences import (
     FIRST_STEP,
     Slopes,
     Verdict,
-    exact,
-    glance,
-    typical_size,
+    central_difference,
+    rounded_step,
+    step_scale,
 )
 from chalkgrad.autograd.check.ladder import Line, measure
 from chalkgrad.autograd.check.subject import UNDEFINED, Subject, index_of, uneven
@@ -85,6 +85,7 @@ def uses_in(subject: Subject) -> list[Use]:
 
 
 def findings(uses: Sequence[Use]) -> Iterator[Finding]:
+    """Check each op's rule for each of its inputs, and give those that are not confirmed."""
     for use in uses:
         node = use.run(use.leaves())
         check = _check_partial if isinstance(use.op, Elementwise) else _check_product
@@ -121,7 +122,7 @@ def _check_partial(use: Use, node: Node, position: int) -> Iterator[Finding]:
     def forward(x: Array) -> Array:
         return _forward(use, operands, position, x.reshape(shape)[()], shape).ravel()
 
-    def partial(x: Array) -> Array:
+    def slope(x: Array) -> Array:
         moved = [*operands[:position], x.reshape(shape)[()], *operands[position + 1 :]]
         out = forward(x).reshape(shape)[()]
         return entries(
@@ -129,9 +130,9 @@ def _check_partial(use: Use, node: Node, position: int) -> Iterator[Finding]:
         )
 
     x, centre = entries(operands[position]), entries(node._numbers)
-    analytic, scale = partial(x), np.where(x == 0, 1.0, np.abs(x))
-    h = exact(FIRST_STEP * scale, x)
-    slopes = glance(forward(x - h), centre, forward(x + h), h, analytic)
+    analytic, scale = slope(x), np.where(x == 0, 1.0, np.abs(x))
+    h = rounded_step(FIRST_STEP * scale, x)
+    slopes = central_difference(forward(x - h), centre, forward(x + h), h, analytic)
     # An inf or nan here is in a branch that was dropped, or else shows in f itself.
     slopes.verdict[~(np.isfinite(x) & np.isfinite(centre))] = Verdict.AGREES
 
@@ -141,7 +142,7 @@ def _check_partial(use: Use, node: Node, position: int) -> Iterator[Finding]:
         return function(moved)[some]
 
     for some in blocks(np.flatnonzero(slopes.verdict), 2048):
-        f, formula = (functools.partial(of_some, function, some) for function in (forward, partial))
+        f, formula = (partial(of_some, function, some) for function in (forward, slope))
         line = Line(f, x[some], scale[some], centre[some], analytic[some], precision(node), formula)
         if not use.is_custom:  # In 1e20 + x, only a very long step shows the slope.
             line.longest = np.abs(line.centre)
@@ -152,21 +153,21 @@ def _check_partial(use: Use, node: Node, position: int) -> Iterator[Finding]:
 def _check_product(use: Use, node: Node, position: int) -> Iterator[Finding]:
     """A structural rule gives the gradient of Σ g·out, for any weights g."""
     x = np.array(node.operands[position], float)
-    counts = np.isfinite(node._numbers)
-    g = np.where(counts, uneven(node._numbers), 0.0).astype(node._numbers.dtype)
+    is_finite = np.isfinite(node._numbers)
+    g = np.where(is_finite, uneven(node._numbers), 0.0).astype(node._numbers.dtype)
     analytic = _given_by_rule(use, node, position, g).ravel()
     operands = node.operands
 
     def weighed(x: Array) -> Array:
         out = _forward(use, operands, position, x, node.shape)
-        return np.array([np.vdot(g, np.where(counts, out, 0.0))])
+        return np.array([np.vdot(g, np.where(is_finite, out, 0.0))])
 
     def moved(entry: int, to: float) -> Array:
         entries = x.copy()
         entries.flat[entry] = to
         return weighed(entries)
 
-    scale = typical_size(x)
+    scale = step_scale(x)
     if x.size > 16:  # One step of all the entries together clears nearly every large op.
         step = FIRST_STEP * scale * uneven(x).ravel()
         rise = weighed(x + step.reshape(x.shape)) - weighed(x - step.reshape(x.shape))
@@ -177,6 +178,7 @@ def _check_product(use: Use, node: Node, position: int) -> Iterator[Finding]:
 
 
 def precision(node: Node) -> float:
+    """The relative rounding error of the node's dtype."""
     return float(np.finfo(float32).eps) if _dtype(node) == float32 else EPSILON
 
 

@@ -144,7 +144,7 @@ def flat(tree: Any) -> Array:
 
 
 def uneven(like: Any) -> Any:
-    """Weights of this shape that look random, so that no mistake cancels, but never change."""
+    """Fixed weights of this shape that look random, so that mistakes don't cancel."""
     if not isinstance(like, np.ndarray):
         return 1.0
     count = np.arange(1.0, like.size + 1)

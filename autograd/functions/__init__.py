@@ -1,1 +1,1 @@
-"""Functions written from the ops in `ops/`, and so need no derivative rules of their own."""
+"""Functions written from the ops in `ops/`, which therefore need no derivative rules."""

@@ -20,7 +20,10 @@ class Histogram(NamedTuple):
 
 
 def bincount(x: Operand, weights: Operand = None, minlength: int = 0) -> Operand:
-    """How often each of 0, 1, 2, … occurs in a vector of integers, or the sum of their weights."""
+    """How often each of 0, 1, 2, … occurs in a vector of integers, as at least `minlength` counts.
+
+    With `weights`, each entry counts as its weight and not as 1.
+    """
     x = as_tensor(x)
     if x.ndim != 1 or x.dtype.kind != "i":
         raise TypeError(f"bincount takes a vector of integers, not {x.dtype} of shape {x.shape}")
@@ -41,9 +44,12 @@ def histogram(
     weight: Operand = None,
     density: bool = False,
 ) -> Histogram:
-    """The count in each bin, and the bins' edges. `bins` is how many there are, or those edges.
+    """The count in each bin, and the bins' edges, as `.hist` and `.bin_edges`.
 
-    With `density`, the counts are scaled so that the area under them is 1.
+    bins     how many equal bins there are, or their edges
+    range    (lowest, highest) edge; by default the smallest and the largest entry
+    weight   what each entry counts as, in place of 1
+    density  scale the counts so that the area under them is 1
 
     >>> cg.histogram(cg.tensor([0.0, 0.2, 1.0]), 2).hist.tolist()
     [2.0, 1.0]

@@ -10,7 +10,7 @@ from chalkgrad.autograd.node import Operand
 
 
 class SVD(NamedTuple):
-    """A = U @ diag(S) @ Vh, with the largest singular value first."""
+    """What `svd` gives: A = U[:, :k] @ diag(S) @ Vh[:k], for the k singular values S."""
 
     U: Operand
     S: Operand
@@ -34,10 +34,17 @@ def _factors(function: Any, A: Operand, *settings: Any) -> list[Operand]:
 
 
 def svd(A: Operand, full_matrices: bool = True) -> SVD:
-    """The singular value decomposition. It has no gradient."""
+    """The singular value decomposition (U, S, Vh), with the largest of S first. It has no gradient.
+
+    For A of shape (m, n) and k = min(m, n), S has k entries, U is (m, m) and Vh is (n, n). With
+    full_matrices=False, U is (m, k) and Vh is (k, n), so that A = U @ diag(S) @ Vh.
+    """
     return SVD(*_factors(np.linalg.svd, A, full_matrices))
 
 
 def eigh(A: Operand, UPLO: str = "L") -> Eigen:
-    """The eigenvalues and eigenvectors of a symmetric matrix. They have no gradient."""
+    """A symmetric matrix's eigenvalues, in rising order, and its eigenvectors, as columns.
+
+    They have no gradient. Only the lower triangle of A is read, or with UPLO="U" the upper.
+    """
     return Eigen(*_factors(np.linalg.eigh, A, UPLO))

@@ -14,16 +14,20 @@ from chalkgrad.autograd.ops.joining import as_operand
 from chalkgrad.autograd.ops.shapes import broadcast_to, squeeze
 from chalkgrad.autograd.ops.steps import abs, step
 
-_FEW = 25  # rows, up to which PyTorch too subtracts each pair
-_USES_PRODUCT = {
-    "use_mm_for_euclid_dist_if_necessary": _FEW,
+# For each of cdist's modes, the most rows for which it subtracts each pair, as PyTorch does.
+_MOST_ROWS_TO_SUBTRACT = {
+    "use_mm_for_euclid_dist_if_necessary": 25,
     "use_mm_for_euclid_dist": 0,
     "donot_use_mm_for_euclid_dist": math.inf,
 }
 
 
 def vector_norm(x: Operand, ord: float = 2, dim: Dim = None, keepdim: bool = False) -> Operand:
-    """(Σ|x|ᵖ)^(1/p) for p = ord. ±inf give the extremes of |x|, and 0 counts what is not 0."""
+    """(Σ|x|ᵖ)^(1/p) for p = ord, over all the entries or along `dim`.
+
+    ord=inf gives the largest |x| and −inf the smallest, and 0 counts the entries that are not 0.
+    With `keepdim`, the axes that were summed over stay, with length 1.
+    """
     if isinstance(ord, str) or ord >= 1:
         return statistics.norm(x, ord, dim, keepdim)
     if ord == -math.inf:
@@ -59,13 +63,16 @@ def norm(
 
 
 def normalize(x: Operand, p: float = 2.0, dim: Dim = 1, eps: float = 1e-12) -> Operand:
-    """Scale each vector along `dim` to length 1. One shorter than eps is divided by eps."""
+    """x / max(‖x‖, eps): scale each vector along `dim` to length 1 in the p-norm."""
     x = as_operand(x)
     return x / clip(vector_norm(x, p, dim, keepdim=True), min=eps)
 
 
 def cosine_similarity(x1: Operand, x2: Operand, dim: int = 1, eps: float = 1e-8) -> Operand:
-    """The cosine of the angle between each pair of vectors along `dim`."""
+    """x1 · x2 / (‖x1‖ ‖x2‖): the cosine of the angle between each pair of vectors along `dim`.
+
+    Two inputs of shape (n, d) give (n,). A length below `eps` is taken as `eps`.
+    """
     shape = np.broadcast_shapes(np.shape(x1), np.shape(x2))
     a, b = (x if np.shape(x) == shape else broadcast_to(x, shape) for x in (x1, x2))
     return reductions.sum(normalize(a, 2, dim, eps) * normalize(b, 2, dim, eps), dim)
@@ -86,15 +93,17 @@ def cdist(
 ) -> Operand:
     """The distance in the p-norm from each row of x1 to each row of x2.
 
-    For p=2 and over 25 rows it uses a matrix product, which is quick but rounds small distances
-    coarsely. compute_mode="donot_use_mm_for_euclid_dist" subtracts each pair instead.
+    Shapes (…, n, d) and (…, m, d) give (…, n, m). For p=2 and over 25 rows it uses a matrix
+    product, which is quick but rounds small distances coarsely.
+    compute_mode="donot_use_mm_for_euclid_dist" subtracts each pair instead.
     """
     a, b = as_operand(x1), as_operand(x2)
     if a.ndim < 2 or b.ndim < 2 or a.shape[-1] != b.shape[-1]:
         raise ValueError(f"cdist takes rows of one length, but got shapes {a.shape} and {b.shape}")
-    if compute_mode not in _USES_PRODUCT:
-        raise ValueError(f"compute_mode is one of {', '.join(_USES_PRODUCT)}, not {compute_mode!r}")
-    if p != 2 or max(a.shape[-2], b.shape[-2]) <= _USES_PRODUCT[compute_mode]:
+    if compute_mode not in _MOST_ROWS_TO_SUBTRACT:
+        modes = ", ".join(_MOST_ROWS_TO_SUBTRACT)
+        raise ValueError(f"compute_mode is one of {modes}, not {compute_mode!r}")
+    if p != 2 or max(a.shape[-2], b.shape[-2]) <= _MOST_ROWS_TO_SUBTRACT[compute_mode]:
         return vector_norm(a[..., :, None, :] - b[..., None, :, :], p, -1)
     # ‖a − b‖² = ‖a‖² − 2a·b + ‖b‖², which needs no array of all the differences.
     squares = (a * a).sum(-1)[..., :, None] + (-2 * a) @ b.mT + (b * b).sum(-1)[..., None, :]

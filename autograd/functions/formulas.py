@@ -41,7 +41,7 @@ def hardtanh(x: Operand, min_val: float = -1.0, max_val: float = 1.0) -> Operand
 
 
 def relu6(x: Operand) -> Operand:
-    """ReLU(x), but at most 6."""
+    """min(max(0, x), 6): a ReLU that stops at 6."""
     return hardtanh(x, 0.0, 6.0)
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from chalkgrad.autograd.functions.masks import as_entries_of
 from chalkgrad.autograd.node import Operand
-from chalkgrad.autograd.ops.axes import one_axis
+from chalkgrad.autograd.ops.axes import along, one_axis
 from chalkgrad.autograd.ops.choices import where
 from chalkgrad.autograd.ops.gathering import added_at, gather
 from chalkgrad.autograd.ops.indexing import ARRAY, assign, pick
@@ -17,12 +17,15 @@ def index_select(x: Operand, dim: int, index: Operand) -> Operand:
     x, index = as_operand(x), as_operand(index)
     if index.ndim > 1 or index.dtype.kind not in "iu":
         raise TypeError(f"the index is a vector of integers, not {index.dtype} of {index.shape}")
-    key = (slice(None),) * one_axis(x.shape, dim) + (ARRAY,)
-    return pick(x, index if index.ndim else ravel(index), key=key)
+    return pick(x, index if index.ndim else ravel(index), key=along(one_axis(x.shape, dim), ARRAY))
 
 
 def take_along_dim(x: Operand, indices: Operand, dim: int | None = None) -> Operand:
-    """`gather`, but the other axes broadcast, and a negative position counts from the end."""
+    """The entries at `indices` along `dim`: for dim=1, out[i, j] = x[i, indices[i, j]].
+
+    Unlike in `gather`, the other axes broadcast, and a negative position counts from the end. With
+    no `dim`, x is flattened first.
+    """
     x, indices = (ravel(x), ravel(indices)) if dim is None else map(as_operand, (x, indices))
     axis = one_axis(x.shape, dim or 0)
     indices = where(indices < 0, indices + x.shape[axis], indices)
@@ -63,7 +66,10 @@ def scatter(
 
 
 def scatter_add(x: Operand, dim: int, index: Operand, src: Operand) -> Operand:
-    """x with `src` added at positions `index` along `dim`. A repeated position gets them all."""
+    """A copy of x with `src` added at positions `index` along `dim`.
+
+    For dim=1, out[i, index[i, j]] += src[i, j]. A repeated position gets them all.
+    """
     x, index = as_operand(x), as_operand(index)
     values = _one_for_each(index, src if np.ndim(src) else as_operand(src), x)
     return x + added_at(values, index, axis=one_axis(x.shape, dim), shape=x.shape)
@@ -72,7 +78,7 @@ def scatter_add(x: Operand, dim: int, index: Operand, src: Operand) -> Operand:
 def index_add(
     x: Operand, dim: int, index: Operand, source: Operand, *, alpha: float = 1
 ) -> Operand:
-    """x with alpha times each slice of `source` added at its position `index` along `dim`."""
+    """A copy of x with slices of `source` added: for dim=0, out[index[i]] += alpha · source[i]."""
     x, index, source = as_operand(x), as_operand(index), as_operand(source)
     axis = one_axis(x.shape, dim)
     shape = (*x.shape[:axis], *index.shape, *x.shape[axis + 1 :])

@@ -28,8 +28,9 @@ def as_entries_of(x: Operand, value: Operand) -> Operand:
 
 
 def masked_fill(x: Operand, mask: Operand, value: Operand) -> Operand:
-    """x with `value` wherever the mask is true. The mask broadcasts, and those entries of x get
-    no gradient.
+    """A copy of x with `value` wherever the boolean mask, which broadcasts, is true.
+
+    Those entries of x get no gradient.
 
     >>> scores = cg.zeros(2, 2).masked_fill(cg.ones(2, 2).tril() == 0, -cg.inf)
     >>> scores.softmax(-1).tolist()
@@ -59,7 +60,7 @@ def triu(x: Operand, diagonal: int = 0) -> Operand:
 
 
 def nonzero(x: Operand, *, as_tuple: bool = False) -> Operand:
-    """The position of each entry that is not 0: a row for each, or a vector for each axis."""
+    """The position of each entry that is not 0, as a row each. `as_tuple` gives the columns."""
     positions = np.moveaxis(np.indices(np.shape(x)), 0, -1)
     rows = pick(positions, choices.not_equal(as_operand(x), 0), key=(ARRAY,))
     return unbind(rows, 1) if as_tuple else rows

@@ -20,7 +20,10 @@ _TERM = re.compile(r"[a-zA-Z]*(\.\.\.)?[a-zA-Z]*")
 
 
 def bmm(x: Operand, mat2: Operand) -> Operand:
-    """The product of each matrix in one batch with its partner in another. `@` also broadcasts."""
+    """The matrix products of two batches, pair by pair: (b, n, k) and (b, k, m) give (b, n, m).
+
+    `@` does the same, and also broadcasts.
+    """
     a, b = np.shape(x), np.shape(mat2)
     if len(a) != 3 or len(b) != 3 or a[0] != b[0]:
         raise ValueError(f"bmm takes two equally long batches of matrices, not {a} and {b}; use @")
@@ -48,8 +51,8 @@ def einsum(equation: str, *operands: Operand) -> Operand:
     if len(operands) == 1 and isinstance(operands[0], list | tuple):
         operands = tuple(operands[0])
     tensors = list(map(as_operand, operands))
-    terms, result, sizes = _read(equation, tuple([x.shape for x in tensors]))
-    factors = [_plain(x, letters, sizes) for x, letters in zip(tensors, terms, strict=True)]
+    terms, result, sizes = _parse_equation(equation, tuple([x.shape for x in tensors]))
+    factors = [_as_factor(x, letters, sizes) for x, letters in zip(tensors, terms, strict=True)]
     while len(factors) > 1:
         i, j = _cheapest_pair(factors, result, sizes) if len(factors) > 2 else (0, 1)
         b, a = factors.pop(j), factors.pop(i)
@@ -59,7 +62,9 @@ def einsum(equation: str, *operands: Operand) -> Operand:
 
 
 @lru_cache(maxsize=256)
-def _read(equation: str, shapes: tuple[Shape, ...]) -> tuple[list[str], str, dict[str, int]]:
+def _parse_equation(
+    equation: str, shapes: tuple[Shape, ...]
+) -> tuple[list[str], str, dict[str, int]]:
     """The letters of each operand and of the result, and the length that each letter stands for."""
     left, arrow, result = equation.replace(" ", "").partition("->")
     written = left.split(",")
@@ -97,7 +102,7 @@ def _unnamed(count: int) -> str:
     return "".join([chr(ord("α") + i) for i in reversed(range(count))])
 
 
-def _plain(x: Operand, letters: str, sizes: Mapping[str, int]) -> _Factor:
+def _as_factor(x: Operand, letters: str, sizes: Mapping[str, int]) -> _Factor:
     """The operand with no letter twice, and without the axes that only broadcast."""
     for letter in dict.fromkeys(letters):
         while (i := letters.index(letter)) != (j := letters.rindex(letter)):
@@ -165,7 +170,10 @@ def _shaped(x: Operand, shape: Sequence[int]) -> Operand:
 
 
 def cov(x: Operand, *, correction: int = 1) -> Operand:
-    """The covariance matrix of variables that are the rows of x, each column an observation."""
+    """The covariance matrix of x, which has a row for each variable and a column for each example.
+
+    The sums of products are divided by the number of examples minus `correction`.
+    """
     x = as_operand(x)
     if x.ndim not in (1, 2):
         raise ValueError(f"cov takes a row of observations for each variable, not shape {x.shape}")

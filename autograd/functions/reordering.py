@@ -55,4 +55,4 @@ def unfold(x: Operand, dimension: int, size: int, step: int) -> Operand:
             f"cannot take windows of {size}, {step} apart, from {x.shape[axis]} entries"
         )
     places = np.arange(0, x.shape[axis] - size + 1, step)[:, None] + np.arange(size)
-    return movedim(x[*[slice(None)] * axis, places], axis + 1, -1)
+    return movedim(x[along(axis, places)], axis + 1, -1)

@@ -25,7 +25,10 @@ def expand_as(x: Operand, other: Operand) -> Operand:
 
 
 def _copies(x: Operand, factors: list[tuple[int, int, int]]) -> Operand:
-    """For each axis, `factors` has the copies of the whole, its length, and the copies of each."""
+    """Repeat x by broadcasting, whose rule then adds up the gradients of the copies.
+
+    For each axis, `factors` has (copies of the whole axis, its length, copies of each entry).
+    """
     if any(min(three) < 0 for three in factors):
         raise ValueError("the number of repeats can't be negative")
     spaced = reshape(x, [n for _, length, _ in factors for n in (1, length, 1)])
@@ -50,7 +53,7 @@ def repeat(x: Operand, *repeats: Any) -> Operand:
 
 
 def tile(x: Operand, *dims: Any) -> Operand:
-    """The same as `repeat`, but with too few counts the first axes stay as they are."""
+    """Lay copies of x side by side, this many along each of its last axes."""
     counts = whole_numbers(dims)
     return repeat(x, (1,) * (np.ndim(x) - len(counts)) + counts)
 

@@ -40,7 +40,14 @@ def sort(x: Operand, dim: int = -1, descending: bool = False, *, stable: bool = 
 
 
 def topk(x: Operand, k: int, dim: int = -1, largest: bool = True, sorted: bool = True) -> Ranked:
-    """The k largest entries along `dim`, or the smallest, and their positions. Always sorted."""
+    """The k largest entries along `dim`, and their positions, as `.values` and `.indices`.
+
+    With largest=False they are the smallest. They always come in order, the most extreme first.
+
+    >>> values, indices = cg.tensor([3, 1, 2]).topk(2)
+    >>> values.tolist(), indices.tolist()
+    ([3, 2], [0, 2])
+    """
     x = as_operand(x)
     axis = one_axis(x.shape, dim)
     if not 0 <= k <= x.shape[axis]:
@@ -74,9 +81,8 @@ def quantile(x: Operand, q: Operand, dim: int | None = None, keepdim: bool = Fal
     places = shares * (len(ordered) - 1)
     below, above = np.floor(places).astype(int), np.ceil(places).astype(int)
     part = np.reshape(places - below, shares.shape + (1,) * (ordered.ndim - 1))
-    found = ordered[below] + (ordered[above] - ordered[below]) * part.astype(
-        np.result_type(x.dtype, 1.0)
-    )
+    part = part.astype(np.result_type(x.dtype, 1.0))
+    found = ordered[below] + (ordered[above] - ordered[below]) * part
     found = where(isnan(ordered[-1]), np.nan, found)  # A nan, if any, comes last.
     kept = [1 if dim is None or i == dim % x.ndim else n for i, n in enumerate(x.shape)]
     return reshape(found, (*shares.shape, *kept)) if keepdim else found
@@ -114,7 +120,8 @@ def unique(
     n = len(slices)
     rows = reshape(slices, n, prod(slices.shape[1:]))
     order = argsort(rows[:, -1])
-    for column in reversed(range(rows.shape[1] - 1)):  # Stable sorts give a dictionary's order.
+    # Stable sorts from the last column to the first put the rows in lexicographic order.
+    for column in reversed(range(rows.shape[1] - 1)):
         order = order[argsort(rows[order, column])]
     rows = rows[order]
     is_new = cat([np.ones(min(n, 1), bool), reductions.any(rows[1:] != rows[:-1], 1)])

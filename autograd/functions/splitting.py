@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
+from math import ceil
 from operator import index
 
 import numpy as np
@@ -48,7 +49,7 @@ def chunk(x: Operand, chunks: int, dim: int = 0) -> tuple[Operand, ...]:
     if chunks < 1:
         raise ValueError(f"chunk needs at least 1 piece, not {chunks}")
     length = np.shape(x)[one_axis(np.shape(x), dim)]
-    return split(x, -(-length // chunks) or [0] * chunks, dim)
+    return split(x, ceil(length / chunks) if length else [0] * chunks, dim)
 
 
 def unbind(x: Operand, dim: int = 0) -> tuple[Operand, ...]:

@@ -25,17 +25,12 @@ class Function(NamedTuple):
 
 
 _UNARY = [
-    *(
-        exponentials.exp,
-        exponentials.expm1,
-        exponentials.log,
-        exponentials.log1p,
-        exponentials.sqrt,
-    ),
-    *(exponentials.log2, exponentials.log10, trigonometry.sin, trigonometry.cos, trigonometry.tan),
+    *(exponentials.exp, exponentials.expm1, exponentials.sqrt),
+    *(exponentials.log, exponentials.log1p, exponentials.log2, exponentials.log10),
+    *(trigonometry.sin, trigonometry.cos, trigonometry.tan),
     *(steps.abs, steps.sign, steps.step, steps.floor, steps.round),
-    *(activations.tanh, activations.sigmoid, activations.relu, activations.softplus),
-    activations.silu,
+    *(activations.tanh, activations.sigmoid, activations.relu),
+    *(activations.softplus, activations.silu),
 ]
 FUNCTIONS = {op.name: Function(op) for op in _UNARY} | {
     "ln": Function(exponentials.log),
@@ -51,7 +46,8 @@ _ALSO_CALLED |= {"maximum": "max", "minimum": "min", "log_2": "log2", "log_10": 
 
 _ALLOWED = (ast.BinOp, ast.UnaryOp, ast.Call, ast.Name, ast.Load, ast.UAdd, ast.USub)
 _ALLOWED_SIGNS = (ast.Add, ast.Sub, ast.Mult, ast.Div, ast.Pow)
-_WIDTH = 6  # Each token takes up this many columns of Python, so a column tells its token.
+# Python's parser gets each token padded to this width, so that column // _WIDTH is its number.
+_WIDTH = 6
 
 
 def function_named(name: str) -> Function | None:

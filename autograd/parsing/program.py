@@ -11,7 +11,7 @@ import numpy as np
 from chalkgrad.autograd.node import Node, Operand
 from chalkgrad.autograd.ops import arithmetic, exponentials, shapes
 from chalkgrad.autograd.parsing.grammar import FUNCTIONS, Statement, function_named, statements_of
-from chalkgrad.autograd.parsing.tokens import FormulaError, Token, excerpt, identity, tokens_of
+from chalkgrad.autograd.parsing.tokens import FormulaError, Token, canonical, excerpt, tokens_of
 from chalkgrad.autograd.value import Value
 
 _OPS: dict[type, Callable[..., Operand]] = {
@@ -36,8 +36,8 @@ class Recording(NamedTuple):
         """The inputs in a list such as "w, b", however they are spelt."""
         if names is None:
             return None
-        inputs = {identity(name): value for name, value in self.inputs.items()}
-        keys = [identity(token.text) for token in tokens_of(names) if token.text != ","]
+        inputs = {canonical(name): value for name, value in self.inputs.items()}
+        keys = [canonical(token.text) for token in tokens_of(names) if token.text != ","]
         if not keys or not set(keys) <= set(inputs):
             raise FormulaError(f"{excerpt(names)} is not among the inputs {', '.join(self.inputs)}")
         return [inputs[key] for key in keys]
@@ -50,24 +50,24 @@ class Program:
         self._statements, self.inputs = statements, inputs
 
     def __call__(self, *values: Operand) -> Operand:
-        known = dict(zip(map(identity, self.inputs), values, strict=True))
+        known = dict(zip(map(canonical, self.inputs), values, strict=True))
         for statement in self._statements:
             result = _evaluate(statement, known, strict=False)
             if statement.target:
-                known[identity(statement.target.text)] = result
+                known[canonical(statement.target.text)] = result
         return result
 
     def record(self, strict: bool = True) -> Recording:
         """Compute it at the given values. If ``strict``, an inf or a nan is an error."""
         inputs = {name: Value(number, label=name) for name, number in self.inputs.items()}
-        known: dict[str, Operand] = {identity(name): value for name, value in inputs.items()}
+        known: dict[str, Operand] = {canonical(name): value for name, value in inputs.items()}
         for statement in self._statements:
             result: Value = _evaluate(statement, known, strict)
             if result.label is not None:  # y = x
                 result = shapes.clone(result)
             spare = (name for name in ("f", "y", "L", "result") if name not in known)
             result.label = statement.target.text if statement.target else next(spare, "F")
-            known[identity(result.label)] = result
+            known[canonical(result.label)] = result
         return Recording(result, inputs)
 
 
@@ -87,7 +87,10 @@ def parse(text: str, values: Iterable[str] = (), default: float | None = None) -
     if not statements:
         raise FormulaError("the formula is empty")
     defined = _definitions(statements, given)
-    names = {identity(t.text): t for s in statements[::-1] for t in s.variables[::-1]}
+    spellings: dict[str, str] = {}  # An input keeps the spelling with which it first appears.
+    for statement in statements:
+        for token in statement.variables:
+            spellings.setdefault(canonical(token.text), token.text)
 
     ordered: list[Statement] = []
     inputs: dict[str, float] = {}
@@ -95,19 +98,19 @@ def parse(text: str, values: Iterable[str] = (), default: float | None = None) -
     for statement in _in_order(statements, defined):
         free = _free(statement, {*numbers, *defined})
         for token in free:
-            key = identity(token.text)
+            key = canonical(token.text)
             if key not in defined and key not in numbers:
                 numbers[key] = _default(statement, token, default)
             if key in numbers:
-                inputs.setdefault(names[key].text, numbers[key])
+                inputs.setdefault(spellings[key], numbers[key])
         if free:
             ordered.append(statement)
         else:  # x = 2 gives an input its value
             number = _evaluate(statement, {}, strict=True)
             if statement.target:
-                numbers[identity(statement.target.text)] = number
+                numbers[canonical(statement.target.text)] = number
     for key, (token, _) in given.items():
-        if key not in names:
+        if key not in spellings:
             raise FormulaError(f"{excerpt(token.text)} has a value, but is not in the formula")
     if not ordered:
         raise FormulaError("the formula has no variable to differentiate by")
@@ -115,7 +118,7 @@ def parse(text: str, values: Iterable[str] = (), default: float | None = None) -
 
 
 def _values(words: Iterable[str]) -> dict[str, tuple[Token, float]]:
-    """The shell may have cut "a = 2" into three words, or left "a=2, b=1" as one."""
+    """Each name=number. The shell may have cut "a = 2" in three, or left "a=2, b=1" as one word."""
     found: dict[str, tuple[Token, float]] = {}
     usage = "write name=number, and put the whole formula in quotes"
     for piece in filter(None, (p.strip() for p in _BEFORE_A_VALUE.split(" ".join(words)))):
@@ -127,19 +130,20 @@ def _values(words: Iterable[str]) -> dict[str, tuple[Token, float]]:
                     raise FormulaError(usage)
                 if _free(statement, set()):
                     raise FormulaError("this must be a number, such as -1.5, 1/3 or pi/2")
-                if identity(name.text) in found:
+                if canonical(name.text) in found:
                     raise FormulaError(f"{name.text} already has a value")
-                found[identity(name.text)] = name, _evaluate(statement, {}, strict=True)
+                found[canonical(name.text)] = name, _evaluate(statement, {}, strict=True)
         except FormulaError as error:
             raise FormulaError(f"in the value {excerpt(piece)}: {error}") from None
     return found
 
 
 def _definitions(statements: list[Statement], given: Mapping[str, object]) -> dict[str, Statement]:
+    """The formula that defines each name."""
     defined = {}
     for statement in statements:
         if target := statement.target:
-            key = identity(target.text)
+            key = canonical(target.text)
             if key in defined or key in given:
                 problem = "is defined twice" if key in defined else "has both a formula and a value"
                 raise statement.error_at(target, f"{target.text} {problem}")
@@ -151,7 +155,7 @@ def _in_order(statements: list[Statement], defined: Mapping[str, Statement]) -> 
     """Each formula after those that it uses, and otherwise as written."""
     needs = {
         statement: {
-            defined[key] for t in statement.variables if (key := identity(t.text)) in defined
+            defined[key] for t in statement.variables if (key := canonical(t.text)) in defined
         }
         for statement in statements
     }
@@ -180,13 +184,14 @@ def _free(statement: Statement, taken: set[str]) -> list[Token]:
     }
 
     def is_constant(token: Token) -> bool:
-        key = identity(token.text)
+        key = canonical(token.text)
         return key not in taken and (key == "pi" or (key == "e" and token in bases))
 
     return [token for token in statement.variables if not is_constant(token)]
 
 
 def _default(statement: Statement, name: Token, default: float | None) -> float:
+    """The value of an input that was given none, or an error that guesses what was meant."""
     if name.text in FUNCTIONS and default is None:
         raise statement.error_at(name, f"brackets must follow a function, as in {name.text}(x)")
     if default is not None:
@@ -212,7 +217,10 @@ def _children(tree: ast.expr) -> Sequence[ast.expr]:
 
 @np.errstate(all="ignore")
 def _evaluate(statement: Statement, known: Mapping[str, Operand], strict: bool) -> Operand:
-    """Left to right, as Python would record it. Numbers are floats, so 9^9^9 ends at once."""
+    """Compute the tree from left to right, in the order in which Python would record it.
+
+    Numbers are floats, so 9^9^9 overflows at once and doesn't run for hours.
+    """
     trees, waiting = [], [statement.tree]
     while waiting:
         trees.append(waiting.pop())
@@ -232,6 +240,7 @@ def _evaluate(statement: Statement, known: Mapping[str, Operand], strict: bool) 
 def _apply(
     statement: Statement, tree: ast.expr, operands: list[Operand], known: Mapping[str, Operand]
 ) -> Operand:
+    """The result of one node of the tree, given those of its children."""
     token = statement.token(tree)
     if isinstance(tree, ast.BinOp | ast.UnaryOp):
         base = _children(tree)[0]
@@ -243,4 +252,4 @@ def _apply(
         return function.apply(*operands)
     if token.kind == "number":
         return float(token.text)
-    return {"pi": math.pi, "e": math.e, **known}[identity(token.text)]
+    return {"pi": math.pi, "e": math.e, **known}[canonical(token.text)]

@@ -55,6 +55,7 @@ def excerpt(text: str) -> str:
 
 
 def tokens_of(text: str) -> Iterator[Token]:
+    """Each token in its standard spelling. A raised ² comes as the tokens of **(2)."""
     if len(text) > LONGEST:
         raise FormulaError(
             f"the formula has {len(text):,} characters, and the limit is {LONGEST:,}"
@@ -84,7 +85,7 @@ def _plainly(text: str) -> str:
     return unicodedata.normalize("NFKC", text).replace("−", "-")
 
 
-def identity(name: str) -> str:
+def canonical(name: str) -> str:
     """What the spellings of one name share: θ₀, theta0 and theta_0 are the same variable."""
 
     def spelt_out(letter: re.Match[str]) -> str:

@@ -1,1 +1,4 @@
-"""Derivatives as functions: grad, jacobian, hessian and jvp. They nest to any order."""
+"""Derivatives as functions: grad, jacobian, hessian and jvp. They nest to any order.
+
+Reading order: pullback, variables, derivatives; then forward_mode and jacobians.
+"""

@@ -55,10 +55,17 @@ def value_and_grad(f: Function, argnums: Argnums = 0) -> Function:
 
 
 def grad(f: Function, argnums: Argnums = 0) -> Function:
-    """A function that returns f's gradient. See `value_and_grad`.
+    """A function that takes f's arguments and returns f's gradient. f must return one number.
+
+    `argnums` picks the argument to differentiate, or a tuple of them for a tuple of gradients. An
+    argument may be a number, an array, a node, or a list, tuple or dict of these, and its gradient
+    has the same form. No `.grad` is changed.
 
     >>> cg.grad(cg.grad(lambda x: x**3))(2.0)
     12.0
+
+    >>> cg.grad(lambda x, y: x * y, argnums=(0, 1))(2.0, 3.0)
+    (3.0, 2.0)
     """
     both = value_and_grad(f, argnums)
 
@@ -70,9 +77,10 @@ def grad(f: Function, argnums: Argnums = 0) -> Function:
 
 
 def jacobian(f: Function, argnums: Argnums = 0) -> Function:
-    """A function that returns every ∂output/∂input, in the shape (*output, *input).
+    """A function that takes f's arguments and returns every ∂output/∂input.
 
-    A list of numbers, going in or coming out, counts as a vector.
+    The result has the output's axes and then the input's, so for vectors J[i, j] = ∂fᵢ/∂xⱼ. A list
+    of numbers, going in or coming out, counts as a vector. `argnums` is as for `grad`.
 
     >>> cg.jacobian(lambda x: [x[0] * x[1], x[1]])([2.0, 3.0])
     array([[3., 2.],
@@ -82,9 +90,8 @@ def jacobian(f: Function, argnums: Argnums = 0) -> Function:
     @wraps(f, updated=())
     def every_partial(*args: Any, **kwargs: Any) -> Tree:
         positions = _positions(argnums)
-        given = [
-            _as_vector(x) if {i, i - len(args)} & {*positions} else x for i, x in enumerate(args)
-        ]
+        chosen = {i + len(args) if i < 0 else i for i in positions}
+        given = [_as_vector(x) if i in chosen else x for i, x in enumerate(args)]
         run = Run(f, given, kwargs, positions)
 
         def blocks(output: Node) -> Tree:
@@ -98,7 +105,9 @@ def jacobian(f: Function, argnums: Argnums = 0) -> Function:
 
 
 def hessian(f: Function, argnums: Argnums = 0) -> Function:
-    """A function that returns f's second derivatives.
+    """A function that takes f's arguments and returns H[i, j] = ∂²f/∂xᵢ∂xⱼ.
+
+    For an f that returns one number, H has the input's axes twice. `argnums` is as for `grad`.
 
     >>> cg.hessian(lambda x: x[0] ** 2 * x[1])([1.0, 3.0])
     array([[6., 2.],
@@ -108,7 +117,10 @@ def hessian(f: Function, argnums: Argnums = 0) -> Function:
 
 
 def jvp(f: Function, primals: Sequence[Tree], tangents: Sequence[Tree]) -> tuple[Tree, Tree]:
-    """f's value at `primals`, and its rate of change as they move along `tangents`.
+    """Forward mode: f's value, and the Jacobian-vector product J·v, as a pair.
+
+    `primals` is a tuple of f's arguments. `tangents` has a direction v for each, in its shape. J·v
+    is f's rate of change as the arguments move in that direction.
 
     >>> cg.jvp(lambda x, y: x * y, (2.0, 3.0), (1.0, 0.0))
     (6.0, 3.0)
@@ -140,6 +152,7 @@ def jvp(f: Function, primals: Sequence[Tree], tangents: Sequence[Tree]) -> tuple
     if isinstance(run.output, Node):
         value, change = along(run.output)
         return value, change
+    # There are several outputs. Collect a pair for each, and then put each half in their places.
     results: list[list[Operand]] = []
     places = _map_outputs(lambda output: results.append(along(output)), run.output)
     values, changes = (iter([pair[i] for pair in results]) for i in (0, 1))
@@ -155,6 +168,7 @@ def _chosen(gradients: tuple[Tree, ...], argnums: Argnums) -> Tree:
 
 
 def _as_vector(x: Tree) -> Tree:
+    """A list of plain numbers as one float vector, and anything else as it is."""
     if not isinstance(x, list) or not all(map(_is_plain_number, entries_of(x))):
         return x
     return 1.0 * as_operand(x)
@@ -177,6 +191,7 @@ def _as_node(output: Any) -> Node:
 
 
 def _map_outputs(function: Callable[[Node], Any], outputs: Tree) -> Tree:
+    """Apply `function` to each of f's outputs. A list of numbers counts as one output."""
     if isinstance(outputs, Node):
         return function(outputs)
     if isinstance(outputs, dict):

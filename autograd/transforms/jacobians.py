@@ -36,6 +36,7 @@ def jacobians(pullback: Pullback, on_nodes: bool) -> list[Operand]:
 
 
 def _row_by_row(pullback: Pullback, on_nodes: bool) -> list[Operand]:
+    """Reverse mode: one backward pass for each entry of the result."""
     shape = pullback.root.shape
     rows = [pullback(unit_seed(pullback.root, i), on_nodes) for i in range(prod(shape))]
     if not shape:
@@ -47,6 +48,7 @@ def _row_by_row(pullback: Pullback, on_nodes: bool) -> list[Operand]:
 
 
 def _column_by_column(root: Node, x: Node) -> Array:
+    """Forward mode: one forward pass for each entry of x."""
     pullback, columns = Pullback(root, [x]), prod(x.shape)
     block = np.empty((*root.shape, columns), np.result_type(x._numbers))
     for i in range(columns):
@@ -55,6 +57,7 @@ def _column_by_column(root: Node, x: Node) -> Array:
 
 
 def _rows_in_batches(pullback: Pullback, batch_size: int) -> list[Array]:
+    """Reverse mode with many rows in each pass, which saves Python's time on small ops."""
     root = pullback.root._numbers
     blocks = [np.zeros((root.size, *x.shape), np.result_type(x._numbers)) for x in pullback.wrt]
     for first in range(0, root.size, batch_size):

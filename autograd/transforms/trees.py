@@ -20,6 +20,7 @@ def map_tree(function: Callable[..., Any], tree: Tree, *others: Tree) -> Tree:
 
 
 def entries_of(tree: Tree) -> list[Any]:
+    """The numbers, arrays and nodes in a tree, as one flat list."""
     if isinstance(tree, dict):
         tree = list(tree.values())
     if not isinstance(tree, (list, tuple)):

@@ -23,6 +23,7 @@ _undoing: ContextVar[list[Callable[[], object]] | None] = ContextVar("undoing", 
 
 
 def is_in_transform() -> bool:
+    """Whether a function that was given to `grad`, `jacobian`, `hessian` or `jvp` is running."""
     return _undoing.get() is not None
 
 
@@ -80,6 +81,7 @@ class Run:
                 undo()
 
     def pullback(self, output: Node) -> Pullback:
+        """The map from a gradient at `output` to the gradients at the variables."""
         return Pullback(output, [use.inputs[0] for use in self._uses])
 
     def derive(
@@ -98,6 +100,7 @@ class Run:
         return [self._deliver(x, needs_graph) for x in (pullback.root, *found)]
 
     def like_variables(self, entries: Sequence[Operand]) -> tuple[Tree, ...]:
+        """One result for each variable, arranged in the lists and dicts that the arguments had."""
         remaining = iter(entries)
         return tuple([map_tree(lambda _: next(remaining), x) for x in self.variables])
 
