@@ -167,6 +167,7 @@ class Bernoulli(Distribution):
 
     def log_prob(self, value: Operand) -> Operand:
         """The logarithm of the probability of each 0 or 1 in `value`."""
+        value = as_tensor(value)
         _require((value == 0) | (value == 1), "a Bernoulli's values are 0 and 1")
         return self._choice.log_prob(value)
 

@@ -143,6 +143,7 @@ class Hardtanh(Activation):
         self.min_val, self.max_val, self.inplace = min_val, max_val, inplace
 
     def function(self, z: Operand) -> Operand:
+        """The activation, with this layer's settings."""
         return formulas.hardtanh(z, self.min_val, self.max_val)
 
     def extra_repr(self) -> str:
@@ -158,6 +159,7 @@ class LeakyReLU(Activation):
         self.negative_slope, self.inplace = negative_slope, inplace
 
     def function(self, z: Operand) -> Operand:
+        """The activation, with this layer's settings."""
         return activations.leaky_relu(z, self.negative_slope)
 
     def extra_repr(self) -> str:
@@ -173,6 +175,7 @@ class ELU(Activation):
         self.alpha, self.inplace = alpha, inplace
 
     def function(self, z: Operand) -> Operand:
+        """The activation, with this layer's settings."""
         return activations.elu(z, self.alpha)
 
     def extra_repr(self) -> str:
@@ -192,6 +195,7 @@ class GELU(Activation):
         self.approximate = approximate
 
     def function(self, z: Operand) -> Operand:
+        """The activation, with this layer's settings."""
         return gaussian.gelu(z, self.approximate)
 
     def extra_repr(self) -> str:

@@ -40,9 +40,6 @@ class Optimizer:
     defaults      the settings, such as {"lr": 0.1}, for a group that doesn't give its own
     param_groups  afterwards, a dict for each group. Write to its "lr" to change the rate.
 
-    The built-in rules also take `maximize`, to go uphill. They accept `foreach` and `fused` so that
-    PyTorch code runs, and those change nothing.
-
     >>> class SignDescent(cg.optim.Optimizer):
     ...     def update(self, p, g, state, settings):
     ...         return p - settings["lr"] * cg.sign(g), state

@@ -167,3 +167,9 @@ def test_lbfgs_finds_the_bottom_of_a_curved_valley(search):
 
     assert optimizer.step(closure).item() == 4
     assert (a.item(), b.item()) == pytest.approx((1, 1), abs=1e-3)
+
+
+def test_a_bernoulli_scores_a_plain_list():
+    assert cg.distributions.Bernoulli(0.3).log_prob([0, 1]).exp().tolist() == pytest.approx(
+        [0.7, 0.3]
+    )
