@@ -35,6 +35,14 @@ def with_fit(model, steps):
     return cg.fit(model, X, Y, F.mse_loss, epochs=steps // len(X), batch_size=1)
 
 
+@pytest.fixture(autouse=True)
+def collect_only_new_objects():
+    """Searching all that the earlier tests have left would take longer than the training."""
+    gc.freeze()
+    yield
+    gc.unfreeze()
+
+
 @pytest.mark.parametrize("train", [by_hand, with_an_optimizer, with_fit])
 @pytest.mark.parametrize("make", [lambda: nn.Neuron(2, activation="tanh"), lambda: nn.Linear(2, 1)])
 def test_no_step_leaves_anything_behind(make, train):

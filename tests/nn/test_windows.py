@@ -165,8 +165,10 @@ def test_a_small_cnn_reads_digits():
         *(nn.Conv2d(1, 16, 3, padding=1), nn.ReLU(), nn.Conv2d(16, 32, 3), nn.ReLU()),
         *(nn.MaxPool2d(2), nn.Flatten(), nn.Dropout(0.25), nn.Linear(288, 10)),
     ).float()
-    optimizer = cg.optim.Adam(model.parameters(), lr=0.005)
-    cg.fit(model, X[450:], y[450:], F.cross_entropy, optimizer, epochs=20, batch_size=32)
+    optimizer = cg.optim.Adam(model.parameters(), lr=0.01)
+    decay = cg.optim.lr_scheduler.PolynomialLR(optimizer, total_iters=10)
+    settings = {"epochs": 10, "batch_size": 32, "callback": lambda _: decay.step()}
+    cg.fit(model, X[450:], y[450:], F.cross_entropy, optimizer, **settings)
     assert (model.eval()(X[:450]).argmax(1).data == y[:450]).mean() >= 0.98
 
 

@@ -5,6 +5,7 @@ import pytest
 from wrong_rules import corrupted
 
 import chalkgrad as cg
+from chalkgrad.autograd.check import comparison
 from chalkgrad.autograd.node import ancestors
 from chalkgrad.autograd.op import OPS
 
@@ -44,7 +45,9 @@ def test_every_rule_passes_to_second_order(op):
 
 @pytest.mark.parametrize("factor", [-2.0, 1.00005])
 @pytest.mark.parametrize(("op", "position"), [rule for op in OPS.values() for rule in rules_of(op)])
-def test_a_corrupted_rule_is_caught_and_named(op, position, factor):
+def test_a_corrupted_rule_is_caught_and_named(op, position, factor, monkeypatch):
+    # One wrong entry settles the verdict. Measuring more of them only fills the report's table.
+    monkeypatch.setattr(comparison, "ENOUGH", 1)
     with corrupted(op, position, factor):
         report = cg.gradcheck(example(op), point(op), raise_exception=False)
     assert (report.status, report.op) == ("failed", op.name)
