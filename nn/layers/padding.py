@@ -11,6 +11,7 @@ from chalkgrad.autograd.ops import padding as ops
 from chalkgrad.autograd.ops.axes import along
 from chalkgrad.autograd.ops.joining import cat
 from chalkgrad.autograd.tensors.constructors import as_tensor
+from chalkgrad.nn.arguments import one_of
 from chalkgrad.nn.module import Module
 from chalkgrad.nn.module.labels import BlockLabel
 
@@ -27,8 +28,13 @@ def pad(
 ) -> Operand:
     """Add a border. `pad` is (left, right, top, bottom, …), from the last axis backwards.
 
-    The border holds `value`, by default 0. With the mode "reflect", "replicate" or "circular", it
-    is copied from the entries. A negative width cuts entries off.
+    Each axis grows by its two widths, and a negative width cuts entries off. With a width of 2 on
+    the left of 1 2 3, the modes give:
+
+    "constant"   0 0 1 2 3, or `value` in place of 0
+    "reflect"    3 2 1 2 3
+    "replicate"  1 1 1 2 3
+    "circular"   2 3 1 2 3
 
     >>> F.pad(cg.tensor([1.0, 2.0]), (1, 2))
     Tensor([0., 1., 2., 0., 0.])
@@ -41,10 +47,8 @@ def pad(
         )
     widths = tuple(map(index, pad))
     added = tuple([max(width, 0) for width in widths])
-    if mode == "constant":
+    if one_of("mode", mode, "constant", *COPYING_MODES) == "constant":
         out = ops.pad(x, widths=added, value=_fill(x, value))
-    elif mode not in COPYING_MODES:
-        raise ValueError(f'mode is "constant", "reflect", "replicate" or "circular", not {mode!r}')
     elif value:
         raise ValueError(f"a border in mode {mode!r} is copied from the entries, so takes no value")
     else:

@@ -8,6 +8,9 @@ import numpy as np
 from chalkgrad.autograd.node import Operand
 from chalkgrad.autograd.ops.joining import cat, stack
 from chalkgrad.autograd.tensors.constructors import as_tensor, full
+from chalkgrad.nn.arguments import one_of
+
+__all__ = ["PackedSequence", "pack_padded_sequence", "pad_packed_sequence", "pad_sequence"]
 
 
 def pad_sequence(
@@ -18,11 +21,13 @@ def pad_sequence(
 ) -> Operand:
     """Fill each sequence up to the longest one's length, and stack them as (steps, batch, …).
 
+    Each has the shape (its length, …). With `batch_first`, the result is (batch, steps, …).
+    `padding_value` goes on the `padding_side`, "right" or "left".
+
     >>> nn.utils.rnn.pad_sequence([[1, 2, 3], [4]], batch_first=True).tolist()
     [[1, 2, 3], [4, 0, 0]]
     """
-    if padding_side not in ("left", "right"):
-        raise ValueError(f'padding_side is "left" or "right", not {padding_side!r}')
+    one_of("padding_side", padding_side, "left", "right")
     tensors = list(map(as_tensor, sequences))
     if not tensors:
         raise ValueError("pad_sequence needs at least one sequence, but the list is empty")
@@ -51,9 +56,14 @@ class PackedSequence(NamedTuple):
 def pack_padded_sequence(
     input: Operand, lengths: Operand, batch_first: bool = False, enforce_sorted: bool = True
 ) -> PackedSequence:
-    """Drop the padding from a batch of shape (steps, batch, …), given each sequence's length."""
+    """Drop the padding from a batch of shape (steps, batch, …), given each sequence's length.
+
+    With `batch_first`, the input is (batch, steps, …). The longest sequences must come first,
+    unless enforce_sorted=False. A recurrent layer takes the PackedSequence that comes back.
+    """
     x: Operand = as_tensor(input)
-    x, counts = x.transpose(0, 1) if batch_first else x, np.array(as_tensor(lengths).tolist(), int)
+    x = x.transpose(0, 1) if batch_first else x
+    counts = np.array(as_tensor(lengths).tolist(), int)
     if counts.shape != x.shape[1:2] or counts.min() < 1 or counts.max() > len(x):
         raise ValueError(f"give {x.shape[1]} lengths from 1 to {len(x)}, not {counts.tolist()}")
     if enforce_sorted and (np.diff(counts) > 0).any():
@@ -70,7 +80,11 @@ def pad_packed_sequence(
     padding_value: float = 0.0,
     total_length: int | None = None,
 ) -> tuple[Operand, Operand]:
-    """Undo `pack_padded_sequence`: give the padded batch, and each sequence's length."""
+    """Undo `pack_padded_sequence`: give the padded batch, and each sequence's length.
+
+    The batch is (steps, batch, …), or with `batch_first` (batch, steps, …). It has as many steps as
+    the longest sequence, or `total_length`.
+    """
     data, sizes = sequence.data, np.array(sequence.batch_sizes.tolist())
     if total_length is not None:
         if total_length < len(sizes):
@@ -78,6 +92,7 @@ def pad_packed_sequence(
         sizes = np.pad(sizes, (0, total_length - len(sizes)))
     places = np.array(sequence.unsorted_indices.tolist())
     is_entry = places < sizes[:, None]
+    # The row of `data` for each step and sequence. Padding reads an extra row after the last.
     rows = np.where(is_entry, (sizes.cumsum() - sizes)[:, None] + places, len(data))
     padding = full((1, *data.shape[1:]), padding_value, dtype=data.dtype)
     return cat([data, padding])[rows.T if batch_first else rows], as_tensor(is_entry.sum(0))

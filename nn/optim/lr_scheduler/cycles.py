@@ -4,8 +4,8 @@ from collections.abc import Callable
 from math import cos, floor, pi
 from typing import Any
 
-from chalkgrad.nn.arguments import amount, count
-from chalkgrad.nn.optim.lr_scheduler.base import LRScheduler, for_each_group, one_of
+from chalkgrad.nn.arguments import amount, count, one_of, positive
+from chalkgrad.nn.optim.lr_scheduler.base import LRScheduler, for_each_group
 from chalkgrad.nn.optim.optimizer import Optimizer
 
 
@@ -21,7 +21,8 @@ def _eased(share: float) -> float:
 class CosineAnnealingWarmRestarts(LRScheduler):
     """Fall to `eta_min` along half a cosine wave in `T_0` epochs, and start again.
 
-    Each fall takes `T_mult` times as long as the one before.
+    t epochs into a fall of length T, lr = eta_min + (lr₀ − eta_min) · (1 + cos(π t / T)) / 2. Each
+    fall takes `T_mult` times as long as the one before.
     """
 
     def __init__(
@@ -54,12 +55,14 @@ class _Cycle(LRScheduler):
     """The momentum may move against the rate: it is lowest where the rate is highest."""
 
     def _begin(self, optimizer: Optimizer, rates: list[float], last_epoch: int) -> None:
+        """Start from these rates in place of the optimizer's, unless a run is being resumed."""
         if last_epoch == -1:
             for group, rate in zip(optimizer.param_groups, rates, strict=True):
                 group["initial_lr"] = rate
         LRScheduler.__init__(self, optimizer, last_epoch)
 
     def _note_momentum(self, optimizer: Optimizer, cycles: bool, low: Any, high: Any) -> None:
+        """Write the range of the momentum into each group, if it `cycles`."""
         self.cycle_momentum = cycles
         if not cycles:
             return
@@ -86,9 +89,14 @@ class _Cycle(LRScheduler):
 class CyclicLR(_Cycle):
     """Rise in a line from `base_lr` to `max_lr` and fall back, over and over. Step it each batch.
 
-    mode      "triangular"; "triangular2", which halves each peak; or "exp_range", by gamma^t
-    scale_fn  a factor of your own for the peak, of the cycle's number or, with
-              scale_mode="iterations", of t
+    step_size_up    the number of steps in each rise
+    step_size_down  the number in each fall; by default the same
+    mode            "triangular"; "triangular2", which halves the height with each cycle; or
+                    "exp_range", which multiplies it by gammaᵗ at step t
+    scale_fn        in place of `mode`, a factor of your own for the height. It takes the cycle's
+                    number, from 1, or with scale_mode="iterations" the step t.
+    cycle_momentum  also take the momentum, or Adam's β₁, from `max_momentum` down to
+                    `base_momentum` as the rate rises, and back as it falls
     """
 
     def __init__(
@@ -109,9 +117,7 @@ class CyclicLR(_Cycle):
     ) -> None:
         lows = [amount("base_lr", x) for x in for_each_group("base_lr", base_lr, optimizer)]
         self.max_lrs = [amount("max_lr", x) for x in for_each_group("max_lr", max_lr, optimizer)]
-        self.step_size_up = amount("step_size_up", step_size_up)
-        if not step_size_up:
-            raise ValueError("step_size_up must be above 0")
+        self.step_size_up = positive("step_size_up", step_size_up)
         down = step_size_up if step_size_down is None else step_size_down
         self.step_size_down = amount("step_size_down", down)
         if scale_fn is None:
@@ -143,7 +149,9 @@ class OneCycleLR(_Cycle):
     total_steps       the length of the run; or give `epochs` and `steps_per_epoch`
     pct_start         the share of the run that rises
     anneal_strategy   the shape of each phase, "cos" or "linear"
-    div_factor        the first rate is max_lr / div_factor
+    cycle_momentum    also take the momentum, or Adam's β₁, from `max_momentum` down to
+                      `base_momentum` as the rate rises, and back as it falls
+    div_factor        the first rate is max_lr / div_factor, whatever the optimizer's was
     final_div_factor  the last rate is the first / final_div_factor
     three_phase       fall back to the first rate as fast as it rose, and only then to the last
     """
@@ -172,7 +180,7 @@ class OneCycleLR(_Cycle):
         self.total_steps = count("total_steps", total_steps)
         self.anneal_strategy = one_of("anneal_strategy", anneal_strategy, "cos", "linear")
         rise = amount("pct_start", pct_start, 1) * total_steps - 1
-        # Each corner of the curve has its step, its rate over the first, and its height.
+        # A corner of the curve is (step, rate / first rate, height for `_set_momentum`).
         self._corners = [(0.0, 1.0, 0.0), (rise, div_factor, 1.0)]
         self._corners += [(2 * rise, 1.0, 0.0)] if three_phase else []
         self._corners += [(total_steps - 1, 1 / final_div_factor, 0.0)]

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from math import cos, pi
 from typing import Any
 
-from chalkgrad.nn.arguments import amount, count
+from chalkgrad.nn.arguments import amount, count, positive
 from chalkgrad.nn.optim.lr_scheduler.base import LRScheduler, for_each_group
 from chalkgrad.nn.optim.optimizer import Optimizer
 
@@ -30,7 +30,7 @@ class _Scaled(LRScheduler):
         now, before = self.scale(t), self.scale(t - 1) if t else 1.0
         if now == before:
             return self._rates()
-        if before == 0:  # No ratio leads up from 0.
+        if before == 0:  # The ratio would divide by 0.
             pairs = zip(self._rates(), self.base_lrs, strict=True)
             return [lr + (base - low) * now for lr, base in pairs]
         return [low + (lr - low) * (now / before) for lr in self._rates()]
@@ -41,13 +41,21 @@ class _Scaled(LRScheduler):
 
 
 class StepLR(_Scaled):
-    """Multiply the rate by `gamma` every `step_size` epochs."""
+    """Multiply the rate by `gamma` every `step_size` epochs: lr = lr₀ · gamma^⌊t / step_size⌋.
+
+    >>> optimizer = cg.optim.SGD([Value(0.0)], lr=1.0)
+    >>> scheduler = cg.optim.lr_scheduler.StepLR(optimizer, step_size=2, gamma=0.5)
+    >>> for epoch in range(4):
+    ...     print(scheduler.get_last_lr(), end=" ")
+    ...     optimizer.step()
+    ...     scheduler.step()
+    [1.0] [1.0] [0.5] [0.5]
+    """
 
     def __init__(
         self, optimizer: Optimizer, step_size: int, gamma: float = 0.1, last_epoch: int = -1
     ) -> None:
-        if not amount("step_size", step_size):
-            raise ValueError("step_size must be above 0")
+        positive("step_size", step_size)
         self.step_size, self.gamma = step_size, amount("gamma", gamma)
         super().__init__(optimizer, last_epoch)
 
@@ -56,7 +64,10 @@ class StepLR(_Scaled):
 
 
 class MultiStepLR(_Scaled):
-    """Multiply the rate by `gamma` at each epoch in `milestones`."""
+    """Multiply the rate by `gamma` at each epoch in `milestones`.
+
+    At epoch t, lr = lr₀ · gammaᵏ, where k milestones are at or before t.
+    """
 
     def __init__(
         self,
@@ -73,7 +84,7 @@ class MultiStepLR(_Scaled):
 
 
 class ExponentialLR(_Scaled):
-    """Multiply the rate by `gamma` every epoch."""
+    """Multiply the rate by `gamma` every epoch: at epoch t, lr = lr₀ · gammaᵗ."""
 
     def __init__(self, optimizer: Optimizer, gamma: float, last_epoch: int = -1) -> None:
         self.gamma = amount("gamma", gamma)
@@ -102,7 +113,10 @@ class ConstantLR(_Scaled):
 
 
 class LinearLR(_Scaled):
-    """Go in a line from `start_factor` to `end_factor` times the rate, in `total_iters` epochs."""
+    """Go in a line from `start_factor` to `end_factor` times the rate, as in a warm-up.
+
+    At epoch t, lr = lr₀ · (start_factor + (end_factor − start_factor) · min(t / total_iters, 1)).
+    """
 
     def __init__(
         self,
@@ -123,7 +137,7 @@ class LinearLR(_Scaled):
 
 
 class PolynomialLR(_Scaled):
-    """Take the rate to 0 in `total_iters` epochs, by the factor (1 − t / total_iters) ^ power."""
+    """Take the rate to 0, where it stays: at epoch t, lr = lr₀ · (1 − t / total_iters)^power."""
 
     def __init__(
         self, optimizer: Optimizer, total_iters: int = 5, power: float = 1.0, last_epoch: int = -1
@@ -140,13 +154,16 @@ def _share_done(t: int, total: float) -> float:
 
 
 class CosineAnnealingLR(_Scaled):
-    """Take the rate down to `eta_min` in `T_max` epochs, along half a cosine wave."""
+    """Take the rate down to `eta_min` in `T_max` epochs, along half a cosine wave.
+
+    At epoch t, lr = eta_min + (lr₀ − eta_min) · (1 + cos(π t / T_max)) / 2. After `T_max`, it
+    rises again.
+    """
 
     def __init__(
         self, optimizer: Optimizer, T_max: int, eta_min: float = 0.0, last_epoch: int = -1
     ) -> None:
-        if not amount("T_max", T_max):
-            raise ValueError("T_max must be above 0")
+        positive("T_max", T_max)
         self.T_max, self.eta_min = T_max, amount("eta_min", eta_min)
         super().__init__(optimizer, last_epoch)
 
@@ -166,7 +183,7 @@ class _OfFunctions(LRScheduler):
 
 
 class LambdaLR(_OfFunctions):
-    """The first rate times `lr_lambda(t)`. A list has a function for each group."""
+    """At epoch t, lr = lr₀ · lr_lambda(t). A list has a function for each group of parameters."""
 
     def get_lr(self) -> list[float]:
         return self._times_factors(self.base_lrs)

@@ -3,13 +3,15 @@
 from math import inf
 from typing import Any
 
-from chalkgrad.nn.arguments import amount, count
-from chalkgrad.nn.optim.lr_scheduler.base import LRScheduler, for_each_group, one_of
+from chalkgrad.nn.arguments import amount, count, one_of
+from chalkgrad.nn.optim.lr_scheduler.base import LRScheduler, for_each_group
 from chalkgrad.nn.optim.optimizer import Optimizer
 
 
 class ReduceLROnPlateau(LRScheduler):
     """Multiply the rate by `factor` after more than `patience` epochs without progress.
+
+    After each epoch, call `scheduler.step(measure)`, for example with the validation loss.
 
     mode       "min" for a loss, or "max" for an accuracy
     threshold  the least gain that counts: a share of the best so far, or with
