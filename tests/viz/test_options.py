@@ -2,6 +2,7 @@
 
 import inspect
 import random
+import re
 from typing import Any, NamedTuple
 
 import pytest
@@ -66,8 +67,8 @@ def choices(case):
 
 
 def test_every_option_is_tried():
-    named = set(inspect.signature(cg.draw).parameters) - {"root_or_model", "view", "model_options"}
-    assert named - set(choices(random_case(0))) == {"ax"}
+    named = set(inspect.signature(cg.draw).parameters) - {"root_or_model", "view"}
+    assert named - set(choices(random_case(0))) == {"ax", "max_neurons", "depth"}  # see below
 
 
 def figure(subject, view, **options):
@@ -117,3 +118,24 @@ def test_a_switch_takes_only_true_or_false(view, option, mistake):
 def test_a_diagram_refuses_what_it_cannot_use(view, options):
     with pytest.raises((TypeError, ValueError), match=f"{next(iter(options))}="):
         cg.draw(nn.Neuron(1), view, **options)
+
+
+@pytest.mark.parametrize("view", VIEWS)
+def test_only_blocks_have_a_depth(view):
+    with pytest.raises(TypeError, match="'depth' for this view; it is for view='blocks'"):
+        cg.draw(nn.Linear(1, 1), view, depth=0)
+
+
+def test_help_explains_every_option():
+    for option in inspect.signature(cg.draw).parameters:
+        assert re.search(rf"^ +{option}  +\S", cg.draw.__doc__, re.MULTILINE), option
+
+
+@pytest.mark.parametrize("name", ["MLP", "Layer", "Neuron"])
+def test_the_name_of_a_class_does_not_choose_its_view(name):
+    def forward(self, x):
+        return x + self.linear(x).relu()  # No diagram of neurons can show this shortcut.
+
+    model = type(name, (nn.Module,), {"forward": forward})()
+    model.linear = nn.Linear(2, 2)
+    assert cg.draw(model).svg == cg.draw(model, "flow").svg

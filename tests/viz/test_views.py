@@ -161,7 +161,7 @@ def test_a_deep_chain_leaves_out_its_middle():
         ({"digits": 0}, ValueError, "digits"),
         ({"rows": 0}, ValueError, "rows"),
         ({"symbols": ["α"]}, TypeError, "symbols maps"),
-        ({"colour": "red"}, TypeError, "no option 'colour'"),
+        ({"colour": "red"}, TypeError, "unexpected keyword argument 'colour'"),
         ({"highlight": Value(1.0)}, ValueError, "not computed from it"),
         ({"fold": "all"}, ValueError, "can't fold by 'all'"),
         ({"notation": "chain"}, ValueError, "one chain of tensor layers"),

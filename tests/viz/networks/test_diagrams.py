@@ -108,7 +108,7 @@ def test_every_format(tmp_path):
     [
         ({"inputs": ["a"]}, "1 names for 2 inputs"),
         ({"max_neurons": 1}, "max_neurons"),
-        ({"colour": "red"}, "no option 'colour'"),
+        ({"colour": "red"}, "unexpected keyword argument 'colour'"),
         ({"x": [1, 2, 3]}, "takes 2 inputs, but got 3"),
         ({"view": "neuron"}, "view='network'"),
         ({"values": True, "max_neurons": 8}, "weights=True"),

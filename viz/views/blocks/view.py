@@ -27,7 +27,6 @@ from chalkgrad.viz.layout.compose import Arrangement, Direction, compose, framed
 from chalkgrad.viz.layout.placement import Layout
 from chalkgrad.viz.layout.schematic import Schematic
 from chalkgrad.viz.scene.shapes import LEGIBLE_PX
-from chalkgrad.viz.themes import Theme
 from chalkgrad.viz.views.blocks.block import Block, in_reading_order
 from chalkgrad.viz.views.blocks.branch_names import name_branches
 from chalkgrad.viz.views.blocks.cells import with_layer_unrolled, with_loops_as_cells
@@ -36,6 +35,7 @@ from chalkgrad.viz.views.blocks.repeats import fold_repeats
 from chalkgrad.viz.views.blocks.schematic import block_schematic, block_table
 from chalkgrad.viz.views.blocks.unrolling import unrolled
 from chalkgrad.viz.views.options import Options
+from chalkgrad.viz.views.request import Request
 
 _MOST_BLOCKS = 300
 _MOST_ON_A_SLIDE = 40  # More are too many to read, even where they fit.
@@ -67,39 +67,44 @@ def is_architecture(model: Any, x: Any = None) -> bool:
     return any(block.step is not None for block in blocks)
 
 
-def draw_blocks(
-    subject: Any,
-    theme: Theme,
-    *,
-    symbols: Mapping[Any, str],
-    highlight: Any,
-    path: Any,
-    choices: Choices,
-    fold: bool,
-    direction: Direction | None,
-    rows: int | None,
-    title: str,
-    digits: int,
-    shapes: bool,
-    legend: bool,
-    x: Any = None,
-    depth: int | None = None,
-    **unknown: Any,
-) -> Drawing:
-    """The architecture of a model, or of the models behind a result. See ``draw``."""
-    if unknown:
-        raise TypeError(f"draw() has no option {next(iter(unknown))!r} for this view")
-    if depth is not None and (
-        type(depth) is bool or not isinstance(depth, int | np.integer) or depth < 0
-    ):
-        raise ValueError(f"depth must be a whole number from 0 up, not {depth!r}")
-    architecture = _read(subject, x, symbols, digits)
-    lit = _highlighted(architecture, highlight, path)
-    options = Options(shapes=shapes, title=title, legend=legend, highlight=lit)
+def draw_blocks(subject: Any, request: Request) -> Drawing:
+    """The architecture of a model, or of the models behind a result."""
+    if request.flow_options:
+        raise ValueError(
+            "view='blocks' shows modules and shapes, so it can't obey this "
+            f"{request.flow_options[0]}=; use depth= to open and close blocks, or view='flow' to "
+            "see numbers and formulas"
+        )
+    architecture = _read(subject, request.x, request.symbols, request.digits)
+    diagram, theme = _deepest_legible(architecture, request), request.theme
+    schematic, arrangement = diagram.schematic, diagram.arrangement
+    chosen = _of_blocks(request.choices, diagram, architecture)
+    if diagram.is_unrolled or not chosen.hidden:
+        scene, schematic = chosen.in_place(compose(schematic, arrangement, theme), schematic, theme)
+        scene.description = describe(schematic)[1]
+    else:
+        schematic = chosen.before_layout(schematic)
+        arrangement = _arranged(schematic, request.direction, request.rows)
+        scene = compose(schematic, arrangement, theme)
+    if not request.title and architecture.root:
+        scene.title = f"Architecture of {type(architecture.root.module).__name__}"
+    hidden = {x for x, card in diagram.schematic.cards.items() if is_hidden(card, chosen.hidden)}
+    table = block_table(diagram.blocks, architecture, hidden)
+    ids = _ids_by_module(architecture, schematic)
+    return Drawing(scene, theme, schematic, arrangement.layout.down, table, ids=ids)
+
+
+def _deepest_legible(architecture: Architecture, request: Request) -> _Diagram:
+    """The diagram at the depth that was asked for, or else with as much opened as can be read."""
+    lit = _highlighted(architecture, request.highlight, request.path)
+    options = Options(
+        shapes=request.shapes, title=request.title, legend=request.legend, highlight=lit
+    )
+    depths = range(1, architecture.deepest + 1) if request.depth is None else [request.depth]
     best = None
-    for level in range(1, architecture.deepest + 1) if depth is None else [depth]:
+    for depth in depths:
         most = _MOST_BLOCKS if best is None else _MOST_ON_A_SLIDE
-        diagram = _diagram(architecture, level, options, fold, direction, rows, most)
+        diagram = _diagram(architecture, depth, options, request, most)
         if diagram is None:
             break
         if best is None or _is_legible(diagram):
@@ -111,21 +116,7 @@ def draw_blocks(
             f"this diagram would have more than {_MOST_BLOCKS} blocks; give a smaller depth= or a"
             " shorter input, or group the layers in modules"
         )
-    schematic, arrangement = best.schematic, best.arrangement
-    chosen = _of_blocks(choices, best, architecture)
-    if best.is_unrolled or not chosen.hidden:
-        scene, schematic = chosen.in_place(compose(schematic, arrangement, theme), schematic, theme)
-        scene.description = describe(schematic)[1]
-    else:
-        schematic = chosen.before_layout(schematic)
-        arrangement = _arranged(schematic, direction, rows)
-        scene = compose(schematic, arrangement, theme)
-    if not title and architecture.root:
-        scene.title = f"Architecture of {type(architecture.root.module).__name__}"
-    hidden = {x for x, card in best.schematic.cards.items() if is_hidden(card, chosen.hidden)}
-    table = block_table(best.blocks, architecture, hidden)
-    ids = _ids_by_module(architecture, schematic)
-    return Drawing(scene, theme, schematic, arrangement.layout.down, table, ids=ids)
+    return best
 
 
 def _of_blocks(choices: Choices, diagram: _Diagram, architecture: Architecture) -> Choices:
@@ -238,15 +229,10 @@ def _cuts(layout: Layout) -> int:
 
 
 def _diagram(
-    architecture: Architecture,
-    depth: int,
-    options: Options,
-    fold: bool,
-    direction: Direction | None,
-    rows: int | None,
-    most: int,
+    architecture: Architecture, depth: int, options: Options, request: Request, most: int
 ) -> _Diagram | None:
     """The diagram at one depth, or None if it has more than ``most`` blocks."""
+    fold, direction, rows = request.fold is not False, request.direction, request.rows
     if depth and not (direction or rows):
         grid = _unrolled_diagram(architecture, depth, options, fold)
         if grid and len(grid.blocks) <= _MOST_BLOCKS and (not fold or _is_legible(grid)):

@@ -11,13 +11,13 @@ from chalkgrad.viz.layout.schematic import Schematic
 from chalkgrad.viz.scene.shapes import Box, Line, Shape, enclosing
 from chalkgrad.viz.themes import Theme
 from chalkgrad.viz.views.networks.layers import Network
-from chalkgrad.viz.views.networks.options import Options
 from chalkgrad.viz.views.networks.plan import Plan, activation_id
+from chalkgrad.viz.views.request import Request
 
 _HALO_WIDTH, _HALO_OPACITY = 12.0, 0.3
 
 
-def picked(network: Network, options: Options) -> tuple[frozenset[Node], frozenset[Node]]:
+def picked(network: Network, options: Request) -> tuple[frozenset[Node], frozenset[Node]]:
     """The nodes to light, and those among them that the diagram must show.
 
     A path must be seen to start, but it may go on to a loss, which no diagram has.

@@ -1,18 +1,19 @@
 """The options of ``draw`` in the neuron and network views. Each takes effect or is refused."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from chalkgrad.autograd.op import OPS
 from chalkgrad.viz.views.networks.layers import Network
+from chalkgrad.viz.views.request import Request
 
 MOST_NEURONS = 32
 
 _LETTERS = ("x", "φ", "w", "W", "b", "z", "a", "f", "g")
-# The options of the graph views: the choices that describe a diagram too, and why the rest don't.
+# For each option of the flow view, the choices that are true here too, and why no other is.
 _GRAPH_OPTIONS: dict[str, tuple[tuple[Any, ...], str]] = {
     "direction": ((None, "right"), "always runs to the right"),
     "rows": ((None, 1), "always has one row"),
@@ -21,54 +22,32 @@ _GRAPH_OPTIONS: dict[str, tuple[tuple[Any, ...], str]] = {
 }
 
 
-@dataclass(frozen=True)
-class Options:
-    """As ``draw`` takes them."""
-
-    symbols: Mapping[Any, str] = field(default_factory=dict)
-    title: str = ""
-    digits: int = 3
-    legend: bool = True
-    shapes: bool = True
-    values: bool | None = None
-    grads: bool | None = None
-    highlight: Any = ()
-    path: Any = None
-    blanks: Any = False
-    weights: bool = False
-    generic: bool = False
-    inputs: Sequence[str] | None = None
-    outputs: Sequence[str] | None = None
-    max_neurons: int | None = None
-
-
-def checked(given: Mapping[str, Any], view: str, network: Network) -> Options:
-    given = dict(given)
+def checked(request: Request, network: Network) -> Request:
+    """The request with its inputs and outputs as lists of names, once it suits this network."""
+    view = request.view
     for name, (fitting, reason) in _GRAPH_OPTIONS.items():
-        choice = given.pop(name, fitting[0])
+        choice = getattr(request, name)
         if not any(type(choice) is type(each) and choice == each for each in fitting):
             raise ValueError(f"the {view} view {reason}; leave out {name}=, or use view='flow'")
-    if unknown := given.keys() - {option.name for option in fields(Options)}:
-        raise TypeError(f"draw() has no option {min(unknown)!r} for this view")
-    for name, count in (("inputs", network.inputs), ("outputs", network.layers[-1].size)):
-        if given.get(name) is not None:
-            given[name] = _names(name, given[name], count)
-    options = Options(**given)
-    if not isinstance(options.weights, bool | np.bool_):
+    inputs = _names("inputs", request.inputs, network.inputs)
+    outputs = _names("outputs", request.outputs, network.layers[-1].size)
+    if not isinstance(request.weights, bool | np.bool_):
         raise TypeError("weights= is True or False; the numbers come from the model")
-    if not isinstance(options.generic, bool | np.bool_):
-        raise TypeError(f"generic= is True or False, not {options.generic!r}")
-    if options.max_neurons not in (None, *range(3, MOST_NEURONS + 1)):
+    if not isinstance(request.generic, bool | np.bool_):
+        raise TypeError(f"generic= is True or False, not {request.generic!r}")
+    if request.max_neurons not in (None, *range(3, MOST_NEURONS + 1)):
         raise ValueError(
-            f"max_neurons must be from 3 to {MOST_NEURONS}, not {options.max_neurons!r}"
+            f"max_neurons must be from 3 to {MOST_NEURONS}, not {request.max_neurons!r}"
         )
-    if view == "neuron" and not options.shapes:
+    if view == "neuron" and not request.shapes:
         raise ValueError("the neuron view shows no shapes; leave out shapes=")
-    _check_symbols(options.symbols, view, network)
-    return options
+    _check_symbols(request, network)
+    return replace(request, inputs=inputs, outputs=outputs)
 
 
-def _names(option: str, names: Any, count: int) -> list[str]:
+def _names(option: str, names: Any, count: int) -> list[str] | None:
+    if names is None:
+        return None
     if isinstance(names, Mapping | set) or not isinstance(names, Iterable):
         raise TypeError(f"{option}= is a list of names, in order, not {names!r}")
     listed = [names] if isinstance(names, str) else [str(name) for name in names]
@@ -77,12 +56,13 @@ def _names(option: str, names: Any, count: int) -> list[str]:
     return listed
 
 
-def _check_symbols(symbols: Mapping[Any, str], view: str, network: Network) -> None:
+def _check_symbols(request: Request, network: Network) -> None:
     ops = {*OPS.values(), *(node.op for node in network.graph.nodes if node.op)}
     known = {*_LETTERS, *(name for op in ops for name in (op.name, op.notation.symbol))}
-    for key in symbols:
+    for key in request.symbols:
         if not isinstance(key, str) or key not in known:
             raise ValueError(
-                f"symbols= can't rename {key!r} in the {view} view. It takes an activation's name "
-                f"or one of {', '.join(_LETTERS)}; inputs= and outputs= name the ends"
+                f"symbols= can't rename {key!r} in the {request.view} view. It takes an "
+                f"activation's name or one of {', '.join(_LETTERS)}; inputs= and outputs= name "
+                "the ends"
             )

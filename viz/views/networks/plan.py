@@ -13,10 +13,10 @@ from chalkgrad.viz.layout.answer_boxes import BLANK
 from chalkgrad.viz.layout.schematic import Role
 from chalkgrad.viz.views.networks import gradients
 from chalkgrad.viz.views.networks.layers import Layer, Network, entry, function_name
-from chalkgrad.viz.views.networks.options import Options
 from chalkgrad.viz.views.networks.remarks import remarks
 from chalkgrad.viz.views.networks.routes import route_to
 from chalkgrad.viz.views.networks.written_units import sum_of
+from chalkgrad.viz.views.request import Request
 
 GAP, BIAS = -1, -2  # in a column, among the indices of neurons
 
@@ -52,7 +52,7 @@ class Plan:
     """Column 0 holds the inputs, and column k the neurons of layer k."""
 
     network: Network
-    options: Options
+    options: Request
     with_sums: bool  # whether each z stands apart from its a, as in the neuron view
     most: int  # neurons in a column
     is_one_example: bool  # whether x, z and a are those of one real example

@@ -11,7 +11,7 @@ from chalkgrad.viz.drawing import Drawing
 from chalkgrad.viz.homework.sheet import left_blank
 from chalkgrad.viz.layout.schematic import Schematic
 from chalkgrad.viz.scene.shapes import LEGIBLE_PX, Scene, Shape
-from chalkgrad.viz.themes import Theme, get_theme
+from chalkgrad.viz.themes import Theme
 from chalkgrad.viz.views.blanks import with_gradients
 from chalkgrad.viz.views.networks.blanks import as_worksheet
 from chalkgrad.viz.views.networks.highlights import lit_ids, picked, with_highlights
@@ -24,6 +24,7 @@ from chalkgrad.viz.views.networks.options import checked
 from chalkgrad.viz.views.networks.plan import EdgeGradients, Plan, Words
 from chalkgrad.viz.views.networks.schematic import describe, schematic_of
 from chalkgrad.viz.views.networks.wiring import CrowdedError
+from chalkgrad.viz.views.request import Request
 
 MOST_COLUMNS, MOST_LAYERS_OF_SUMS = 8, 3
 
@@ -33,15 +34,9 @@ _SPREADS = (1.0, 1.1, 1.2, 1.35, 1.5)
 Painter = Callable[[Plan, Theme], list[Shape]]
 
 
-def draw_network(
-    subject: Any,
-    theme: str | Theme = "light",
-    x: Any = None,
-    choices: Choices | None = None,
-    **options: Any,
-) -> Drawing:
-    """A model, or the layers behind a result, as columns of neurons. See ``draw``."""
-    plans = _plans(subject, x, options, "network")
+def draw_network(subject: Any, request: Request) -> Drawing:
+    """A model, or the layers behind a result, as columns of neurons."""
+    plans = _plans(subject, request)
     depth = plans[0].depth
     words: list[Words] = ["numbers" if plans[0].options.values else ""]
 
@@ -53,18 +48,12 @@ def draw_network(
     # Leave out neurons before layers, and only as many as it takes.
     counts = range(min(depth + 1, MOST_COLUMNS), min(depth, 3), -1)
     attempts = ((plan, painter(count)) for count in counts for plan in _lettered(plans, words))
-    return _first_legible(attempts, get_theme(theme), choices or Choices())
+    return _first_legible(attempts, request.theme, request.choices)
 
 
-def draw_neuron(
-    subject: Any,
-    theme: str | Theme = "light",
-    x: Any = None,
-    choices: Choices | None = None,
-    **options: Any,
-) -> Drawing:
-    """A neuron, a layer or a small network, with each Σ, z and f(·). See ``draw``."""
-    plans = _plans(subject, x, options, "neuron")
+def draw_neuron(subject: Any, request: Request) -> Drawing:
+    """A neuron, a layer or a small network, with each Σ, z and f(·)."""
+    plans = _plans(subject, request)
     first = plans[0]
     if first.depth > MOST_LAYERS_OF_SUMS:
         raise ValueError(
@@ -79,15 +68,16 @@ def draw_neuron(
     elif first.depth == 1 and (first.size(1) == 1 or len(first.edges(1)) <= 9):
         words = ["names", ""]
     attempts = ((plan, neuron_shapes) for plan in _lettered(plans, words))
-    return _first_legible(attempts, get_theme(theme), choices or Choices())
+    return _first_legible(attempts, request.theme, request.choices)
 
 
-def _plans(subject: Any, x: Any, given: dict[str, Any], view: str) -> list[Plan]:
+def _plans(subject: Any, request: Request) -> list[Plan]:
     """Plans that show fewer and fewer neurons."""
+    view, x = request.view, request.x
     network = read_network(subject, x)
     if obstacle := next(obstacles(network), None):
         raise ValueError(f"the {view} view can't show {obstacle}; draw it with view='flow'")
-    options = checked(given, view, network)
+    options = checked(request, network)
     is_model = is_module(subject)
     blank = frozenset(left_blank(options.blanks, network.graph))
     if blank:
@@ -107,7 +97,7 @@ def _plans(subject: Any, x: Any, given: dict[str, Any], view: str) -> list[Plan]
         for limit in limits
     ]
     # A student needs every neuron, so a worksheet makes room by growing instead.
-    return [replace(plans[0], blank=blank, spread=x) for x in _SPREADS] if blank else plans
+    return [replace(plans[0], blank=blank, spread=by) for by in _SPREADS] if blank else plans
 
 
 def _lettered(plans: list[Plan], choices: Sequence[Words]) -> Iterator[Plan]:
