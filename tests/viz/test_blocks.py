@@ -66,6 +66,15 @@ def test_functions_between_modules_are_shown():
     ]
 
 
+def test_a_window_shows_the_settings_that_explain_its_shape():
+    x, kernels = cg.zeros(1, 2, 9, 9), cg.zeros(4, 1, 3, 3, requires_grad=True)
+    maps = F.conv2d(x, kernels, stride=2, padding=(1, 2), dilation=2, groups=2)
+    assert titles(cg.draw(F.max_pool2d(maps, 2, padding=1), view="blocks"))[1:3] == [
+        "3×3 conv, 4 stride 2 padding 1×2 dilation 2 groups 2",
+        "2×2 max pool padding 1",
+    ]
+
+
 def test_only_true_copies_are_folded():
     assert frames(drawn("resnet", depth=1)[1]) == ["×2"]
     assert frames(drawn("encoder")[1]) == ["encoder layer ×2"]

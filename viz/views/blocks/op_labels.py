@@ -1,6 +1,6 @@
 """What an op between modules is called. One that does a layer's job reads as that layer does."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from chalkgrad.autograd.node import Node
 from chalkgrad.autograd.ops.arithmetic import add, mul
@@ -24,12 +24,11 @@ def op_label(node: Node, names: Names, known: Mapping[Node, Term]) -> tuple[str,
     words = renamed or escaped(gates.action(node))
     if op in (max_pool, avg_pool):
         size = node.params["size"]
-        stride = setting_text("stride", node.params["stride"], size)
-        return window_text(words, size, len(size)) + stride, "pooling"
+        return window_text(words, size, len(size)) + _window_settings(node, size), "pooling"
     if op is conv and operands[1] in known and len(operands[1].shape) > 2:
-        size, stride = node.params["size"], setting_text("stride", node.params["stride"])
+        size, channels = node.params["size"], operands[1].shape[0]
         text = window_text(renamed or "conv", size, len(size))
-        return f"{text}, {operands[1].shape[0]}{stride}", "convolution"
+        return f"{text}, {channels}{_window_settings(node, 1)}", "convolution"
     if form_of(node) == "affine" and operands[1] in known:
         return f"{renamed or 'linear'}, {node.shape[-1]}", "linear"
     if op.kind == "loss":
@@ -45,3 +44,9 @@ def op_label(node: Node, names: Names, known: Mapping[Node, Term]) -> tuple[str,
     if len(wired) == len(operands) and form_of(node) != "index":
         return words, "op"
     return gates.with_names(node, names, known), "reshape" if op.only_moves else "op"
+
+
+def _window_settings(node: Node, usual_stride: int | Sequence[int]) -> str:
+    """A line for each unusual setting, since the shapes in a diagram make no sense without them."""
+    usual = {"stride": usual_stride, "padding": 0, "dilation": 1, "groups": 1}
+    return "".join(setting_text(name, node.params.get(name, x), x) for name, x in usual.items())
