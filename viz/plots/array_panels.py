@@ -41,10 +41,10 @@ class ArrayPanel(Panel):
         """The names, labels and colour bar."""
         raise NotImplementedError
 
-    def reach(self, width: float, height: float) -> Bounds:
+    def outer_bounds(self, width: float, height: float) -> Bounds:
         frame = Bounds(0, 0, width, height)
-        reach = Bounds.around([frame, *(shape.bounds for shape in self.around(frame, LIGHT))])
-        return reach._replace(top=reach.top - GAP) if self.title else reach
+        bounds = Bounds.around([frame, *(shape.bounds for shape in self.around(frame, LIGHT))])
+        return bounds._replace(top=bounds.top - GAP) if self.title else bounds
 
     def draw(self, ax: Axes, style: Style) -> Handles:
         width, height = frame_size(ax, style).round(6).tolist()

@@ -81,7 +81,7 @@ class AxesPanel(Panel):
         is_to_scale = self.plane and self.to_scale[0] <= aspect <= self.to_scale[1]
         return Room(aspect, aspect) if is_to_scale else Room(1.0, 1.6)
 
-    def reach(self, width: float, height: float) -> Bounds:
+    def outer_bounds(self, width: float, height: float) -> Bounds:
         parts = [Bounds(0, 0, width, height)]
         if not self.x.hidden:
             ticks, on_end = self._x_ticks(width)

@@ -10,14 +10,16 @@ from matplotlib.axes import Axes
 from chalkgrad.viz.formula.markup import plain
 from chalkgrad.viz.plots.arguments import column, finite, numbers, texts
 from chalkgrad.viz.plots.axes import AxesPanel, Axis
-from chalkgrad.viz.plots.figure import Limited, Plot, finish
+from chalkgrad.viz.plots.figure import Plot
 from chalkgrad.viz.plots.layers import AREAS, Layer, frame_size
 from chalkgrad.viz.plots.number_formats import written_alike
+from chalkgrad.viz.plots.options import Limited, with_shared_options
 from chalkgrad.viz.plots.style import TICK_PX, Style
 from chalkgrad.viz.scene.shapes import measure
 from chalkgrad.viz.scene.styling import is_grey
 
 
+@with_shared_options
 def bars(
     values: Any,
     names: Sequence[object] | None = None,
@@ -28,8 +30,10 @@ def bars(
 ) -> Plot:
     """A bar for each number, with the number written on it if there is room.
 
-    ``values`` may be a dict from names to numbers. Without names, bars are numbered from 1.
-    The largest number gets ``digits`` significant digits, unless ``decimals`` is given.
+    values    a list, an array or a tensor of numbers, or a dict from names to numbers
+    names     the name under each bar. Without names, the bars are numbered from 1.
+    digits    how many significant digits the largest number gets. The others get as many decimals.
+    decimals  how many decimals every number gets, in place of ``digits``
 
     >>> probabilities = cg.plot.bars(cg.softmax(cg.tensor([-1.0, 0.0, 1.0]), 0), xlabel="class")
     """
@@ -45,7 +49,7 @@ def bars(
         np.arange(count), heights, captions=tuple(written_alike(heights.tolist(), digits, decimals))
     )
     x = Axis(limits=(-0.6, count - 0.4), names=ticks)
-    return finish(AxesPanel((layer,), x, Axis(limits=limits), zero_lines=True), options)
+    return Plot._of_axes(AxesPanel((layer,), x, Axis(limits=limits), zero_lines=True), options)
 
 
 @dataclass(frozen=True, eq=False)

@@ -19,13 +19,15 @@ from chalkgrad.viz.plots.arguments import (
 from chalkgrad.viz.plots.axes import AxesPanel, Axis
 from chalkgrad.viz.plots.contours import Regions
 from chalkgrad.viz.plots.evaluation import Outputs, evaluate, grid, is_on_values
-from chalkgrad.viz.plots.figure import Limited, Plot, finish
+from chalkgrad.viz.plots.figure import Plot
 from chalkgrad.viz.plots.layers import Dots
+from chalkgrad.viz.plots.options import Limited, with_shared_options
 from chalkgrad.viz.plots.style import MOST_CLASSES
 
 _COARSE_STEPS, _STEPS, _FINE_STEPS, _LINE_STEPS = 61, 151, 501, 3001
 
 
+@with_shared_options
 def points(
     X: Any,
     y: Any = None,
@@ -34,18 +36,21 @@ def points(
     names: Sequence[object] | None = None,
     **options: Unpack[Limited],
 ) -> Plot:
-    """Points with two features, or with one on a number line, marked by their class ``y``.
+    """A scatter plot, with a colour and a marker for each class.
 
-    classes  what the legend calls each class, in the order of their labels
-    names    a text for each point
+    X        a row of two features for each point. With one feature, they lie on a number line.
+    y        the class label of each point: whole numbers or strings, of up to 20 classes
+    classes  what the legend calls each class, in the order of the sorted labels
+    names    a text to write beside each point
 
     >>> xor = cg.plot.points([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0])
     """
     rows = examples(X)
     labels, places = ([], np.zeros(len(rows))) if y is None else class_labels(y, len(rows))
-    return finish(_scatter(rows, labels, places, classes, names, options), options)
+    return Plot._of_axes(_scatter(rows, labels, places, classes, names, options), options)
 
 
+@with_shared_options
 def decision_boundary(
     model: Any,
     X: Any,
@@ -57,15 +62,17 @@ def decision_boundary(
     names: Sequence[object] | None = None,
     **options: Unpack[Limited],
 ) -> Plot:
-    """The class that a model predicts at each place, under the points X with labels y.
+    """The regions in which a classifier predicts each class, under the labelled points.
 
-    The model gives a score for each class, or a label, or for two classes one number.
-
-    threshold  the number above which the second class is predicted: by default 0.5 for
-               probabilities, and 0 for other scores
-    accuracy   whether the title states it. It is also the result's ``.accuracy``.
-    classes    what the legend calls each class, in the order of their labels
-    names      a text for each point
+    model      a module, or a function of a batch X, of one example x, or of x1 and x2. It gives a
+               score for each class, or a label, or for two classes one number.
+    X          a row of one or two features for each point
+    y          the true class label of each point
+    threshold  for a model that gives one number, the value above which it predicts the second
+               class. By default that is 0.5 for probabilities, and 0 for other scores.
+    accuracy   False leaves the accuracy out of the title. The result has it as ``.accuracy``.
+    classes    what the legend calls each class, in the order of the sorted labels
+    names      a text to write beside each point
 
     >>> X, y = cg.datasets.xor()
     >>> cg.plot.decision_boundary(lambda x1, x2: abs(x1 - x2) - 0.5, X, y).accuracy
@@ -75,7 +82,7 @@ def decision_boundary(
     if accuracy:
         title = options.get("title")
         options["title"] = f"{title}: accuracy {share:.2f}" if title else f"accuracy {share:.2f}"
-    plot = finish(panel, options)
+    plot = Plot._of_axes(panel, options)
     plot.accuracy = share
     return plot
 
@@ -179,7 +186,7 @@ def _margin(outputs: Outputs) -> Array:
     is_probability = not (op and _gives_scores(op)) and not ((values < 0) | (values > 1)).any()
     margin = values - 0.5 * is_probability
     if node is not None and op is not None and len(node.inputs) == 1:
-        # A sigmoid or a step flattens out. Its input tells the same classes apart, and doesn't.
+        # A sigmoid or a step is flat far from 0, so its input locates the boundary more precisely.
         before = np.reshape(node.operands[0], (-1, 1))
         if (
             before.shape == margin.shape

@@ -91,11 +91,20 @@ def panels(
     theme: str | Theme | None = None,
     ax: Axes | None = None,
 ) -> Plot:
-    """Plots, tables, drawings, matplotlib figures and short texts on one slide, row by row.
+    """Several plots on one slide, row by row, with their frames in line.
 
-    columns  how many to a row, texts included; by default up to three plots stand in one row
-    share    give curves, bars and surfaces one vertical range, and maps of the plane one area
-    theme    by default that of the first part. Drawings and figures keep their own colours.
+    parts    up to 36 plots, drawings, matplotlib figures and short texts such as "+" or "→", one
+             by one or in lists
+    columns  how many parts to a row, texts included. By default up to three plots stand in one
+             row, and so does anything with a text in it.
+    share    True gives curves, bars and surfaces one vertical range, and gives plots of the plane,
+             such as decision boundaries, one area
+    title    a heading over them all
+    theme    "light", "dark" or "print"; by default that of the first part. Drawings and
+             matplotlib figures keep their own colours.
+    ax       matplotlib axes to draw into
+
+    Returns a ``Plot``, which can itself be a part of another.
 
     >>> up, down = cg.plot.curves(cg.relu), cg.plot.curves(lambda x: cg.relu(-x))
     >>> slide = cg.plot.panels(up, "+", down, "=", cg.plot.curves(cg.abs), share=True)

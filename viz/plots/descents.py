@@ -20,7 +20,7 @@ from chalkgrad.viz.plots.evaluation import (
     one_output,
     with_gradient,
 )
-from chalkgrad.viz.plots.figure import Limited, Plot, finish
+from chalkgrad.viz.plots.figure import Plot
 from chalkgrad.viz.plots.layers import Layer
 from chalkgrad.viz.plots.lines import curve_of
 from chalkgrad.viz.plots.optimizer_runs import (
@@ -32,6 +32,7 @@ from chalkgrad.viz.plots.optimizer_runs import (
     run,
     size_of,
 )
+from chalkgrad.viz.plots.options import Limited, with_shared_options
 from chalkgrad.viz.plots.style import INK, MUTED
 from chalkgrad.viz.plots.trajectories import Landmarks, Trajectory
 
@@ -59,7 +60,7 @@ class Descent(Plot):
     _steps: int
 
     def at(self, step: int) -> Plot:
-        """The same picture with the paths up to a step, where 0 is the start."""
+        """A plot of the same axes with the paths up to a step, where 0 is the start."""
         if not 0 <= operator.index(step) <= self._steps:
             raise ValueError(f"there is no step {step}; they run from 0 to {self._steps}")
         (panel,) = self.parts
@@ -69,9 +70,10 @@ class Descent(Plot):
         return Plot([replace(panel, layers=tuple(layers), title=title)], theme=self.theme)
 
     def frames(self, every: int | None = None) -> Iterator[Plot]:
-        """``at`` the start, every so many steps, and the end, for ``cg.animate``.
+        """Plots of the paths as they grow, from the start to the end, for ``cg.animate``.
 
-        By default that is each step, or as few as make about 60 frames.
+        ``every`` is how many steps lie between two frames. By default it is 1, or for a long run,
+        enough to make about 60 frames.
         """
         every = math.ceil(self._steps / _USUAL_FRAMES) if every is None else operator.index(every)
         if every < 1:
@@ -79,6 +81,7 @@ class Descent(Plot):
         return map(self.at, [*range(0, self._steps, every), self._steps])
 
 
+@with_shared_options
 def descent(
     f: Any,
     start: Any,
@@ -87,15 +90,17 @@ def descent(
     steps: int = 50,
     **options: Unpack[Limited],
 ) -> Descent:
-    """The paths of optimizers down a function of two inputs, on its contours, or of one input.
+    """The paths of optimizers down a function: on its contours, or for one input on its curve.
 
-    f           a module or a function, in any of the forms that ``surface`` takes
+    f           the function to minimise: a module, or a function of x1 and x2, of one point x, or
+                of a batch X
     start       where every path begins: two numbers, or one
-    optimizers  by name, functions from a list of parameters to an optimizer; or one such function
-    steps       how many each takes
+    optimizers  a dict of up to 7 names, each with a function that makes an optimizer from a list
+                of parameters. One such function alone will do too.
+    steps       how many steps each optimizer takes
 
-    The window fits the paths and the minimum, unless ``xlim`` and ``ylim`` are given. The result
-    has the numbers as ``.paths`` and ``.values``, and ``cg.animate(result.frames())`` plays it.
+    The axes fit the paths and the minimum, unless you give ``xlim`` and ``ylim``. The result has
+    the numbers as ``.paths`` and ``.values``, and ``cg.animate(result.frames())`` plays it.
 
     >>> sgd = {"SGD": lambda parameters: cg.optim.SGD(parameters, lr=0.25)}
     >>> bowl = cg.plot.descent(lambda x1, x2: x1**2 + 3 * x2**2, (4, 2), sgd, steps=2)
@@ -120,12 +125,10 @@ def descent(
                 runs[name] = run(objective, origin, make, int(steps))
         minima = _minima(objective, list(runs.values()))
         panel = (_on_contours if len(origin) == 2 else _on_curve)(f, runs, minima, options)
-    ax = options.pop("ax", None)
-    made = finish(panel, options)
-    plot = Descent(made.parts, theme=made.theme, ax=ax)
+    plot = Descent._of_axes(panel, options)
     plot.paths = {name: each.points.copy() for name, each in runs.items()}
     plot.values = {name: each.values.copy() for name, each in runs.items()}
-    plot.diverged = [name for name, each in runs.items() if each.fate == DIVERGES]
+    plot.diverged = [name for name, each in runs.items() if each.failure == DIVERGES]
     plot.minima, plot._steps = minima[:, :-1].copy(), int(steps)
     return plot
 
@@ -146,7 +149,7 @@ def _by_name(optimizers: Any) -> dict[Any, MakeOptimizer]:
 def _minima(f: ValueAndGradient, runs: Sequence[Run]) -> Array:
     """A row for each minimum that the paths lead towards: its place, and then its value."""
     start = runs[0].points[0]
-    ends = [each.points[-1] for each in runs if not each.fate] or [start]
+    ends = [each.points[-1] for each in runs if not each.failure] or [start]
     size = max(map(size_of, [start, *ends]))
     found: list[Array] = []
     for end in ends:
@@ -161,10 +164,10 @@ def _in_view(runs: Sequence[Run], minima: Array) -> Array:
     """The points that the window must hold. Of a path that diverges, only the nearer ones."""
     start = runs[0].points[0]
     kept = np.concatenate(
-        [[start], minima[:, :-1], *(r.points for r in runs if r.fate != DIVERGES)]
+        [[start], minima[:, :-1], *(r.points for r in runs if r.failure != DIVERGES)]
     )
     extent = np.ptp(kept, axis=0).max() or size_of(start)
-    margin = extent * (0.3 if len(start) == 2 and any(not r.fate for r in runs) else 1.0)
+    margin = extent * (0.3 if len(start) == 2 and any(not r.failure for r in runs) else 1.0)
     low, high = kept.min(axis=0) - margin, kept.max(axis=0) + margin
     for each in runs:
         is_near = ((low <= each.points) & (each.points <= high)).all(axis=1)
@@ -222,11 +225,15 @@ def _paths_and_landmarks(
     runs: Mapping[Any, Run], paths: Mapping[Any, Array], minima: Array, values: Array
 ) -> Iterator[Layer]:
     for i, (name, each) in enumerate(runs.items()):
-        label = f"{name} ({each.fate})" if str(name) and each.fate else str(name) or each.fate
+        label = (
+            f"{name} ({each.failure})" if str(name) and each.failure else str(name) or each.failure
+        )
         x, y = paths[name].T
-        # A legend that panels share must not seem to give this fate to their nameless paths.
-        look = i if str(name) else ["", DIVERGES, UNDEFINED].index(each.fate)
-        yield Trajectory(x, y, label, look, width=3.2, marker=look, escapes=each.fate == DIVERGES)
+        # Each failure has its own look, so a shared legend can't apply it to other nameless paths.
+        look = i if str(name) else ["", DIVERGES, UNDEFINED].index(each.failure)
+        yield Trajectory(
+            x, y, label, look, width=3.2, marker=look, escapes=each.failure == DIVERGES
+        )
     yield Landmarks(x[:1], y[:1], "start", INK)
     if len(minima):
         known = np.append(values[np.isfinite(values)], minima[:, -1])

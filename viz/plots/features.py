@@ -12,10 +12,12 @@ from chalkgrad.viz.plots.axes import AxesPanel
 from chalkgrad.viz.plots.classifiers import classified
 from chalkgrad.viz.plots.composing import Words
 from chalkgrad.viz.plots.evaluation import evaluate
-from chalkgrad.viz.plots.figure import Common, Plot, on_slide
+from chalkgrad.viz.plots.figure import Plot
 from chalkgrad.viz.plots.lines import fit
+from chalkgrad.viz.plots.options import Common, with_shared_options
 
 
+@with_shared_options
 def feature_space(
     phi: Any,
     X: Any,
@@ -29,13 +31,20 @@ def feature_space(
     names: Sequence[object] | None = None,
     **options: Unpack[Common],
 ) -> Plot:
-    """Points in x space, beside the same points in φ space. Each space has 1 or 2 features.
+    """The data before and after a feature map φ, side by side. Each space has 1 or 2 features.
 
-    model       takes φ(x). Its boundary or its curve is drawn in both spaces.
-    regression  y is a quantity rather than a class, and each space has one feature
-    philabels   what to call the new features
-
-    ``threshold``, ``classes`` and ``names`` are those of ``decision_boundary``.
+    phi         the feature map: a module, or a function of a batch X, of one example x, or of x1
+                and x2
+    X           a row of features for each point, before the map
+    y           the class label of each point, or its target if ``regression`` is True
+    model       a model that takes φ(x). Its boundary or its curve is drawn in both spaces, and a
+                classifier's accuracy is the result's ``.accuracy``.
+    regression  True if y is a quantity and not a class. Each space then has one feature.
+    threshold   for a model that gives one number, the value above which it predicts the second
+                class. By default that is 0.5 for probabilities, and 0 for other scores.
+    philabels   a name for each new feature, to label the axes of φ space
+    classes     what the legend calls each class, in the order of the sorted labels
+    names       a text to write beside each point
 
     >>> x, y = [-3, -2, -1, 0, 1, 2, 3], [1, 1, 0, 0, 0, 1, 1]
     >>> cg.plot.feature_space(lambda x: x**2, x, y, lambda phi: phi - 3).accuracy
@@ -67,7 +76,7 @@ def feature_space(
         after = replace(after, y=replace(after.y, label=labels[1]))
     is_stacked = before.y is None and after.y is None
     arrow = Words("↓" if is_stacked else "→")
-    plot = on_slide(
+    plot = Plot._of_panels(
         [replace(before, title="$x$ space"), arrow, after], 1 if is_stacked else 3, options
     )
     plot.accuracy = None if model is None else accuracy

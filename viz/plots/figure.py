@@ -1,9 +1,9 @@
-"""``Plot``, which every plotting function returns, and the options that they share."""
+"""``Plot``, which every plotting function returns."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from copy import copy
 from dataclasses import replace
-from typing import Any, Self, TypedDict
+from typing import Any, Self
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -15,16 +15,19 @@ from chalkgrad.viz.plots.assembly import fill_axes, new_figure
 from chalkgrad.viz.plots.axes import AxesPanel, Axis
 from chalkgrad.viz.plots.backend import record
 from chalkgrad.viz.plots.layout import Grid, Layout, lay_out
+from chalkgrad.viz.plots.options import Common, Labelled
 from chalkgrad.viz.plots.panel import Panel
 from chalkgrad.viz.scene.shapes import Scene
 from chalkgrad.viz.themes import Theme, get_theme
 
 
 class Plot(Drawing):
-    """A matplotlib figure that shows and saves as a ``Drawing`` does.
+    """What the functions of ``cg.plot`` return: a matplotlib figure that acts as a ``Drawing``.
 
-    ``a + b`` lays b's curves and points over a's. ``accuracy`` is that of a classifier on the
-    points shown, and otherwise None.
+    ``.show()`` puts it on the screen, ``.save("figure.svg")`` in a file, and ``.figure`` lets you
+    change it with matplotlib. ``a + b`` lays b's curves and points over a's axes. ``.accuracy`` is
+    that of a classifier on the points shown, and otherwise None. A plot has no nodes, so it can't
+    use a drawing's methods for those, such as ``note`` and ``move``.
 
     >>> waves = cg.plot.curves(cg.sin, title="waves") + cg.plot.curves(cg.cos)
     >>> waves.figure.axes[0].get_xlim()
@@ -46,6 +49,7 @@ class Plot(Drawing):
         theme: str | Theme = "light",
         ax: Axes | None = None,
     ) -> None:
+        """Set panels in rows of ``columns``. To make a plot, call a function of ``cg.plot``."""
         self.parts, self.columns, self.theme = tuple(parts), columns, get_theme(theme)
         self.heading = heading = str(title or "")
         if heading and len(parts) == 1 and not parts[0].title:
@@ -79,11 +83,12 @@ class Plot(Drawing):
 
     @property
     def is_edited(self) -> bool:
-        """Whether ``figure`` has been changed, so that it shows more than ``parts`` can tell."""
+        """Whether you have changed ``figure``. ``panels`` then takes it as a finished picture."""
         return self._first_drawing is not None and self.svg != self._first_drawing.svg
 
     @property
     def scene(self) -> Scene:  # type: ignore[override]
+        """The shapes and texts of the picture, from which its files are written."""
         return self._current().scene
 
     @property
@@ -118,12 +123,33 @@ class Plot(Drawing):
         else:
             fill_axes(ax, self._layout, self.theme)
 
+    @classmethod
+    def _of_axes(cls, panel: AxesPanel, options: Labelled) -> Self:
+        """A plot of one panel, with the user's title, labels and limits in place of its own."""
+        given: dict[str, Any] = dict(options)
+
+        def changed(axis: Axis, letter: str) -> Axis:
+            label, limits = given.pop(f"{letter}label", None), given.pop(f"{letter}lim", None)
+            axis = axis if label is None else replace(axis, label=str(label))
+            return axis if limits is None else replace(axis, limits=span(limits, f"{letter}lim"))
+
+        x, y = changed(panel.x, "x"), changed(panel.y or Axis(), "y")
+        title = str(given.pop("title", panel.title) or "")
+        return cls._of_panels([replace(panel, x=x, y=panel.y and y, title=title)], 1, given)
+
+    @classmethod
+    def _of_panels(cls, parts: Sequence[Panel], columns: int, options: Mapping[str, Any]) -> Self:
+        if unknown := options.keys() - Common.__annotations__:
+            raise TypeError(f"this plot has no option {min(unknown)!r}")
+        return cls(parts, columns, **options)
+
     def __repr__(self) -> str:
         texts = [(plain(part.title), part.as_text()) for part in self.parts]
         said = [f"{title}: {text}" if title else text for title, text in texts if text]
         return "\n".join([*said, super().__repr__()])
 
     def __add__(self, other: "Plot") -> "Plot":
+        """A new plot, with the other's curves and points laid over this one's axes."""
         if not isinstance(other, Plot):
             return NotImplemented
         if self.is_edited or other.is_edited:
@@ -132,41 +158,3 @@ class Plot(Drawing):
             case (AxesPanel() as below,), (AxesPanel() as above,):
                 return Plot([below.overlaid(above)], theme=self.theme)
         raise TypeError("only single plots with axes can be overlaid; try plot.panels(a, b)")
-
-
-class Common(TypedDict, total=False):
-    """What every plot takes."""
-
-    title: str
-    theme: str | Theme
-    ax: Axes | None
-
-
-class Labelled(Common, total=False):
-    xlabel: str
-    ylabel: str
-
-
-class Limited(Labelled, total=False):
-    xlim: Any
-    ylim: Any
-
-
-def finish(panel: AxesPanel, options: Labelled) -> Plot:
-    """The panel as a plot, with the user's labels and limits in place of its own."""
-    given: dict[str, Any] = dict(options)
-
-    def changed(axis: Axis, letter: str) -> Axis:
-        label, limits = given.pop(f"{letter}label", None), given.pop(f"{letter}lim", None)
-        axis = axis if label is None else replace(axis, label=str(label))
-        return axis if limits is None else replace(axis, limits=span(limits, f"{letter}lim"))
-
-    x, y = changed(panel.x, "x"), changed(panel.y or Axis(), "y")
-    title = str(given.pop("title", panel.title) or "")
-    return on_slide([replace(panel, x=x, y=panel.y and y, title=title)], 1, given)
-
-
-def on_slide(parts: Sequence[Panel], columns: int, options: Any) -> Plot:
-    if unknown := options.keys() - Common.__annotations__:
-        raise TypeError(f"this plot has no option {min(unknown)!r}")
-    return Plot(parts, columns, **options)

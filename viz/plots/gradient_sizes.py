@@ -11,9 +11,10 @@ from chalkgrad.autograd.node import Array, Node
 from chalkgrad.autograd.transforms.pullback import Pullback, unit_seed
 from chalkgrad.viz.formula.markup import escaped
 from chalkgrad.viz.plots.axes import AxesPanel, Axis
-from chalkgrad.viz.plots.figure import Limited, Plot, finish
+from chalkgrad.viz.plots.figure import Plot
 from chalkgrad.viz.plots.layers_and_steps import Layers, Part
 from chalkgrad.viz.plots.off_scale import OffScalePanel, Sizes
+from chalkgrad.viz.plots.options import Limited, with_shared_options
 
 Measure = Literal["rms", "norm", "mean", "max"]
 
@@ -30,11 +31,15 @@ _MOST_NUMBERED = 12  # Of more layers, only some have a tick.
 
 
 class GradientFlow(Plot):
-    """``sizes`` has the numbers that are plotted: an array, or for named losses a dict of them."""
+    """A plot made by ``gradient_flow``, with its numbers.
+
+    sizes  an array with the size at each layer or time step, or for named losses a dict of them
+    """
 
     sizes: Any
 
 
+@with_shared_options
 def gradient_flow(
     loss: Node | Mapping[Any, Node],
     wrt: Any = None,
@@ -42,16 +47,19 @@ def gradient_flow(
     measure: Measure = "rms",
     **options: Unpack[Limited],
 ) -> GradientFlow:
-    """The size of a loss's gradient at each layer or time step, on a logarithmic axis.
+    """The size of a loss's gradient at each layer or time step, to show it vanish or explode.
 
-    loss     one number with its graph, or a dict of them to compare. No ``.grad`` is read or
-             changed, so it needs no ``backward()``.
-    wrt      "weights" for ∂L/∂W, "preactivations" for ∂L/∂z, or "states" for a recurrent net's
-             ∂L/∂hₜ. By default the states if there are any, and otherwise the weights. Or your
-             own list of nodes, and for named losses a dict of such lists.
-    measure  of a gradient's entries: "rms" (root mean square), "norm", "mean" or "max"
+    loss     a result that is one number, or a dict of named losses to compare. No ``.grad`` is
+             read or changed, so it needs no ``backward()``.
+    wrt      what to take the gradient with respect to: "weights" for ∂L/∂W, "preactivations" for
+             ∂L/∂z, or "states" for a recurrent net's ∂L/∂hₜ. The default is the states if there
+             are any, and otherwise the weights. It may also be your own list of nodes, or for
+             named losses a dict of such lists.
+    measure  how a gradient's entries become one size: "rms" (root mean square), "norm", "mean" (of
+             the absolute values) or "max" (the largest absolute value)
 
-    A gradient that is 0, inf or nan is marked in a row of its own, outside the scale.
+    The vertical axis is logarithmic, so a gradient that is 0, inf or nan is marked in a row of its
+    own. The result has the numbers as ``.sizes``.
 
     >>> model = nn.MLP(2, [4, 4, 4, 1], activation="sigmoid")
     >>> len(cg.plot.gradient_flow(model([1.0, -1.0]) ** 2).sizes)
@@ -83,9 +91,7 @@ def gradient_flow(
     spare = max(0.5, 0.025 * float(np.ptp(xs)))
     x = replace(x, limits=(float(xs.min()) - spare, float(xs.max()) + spare), whole=True)
     label = _MEASURES[measure].format(rf"\partial L/\partial {symbol}" if symbol else r"\nabla L")
-    ax = options.pop("ax", None)
-    made = finish(_panel(curves, x, label), options)
-    plot = GradientFlow(made.parts, theme=made.theme, ax=ax)
+    plot = GradientFlow._of_axes(_panel(curves, x, label), options)
     by_name = {name: curve.y.copy() for name, curve in zip(losses, curves, strict=True)}
     plot.sizes = by_name if isinstance(loss, Mapping) else by_name[""]
     return plot

@@ -1,32 +1,27 @@
 """What each neuron of a hidden layer computes."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import Any, Unpack
 
 import numpy as np
 
-from chalkgrad.viz.plots.arguments import examples, span
+from chalkgrad.autograd.node import Array
+from chalkgrad.viz.plots.arguments import Span, examples, span
 from chalkgrad.viz.plots.axes import AxesPanel, Axis
 from chalkgrad.viz.plots.classifiers import classified, limits_of
 from chalkgrad.viz.plots.composing import MOST_PANELS, columns_for
 from chalkgrad.viz.plots.contours import Shades, ZeroLine
 from chalkgrad.viz.plots.evaluation import grid, on_tensors
-from chalkgrad.viz.plots.figure import Common, Limited, Plot, on_slide
+from chalkgrad.viz.plots.figure import Plot
 from chalkgrad.viz.plots.layers import Curve, Layer
 from chalkgrad.viz.plots.lines import STEPS, with_gaps
+from chalkgrad.viz.plots.options import Common, Limited, with_shared_options
 from chalkgrad.viz.views.networks.layers import Network, NotLayeredError, read_network
 
 _GRID_STEPS = 61
 
 
-def _network(model: Any, x: Any = None) -> Network:
-    try:
-        return read_network(model, x)
-    except NotLayeredError as error:
-        advice = "pass the layers up to the one that you want, as an nn.Sequential"
-        raise ValueError(f"hidden_neurons {error.problem}; {advice}") from None
-
-
+@with_shared_options
 def hidden_neurons(
     model: Any,
     X: Any = None,
@@ -39,12 +34,17 @@ def hidden_neurons(
     ylim: Any = None,
     **options: Unpack[Common],
 ) -> Plot:
-    """Each neuron's output over the input space: a panel each for 2 inputs, a curve each for 1.
+    """What each neuron of a layer outputs, over the whole input space.
 
-    X, y     points that set the range, which is otherwise −3 to 3. Two features with y are shown.
-    layer    which layer, counted from 1
-    limit    the most neurons to show. Of more, it takes those that sway the next layer most.
-    neurons  or the neurons to show, counted from 1
+    With two inputs each neuron gets a panel, and with one input it gets a curve.
+
+    model       a network of dense layers, with one or two inputs
+    X           points whose range the plot covers. Without them, each input runs from −3 to 3.
+    y           their class labels. With two inputs, the points are then drawn in each panel.
+    layer       which layer to show, counted from 1
+    limit       the most neurons to show. Of more, it picks those that affect the next layer most.
+    neurons     which neurons to show, counted from 1, in place of that choice
+    xlim, ylim  the ranges of the horizontal and the vertical axes, each as (low, high)
 
     >>> learned = cg.plot.hidden_neurons(nn.MLP(2, [3, 1], activation="tanh"))
     """
@@ -63,37 +63,54 @@ def hidden_neurons(
     z, a = layers[layer - 1].z, layers[layer - 1].a
     count = a.shape[1]
     if neurons is None:
-        onward = np.linalg.norm(layers[layer].weights, axis=0) if layer < len(layers) else 1.0
-        sway = np.nan_to_num(a).std(axis=0) * onward
-        neurons = sorted((np.argsort(-sway, kind="stable")[: max(limit, 0)] + 1).tolist())
+        neurons = _most_influential(a, layers[layer].weights if layers[layer:] else None, limit)
     if not 1 <= len(neurons) <= MOST_PANELS or not set(neurons) <= set(range(1, count + 1)):
         raise ValueError(f"choose 1 to {MOST_PANELS} of the neurons 1 to {count}, not {neurons!r}")
     if len(neurons) < count:
         options.setdefault("title", f"{len(neurons)} of the {count} neurons in layer {layer}")
 
     if up is None:
-        heights = None if ylim is None else span(ylim, "ylim")
-        curves = (
-            Curve(*with_gaps(places[:, 0], a[:, j - 1]), f"$a_{{{j}}}$", i)
-            for i, j in enumerate(neurons)
-        )
-        panel = AxesPanel(tuple(curves), Axis("$x$"), Axis(limits=heights), zero_lines=True)
-        return on_slide([panel], 1, options)
+        return Plot._of_panels([_curves(places[:, 0], a, neurons, ylim)], 1, options)
     dots: tuple[Layer, ...] = ()
     if X is not None and y is not None:
         dots = classified(None, rows, y, None, None, None, ranges)[0].layers
-    xs, ys = np.linspace(*across, _GRID_STEPS), np.linspace(*up, _GRID_STEPS)
     panels, columns = [], columns_for(len(neurons))
     for i, j in enumerate(neurons):
-        output, crease = (field[:, j - 1].reshape(len(ys), len(xs)) for field in (a, z))
-        response = [ZeroLine(xs, ys, "$z = 0$", values=crease)] + [
-            Shades(xs, ys, f"{meaning}, deeper for larger $|a|$", sign, values=output)
-            for sign, meaning in ((1, "$a > 0$"), (-1, "$a < 0$"))
-            if (sign * output > 0).any()
-        ]
+        shown = (*_response(z[:, j - 1], a[:, j - 1], across, up), *dots)
         x_axis = Axis("$x_1$", across, hidden=i + columns < len(neurons))
         y_axis = Axis("$x_2$", up, hidden=i % columns > 0)
-        panels.append(
-            AxesPanel((*response, *dots), x_axis, y_axis, plane=True, title=f"$a_{{{j}}}$")
-        )
-    return on_slide(panels, columns, options)
+        panels.append(AxesPanel(shown, x_axis, y_axis, plane=True, title=f"$a_{{{j}}}$"))
+    return Plot._of_panels(panels, columns, options)
+
+
+def _network(model: Any, x: Any = None) -> Network:
+    try:
+        return read_network(model, x)
+    except NotLayeredError as error:
+        advice = "pass the layers up to the one that you want, as an nn.Sequential"
+        raise ValueError(f"hidden_neurons {error.problem}; {advice}") from None
+
+
+def _most_influential(a: Array, next_weights: Array | None, limit: int) -> list[int]:
+    """The neurons, counted from 1, whose outputs vary most and have the largest weights on them."""
+    influence = np.nan_to_num(a).std(axis=0)
+    if next_weights is not None:
+        influence = influence * np.linalg.norm(next_weights, axis=0)
+    return sorted((np.argsort(-influence, kind="stable")[: max(limit, 0)] + 1).tolist())
+
+
+def _curves(x: Array, a: Array, neurons: Sequence[int], ylim: Any) -> AxesPanel:
+    """For one input, a curve for each neuron."""
+    curves = (Curve(*with_gaps(x, a[:, j - 1]), f"$a_{{{j}}}$", i) for i, j in enumerate(neurons))
+    heights = None if ylim is None else span(ylim, "ylim")
+    return AxesPanel(tuple(curves), Axis("$x$"), Axis(limits=heights), zero_lines=True)
+
+
+def _response(z: Array, a: Array, xlim: Span, ylim: Span) -> Iterator[Layer]:
+    """For two inputs, the line where a neuron's z is 0, and its output as shades."""
+    xs, ys = np.linspace(*xlim, _GRID_STEPS), np.linspace(*ylim, _GRID_STEPS)
+    z, a = z.reshape(len(ys), len(xs)), a.reshape(len(ys), len(xs))
+    yield ZeroLine(xs, ys, "$z = 0$", values=z)
+    for sign, meaning in ((1, "$a > 0$"), (-1, "$a < 0$")):
+        if (sign * a > 0).any():
+            yield Shades(xs, ys, f"{meaning}, deeper for larger $|a|$", sign, values=a)

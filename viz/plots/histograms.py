@@ -14,8 +14,9 @@ from chalkgrad.viz.plots.arguments import Span, around, by_column, numbers, span
 from chalkgrad.viz.plots.array_panels import range_in_words
 from chalkgrad.viz.plots.axes import AxesPanel, Axis
 from chalkgrad.viz.plots.composing import columns_for
-from chalkgrad.viz.plots.figure import Limited, Plot, on_slide
+from chalkgrad.viz.plots.figure import Plot
 from chalkgrad.viz.plots.layers import AREAS, Curve
+from chalkgrad.viz.plots.options import Limited, with_shared_options
 from chalkgrad.viz.plots.style import Style
 
 MOST_ARRAYS, MOST_BINS = 12, 1000
@@ -23,6 +24,7 @@ MOST_ARRAYS, MOST_BINS = 12, 1000
 _BARS = " ▁▂▃▄▅▆▇█"
 
 
+@with_shared_options
 def histogram(
     arrays: Any,
     *,
@@ -31,13 +33,14 @@ def histogram(
     overlay: bool = False,
     **options: Unpack[Limited],
 ) -> Plot:
-    """The entries of an array, or of up to 12 in a dict or a list, each in a panel of its own.
+    """How the entries of arrays are spread, such as the activations or gradients of each layer.
 
     The height of a bar is the percentage of the entries that fall in its bin.
 
-    bins     how many; by default it depends on the number of entries
-    share    False gives each array its own range, for those of very different sizes
-    overlay  True puts them all in one pair of axes
+    arrays   an array or a tensor, or up to 12 in a list or a dict. Each gets a panel of its own.
+    bins     how many bins; by default it depends on the number of entries
+    share    False gives each array its own horizontal range, for arrays of very different sizes
+    overlay  True draws them all in one pair of axes
 
     >>> cg.plot.histogram({"layer 1": [0, 1, 1, 2, 2, 2]})
     layer 1: ▃▆█  6 entries from 0 to 2; mean 1.33, std 0.745
@@ -66,13 +69,13 @@ def histogram(
 
     if overlay:
         colored = (replace(h, color=i, label=_heading(h, ", ")) for i, h in enumerate(layers))
-        return on_slide([panel(*colored)], 1, given)
+        return Plot._of_panels([panel(*colored)], 1, given)
     columns = min(columns_for(len(layers)), 4)  # Narrower panels have no room for their ticks.
     panels = [
         panel(replace(h, label=""), title=_heading(h, "\n"), ylabel="" if i % columns else ylabel)
         for i, h in enumerate(layers)
     ]
-    return on_slide(panels, columns, given)
+    return Plot._of_panels(panels, columns, given)
 
 
 def _by_name(arrays: Any) -> dict[str, Array]:

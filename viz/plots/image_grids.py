@@ -15,8 +15,9 @@ from chalkgrad.viz.formula.markup import plain
 from chalkgrad.viz.formula.terms import format_number, format_shape
 from chalkgrad.viz.plots.arguments import numbers, texts
 from chalkgrad.viz.plots.array_panels import GAP, ArrayPanel, color_bar, range_in_words, scale_for
-from chalkgrad.viz.plots.figure import Common, Plot, on_slide
+from chalkgrad.viz.plots.figure import Plot
 from chalkgrad.viz.plots.image_batches import as_batch
+from chalkgrad.viz.plots.options import Common, with_shared_options
 from chalkgrad.viz.plots.panel import Room
 from chalkgrad.viz.plots.style import TICK_PX
 from chalkgrad.viz.scene.heat import Scale, finite_range, heat_map, rgb_image
@@ -29,6 +30,7 @@ _WIDEST, _TALLEST, _LARGEST_TILE, _SMALLEST_TILE = 1560.0, 860.0, 560.0, 24.0
 _TITLE_GAP = 6.0
 
 
+@with_shared_options
 def images(
     X: Any,
     titles: Any = None,
@@ -41,17 +43,18 @@ def images(
     colorbar: bool = True,
     **options: Unpack[Common],
 ) -> Plot:
-    """One image or up to 256: a batch, feature maps, or the filters of a layer or its weight.
+    """A grid of up to 256 images: a batch, some feature maps, or the filters of a layer.
 
-    Channels may be first or last, and flat rows such as (n, 784) are folded into squares.
-    Images run from black to white, or if they have negative entries, diverge around 0.
+    Images run from black to white. If any entry is negative, each sign gets a colour instead.
 
-    titles    one for each image, such as its label
-    columns   how many to a row
-    shape     that of one image, where the guess is wrong: (28, 28) or (3, 32, 32)
-    rgb       whether three channels are colours. By default they are, from 5 × 5 up.
-    share     False gives each image a scale of its own
-    limits    the (low, high) of the scale
+    X         an array or a tensor, or a layer whose weight is to be shown. Channels may come first
+              or last, and flat rows, as in shape (n, 784), are folded into squares.
+    titles    a title for each image, such as its label
+    columns   how many images to a row
+    shape     the shape of one image, such as (28, 28) or (3, 32, 32), if it is guessed wrongly
+    rgb       whether three channels are red, green and blue. By default they are, from 5 × 5 up.
+    share     False gives each image a colour scale of its own
+    limits    the numbers at the two ends of the colour scale, as (low, high)
     colorbar  False leaves the colour bar out
 
     >>> cg.plot.images(np.eye(64)[:3], titles=["a", "b", "c"])
@@ -93,7 +96,7 @@ def images(
     )
     if panel.titles and panel.grid(_WIDEST, _TALLEST).title_px < TICK_PX:
         raise ValueError(f"{len(tiles)} images with these titles don't fit a slide; show fewer")
-    return on_slide([panel], 1, options)
+    return Plot._of_panels([panel], 1, options)
 
 
 def _as_list(titles: Any) -> list[Any]:

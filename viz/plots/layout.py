@@ -59,7 +59,7 @@ class Cell(NamedTuple):
     panel: Panel
     width: float
     height: float
-    reach: Bounds  # with its labels, title and legend
+    outer: Bounds  # with its labels, title and legend
     title: str
     title_bottom: float
     legend: Block
@@ -109,8 +109,8 @@ def lay_out(grids: Sequence[Grid], size: tuple[float, float] | None = None) -> l
         sizes = _frame_sizes(rooms, columns, *spare.tolist())
         pairs = zip(places, sizes, strict=True)
         cells = [_cells(place, *size, own_legend=not below) for place, size in pairs]
-        across = [[(c.width, c.reach.left, c.reach.right) for c in place] for place in cells]
-        down = [[(c.height, c.reach.top, c.reach.bottom) for c in place] for place in cells]
+        across = [[(c.width, c.outer.left, c.outer.right) for c in place] for place in cells]
+        down = [[(c.height, c.outer.top, c.outer.bottom) for c in place] for place in cells]
         (xs, right), (ys, bottom) = _centres(across, columns, True), _centres(down, columns)
         frames = _totals(sizes, columns)
         spare, before = np.array([width - right, height - bottom]) + frames, spare
@@ -144,19 +144,19 @@ def _cells(place: Sequence[Panel], width: float, height: float, own_legend: bool
 def _cell(
     panel: Panel, width: float, height: float, own_legend: bool, inner: Layout | None
 ) -> Cell:
-    reach = panel.reach(width, height)
+    outer = panel.outer_bounds(width, height)
     if inner:
-        needed = Bounds.centred(*reach.centre, inner.bounds.width, inner.bounds.height)
-        reach = Bounds.around([reach, needed])
+        needed = Bounds.centred(*outer.centre, inner.bounds.width, inner.bounds.height)
+        outer = Bounds.around([outer, needed])
     limit = max(width + 50, 260)
     title, legend = _broken(panel.title, limit), block(panel.keys() if own_legend else [], limit)
     title_width, title_height = measure(title, LABEL_PX)
-    title_bottom, legend_top = min(-_TITLE_GAP, reach.top - 4), reach.bottom + _LEGEND_GAP
+    title_bottom, legend_top = min(-_TITLE_GAP, outer.top - 4), outer.bottom + _LEGEND_GAP
     half = max(title_width, legend.width) / 2
     top = title_bottom - title_height if title else 0.0
     bottom = legend_top + legend.height if legend.keys else height
-    reach = Bounds.around([reach, Bounds(width / 2 - half, top, width / 2 + half, bottom)])
-    return Cell(panel, width, height, reach, title, title_bottom, legend, legend_top, inner)
+    outer = Bounds.around([outer, Bounds(width / 2 - half, top, width / 2 + half, bottom)])
+    return Cell(panel, width, height, outer, title, title_bottom, legend, legend_top, inner)
 
 
 def _totals(sizes: Sequence[tuple[float, float]], columns: int) -> tuple[float, float]:

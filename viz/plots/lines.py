@@ -20,8 +20,9 @@ from chalkgrad.viz.plots.arguments import (
 )
 from chalkgrad.viz.plots.axes import AxesPanel, Axis
 from chalkgrad.viz.plots.evaluation import one_output
-from chalkgrad.viz.plots.figure import Limited, Plot, finish
+from chalkgrad.viz.plots.figure import Plot
 from chalkgrad.viz.plots.layers import Curve, Dots, Layer
+from chalkgrad.viz.plots.options import Limited, with_shared_options
 from chalkgrad.viz.plots.style import INK, MUTED
 
 STEPS = 1201
@@ -79,6 +80,7 @@ def _pairs(x: Any, y: Any) -> tuple[Array, Array]:
     return xs, ys
 
 
+@with_shared_options
 def curves(
     functions: Any,
     *,
@@ -88,15 +90,17 @@ def curves(
     log: bool | Literal["x", "y", "xy"] = False,
     **options: Unpack[Limited],
 ) -> Plot:
-    """One curve, a list of them, or a dict whose names make the legend.
+    """Line plots of functions or of data.
 
-    A curve is a function, drawn over ``xlim`` (−3 to 3 by default), a tuple (xs, ys), or ys alone.
-    If the ys in a tuple are a matrix, each column is a curve.
-    In a dict, a list of curves shares one name and colour.
-
-    dashed, muted  the names of curves to dash, or to draw thin and grey
-    markers        True marks the points of all curves given as numbers, and names pick some
-    log            which axes are logarithmic: "x", "y" or "xy". True means "y".
+    functions  one curve, a list of curves, or a dict of them whose keys make the legend. A curve
+               is a function of one number, a tuple (xs, ys), or ys alone. Functions are drawn from
+               −3 to 3, unless there is data or you give ``xlim``. If the ys in a tuple are a
+               matrix, each column is a curve. In a dict, a list of curves shares a name and colour.
+    dashed     the names of the curves to draw dashed
+    muted      the names of the curves to draw thin and grey
+    markers    True marks the points of every curve that is given as data. A list of names marks
+               only those curves.
+    log        which axes are logarithmic: "x", "y" or "xy". True means "y".
 
     >>> waves = cg.plot.curves({"sin": cg.sin, "cos": cg.cos}, xlim=(0, 7), dashed=["cos"])
     """
@@ -134,7 +138,7 @@ def curves(
         layers.append(replace(curve, dashed=name in dashed, width=width, marker=marker))
     whole = len(data) == len(given) and len(xs) > 2 and bool((xs == np.round(xs)).all())
     x = Axis("" if data else "$x$", log=log_x, whole=whole)
-    return finish(AxesPanel(tuple(layers), x, Axis(log=log_y), zero_lines=not data), options)
+    return Plot._of_axes(AxesPanel(tuple(layers), x, Axis(log=log_y), zero_lines=not data), options)
 
 
 def _data(curve: Any) -> tuple[Array, Array]:
@@ -144,12 +148,16 @@ def _data(curve: Any) -> tuple[Array, Array]:
     return np.arange(len(ys), dtype=np.float64), ys
 
 
+@with_shared_options
 def losses(
     history: Any, validation: Any = None, *, log: bool = False, **options: Unpack[Limited]
 ) -> Plot:
-    """Loss against epoch, from what ``cg.fit`` returns, a list of losses, or a dict of either.
+    """Learning curves: the loss against the epoch.
 
-    ``validation`` is a second list of losses. ``log`` makes the vertical axis logarithmic.
+    history     what ``cg.fit`` returns, or a list with a loss for each epoch. A dict of either
+                compares several runs by name.
+    validation  a list of validation losses, to go with a list of training losses
+    log         True makes the vertical axis logarithmic
 
     >>> run = cg.plot.losses([0.9, 0.5, 0.3, 0.2], validation=[1.0, 0.7, 0.6, 0.7])
     """
@@ -168,7 +176,7 @@ def losses(
     top = 1.06 * min(1e300, every[np.isfinite(every)].max(initial=0))
     y = Axis("loss", (0.0, top) if top and not log and not (every < 0).any() else None, log)
     x = Axis("epoch", (0, max(2, *(len(layer.x) for layer in layers))), whole=True)
-    return finish(AxesPanel(tuple(layers), x, y), options)
+    return Plot._of_axes(AxesPanel(tuple(layers), x, y), options)
 
 
 def _runs(history: Any, owner: str) -> list[tuple[str, Any]]:
@@ -181,6 +189,7 @@ def _runs(history: Any, owner: str) -> list[tuple[str, Any]]:
     return [run for key, name in zip(keys, names, strict=True) for run in _runs(history[key], name)]
 
 
+@with_shared_options
 def fit(
     model: Any,
     x: Any,
@@ -192,13 +201,15 @@ def fit(
     names: Sequence[object] | None = None,
     **options: Unpack[Limited],
 ) -> Plot:
-    """Points, and the curve of a model with one input. The points set the vertical range.
+    """A regression: the data as points, and the curve of a model with one input.
 
-    model       one model, a dict of named models, or None for the points alone
-    truth       the function that made the data, drawn dashed
-    validation  (x, y) of points that the model was not fitted to
-    residuals   join each point to the curve
-    names       a text for each point
+    model       a module or a function. A dict of named models gives a curve for each, and None
+                gives the points alone.
+    x, y        the input and the target of each point. The points set the ranges of the axes.
+    truth       the function that made the data, to draw as a dashed curve
+    validation  (x, y) of points that the model was not fitted to, which get a marker of their own
+    residuals   True joins each point to the curve
+    names       a text to write beside each point
 
     >>> parabola = cg.plot.fit(lambda x: x**2 + 1, [-2, 1, 3], [5, 2, 10])
     """
@@ -221,4 +232,4 @@ def fit(
         if residuals:
             ends = np.column_stack([ys, one_output(each, xs[:, None]), np.full(len(xs), np.nan)])
             layers.insert(0, Curve(np.repeat(xs, 3), ends.ravel(), "", MUTED, width=2.5))
-    return finish(AxesPanel((*layers, *dots), Axis("$x$", xlim), Axis("$y$", ylim)), options)
+    return Plot._of_axes(AxesPanel((*layers, *dots), Axis("$x$", xlim), Axis("$y$", ylim)), options)

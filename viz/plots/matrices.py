@@ -14,9 +14,10 @@ from chalkgrad.viz.formula.markup import plain
 from chalkgrad.viz.formula.terms import format_number, format_shape
 from chalkgrad.viz.plots.arguments import numbers, texts
 from chalkgrad.viz.plots.array_panels import GAP, ArrayPanel, color_bar, range_in_words, scale_for
-from chalkgrad.viz.plots.figure import Labelled, Plot, on_slide
+from chalkgrad.viz.plots.figure import Plot
 from chalkgrad.viz.plots.matrix_parts import Mask, masks, outline
-from chalkgrad.viz.plots.number_formats import written_alike
+from chalkgrad.viz.plots.number_formats import check_precision, written_alike
+from chalkgrad.viz.plots.options import Labelled, with_shared_options
 from chalkgrad.viz.plots.panel import Handles, Room
 from chalkgrad.viz.plots.style import TICK_PX, Style, has_maths
 from chalkgrad.viz.plots.ticks import round_ticks
@@ -44,6 +45,7 @@ _MOST_NUMBERED = 26, 60  # More rows or columns never have room for their number
 _MOST_IN_TEXT = 16
 
 
+@with_shared_options
 def matrix(
     A: Any,
     rows: Sequence[object] | None = None,
@@ -56,13 +58,20 @@ def matrix(
     decimals: int | None = None,
     **options: Unpack[Labelled],
 ) -> Plot:
-    """A matrix or a vector as coloured cells. A colour bar replaces numbers too small to read.
+    """A matrix or a vector as a heat map, with its numbers in the cells.
 
-    rows, columns  their names. A DataFrame brings its own. A vector is a row, unless given rows=.
-    highlight      an index such as (1, 2) or np.s_[0:2, 1:3], a name, a mask, or a list of those
-    values         False leaves the numbers out
-    limits         the (low, high) of the colours, to give several matrices one scale
-    digits         significant digits of the largest entry; or give ``decimals``
+    If the numbers would be too small to read, a colour bar takes their place.
+
+    A          an array, a tensor, nested lists or a DataFrame
+    rows       a name for each row. A vector is drawn as a row, unless you give only these.
+    columns    a name for each column. A DataFrame brings its own names.
+    highlight  what to outline: an index such as (1, 2) or np.s_[0:2, 1:3], the name of a row or a
+               column, a boolean mask, or a list of those
+    values     False leaves the numbers out
+    limits     the numbers at the two ends of the colour scale, as (low, high). Give several
+               matrices the same limits to compare them.
+    digits     how many significant digits the largest entry gets. The others get as many decimals.
+    decimals   how many decimals every entry gets, in place of ``digits``
 
     >>> cg.plot.matrix([[8, 2], [1, 9]], ["cat", "dog"], ["cat", "dog"], highlight=(0, 1))
     A 2 × 2 matrix, with the highlighted entries in brackets.
@@ -96,7 +105,7 @@ def matrix(
         xlabel=str(given.pop("xlabel", "") or ""),
         ylabel=str(given.pop("ylabel", "") or ""),
     )
-    return on_slide([panel], 1, given)
+    return Plot._of_panels([panel], 1, given)
 
 
 def _written(array: Array, digits: int | None, decimals: int | None) -> tuple[str, ...]:
@@ -104,7 +113,7 @@ def _written(array: Array, digits: int | None, decimals: int | None) -> tuple[st
     is_few = all(n <= most for n, most in zip(array.shape, _MOST_NUMBERED, strict=True))
     entries = array.ravel().tolist() if is_few else []
     largest = max(map(abs, finite_range(array)))
-    written_alike([], 3 if digits is None else digits, decimals)  # It checks both.
+    check_precision(3 if digits is None else digits, decimals)
     if decimals is None and 1e-3 <= largest < 1e6:
         finite = np.array([x for x in entries if math.isfinite(x)])
         most = max(0, (digits or 3) - 1 - math.floor(math.log10(largest)))

@@ -83,8 +83,8 @@ class OffScalePanel(AxesPanel):
     def room(self) -> Room:
         return Room(1.0, 1.7 + 0.3 * len(self.rows))
 
-    def reach(self, width: float, height: float) -> Bounds:
-        left, top, right, bottom = super().reach(width, height)
+    def outer_bounds(self, width: float, height: float) -> Bounds:
+        left, top, right, bottom = super().outer_bounds(width, height)
         for row, offset in self._offsets().items():
             left = min(left, -_LABEL_GAP - measure(row, TICK_PX, "serif")[0])
             top = min(top, -offset - _ROW_PX / 2)

@@ -24,28 +24,28 @@ MakeOptimizer = Callable[[list[Tensor]], Optimizer]
 class Run(NamedTuple):
     points: Array  # a row for the start and for each step, for as long as they are finite
     values: Array
-    fate: str  # DIVERGES, UNDEFINED or ""
+    failure: str  # DIVERGES, UNDEFINED or ""
 
 
 def run(f: ValueAndGradient, start: Array, make: MakeOptimizer, steps: int) -> Run:
-    """So many steps. A path that is climbing or speeding up is followed on, to learn its fate."""
+    """So many steps. A path that is climbing or speeding up is followed on, in case it diverges."""
     walk = _walk(f, start, make)
     points, values = map(np.array, zip(*islice(walk, steps + 1), strict=True))
-    reach = _FAR * size_of(start)
+    too_far = _FAR * size_of(start)
 
     def is_far(point: Array, value: float) -> bool:
-        return bool(np.isinf(value) or np.abs(point).max() > reach)
+        return bool(np.isinf(value) or np.abs(point).max() > too_far)
 
     strides = np.abs(np.diff(points, axis=0)).max(axis=1, initial=0)
     if any(map(is_far, points, values)):
-        fate = DIVERGES
+        failure = DIVERGES
     elif len(points) <= steps or np.isnan(values[-1]):
-        fate = UNDEFINED
+        failure = UNDEFINED
     elif values[-1] > values[0] or strides[-1] > strides[:-1].max(initial=0):
-        fate = DIVERGES * any(is_far(*later) for later in islice(walk, _LOOK_AHEAD))
+        failure = DIVERGES * any(is_far(*later) for later in islice(walk, _LOOK_AHEAD))
     else:
-        fate = ""
-    return Run(points, values, fate)
+        failure = ""
+    return Run(points, values, failure)
 
 
 def size_of(point: Array) -> float:
@@ -86,15 +86,15 @@ def _walk(f: ValueAndGradient, start: Array, make: MakeOptimizer) -> Iterator[tu
         latest.pop(latest_point, None)  # A noisy function gives a new gradient at each step.
 
 
-def minimum_near(f: ValueAndGradient, point: Array, reach: float) -> tuple[Array, float] | None:
-    """The local minimum that lies downhill from a point, if there is one within ``reach``."""
+def minimum_near(f: ValueAndGradient, point: Array, distance: float) -> tuple[Array, float] | None:
+    """The local minimum that lies downhill from a point, if there is one within ``distance``."""
 
     def search(parameters: list[Tensor]) -> Optimizer:
         exact: dict[str, Any] = {"tolerance_grad": 1e-12, "tolerance_change": 1e-15}
         return LBFGS(parameters, max_iter=60, max_eval=150, line_search_fn="strong_wolfe", **exact)
 
     *_, (found, value) = islice(_walk(f, point, search), 2)
-    if not np.isfinite(value) or np.abs(found - point).max() > reach:
+    if not np.isfinite(value) or np.abs(found - point).max() > distance:
         return None
     # The search also ends at a saddle, on a plateau, and in a ravine that falls for ever.
     step = 1e-4 * size_of(found)

@@ -45,7 +45,7 @@ class Panel:
     def room(self) -> Room:
         raise NotImplementedError
 
-    def reach(self, width: float, height: float) -> Bounds:
+    def outer_bounds(self, width: float, height: float) -> Bounds:
         """What a frame of this size takes with its ticks and labels, from its top left corner."""
         return Bounds(0, 0, width, height)
 

@@ -15,9 +15,10 @@ from chalkgrad.viz.formula.markup import plain
 from chalkgrad.viz.plots.arguments import span, span_or_around, union
 from chalkgrad.viz.plots.backend import PlacedScene
 from chalkgrad.viz.plots.evaluation import one_output
-from chalkgrad.viz.plots.figure import Common, Plot, on_slide
+from chalkgrad.viz.plots.figure import Plot
 from chalkgrad.viz.plots.layers import frame_size
 from chalkgrad.viz.plots.mesh import tiles_of
+from chalkgrad.viz.plots.options import Common, with_shared_options
 from chalkgrad.viz.plots.panel import Handles, Panel, Room
 from chalkgrad.viz.plots.style import LABEL_PX, Style
 from chalkgrad.viz.plots.surface_box import CORNERS, PROPORTIONS, SurfaceBox
@@ -26,6 +27,7 @@ from chalkgrad.viz.scene.styling import bounds_of, is_grey, mix
 from chalkgrad.viz.themes import LIGHT, Theme
 
 
+@with_shared_options
 def surface(
     model: Any,
     xlim: Any = (-1, 1),
@@ -39,10 +41,18 @@ def surface(
     elevation: float = 26,
     **options: Unpack[Common],
 ) -> Plot:
-    """A model with two inputs and one output, as a surface. ``ylim`` is ``xlim`` unless given.
+    """A function of two inputs as a surface in three dimensions.
 
+    model      a module, or a function of x1 and x2, of one example x, or of a batch X. It must give
+               one number for each point.
+    xlim       the range of the first input, as (low, high)
+    ylim       the range of the second input; by default the same as ``xlim``
+    zlim       the range of the heights; by default it fits the surface
+    xlabel     the label of the first input's axis
+    ylabel     the label of the second input's axis
+    zlabel     the label of the vertical axis
     azimuth    where the viewer stands, in degrees from the x₁ axis towards the x₂ axis
-    elevation  and how far above the floor, from 5 to 85 degrees
+    elevation  how far above the floor the viewer is, from 5 to 85 degrees
 
     >>> ridge = cg.plot.surface(lambda x1, x2: cg.sigmoid(5 * x1 - 5 * x2 + 1))
     """
@@ -59,7 +69,7 @@ def surface(
     tiles[..., :2] = low + tiles[..., :2] * (high - low)
     z = span_or_around(zlim, "zlim", tiles[..., 2], 0.01)
     box = SurfaceBox((x, y, z), (str(xlabel), str(ylabel), str(zlabel)), azimuth, elevation)
-    return on_slide([Surface(tiles, box)], 1, options)
+    return Plot._of_panels([Surface(tiles, box)], 1, options)
 
 
 @dataclass(frozen=True, eq=False)
@@ -75,7 +85,7 @@ class Surface(Panel):
         aspect = 1 / float(self.box.pixels(CORNERS, 1.0)[:, 1].max())
         return Room(aspect, aspect)
 
-    def reach(self, width: float, height: float) -> Bounds:
+    def outer_bounds(self, width: float, height: float) -> Bounds:
         shapes = self.box.shapes(width, LIGHT)  # Every theme takes the same room.
         return Bounds.around([Bounds(0, 0, width, height), bounds_of(shapes)])
 

@@ -12,8 +12,9 @@ from chalkgrad.autograd.node import Node
 from chalkgrad.viz.formula.markup import plain
 from chalkgrad.viz.formula.terms import format_number
 from chalkgrad.viz.plots.arguments import by_column, one_each
-from chalkgrad.viz.plots.figure import Common, Plot, on_slide
+from chalkgrad.viz.plots.figure import Plot
 from chalkgrad.viz.plots.number_formats import written_alike
+from chalkgrad.viz.plots.options import Common, with_shared_options
 from chalkgrad.viz.plots.panel import Picture, Room
 from chalkgrad.viz.scene.shapes import Bounds, Line, Scene, Shape, Text, measure
 from chalkgrad.viz.themes import Theme
@@ -59,6 +60,7 @@ class Table(Picture):
         return "A table. " + " ".join(" | ".join(map(plain, row)) + "." for row in self.cells)
 
 
+@with_shared_options
 def table(
     rows: Any,
     header: Sequence[object] | None = None,
@@ -67,10 +69,14 @@ def table(
     decimals: int | None = None,
     **options: Unpack[Common],
 ) -> Plot:
-    """A table of up to 16 rows and columns. ``rows`` may also be a dict of columns.
+    """A table of up to 16 rows and 16 columns, ruled as in a book.
 
-    A cell is a text, a number, or a list of them, which is written with commas.
-    The largest number of a column gets ``digits`` significant digits, unless ``decimals`` is given.
+    rows      a list of rows, a dict of named columns, or a DataFrame. A cell is a text, a number,
+              or a list of them, which is written with commas.
+    header    a heading for each column
+    digits    how many significant digits the largest number of a column gets. The others get as
+              many decimals.
+    decimals  how many decimals every column of floats gets, in place of ``digits``
 
     >>> squares = cg.plot.table([[x, x * x] for x in (-2, 1, 3)], header=["$x$", "$x^2$"])
     """
@@ -97,7 +103,7 @@ def table(
             ):
                 row[j] = text
     cells = tuple(tuple(_written(cell, digits) for cell in row) for row in heads + body)
-    return on_slide([Table(cells, bool(heads), numeric)], 1, options)
+    return Plot._of_panels([Table(cells, bool(heads), numeric)], 1, options)
 
 
 def _plain(cell: Any) -> Any:
