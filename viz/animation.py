@@ -22,11 +22,14 @@ MOST_KEPT = 1000  # frames; it also ends a generator that never would
 
 
 def animate(frames: Iterable[Drawing | Figure], *, share: bool = True) -> Animation[Drawing]:
-    """Plots, drawings or matplotlib figures as the frames of an animation, all of one size.
+    """Make an animation from pictures, with the same size and layout in every frame.
 
-    frames  a list or a generator. Each frame is kept as it is when its turn comes.
-    share   whether plots get axes and colour scales that suit every frame, also inside
-            ``plot.panels``. With False each keeps its own, as for a zoom.
+    frames  a list or a generator of up to 1,000 plots, drawings or matplotlib figures. Each is
+            copied when its turn comes, so a generator may yield one figure again and again.
+    share   True gives plots axes and colour scales that suit every frame, also inside
+            ``plot.panels``. With False each frame keeps its own, as for a zoom.
+
+    Returns an ``Animation``, which has ``.show()`` and ``.save("figure.gif")``.
 
     >>> waves = cg.animate(cg.plot.curves(lambda x: k * cg.sin(x)) for k in (1, 2, 3))
     >>> waves

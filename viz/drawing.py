@@ -24,6 +24,7 @@ from chalkgrad.viz.adjust.annotations import (
 from chalkgrad.viz.adjust.choices import listed
 from chalkgrad.viz.adjust.labels import Side
 from chalkgrad.viz.files import graph_text
+from chalkgrad.viz.files.extensions import extension_of
 from chalkgrad.viz.files.powerpoint import to_pptx
 from chalkgrad.viz.files.slide_layout import figure_slides
 from chalkgrad.viz.files.svg import to_svg
@@ -44,7 +45,13 @@ _FARTHEST = 10_000  # that a node may move, which is five slides
 
 
 class Drawing(Worksheet):
-    """A picture made by ``draw``. ``show`` puts it on the screen, and ``save`` in a file.
+    """A picture made by ``draw``. A notebook shows it inline.
+
+    to see it       ``show()``, or ``paint(ax)`` into matplotlib axes
+    to keep it      ``save(path)``, or as data ``svg``, ``png``, ``pdf`` and ``tikz``
+    to change it    ``note``, ``brace`` and ``move``, each of which returns a new drawing
+    to build it up  ``reveal``, which returns an animation
+    as a worksheet  ``key``, ``blanks`` and ``grade``, if it was drawn with ``blanks=``
 
     >>> x = Value(3.0)
     >>> drawing = cg.draw(x * x)
@@ -70,22 +77,21 @@ class Drawing(Worksheet):
         arranged_with: dict[str, Any] | None = None,
         ids: Mapping[Any, Sequence[str]] | None = None,
     ) -> None:
-        """Wrap a scene. DOT and Mermaid are written from ``schematic``, which may run ``down``.
+        """Wrap a scene. To make a drawing, call ``draw``.
 
-        ``text`` is what the picture says, for the REPL. ``arranged_with`` has the ``direction``
-        and ``rows`` of a graph that ``arrange`` laid out, so that an animation can do so again.
-        ``ids`` has the groups of the nodes and modules that the schematic doesn't tell of.
+        scene          the shapes and texts
+        schematic      the graph that they show, from which DOT and Mermaid are written
+        down           whether that graph runs downwards
+        text           what the REPL prints in place of the picture
+        sheet, key     for a worksheet, what it asks, and the drawing with the answers
+        arranged_with  the ``direction`` and ``rows`` with which an animation can lay it out again
+        ids            the scene's groups for any nodes and modules that the schematic lacks
         """
-        self._given_ids = ids or {}
-        self._annotations, self._unannotated = (), None
-        self._text, self.arranged_with = text, arranged_with
-        self.scene, self.theme, self.schematic, self._down = (
-            scene,
-            get_theme(theme),
-            schematic,
-            down,
-        )
+        self.scene, self.theme = scene, get_theme(theme)
+        self.schematic, self._down, self.arranged_with = schematic, down, arranged_with
         self.sheet, self._key = sheet, key
+        self._text, self._given_ids = text, ids or {}
+        self._annotations, self._unannotated = (), None
         missing = "".join(line.missing for text in scene.texts for line, _, _ in text.lines())
         if missing:
             names = ", ".join(f"{c!r} (U+{ord(c):04X})" for c in dict.fromkeys(missing))
@@ -116,7 +122,10 @@ class Drawing(Worksheet):
 
     @property
     def min_font_px(self) -> float:
-        """The size of the smallest text, scripts aside, when fitted to a 1920×1080 slide."""
+        """The height in pixels of the smallest text, when the picture fills a 1920×1080 slide.
+
+        Subscripts and superscripts don't count. ``draw`` aims for at least 24.
+        """
         sizes = [text.size for text in self.scene.texts]
         return min(sizes, default=float("inf")) * self._scale
 
@@ -151,10 +160,10 @@ class Drawing(Worksheet):
         return to_tikz([self.scene], self.theme)
 
     def ids_of(self, node: Node | Module) -> list[str]:
-        """The ids of the groups in ``scene`` that show a node, which SVG has as ``data-id``.
+        """The ids of the SVG groups that show a node, which the SVG has as ``data-id``.
 
-        A folded node gives the card that hides it. A shared leaf may be drawn at each use, and a
-        layer's tensor is spread over its neurons or edges, so there can be several. In an
+        A node that is folded into a box gives that box. There can be several, since a shared leaf
+        may be drawn at each use, and a layer's tensor is spread over its neurons or edges. In an
         architecture diagram, a module gives its blocks.
         """
         if isinstance(node, Module) and node not in self._ids:
@@ -169,7 +178,7 @@ class Drawing(Worksheet):
         return list(self._ids[node])
 
     def bounds_of(self, node: Node | Module) -> Bounds:
-        """The rectangle around those groups, in the coordinates of the scene and of ``ax=``."""
+        """The (left, top, right, bottom) of all that shows a node, in the units of ``position``."""
         groups = self.scene.groups
         return Bounds.around(groups[name].bounds for name in self.ids_of(node))
 
@@ -269,7 +278,7 @@ class Drawing(Worksheet):
     def note(
         self, node: Node | Module, text: str, *, side: Side | None = None, color: Any = None
     ) -> "Drawing":
-        """A new drawing with ``text`` near a node, and a leader to it. It covers nothing.
+        """A new drawing with ``text`` near a node, and a line to it. It covers nothing.
 
         text   may have ``$…$`` maths and several lines. Long lines wrap.
         side   "above", "below", "left" or "right"; wherever there is room by default
@@ -352,7 +361,15 @@ class Drawing(Worksheet):
         paint(self.scene, ax)
 
     def save(self, path: str | os.PathLike[str]) -> Path:
-        """Write .svg, .png, .pdf, .tex, .pptx, .dot or .mmd, by the extension, and return the path.
+        r"""Write the picture to a file, and return its path. The extension chooses the format:
+
+        .svg   vector graphics with a transparent background, for slides and web pages
+        .png   pixels that fit a 1920×1080 slide, on the theme's background
+        .pdf   one transparent page, cropped to the picture
+        .tex   a TikZ picture to ``\input``
+        .pptx  a PowerPoint slide; needs the pptx extra
+        .dot   a graph's nodes and edges for Graphviz
+        .mmd   the same for Mermaid
 
         If it fails, no partial file is left, and an older file at the path is untouched.
         """
@@ -366,10 +383,7 @@ class Drawing(Worksheet):
             ".dot": lambda: self.to_graphviz().source.encode(),
             ".mmd": lambda: self.to_mermaid().encode(),
         }
-        if path.suffix.lower() not in formats:
-            problem = f"unknown extension {path.suffix}" if path.suffix else "no extension"
-            raise ValueError(f"can't save '{path}': {problem}; use {', '.join(formats)}")
-        content = formats[path.suffix.lower()]()
+        content = formats[extension_of(path, formats)]()
         with replacing(path) as file:
             file.write(content)
         return path

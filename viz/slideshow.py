@@ -12,12 +12,14 @@ _WHOLE_SECONDS, _FRAME_SECONDS = 6.0, (0.05, 1.0)
 
 
 class Animation(FrameSequence[Frame]):
-    """Frames from ``animate`` or ``reveal``. Notebooks show a player, and ``save`` writes files.
+    """A sequence of pictures, made by ``animate`` or by a drawing's ``reveal``.
 
+    ``show()`` plays it, as a notebook does inline, and ``save("figure.gif")`` writes it to a file.
     It has a length. An index gives a frame as a ``Drawing``, and a slice gives a list of them.
     """
 
     def __init__(self, frames: Sequence[Frame]) -> None:
+        """Wrap frames that are all of one size. To make an animation, call ``animate``."""
         self._frames = list(frames)
 
     def __len__(self) -> int:
@@ -34,7 +36,7 @@ class Animation(FrameSequence[Frame]):
         return self._frames[index] if isinstance(index, slice) else self.draw(index)
 
     def draw(self, index: int) -> Frame:
-        """A frame, counted from 0 or back from the end."""
+        """The frame at an index, counted from 0 or back from the end, as a ``Drawing``."""
         if not -len(self) <= operator.index(index) < len(self):
             raise IndexError(f"there is no frame {index}; they run from 0 to {len(self) - 1}")
         return self._frames[index]

@@ -38,24 +38,41 @@ class Look:
 
 @dataclass(frozen=True)
 class Theme:
-    """A set of colours. Derive your own with ``dataclasses.replace`` and pass it as ``theme=``.
+    """The colours of figures. Derive your own from a built-in one, and pass it as ``theme=``.
 
     Any matplotlib colour will do, and is kept in hex.
+
+    name                what it is called. One called "print" marks gradients with ∇ in circuits.
+    paper               the background that the figure is meant for. SVG and PDF leave it out.
+    ink, muted          the main text, and secondary text such as shapes
+    faint               what is not computed yet, and grid lines
+    wire                arrows and axes
+    value, gradient     the numbers of the forward pass, and those of the backward pass
+    highlight           what is highlighted, and notes
+    positive, negative  the two signs of weights and of heat maps
+    palette             a colour for each class or curve, in turn
+    roles               the fill and outline of each kind of node, as a ``Look`` for each of
+                        "input", "parameter", "result", "output" and "folded"
+
+    >>> from dataclasses import replace
+    >>> from chalkgrad.viz.themes import LIGHT
+    >>> replace(LIGHT, highlight="red").highlight
+    '#ff0000'
     """
 
     name: str
-    paper: str  # what the figure is meant to lie on; SVG and PDF leave it transparent
+    paper: str
     ink: str
-    muted: str  # secondary text
-    faint: str  # what is not computed yet, and grid lines
+    muted: str
+    faint: str
     wire: str
     value: str
     gradient: str
     highlight: str
     positive: str
     negative: str
-    palette: tuple[str, ...]  # classes and curves
-    roles: Mapping[str, Look]  # input, parameter, result, output, folded
+    palette: tuple[str, ...]
+    roles: Mapping[str, Look]
 
     def __post_init__(self) -> None:
         if isinstance(self.palette, str) or not len(self.palette):

@@ -264,5 +264,7 @@ class _Placer:
         def row(bounds: Bounds) -> int:
             return sum(y < bounds.centre[1] for y in breaks)
 
-        asides = {name for name, card in self._cards.items() if card.aside}
-        return [at for name, at in others.items() if name not in asides and row(at) == row(span)]
+        side_leaves = {name for name, card in self._cards.items() if card.aside}
+        return [
+            at for name, at in others.items() if name not in side_leaves and row(at) == row(span)
+        ]

@@ -1,1 +1,1 @@
-"""Scenes and graphs as SVG, PNG, PDF, DOT, Mermaid and networkx."""
+"""Writing pictures as SVG, PNG, PDF, TikZ, PowerPoint, GIF or HTML, and graphs as text."""

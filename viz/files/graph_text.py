@@ -148,28 +148,37 @@ def to_mermaid(schematic: Schematic, theme: Theme, down: bool) -> str:
         label = f"|{_mermaid_text(_words(wire.label))}|" if wire.label.text else ""
         arrow = "-.->" if wire.dashed else "==>" if wire.lit else "-->"
         lines.append(f"{ids[wire.source]} {arrow}{label} {ids[wire.target]}")
-    for number, wire in enumerate(schematic.wires):
-        if wire.color:
-            lines.append(f"linkStyle {number} stroke:{look_in(wire.color, theme).stroke}")
-    for role in dict.fromkeys(card.role for card in schematic.cards.values()):
-        look = theme.roles[role]
-        lines.append(f"classDef {role} fill:{look.fill},stroke:{look.stroke},color:{theme.ink}")
-    for key, card in schematic.cards.items():
-        if card.color:
-            look = look_in(card.color, theme)
-            lines.append(f"style {ids[key]} fill:{look.fill},stroke:{look.stroke}")
-        if card.lit:
-            lines.append(f"style {ids[key]} stroke:{theme.highlight},stroke-width:3px")
-        if card.shared:
-            lines.append(f"style {ids[key]} stroke-dasharray:6 4")
+    lines += _mermaid_styles(schematic, ids, theme)
     if heading := _heading(schematic):
         lines = [f"subgraph figure[{_mermaid_text(heading)}]", *lines, "end"]
         lines.insert(1, f"direction {'TB' if down else 'LR'}")
         lines.append("style figure fill:none,stroke:none")
     chart = "\n    ".join([f"flowchart {'TB' if down else 'LR'}", *lines]) + "\n"
+    _refuse_too_large(chart, len(schematic.wires))
+    return chart
+
+
+def _mermaid_styles(schematic: Schematic, ids: dict[Hashable, str], theme: Theme) -> Iterator[str]:
+    for number, wire in enumerate(schematic.wires):
+        if wire.color:
+            yield f"linkStyle {number} stroke:{look_in(wire.color, theme).stroke}"
+    for role in dict.fromkeys(card.role for card in schematic.cards.values()):
+        look = theme.roles[role]
+        yield f"classDef {role} fill:{look.fill},stroke:{look.stroke},color:{theme.ink}"
+    for key, card in schematic.cards.items():
+        if card.color:
+            look = look_in(card.color, theme)
+            yield f"style {ids[key]} fill:{look.fill},stroke:{look.stroke}"
+        if card.lit:
+            yield f"style {ids[key]} stroke:{theme.highlight},stroke-width:3px"
+        if card.shared:
+            yield f"style {ids[key]} stroke-dasharray:6 4"
+
+
+def _refuse_too_large(chart: str, edges: int) -> None:
     length = len(chart.encode("utf-16-le", "surrogatepass")) // 2  # as JavaScript counts
     for count, most, what in (
-        (len(schematic.wires), _MOST_MERMAID_EDGES, "edges"),
+        (edges, _MOST_MERMAID_EDGES, "edges"),
         (length, _MOST_MERMAID_CHARACTERS, "characters"),
     ):
         if count > most:
@@ -177,4 +186,3 @@ def to_mermaid(schematic: Schematic, theme: Theme, down: bool) -> str:
                 f"many versions of Mermaid show at most {most:,} {what}, "
                 f"and this chart has {count:,}; draw fewer nodes, or save it as .svg or .dot"
             )
-    return chart

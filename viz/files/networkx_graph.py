@@ -16,6 +16,8 @@ def to_networkx(
 ) -> nx.MultiDiGraph:
     """The graph behind these results, directed from inputs to results and named as in drawings.
 
+    It is a ``networkx.MultiDiGraph``. ``symbols`` renames ops, variables or nodes, as in ``draw``.
+
     Nodes are numbered from 0, inputs first. Each has a ``label`` in plain Unicode, its ``latex``,
     ``value``, ``grad`` (None before backward), ``shape``, ``op`` (None on a leaf) and ``path``
     (its place in a module, or None). Each edge has its ``op`` and its ``position`` among the

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Generic, TypeAlias
 
 from chalkgrad.autograd.files import replacing
+from chalkgrad.viz.files.extensions import extension_of
 from chalkgrad.viz.files.player import all_frames, player_page, setting
 from chalkgrad.viz.files.printable import Frame, Printable
 from chalkgrad.viz.formula.markup import plain
@@ -58,7 +59,11 @@ class FrameSequence(Generic[Frame]):
         return 2.0
 
     def frames(self, steps: Selection = None) -> list[Frame]:
-        """A picture of each step, or of a range, a slice or a stepper's phase such as "forward"."""
+        """A list with a ``Drawing`` of each step.
+
+        ``steps`` picks some of them, up to 300: a range, a slice, or for a stepper "forward",
+        "backward" or "update".
+        """
         return [self.draw(index) for index in self._selected(steps)]
 
     def save(
@@ -81,7 +86,7 @@ class FrameSequence(Generic[Frame]):
         return save(self._slides(self._selected(steps), seconds), Path(path).expanduser())
 
     def html(self, steps: Selection = None) -> str:
-        """The player that ``save`` writes to an .html file."""
+        """The player that ``save`` writes to an .html file, as text. ``steps`` is as there."""
         return player(self._slides(self._selected(steps)))
 
     @property
@@ -162,10 +167,7 @@ class Slides:
 
 
 def save(slides: Slides, path: Path) -> list[Path]:
-    extension, seconds = path.suffix.lower(), slides.seconds
-    if extension not in _EXTENSIONS:
-        problem = f"unknown extension {path.suffix}" if path.suffix else "no extension"
-        raise ValueError(f"can't save '{path}': {problem}; use {', '.join(_EXTENSIONS)}")
+    extension, seconds = extension_of(path, _EXTENSIONS), slides.seconds
     if not _SECONDS[0] <= seconds <= _SECONDS[1]:
         raise ValueError(f"seconds must be from {_SECONDS[0]} to {_SECONDS[1]}, not {seconds!r}")
     if extension in (".svg", ".png"):

@@ -49,7 +49,7 @@ class Names:
         self.modules = Modules(graph, scope.modules)
         self.paths = self.modules.paths
         self.uses_formulas, self._matrix = formulas, matrix
-        self.batch_axis = False  # whether the first axis of the data is written n
+        self.batch_axis = False  # whether the data is a stand-in, whose first axis is written n
         self.numbers_by_place = False  # whether an unnamed node is named only when it is asked for
         self._shown = graph.nodes
         self._outside = scope.names

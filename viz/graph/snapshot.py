@@ -131,6 +131,11 @@ class Snapshot:
         """The node, and if it is a leaf that was updated, the leaves for its later numbers."""
         return [node, *self.versions.get(node, ())]
 
+    @cached_property
+    def originals(self) -> dict[Node, Node]:
+        """For each of those later leaves, the user's own."""
+        return {later: leaf for leaf, versions in self.versions.items() for later in versions}
+
     def inputs(self, node: Node) -> list[Node]:
         return [operand for operand in self.operands[node] if isinstance(operand, Node)]
 

@@ -119,12 +119,12 @@ def _mark_terms(units: list[Unit], graph: Snapshot) -> None:
 
 
 def number_units(units: list[Unit], graph: Snapshot) -> None:
-    originals = {later: leaf for leaf, versions in graph.versions.items() for later in versions}
     layers: dict[object, int] = {}
     neurons: dict[int, int] = defaultdict(int)
     numbers: dict[Node, tuple[int, int]] = {}
     for unit in units:
-        first = originals.get(unit.weights[0], unit.weights[0])  # An update makes no new neuron.
+        # A neuron whose weights were updated between two uses is still the same neuron.
+        first = graph.originals.get(unit.weights[0], unit.weights[0])
         if first not in numbers:
             key = unit.depth if unit.form == "weighted_sum" else first
             layer = layers.setdefault(key, len(layers) + 1)

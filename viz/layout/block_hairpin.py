@@ -4,8 +4,9 @@ from collections.abc import Hashable
 from itertools import pairwise
 
 from chalkgrad.viz.layout.block_cards import block_size, is_layer
-from chalkgrad.viz.layout.block_rows import place_of, through
+from chalkgrad.viz.layout.cards import Place
 from chalkgrad.viz.layout.placement import Layout
+from chalkgrad.viz.layout.routes import through
 from chalkgrad.viz.layout.schematic import Schematic
 from chalkgrad.viz.scene.shapes import Bounds
 
@@ -42,12 +43,12 @@ def lay_out_hairpin(schematic: Schematic) -> Layout | None:
     xs |= {i: xs[top] + distance(top, i) for i in range(top, bend)}
     xs |= {i: xs[bottom] + distance(i, bottom) for i in range(bend, bottom)}
 
-    layout = Layout(False, ("none", False), 0, 0)
+    layout = Layout()
     bodies: dict[Hashable, Bounds] = {}
     for i, (key, card) in enumerate(schematic.cards.items()):
         size = sizes[i][0], height if is_layer(card) else sizes[i][1]
         bodies[key] = Bounds.centred(xs[i], (height + _DROP) * (i >= bend), *size)
-        layout.cards[key] = place_of(bodies[key])
+        layout.cards[key] = Place.of_box(bodies[key])
     for i, wire in enumerate(schematic.wires):
         source, target = bodies[wire.source], bodies[wire.target]
         (x, y), level = source.centre, target.centre[1]

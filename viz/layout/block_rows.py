@@ -6,8 +6,8 @@ be drawn as a band. As in ``placement``, the work is done as if the diagram ran 
 
 from collections import Counter, defaultdict
 from collections.abc import Hashable
+from functools import partial
 from itertools import pairwise
-from math import dist
 from typing import NamedTuple
 
 from chalkgrad.viz.layout.block_cards import (
@@ -20,7 +20,7 @@ from chalkgrad.viz.layout.block_cards import (
 from chalkgrad.viz.layout.cards import Place
 from chalkgrad.viz.layout.heights import Slot
 from chalkgrad.viz.layout.placement import Layout
-from chalkgrad.viz.layout.routes import Pen
+from chalkgrad.viz.layout.routes import through
 from chalkgrad.viz.layout.schematic import Schematic
 from chalkgrad.viz.layout.side_leaves import ABOVE, BELOW
 from chalkgrad.viz.layout.wrapping import Wrapper
@@ -37,23 +37,6 @@ class _Branch(NamedTuple):
     wires: list[int]
     first: int  # Rank r is column 2r, and the gap after it is column 2r + 1.
     last: int
-
-
-def place_of(body: Bounds) -> Place:
-    return Place(body, *[Bounds.centred(*body.centre, 0, 0)] * 2)
-
-
-def through(points: list[Point]) -> list[list[Point]]:
-    """A wire of straight lines with round corners."""
-    points = [b for a, b in pairwise([(1e9, 1e9), *points]) if dist(a, b) > 0.01]
-    corners = [
-        b
-        for a, b, c in zip(points, points[1:], points[2:], strict=False)
-        if dist(a, b) + dist(b, c) - dist(a, c) > 1e-6
-    ]
-    pen = Pen(points[0])
-    pen.turn_through(*corners, points[-1])
-    return pen.strokes
 
 
 class BlockPlanner:
@@ -181,17 +164,12 @@ class BlockPlanner:
         for branch in sorted((b for b in others if b.cards), key=lambda b: b.last - b.first):
             self._place_branch(branch)
         # Short things go first, so that longer skips and outer frames pass around them.
-        pending: list[tuple[int, int, _Branch | None]] = [
-            (branch.last - branch.first, 1, branch) for branch in others if not branch.cards
-        ]
-        for i, (first, last) in enumerate(self.extents):
-            length = 2 * (last - first) + 1
-            pending.append((length, 2 + len(self.extents) - i, None))
-        for _, order, skip in sorted(pending, key=lambda each: each[:2]):
-            if skip:
-                self._place_branch(skip)
-            else:
-                self._place_frame(2 + len(self.extents) - order)
+        skips = [branch for branch in others if not branch.cards]
+        pending = [(b.last - b.first, partial(self._place_branch, b)) for b in skips]
+        for i, (first, last) in reversed(list(enumerate(self.extents))):  # inner frames first
+            pending.append((2 * (last - first) + 1, partial(self._place_frame, i)))
+        for _, place in sorted(pending, key=lambda each: each[0]):
+            place()
 
     def _place_in_line(self, branch: _Branch) -> None:
         self.y |= dict.fromkeys(branch.cards, 0.0)
@@ -327,10 +305,10 @@ class BlockPlanner:
             costs,
         ).into_rows(rows, 260.0)
         returning = Counter(slot.column for slot in returns)
-        layout = Layout(False, ("none", False), 0, max(returning.values(), default=0))
+        layout = Layout(returning=max(returning.values(), default=0))
         for key, rank in self.rank.items():
             centre = lefts[2 * rank] + self.widths[rank] / 2, self.y[key] + drops[2 * rank]
-            layout.cards[key] = place_of(Bounds.centred(*centre, *self.sizes[key]))
+            layout.cards[key] = Place.of_box(Bounds.centred(*centre, *self.sizes[key]))
         for i, track in enumerate(tracks):
             layout.wires[i] = through(self._route(i, track, layout, lefts, drops, returns))
         for i in range(len(self.extents)):

@@ -6,9 +6,9 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from chalkgrad.viz.layout.block_cards import block_size
-from chalkgrad.viz.layout.block_rows import place_of, through
-from chalkgrad.viz.layout.cards import CLEARANCE, note_size
+from chalkgrad.viz.layout.cards import CLEARANCE, Place, note_size
 from chalkgrad.viz.layout.placement import Layout
+from chalkgrad.viz.layout.routes import through
 from chalkgrad.viz.layout.schematic import Schematic
 from chalkgrad.viz.scene.shapes import Bounds, Point
 
@@ -27,11 +27,11 @@ class Spot(NamedTuple):
 
 def lay_out_steps(schematic: Schematic, spots: Mapping[Hashable, Spot]) -> Layout | None:
     """The layout, or None if some wire has no clear way."""
-    layout = Layout(False, ("none", False), 0, 0)
+    layout = Layout()
     grid = _Grid(schematic, spots, _RISE)
     if any(len(grid.route(wire.source, wire.target) or ()) != 2 for wire in schematic.wires):
         grid = _Grid(schematic, spots, _ROOMY_RISE)
-    layout.cards = {key: place_of(body) for key, body in grid.bodies.items()}
+    layout.cards = {key: Place.of_box(body) for key, body in grid.bodies.items()}
     for i, wire in enumerate(schematic.wires):
         if (points := grid.route(wire.source, wire.target)) is None:
             return None

@@ -41,6 +41,12 @@ class Place(NamedTuple):
     tail: Bounds
     end: Bounds
 
+    @classmethod
+    def of_box(cls, body: Bounds) -> "Place":
+        """For a card that is only a body, as all are outside a circuit."""
+        nothing = Bounds.centred(*body.centre, 0, 0)
+        return cls(body, nothing, nothing)
+
 
 def largest(*sizes: Size) -> Size:
     return max(width for width, _ in sizes), max(height for _, height in sizes)

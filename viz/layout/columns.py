@@ -61,7 +61,7 @@ def into_columns(
         slot.y = (first[slot] + last[slot]) / 2
     if len(slots) < MANY_SLOTS:
         straighten(slots, tracks)
-    _sort_twins(slots, tracks)
+    _sort_interchangeable(slots, tracks)
     return cards, tracks
 
 
@@ -153,7 +153,7 @@ def _as_written(cards: list[Slot], tracks: Sequence[Track]) -> list[Slot]:
     return list(found)
 
 
-def _sort_twins(slots: Sequence[Slot], tracks: Sequence[Track]) -> None:
+def _sort_interchangeable(slots: Sequence[Slot], tracks: Sequence[Track]) -> None:
     """Put back in order the cards that could swap places unseen, such as a layer's neurons."""
     place = {slot: i for i, slot in enumerate(slots)}
     own: dict[Slot, list[tuple[int, Slot]]] = defaultdict(list)  # with the far end of each
@@ -161,13 +161,13 @@ def _sort_twins(slots: Sequence[Slot], tracks: Sequence[Track]) -> None:
         own[source] += [(place[target], slot) for slot in (source, *between)]
         label = [slot for slot in between[-1:] if slot.width]
         own[target] += [(place[source], slot) for slot in (target, *label)]
-    twins = defaultdict(list)
+    alike = defaultdict(list)
     for card in sorted(own, key=place.__getitem__):
         ends = sorted(own[card], key=lambda pair: (pair[0], pair[1].column))
         shape = tuple((end, slot.column, slot.above, slot.below) for end, slot in ends)
-        twins[shape].append((card, [slot for _, slot in ends]))
-    for group in twins.values():
-        downwards = sorted(group, key=lambda twin: twin[0].y)
+        alike[shape].append((card, [slot for _, slot in ends]))
+    for group in alike.values():
+        downwards = sorted(group, key=lambda member: member[0].y)
         heights = [[slot.y for slot in moved] for _, moved in downwards]
         for (_, moved), ys in zip(group, heights, strict=True):
             for slot, y in zip(moved, ys, strict=True):

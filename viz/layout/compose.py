@@ -26,7 +26,7 @@ from chalkgrad.viz.layout.cards import (
 from chalkgrad.viz.layout.colors import with_colors
 from chalkgrad.viz.layout.placement import Layout, Planner, Strokes
 from chalkgrad.viz.layout.schematic import Card, Schematic, Wire
-from chalkgrad.viz.layout.side_leaves import Asides
+from chalkgrad.viz.layout.side_leaves import SideLeaves
 from chalkgrad.viz.scene.shapes import (
     LEGIBLE_PX,
     MARGIN,
@@ -43,7 +43,7 @@ from chalkgrad.viz.themes import Theme
 Direction = Literal["right", "down"]
 
 _SECTION_GAP = 34.0
-_TIGHTER: list[tuple[Asides, bool]] = [("all", False), ("all", True), ("none", True)]
+_TIGHTER: list[tuple[SideLeaves, bool]] = [("all", False), ("all", True), ("none", True)]
 _NEARLY = 0.85  # of the legible size, from which a tighter layout may reach it
 _NARROWEST_LEGEND, _SMALLEST_LEGEND, _LARGE_ENOUGH_LEGEND_PX = 520.0, 0.6, 36.0
 _SIMILAR_HEIGHTS = 1.5  # boxes within this ratio are made equally tall
@@ -88,13 +88,8 @@ def arrange(
     if _NEARLY * useless_px < best.min_font_px < LEGIBLE_PX and not (direction or rows):
         tighter = _best((plan(False, *style) for style in _TIGHTER), rows, schematics)
         best = tighter if tighter.min_font_px >= min(LEGIBLE_PX, 1.05 * best.min_font_px) else best
-    is_free = not (direction or rows or any(width for width, _ in labels))
-    # Short wires are the last resort, for when the weights have been listed below already.
-    has_weights = any(card.role == "parameter" for card in schematic.cards.values())
-    styles = product([False] if has_weights else [False, True], [False, True])
-    for is_tight, is_narrow in styles if is_free else ():
-        if loop := unrolled.find_loop(schematic, is_narrow, is_tight):
-            grid = framed(unrolled.lay_out(loop, schematic, rooms), schematics)
+    if not (direction or rows or any(width for width, _ in labels)):
+        for grid in _unrolled_arrangements(schematics, rooms):
             if grid.min_font_px >= LEGIBLE_PX:
                 return grid
             best = max(best, grid, key=lambda each: each.min_font_px)
@@ -103,6 +98,18 @@ def arrange(
             other = _best([plan(best.layout.down, *best.layout.style, remedy)], rows, schematics)
             best = other if is_tidier(other, best) else best
     return best
+
+
+def _unrolled_arrangements(
+    schematics: list[Schematic], rooms: dict[Hashable, Room]
+) -> Iterator[Arrangement]:
+    """If the graph is a loop, grids with a column for each step, from the roomiest."""
+    schematic = schematics[0]
+    # Short wires are the last resort, for when the weights have been listed below already.
+    has_weights = any(card.role == "parameter" for card in schematic.cards.values())
+    for is_tight, is_narrow in product([False] if has_weights else [False, True], [False, True]):
+        if loop := unrolled.find_loop(schematic, is_narrow, is_tight):
+            yield framed(unrolled.lay_out(loop, schematic, rooms), schematics)
 
 
 def is_tidier(new: Arrangement, old: Arrangement) -> bool:
@@ -152,10 +159,10 @@ def _planners(
     yield (planner := plan(down=direction == "down"))
     if rows is not None or direction == "down":
         return
-    if planner.asides:
-        yield (planner := plan(down=False, asides="none"))
+    if planner.side_leaves:
+        yield (planner := plan(down=False, side_leaves="none"))
     if direction is None and planner.lay_out().bounds.height > SLIDE[1] / 3:
-        yield plan(down=True, asides="none")
+        yield plan(down=True, side_leaves="none")
 
 
 def _layouts(planner: Planner, rows: int | None) -> Iterator[Layout]:

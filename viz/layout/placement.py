@@ -14,12 +14,12 @@ from chalkgrad.viz.layout.columns import Extent, Remedy, Size, into_columns
 from chalkgrad.viz.layout.heights import MANY_SLOTS, crossings
 from chalkgrad.viz.layout.routes import Pen, bend_room, on_rim, ports
 from chalkgrad.viz.layout.schematic import Schematic
-from chalkgrad.viz.layout.side_leaves import ABOVE, BELOW, Asides, find_asides
+from chalkgrad.viz.layout.side_leaves import ABOVE, BELOW, SideLeaves, find_side_leaves
 from chalkgrad.viz.layout.wrapping import Wrapper
 from chalkgrad.viz.scene.shapes import Bounds, Point
 
 _LEAVE, _HEAD = 14.0, 22.0  # straight wire after a card, and before one
-_ASIDE_SPACING = 20.0
+_SIDE_SPACING = 20.0
 _BARE = 60.0  # the shortest wire between two boxes
 _STEEP = 0.45  # the share of their usual width that bends get when room is short
 
@@ -30,10 +30,10 @@ Strokes = list[list[Point]]
 class Layout:
     """Places for a schematic's cards by key, and for its wires and their labels by index."""
 
-    down: bool
-    style: tuple[Asides, bool]  # the planner's asides and is_tight
-    crossings: int  # not counted in a very large graph
-    returning: int  # the most wires that go back from the end of a row
+    down: bool = False
+    style: tuple[SideLeaves, bool] = ("none", False)  # the planner's side_leaves and is_tight
+    crossings: int = 0  # not counted in a very large graph
+    returning: int = 0  # the most wires that go back from the end of a row
     cards: dict[Hashable, Place] = field(default_factory=dict)
     wires: dict[int, Strokes] = field(default_factory=dict)
     labels: dict[int, Bounds] = field(default_factory=dict)
@@ -69,21 +69,21 @@ class Planner:
         rooms: Mapping[Hashable, Room],
         labels: Sequence[Size],
         down: bool,
-        asides: Asides = "most",
+        side_leaves: SideLeaves = "most",
         is_tight: bool = False,
         remedy: Remedy | None = None,
     ) -> None:
-        self.schematic, self.down, self._style = schematic, down, (asides, is_tight)
+        self.schematic, self.down, self._style = schematic, down, (side_leaves, is_tight)
         self.tails = {key: tail_length(room, down) for key, room in rooms.items()}
         self.rooms = {key: Room(*map(self._turned, room)) for key, room in rooms.items()}
         self.labels = [self._turned(size) for size in labels]
-        self.asides = {} if asides == "none" else find_asides(schematic, asides)
-        self._widen_for_asides()
-        set_aside = {i for wires in self.asides.values() for i in wires}
-        self.main = [i for i in range(len(schematic.wires)) if i not in set_aside]
-        leaves_aside = {schematic.wires[i].source for i in set_aside}
+        self.side_leaves = {} if side_leaves == "none" else find_side_leaves(schematic, side_leaves)
+        self._widen_for_side_leaves()
+        side_wires = {i for wires in self.side_leaves.values() for i in wires}
+        self.main = [i for i in range(len(schematic.wires)) if i not in side_wires]
+        at_the_side = {schematic.wires[i].source for i in side_wires}
         self.slots, tracks = into_columns(
-            {key: self._footprint(key) for key in schematic.cards if key not in leaves_aside},
+            {key: self._footprint(key) for key in schematic.cards if key not in at_the_side},
             [(schematic.wires[i].source, schematic.wires[i].target) for i in self.main],
             [self._label_footprint(i) for i in self.main],
             {key for key, card in schematic.cards.items() if card.ordered},
@@ -111,20 +111,20 @@ class Planner:
     def _is_gate(self, key: Hashable) -> bool:
         return bool(self.schematic.cards[key].gate)
 
-    def _aside_gap(self, wires: list[int]) -> float:
+    def _side_gap(self, wires: list[int]) -> float:
         """The length of the wires that enter a card from one side."""
         label = max(self.labels[i][1] for i in wires)
         return (label + 2 * CLEARANCE + 10 if label else 4) + _LEAVE + _HEAD
 
-    def _aside_pitch(self, wires: list[int]) -> float:
+    def _side_pitch(self, wires: list[int]) -> float:
         """The distance between those wires."""
         leaves = (self.rooms[self.schematic.wires[i].source].body[0] for i in wires)
-        return max(*leaves, *(self.labels[i][0] for i in wires)) + _ASIDE_SPACING
+        return max(*leaves, *(self.labels[i][0] for i in wires)) + _SIDE_SPACING
 
-    def _widen_for_asides(self) -> None:
-        for (key, _), wires in self.asides.items():
+    def _widen_for_side_leaves(self) -> None:
+        for (key, _), wires in self.side_leaves.items():
             width, height = self.rooms[key].body
-            width = max(width, self._aside_pitch(wires) * (len(wires) - 1) + 2 * _HEAD)
+            width = max(width, self._side_pitch(wires) * (len(wires) - 1) + 2 * _HEAD)
             self.rooms[key] = self.rooms[key]._replace(body=(width, height))
 
     def _footprint(self, key: Hashable) -> Extent:
@@ -133,10 +133,10 @@ class Planner:
         half = max(body[1] / 2, end[1] / 2, beside[1] + 2 * CLEARANCE if beside[1] else 0)
         reach = {ABOVE: half, BELOW: half}
         for side in reach:
-            if wires := self.asides.get((key, side)):
-                width = max(width, self._aside_pitch(wires) * len(wires) - _ASIDE_SPACING)
+            if wires := self.side_leaves.get((key, side)):
+                width = max(width, self._side_pitch(wires) * len(wires) - _SIDE_SPACING)
                 tallest = max(self.rooms[self.schematic.wires[i].source].body[1] for i in wires)
-                reach[side] += self._aside_gap(wires) + tallest
+                reach[side] += self._side_gap(wires) + tallest
         return width, reach[ABOVE], reach[BELOW]
 
     def _label_footprint(self, wire: int) -> Extent | None:
@@ -220,18 +220,18 @@ class Planner:
         end = Bounds.centred(tail.right + room.end[0] / 2, y, *room.end)
         layout.cards[key] = Place(body, tail, end)
         for side, edge in ((ABOVE, body.top), (BELOW, body.bottom)):
-            wires = self.asides.get((key, side), [])
+            wires = self.side_leaves.get((key, side), [])
             for n, i in enumerate(wires):
-                shift = self._aside_pitch(wires) * (n - (len(wires) - 1) / 2)
-                self._place_aside(layout, i, x + shift, edge, side)
+                shift = self._side_pitch(wires) * (n - (len(wires) - 1) / 2)
+                self._place_side_leaf(layout, i, x + shift, edge, side)
 
-    def _place_aside(self, layout: Layout, index: int, x: float, end: float, side: int) -> None:
+    def _place_side_leaf(self, layout: Layout, index: int, x: float, end: float, side: int) -> None:
         """Put a leaf above or below the card that it feeds, whose edge is at ``end``."""
         wire = self.schematic.wires[index]
         size = self.rooms[wire.source].body
-        start = end + side * self._aside_gap(self.asides[wire.target, side])
+        start = end + side * self._side_gap(self.side_leaves[wire.target, side])
         body = Bounds.centred(x, start + side * size[1] / 2, *size)
-        layout.cards[wire.source] = Place(body, *[Bounds.centred(*body.centre, 0, 0)] * 2)
+        layout.cards[wire.source] = Place.of_box(body)
         pen = Pen((x, start))
         if self.labels[index][0]:
             middle = (start + end + side * (_HEAD + 6 - _LEAVE)) / 2

@@ -47,6 +47,19 @@ class Pen:
         self.line_to(points[-1])
 
 
+def through(points: list[Point]) -> list[list[Point]]:
+    """A wire of straight lines with round corners."""
+    points = [b for a, b in pairwise([(1e9, 1e9), *points]) if math.dist(a, b) > 0.01]
+    corners = [
+        b
+        for a, b, c in zip(points, points[1:], points[2:], strict=False)
+        if math.dist(a, b) + math.dist(b, c) - math.dist(a, c) > 1e-6
+    ]
+    pen = Pen(points[0])
+    pen.turn_through(*corners, points[-1])
+    return pen.strokes
+
+
 def _towards(start: Point, end: Point, distance: float) -> Point:
     share = distance / (math.dist(start, end) or 1.0)
     return start[0] + share * (end[0] - start[0]), start[1] + share * (end[1] - start[1])

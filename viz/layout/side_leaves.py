@@ -7,12 +7,15 @@ from typing import Literal
 from chalkgrad.viz.layout.schematic import Schematic
 
 ABOVE, BELOW = -1, 1
-Asides = Literal["most", "all", "none"]  # "most" lets something come into each card from the left
+# Which leaves go to the side. With "most", each card keeps one input that comes from the left.
+SideLeaves = Literal["most", "all", "none"]
 
 _MOST_ON_A_SIDE = 4
 
 
-def find_asides(schematic: Schematic, which: Asides) -> dict[tuple[Hashable, int], list[int]]:
+def find_side_leaves(
+    schematic: Schematic, which: SideLeaves
+) -> dict[tuple[Hashable, int], list[int]]:
     """For each side of each card, the indices of the wires from the leaves that stand there."""
     uses = Counter(wire.source for wire in schematic.wires)
     entering = defaultdict(list)

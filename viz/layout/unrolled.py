@@ -108,9 +108,9 @@ def _cells(
 
 def lay_out(loop: Loop, schematic: Schematic, rooms: Mapping[Hashable, Room]) -> Layout:
     boxes = _boxes(loop, {key: room.body for key, room in rooms.items()})
-    layout = Layout(False, ("most", False), crossings=0, returning=0)
+    layout = Layout(style=("most", False))
     for key, body in boxes.items():
-        layout.cards[key] = Place(body, *[Bounds.centred(*body.centre, 0, 0)] * 2)
+        layout.cards[key] = Place.of_box(body)
     gathered = [w.source for w in schematic.wires if w.target in loop.ending[:1]]
     gathered.sort(key=lambda key: loop.cells[key])
     for i, wire in enumerate(schematic.wires):

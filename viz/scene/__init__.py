@@ -1,1 +1,1 @@
-"""Shapes and typeset text, and how they become SVG, PNG and PDF. Nothing here knows of graphs."""
+"""Shapes and typeset text, which every picture comes down to. Nothing here knows of graphs."""

@@ -1,4 +1,4 @@
-"""Laying out a legend, for graphs, diagrams and plots alike."""
+"""Laying out a legend, for graphs and network diagrams alike."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -12,7 +12,6 @@ _SAMPLE_GAP, _KEY_GAP, _ROW_GAP = 10.0, 34.0, 10.0
 class Key(NamedTuple):
     meaning: str
     sample: Sequence[Shape]  # centred on the origin
-    look: object = None  # equal for samples that look alike
 
 
 def legend(keys: Sequence[Key], limit: float, color: str, size: float = 26.0) -> list[Shape]:

@@ -24,7 +24,7 @@ _MOST_LEGIBLE_CARDS, _MOST_LEGIBLE_WIRES = 64, 96  # More never fit on a slide, 
 _LEVELS = {"formula": by_formula, "neuron": by_neuron, "layer": by_layer, "module": by_module}
 _LARGE = 500  # parts
 _DEEPEST_MODULES = 3  # levels below the model
-_SECOND_THOUGHTS = 3  # how many more schematics to try, once one is legible but tangled
+_MORE_TRIES = 3  # how many more schematics to try, once one is legible but tangled
 
 
 def foldings(names: Names, fold: Any, formulas: bool = True) -> Iterator[list[Part]]:
@@ -130,21 +130,25 @@ def refuse_too_many(count: int) -> None:
 
 
 def best_fit(schematics: Iterator[Schematic], tidy: bool = True) -> tuple[Schematic, Arrangement]:
-    """The first that is legible on a slide, or if ``tidy``, one of the next few whose wires
-    loop less. If none is legible, folding did not help: the first nearly as good as the best."""
+    """The first schematic that is legible on a slide, with its arrangement.
+
+    If ``tidy``, one of the next few is taken instead when fewer of its wires run back between
+    rows. If none is legible, folding has not helped, so it is the least folded one whose text is
+    nearly as large as any.
+    """
     tried: list[tuple[Schematic, Arrangement]] = []
     legible: list[tuple[Schematic, Arrangement]] = []
-    thoughts = _SECOND_THOUGHTS if tidy else 0
+    tries_left = _MORE_TRIES if tidy else 0
     for schematic in schematics:
         if legible and _has_gap(schematic) and not _has_gap(legible[0][0]):
             break  # Tidiness is not worth a gap in the graph.
         tried.append((schematic, arrange(schematic, useless_px=LEGIBLE_PX)))
         if tried[-1][1].min_font_px >= LEGIBLE_PX:
             legible.append(tried[-1])
-        if legible and (not _tangle(*legible[-1]) or (thoughts := thoughts - 1) < 0):
+        if legible and (not _extra_returns(*legible[-1]) or (tries_left := tries_left - 1) < 0):
             break
     if legible:
-        schematic, arrangement = min(legible, key=lambda pair: _tangle(*pair))
+        schematic, arrangement = min(legible, key=lambda pair: _extra_returns(*pair))
         has_weights = any(card.role == "parameter" for card in schematic.cards.values())
         if tidy and has_weights and arrangement.layout.crossings > 1 and schematic is tried[-1][0]:
             # The next schematic may be this one with its weights listed below, which hides nothing.
@@ -162,7 +166,7 @@ def _has_gap(schematic: Schematic) -> bool:
     return any(card.title == MIDDLE for card in schematic.cards.values())
 
 
-def _tangle(schematic: Schematic, arrangement: Arrangement) -> int:
-    """How many wires too many go back from the end of a row. A circuit's gates are worth one."""
+def _extra_returns(schematic: Schematic, arrangement: Arrangement) -> int:
+    """The wires that go back from the end of a row, beyond one, or in a circuit beyond two."""
     is_circuit = any(card.gate for card in schematic.cards.values())
     return max(arrangement.layout.returning - 1 - is_circuit, 0)

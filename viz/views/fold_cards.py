@@ -16,7 +16,7 @@ from chalkgrad.viz.graph.names import Names
 from chalkgrad.viz.graph.units import Unit
 from chalkgrad.viz.layout.schematic import Card, Note, Schematic, Wire
 from chalkgrad.viz.views import gates
-from chalkgrad.viz.views.indexed_terms import Typicals, listed
+from chalkgrad.viz.views.indexed_terms import GeneralTerms, listed
 
 MIDDLE = r"$\cdots$"  # the title of what is left out of a long graph
 
@@ -31,7 +31,7 @@ class FoldCards:
     def __init__(self, names: Names, part_of: Mapping[Node, Part]) -> None:
         self._names, self._part_of = names, part_of
         self._roots = set(names.graph.roots)
-        self._typicals = Typicals(names, part_of)
+        self._general_terms = GeneralTerms(names, part_of)
 
     def results(self, part: Part) -> list[Node]:
         """The nodes of a part that matter outside it."""
@@ -40,8 +40,8 @@ class FoldCards:
 
     def card(self, part: Part, results: list[Node], among_formulas: bool) -> Card:
         """``among_formulas``, the card also gives the names by which those know its results."""
-        names, typical = self._names, self._typicals.of(part, results)
-        name = typical.term if typical else names.given(results[0]) if len(results) == 1 else None
+        names, general = self._names, self._general_terms.of(part, results)
+        name = general.term if general else names.given(results[0]) if len(results) == 1 else None
         title, *details = self._words(part, results)
         if name and part.kind in ("neuron", "layer"):
             title, details = name.markup, [title, *details]
@@ -50,13 +50,13 @@ class FoldCards:
         details = [*filter(None, details), _counted(len(part.nodes), "node")]
         detail = (", " if part.kind == "neuron" and not name else "\n").join(details)
 
-        lines = list(typical.definitions) if typical else []
+        lines = list(general.definitions) if general else []
         if part.kind == "module" and name:
             lines.append(f"→ {name.markup}")
-        elif among_formulas and (total := self._typicals.total(part)):
+        elif among_formulas and (total := self._general_terms.total(part)):
             title, lines = names[results[0]].markup, [f"${{}}= {total}$"]
         elif (
-            among_formulas and part.kind != "weights" and not (typical and names.family(results[0]))
+            among_formulas and part.kind != "weights" and not (general and names.family(results[0]))
         ):
             used = [names[node].markup for node in results if self._is_mentioned(node, results)]
             lines += [f"→ {listed(used)}"] * (used not in ([], [title]))

@@ -1,4 +1,4 @@
-"""One term for all the results of a fold, with i for the example: xᵢ, wxᵢ + b, Σᵢ (gᵢ − yᵢ)²."""
+"""The general term of a fold's results, with i for the example: xᵢ, wxᵢ + b, Σᵢ (gᵢ − yᵢ)²."""
 
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
@@ -22,21 +22,21 @@ def listed(items: list[str]) -> str:
     return ", ".join(items if len(items) <= _MOST_LISTED else [*items[:3], "…"])
 
 
-class Typical(NamedTuple):
+class GeneralTerm(NamedTuple):
     term: Term
     results: list[Node]  # what it stands for, in the order of i
     definitions: tuple[str, ...] = ()  # of the letters that it brings in: "cᵢ = 1, 2, 3"
     places: Places = ()  # what i runs through, if it is an index of the user's lists
 
 
-class Typicals:
-    """Finds the typical results of a picture's folds, which must be asked for inputs first."""
+class GeneralTerms:
+    """Finds the general terms of a picture's folds, which must be asked for inputs first."""
 
     def __init__(self, names: Names, part_of: Mapping[Node, Part]) -> None:
         self._names, self._graph, self._part_of = names, names.graph, part_of
-        self._found: dict[Part, Typical] = {}
+        self._found: dict[Part, GeneralTerm] = {}
 
-    def of(self, part: Part, results: list[Node]) -> Typical | None:
+    def of(self, part: Part, results: list[Node]) -> GeneralTerm | None:
         if len(results) < 2 or part.kind not in ("alike", "neuron", "layer", "module"):
             return None
         results = sorted(results, key=by_serial)
@@ -47,32 +47,32 @@ class Typicals:
             self._found[part] = element
         elif part.kind != "alike":
             if any(self._part_of[user].kind == "alike" for user in self._graph.users[results[0]]):
-                self._found[part] = Typical(self._spare("g", results[0]), results)  # the guess
+                self._found[part] = GeneralTerm(self._spare("g", results[0]), results)  # the guess
         elif results[0].op is None:
             choices = "w" if results[0].shape and results[0].requires_grad else "x"
-            self._found[part] = Typical(self._spare(choices + "ckmp", results[0]), results)
-        elif len(results) == len(part.nodes) and (typical := self._formula(results)):
-            self._found[part] = typical
+            self._found[part] = GeneralTerm(self._spare(choices + "ckmp", results[0]), results)
+        elif len(results) == len(part.nodes) and (general := self._formula(results)):
+            self._found[part] = general
         return self._found.get(part)
 
     def total(self, part: Part) -> str:
-        """Σᵢ and the typical term, in LaTeX, for a sum of just the results of one fold."""
+        """Σᵢ and the general term, in LaTeX, for a sum of just the results of one fold."""
         if part.kind != "sum" or any(form_of(node) != "sum" for node in part.nodes):
             return ""
         operands = (x for node in part.nodes for x in self._graph.operands[node])
         terms = [
             x for x in operands if (self._part_of[x] is not part if isinstance(x, Node) else x)
         ]
-        typical = self._lined_up(terms)
-        if typical is None:
+        general = self._lined_up(terms)
+        if general is None:
             return ""
-        below = "".join(_letters(typical.places))
-        return rf"\Sigma_{{{below}}}\,{after_sign(typical.term, Binding.PRODUCT).latex}"
+        below = "".join(_letters(general.places))
+        return rf"\Sigma_{{{below}}}\,{after_sign(general.term, Binding.PRODUCT).latex}"
 
     def _spare(self, choices: str, node: Node, places: Places = ()) -> Term:
         return letter(self._names.spare_letter(choices), node, _letters(places))
 
-    def _element(self, elements: list[Node]) -> Typical:
+    def _element(self, elements: list[Node]) -> GeneralTerm:
         """Elements of a list, with i, j and k for the indices that vary among them."""
         first = elements[0]
         columns = [*zip(*(self._names.variables[node].indices for node in elements), strict=False)]
@@ -80,9 +80,9 @@ class Typicals:
         letters = dict(zip(places, "ijk", strict=False))
         indices = [letters.get(column, column[0]) for column in columns]
         term = variable(self._names.family(first), len(first.shape), indices)
-        return Typical(term, elements, places=places)
+        return GeneralTerm(term, elements, places=places)
 
-    def _formula(self, nodes: list[Node]) -> Typical | None:
+    def _formula(self, nodes: list[Node]) -> GeneralTerm | None:
         first, names = nodes[0], self._names
         calls = {(len(node.inputs), repr(node.params)) for node in nodes}
         if len(calls) > 1 or len(first.inputs) > 3 or form_of(first) == "weighted_sum":
@@ -101,9 +101,9 @@ class Typicals:
                 ranges.add(())
             elif isinstance(operands[0], Node) and all(x is operands[0] for x in operands):
                 terms.append(names[operands[0]])
-            elif typical := self._lined_up(operands):
-                terms.append(typical.term)
-                ranges.add(typical.places)
+            elif general := self._lined_up(operands):
+                terms.append(general.term)
+                ranges.add(general.places)
             else:
                 return None
         places = max(ranges, key=len, default=())
@@ -111,17 +111,17 @@ class Typicals:
             return None  # i would mean two things, as in x[i] − y[i + 1]
         formula = names.write(first, terms)
         if len(formula.text) <= LONGEST_FORMULA:
-            return Typical(formula, nodes, tuple(definitions), places)
+            return GeneralTerm(formula, nodes, tuple(definitions), places)
         definitions.insert(0, f"${{}}= {formula.latex}$")
-        return Typical(self._spare("uvst", first, places), nodes, tuple(definitions), places)
+        return GeneralTerm(self._spare("uvst", first, places), nodes, tuple(definitions), places)
 
-    def _lined_up(self, operands: Sequence[Operand]) -> Typical | None:
-        """A fold's typical result, if the i-th operand is its i-th, as xᵢ would claim."""
-        typical = (
+    def _lined_up(self, operands: Sequence[Operand]) -> GeneralTerm | None:
+        """A fold's general term, if the i-th operand is its i-th, as xᵢ would claim."""
+        general = (
             self._found.get(self._part_of[operands[0]]) if isinstance(operands[0], Node) else None
         )
-        if typical and list(map(id, operands)) == list(map(id, typical.results)):
-            return typical
+        if general and list(map(id, operands)) == list(map(id, general.results)):
+            return general
         return None
 
 

@@ -8,7 +8,7 @@ from chalkgrad.autograd.node import Node
 
 @dataclass(frozen=True, eq=False)
 class Options:
-    """As ``draw`` takes them. None leaves the choice to the view."""
+    """What one schematic shows. ``draw`` tries several, and None leaves a choice to the view."""
 
     view: Literal["flow", "circuit"] = "flow"
     values: bool | None = None

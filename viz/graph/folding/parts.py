@@ -1,6 +1,6 @@
 """The parts of a graph: what one card stands for, and how several are merged into one.
 
-Each way of folding, in the fold_ files, takes parts and returns fewer, inputs first.
+Each way of folding, in the files beside this one, takes parts and returns fewer, inputs first.
 """
 
 from collections import defaultdict

@@ -26,7 +26,7 @@ def by_sum(parts: list[Part], names: Names, products: bool = False) -> list[Part
         node = part.nodes[0]
         inner = len(users[part]) == 1 and not names.has_name(node) and node not in roots
         groups[part] = groups.get(users[part][0], ("sum", part)) if inner else ("sum", part)
-    # Python's sum starts by adding 0, which gives away a loop even if it is short.
+    # Python's sum starts by adding 0, which shows that even a short run came from a loop.
     lengths = Counter(groups.values())
     lengths.update(
         group for part, group in groups.items() if len(part.inputs) == 1 and _adds_zero(part)
@@ -61,7 +61,7 @@ def by_likeness(parts: list[Part], names: Names) -> list[Part]:
             uses = frozenset(groups.get(user, user) for user in users[part])
             alike[_job(part, names), uses].append(part)
         for crowd in alike.values():
-            # Three unnamed nodes are worth folding, but it takes more to hide a name.
+            # Unnamed nodes are stacked from three up, but named ones only from eight.
             hidden = [p for p in crowd if len(crowd) >= 8 or not names.has_name(p.nodes[-1])]
             if len(hidden) >= 3:
                 groups |= dict.fromkeys(hidden, ("alike", hidden[0]))

@@ -1,4 +1,4 @@
-"""Architecture diagrams. ``reading`` turns a graph into blocks, and ``view`` draws them."""
+"""Architecture diagrams. ``architecture`` turns a graph into blocks, and ``view`` draws them."""
 
 from chalkgrad.viz.views.blocks.view import draw_blocks, is_architecture
 

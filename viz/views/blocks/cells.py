@@ -6,8 +6,8 @@ from itertools import pairwise
 
 from chalkgrad.autograd.node import Node
 from chalkgrad.viz.graph.snapshot import Snapshot
+from chalkgrad.viz.views.blocks.architecture import FEWEST_STEPS
 from chalkgrad.viz.views.blocks.block import Block, merged, once_each, replaced, users_of
-from chalkgrad.viz.views.blocks.reading import FEWEST_STEPS
 
 
 def with_loops_as_cells(blocks: list[Block]) -> list[Block]:
@@ -68,17 +68,17 @@ def _steps(
         return None
     steps = []
     for anchor in anchors:
-        twin = {start: anchor}
+        counterpart = {start: anchor}
         for block in pattern[1:]:
-            source = next(x for x in block.inputs if x in twin)
+            source = next(x for x in block.inputs if x in counterpart)
             alike = [
                 [user for user in users[x] if _identity(user) == _identity(block)]
-                for x in (source, twin[source])
+                for x in (source, counterpart[source])
             ]
             if (index := alike[0].index(block)) >= len(alike[1]):
                 return None
-            twin[block] = alike[1][index]
-        steps.append(once_each(twin.values()))
+            counterpart[block] = alike[1][index]
+        steps.append(once_each(counterpart.values()))
     is_partition = len({part for step in steps for part in step}) == len(anchors) * len(pattern)
     return steps if is_partition else None
 

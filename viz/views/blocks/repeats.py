@@ -4,8 +4,8 @@ from functools import cache
 from typing import Any
 
 from chalkgrad.autograd.node import Node
+from chalkgrad.viz.views.blocks.architecture import Architecture, label_of
 from chalkgrad.viz.views.blocks.block import Block, Group, once_each, siblings, users_of
-from chalkgrad.viz.views.blocks.reading import Architecture, label_of
 
 _LONGEST_PERIOD = 12
 

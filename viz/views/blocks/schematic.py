@@ -7,8 +7,8 @@ from chalkgrad.autograd.node import Node
 from chalkgrad.viz.formula.markup import plain
 from chalkgrad.viz.graph.model_runs import STAND_IN_ROWS
 from chalkgrad.viz.layout.schematic import Card, Frame, Note, Role, Schematic, Wire
+from chalkgrad.viz.views.blocks.architecture import Architecture
 from chalkgrad.viz.views.blocks.block import Block, Group, once_each
-from chalkgrad.viz.views.blocks.reading import Architecture
 from chalkgrad.viz.views.options import Options
 
 _ROLES: dict[str, Role] = {"input": "input", "constant": "input", "output": "output"}
@@ -70,17 +70,12 @@ def block_schematic(blocks: list[Block], architecture: Architecture, options: Op
     cards: dict[Hashable, Card] = {}
     members: dict[Group, list[Block]] = {}
     for number, (block, new) in enumerate(_new_weights(blocks).items()):
-        shapes = {node.shape for node in block.results}
-        is_same = block.kind in _SMALL and any(
-            shapes <= {node.shape for node in source.results} for source in block.inputs
-        )
-        if block.kind == "op" and len({x.shape for s in block.inputs for x in s.results}) > 1:
-            is_same = False  # The reader can't tell which input's shape it keeps.
         is_gate, nodes = block.kind == "gate", block.all_nodes
+        shows_shape = options.shapes and not _keeps_shape(block)
         cards[block] = Card(
             "" if is_gate else block.title,
             _ROLES.get(block.kind, "parameter" if block.parameters else "result"),
-            detail=Note(_shape(block, architecture) if options.shapes and not is_same else ""),
+            detail=Note(_shape(block, architecture) if shows_shape else ""),
             value=Note(_count(block, new)),
             gate=block.title if is_gate else None,
             lit=None if options.highlight.isdisjoint(nodes) else "highlight",
@@ -95,12 +90,7 @@ def block_schematic(blocks: list[Block], architecture: Architecture, options: Op
             source,
             block,
             position,
-            Note(
-                source.state
-                if source.row is block.row and source.state and _is_next(source, block)
-                else "",
-                "ink",
-            ),
+            Note(_state_passed(source, block), "ink"),
             "highlight" if _carries(source, block, architecture, options.highlight) else None,
         )
         for block in blocks
@@ -111,8 +101,20 @@ def block_schematic(blocks: list[Block], architecture: Architecture, options: Op
     return Schematic(cards, tuple(wires), options.title, tuple(caption), frames=tuple(frames))
 
 
-def _is_next(source: Block, block: Block) -> bool:
-    return block.kind in (source.kind, "recurrent", "ellipsis")
+def _keeps_shape(block: Block) -> bool:
+    """Whether a small block plainly has the shape of its input, and so need not repeat it."""
+    if block.kind == "op" and len({x.shape for s in block.inputs for x in s.results}) > 1:
+        return False  # The reader can't tell which input's shape it keeps.
+    shapes = {node.shape for node in block.results}
+    return block.kind in _SMALL and any(
+        shapes <= {node.shape for node in source.results} for source in block.inputs
+    )
+
+
+def _state_passed(source: Block, block: Block) -> str:
+    """The name of the state on a wire from one step of a loop to the next, and otherwise ""."""
+    is_next = source.row is block.row and block.kind in (source.kind, "recurrent", "ellipsis")
+    return source.state if is_next else ""
 
 
 def _carries(source: Block, block: Block, architecture: Architecture, lit: frozenset[Node]) -> bool:

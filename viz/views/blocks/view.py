@@ -27,10 +27,10 @@ from chalkgrad.viz.layout.compose import Arrangement, Direction, compose, framed
 from chalkgrad.viz.layout.placement import Layout
 from chalkgrad.viz.layout.schematic import Schematic
 from chalkgrad.viz.scene.shapes import LEGIBLE_PX
+from chalkgrad.viz.views.blocks.architecture import Architecture, label_of
 from chalkgrad.viz.views.blocks.block import Block, in_reading_order
 from chalkgrad.viz.views.blocks.branch_names import name_branches
 from chalkgrad.viz.views.blocks.cells import with_layer_unrolled, with_loops_as_cells
-from chalkgrad.viz.views.blocks.reading import Architecture, label_of
 from chalkgrad.viz.views.blocks.repeats import fold_repeats
 from chalkgrad.viz.views.blocks.schematic import block_schematic, block_table
 from chalkgrad.viz.views.blocks.unrolling import unrolled

@@ -134,24 +134,8 @@ def read_network(subject: Any, x: Any = None) -> Network:
 
 def network_in(graph: Snapshot, name_of: NameOf, is_model: bool = False) -> Network:
     """The layers behind a graph's roots. A model's roots are its outputs, with no loss."""
-    uses: dict[int, dict[int, list[Unit]]] = defaultdict(lambda: defaultdict(list))
-    for unit in all_units(graph, name_of):
-        if not graph.versions.keys().isdisjoint(unit.parameters):
-            raise ValueError(
-                "this view has one number for each weight, but the weights were updated between "
-                "two uses; draw it with view='flow'"
-            )
-        uses[unit.layer][unit.neuron].append(unit)
-    if not uses:
-        raise ValueError("there is no neuron or linear layer in this; draw it with view='flow'")
-    stages = [list(neurons.values()) for neurons in uses.values()]
+    stages = _stages(graph, name_of)
     sums = {sum_of(unit) for stage in stages for units in stage for unit in units}
-    if any(len({unit.depth for unit in units}) > 1 for stage in stages for units in stage):
-        raise NotLayeredError("a layer is used twice in a row")
-    for units in (units for stage in stages for units in stage):
-        if len({tuple(map(id, unit.parameters)) for unit in units}) > 1:
-            raise NotLayeredError("two neurons share only some of their weights")
-
     own = [[unit.nodes[-1] for unit in use] for use in zip(*stages[-1], strict=True)]
     ends = graph.roots if is_model else _ends_of_network(own, graph)
     each = len(ends) // len(own)
@@ -177,6 +161,27 @@ def network_in(graph: Snapshot, name_of: NameOf, is_model: bool = False) -> Netw
     )
 
 
+def _stages(graph: Snapshot, name_of: NameOf) -> list[list[list[Unit]]]:
+    """The units by layer, then by neuron, and then by use. A layer of tensors is one neuron."""
+    uses: dict[int, dict[int, list[Unit]]] = defaultdict(lambda: defaultdict(list))
+    for unit in all_units(graph, name_of):
+        if not graph.versions.keys().isdisjoint(unit.parameters):
+            raise ValueError(
+                "this view has one number for each weight, but the weights were updated between "
+                "two uses; draw it with view='flow'"
+            )
+        uses[unit.layer][unit.neuron].append(unit)
+    if not uses:
+        raise ValueError("there is no neuron or linear layer in this; draw it with view='flow'")
+    stages = [list(neurons.values()) for neurons in uses.values()]
+    neurons = [units for stage in stages for units in stage]
+    if any(len({unit.depth for unit in units}) > 1 for units in neurons):
+        raise NotLayeredError("a layer is used twice in a row")
+    if any(len({tuple(map(id, unit.parameters)) for unit in units}) > 1 for units in neurons):
+        raise NotLayeredError("two neurons share only some of their weights")
+    return stages
+
+
 def is_named(ops: Sequence[Node]) -> bool:
     """Whether these ops are one function with a name, such as ReLU."""
     op = ops[0].op if len(ops) == 1 and form_of(ops[0]) == "call" else None
@@ -195,14 +200,16 @@ def _fed_to(stage: list[list[Unit]]) -> list[list[Any]]:
     first = [unit.inputs for unit in stage[0]]
     for units in stage[1:]:
         pairs = zip(units[0].inputs, first[0], strict=False)
-        same = all(a is b or (not isinstance(a, Node) and a == b) or _twins(a, b) for a, b in pairs)
+        same = all(
+            a is b or (not isinstance(a, Node) and a == b) or _are_one_entry(a, b) for a, b in pairs
+        )
         if not same or len(units[0].inputs) != len(first[0]) or len(units) != len(first):
             raise NotLayeredError("the neurons of one layer have different inputs")
     return first
 
 
-def _twins(a: object, b: object) -> bool:
-    """Neurons that are handed one tensor each take its entries for themselves."""
+def _are_one_entry(a: object, b: object) -> bool:
+    """Neurons that are given one tensor each index it, so one entry may have several nodes."""
     return isinstance(a, Node) and isinstance(b, Node) and form_of(a) == "index" and bool(a == b)
 
 

@@ -21,6 +21,8 @@ from chalkgrad.viz.views.networks.parts import (
 from chalkgrad.viz.views.networks.plan import GAP, Plan, neuron_id
 from chalkgrad.viz.views.networks.wiring import wires
 
+_WIDTH, _HEIGHT = 1840, 790  # of the part of a slide that the circles should fit
+
 
 def network_shapes(plan: Plan, theme: Theme, columns: list[int]) -> list[Shape]:
     """``columns`` are those to show. Where they skip some, dots stand for the missing layers."""
@@ -30,20 +32,12 @@ def network_shapes(plan: Plan, theme: Theme, columns: list[int]) -> list[Shape]:
     footers = {k: list(_footer(plan, k, theme)) for k in columns}
 
     rows = max(map(len, slots.values()))
-    room = 790 - margins_height(plan)
-    words, has_gradients = plan.has_labels, plan.edge_gradients == "written"
-    pitch = max(2 * radius + 12, min(room / rows, 290 if has_gradients else 230 if words else 130))
     names = sum(
         max((t.bounds.width + 14 for (c, _), (_, t) in texts.items() if t and c == k), default=0)
         for k in (0, plan.depth)
     )
-    widest = max(text.bounds.width for footer in footers.values() for text in footer)
-    ideal = (460 if rows <= 3 else 620) if words else max(300, 0.8 * pitch * rows)
-    ideal = 800 if has_gradients else ideal
-    step = min(ideal, (1840 - names - max(widest, 2 * radius)) / (len(columns) - 1))
-    step = max(step, widest + 24, 2 * radius + 100)
-
-    step, pitch = step * plan.spread, pitch * plan.spread
+    footer_width = max(text.bounds.width for footer in footers.values() for text in footer)
+    step, pitch = _spacing(plan, len(columns), rows, radius, names, footer_width)
     xs = {k: i * step for i, k in enumerate(columns)}
     ports = {
         k: {j: Port(xs[k], y, radius) for j, y in heights(slots[k], pitch).items()} for k in columns
@@ -62,17 +56,9 @@ def network_shapes(plan: Plan, theme: Theme, columns: list[int]) -> list[Shape]:
     for before, k in pairwise(columns):
         middle = xs[k] - step / 2
         if k == before + 1:
-            shapes += wired[k]
-            name = f"${plan.scripted('W', k, ndim=2)}$"
-            color = theme.roles["parameter"].stroke
-            heading = Text(middle, top + 4, name, NAME_PX + 2, color, valign="bottom")
-            shapes += grouped(f"matrix-{k}", [heading])
+            shapes += [*wired[k], *_matrix_name(plan, k, middle, top, theme)]
         else:
-            more = f"{k - before - 1} more\nlayer{'s' * (k - before > 2)}"
-            shapes += (
-                *dots(middle, 0, theme, True),
-                Text(middle, 22, more, 24.5, theme.muted, valign="top"),
-            )
+            shapes += _missing_layers(k - before - 1, middle, theme)
     for k in columns:
         for j, port in ports[k].items():
             if j == GAP:
@@ -83,6 +69,35 @@ def network_shapes(plan: Plan, theme: Theme, columns: list[int]) -> list[Shape]:
             shapes += grouped(neuron_id(k, j), [*circle, *beside(port, outside, 1 if k else -1)])
         shapes += grouped(f"footer-{k}", moved(footers[k], xs[k], edge + 20))
     return [*shapes, *_headings(plan, list(xs.values()), radius, top - 48, theme)]
+
+
+def _spacing(
+    plan: Plan, columns: int, rows: int, radius: float, names_width: float, footer_width: float
+) -> tuple[float, float]:
+    """The distance from one column to the next, and from one neuron down to the next."""
+    has_gradients = plan.edge_gradients == "written"
+    widest_pitch = 290 if has_gradients else 230 if plan.has_labels else 130
+    pitch = max(2 * radius + 12, min((_HEIGHT - margins_height(plan)) / rows, widest_pitch))
+    if has_gradients:
+        ideal = 800.0
+    elif plan.has_labels:
+        ideal = 460 if rows <= 3 else 620
+    else:
+        ideal = max(300, 0.8 * pitch * rows)
+    step = min(ideal, (_WIDTH - names_width - max(footer_width, 2 * radius)) / (columns - 1))
+    step = max(step, footer_width + 24, 2 * radius + 100)
+    return step * plan.spread, pitch * plan.spread
+
+
+def _matrix_name(plan: Plan, column: int, x: float, top: float, theme: Theme) -> list[Shape]:
+    name, color = f"${plan.scripted('W', column, ndim=2)}$", theme.roles["parameter"].stroke
+    heading = Text(x, top + 4, name, NAME_PX + 2, color, valign="bottom")
+    return grouped(f"matrix-{column}", [heading])
+
+
+def _missing_layers(count: int, x: float, theme: Theme) -> list[Shape]:
+    words = f"{count} more\nlayer{'s' * (count > 1)}"
+    return [*dots(x, 0, theme, across=True), Text(x, 22, words, 24.5, theme.muted, valign="top")]
 
 
 def _footer(plan: Plan, column: int, theme: Theme) -> Iterator[Text]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from chalkgrad.viz.formula.symbols import labelled
 from chalkgrad.viz.layout import answer_boxes
-from chalkgrad.viz.scene.shapes import Box, Line, Shape, Text, grouped, measure
+from chalkgrad.viz.scene.shapes import Bounds, Box, Line, Shape, Text, grouped, measure
 from chalkgrad.viz.scene.styling import bounds_of, moved
 from chalkgrad.viz.themes import Theme
 from chalkgrad.viz.views.networks.margins import margins_height
@@ -28,6 +28,7 @@ from chalkgrad.viz.views.networks.wiring import wires
 
 _SUM_RADIUS, _BOX_HEIGHT, _LAST_ARROW = 38.0, 66.0, 64.0
 _NUMBER_ROW = 28.0
+_WIDTH, _HEIGHT = 1850, 900  # of the part of a slide that the diagram should fit
 
 _Texts = tuple[list[Text], Text | None]  # inside a circle, and beside it
 
@@ -46,18 +47,7 @@ def neuron_shapes(plan: Plan, theme: Theme) -> list[Shape]:
     widths = {k: _widths(plan, k, theme) for k in layers}
     names = max((text.bounds.width + 14 for _, text in texts.values() if text), default=0)
     taken = sum(2 * _SUM_RADIUS + sum(w) for w in widths.values()) + 4 * radius + 2 * names
-    is_single = last == 1 and plan.size(1) == 1
-    wishes = {k: _wished_span(plan, k) for k in layers}
-    squeeze = min(1.0, (1850 - _LAST_ARROW - taken) / sum(wishes.values()))
-    squeeze = 1.0 if plan.blank else squeeze  # Boxes can't shrink with the edges.
-    rows = max(len(plan.sources(k)) for k in range(last + 1))
-    room = 900 - margins_height(plan)
-    numbers = plan.has_example + bool(plan.options.grads and plan.is_one_example)  # under a box
-    least = max(2 * radius + 14, 96 + (0 if is_single else _number_row(plan) * numbers))
-    most = 290 if plan.edge_gradients == "written" else 230 if plan.has_labels else 170
-    pitch = max(least, min(room / rows, 125 if is_single else most))
-
-    squeeze, pitch = squeeze * plan.spread, pitch * plan.spread
+    spans, pitch = _spans(plan, taken), _pitch(plan, radius)
 
     shapes: list[Shape] = []
     first = radius_for(texts[k, j][0] for k, j in texts if not (k and plan.blank))
@@ -65,55 +55,62 @@ def neuron_shapes(plan: Plan, theme: Theme) -> list[Shape]:
     for j, port in ports.items():
         end = dots(0, port.y, theme) if j == GAP else _end(port, "input", texts[0, j], theme)
         shapes += grouped(neuron_id(0, j), end)
-    x, matrices = first, []
+    x, middles = first, {}
     for k in layers:
-        ys, span = heights(plan.sources(k), pitch), max(wishes[k] * squeeze, 170)
+        ys, span = heights(plan.sources(k), pitch), spans[k]
         sums = {j: Port(x + span + _SUM_RADIUS, y, _SUM_RADIUS) for j, y in ys.items()}
         shapes += wires(plan, k, ports, sums, theme, heads=True)
         right = x + span + 2 * _SUM_RADIUS + sum(widths[k])
-        ends = (
-            {j: _output(right, y, radius, texts.get((k, j)), theme) for j, y in ys.items()}
-            if k == last
-            else {}
-        )
+        ends = {}
+        if k == last:
+            ends = {j: _output(right, y, radius, texts.get((k, j)), theme) for j, y in ys.items()}
         shapes += _units(plan, k, sums, widths[k], ends, theme)
-        matrices.append((k, x + span / 2, right - widths[k].box / 2))
+        middles[k] = x + span / 2, right - widths[k].box / 2
         x = right
         ports = {j: Port(x, y, 0) for j, y in ys.items()}
         if BIAS in ys:
             ports[BIAS] = Port(x - 34, ys[BIAS], 34)
             one = node(ports[BIAS], "input", [name_text("$1$", theme)], theme)
             shapes += grouped(neuron_id(k, BIAS), one)
+    return [*shapes, *_words_below(plan, bounds_of(shapes), middles, theme)]
 
-    bounds = bounds_of(shapes)
-    if last == 1:
-        caption = _equations(plan)
-        return [
-            *shapes,
-            Text(
-                bounds.centre[0],
-                bounds.bottom + 26,
-                caption,
-                NAME_PX,
-                theme.ink,
-                valign="top",
-                id="equations",
-            ),
-        ]
-    y, color = bounds.bottom + 44, theme.roles["parameter"].stroke
-    for k, edges, box in matrices:
-        shapes.append(
-            Text(
-                edges, y, f"${plan.scripted('W', k, ndim=2)}$", NAME_PX + 2, color, id=f"matrix-{k}"
-            )
-        )
+
+def _words_below(
+    plan: Plan, diagram: Bounds, middles: dict[int, tuple[float, float]], theme: Theme
+) -> Iterator[Text]:
+    """A single layer's equations, or else a name for each layer's weights.
+
+    ``middles`` has the x of each layer's edges, and that of its activations.
+    """
+    if plan.depth == 1:
+        x, y = diagram.centre[0], diagram.bottom + 26
+        yield Text(x, y, _equations(plan), NAME_PX, theme.ink, valign="top", id="equations")
+        return
+    y, color = diagram.bottom + 44, theme.roles["parameter"].stroke
+    for k, (edges, activations) in middles.items():
+        matrix, f = plan.scripted("W", k, ndim=2), plan.scripted("f", k)
+        yield Text(edges, y, f"${matrix}$", NAME_PX + 2, color, id=f"matrix-{k}")
         if not plan.activation(k) and not plan.options.generic:
-            shapes.append(
-                Text(
-                    box, y, f"${plan.scripted('f', k)}$: identity", 28, theme.ink, id=f"footer-{k}"
-                )
-            )
-    return shapes
+            yield Text(activations, y, f"${f}$: identity", 28, theme.ink, id=f"footer-{k}")
+
+
+def _pitch(plan: Plan, radius: float) -> float:
+    """The distance from one neuron down to the next."""
+    is_single = plan.depth == 1 and plan.size(1) == 1
+    rows = max(len(plan.sources(k)) for k in range(plan.depth + 1))
+    numbers = plan.has_example + bool(plan.options.grads and plan.is_one_example)  # under a box
+    least = max(2 * radius + 14, 96 + (0 if is_single else _number_row(plan) * numbers))
+    most = 290 if plan.edge_gradients == "written" else 230 if plan.has_labels else 170
+    room = _HEIGHT - margins_height(plan)
+    return max(least, min(room / rows, 125 if is_single else most)) * plan.spread
+
+
+def _spans(plan: Plan, taken: float) -> dict[int, float]:
+    """The length of each layer's edges, within the width that the other parts have not taken."""
+    wishes = {k: _wished_span(plan, k) for k in range(1, plan.depth + 1)}
+    squeeze = min(1.0, (_WIDTH - _LAST_ARROW - taken) / sum(wishes.values()))
+    squeeze = 1.0 if plan.blank else squeeze  # A worksheet's boxes can't shrink with the edges.
+    return {k: max(wish * (squeeze * plan.spread), 170) for k, wish in wishes.items()}
 
 
 def _wished_span(plan: Plan, column: int) -> float:

@@ -45,42 +45,56 @@ class Architecture:
 
     def __init__(self, names: Names, inputs: Mapping[Node, str], model: Any = None) -> None:
         self.names, self.graph, self.inputs = names, names.graph, inputs
-        self._roots, needed = set(self.graph.roots), set(self.graph.roots)
-        for node in reversed(self.graph.nodes):
-            if node in needed and node not in inputs:
-                needed.update(self.graph.inputs(node))
-        self.nodes = [node for node in self.graph.nodes if node in needed]
+        self._roots = set(self.graph.roots)
+        self.nodes = self._from_the_inputs()
         self.calls = {n: [] if n in inputs else calls_around(n.module_call) for n in self.nodes}
-        self._originals = {x: leaf for leaf, later in self.graph.versions.items() for x in later}
         owners = {id(module): module for module in names.modules.owners.values()}
         self._buffers = {x for module in owners.values() for x in module.buffers()}
-        # A weight that has only been sliced or transposed is still that weight.
-        self.weights: dict[Node, Node] = {}
-        for node in self.nodes:
-            sources = [] if node in inputs else self.graph.inputs(node)
-            is_move = node.op and node.op.only_moves and node not in self._roots
-            if self._is_weight(node):
-                self.weights[node] = self._originals.get(node, node)
-            elif is_move and len(sources) == 1 and sources[0] in self.weights:
-                self.weights[node] = self.weights[sources[0]]
+        self.weights = self._weights()
         self.openable = self._openable()
         for leaf in [] if inputs else self._converted_inputs():
             self.calls[leaf] = []
+
         # The model itself needs no frame, and nor does the only model behind a result.
-        outermost = once_each(c[0] for c in self.calls.values() if c and c[0] in self.openable)
-        if model is not None:
-            outermost = once_each(c[0] for c in self.calls.values() if c and c[0].module is model)
-            self.openable.update(c for c in outermost if label_of(model).kind == "block")
+        outermost = once_each(calls[0] for calls in self.calls.values() if calls)
+        if model is None:
+            outermost = [call for call in outermost if call in self.openable]
+        else:
+            outermost = [call for call in outermost if call.module is model]
+            self.openable.update(outermost if label_of(model).kind == "block" else [])
         self.root = outermost[0] if len(outermost) == 1 else None
         self.deepest = max(
             sum(call in self.openable for call in calls) + (self.root not in calls[:1])
             for calls in self.calls.values()
         )
 
+    def _from_the_inputs(self) -> list[Node]:
+        """The graph's nodes, without those that only served to compute the model's inputs."""
+        needed = set(self._roots)
+        for node in reversed(self.graph.nodes):
+            if node in needed:
+                needed.update(self._sources(node))
+        return [node for node in self.graph.nodes if node in needed]
+
+    def _sources(self, node: Node) -> list[Node]:
+        return [] if node in self.inputs else self.graph.inputs(node)
+
+    def _weights(self) -> dict[Node, Node]:
+        """The weight that each of some nodes is. A slice or a transpose of one still counts."""
+        weights: dict[Node, Node] = {}
+        for node in self.nodes:
+            sources = self._sources(node)
+            is_move = node.op and node.op.only_moves and node not in self._roots
+            if self._is_weight(node):
+                weights[node] = self.graph.originals.get(node, node)
+            elif is_move and len(sources) == 1 and sources[0] in weights:
+                weights[node] = weights[sources[0]]
+        return weights
+
     def _is_weight(self, node: Node) -> bool:
         if node.op is not None or node in self.inputs or node in self._roots:
             return False
-        leaf = self._originals.get(node, node)
+        leaf = self.graph.originals.get(node, node)
         if leaf in self.names.paths:
             return leaf not in self._buffers
         # An input that needs a gradient goes into a module, while a loose weight goes into an op.
@@ -152,7 +166,7 @@ class Architecture:
                 if each is not self.root
             )
             block_of[node] = block
-            for source in [] if node in self.inputs else self.graph.inputs(node):
+            for source in self._sources(node):
                 if source in self.weights:
                     block.parameters.append(self.weights[source])
                     block.nodes += [self.weights[source], source]
@@ -165,14 +179,17 @@ class Architecture:
         blocks = once_each(reversed(block_of.values()))[::-1]
         for number, root in enumerate(self.graph.roots, 1):
             block_of[root].results.append(root)
-            usual = "output" if len(self.graph.roots) == 1 else f"output {number}"
-            is_named = not self.inputs and self.names.given(root) is not None
-            title = self.names[root].markup if is_named else usual
+            title = self._output_title(root, number)
             blocks.append(Block(title, "output", [root], [block_of[root]], [root]))
         for block in blocks:
             block.inputs, block.results = once_each(block.inputs), once_each(block.results)
             block.nodes, block.parameters = once_each(block.nodes), once_each(block.parameters)
         return _with_moves_merged(blocks)
+
+    def _output_title(self, root: Node, number: int) -> str:
+        if not self.inputs and self.names.given(root) is not None:
+            return self.names[root].markup
+        return "output" if len(self.graph.roots) == 1 else f"output {number}"
 
     def _private_constants(self, depth: int) -> dict[Node, list[Node]]:
         """Buffers, masks and slices of them, which go inside the block that uses them."""
