@@ -3,6 +3,7 @@
 import random
 import warnings
 from dataclasses import replace
+from functools import cache
 from itertools import permutations
 from xml.etree import ElementTree
 
@@ -67,6 +68,12 @@ FIGURES = {
 }
 
 
+@cache
+def drawn(figure, seed):
+    """No method changes a drawing, so tests can share one."""
+    return FIGURES[figure](seed)
+
+
 def is_annotation(shape):
     return shape.id.startswith(("note-", "brace-"))
 
@@ -91,7 +98,7 @@ def covered(scene):
 
 
 def check_covers_nothing(figure, seed):
-    rng, plain = random.Random(seed), FIGURES[figure](seed)
+    rng, plain = random.Random(seed), drawn(figure, seed)
     nodes, drawing = list(plain._ids), plain
     for text in rng.sample(TEXTS, 2):
         drawing = drawing.note(rng.choice(nodes), text)
@@ -270,7 +277,7 @@ def test_a_frame_of_a_build_up_can_be_annotated_and_moved():
 
 @pytest.mark.parametrize("figure", FIGURES)
 def test_in_every_view_a_note_comes_with_its_node_and_follows_it(figure):
-    plain = FIGURES[figure](0)
+    plain = drawn(figure, 0)
     first, *_, last = plain._ids
     drawing = plain.note(first, "here")
     assert annotation_ids(drawing.reveal([first, last])[0]) == {"note-1"}

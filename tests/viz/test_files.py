@@ -6,6 +6,7 @@ import re
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from xml.etree import ElementTree
 
 import matplotlib
@@ -19,7 +20,7 @@ import chalkgrad as cg
 from chalkgrad import Value
 from chalkgrad.viz.drawing import Drawing
 from chalkgrad.viz.layout.schematic import Card, Schematic, Wire
-from chalkgrad.viz.scene import typeset
+from chalkgrad.viz.scene import shapes, typeset
 from chalkgrad.viz.scene.shapes import Scene
 
 FORMATS = ["svg", "png", "pdf", "dot", "mmd"]
@@ -85,12 +86,18 @@ def test_the_same_program_gives_the_same_bytes(tmp_path):
         assert first == second, extension
 
 
-def forget_typesetting():
-    for cache in (typeset.outline, typeset._term):
-        cache.cache_clear()
+@pytest.fixture
+def forget_typesetting(monkeypatch):
+    """Swaps in empty caches. The real ones come back afterwards, as they are slow to fill."""
+
+    def forget():
+        for module, name in ((shapes, "outline"), (typeset, "_term")):
+            monkeypatch.setattr(module, name, cache(getattr(module, name).__wrapped__))
+
+    return forget
 
 
-def test_matplotlibs_settings_neither_matter_nor_change():
+def test_matplotlibs_settings_neither_matter_nor_change(forget_typesetting):
     plain = example()
     expected = plain.svg, plain.png, plain.pdf
     forget_typesetting()
@@ -106,30 +113,30 @@ def test_settings_made_before_the_import_have_no_effect(tmp_path):
     script = r"""if True:
         import sys, matplotlib, matplotlib.style
         from matplotlib.textpath import TextPath
-        if sys.argv[2] == "styled":
-            matplotlib.style.use(["classic", "dark_background"])
-            matplotlib.rcParams.update({
-                "mathtext.default": "regular", "mathtext.fallback": None, "font.weight": "bold",
-                "font.style": "italic", "path.sketch": (5, 50, 2), "pdf.compression": 0,
-                "pdf.inheritcolor": True, "figure.autolayout": True, "savefig.dpi": 17,
-            })
+        matplotlib.style.use(["classic", "dark_background"])
+        matplotlib.rcParams.update({
+            "mathtext.default": "regular", "mathtext.fallback": None, "font.weight": "bold",
+            "font.style": "italic", "path.sketch": (5, 50, 2), "pdf.compression": 0,
+            "pdf.inheritcolor": True, "figure.autolayout": True, "savefig.dpi": 17,
+        })
         TextPath((0, 0), "$x$", size=100)
         before = matplotlib.rcParams.copy()
         import chalkgrad as cg
         x = cg.Value(2.0)
-        drawing = cg.draw(x * x, title=r"AVö $\frac{x}{2} \in ℝ$")
+        drawing = cg.draw(x * x, title=sys.argv[2])
         for extension in ("svg", "png", "pdf"):
-            drawing.save(f"{sys.argv[1]}/{sys.argv[2]}.{extension}")
+            drawing.save(f"{sys.argv[1]}/styled.{extension}")
         assert all(matplotlib.rcParams[key] == before[key] for key in before if key != "backend")
     """
-    for name in ("plain", "styled"):
-        subprocess.run([sys.executable, "-c", script, tmp_path, name], check=True)
+    x, title = Value(2.0), r"AVö $\frac{x}{2} \in ℝ$"
+    subprocess.run([sys.executable, "-c", script, tmp_path, title], check=True)
+    drawing = cg.draw(x * x, title=title)
     for extension in ("svg", "png", "pdf"):
-        plain, styled = (tmp_path / f"{name}.{extension}" for name in ("plain", "styled"))
-        assert plain.read_bytes() == styled.read_bytes(), extension
+        plain = drawing.save(tmp_path / f"plain.{extension}")
+        assert plain.read_bytes() == plain.with_stem("styled").read_bytes(), extension
 
 
-def test_threads_draw_what_one_thread_would():
+def test_threads_draw_what_one_thread_would(forget_typesetting):
     def files(i):
         drawing = cg.draw((Value(i, "a") * i).tanh(), title=rf"$\sqrt{{x_{i}}}$")
         return drawing.svg, drawing.png, drawing.pdf, drawing.to_mermaid()

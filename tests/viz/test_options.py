@@ -71,9 +71,9 @@ def test_every_option_is_tried():
     assert named - set(choices(random_case(0))) == {"ax", "max_neurons", "depth"}  # see below
 
 
-def figure(subject, view, **options):
+def figure(_subject, view, **options):
     try:
-        return cg.draw(subject, view, **options).svg
+        return cg.draw(_subject, view, **options).svg
     except (TypeError, ValueError) as error:
         return error
 
@@ -82,16 +82,20 @@ def figure(subject, view, **options):
 @pytest.mark.parametrize("seed", range(4))
 def test_each_option_changes_the_figure_or_is_refused(seed, view):
     case, ignored = random_case(seed), []
+    parameters, usual = inspect.signature(cg.draw).parameters, figure(case.loss, view)
     for option, choice in choices(case).items():
         if choice is not None:
             others, *pair = choice
-            subject = case.model if option == "x" else case.loss
-            first, second = (figure(subject, view, **others, **{option: x}) for x in pair)
+            _subject = case.model if option == "x" else case.loss
+            is_usual = pair[0] == parameters[option].default and not others and option != "x"
+            first = usual if is_usual else figure(_subject, view, **others, **{option: pair[0]})
+            second = figure(_subject, view, **others, **{option: pair[1]})
             if isinstance(second, Exception):
                 assert option in str(second), second
             elif first == second:
                 ignored.append(option)
     assert ignored == []
+    assert figure(case.loss, view) == usual  # or any option would seem to change it
 
 
 @pytest.mark.parametrize("view", VIEWS)

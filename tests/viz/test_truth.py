@@ -12,6 +12,10 @@ from printed_maths import evaluate
 import chalkgrad as cg
 from chalkgrad import Value, nn
 from chalkgrad.viz.formula.markup import plain
+from chalkgrad.viz.graph.names import Names
+from chalkgrad.viz.views.fitting import foldings
+from chalkgrad.viz.views.flow_and_circuit import schematic_of
+from chalkgrad.viz.views.options import Options
 
 SEEDS = pytest.mark.parametrize("seed", range(25))
 GATES = {
@@ -35,6 +39,26 @@ def numbers(root, key):
     return [x for _, x in cg.to_networkx(root).nodes(data=key)]
 
 
+def unplaced(_root, view, fold):
+    """What `draw` lays out. Typesetting numbers of 12 digits would take most of a test's time."""
+    names = Names([_root], digits=12)
+    options = Options(view, products=True, digits=12, leaves="repeated")
+    return schematic_of([_root], names, options, next(foldings(names, fold)))
+
+
+@pytest.mark.parametrize(
+    ("view", "fold"), [("circuit", False), ("flow", False), ("flow", "formula")]
+)
+def test_these_schematics_are_those_that_are_drawn(view, fold):
+    def look(_y):
+        _y.backward()
+        return unplaced(_y, view, fold), cg.draw(_y, view, fold=fold, digits=12).schematic
+
+    ours, drawn = program(0, look, updates=True)
+    assert list(ours.cards.values()) == list(drawn.cards.values())
+    assert ours.wire_ids() == drawn.wire_ids()
+
+
 def through_gate(sign, inputs):
     if sign in GATES:
         return GATES[sign](inputs)
@@ -54,7 +78,7 @@ def test_no_two_nodes_share_a_symbol(seed):
 @SEEDS
 def test_each_gate_gives_the_number_on_its_wire(seed):
     def look(_y):
-        return cg.draw(_y, "circuit", fold=False, digits=12).schematic
+        return unplaced(_y, "circuit", fold=False)
 
     schematic = program(seed, look, updates=True)
     gates = {key: card for key, card in schematic.cards.items() if card.gate}
@@ -69,7 +93,7 @@ def test_each_gate_gives_the_number_on_its_wire(seed):
 @SEEDS
 def test_each_formula_on_a_card_gives_the_number_on_it(seed):
     def look(_y):
-        return cg.draw(_y, "flow", fold="formula", digits=12).schematic
+        return unplaced(_y, "flow", fold="formula")
 
     values, checked = {}, 0
     letters = iter("ABCDEFGHIJKLMNOPQRSTUVWXYZabdefghjk")
@@ -107,7 +131,7 @@ def test_gradients_are_those_of_the_result_that_is_drawn(seed):
 def test_drawn_gradients_equal_those_of_a_first_backward_pass(seed):
     def look(_y):
         _y.backward()
-        return cg.draw(_y, "flow", fold=False, digits=12).schematic.cards.values()
+        return unplaced(_y, "flow", fold=False).cards.values()
 
     for card in program(seed, look):
         assert read(card.gradient.text) == pytest.approx(card.nodes[-1].grad, 1e-9, 1e-12)

@@ -41,10 +41,13 @@ class Layout:
 
     @property
     def bounds(self) -> Bounds:
-        points = (p for strokes in self.wires.values() for stroke in strokes for p in stroke)
+        points = [p for strokes in self.wires.values() for stroke in strokes for p in stroke]
         parts = [part for place in self.cards.values() for part in place]
         parts += [piece for pieces in self.frames.values() for piece in pieces]
-        return Bounds.around([*parts, *self.labels.values(), *(Bounds(*p, *p) for p in points)])
+        if points:
+            xs, ys = zip(*points, strict=True)
+            parts.append(Bounds(min(xs), min(ys), max(xs), max(ys)))
+        return Bounds.around([*parts, *self.labels.values()])
 
     def mirrored(self) -> "Layout":
         def flip(bounds: Bounds) -> Bounds:

@@ -1,6 +1,8 @@
 """Plots show the right numbers, however the model and the data are given."""
 
+import inspect
 import math
+import re
 
 import numpy as np
 import pytest
@@ -262,3 +264,10 @@ def test_markers_may_name_their_curves():
         plot.curves(several, markers=["c"])
     with pytest.raises(ValueError, match="'f' is a function"):
         plot.curves(several, markers="f")
+
+
+@pytest.mark.parametrize("name", sorted(set(plot.__all__) - {"Plot"}))
+def test_help_names_and_explains_every_option(name):
+    function = getattr(plot, name)
+    rows = re.findall(r"^(\w+(?:, \w+)?)  +\S", inspect.getdoc(function), re.MULTILINE)
+    assert sorted(", ".join(rows).split(", ")) == sorted(inspect.signature(function).parameters)

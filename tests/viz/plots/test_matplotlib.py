@@ -89,7 +89,7 @@ def hatched(figure):
 
 
 def fine_mesh(figure):
-    figure.add_subplot().pcolormesh(np.arange(10_000).reshape(100, 100))
+    figure.add_subplot().pcolormesh(np.arange(64 * 64).reshape(64, 64))
 
 
 def solid(figure):
@@ -99,7 +99,7 @@ def solid(figure):
 @pytest.mark.parametrize("fill", [lines_and_areas, image, polar, hatched, fine_mesh, solid])
 def test_any_figure_is_a_panel_that_looks_as_matplotlib_draws_it(fill):
     fill(figure := Figure((7, 5.6)))
-    figure.savefig(file := io.BytesIO(), dpi=200)
+    figure.savefig(file := io.BytesIO(), dpi=100)
     slide = plot.panels(figure)
     assert slide.min_font_px >= 24
     assert slide.svg == plot.panels(figure).svg

@@ -121,6 +121,12 @@ def busy_slide():
     return plot.panels(*parts, hidden, marked, plot.points([[0, 1]], names=["$a$"]), title="All")
 
 
+@pytest.fixture(scope="module")
+def busy_files():
+    slide = busy_slide()
+    return slide.svg, slide.pdf
+
+
 def unusual_settings():
     """Every switch flipped, every size changed, and every colour red."""
     settings = {
@@ -144,12 +150,11 @@ def unusual_settings():
 @pytest.mark.parametrize(
     "settings", [unusual_settings(), *(matplotlib.style.library[n] for n in ("classic", "ggplot"))]
 )
-def test_matplotlib_settings_change_nothing(settings):
-    had_pyplot, first = "matplotlib.pyplot" in sys.modules, busy_slide()
-    expected = first.svg, first.pdf
+def test_matplotlib_settings_change_nothing(settings, busy_files):
+    had_pyplot = "matplotlib.pyplot" in sys.modules
     with matplotlib.rc_context(settings):
         before, again = matplotlib.rcParams.copy(), busy_slide()
-        assert (again.svg, again.pdf) == expected
+        assert (again.svg, again.pdf) == busy_files
         assert dict.__eq__(matplotlib.rcParams, before)
     assert ("matplotlib.pyplot" in sys.modules) == had_pyplot
 
@@ -167,8 +172,8 @@ def test_threads_make_the_same_files():
     assert together == [files(i) for i in range(8)]
 
 
-def test_an_svg_has_nothing_that_could_clash_in_a_page():
-    assert not re.search(r"\s(id|class|style|href)=|<style|url\(", busy_slide().svg)
+def test_an_svg_has_nothing_that_could_clash_in_a_page(busy_files):
+    assert not re.search(r"\s(id|class|style|href)=|<style|url\(", busy_files[0])
 
 
 @pytest.mark.filterwarnings("ignore:no installed font")
