@@ -2,6 +2,7 @@
 
 import inspect
 import random
+import re
 from typing import Any, NamedTuple
 
 import pytest
@@ -66,13 +67,13 @@ def choices(case):
 
 
 def test_every_option_is_tried():
-    named = set(inspect.signature(cg.draw).parameters) - {"root_or_model", "view", "model_options"}
-    assert named - set(choices(random_case(0))) == {"ax"}
+    named = set(inspect.signature(cg.draw).parameters) - {"root_or_model", "view"}
+    assert named - set(choices(random_case(0))) == {"ax", "max_neurons", "depth"}  # see below
 
 
-def figure(subject, view, **options):
+def figure(_subject, view, **options):
     try:
-        return cg.draw(subject, view, **options).svg
+        return cg.draw(_subject, view, **options).svg
     except (TypeError, ValueError) as error:
         return error
 
@@ -81,16 +82,20 @@ def figure(subject, view, **options):
 @pytest.mark.parametrize("seed", range(4))
 def test_each_option_changes_the_figure_or_is_refused(seed, view):
     case, ignored = random_case(seed), []
+    parameters, usual = inspect.signature(cg.draw).parameters, figure(case.loss, view)
     for option, choice in choices(case).items():
         if choice is not None:
             others, *pair = choice
-            subject = case.model if option == "x" else case.loss
-            first, second = (figure(subject, view, **others, **{option: x}) for x in pair)
+            _subject = case.model if option == "x" else case.loss
+            is_usual = pair[0] == parameters[option].default and not others and option != "x"
+            first = usual if is_usual else figure(_subject, view, **others, **{option: pair[0]})
+            second = figure(_subject, view, **others, **{option: pair[1]})
             if isinstance(second, Exception):
                 assert option in str(second), second
             elif first == second:
                 ignored.append(option)
     assert ignored == []
+    assert figure(case.loss, view) == usual  # or any option would seem to change it
 
 
 @pytest.mark.parametrize("view", VIEWS)
@@ -117,3 +122,24 @@ def test_a_switch_takes_only_true_or_false(view, option, mistake):
 def test_a_diagram_refuses_what_it_cannot_use(view, options):
     with pytest.raises((TypeError, ValueError), match=f"{next(iter(options))}="):
         cg.draw(nn.Neuron(1), view, **options)
+
+
+@pytest.mark.parametrize("view", VIEWS)
+def test_only_blocks_have_a_depth(view):
+    with pytest.raises(TypeError, match="'depth' for this view; it is for view='blocks'"):
+        cg.draw(nn.Linear(1, 1), view, depth=0)
+
+
+def test_help_explains_every_option():
+    for option in inspect.signature(cg.draw).parameters:
+        assert re.search(rf"^ +{option}  +\S", cg.draw.__doc__, re.MULTILINE), option
+
+
+@pytest.mark.parametrize("name", ["MLP", "Layer", "Neuron"])
+def test_the_name_of_a_class_does_not_choose_its_view(name):
+    def forward(self, x):
+        return x + self.linear(x).relu()  # No diagram of neurons can show this shortcut.
+
+    model = type(name, (nn.Module,), {"forward": forward})()
+    model.linear = nn.Linear(2, 2)
+    assert cg.draw(model).svg == cg.draw(model, "flow").svg
