@@ -245,3 +245,15 @@ def test_a_batch_states_no_formula_for_its_loss():
     t = cg.zeros(3, 1)
     loss = F.mse_loss(nn.Linear(2, 1)(cg.ones(3, 2)), t)
     assert not {"targets", "loss-formula"} & {*cg.Stepper(loss, view="network").draw().scene.groups}
+
+
+@pytest.mark.parametrize(
+    "after", [cg.stack, lambda a: cg.stack(a[::-1]), lambda a: cg.softmax(cg.stack(a), 0)]
+)
+def test_output_neurons_keep_their_activation_when_they_are_packed(after):
+    layer = nn.Layer(2, 2, activation="sigmoid", weights=[[1, 0], [0, -1]])
+    s = cg.Stepper(after(layer([1.0, 2.0])), view="network")
+    text = "\n".join(map(str, s))
+    assert "σ(1) = 0.731" in text
+    assert "σ(−2) = 0.119" in text
+    assert "linear" not in [shape.text for shape in s.draw(-1).scene.texts]

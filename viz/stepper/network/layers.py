@@ -10,7 +10,9 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from chalkgrad.autograd.node import Array, Node
+from chalkgrad.autograd.op import Elementwise
 from chalkgrad.viz.graph.snapshot import Snapshot
+from chalkgrad.viz.graph.units import Unit
 from chalkgrad.viz.views.networks.layers import (
     Layer,
     Network,
@@ -192,14 +194,20 @@ def _output_layer(last: Layer, hidden: list[EntryLayer], graph: Snapshot) -> Ent
     linear = EntryLayer(
         last, [[sum_of(u) for u in use] for use in zip(*last.uses, strict=True)], graph
     )
-    if last.is_joint:
-        return linear
     outputs = last.outputs
-    if hidden and all(map(only_moves, last.activations[0])):
+    if last.is_joint:
+        outputs = [[_own_output(u) for u in use] for use in zip(*last.uses, strict=True)]
+    elif hidden and all(map(only_moves, last.activations[0])):
         like = hidden[-1].activation(0)
         outputs = [[_after(z, like, graph) for z in use] for use in linear.sums]
     layer = EntryLayer(last, outputs, graph)
     return linear if _is_tapped(layer, graph) else layer
+
+
+def _own_output(unit: Unit) -> Node:
+    """A unit's activation if that takes each z by itself, and otherwise its sum."""
+    own = unit.activation
+    return own if own is not None and isinstance(own.op, Elementwise) else sum_of(unit)
 
 
 def _after(z: Node, activation: list[Node], graph: Snapshot) -> Node:
