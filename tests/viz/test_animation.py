@@ -154,3 +154,16 @@ def test_a_notebook_shows_a_long_animation_to_its_end():
 def test_refusals(make, error, message):
     with pytest.raises(error, match=message):
         make()
+
+
+def test_regions_fill_their_axes_while_a_feature_space_grows():
+    X, y = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 0, 0, 1]
+    film = cg.animate(
+        plot.feature_space(lambda X, k=k: k * X, X, y, lambda phi, k=k: phi.sum(1) - 1.5 * k)
+        for k in (1, 10)
+    )
+    for frame, k in zip(film, (1, 10), strict=True):
+        ax = frame.figure.axes[-1]
+        regions = frame.parts[2].layers[0]
+        assert regions.x[0] <= ax.get_xlim()[0] < 0
+        assert k < ax.get_xlim()[1] <= regions.x[-1]

@@ -13,6 +13,7 @@ from matplotlib.axis import Axis as MatplotlibAxis
 from chalkgrad.autograd.node import Array
 from chalkgrad.viz.formula.markup import plain
 from chalkgrad.viz.plots.arguments import Span, around, union
+from chalkgrad.viz.plots.contours import Contours
 from chalkgrad.viz.plots.layers import ZERO_LINES, Curve, Dots, Layer, frame_size
 from chalkgrad.viz.plots.panel import Handles, Key, Panel, Room
 from chalkgrad.viz.plots.point_names import name_points
@@ -191,6 +192,15 @@ class AxesPanel(Panel):
     def kind(self) -> object:
         return type(self), self.plane, self.x.log, self.y and self.y.log
 
+    def can_fill(self, xlim: Span, ylim: Span) -> bool:
+        """Whether the shading was computed over all of this area."""
+        grids = [layer for layer in self.layers if isinstance(layer, Contours)]
+        return all(
+            steps[0] <= low and high <= steps[-1]
+            for grid in grids
+            for steps, (low, high) in ((grid.x, xlim), (grid.y, ylim))
+        )
+
     @classmethod
     def steadied(cls, frames: Sequence[Self]) -> Sequence[Self]:
         xlim, ylim = (union(panel.limits[axis] for panel in frames) for axis in (0, 1))
@@ -199,11 +209,13 @@ class AxesPanel(Panel):
         for kind in dict.fromkeys(type(layer) for layer in layers):
             alike = [layer for layer in layers if type(layer) is kind]
             steady.update(zip(alike, kind.steadied(alike), strict=True))
+        frames = [replace(p, layers=tuple(steady[layer] for layer in p.layers)) for p in frames]
+        if not all(panel.can_fill(xlim, ylim) for panel in frames):
+            return frames  # On shared axes, a region would seem to end where its grid does.
         whole = any(panel.x.whole for panel in frames)
         return [
             replace(
                 panel,
-                layers=tuple(steady[layer] for layer in panel.layers),
                 x=replace(panel.x, limits=xlim, whole=whole),
                 y=panel.y and replace(panel.y, limits=ylim),
             )

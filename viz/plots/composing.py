@@ -13,7 +13,6 @@ from chalkgrad.viz.formula.markup import plain
 from chalkgrad.viz.plots.arguments import union
 from chalkgrad.viz.plots.axes import AxesPanel
 from chalkgrad.viz.plots.backend import record
-from chalkgrad.viz.plots.contours import Contours
 from chalkgrad.viz.plots.figure import Plot
 from chalkgrad.viz.plots.layout import Grid
 from chalkgrad.viz.plots.panel import Panel, Picture, Room
@@ -174,10 +173,8 @@ def _shared(part: Panel, parts: Sequence[Panel]) -> Panel:
     xlim, ylim = (union(panel.limits[axis] for panel in alike) for axis in (0, 1))
     if not part.plane:
         return replace(part, y=replace(part.y, limits=ylim))
-    for grid in (layer for panel in alike for layer in panel.layers if isinstance(layer, Contours)):
-        starts_late = grid.x[0] > xlim[0] or grid.y[0] > ylim[0]
-        if starts_late or grid.x[-1] < xlim[1] or grid.y[-1] < ylim[1]:
-            raise ValueError(
-                "these plots cover areas too different to share; give each the same xlim= and ylim="
-            )
+    if not all(panel.can_fill(xlim, ylim) for panel in alike):
+        raise ValueError(
+            "these plots cover areas too different to share; give each the same xlim= and ylim="
+        )
     return replace(part, x=replace(part.x, limits=xlim), y=replace(part.y, limits=ylim))
