@@ -351,7 +351,9 @@ class Drawing(Worksheet):
 
     def _graph(self) -> Schematic:
         if self.schematic is None:
-            raise ValueError("this picture is not a graph; save it as .svg, .png or .pdf")
+            raise ValueError(
+                "this picture is not a graph; save it as .svg, .png, .pdf, .tex or .pptx"
+            )
         return self.schematic
 
     def paint(self, ax: "Axes") -> None:

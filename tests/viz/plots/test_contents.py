@@ -269,5 +269,6 @@ def test_markers_may_name_their_curves():
 @pytest.mark.parametrize("name", sorted(set(plot.__all__) - {"Plot"}))
 def test_help_names_and_explains_every_option(name):
     function = getattr(plot, name)
-    rows = re.findall(r"^(\w+(?:, \w+)?)  +\S", inspect.getdoc(function), re.MULTILINE)
+    before_the_example = inspect.getdoc(function).split(">>>")[0]
+    rows = re.findall(r"^(\w+(?:, \w+)?)  +\S", before_the_example, re.MULTILINE)
     assert sorted(", ".join(rows).split(", ")) == sorted(inspect.signature(function).parameters)
