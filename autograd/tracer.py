@@ -1,4 +1,7 @@
-"""What the engine tells a tracer. `cg.compile` listens in this way while it records a function."""
+"""What the engine tells a tracer. `cg.compile` listens in this way while it records a function.
+
+These are interfaces only. `compiler/trace/` implements them: see `recorder.py` and `gradients.py`.
+"""
 
 from collections.abc import Callable
 from typing import Any, Protocol
@@ -55,9 +58,10 @@ class Tracer(Protocol):
         """What the optimizer remembers is about to be handed out."""
 
     def on_write(self, node: Node, is_recorded: bool, keeps_array: bool = False) -> None:
-        """The node is about to get new numbers: those of another node if `is_recorded`.
+        """The node is about to get new numbers.
 
-        With `keeps_array`, eager code would write them into the array that the node has.
+        is_recorded  whether they come from another node, so that the graph shows the write
+        keeps_array  whether uncompiled code would write them into the array that the node has
         """
 
     def on_draw(self, leaf: Node, draw: Callable[[], Array], is_uniform: bool) -> None:
@@ -67,13 +71,16 @@ class Tracer(Protocol):
         """
 
     def on_generator(self, deed: str) -> None:
-        """The random generator is about to be used or seeded other than by a draw."""
+        """The random generator is about to be used or seeded other than by a draw.
+
+        `deed` says how, in words for an error message.
+        """
 
     def on_schedule(self) -> None:
         """A scheduler is about to count a step, which may change a learning rate now or later."""
 
     def on_setup(self) -> None:
-        """Something that happens only once is about to, as when a lazy layer makes its weights."""
+        """One-time setup is about to run, as when a lazy layer makes its weights."""
 
     def assume(self, condition: Operand) -> None:
         """What follows holds only while every entry of `condition` is true."""
@@ -82,10 +89,10 @@ class Tracer(Protocol):
         """Run `derivative`, in which the engine applies the rules of the ops behind `root`."""
 
     def with_rules_on_nodes(self, op: Op) -> Op:
-        """The op, or a twin of it if its own rules might run only on plain numbers."""
+        """A version of the op whose rules run on nodes. A user's may work only on numbers."""
 
     def is_plain(self, node: Node) -> bool:
-        """Whether the node stands for what would be a plain number or array without the tracer."""
+        """Whether the node is a stand-in: untraced code would have a number or an array here."""
 
     def as_plain(self, node: Node) -> Node:
-        """A node with these numbers that stands for a plain number or array."""
+        """A stand-in for a plain number or array, with this node's numbers."""

@@ -12,9 +12,12 @@ Dim: TypeAlias = int | Sequence[int] | None
 
 
 def either(dim: Any, axis: Any, default: Any = None) -> Any:
+    """Whichever of `dim` and `axis` was given."""
     if dim is not None and axis is not None:
         raise TypeError("give dim= or axis=, not both: they are two names for one thing")
-    return dim if dim is not None else axis if axis is not None else default
+    if dim is not None:
+        return dim
+    return default if axis is None else axis
 
 
 def axes_of(shape: Shape, dim: Dim) -> tuple[int, ...]:

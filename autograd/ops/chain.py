@@ -43,7 +43,7 @@ def _product(first: Any, second: Any) -> Any:
 chain_product: Elementwise = Elementwise(
     "chain",
     np.errstate(invalid="ignore")(_product),
-    # A second factor that was ignored is dropped. One that merely met a 0 still counts.
+    # The slope is `second`, as in any product, except where a 0 has cancelled an inf or a nan.
     lambda first, second, out: where(logical_or(first, isfinite(second)), second, 0.0),
     lambda first, second, out: first,
     on_floats=lambda first, second: first * second if first else 0.0,

@@ -65,6 +65,7 @@ def isclose(
 
 
 def _holds(condition: Operand) -> Operand:
+    """The condition as a mask. Any number but 0 counts as true."""
     is_mask = getattr(condition, "dtype", None) == bool_
     return condition if is_mask else not_equal(condition, 0)
 
@@ -88,6 +89,7 @@ def _share(winner: Operand, loser: Operand) -> Operand:
     return greater(winner, loser) + 0.5 * equal(winner, loser)
 
 
+# Only nan differs from itself, so `a != a` lets a nan through, as NumPy does.
 maximum = Elementwise(
     "maximum",
     np.maximum,
@@ -131,7 +133,7 @@ def clip(x: Operand, min: Operand = None, max: Operand = None) -> Operand:
     if min is None and max is None:
         raise ValueError("clip needs a min, a max or both")
     # An infinite bound would turn integers into floats, so they are bounded by themselves.
-    whole = isinstance(x, int) or getattr(getattr(x, "dtype", None), "kind", "f") != "f"
-    if whole and (min is None or max is None):
+    is_integer = isinstance(x, int) or getattr(getattr(x, "dtype", None), "kind", "f") != "f"
+    if is_integer and (min is None or max is None):
         return minimum(x, max) if min is None else maximum(x, min)
     return _clip(x, -math.inf if min is None else min, math.inf if max is None else max)

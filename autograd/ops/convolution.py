@@ -102,6 +102,7 @@ def _kernel_gradient(x: Any, y: Any, *, shape: Shape, groups: int, **settings: A
 
 
 def _transposed_like(x: Operand, y: Operand, weight: Operand, settings: Any) -> Operand:
+    """The transposed convolution of y, with the shape of x."""
     return conv_transpose(y, weight, lengths=x.shape[-len(settings["size"]) :], **settings)
 
 
@@ -112,6 +113,7 @@ def _to_bias(g: Operand, x: Operand, weight: Operand, bias: Operand, *_: Any, **
     return sums if channel >= 0 else sums.reshape(bias.shape)  # A plain matrix has no channels.
 
 
+# A formula leaves out a setting that has its default, and always one whose default is `...`.
 _SETTINGS = {**USUAL_WINDOW, "groups": 1, "size": ..., "shape": ..., "lengths": ...}
 _KERNELS = [[0, 1], [2, 0]]
 _EXAMPLE = {"size": (2,), "stride": 2, "padding": 1, "dilation": 1, "groups": 1}

@@ -16,9 +16,8 @@ def _flat_positions(index: Any, axis: int, shape: Shape) -> Any:
     """Where each index points among all the entries, counted row by row."""
     if index.dtype.kind not in "iu":
         raise TypeError(f"an index holds integers, not {index.dtype}; call .long()")
-    if index.ndim != len(shape) or any(
-        n > shape[i] for i, n in enumerate(index.shape) if i != axis
-    ):
+    other_axes = [i for i in range(index.ndim) if i != axis]
+    if index.ndim != len(shape) or any(index.shape[i] > shape[i] for i in other_axes):
         raise ValueError(
             f"an index of shape {index.shape} doesn't fit shape {shape}: it needs as many axes, and"
             f" may be longer only along axis {axis}. Add a missing axis with .unsqueeze({axis})"
@@ -26,11 +25,11 @@ def _flat_positions(index: Any, axis: int, shape: Shape) -> Any:
     if index.size and not 0 <= index.min() <= index.max() < shape[axis]:
         wrong = index.min() if index.min() < 0 else index.max()
         raise IndexError(f"index {wrong} is outside 0…{shape[axis] - 1}, the range of axis {axis}")
+    # One step along axis i passes over prod(shape[i + 1 :]) entries.
     positions = index.astype(np.intp, copy=False) * prod(shape[axis + 1 :])
-    for i, length in enumerate(index.shape):
-        if i != axis:
-            along = np.arange(length) * prod(shape[i + 1 :])
-            positions += along.reshape(length, *[1] * (len(shape) - i - 1))
+    for i in other_axes:
+        offsets = np.arange(index.shape[i]) * prod(shape[i + 1 :])
+        positions += offsets.reshape(len(offsets), *[1] * (len(shape) - i - 1))
     return positions
 
 

@@ -20,7 +20,7 @@ Key = tuple[Any, ...]
 
 # Index arrays are inputs of the op, like any others. This marks their places in the key.
 ARRAY = "array"
-_FEW = 4  # sparse parts, which are recorded one by one to keep a derivative's graph readable
+_FEW = 4  # Up to this many slices are recorded one by one, to keep a derivative's graph readable.
 
 
 def split_key(key: Any) -> tuple[Key, list[Operand]]:
@@ -111,6 +111,7 @@ def _assembled(*parts: Any, keys: Sequence[Key], shape: Shape) -> Array:
 
 
 def _before_last_axis(key: Key) -> dict[str, Key]:
+    """The key for an array with one more axis at the end, which a `...` must not take in."""
     return {"key": (*key, slice(None)) if Ellipsis in key else key}
 
 
@@ -125,7 +126,8 @@ def _assigned(x: Any, values: Any, *arrays: Any, key: Key) -> Array:
 
 
 def _to_assigned(g: Operand, x: Operand, values: Operand, *others: Operand, key: Key) -> Operand:
-    arrays = others[:-1]
+    """Each value gets the gradient of the entry that it was written to."""
+    arrays = others[:-1]  # The last is `out`.
     picked = pick(g, *arrays, key=key)
     if not arrays:
         return picked

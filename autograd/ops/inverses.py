@@ -29,6 +29,7 @@ def _unless_singular(forward: Function) -> Function:
 
 
 def _to_system(g: Operand, a: Operand, b: Operand, out: Operand) -> Sequence[Operand]:
+    """For out = a⁻¹b, the gradient at b is a⁻ᵀg, and the one at a is −(a⁻ᵀg)·outᵀ."""
     to_b = solution(a.mT, g)
     return -to_b @ out.mT, to_b
 
@@ -46,9 +47,10 @@ def _to_pseudo_inverted(g: Operand, a: Operand, out: Operand) -> Operand:
 
 
 def _cofactors_of(a: Any) -> Any:
-    size = np.linalg.det(a)
-    if not (np.abs(size) < np.finfo(size.dtype).tiny).any():
-        return size[..., None, None] * np.linalg.inv(a).mT
+    determinant = np.linalg.det(a)
+    is_singular = np.abs(determinant) < np.finfo(determinant.dtype).tiny
+    if not is_singular.any():
+        return determinant[..., None, None] * np.linalg.inv(a).mT
     # A singular matrix has no inverse, but it has cofactors. They follow from a = U·diag(s)·Vᵀ.
     u, s, vt = np.linalg.svd(a)
     sign = np.sign(np.linalg.det(u @ vt))

@@ -16,7 +16,7 @@ from chalkgrad.autograd.ops.shapes import as_seen, cast
 def made_by(op: Op, x: Any) -> list[Node]:
     """If `op` computed all of x's entries: the nodes from there to x, oldest first."""
     last = getattr(x, "op", None)
-    if last is None or not (last is op or last.only_moves):  # as it is for most inputs of a loss
+    if last is None or not (last is op or last.only_moves):  # a quick way out for most losses
         return []
     trail, seen = [x], {id(x)}
     for node in trail:
@@ -63,7 +63,10 @@ def recorded_logits(p: Operand) -> Operand:
 
 def kept_logits(p: Any) -> Operand:
     """The z that a σ(z) from under no_grad has kept, or None. p may have been written to since."""
-    if not isinstance(p, Node) or p.op not in (None, sigmoid) or not (p.op or p._call):
+    if not isinstance(p, Node):
+        return None
+    has_kept_call = p.op is None and p._call  # `forget_all_but_logits` leaves a call but no op.
+    if not (p.op is sigmoid or has_kept_call):
         return None
     z = _input_of(p)
     return z if z.shape == p.shape else None

@@ -1,4 +1,10 @@
-"""The loss ℓ of each example. `chalkgrad.nn.functional` checks the arguments and averages."""
+"""The loss ℓ of each example. `chalkgrad.nn.functional` checks the arguments and averages.
+
+y is the target, p a probability and z a logit. In the elementwise losses g is the model's guess. In
+the VJPs further down it is the gradient of the result, as everywhere else.
+
+A loss is negated as `0.0 - x`, since `-x` would make a perfect answer cost −0.0.
+"""
 
 import math
 from collections.abc import Sequence
@@ -144,8 +150,8 @@ def _cross_entropy(z: Any, labels: Any) -> Any:
 
 def _to_logits(g: Operand, z: Operand, labels: Operand, out: Operand) -> Operand:
     """Cross-entropy's gradient at the logits is softmax(z) − one-hot(y)."""
-    marks = one_hot(labels, classes=z.shape[1], dtype=z.dtype)
-    return g[:, None] * (softmax_over(z, axis=(1,)) - marks)
+    targets = one_hot(labels, classes=z.shape[1], dtype=z.dtype)
+    return g[:, None] * (softmax_over(z, axis=(1,)) - targets)
 
 
 def _to_true_class(g: Operand, log_p: Operand, labels: Operand, out: Operand) -> Operand:
@@ -197,7 +203,7 @@ def _soft_cross_entropy(z: Any, targets: Any) -> Any:
 
 
 def _soft_to_logits(g: Operand, z: Operand, targets: Operand, out: Operand) -> Operand:
-    mass = sum_over(targets, axis=(1,), keepdims=True)
+    mass = sum_over(targets, axis=(1,), keepdims=True)  # 1, if the targets are probabilities
     return g[:, None] * (softmax_over(z, axis=(1,)) * mass - targets)
 
 

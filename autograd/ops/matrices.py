@@ -63,6 +63,7 @@ def _to_right(g: Operand, a: Operand, b: Operand, out: Operand) -> Operand:
 
 
 def _rows(x: Operand) -> Operand:
+    """x as one matrix, with all its axes but the last merged."""
     return x if x.ndim == 2 else x.reshape(prod(x.shape[:-1]), x.shape[-1])
 
 
@@ -71,9 +72,8 @@ def _linear(x: Any, weight: Any, bias: Any = None) -> Any:
         product = _times(x, weight.T)
     except ValueError:
         size = weight.shape[-1]
-        takes, fix = (
-            ("1 feature", "; use x.reshape(-1, 1)") if size == 1 else (f"{size} features", "")
-        )
+        takes = "1 feature" if size == 1 else f"{size} features"
+        fix = "; use x.reshape(-1, 1)" if size == 1 else ""
         raise ValueError(
             f"this layer takes {takes}, but the input has shape {np.shape(x)}: its last axis must"
             f" count the features{fix}"

@@ -16,9 +16,10 @@ def by_axis(widths: Widths) -> list[tuple[int, int]]:
 
 
 def inside(x: Operand, widths: Widths) -> tuple[Any, ...]:
+    """The key at which x lies in the padded array."""
     pairs = by_axis(widths)
     lengths = x.shape[x.ndim - len(pairs) :]
-    return (..., *[slice(a, a + n) for (a, _), n in zip(pairs, lengths, strict=True)])
+    return (..., *[slice(start, start + n) for (start, _), n in zip(pairs, lengths, strict=True)])
 
 
 def _padded(x: Any, widths: Widths, value: float) -> Array:

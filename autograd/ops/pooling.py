@@ -39,7 +39,10 @@ def _lengths(x: Operand, window: Window) -> Shape:
 
 
 def _laid_out(x: Array, window: Window) -> Array:
-    """x as `unfold` takes it. Few examples would make short runs, so then each channel is one."""
+    """x as `unfold` takes it, with the examples last.
+
+    NumPy is slow if that last axis is short. So in a small batch, each channel acts as an example.
+    """
     axes = len(window.size)
     if x.ndim < axes + 2 or len(x) < _FEW_EXAMPLES:
         x = x.reshape(prod(x.shape[:-axes]), 1, *x.shape[-axes:])
@@ -84,11 +87,11 @@ def _winners(x: Array, largest: Array, window: Window) -> Array:
     if np.count_nonzero(wins) == largest.size:  # There are no ties.
         return wins
     first, *others = entries(window)
-    is_open = ~wins[first]
+    undecided = ~wins[first]  # the windows that have no winner yet
     for entry in others:
-        mask = wins[entry]
-        mask &= is_open
-        is_open ^= mask
+        mask = wins[entry]  # This is a view, so the next line changes `wins`.
+        mask &= undecided
+        undecided ^= mask
     return wins
 
 
@@ -99,6 +102,7 @@ def _places_of_largest(x: Any, largest: Any, **settings: Any) -> Array:
 
 
 def _to_winners(g: Any, x: Any, largest: Any, **settings: Any) -> Array:
+    """Each window's gradient goes to its largest entry alone."""
     window = window_of(**settings)
     parts = chain(_winners(x, largest, window), _for_each_entry(g, window))
     return _laid_back(fold(parts, window, _lengths(x, window)), x)
@@ -145,17 +149,17 @@ def _spread(y: Any, lengths: Shape, **settings: Any) -> Array:
 def _share_out(
     g: Operand, x: Operand, out: Operand, count_include_pad: bool, **settings: Any
 ) -> Operand:
+    """Each window's gradient is shared equally among its entries."""
     window = window_of(**settings)
     lengths = _lengths(x, window)
-    return spread(
-        g / counts_in_windows(window, lengths, count_include_pad), lengths=lengths, **settings
-    )
+    share = g / counts_in_windows(window, lengths, count_include_pad)
+    return spread(share, lengths=lengths, **settings)
 
 
 def _window_sums(g: Operand, y: Operand, out: Operand, lengths: Shape, **settings: Any) -> Operand:
-    return avg_pool(g, count_include_pad=True, **settings) * counts_in_windows(
-        window_of(**settings), lengths, True
-    )
+    """A number that was spread over a window gets the sum of the gradients there."""
+    averages = avg_pool(g, count_include_pad=True, **settings)
+    return averages * counts_in_windows(window_of(**settings), lengths, True)
 
 
 def _entries_of_largest(inputs: Sequence[Shape], result: Shape, **settings: Any) -> Entries:

@@ -102,11 +102,8 @@ def sum_entries(x: Any, axis: Axes, keepdims: bool) -> Any:
         if axis[0]:
             return x.dot(_ones((n, 1) if keepdims else n, x.dtype))
         return _ones((1, n) if keepdims else n, x.dtype).dot(x)
-    if (
-        x.ndim > 2
-        and x.flags.c_contiguous
-        and (plan := _by_matrices(x.shape, axis, bool(keepdims)))
-    ):
+    reshapes_freely = x.ndim > 2 and x.flags.c_contiguous
+    if reshapes_freely and (plan := _by_matrices(x.shape, axis, bool(keepdims))):
         steps, shape = plan
         for matrix, summed in steps:
             x = sum_entries(x.reshape(matrix), summed, False)
@@ -120,7 +117,8 @@ def _by_matrices(
 ) -> tuple[list[tuple[Shape, Axes]], Shape] | None:
     """A sum over first and last axes as sums along rows and down columns.
 
-    This gives each step's matrix shape and axis, and the shape of the result.
+    This gives each step's matrix shape and axis, and the shape of the result. It gives None if a
+    summed axis lies between two that remain.
     """
     left = [i for i in range(len(shape)) if i not in axis]
     start, stop = (left[0], left[-1] + 1) if left else (0, 0)
@@ -141,6 +139,7 @@ def _spread(g: Operand, x: Operand, axis: Axes) -> Operand:
 
 
 def _to_extremes(g: Operand, x: Operand, out: Operand, axis: Axes, keepdims: bool) -> Operand:
+    """The gradient goes to the entries that equal the result, and a tie splits it evenly."""
     chosen = equal(x, aligned(out, x, axis)).astype(x.dtype)
     return chain(chosen / sum_over(chosen, axis=axis, keepdims=True), aligned(g, x, axis))
 
@@ -162,6 +161,7 @@ def product_of_others(x: Operand) -> Operand:
 
 
 def _to_factors(g: Operand, x: Operand, out: Operand, axis: Axes, keepdims: bool) -> Operand:
+    """Each factor's slope is the product of the others."""
     order = (*axis, *[i for i in range(x.ndim) if i not in axis])
     moved = reordered(x, axes=order)
     columns = moved.reshape(count(x.shape, axis), *moved.shape[len(axis) :])

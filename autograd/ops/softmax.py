@@ -26,24 +26,32 @@ def is_moderate(x: Any) -> bool:
     """Whether exp(x) can neither overflow nor vanish, so that x needs no shift."""
     if x.dtype.kind != "f" or not x.size:
         return False
-    limit, flat = 300.0 if x.itemsize == 8 else 30.0, x.ravel("K")
+    limit = 300.0 if x.itemsize == 8 else 30.0  # exp overflows at 710, or at 89 in float32.
+    flat = x.ravel("K")
     return bool(-limit < flat.item(flat.argmin()) and flat.item(flat.argmax()) < limit)
 
 
 def _with_largest(x: Any, axis: Axes) -> tuple[Any, Any]:
+    """x as floats, and its largest entries along the axes."""
     x = in_columns(x if x.dtype.kind == "f" else x.astype(float64))
     return x, np.maximum.reduce(x, axis, keepdims=True, initial=-np.inf)
 
 
+def _shifted(x: Any, axis: Axes) -> Any:
+    """x less its largest entry. Softmax stays the same, and exp can no longer overflow."""
+    x, largest = _with_largest(x, axis)
+    return np.subtract(x, largest)
+
+
 def _softmax(x: Any, axis: Axes) -> Any:
-    weights = np.exp(x if is_moderate(x) else np.subtract(*_with_largest(x, axis)))
+    weights = np.exp(x if is_moderate(x) else _shifted(x, axis))
     return weights / sum_entries(weights, axis, True)
 
 
 def _log_softmax(x: Any, axis: Axes) -> Any:
     if is_moderate(x):
         return np.log(_softmax(x, axis))
-    shifted = np.subtract(*_with_largest(x, axis))
+    shifted = _shifted(x, axis)
     return shifted - np.log(sum_entries(np.exp(shifted), axis, True))
 
 

@@ -18,11 +18,14 @@ from chalkgrad.autograd.ops.structural import Structural, ignores_last_axis
 
 def _centred(x: Operand, axis: Axes) -> Operand:
     # Subtracting the first entry makes equal numbers exactly 0, where their mean could round.
-    x = x - x[tuple([slice(1 if i in axis else None) for i in range(max(axis, default=-1) + 1)])]
+    last_axis = max(axis, default=-1)
+    first_entry = tuple([slice(1) if i in axis else slice(None) for i in range(last_axis + 1)])
+    x = x - x[first_entry]
     return x - mean_over(x, axis=axis, keepdims=True)
 
 
 def _freedom(x: Operand, axis: Axes, correction: float) -> float:
+    """The degrees of freedom, n − correction, by which a variance divides."""
     return max(float(count(x.shape, axis)) - correction, 0.0)
 
 
@@ -38,7 +41,7 @@ def _variance_rule(
 
 
 def _nonzero(size: Operand) -> Operand:
-    """Where a length is 0, so is what we divide by it. Dividing by 1 there gives gradient 0."""
+    """The size, with 1 in place of 0. A zero vector then has gradient 0/1, and not 0/0."""
     return size + equal(size, 0.0)
 
 
@@ -93,7 +96,9 @@ def _standardize_rule(g: Operand, x: Operand, out: Operand, axis: Axes, eps: flo
     """An entry reaches the result directly, through the mean, and through the variance."""
     through_mean = mean_over(g, axis=axis, keepdims=True)
     through_variance = out * mean_over(g * out, axis=axis, keepdims=True)
-    return (g - through_mean - through_variance) / _centred_and_spread(x, axis, eps)[1]
+    centred_gradient = g - through_mean - through_variance
+    _, spread = _centred_and_spread(x, axis, eps)
+    return centred_gradient / spread
 
 
 standardize: Structural = Structural(
@@ -147,9 +152,13 @@ def _spread(
     ddof: float | None,
     unbiased: bool | None,
 ) -> Operand:
+    """Apply var or std. NumPy calls the correction `ddof`, and older PyTorch `unbiased`."""
     if isinstance(dim, bool):  # PyTorch reads t.var(False) as unbiased=False.
         dim, unbiased = None, dim
-    correction = ddof if ddof is not None else correction if unbiased is None else int(unbiased)
+    if ddof is not None:
+        correction = ddof
+    elif unbiased is not None:
+        correction = int(unbiased)
     return reduce(op, x, reduced_dim(dim, axis), keepdims, correction=correction)
 
 

@@ -1,4 +1,7 @@
-"""The kind of op that moves or combines entries, such as reshape, sum or matmul."""
+"""The kind of op that moves or combines entries, such as reshape, sum or matmul.
+
+In this folder, a VJP is often named for where it sends the gradient g: `_to_left`, `_to_bias`.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any
@@ -38,9 +41,14 @@ class Structural(Op):
         **facts: Any,
     ) -> None:
         super().__init__(*args, **facts)
-        self.is_linear, self.jvps, self.batched = is_linear, jvps, batched
-        self.write_back, self.is_view, self.keeps_operands = write_back, is_view, keeps_operands
-        self.entries, self.is_composite = entries, is_composite
+        self.is_linear = is_linear
+        self.is_composite = is_composite
+        self.jvps = jvps
+        self.batched = batched
+        self.write_back = write_back
+        self.is_view = is_view
+        self.keeps_operands = keeps_operands
+        self.entries = entries
 
     def vjps(
         self, positions: Sequence[int], args: Sequence[Operand], params: Mapping[str, Any]
@@ -73,4 +81,4 @@ def ignores_last_axis(wider: Callable[..., Mapping[str, Any]] = dict) -> Functio
 def widened(x: Any, size: int) -> Array:
     """x with one more axis at the end, along which it repeats without being copied."""
     x = np.asarray(x, order="C")
-    return np.ndarray((*x.shape, size), x.dtype, x, 0, (*x.strides, 0))
+    return np.ndarray((*x.shape, size), x.dtype, x, 0, (*x.strides, 0))  # A stride of 0 repeats.

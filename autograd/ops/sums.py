@@ -18,7 +18,7 @@ def _weighted_sum(*terms: Any) -> Any:
 def _weighted_sum_partials(*terms_and_out: Operand) -> Sequence[Operand]:
     n = (len(terms_and_out) - 1) // 2
     weights, inputs = terms_and_out[:n], terms_and_out[n : 2 * n]
-    return inputs + weights + (1.0,)
+    return inputs + weights + (1.0,)  # ∂/∂wᵢ = xᵢ, ∂/∂xᵢ = wᵢ and ∂/∂b = 1
 
 
 weighted_sum: Elementwise = Elementwise(

@@ -171,12 +171,14 @@ def layout_of(window: Window, shape: Shape, itemsize: int) -> _Layout:
         inside.append(slice(padding, padding + length))
     padded.append(examples)
 
+    # NumPy's strides: the bytes from one entry to the next, along each axis of the padded array.
     channel, *along, example = (itemsize * prod(padded[i + 1 :]) for i in range(len(padded)))
-    within, between = map(mul, along, window.dilation), map(mul, along, window.stride)
+    within = map(mul, along, window.dilation)  # to the next entry of one window
+    between = map(mul, along, window.stride)  # to the next window
     return _Layout(
-        tuple(padded),
-        tuple(inside),
-        (channels, *window.size, *counts, examples),
-        (channel, *within, *between, example),
-        any(map(gt, spans, window.stride)),
+        padded=tuple(padded),
+        inside=tuple(inside),
+        shape=(channels, *window.size, *counts, examples),
+        strides=(channel, *within, *between, example),
+        overlaps=any(map(gt, spans, window.stride)),
     )

@@ -1,7 +1,11 @@
 """Tell weights from what a call keeps, such as its input in `self.x = x`.
 
 Both may be leaves that need a gradient, so the difference is when they were stored. The paths that
-a call has written go into `module._kept_paths`, where only an nn.Parameter is a parameter.
+a call has written, such as "x" or "history.3", go into `module._kept_paths`. At those paths, only
+an nn.Parameter counts as a parameter.
+
+That rule would silently leave a weight untrained if `forward` made it. So the trainable leaves that
+a call makes are noted in `module._new_leaves`, and it is an error for a later call to use one.
 """
 
 from collections.abc import Callable, Iterable
@@ -35,14 +39,14 @@ def note_assignment(module: Members, name: str, given: Any) -> None:
     elif isinstance(given, (Node, *CONTAINERS)):
         _keep(module, name)
     if "_new_leaves" in vars(module):
-        _set_new_leaves(
-            module, [(path, x) for path, x in _new_leaves(module) if not lies_in(path, {name})]
-        )
+        still_held = [(path, x) for path, x in _new_leaves(module) if not lies_in(path, {name})]
+        _set_new_leaves(module, still_held)
 
 
 def run_watched(module: Members, run: Callable[[], Any]) -> Any:
     """Run a user's `forward`, and note what it stores in the module's lists and dicts."""
-    start, kept_before = next(serials), module._kept_paths
+    start = next(serials)  # The nodes that this call makes have larger serial numbers.
+    kept_before = module._kept_paths
     containers = _containers(vars(module).items(), kept_before)
     try:
         output = run()
@@ -63,6 +67,7 @@ def _keep(module: Members, path: str) -> None:
 
 
 def _last_entries(container: Any) -> dict[Any, Any]:
+    """The watched end of a dict, list or tuple, by key or by position."""
     if isinstance(container, dict):
         return dict(islice(reversed(container.items()), WATCHED_ENTRIES))
     first = max(len(container) - WATCHED_ENTRIES, 0)
@@ -75,7 +80,10 @@ def _containers(
     prefix: str = "",
     outer: tuple[int, ...] = (),
 ) -> list[tuple[str, Any, dict[Any, Any]]]:
-    """Each list, tuple and dict among the entries, with its path and what it holds now."""
+    """Each list, tuple and dict among the entries, with its path and what it holds now.
+
+    `outer` has the ids of the containers around these entries, since a list may hold itself.
+    """
     found = []
     for key, x in entries:
         if isinstance(x, CONTAINERS) and id(x) not in outer:
@@ -90,12 +98,14 @@ def _containers(
 def _note_changes(module: Members, path: str, container: Any, before: dict[Any, Any]) -> None:
     """Mark what a call has added to a list or dict, given the entries that it had before."""
     after = _last_entries(container)
-    if after.keys() == before.keys() and all(map(is_, after.values(), before.values())):
+    is_unchanged = after.keys() == before.keys() and all(map(is_, after.values(), before.values()))
+    if is_unchanged:
         return
-    if not any(is_leaf_value(x) or is_trainable_leaf(x) for x in nodes_in(before)):
+    holds_weights = any(is_leaf_value(x) or is_trainable_leaf(x) for x in nodes_in(before))
+    if not holds_weights:
         _keep(module, path)
         return
-    old = set(map(id, before.values()))  # It holds weights too, so only its new entries are kept.
+    old = set(map(id, before.values()))  # The weights stay parameters, so mark only new entries.
     for key, x in after.items():
         if id(x) not in old:
             _keep(module, f"{path}.{key}")
@@ -112,6 +122,7 @@ def _set_new_leaves(module: Members, leaves: Named) -> None:
 
 
 def _note_new_leaves(module: Members, paths: frozenset[str], start: int) -> None:
+    """Note the trainable leaves that this call made and stored at these paths."""
     made = [
         (path, x)
         for path, x in module._own_nodes()

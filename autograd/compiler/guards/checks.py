@@ -1,4 +1,7 @@
-"""Check before each replay that the variables which the function names still hold the same."""
+"""Check before each replay that the variables which the function names have not changed.
+
+Each guard is written as Python source, such as `x0.training is True`, and compiled with `eval`.
+"""
 
 from __future__ import annotations
 
@@ -34,7 +37,7 @@ class Guards:
         self._caches = [(f, f.cache_info().misses, path) for f, _, path in search.caches]
         # Hiding a variable shows every use of it but one, which is the test `is None`.
         self._filled = [x for x in effects.set if x.value is not None and x.value is not ABSENT]
-        # Of a node whose numbers it never used, a function can have seen only the likeness.
+        # If the function never used a node's numbers, another with the same likeness will do.
         self._unused = [
             (x, _likeness(x.value))
             for x in variables
@@ -66,12 +69,14 @@ class Guards:
         known: dict[int, str] = {}
 
         def name(x: Any) -> str:
+            """What the source calls this object: x0, x1, and so on."""
             if x is None or type(x) is bool:
                 return repr(x)
             names[known.setdefault(id(x), f"x{len(known)}")] = x
             return known[id(x)]
 
         def read(x: Variable) -> str:
+            """Source that reads the variable."""
             if isinstance(x, TupleEntry) or x.value is ABSENT:
                 return f"{name(x)}.read()"
             holder, key = name(x.holder), x.key
@@ -86,11 +91,9 @@ class Guards:
                 return f"{name(x.key)} not in {name(x.holder)}"
             now, then = read(x), name(x.value)
             may_be_a_copy = isinstance(x.value, IMMUTABLE) and type(x.value) is not bool
-            return (
-                f"({now} is {then} or is_same({now}, {then}))"
-                if may_be_a_copy
-                else f"{now} is {then}"
-            )
+            if may_be_a_copy:
+                return f"({now} is {then} or is_same({now}, {then}))"
+            return f"{now} is {then}"
 
         tests = [(x.path, is_unchanged(x)) for x in self._variables]
         tests += [(key, f"{key!r} not in {name(holder)}") for key, holder in self._absent]
@@ -121,6 +124,7 @@ def _function(test: str, names: dict[str, Any]) -> Callable[[], bool]:
 
 
 def _likeness(x: Any) -> object:
+    """What a function can learn about a node without using its numbers."""
     if not isinstance(x, Node):
         return None
     return type(x), x.shape, isinstance(x, Tensor) and x.dtype.char, x._needs_grad

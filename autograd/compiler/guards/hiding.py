@@ -56,7 +56,8 @@ class WriteOnly:
 
     def __init__(self, path: str, kind: type) -> None:
         self.path = f"the iterator {path}" if issubclass(kind, Iterator) else path
-        self.was_read, self._is_counter = False, kind in (int, float, str)
+        self.was_read = False
+        self._is_counter = kind in (int, float, str)
 
     def append(self, entry: object) -> None:
         """Take an entry, as a list would."""

@@ -48,12 +48,16 @@ from chalkgrad.autograd.op import Op
 
 GENERATORS = (random.Random, np.random.Generator, np.random.RandomState)
 _INSTALLED = {"site-packages", "dist-packages"}
-_CLASS_OF_AN_OBJECT = "__class__"
+_CLASS_OF_AN_OBJECT = "__class__"  # the path of a class that was reached through an instance
 _MOST_VARIABLES = 100_000
 _CONTAINERS = (list, deque, UserList, dict, UserDict, ChainMap, MappingProxyType)
+
+# Code can run these methods without naming them, as `model(x)` runs forward and `a + b` __add__.
 _SPECIAL = [*operator.__all__, "iter", "len", "getattr", "enter", "exit", "float", "bool"]
 _CALLED_UNNAMED = {"forward", *[f"__{side}{name}__" for name in _SPECIAL for side in ("", "r")]}
 _CONSTRUCTORS = ("__init__", "__post_init__")
+
+# Code that has one of these names can use attributes that it doesn't name.
 _REACH_ANY_ATTRIBUTE = {"getattr", "vars", "__dict__", "asdict", "astuple"}
 _SEE_NEW_ATTRIBUTES = (*_REACH_ANY_ATTRIBUTE, "hasattr", "parameters", "modules", "children")
 
@@ -94,7 +98,7 @@ class Search:
         self._package = (getattr(function, "__module__", None) or "").partition(".")[0]
         self._seen = {id(x): x for x in skipped}
         self._keys: dict[int, set[Any]] = {}  # what each object and dict held, by its id
-        self._objects: list[tuple[Any, str, set[str]]] = []
+        self._objects: list[tuple[Any, str, set[str]]] = []  # with path and attributes visited
         self._queue = deque([(function, "self"), *[(x, name) for name, x in roots.items()]])
 
         while self._queue:
@@ -117,6 +121,7 @@ class Search:
         return keys is not None and variable.key in own and variable.key not in keys
 
     def _found(self, holder: Any, key: Any, is_attribute: bool, path: str) -> None:
+        """Note a variable, and go on to what it holds."""
         if len(self.variables) == _MOST_VARIABLES:
             raise refusal(
                 f"can reach over {_MOST_VARIABLES:,} Python objects, such as {path}",
@@ -144,7 +149,8 @@ class Search:
         if isinstance(x, FunctionType):
             self._visit_function(x, path)
             self._keys[id(x)] = set(vars(x))
-            self._objects += [(x, path, set())] if vars(x) else []
+            if vars(x):
+                self._objects.append((x, path, set()))
         elif isinstance(x, MethodType):
             self._names.add(getattr(x, "__name__", ""))  # as in `take = batches.get`
             self._queue += [(x.__func__, path), (x.__self__, path)]
@@ -155,10 +161,12 @@ class Search:
         elif isinstance(x, partial):
             self._queue += [(part, path) for part in (x.func, x.args, x.keywords)]
         elif isinstance(x, Op):
-            self._queue += [] if x.built_in else [((x.forward, *x.rules), path)]
+            if not x.built_in:
+                self._queue.append(((x.forward, *x.rules), path))
         elif callable(x) and "__wrapped__" in getattr(x, "__dict__", ()):
             self._queue.append((x.__wrapped__, path))  # It is cached, or compiled.
-            self.caches += [(x, x.cache_info().misses, path)] if hasattr(x, "cache_info") else []
+            if hasattr(x, "cache_info"):
+                self.caches.append((x, x.cache_info().misses, path))
         elif isinstance(x, tuple):
             for i, entry in enumerate(x):
                 if isinstance(entry, Node):
@@ -192,7 +200,8 @@ class Search:
                 self.nodes.setdefault(id(parameter), f"{path}.{name}")
         elif _is_optimizer(x):
             self.optimizers.append(x)
-            self._queue += [] if is_ours(x.update.__module__) else [(x.update, path)]
+            if not is_ours(x.update.__module__):
+                self._queue.append((x.update, path))
 
     def _visit_function(self, function: FunctionType, path: str) -> None:
         code, variables = function.__code__, function.__globals__
@@ -232,8 +241,7 @@ class Search:
         methods = set(dir(type(x)))
         queue, used = sorted(names & methods), set()
         for name in queue:
-            method = getattr_static(type(x), name, None)
-            method = method.fget if isinstance(method, property) else method
+            method = _method_of(x, name)
             if not isinstance(method, FunctionType) or is_ours(method.__module__ or ""):
                 continue
             if not self._is_users_module(method.__globals__):
@@ -277,8 +285,7 @@ def _containers_behind(x: Any, names: set[str]) -> set[str]:
     found: set[str] = set()
     queue = list(names.intersection(dir(type(x))))
     for name in queue:
-        method = getattr_static(type(x), name, None)
-        method = method.fget if isinstance(method, property) else method
+        method = _method_of(x, name)
         if isinstance(method, FunctionType) and is_ours(method.__module__):
             queue += [n for n in method.__code__.co_names if n[0] == "_" and n not in queue]
         elif name[0] == "_" and isinstance(vars(x).get(name), dict | list):
@@ -286,7 +293,14 @@ def _containers_behind(x: Any, names: set[str]) -> set[str]:
     return found
 
 
+def _method_of(x: Any, name: str) -> Any:
+    """The method of this name, or the getter of a property, found without running either."""
+    method = getattr_static(type(x), name, None)
+    return method.fget if isinstance(method, property) else method
+
+
 def _is_iterator(x: Any) -> bool:
+    """An open file is an iterator too. It is left out, so that a function can log to it."""
     return isinstance(x, Iterator) and not isinstance(x, WriteOnly) and not hasattr(x, "write")
 
 

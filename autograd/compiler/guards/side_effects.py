@@ -47,6 +47,7 @@ class SideEffects:
         for variable in self._tuples_or_their_entries(changed):
             self._kind_of(variable).append(variable)
 
+        # A new entry or attribute also changes the length of the dict that holds it.
         touched = {x.identity for x in changed} | {(id(x.holder), len) for x in created}
         touched |= {(id(getattr(x.holder, "__dict__", None)), len) for x in created}
         self.unchanged = [
@@ -64,6 +65,7 @@ class SideEffects:
         return kept + [x for x in changed if x.identity in whole]
 
     def _kind_of(self, variable: Variable) -> list[Variable]:
+        """The list in which a changed variable belongs."""
         old, new = variable.value, variable.read()
         if variable.is_attribute and variable.key == "training" and type(old) is bool:
             return self.modes
@@ -77,7 +79,9 @@ class SideEffects:
 
     @property
     def first_path(self) -> str:
-        return [*[x.path for x in (*self.set, *self.grown.values())], *self.cached][0]
+        """One thing that the run changed, to name in a refusal."""
+        changed = [*self.set, *self.grown.values()]
+        return changed[0].path if changed else self.cached[0]
 
     def refuse_if_consumed(self) -> None:
         """Refuse to use up an iterator or a list, or to change an array or a set."""
@@ -96,11 +100,12 @@ class SideEffects:
     def undo(self) -> None:
         """Put back all the variables."""
         for length in self._before.lengths:
-            while not isinstance(length.holder, Mapping) and len(length.holder) != length.value:
-                if len(length.holder) > length.value:
-                    length.holder.pop()
-                else:  # The entry is among the variables, and is written below.
-                    length.holder.append(None)
+            if isinstance(length.holder, Mapping):
+                continue
+            while len(length.holder) > length.value:
+                length.holder.pop()
+            while len(length.holder) < length.value:
+                length.holder.append(None)  # The entry is a variable too, and is written below.
         for variable in self.set + self.carried + self.modes:
             if variable.has_changed():
                 variable.write(variable.value)

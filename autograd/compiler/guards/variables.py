@@ -68,6 +68,7 @@ class Variable:
 
     @property
     def identity(self) -> tuple[Any, Any]:
+        """Equal for two Variables that are the same place, whatever their paths and values."""
         return id(self.holder), self.key
 
 
@@ -98,8 +99,11 @@ def is_tuple_of_tensors(x: Any) -> bool:
 
 
 def is_same(a: Any, b: Any) -> bool:
-    if a is b or type(a) is not type(b) or not isinstance(a, IMMUTABLE):
-        return a is b
+    """Whether they are one object, or equal values of one immutable type."""
+    if a is b:
+        return True
+    if type(a) is not type(b) or not isinstance(a, IMMUTABLE):
+        return False
     return a.hex() == b.hex() if isinstance(a, float) else bool(a == b)  # 0.0 is not -0.0.
 
 
@@ -131,7 +135,8 @@ _latest: WeakValueDictionary[int, Snapshot] = WeakValueDictionary()
 def kept_snapshot(table: Any) -> Snapshot:
     """A snapshot to keep. All the recordings that saw the same entries in a table share one."""
     new = snapshot(table)
-    if (latest := _latest.get(id(table))) == new:
-        return latest or new
+    latest = _latest.get(id(table))
+    if latest is not None and latest == new:
+        return latest
     _latest[id(table)] = new
     return new

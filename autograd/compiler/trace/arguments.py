@@ -63,7 +63,7 @@ class Arguments:
         self.originals: list[Any] = []
         self.fixed: dict[str, Any] = {}
         self._copies: list[tuple[Any, object, str]] = []  # which the function must leave alone
-        pairs = [self._stand_in(x, name, False) for x, name in zip(args, names, strict=True)]
+        pairs = [self._stand_in(x, name) for x, name in zip(args, names, strict=True)]
         self.stand_ins, self.loads = [x for x, _ in pairs], [load for _, load in pairs]
 
     def refuse_if_changed(self) -> None:
@@ -78,8 +78,9 @@ class Arguments:
         self._copies.append((x, _contents(x), name))
         return x
 
-    def _stand_in(self, x: Any, name: str, is_in_list: bool) -> tuple[Any, Load]:
-        if type(x) in (list, dict, OrderedDict, Keywords, tuple) or hasattr(x, "_make"):
+    def _stand_in(self, x: Any, name: str, is_in_list: bool = False) -> tuple[Any, Load]:
+        is_namedtuple = hasattr(x, "_make")
+        if type(x) in (list, dict, OrderedDict, Keywords, tuple) or is_namedtuple:
             return self._container(x, name)
         found = self._input(x, is_in_list)
         if found is None:
@@ -90,6 +91,7 @@ class Arguments:
         return node, source.load
 
     def _input(self, x: Any, is_in_list: bool) -> tuple[Node, Input] | None:
+        """A stand-in for x and its Input, or None if x is to be a constant."""
         if isinstance(x, Node):
             if x in self._trained:
                 return None
@@ -100,9 +102,10 @@ class Arguments:
         if self._level is Level.NODES:
             return None
         if type(x) in ARRAY_TYPES and (x.dtype.kind in "bi" or x.dtype in (np.float32, np.float64)):
-            return (PlainNumbers if self._level is Level.INTEGERS else PlainArray)(x), ArrayInput(x)
-        is_small = type(x) in (int, np.int64) and abs(x) <= 2**53
-        if isinstance(x, float) or (is_small and is_in_list and self._level is Level.INTEGERS):
+            array_type = PlainNumbers if self._level is Level.INTEGERS else PlainArray
+            return array_type(x), ArrayInput(x)
+        fits_a_float = type(x) in (int, np.int64) and abs(x) <= 2**53
+        if isinstance(x, float) or (fits_a_float and is_in_list and self._level is Level.INTEGERS):
             number = PlainNumber(x)
             number._needs_grad = False
             return number, NumberInput(x)
@@ -113,8 +116,8 @@ class Arguments:
             self.fixed[name] = x
             return x, lambda later: is_same(later, x)
         kind, entries = type(x), kept_snapshot(x)
-        twin = self._watched(copy(x), name)
-        return twin, lambda later: type(later) is kind and snapshot(later) == entries
+        own_copy = self._watched(copy(x), name)
+        return own_copy, lambda later: type(later) is kind and snapshot(later) == entries
 
     def _container(self, x: Any, name: str) -> tuple[Any, Load]:
         kind, is_dict = type(x), isinstance(x, dict)
@@ -136,8 +139,8 @@ class Arguments:
             return True
 
         make = getattr(kind, "_make", kind)
-        twin = make(zip(keys, entries, strict=True) if is_dict else entries)
-        return self._watched(twin, name), load_all
+        container = make(zip(keys, entries, strict=True) if is_dict else entries)
+        return self._watched(container, name), load_all
 
 
 def _contents(x: Any) -> object:

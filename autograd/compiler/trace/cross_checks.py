@@ -13,7 +13,7 @@ from chalkgrad.autograd.compiler.errors import CompileError, SetsUpState, carrie
 from chalkgrad.autograd.compiler.guards.hiding import hidden, replaced
 from chalkgrad.autograd.compiler.trace.arguments import Level
 from chalkgrad.autograd.compiler.trace.fingerprint import are_close
-from chalkgrad.autograd.compiler.trace.recording import Recording
+from chalkgrad.autograd.compiler.trace.recording import Buffer, Recording
 from chalkgrad.autograd.compiler.trace.training import Optimizer
 from chalkgrad.autograd.node import Node
 from chalkgrad.autograd.tensor import Tensor
@@ -57,21 +57,27 @@ def _checked(
             _check_with_hidden_variables(recording, lambda: run_again(level, optimizer, args))
         if sets_up_state:  # Only this call differs, as when a hidden state starts as None.
             raise SetsUpState(first.side_effects.set)
-        originals = recording.arguments.originals
-        if any(not isinstance(x, Node) for x in originals):
-            plain = run_again(Level.NODES, None, args)
-            pairs = [(recording, plain)]
-            if any(map(_is_zero, originals)):  # At zero, most formulas give the same result.
-                moved = map_tree(lambda x: x + 0.5 if _is_zero(x) else x, list(args))
-                with suppress(Exception):  # The function may not be defined there.
-                    pairs += [(run_again(level, None, moved), run_again(Level.NODES, None, moved))]
-            if not all(_agree(*pair) for pair in pairs):  # as when it asks isinstance(x, float)
-                raise TypeError("the function tells a stand-in from a plain number or array")
-            recording.are_plain = plain.are_plain
+        if any(not isinstance(x, Node) for x in recording.arguments.originals):
+            _check_with_plain_arguments(recording, run_again, args, level)
     except BaseException:
         first.side_effects.undo()
         raise
     return recording
+
+
+def _check_with_plain_arguments(
+    recording: Recording, run_again: Callable[..., Recording], args: Sequence[Any], level: Level
+) -> None:
+    """The function must do the same with real numbers and arrays as with their stand-ins."""
+    plain = run_again(Level.NODES, None, args)
+    pairs = [(recording, plain)]
+    if any(map(_is_zero, recording.arguments.originals)):  # At zero, most formulas agree.
+        moved = map_tree(lambda x: x + 0.5 if _is_zero(x) else x, list(args))
+        with suppress(Exception):  # The function may not be defined there.
+            pairs += [(run_again(level, None, moved), run_again(Level.NODES, None, moved))]
+    if not all(_agree(*pair) for pair in pairs):  # as when it asks isinstance(x, float)
+        raise TypeError("the function tells a stand-in from a plain number or array")
+    recording.are_plain = plain.are_plain
 
 
 def _is_zero(x: Any) -> bool:
@@ -80,21 +86,27 @@ def _is_zero(x: Any) -> bool:
 
 def _agree(a: Recording, b: Recording) -> bool:
     """Whether two runs did the same work, and gave the same results and buffers."""
-    ours, theirs = (
-        {x.variable.identity if x.variable else id(x.tensor): x for x in run.buffers}
-        for run in (a, b)
-    )
+    ours, theirs = _buffers_by_place(a), _buffers_by_place(b)
     # A cache may be a buffer in one run only, as it holds a tensor in one and None in the other.
-    if any(not (ours | theirs)[key].variable for key in ours.keys() ^ theirs.keys()):
+    in_one_run = [(ours | theirs)[key] for key in ours.keys() ^ theirs.keys()]
+    if any(not buffer.variable for buffer in in_one_run):
         return False
     both = [key for key in ours if key in theirs]
-    numbers = [
-        [*run.numbers, *[buffers[key].numbers for key in both]]
-        for run, buffers in ((a, ours), (b, theirs))
-    ]
-    dtypes = [[getattr(x, "dtype", None) for x in run.numbers] for run in (a, b)]
-    same_results = dtypes[0] == dtypes[1] and are_close(*numbers)
-    return same_results and a.recorder.fingerprint.matches(b.recorder.fingerprint)
+    return (
+        _dtypes(a) == _dtypes(b)
+        and are_close(a.numbers, b.numbers)
+        and are_close([ours[key].numbers for key in both], [theirs[key].numbers for key in both])
+        and a.recorder.fingerprint.matches(b.recorder.fingerprint)
+    )
+
+
+def _buffers_by_place(run: Recording) -> dict[object, Buffer]:
+    """Each buffer by its variable, or by its tensor if that is written in place."""
+    return {x.variable.identity if x.variable else id(x.tensor): x for x in run.buffers}
+
+
+def _dtypes(run: Recording) -> list[object]:
+    return [getattr(x, "dtype", None) for x in run.numbers]
 
 
 def _reads_what_was_left(second: Recording, first: Recording) -> bool:
@@ -118,6 +130,7 @@ def _leaves_second_name(first: Recording, second: Recording) -> bool:
 
 
 def _check_with_hidden_variables(recording: Recording, run_again: Callable[[], Recording]) -> None:
+    """The function must do the same when it can't read the variables that it writes."""
     effects = recording.side_effects
     try:
         with hidden(effects.written()):

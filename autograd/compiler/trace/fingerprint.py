@@ -16,6 +16,8 @@ from chalkgrad.autograd.op import Elementwise
 
 
 class Fingerprint:
+    """A list of steps. Each is an op, with its inputs named by where they came from."""
+
     def __init__(self) -> None:
         self._names: dict[int, object] = {}  # by serial; the same in every run
         self._steps: list[tuple[str, list[object]]] = []

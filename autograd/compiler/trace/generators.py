@@ -22,9 +22,9 @@ class GeneratorStates:
 
     def rewind(self) -> list[str]:
         """Put the states back, and name the generators that had been drawn from."""
-        used = [entry for entry in self._states if _state(entry[1]) != entry[2]]
-        for _, source, state in used:
-            _set_state(source, state)
+        used = [(name, source, old) for name, source, old in self._states if _state(source) != old]
+        for _, source, old in used:
+            _set_state(source, old)
         return [name for name, _, _ in used]
 
 

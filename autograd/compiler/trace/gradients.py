@@ -89,6 +89,7 @@ class TracedGradients:
             )
 
     def _had_gradient(self, leaf: Node) -> bool:
+        """Whether it had one before the call. A guard then checks that later calls are alike."""
         self._refuse_unless_from_outside(leaf)
         had = leaf._grad is not NO_GRADIENT
         self.assumed[leaf] = Variable(
@@ -97,6 +98,7 @@ class TracedGradients:
         return had
 
     def _earlier(self, leaf: Node) -> Operand:
+        """The gradient from before the call, as an input of the program."""
         gradient, term = self._recorder.new_input(leaf._grad)
         self.earlier[term] = leaf
         return self._copy_for(leaf, gradient)

@@ -37,14 +37,17 @@ class Written(NamedTuple):
 
 
 class Recorder:
-    """Nodes go by serial number here, since a write makes one tensor a different node.
+    """Gives each node a term. `autograd/tracer.py` says when the engine calls each method.
 
-    inputs       the term for each node whose numbers a call must supply
-    draws        the terms that are random numbers, in the order in which they are drawn
-    assumptions  masks that must be true throughout
-    must_run     results that could fail or change shape, and so matter even if they are unused
-    roots        results that were differentiated, which must be finite
-    written      the tensors from outside that have been written to, by id
+    Nodes go by serial number here, since a write makes one tensor a different node.
+
+    inputs           the term for each node whose numbers a call must supply
+    draws            the terms that are random numbers, in the order in which they are drawn
+    assumptions      masks that must be true throughout
+    must_run         results that could fail or change shape, so they matter even if unused
+    roots            results that were differentiated, which must be finite
+    written          the tensors from outside that have been written to, by id
+    given_new_array  the ids of those whose array eager code would replace, and not write into
     """
 
     def __init__(self, arguments: Sequence[tuple[Node, str]], first_start: int | None) -> None:
@@ -58,7 +61,7 @@ class Recorder:
         self.must_run: list[Term] = []
         self.roots: list[Term] = []
         self.written: dict[int, Written] = {}
-        self.given_new_array: set[int] = set()  # those of them that eager code would give one
+        self.given_new_array: set[int] = set()
         self.refusal: Exception | None = None  # kept in case the function catches it
         self._terms: dict[int, Term | None] = {}  # None for a constant
         self._borrowed: list[tuple[Node, str, Any]] = []  # slots, and what to put back in them
@@ -102,13 +105,14 @@ class Recorder:
         return self._terms.get(node.serial) is not None
 
     def _varying(self, node: Node) -> Term | None:
+        """The node's term, or None for a constant. A node from outside becomes an input here."""
         if node.serial in self._terms:
             return self._terms[node.serial]
         if node.serial < self.start:
             if node._needs_grad or node.serial < self._first_start:
                 self.fingerprint.add_input(node, id(node))
             return self.add_input(node)
-        if node.op is not None:
+        if node.op is not None:  # An op made it during this run, but `on_result` was not called.
             self.refuse("computes in another thread", "Do that work in the calling thread")
         return None
 
@@ -124,20 +128,20 @@ class Recorder:
         call = result.call
         inputs, operands, params = call.inputs, call.operands, call.params
         nodes = [x for x in inputs if isinstance(x, Node)]
+        # What is computed from stand-ins alone would be a plain number or array too.
         if self._stand_ins and op.kind != "copy" and all(map(is_plain, nodes)):
             arrays = [type(x) for x in nodes if isinstance(x, Tensor)] or [PlainArray]
             self.mark(result, arrays[0])
         varying = [self._varying(x) if isinstance(x, Node) else None for x in inputs]
-        if not any(varying):
+        if not any(varying):  # An op on constants gives a constant.
             self._terms[result.serial] = None
             return
         terms = [
             term or self.term(source if seen is None else seen)
             for term, source, seen in zip(varying, inputs, operands, strict=True)
         ]
-        term = self._look_inside(result) or self.builder.apply(
-            op, terms, params, type_of(result._numbers)
-        )
+        result_type = type_of(result._numbers)
+        term = self._look_inside(result) or self.builder.apply(op, terms, params, result_type)
         self._terms[result.serial] = term
         self.fingerprint.add(result, call)
         has_indices = any(x and x.dtype.kind != "f" for x in varying[1:])
@@ -154,19 +158,20 @@ class Recorder:
         return self.term(inside) if type_of(inside._numbers) == type_of(result._numbers) else None
 
     def on_copy(self, leaf: Node, source: Node) -> None:
-        shape, dtype, is_number = type_of(leaf._numbers)
+        leaf_type = type_of(leaf._numbers)
+        _, dtype, _ = leaf_type
         term = self._varying(source)
-        copied = term and self.builder.apply(
-            cast, [term], {"dtype": dtype}, (shape, dtype, is_number)
-        )
-        self._terms[leaf.serial] = copied
+        if term is not None:
+            term = self.builder.apply(cast, [term], {"dtype": dtype}, leaf_type)
+        self._terms[leaf.serial] = term
         self.fingerprint.add_copy(leaf, source)
 
     def on_draw(self, leaf: Node, draw: Callable[[], Array], is_uniform: bool) -> None:
-        _, dtype, _ = type = type_of(leaf._numbers)
+        leaf_type = type_of(leaf._numbers)
+        _, dtype, _ = leaf_type
         is_native = is_uniform and dtype.kind == "f" and leaf._numbers.size
         op = UNIFORM if is_native else Op("draw", draw, built_in=False)
-        term = self._terms[leaf.serial] = Term(op, (), {}, *type)
+        term = self._terms[leaf.serial] = Term(op, (), {}, *leaf_type)
         self.builder.results.append(term)
         self.fingerprint.add_input(leaf, len(self.draws))
         self.draws.append(term)
@@ -261,6 +266,7 @@ class Recorder:
         return self.stand_in(whole, array_type)
 
     def mark(self, node: Node, array_type: type[Tensor]) -> None:
+        """Turn the node into a stand-in by changing its class. `finish` changes it back."""
         node.__class__ = array_type if isinstance(node, Tensor) else PlainNumber
         self._stand_ins.append(node)
 

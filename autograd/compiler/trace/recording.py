@@ -17,11 +17,7 @@ from chalkgrad.autograd.compiler.guards.search import Search
 from chalkgrad.autograd.compiler.guards.side_effects import SideEffects
 from chalkgrad.autograd.compiler.guards.variables import Variable
 from chalkgrad.autograd.compiler.ir import Term
-from chalkgrad.autograd.compiler.trace.arguments import (
-    Arguments,
-    Keywords,
-    Level,
-)
+from chalkgrad.autograd.compiler.trace.arguments import Arguments, Keywords, Level
 from chalkgrad.autograd.compiler.trace.generators import DRAW_WITH_OURS, GeneratorStates
 from chalkgrad.autograd.compiler.trace.gradients import variables_behind
 from chalkgrad.autograd.compiler.trace.stand_ins import is_plain
@@ -86,12 +82,15 @@ class Recording:
             refuse_own_methods(optimizer)
         self._trained = set(parameters_of(optimizer))
         self.arguments = Arguments(args, _names_of(function, args), level, self._trained)
+
+        # Note the variables and random generators now, to see afterwards what the run changed.
         roots = dict(self.arguments.fixed)
         if optimizer and not is_ours(optimizer.update.__module__):
             roots["optimizer"] = optimizer.update
         self._before = Search(function, roots)
         generators = GeneratorStates(self._before.generators)
         bookmark = Bookmark()
+
         optimizers = self._before.optimizers + ([optimizer] if optimizer else [])
         given = [(x, name) for x, name, _ in self.arguments.inputs]
         self.recorder = recorder = StepRecorder(given, optimizers, first_start)
@@ -110,7 +109,7 @@ class Recording:
             self.buffers = self._find_buffers()
             self.side_effects.undo_state()
         except BaseException:
-            if hasattr(self, "side_effects"):
+            if hasattr(self, "side_effects"):  # It is missing if the second search failed.
                 self.side_effects.undo()
             raise
         finally:
@@ -137,7 +136,8 @@ class Recording:
             raise self.recorder.refusal
         if drawn_from:
             words = [path.rpartition(".")[2] for path in drawn_from[::-1]]
-            place = next(filter(None, [first_mention(x, self._before.code) for x in words]), "")
+            mentions = [first_mention(word, self._before.code) for word in words]
+            place = next(filter(None, mentions), "")
             raise refusal("draws from random or np.random", DRAW_WITH_OURS, place)
         self.arguments.refuse_if_changed()
         self.side_effects.refuse_if_consumed()
@@ -166,8 +166,9 @@ class Recording:
                     f"puts a plain array in {x.path}, which held a tensor",
                     "A replay updates only tensors. Wrap the array in cg.tensor(…)",
                 )
+        # Each is (old tensor, variable, new tensor). A write in place involves no variable.
         found: list[Any] = [(x.tensor, None, x.tensor) for x in recorder.written.values()]
-        found += [(x.value, x, x.read()) for x in {x.identity: x for x in carried}.values()]
+        found += [(x.value, x, x.read()) for x in _distinct(carried)]
         for old, variable, new in found:
             if new._needs_grad or (variable and id(old) in recorder.written):
                 raise carries_state(self._before.nodes.get(id(old), "a tensor"))
@@ -175,15 +176,17 @@ class Recording:
 
     def shared_buffers(self) -> list[Variable]:
         """The variables that were given a new tensor, while another name holds the old one."""
-        variables = {x.identity: x for x in self._before.variables}.values()
-        holders = Counter(id(x.value) for x in variables)
+        holders = Counter(id(x.value) for x in _distinct(self._before.variables))
         return [x.variable for x in self.buffers if x.variable and holders[id(x.tensor)] > 1]
 
     @property
     def outside(self) -> dict[Term, Node]:
         given = {id(node) for node, _, _ in self.arguments.inputs}
-        inputs = self.recorder.inputs.items()
-        return {t: x for t, x in inputs if x.serial < self.recorder.start and id(x) not in given}
+        return {
+            term: node
+            for term, node in self.recorder.inputs.items()
+            if node.serial < self.recorder.start and id(node) not in given
+        }
 
     def could_reach(self, node: Node) -> bool:
         """Whether a variable held the node before this run."""
@@ -230,7 +233,13 @@ class Recording:
         return self.recorder.has_seen(node) or node in self._trained or has_gradient
 
 
+def _distinct(variables: Sequence[Variable]) -> list[Variable]:
+    """Each variable once, though a search may have reached it by several paths."""
+    return list({x.identity: x for x in variables}.values())
+
+
 def _nodes_in(entries: Sequence[Any]) -> list[Node]:
+    """The nodes that a function returned. This refuses a result that a replay could not make."""
     nodes: list[Node] = []
     for entry in entries:
         if isinstance(entry, Node):

@@ -4,6 +4,7 @@ A stand-in raises an error where it would not act as the real thing does.
 """
 
 import sys
+from collections.abc import Iterable
 from functools import partial
 from typing import Any, NoReturn
 
@@ -46,6 +47,7 @@ class PlainArray(Tensor):
         tracer = active_tracer()
         return tracer.as_plain(picked) if tracer and is_number and is_plain(picked) else picked
 
+    # NumPy and PyTorch disagree on these: `std` divides by n in one, and by n − 1 in the other.
     std = var = max = min = transpose = view = _differs
     _update = __setitem__ = _differs
 
@@ -96,12 +98,13 @@ class GradientArray(RuleArray):
             self[...] = given
 
     def _checked(self, name: str, /, *args: Any, **settings: Any) -> Any:
+        """Call the method on this node and on a real array, and refuse if the results differ."""
         found = getattr(self, name)(*args, **settings)
         array = np.array(self._numbers).view(self._array_type)
         args, settings = map_tree(lambda x: x._numbers if is_plain(x) else x, (args, settings))
         eager = run_traced(None, lambda: getattr(array, name)(*args, **settings))
         ours, theirs = entries_of(found), entries_of(eager)
-        if not are_close(*[[getattr(x, "_numbers", x) for x in xs] for xs in (ours, theirs)]):
+        if not are_close(numbers_of(ours), numbers_of(theirs)):
             raise refusal(
                 f"calls {name}() on a gradient, with another result on nodes than on numbers",
                 "Use operators and chalkgrad's functions",
@@ -111,6 +114,11 @@ class GradientArray(RuleArray):
             if isinstance(node, Tensor) and node is not self:
                 recorder.mark(node, Tensor if isinstance(twin, Tensor) else GradientArray)
         return found
+
+
+def numbers_of(entries: Iterable[Any]) -> list[Any]:
+    """The entries, with each node's numbers in its place."""
+    return [getattr(x, "_numbers", x) for x in entries]
 
 
 def leaf_of(data: Any) -> Node:

@@ -15,6 +15,7 @@ from chalkgrad.autograd.compiler.ir import Term
 from chalkgrad.autograd.compiler.trace.fingerprint import are_close
 from chalkgrad.autograd.compiler.trace.gradients import TracedGradients
 from chalkgrad.autograd.compiler.trace.recorder import Recorder
+from chalkgrad.autograd.compiler.trace.stand_ins import numbers_of
 from chalkgrad.autograd.mode import run_traced
 from chalkgrad.autograd.node import Node, Operand, ancestors, serials
 from chalkgrad.autograd.ops.shapes import clone
@@ -142,7 +143,7 @@ class Training:
         self._recorder, self._gradients = recorder, gradients
         self._unread = {id(x): x for x in optimizers}  # those whose state was not handed out
         self._settings = {key: _settings_of(x) for key, x in self._unread.items()}
-        self._stepped_at: dict[Node, int] = {}  # by the clock of serial numbers
+        self._stepped_at: dict[Node, int] = {}  # the serial number at each parameter's step
         self.stepped: list[Optimizer] = []
         self.scheduled: dict[Term, tuple[str, Any, Any]] = {}
         self.updates: list[Update] = []
@@ -167,11 +168,12 @@ class Training:
                         self._record_update(optimizer, p, g, group, rates)
 
     def refuse_outdated_graph(self, root: Node) -> None:
-        """The rules of the ops from before a step would be given the parameter's new term."""
-        start, stepped_at = self._recorder.start, self._stepped_at
-        for node in ancestors(root, only_variables=True, since=start) if stepped_at else ():
+        """Refuse to go back through an op from before a step. Its rule would see new weights."""
+        if not self._stepped_at:
+            return
+        for node in ancestors(root, only_variables=True, since=self._recorder.start):
             inputs = [x for x in node.call.inputs if isinstance(x, Node)] if node.op else []
-            if any(node.serial < stepped_at.get(x, 0) for x in inputs):
+            if any(node.serial < self._stepped_at.get(x, 0) for x in inputs):
                 self._recorder.refuse(
                     "goes backward through a parameter that a step has changed since it was used",
                     "Call backward() before that step, or compute the result again after it",
@@ -232,6 +234,8 @@ class Training:
         recorder, state = self._recorder, optimizer._filled_state(p)
         if p in self._stepped_at:
             recorder.refuse("steps one parameter twice", "Take one step in each call")
+
+        # Run the optimizer's own rule on stand-ins for the parameter, its gradient and its state.
         inputs = {name: recorder.new_input(entry) for name, entry in state.items()}
         before = {name: node for name, (node, _) in inputs.items()}
         draws = len(recorder.draws)
@@ -246,8 +250,10 @@ class Training:
                 " names or shapes in its state. List them all in initial_state"
             )
         after = {**before, **after}
-        if not is_ours(optimizer.update.__module__) and len(recorder.draws) == draws:
+        is_random = len(recorder.draws) != draws  # Then a second run would not match.
+        if not is_ours(optimizer.update.__module__) and not is_random:
             _check_rule(optimizer, p, g, state, group, [updated, *after.values()])
+
         terms = {name: (term, recorder.term(after[name])) for name, (_, term) in inputs.items()}
         old, gradient, new = map(recorder.term, (p, g, updated))
         self.updates.append(Update(p, old, gradient, new, state, terms))
@@ -281,7 +287,7 @@ def _check_rule(
     numbers = copy(p._numbers), copy(g._numbers)
     updated, after = run_traced(None, lambda: optimizer.update(*numbers, given, group))
     expected = [updated, *{**given, **after}.values()]
-    if not are_close(*[[getattr(x, "_numbers", x) for x in xs] for xs in (found, expected)]):
+    if not are_close(numbers_of(found), numbers_of(expected)):
         raise CompileError(
             f"cannot compile {type(optimizer).__name__}, since its update gives another result on"
             " nodes than on numbers. Use operators and chalkgrad's functions"

@@ -1,4 +1,8 @@
-"""A user's rule may work only on numbers, if it calls `math` or has an `if`. Record it whole."""
+"""Record the rules of a user's op.
+
+A rule that calls `math` or has an `if` works only on numbers, and fails on nodes. Such a rule is
+recorded as one op, which each replay calls.
+"""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager
