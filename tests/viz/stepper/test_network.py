@@ -257,3 +257,16 @@ def test_output_neurons_keep_their_activation_when_they_are_packed(after):
     assert "σ(1) = 0.731" in text
     assert "σ(−2) = 0.119" in text
     assert "linear" not in [shape.text for shape in s.draw(-1).scene.texts]
+
+
+def test_the_last_frame_shows_the_new_embedding_that_its_sums_use():
+    cg.manual_seed(0)
+    table, layer = nn.Embedding(5, 2), nn.Linear(2, 2)
+    x = table(cg.tensor(1))
+    loss = F.mse_loss(layer(x).tanh(), cg.tensor([0.5, 0.1]))
+    stepper = cg.Stepper(loss, view="network", lr=0.5)
+    texts = [text.text.replace("−", "-") for text in stepper.draw(len(stepper) - 1).scene.texts]
+    shown = [float(text[2:]) for text in texts if re.fullmatch(r"→ [-\d.]+", text)]
+    loss.backward()
+    for new in (table.weight - 0.5 * table.weight.grad)[1].tolist():
+        assert pytest.approx(new, abs=0.006) in shown

@@ -70,6 +70,12 @@ class Progress:
         assert self._update is not None
         return float(np.ravel(self._update.new(entry.node))[entry.index])
 
+    def _has_changed(self, entry: Entry) -> bool:
+        """A parameter changes in its own step, and what is computed from one in the last."""
+        if entry.node in self._updated:
+            return True
+        return self.is_rerun and self._new(entry) != self._network.value(entry)
+
     def _change(self, entry: Entry) -> Note:
         assert self._update is not None
         digits = self._network.names.digits
@@ -87,7 +93,7 @@ class Progress:
         if isinstance(source, Entry) and (is_done := self._is_done("input", k, j)) is not None:
             gradient = self._note("∇ ", network.gradient(source), "gradient", is_done)
         if k == 0:
-            if isinstance(source, Entry) and source.node in self._updated:
+            if isinstance(source, Entry) and self._has_changed(source):
                 gradient = self._change(source)
             return NeuronNotes(Note(), self._note("", network.value(source), "value"), gradient)
         layer, has_softmax = network.layer(k), network.has_softmax(k)
@@ -124,17 +130,17 @@ class Progress:
 
     def is_updated(self, k: int, j: int, i: int) -> bool:
         weight = self._network.layer(k).weight(j, i)
-        return isinstance(weight, Entry) and weight.node in self._updated
+        return isinstance(weight, Entry) and self._has_changed(weight)
 
     def edge(self, k: int, j: int, i: int) -> tuple[Note, Note]:
         """The weight, and its gradient or else its new value."""
         weight = self._network.layer(k).weight(j, i)
         value = self._note("", self._network.value(weight), "ink")
+        if isinstance(weight, Entry) and self._has_changed(weight):
+            return value, self._change(weight)
         step = self._step_of(k, i, weight)
         if step is None or not isinstance(weight, Entry):
             return value, Note()
-        if weight.node in self._updated:
-            return value, self._change(weight)
         is_done = step <= self._index
         return value, self._note("∇ ", self._network.gradient(weight), "gradient", is_done)
 
