@@ -1,19 +1,14 @@
 """From one window to a network that reads digits.
 
 The network is a small relative of LeNet (LeCun, Bottou, Bengio and Haffner, 1998), and the edge
-filters are Sobel and Feldman's. The digits are drawn here, in fonts that come with matplotlib.
+filters are Sobel and Feldman's. The digits are drawn in fonts that come with matplotlib.
 """
 
-import matplotlib
-import numpy as np
-from PIL import Image, ImageDraw, ImageFont
-
 import chalkgrad as cg
-from chalkgrad import Tensor, nn, plot
+from chalkgrad import nn, plot
 from chalkgrad.nn import functional as F
 
 cg.manual_seed(0)
-rng = np.random.default_rng(0)
 
 # %% conv-window: One small kernel visits every window
 # Multiply the window by the kernel, entry by entry, and add up. This kernel subtracts the left
@@ -23,18 +18,10 @@ K = cg.tensor([[-1.0, 0, 1], [-2, 0, 2], [-1, 0, 1]])
 Y = F.conv2d(X, K)
 cg.Stepper(Y, by="entry")
 
-
 # %% conv-edges: A kernel is a feature detector
 # On a whole image, the same nine numbers mark every upright edge, wherever it is. Their transpose
 # marks the level edges. Each result is called a feature map.
-def glyph(digit: int, font: str) -> Image.Image:
-    image = Image.new("L", (48, 48))
-    face = ImageFont.truetype(f"{matplotlib.get_data_path()}/fonts/ttf/{font}.ttf", 42)
-    ImageDraw.Draw(image).text((24, 39), str(digit), fill=255, font=face, anchor="ms")
-    return image
-
-
-five = cg.tensor(np.array(glyph(5, "DejaVuSans-Bold")) / 255)
+five = cg.datasets.glyph(5)
 edges = {"$X * K$": F.conv2d(five, K), r"$X * K^\top$": F.conv2d(five, K.T)}
 edge_plots = [plot.images(edge, title=name) for name, edge in edges.items()]
 plot.panels(plot.images(five, title="$X$"), *edge_plots)
@@ -58,24 +45,14 @@ A = cg.tensor([[1.0, 3, 0, 0], [2, 8, 1, 0], [0, 1, 2, 4], [5, 0, 6, 3]])
 P = F.max_pool2d(A, 2)
 cg.Stepper(P, by="entry")
 
-
 # %% conv-digits: Digits to learn from
 # These are printed digits, not handwriting: each is turned and moved at random, shrunk to 16×16
 # and given noise. The test digits are in a font that training never sees.
-def digits(n: int, fonts: list[str]) -> tuple[Tensor, Tensor]:
-    glyphs = [[glyph(digit, font) for font in fonts] for digit in range(10)]
-    labels, images = rng.integers(10, size=n), []
-    for label in labels:
-        image = glyphs[label][rng.integers(len(fonts))]
-        moved = image.rotate(rng.uniform(-20, 20), translate=tuple(rng.uniform(-7, 7, 2)))
-        images.append(np.array(moved.reduce(3)) / 255 + rng.normal(0, 0.1, (16, 16)))
-    return cg.tensor(np.clip(images, 0, 1)[:, None]).float(), cg.tensor(labels)
-
-
-fonts = ["DejaVuSans", "DejaVuSans-Bold", "DejaVuSerif", "DejaVuSerif-Bold", "STIXGeneralBol"]
 test_font = "DejaVuSansMono"
-training = X_train, y_train = digits(1500, fonts)
-test = X_test, y_test = digits(300, [test_font])
+X_train, y_train = cg.datasets.digits(1500, seed=0)
+X_test, y_test = cg.datasets.digits(300, fonts=test_font, seed=1)
+X_train, X_test = X_train.float(), X_test.float()
+training, test = (X_train, y_train), (X_test, y_test)
 plot.panels(
     plot.images(X_train[:20], columns=10, title="training", colorbar=False),
     plot.images(X_test[:20], columns=10, title="test", colorbar=False),

@@ -18,8 +18,9 @@ from chalkgrad.autograd.node import Array, Operand
 from chalkgrad.autograd.ops.trigonometry import sin
 from chalkgrad.autograd.tensor import Tensor
 from chalkgrad.nn.arguments import amount, count, numbers_in, seeded
+from chalkgrad.nn.printed_digits import digits, glyph
 
-__all__ = ["blobs", "circles", "curve", "moons", "spirals", "wave", "xor"]
+__all__ = ["blobs", "circles", "curve", "digits", "glyph", "moons", "spirals", "wave", "xor"]
 
 Data = tuple[Tensor, Tensor]
 

@@ -3,6 +3,9 @@
 import numpy as np
 from pytest import approx
 
+import chalkgrad as cg
+from chalkgrad.nn.printed_digits import FONTS
+
 
 def test_the_kernel_finds_upright_edges_and_its_transpose_level_ones(demo):
     s = demo("convolution")["conv-edges"]
@@ -25,7 +28,7 @@ def test_padding_keeps_the_size_and_stride_and_pooling_halve_it(demo):
 
 def test_the_cnn_beats_a_larger_dense_network_on_a_new_font(demo):
     s = demo("convolution")["conv-training"]
-    assert s.test_font not in s.fonts
+    assert s.test_font not in FONTS
     cnn, dense = (sum(p.numel() for p in model.parameters()) for model in (s.cnn, s.dense))
     assert 5 * cnn < dense
     assert s.accuracy["CNN"] > 0.9
@@ -48,12 +51,12 @@ def test_most_mistakes_are_the_dotted_zero(demo):
     assert mistakes[0] > mistakes[1:].sum()
 
     def is_dotted(font):
-        zero = s.glyph(0, font)
-        left, top, right, bottom = zero.getbbox()
-        return zero.getpixel(((left + right) // 2, (top + bottom) // 2)) > 0
+        zero = cg.datasets.glyph(0, font).numpy()
+        row, column = ((ink.min() + ink.max()) // 2 for ink in zero.nonzero())
+        return zero[row, column] > 0
 
     assert is_dotted(s.test_font)
-    assert not any(map(is_dotted, s.fonts))
+    assert not any(map(is_dotted, FONTS))
 
 
 def test_the_steps_shares_add_up_to_the_shared_weights_gradient(demo):

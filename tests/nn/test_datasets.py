@@ -7,7 +7,7 @@ from chalkgrad.nn import datasets
 CLASSIFIED = [datasets.xor, datasets.moons, datasets.circles, datasets.spirals, datasets.blobs]
 
 
-@pytest.mark.parametrize("make", [*CLASSIFIED, datasets.curve])
+@pytest.mark.parametrize("make", [*CLASSIFIED, datasets.curve, datasets.digits])
 def test_a_seed_fixes_the_data_and_disturbs_nothing_else(make):
     def drawn(**seed):
         return [x.tolist() for x in make(11, noise=0.1, **seed)]
@@ -55,3 +55,30 @@ def test_the_moons_are_those_of_scikit_learn():
 def test_noise_is_a_standard_deviation():
     X, y = datasets.curve(2000, 0.3, seed=0)
     assert (y - datasets.wave(X[:, 0])).std().item() == pytest.approx(0.3, rel=0.05)
+
+
+def test_digits_are_balanced_images_from_black_to_white():
+    X, y = datasets.digits(43, seed=0)
+    assert (X.shape, X.dtype, y.shape, y.dtype) == ((43, 1, 16, 16), cg.float64, (43,), cg.int64)
+    assert (X.min(), X.max()) == (0, 1)
+    assert sorted(np.bincount(y.data)) == [4] * 7 + [5] * 3
+
+
+def test_each_digit_has_the_ink_of_its_label():
+    X, y = datasets.digits(100, 0, fonts="DejaVuSans", seed=0)
+    ink = np.array([datasets.glyph(digit, "DejaVuSans").mean().item() for digit in range(10)])
+    np.testing.assert_allclose(X.mean(dim=(1, 2, 3)), ink[y.data], rtol=0.06)
+
+
+@pytest.mark.parametrize(
+    ("make", "message"),
+    [
+        (lambda: datasets.glyph(10), "one digit or letter, not 10"),
+        (lambda: datasets.glyph("a", "Arial"), "no font 'Arial'. It has DejaVuSans, "),
+        (lambda: datasets.digits(fonts=[]), "at least one name"),
+        (lambda: datasets.digits(0), "n must be at least 1"),
+    ],
+)
+def test_digits_that_cannot_be_drawn_are_refused(make, message):
+    with pytest.raises(ValueError, match=message):
+        make()
