@@ -1,6 +1,7 @@
 """What users pass to a plot, checked and turned into arrays of floats."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from numbers import Integral
 from typing import Any
 
 import numpy as np
@@ -50,8 +51,10 @@ def examples(X: Any, name: str = "X") -> Array:
     array = numbers(X, name)
     rows = array[:, None] if array.ndim == 1 else array
     if rows.ndim != 2 or rows.shape[1] not in (1, 2) or not len(rows):
+        is_wide = rows.ndim == 2 and rows.shape[1] > 2
         raise ValueError(
             f"{name} must have a row for each point and 1 or 2 columns, not shape {array.shape}"
+            + "; pick two columns, or project onto two directions from cg.linalg.svd" * is_wide
         )
     return finite(rows, name)
 
@@ -71,11 +74,27 @@ def texts(given: Sequence[object] | None, name: str, count: int, owners: str) ->
     """A text for each of several things, or none at all."""
     if given is None:
         return ()
+    if isinstance(given, Mapping):
+        given = _names_in(given, name)
     found = (
         (given,) if isinstance(given, str) else tuple("" if x is None else str(x) for x in given)
     )
     one_each(found, name, count, owners)
     return found
+
+
+def _names_in(table: Mapping[Any, Any], name: str) -> list[object]:
+    """The words of a vocabulary, which may map numbers to words or words to anything."""
+    values = list(table.values())
+    if all(isinstance(key, Integral) and isinstance(table[key], str) for key in table):
+        return [table[key] for key in sorted(table)]
+    places = list(range(len(table)))
+    if all(isinstance(x, Integral) for x in values) and values != sorted(values) == places:
+        raise ValueError(
+            f"{name} is a dict whose values number its keys in another order. Give sorted(d, "
+            "key=d.get) to follow the numbers, or list(d) to follow the keys"
+        )
+    return list(table)
 
 
 def span(given: Any, name: str) -> Span:

@@ -34,6 +34,7 @@ def points(
     *,
     classes: Sequence[object] | None = None,
     names: Sequence[object] | None = None,
+    equal: bool = False,
     **options: Unpack[Limited],
 ) -> Plot:
     """A scatter plot, with a colour and a marker for each class.
@@ -41,12 +42,18 @@ def points(
     X        a row of two features for each point. With one feature, they lie on a number line.
     y        the class label of each point: whole numbers or strings, of up to 20 classes
     classes  what the legend calls each class, in the order of the sorted labels
-    names    a text to write beside each point
+    names    a text to write beside each point. In a cluster, a line leads to it.
+    equal    True widens the shorter axis until both have one scale, so that angles and distances
+             look as they are. By default that holds only if the two ranges are about as long.
 
     >>> xor = cg.plot.points([[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0])
     """
     rows = examples(X)
     labels, places = ([], np.zeros(len(rows))) if y is None else class_labels(y, len(rows))
+    if equal and rows.shape[1] == 2:
+        spans = np.array(limits_of(rows, options))
+        reach = np.ptp(spans, axis=1).max() / 2
+        options["xlim"], options["ylim"] = ((mid - reach, mid + reach) for mid in spans.mean(1))
     return Plot._of_axes(_scatter(rows, labels, places, classes, names, options), options)
 
 

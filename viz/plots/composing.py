@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Self, TypeGuard
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -14,9 +14,12 @@ from chalkgrad.viz.plots.arguments import union
 from chalkgrad.viz.plots.axes import AxesPanel
 from chalkgrad.viz.plots.backend import record
 from chalkgrad.viz.plots.figure import Plot
+from chalkgrad.viz.plots.image_grids import Images
 from chalkgrad.viz.plots.layout import Grid
+from chalkgrad.viz.plots.matrices import Matrix
 from chalkgrad.viz.plots.panel import Panel, Picture, Room
 from chalkgrad.viz.plots.surfaces import Surface
+from chalkgrad.viz.scene.heat import Scale
 from chalkgrad.viz.scene.shapes import Bounds, Scene, Text, measure
 from chalkgrad.viz.themes import Theme
 
@@ -96,8 +99,8 @@ def panels(
              by one or in lists
     columns  how many parts to a row, texts included. By default up to three plots stand in one
              row, and so does anything with a text in it.
-    share    True gives curves, bars and surfaces one vertical range, and gives plots of the plane,
-             such as decision boundaries, one area
+    share    True gives curves, bars and surfaces one vertical range, plots of the plane such as
+             decision boundaries one area, and grey images or matrices one colour scale
     title    a heading over them all
     theme    "light", "dark" or "print"; by default that of the first part. Drawings and
              matplotlib figures keep their own colours.
@@ -166,6 +169,12 @@ def _shared(part: Panel, parts: Sequence[Panel]) -> Panel:
     if isinstance(part, Surface):
         zlim = union(p.box.limits[2] for p in parts if isinstance(p, Surface))
         return replace(part, box=replace(part.box, limits=(*part.box.limits[:2], zlim)))
+    if isinstance(part, Matrix):
+        scale = Scale.spanning([p.scale for p in parts if isinstance(p, Matrix)])
+        return replace(part, scale=scale)
+    if _is_one_grey_scale(part):
+        scale = Scale.spanning([p.scales[0] for p in parts if _is_one_grey_scale(p)])
+        return replace(part, scales=[scale] * len(part.scales))
     if not isinstance(part, AxesPanel) or part.y is None:
         return part
     kind = part.plane, part.y.log
@@ -178,3 +187,7 @@ def _shared(part: Panel, parts: Sequence[Panel]) -> Panel:
             "these plots cover areas too different to share; give each the same xlim= and ylim="
         )
     return replace(part, x=replace(part.x, limits=xlim), y=replace(part.y, limits=ylim))
+
+
+def _is_one_grey_scale(part: Panel) -> TypeGuard[Images]:
+    return isinstance(part, Images) and part.is_shared and part.tiles.ndim == 3

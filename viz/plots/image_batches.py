@@ -15,7 +15,10 @@ def as_batch(array: Array, shape: Any, rgb: bool | None, titles: int) -> tuple[A
     """The array as (images, channels, height, width), and whether the channels are colours."""
     given = array.shape
     if not array.size or not 1 <= array.ndim <= 4:
-        raise ValueError(f"images takes an array with entries on 1 to 4 axes, not shape {given}")
+        raise ValueError(
+            f"images takes an array with entries on 1 to 4 axes, not shape {given}"
+            + "; join several batches with cg.cat, and give columns=" * (array.ndim > 4)
+        )
     if shape is not None:
         array = _reshaped(array, shape)
     elif array.ndim == 1 or (array.ndim == 2 and _has_flat_rows(array, titles)):

@@ -272,3 +272,40 @@ def test_help_names_and_explains_every_option(name):
     before_the_example = inspect.getdoc(function).split(">>>")[0]
     rows = re.findall(r"^(\w+(?:, \w+)?)  +\S", before_the_example, re.MULTILINE)
     assert sorted(", ".join(rows).split(", ")) == sorted(inspect.signature(function).parameters)
+
+
+def test_names_in_a_cluster_do_not_hide_each_other():
+    words = [f"word{i}" for i in range(14)]
+    cluster = np.random.default_rng(0).normal(0, 0.01, (14, 2))
+    scatter = plot.points(cluster, names=words, xlim=(-1, 1), ylim=(-1, 1))
+    boxes = [text.bounds for text in scatter.scene.texts if text.text in words]
+    assert len(boxes) == 14
+    for i, a in enumerate(boxes):
+        for b in boxes[:i]:
+            across = min(a.right, b.right) - max(a.left, b.left)
+            down = min(a.bottom, b.bottom) - max(a.top, b.top)
+            assert min(across, down) < 1
+
+
+def test_equal_gives_both_axes_one_scale():
+    ax = plot.points([[0, 0], [10, 1]], equal=True).figure.axes[0]
+    origin, corner = ax.transData.transform([[0, 0], [1, 1]])
+    across, up = corner - origin
+    assert across == pytest.approx(up, rel=0.01)
+
+
+def test_a_vocabulary_names_the_points():
+    def named(names):
+        return plot.points([[0, 0], [1, 1]], names=names).svg
+
+    assert named({1: "b", 0: "a"}) == named({"a": 0, "b": 1}) == named(["a", "b"])
+    with pytest.raises(ValueError, match="in another order"):
+        named({"b": 1, "a": 0})
+
+
+def test_shared_panels_have_one_colour_scale():
+    faint, bright = np.eye(6), 4 * np.eye(6)
+    images = plot.panels(plot.images(faint), plot.images(bright), share=True)
+    matrices = plot.panels(plot.matrix(faint), plot.matrix(bright), share=True)
+    assert [part.scales[0].high for part in images.parts] == [4, 4]
+    assert [part.scale.high for part in matrices.parts] == [4, 4]
