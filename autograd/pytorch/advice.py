@@ -31,7 +31,10 @@ FOR_NAMES = {
         "Tensors are real, so keep the real and imaginary parts in two of them"
     ),
     "fft stft istft": "Use np.fft on .numpy(), or for a gradient multiply by the DFT matrix",
-    "svd* eig* qr cholesky* matrix_rank slogdet pca_lowrank": (
+    "svd svdvals": "Use cg.linalg.svd, which gives U, S and Vh",
+    "CosineSimilarity": "Use F.cosine_similarity",
+    "PairwiseDistance": "Use F.pairwise_distance",
+    "svd_lowrank eig* qr cholesky* matrix_rank slogdet pca_lowrank": (
         "Use np.linalg on .detach().numpy(). For a gradient, add the op with cg.autograd.Function"
     ),
     "*sparse* Sparse*": "Use a dense tensor",

@@ -26,8 +26,10 @@ def read_data(
         if not isinstance(validation, DataLoader | tuple | list | None):
             raise TypeError("to hold out part of a DataLoader's examples, use random_split")
         return X, _held_out(validation, None, None)
-    if y is None:
-        raise TypeError("fit takes X and y, or a DataLoader in place of both")
+    if y is None or callable(y):
+        raise TypeError(
+            "fit takes X and y, or a DataLoader in place of both. For an autoencoder, y is X"
+        )
     data = _finite(examples(X, y), "")
     if isinstance(validation, DataLoader | tuple | list | None):
         held_out = _held_out(validation, X, y)

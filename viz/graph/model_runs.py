@@ -21,7 +21,8 @@ MODEL_LOCK = RLock()
 _MOST_RAW_FEATURES = 16
 _NEEDS_INPUT = (
     "can't tell what input this model takes; give it one, as in draw(model, x=X). Zeros will do,"
-    " such as x=cg.zeros(1, 1, 28, 28) for one image, and a tuple is several inputs"
+    " such as x=cg.zeros(1, 1, 28, 28) for one image, or x=cg.tensor([0]) for one token. A tuple"
+    " is several inputs"
 )
 
 
