@@ -9,6 +9,8 @@ import pytest
 
 from chalkgrad.streams import spell_what_cannot_be_encoded
 
+pytestmark = pytest.mark.thorough  # These start other Pythons, which is slow.
+
 EVERYTHING = """
 import chalkgrad as cg
 from chalkgrad import nn

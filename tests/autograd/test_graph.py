@@ -24,6 +24,7 @@ def count(kind):
     return sum(type(thing) is kind for thing in gc.get_objects())
 
 
+@pytest.mark.thorough
 def test_a_long_chain_needs_no_recursion_and_no_cycle_collector(leaf):
     x = leaf(0.0)
     gc.collect()

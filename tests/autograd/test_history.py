@@ -42,6 +42,7 @@ def test_history_that_a_gradient_needs_is_never_dropped():
     assert (w.grad == 71).all()
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize(("length", "is_fresh"), [(600, False), (1100, False), (130, True)])
 def test_a_total_stays_small_when_each_step_has_a_long_history(length, is_fresh):
     def long_chain():

@@ -275,6 +275,7 @@ def test_a_frame_of_a_build_up_can_be_annotated_and_moved():
         changed.note(e, "too early")
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("figure", FIGURES)
 def test_in_every_view_a_note_comes_with_its_node_and_follows_it(figure):
     plain = drawn(figure, 0)

@@ -64,6 +64,7 @@ def test_png_lies_on_the_themes_paper(theme, paper):
     assert (np.ptp(pixels, axis=2).max() == 0) == (theme == "print")
 
 
+@pytest.mark.thorough
 def test_the_same_program_gives_the_same_bytes(tmp_path):
     script = f"""if True:
         import sys, chalkgrad as cg

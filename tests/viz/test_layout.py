@@ -26,6 +26,7 @@ def test_random_graphs_are_clean_and_legible(seed):
     assert drawing.min_font_px >= 24
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("shape", [{"direction": "down"}, {"rows": 3}, {"rows": 1}])
 @pytest.mark.parametrize("seed", range(4))
 def test_forced_arrangements_are_clean(seed, shape):
@@ -54,6 +55,7 @@ def test_a_wire_leaves_an_output_after_its_name():
     assert faults(cg.draw([c, cg.tanh(c)]).scene) == []
 
 
+@pytest.mark.thorough
 def test_a_large_layout_prints_nothing(capfd):
     cg.draw(random_graph(1, steps=150), view="flow", fold=False, rows=1)
     assert capfd.readouterr() == ("", "")

@@ -78,6 +78,7 @@ def figure(_subject, view, **options):
         return error
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("view", VIEWS)
 @pytest.mark.parametrize("seed", range(4))
 def test_each_option_changes_the_figure_or_is_refused(seed, view):

@@ -44,6 +44,7 @@ def test_each_op_on_tensors(op, dtype):
     check(example(op), (2, 3), (2, 3), dtype=dtype)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("op", OPS.values(), ids=OPS)
 def test_each_op_s_second_derivative(op):
     hessian = cg.hessian(lambda x, y: (cg.sin(1.0 * example(op)(x, y))).sum())
@@ -104,6 +105,7 @@ def test_a_long_product_keeps_its_digits_in_float32():
     np.testing.assert_allclose(cg.compile(lambda a, b: a @ b)(a, b), 20_000, rtol=2e-5)
 
 
+@pytest.mark.thorough
 @pytest.mark.parametrize("dtype", [np.float64, np.float32])
 @pytest.mark.parametrize("seed", range(16))
 def test_products_of_every_size_around_the_tiles(seed, dtype):

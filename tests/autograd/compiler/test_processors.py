@@ -13,6 +13,8 @@ from chalkgrad.autograd.compiler.kernels import build, processor
 from chalkgrad.autograd.compiler.kernels.processor import Processor
 from chalkgrad.autograd.compiler.runtime import program
 
+pytestmark = pytest.mark.thorough  # These compile the kernels again for each processor.
+
 HOST = processor.host()
 # Each comes with the features that the host needs to run its code.
 PROCESSORS = {

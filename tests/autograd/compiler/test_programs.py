@@ -47,6 +47,7 @@ def test_values_and_tensors_in_one_program(seed):
     assert_replays(cg.value_and_grad(mixed, (0, 1)), *calls, tolerance=1e-9)
 
 
+@pytest.mark.thorough
 def test_a_long_chain_of_values():
     def chain(x):
         for _ in range(3000):

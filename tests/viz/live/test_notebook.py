@@ -60,6 +60,7 @@ def test_a_graph_with_sliders_and_a_playground_share_a_notebook(browser, jupyter
         assert view.notice == ""
 
 
+@pytest.mark.thorough
 def test_without_anywidget_there_is_the_usual_output_and_the_extra_is_named():
     cells = [
         f"import sys; sys.modules['anywidget'] = None\n{START}",

@@ -13,6 +13,8 @@ from chalkgrad.site.folder import write_folder
 from chalkgrad.site.imports import check_imports, library_files
 from chalkgrad.site.skipping import SKIP, Skipper, guarded_code
 
+pytestmark = pytest.mark.thorough  # These start other Pythons, which is slow.
+
 # A live page that is quick to make, since it draws nothing.
 PAGE = """\
 import numpy as np

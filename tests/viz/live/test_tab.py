@@ -9,6 +9,8 @@ import pytest
 from lecturers import LIVE, Lecturer
 from live_pages import View
 
+pytestmark = pytest.mark.thorough  # These start other Pythons, which is slow.
+
 TITLE = "root.querySelector('svg title')?.textContent"
 IMPATIENT = "from chalkgrad.viz.live import tab; tab.STARTING_SECONDS = 0.2"
 

@@ -15,6 +15,8 @@ from rich.console import Console
 import chalkgrad as cg
 from chalkgrad.viz.stepper.terminal import Screen
 
+pytestmark = pytest.mark.thorough  # These start other Pythons, which is slow.
+
 OLAH = "a, b = cg.Value(2.0), cg.Value(1.0); c = a + b; d = b + 1; e = c * d; s = cg.Stepper(e)"
 COLOUR = re.compile(r"\x1b\[(?:\d+;)*(?:[349][0-8])(?:;\d+)*m")
 LEAVE_SCREEN, SHOW_CURSOR = "\x1b[?1049l", "\x1b[?25h"
