@@ -1,6 +1,6 @@
 """Labelled points, and the regions into which a classifier divides their space."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Unpack
 
@@ -32,7 +32,7 @@ def points(
     X: Any,
     y: Any = None,
     *,
-    classes: Sequence[object] | None = None,
+    classes: Sequence[object] | Mapping[Any, Any] | None = None,
     names: Sequence[object] | None = None,
     equal: bool = False,
     **options: Unpack[Limited],
@@ -41,7 +41,7 @@ def points(
 
     X        a row of two features for each point. With one feature, they lie on a number line.
     y        the class label of each point: whole numbers or strings, of up to 20 classes
-    classes  what the legend calls each class, in the order of the sorted labels
+    classes  what the legend calls each class: a dict by label, or a list in sorted order
     names    a text to write beside each point. In a cluster, a line leads to it.
     equal    True widens the shorter axis until both have one scale, so that angles and distances
              look as they are. By default that holds only if the two ranges are about as long.
@@ -65,7 +65,7 @@ def decision_boundary(
     *,
     threshold: float | None = None,
     accuracy: bool = True,
-    classes: Sequence[object] | None = None,
+    classes: Sequence[object] | Mapping[Any, Any] | None = None,
     names: Sequence[object] | None = None,
     **options: Unpack[Limited],
 ) -> Plot:
@@ -78,7 +78,7 @@ def decision_boundary(
     threshold  for a model that gives one number, the value above which it predicts the second
                class. By default that is 0.5 for probabilities, and 0 for other scores.
     accuracy   False leaves the accuracy out of the title. The result has it as ``.accuracy``.
-    classes    what the legend calls each class, in the order of the sorted labels
+    classes    what the legend calls each class: a dict by label, or a list in sorted order
     names      a text to write beside each point
 
     >>> X, y = cg.datasets.xor()
@@ -144,6 +144,8 @@ def _scatter(
             f"a plot can tell {MOST_CLASSES} classes apart, but there are {len(labels)}"
         )
     defaults = [x if isinstance(x, str) else f"$y = {x}$" for x in labels]
+    if isinstance(classes, Mapping):
+        classes = _looked_up(labels, classes)
     meanings = texts(defaults if classes is None else classes, "classes", len(labels), "classes")
     words = texts(names, "names", len(X), "points")
     heights = X[:, 1] if X.shape[1] == 2 else np.zeros(len(X))
@@ -207,3 +209,11 @@ def _gives_scores(op: Op) -> bool:
     """Whether it is a sum, or an activation such as ReLU or tanh that is 0 at 0."""
     is_activation = op.kind == "activation" and isinstance(op, Elementwise) and len(op.rules) == 1
     return op.is_sum or (is_activation and op(0.0) == 0)
+
+
+def _looked_up(labels: list[Any], classes: Mapping[Any, Any]) -> list[Any]:
+    """Each label's name, from a dict of labels to names or of names to labels."""
+    for names in (classes, {label: name for name, label in classes.items()}):
+        if all(label in names for label in labels):
+            return [names[label] for label in labels]
+    raise ValueError(f"classes must name each of the labels {labels}, but is {classes!r:.60}")

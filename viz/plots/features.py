@@ -1,6 +1,6 @@
 """The same data and model before and after a feature map."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, Unpack
 
@@ -27,7 +27,7 @@ def feature_space(
     regression: bool = False,
     threshold: float | None = None,
     philabels: Sequence[object] | None = None,
-    classes: Sequence[object] | None = None,
+    classes: Sequence[object] | Mapping[Any, Any] | None = None,
     names: Sequence[object] | None = None,
     **options: Unpack[Common],
 ) -> Plot:
@@ -43,7 +43,7 @@ def feature_space(
     threshold   for a model that gives one number, the value above which it predicts the second
                 class. By default that is 0.5 for probabilities, and 0 for other scores.
     philabels   a name for each new feature, to label the axes of φ space
-    classes     what the legend calls each class, in the order of the sorted labels
+    classes     what the legend calls each class: a dict by label, or a list in sorted order
     names       a text to write beside each point
 
     >>> x, y = [-3, -2, -1, 0, 1, 2, 3], [1, 1, 0, 0, 0, 1, 1]

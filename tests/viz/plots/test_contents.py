@@ -309,3 +309,20 @@ def test_shared_panels_have_one_colour_scale():
     matrices = plot.panels(plot.matrix(faint), plot.matrix(bright), share=True)
     assert [part.scales[0].high for part in images.parts] == [4, 4]
     assert [part.scale.high for part in matrices.parts] == [4, 4]
+
+
+@pytest.mark.parametrize(
+    ("y", "classes"),
+    [
+        (["ham", "spam"], {"spam": "junk", "ham": "wanted"}),
+        ([-1, 1], {"junk": 1, "wanted": -1}),
+        ([0, 2], {0: "wanted", 1: "unsure", 2: "junk"}),
+    ],
+)
+def test_a_dict_names_each_class_by_its_label(y, classes):
+    X = [[0, 0], [1, 1]]
+    assert (
+        plot.points(X, y, classes=classes).svg == plot.points(X, y, classes=["wanted", "junk"]).svg
+    )
+    with pytest.raises(ValueError, match=r"must name each of the labels \[7, 8\]"):
+        plot.points(X, [7, 8], classes=classes)
