@@ -20,6 +20,7 @@ def glyph(character: int | str, font: str = "DejaVuSans-Bold") -> Tensor:
     (48, 48)
     """
     from matplotlib import get_data_path  # These take long to import, and few models need them.
+    from matplotlib.ft2font import FT2Font
     from PIL import Image, ImageDraw, ImageFont
 
     if len(str(character)) != 1:
@@ -27,6 +28,8 @@ def glyph(character: int | str, font: str = "DejaVuSans-Bold") -> Tensor:
     files = {file.stem: file for file in Path(get_data_path(), "fonts", "ttf").glob("*.ttf")}
     if font not in files:
         raise ValueError(f"matplotlib has no font {font!r:.40}. It has {', '.join(sorted(files))}")
+    if not FT2Font(str(files[font])).get_char_index(ord(str(character))):
+        raise ValueError(f"the font {font} has no {character!r}")
     image, face = Image.new("L", (48, 48)), ImageFont.truetype(files[font], 42)
     ImageDraw.Draw(image).text((24, 39), str(character), fill=255, font=face, anchor="ms")
     return Tensor(np.array(image) / 255)

@@ -75,6 +75,7 @@ def test_each_digit_has_the_ink_of_its_label():
     [
         (lambda: datasets.glyph(10), "one digit or letter, not 10"),
         (lambda: datasets.glyph("a", "Arial"), "no font 'Arial'. It has DejaVuSans, "),
+        (lambda: datasets.glyph("中"), "DejaVuSans-Bold has no '中'"),
         (lambda: datasets.digits(fonts=[]), "at least one name"),
         (lambda: datasets.digits(0), "n must be at least 1"),
     ],
