@@ -14,6 +14,7 @@ from chalkgrad.viz.plots.style import Style
 from chalkgrad.viz.scene.shapes import measure
 
 _PX = 28.0
+_BETWEEN_NAMES = (14.0, 0.0)  # across and up, so that two names don't read as one word
 _SIDES = np.array([(0, 1), (1, 1), (1, 0), (-1, 1), (-1, 0), (0, -1), (1, -1), (-1, -1)])
 _ANGLES = np.linspace(0, 2 * np.pi, 24, endpoint=False)
 _DIRECTIONS = np.column_stack([np.sin(_ANGLES), np.cos(_ANGLES)])
@@ -76,7 +77,7 @@ class _Space:
     def _clashes(self, spots: Array, half: Array) -> Array:
         """A cost for each spot. Leaving the frame is worst, then hiding a name, then a dot."""
         is_outside = ((spots - half < 3) | (spots + half + 3 > self.frame.size)).any(axis=1)
-        names = _count_near(spots, self.centres, half + self.halves)
+        names = _count_near(spots, self.centres, half + self.halves + _BETWEEN_NAMES)
         dots = _count_near(spots, self.dots, half + 11)
         return np.asarray(1e12 * is_outside + 1e6 * names + dots)
 
